@@ -1,0 +1,10 @@
+# profdb_registry(FOLDER NAME) writes "NAME.inc", with a line ENTRY(stem) for each FOLDER/stem.c.
+function(profdb_registry folder name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  set(lines "")
+  foreach(source ${sources})
+    get_filename_component(stem ${source} NAME_WE)
+    string(APPEND lines "ENTRY(${stem})\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc CONTENT "${lines}")
+endfunction()

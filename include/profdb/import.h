@@ -1,0 +1,57 @@
+/* Importing trace and profile files. */
+#ifndef PROFDB_IMPORT_H
+#define PROFDB_IMPORT_H
+
+#include "database.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum profdb_stage {
+    PROFDB_STAGE_READING, /* done and total count bytes of the file */
+    PROFDB_STAGE_STORING, /* done and total count calls, or samples */
+};
+
+struct profdb_progress {
+    enum profdb_stage stage;
+    const char *path; /* the file being read; NULL while storing */
+    int64_t done;
+    int64_t total; /* 0 where unknown, as for a pipe */
+};
+
+/* Something in the input that was mended or left out. It is also stored, in table `repair`. */
+struct profdb_repair {
+    const char *what; /* reads as "COUNT x WHAT" */
+    int64_t count;
+    bool routine; /* valid input that is not a call, such as counters; `strict` allows it */
+};
+
+/* How a new run is made, from files or by a writer. Pointers that a callback is given last until
+ * it returns. */
+struct profdb_import_options {
+    size_t size;               /* sizeof this struct, as the caller compiled it */
+    const char *name;          /* NULL uses the first file's name */
+    const char *const *labels; /* "KEY=VALUE" strings, ended by NULL */
+    const char *format;        /* NULL recognises each file by its content */
+    const char *executable;    /* the profiled program, for formats that hold only addresses */
+    const char *time_unit;     /* "ns", "us", "ms" or "s", for CSV headers that give none */
+    bool strict;               /* refuse input instead of repairing it */
+    /* Called many times a second. Return false to cancel, with PROFDB_ERROR_CANCELLED. */
+    bool (*on_progress)(void *context, const struct profdb_progress *progress);
+    /* Called once for each kind of repair, after the run is safely stored. */
+    void (*on_repair)(void *context, const struct profdb_repair *repair);
+    void *context;
+};
+
+/* Imports files as one new run, all or nothing, and gives its id unless `run` is NULL. `paths`
+ * ends with NULL; "-" is standard input. The runs of a .pdb file are copied in as they are, and
+ * the id is then the last one's. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_import(profdb *db, const char *const *paths, const struct profdb_import_options *options,
+              int64_t *run);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,51 @@
+/* Growable arrays of any type. A zeroed array is empty; free its `items`.
+ *
+ *     PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) stack = {0};
+ *     PROFDB_TRY(PROFDB_PUSH(&stack, function));
+ *
+ * Growing moves the items, so hold indexes across it and not pointers.
+ */
+#ifndef PROFDB_BASE_ARRAY_H
+#define PROFDB_BASE_ARRAY_H
+
+#include "base/error.h"
+
+#define PROFDB_ARRAY(type)       \
+    struct {                     \
+        __typeof__(type) *items; \
+        size_t count;            \
+        size_t capacity;         \
+    }
+
+/* Makes room for `wanted` items in all. */
+#define PROFDB_RESERVE(array, wanted) \
+    ((wanted) <= (array)->capacity    \
+         ? NULL                       \
+         : profdb_array_grow(&(array)->items, &(array)->capacity, sizeof *(array)->items, wanted))
+
+#define PROFDB_PUSH(array, ...)                                            \
+    ({                                                                     \
+        profdb_error *pushed_ = PROFDB_RESERVE(array, (array)->count + 1); \
+        if (!pushed_) {                                                    \
+            (array)->items[(array)->count] = (__VA_ARGS__);                \
+            (array)->count++;                                              \
+        }                                                                  \
+        pushed_;                                                           \
+    })
+
+/* Appends zeroed items until there are at least `wanted`. */
+#define PROFDB_EXTEND(array, wanted)                                                 \
+    ((wanted) <= (array)->count                                                      \
+         ? NULL                                                                      \
+         : profdb_array_extend(&(array)->items, &(array)->count, &(array)->capacity, \
+                               sizeof *(array)->items, wanted))
+
+#define PROFDB_LAST(array) ((array)->items[(array)->count - 1])
+
+PROFDB_MUST_CHECK profdb_error *profdb_array_grow(void *items, size_t *capacity, size_t item_size,
+                                                  size_t wanted);
+PROFDB_MUST_CHECK profdb_error *profdb_array_extend(void *items, size_t *count, size_t *capacity,
+                                                    size_t item_size, size_t wanted);
+void profdb_array_cleanup(void *array);
+
+#endif

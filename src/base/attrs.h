@@ -1,0 +1,52 @@
+/* Attributes: JSON objects held whole in memory. Writing them, and finding values in them.
+ *
+ *     profdb_attrs_key(&attrs, profdb_text_of("kind"));
+ *     profdb_attrs_quote(&attrs, kind);
+ *     profdb_attrs_close(&attrs);
+ *
+ * Readers expect compact JSON, as it is stored, and stay within the text whatever it holds.
+ */
+#ifndef PROFDB_BASE_ATTRS_H
+#define PROFDB_BASE_ATTRS_H
+
+#include "base/buffer.h"
+
+/* Appends a JSON string. Bytes that are not UTF-8 become \xNN text; says if any did. */
+bool profdb_attrs_quote(struct profdb_buffer *json, struct profdb_text text);
+
+/* Starts a member, opening the object if the buffer is empty. Append its value next. */
+void profdb_attrs_key(struct profdb_buffer *json, struct profdb_text key);
+
+/* Appends a double as a JSON number, or as a string if it is not finite. */
+void profdb_attrs_real(struct profdb_buffer *json, double value);
+
+/* Closes the object. With no members the buffer stays empty, which means no attributes. */
+void profdb_attrs_close(struct profdb_buffer *json);
+
+/* Takes the next member off an object's text. The key is still escaped, without its quotes; the
+ * value is JSON. */
+bool profdb_attrs_next(struct profdb_text *rest, struct profdb_text *key,
+                       struct profdb_text *value);
+
+/* Finds the JSON value of a key. "a.b" is the member of that name, or member b of object a. */
+bool profdb_attrs_find(struct profdb_text attrs, struct profdb_text key, struct profdb_text *value);
+
+/* A JSON value as plain text: a string unquoted and unescaped, anything else as it is. The result
+ * points into `value` or `scratch`; check `scratch` afterwards. */
+struct profdb_text profdb_attrs_plain(struct profdb_text value, struct profdb_buffer *scratch);
+
+/* Appends the inside of a JSON string, unescaped. False, at once, on an escape that JSON lacks. */
+bool profdb_attrs_unescape(struct profdb_buffer *out, struct profdb_text escaped);
+
+/* Adds the members of `more` to the object in `json`, which may be empty. They replace members
+ * of the same key. */
+void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more);
+
+/* Visits each value that is not an object with members, under its dotted key, built in `key`. */
+typedef profdb_error *profdb_attrs_visitor(void *context, struct profdb_text key,
+                                           struct profdb_text value);
+PROFDB_MUST_CHECK profdb_error *profdb_attrs_walk(struct profdb_text attrs,
+                                                  struct profdb_buffer *key,
+                                                  profdb_attrs_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,44 @@
+/* Hands numbered slots from a producing thread to a consuming one, in order. One of the two is a
+ * worker that the channel starts; what the slots hold is the user's.
+ *
+ *     while (profdb_channel_claim(channel, &slot)) {       while (profdb_channel_take(c, &slot)) {
+ *         fill(&batches[slot]);                                use(&batches[slot]);
+ *         profdb_channel_send(channel);                        profdb_channel_release(c);
+ *     }                                                    }
+ *
+ * Once either side closes the channel, claims fail; what was already sent can still be taken.
+ */
+#ifndef PROFDB_BASE_CHANNEL_H
+#define PROFDB_BASE_CHANNEL_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+
+struct profdb_channel {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    pthread_t worker;
+    profdb_error *(*work)(void *context);
+    void *context;
+    size_t slots, sent, released;
+    bool running, closed;
+};
+
+/* Runs `work` on a new thread, which takes no signals. Its return closes the channel. */
+PROFDB_MUST_CHECK profdb_error *profdb_channel_start(struct profdb_channel *channel, size_t slots,
+                                                     profdb_error *(*work)(void *), void *context);
+
+bool profdb_channel_claim(struct profdb_channel *channel, size_t *slot);
+void profdb_channel_send(struct profdb_channel *channel);
+bool profdb_channel_take(struct profdb_channel *channel, size_t *slot);
+void profdb_channel_release(struct profdb_channel *channel);
+bool profdb_channel_is_closed(struct profdb_channel *channel);
+
+/* Waits a tenth of a second at most, and says whether a take would now return at once. */
+bool profdb_channel_await(struct profdb_channel *channel);
+
+/* Closes the channel, waits for the worker, and gives its error. Harmless if none is running. */
+PROFDB_MUST_CHECK profdb_error *profdb_channel_finish(struct profdb_channel *channel);
+
+#endif

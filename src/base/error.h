@@ -1,0 +1,79 @@
+/* Making and passing on errors, and tying resources to a scope.
+ *
+ *     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+ *     PROFDB_TRY(read_name(input, &name));
+ *     if (!name.length)
+ *         return profdb_error_new(PROFDB_ERROR_INPUT, "a function has no name");
+ *
+ * Messages start in lower case, have no final stop, and put the remedy after a semicolon.
+ */
+#ifndef PROFDB_BASE_ERROR_H
+#define PROFDB_BASE_ERROR_H
+
+#include <profdb/error.h>
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define PROFDB_PRINTF(index, first) __attribute__((format(printf, index, first)))
+#define PROFDB_NEVER_NULL __attribute__((returns_nonnull, warn_unused_result, cold))
+#define PROFDB_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Returns from the enclosing function if the expression gives an error. */
+#define PROFDB_TRY(expression)               \
+    do {                                     \
+        profdb_error *error_ = (expression); \
+        if (error_)                          \
+            return error_;                   \
+    } while (0)
+
+/* Calls profdb_KIND_cleanup with the variable's address when it leaves scope. */
+#define PROFDB_AUTO(kind) __attribute__((cleanup(profdb_##kind##_cleanup)))
+
+/* Defines profdb_KIND_cleanup for a pointer type whose destructor accepts NULL. */
+#define PROFDB_DEFINE_CLEANUP(kind, type, destroy)                                               \
+    __attribute__((unused)) static inline void profdb_##kind##_cleanup(__typeof__(type) *scoped) \
+    {                                                                                            \
+        destroy(*scoped);                                                                        \
+    }
+
+/* Takes a pointer out of its scoped variable, to hand it on. */
+#define PROFDB_MOVE(pointer)                    \
+    ({                                          \
+        __typeof__(pointer) moved_ = (pointer); \
+        (pointer) = NULL;                       \
+        moved_;                                 \
+    })
+
+/* Copies a caller's options, which may be NULL or of an older size, over a zeroed struct. */
+#define PROFDB_READ_OPTIONS(into, given) profdb_options_read(into, sizeof *(into), given)
+
+PROFDB_NEVER_NULL PROFDB_PRINTF(2, 3) profdb_error *profdb_error_new(enum profdb_code code,
+                                                                     const char *format, ...);
+PROFDB_NEVER_NULL PROFDB_PRINTF(2, 0) profdb_error *profdb_error_from_list(enum profdb_code code,
+                                                                           const char *format,
+                                                                           va_list arguments);
+PROFDB_NEVER_NULL profdb_error *profdb_error_no_memory(void);
+
+/* The formatted action, then errno's text: "cannot open a.json: Permission denied". */
+PROFDB_NEVER_NULL PROFDB_PRINTF(1, 2) profdb_error *profdb_error_from_errno(const char *format,
+                                                                            ...);
+
+/* Puts "PLACE: " before the message. Takes the error; NULL stays NULL. */
+PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_error_at(profdb_error *error,
+                                                                    const char *format, ...);
+
+PROFDB_MUST_CHECK profdb_error *profdb_options_read(void *into, size_t size, const void *given);
+
+PROFDB_DEFINE_CLEANUP(error, profdb_error *, profdb_error_free)
+
+/* For any pointer from malloc. */
+static inline void profdb_heap_cleanup(void *scoped)
+{
+    free(*(void **)scoped);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* The bytes of a file or of standard input, as a sliding window.
+ *
+ *     struct profdb_text line;
+ *     while (profdb_input_line(input, &line))
+ *         PROFDB_TRY(read_line(reader, line));
+ *     PROFDB_TRY(profdb_input_check(input));
+ *
+ * Another thread reads and inflates ahead. A byte order mark is removed, and the UTF-16 that it
+ * may announce becomes UTF-8. A failure looks like the end of input until it is checked for.
+ */
+#ifndef PROFDB_BASE_INPUT_H
+#define PROFDB_BASE_INPUT_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    PROFDB_INPUT_PADDING = 64 /* zero bytes that follow the window, for scanning in blocks */
+};
+
+struct profdb_input {
+    const char *at;    /* the next byte; readers advance it */
+    const char *end;   /* of the window */
+    bool line_unended; /* the last line given had no line break, so the file may be cut short */
+    bool gzip_cut;     /* the gzip stream ended early; known once the input has ended */
+    int64_t line;      /* how many lines have been given */
+};
+
+/* Told the bytes read from the file, and its size or 0. An error stops the input. */
+typedef profdb_error *profdb_input_watcher(void *context, int64_t done, int64_t total);
+
+/* "-" is standard input. The watcher may be NULL. */
+PROFDB_MUST_CHECK profdb_error *profdb_input_open(const char *path, profdb_input_watcher *watch,
+                                                  void *context, struct profdb_input **input);
+void profdb_input_close(struct profdb_input *input);
+PROFDB_DEFINE_CLEANUP(input, struct profdb_input *, profdb_input_close)
+
+bool profdb_input_refill(struct profdb_input *input, size_t wanted);
+
+/* Whether the window holds `wanted` bytes, after reading more if need be, which moves it. */
+static inline bool profdb_input_need(struct profdb_input *input, size_t wanted)
+{
+    return (size_t)(input->end - input->at) >= wanted || profdb_input_refill(input, wanted);
+}
+
+/* Takes exactly `length` bytes, which last until the next call. Bound the length first. */
+static inline bool profdb_input_take(struct profdb_input *input, size_t length,
+                                     struct profdb_text *bytes)
+{
+    if (!profdb_input_need(input, length))
+        return false;
+    *bytes = (struct profdb_text){input->at, length};
+    input->at += length;
+    return true;
+}
+
+/* Takes a line, without its LF, CRLF or CR. It lasts until the next call. */
+bool profdb_input_line(struct profdb_input *input, struct profdb_text *line);
+
+/* Gives the failure that ended the input, once. */
+PROFDB_MUST_CHECK profdb_error *profdb_input_check(struct profdb_input *input);
+
+/* Where `at` is: the bytes before it, after inflating; and the line, counted from 1. */
+int64_t profdb_input_offset(const struct profdb_input *input);
+int64_t profdb_input_line_number(const struct profdb_input *input);
+
+#endif

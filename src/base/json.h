@@ -1,0 +1,70 @@
+/* A pull parser for JSON of any size.
+ *
+ *     PROFDB_AUTO(json) struct profdb_json json = {.input = input};
+ *     struct profdb_text key;
+ *     for (profdb_json_object(&json); profdb_json_member(&json, &key);) {
+ *         if (profdb_text_is(key, "name"))
+ *             name = profdb_json_scalar(&json);
+ *         else
+ *             profdb_json_skip(&json);
+ *     }
+ *     PROFDB_TRY(profdb_json_check(&json));
+ *
+ * The first failure is kept and ends every loop, so one check follows many reads. Texts last until
+ * the next call. What real producers write is taken and counted: raw control characters, NaN and
+ * Infinity, and backslashes that were never escaped. Strings are not checked for UTF-8 here.
+ */
+#ifndef PROFDB_BASE_JSON_H
+#define PROFDB_BASE_JSON_H
+
+#include "base/buffer.h"
+#include "base/input.h"
+
+enum profdb_json_type {
+    PROFDB_JSON_END, /* of the input, or after a failure */
+    PROFDB_JSON_OBJECT,
+    PROFDB_JSON_ARRAY,
+    PROFDB_JSON_STRING,
+    PROFDB_JSON_NUMBER,
+    PROFDB_JSON_WORD, /* true, false, null, or something that is not JSON */
+};
+
+struct profdb_json {
+    struct profdb_input *input;
+    profdb_error *error;
+    bool ended_early;          /* the failure is only that the input stopped */
+    bool just_opened;          /* no comma comes before the next member or element */
+    int64_t stray_backslashes; /* strings whose backslashes were kept as they stood */
+    int64_t invalid_utf8;      /* strings that a copy had to spell with \xNN */
+    struct profdb_buffer scratch;
+};
+
+/* The type of the next value, which stays unread. */
+enum profdb_json_type profdb_json_peek(struct profdb_json *json);
+
+/* Each enters a container. Then read one value after each true from the matching loop function. */
+void profdb_json_object(struct profdb_json *json);
+void profdb_json_array(struct profdb_json *json);
+bool profdb_json_member(struct profdb_json *json, struct profdb_text *key);
+bool profdb_json_element(struct profdb_json *json);
+
+/* A string unescaped, or a number or word as written. null gives a text whose data is NULL. */
+struct profdb_text profdb_json_scalar(struct profdb_json *json);
+
+/* A number, quoted or not, times ten to the `power`. PROFDB_UNKNOWN for null; 0 on failure. */
+int64_t profdb_json_scaled(struct profdb_json *json, int power);
+
+void profdb_json_skip(struct profdb_json *json);
+
+/* Appends the next value as compact, valid JSON, up to the limit on attributes. */
+void profdb_json_copy(struct profdb_json *json, struct profdb_buffer *out);
+
+/* Takes an error of the caller's own, or NULL, and keeps it as the parser's failure. */
+void profdb_json_fail(struct profdb_json *json, profdb_error *error);
+
+/* Gives the failure, once. */
+PROFDB_MUST_CHECK profdb_error *profdb_json_check(struct profdb_json *json);
+
+void profdb_json_cleanup(struct profdb_json *json);
+
+#endif

@@ -1,0 +1,32 @@
+#include "base/map.h"
+
+static profdb_error *grow(struct profdb_map *map)
+{
+    struct profdb_map grown = {.count = map->count,
+                               .capacity = map->capacity ? map->capacity * 2 : 16};
+    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    if (!grown.slots)
+        return profdb_error_no_memory();
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].successor)
+            *profdb_map_probe(&grown, map->slots[i].key) = map->slots[i];
+    free(map->slots);
+    *map = grown;
+    return NULL;
+}
+
+profdb_error *profdb_map_put(struct profdb_map *map, uint64_t key, uint32_t value)
+{
+    if (map->count >= map->capacity / 4 * 3)
+        PROFDB_TRY(grow(map));
+    struct profdb_map_slot *slot = profdb_map_probe(map, key);
+    map->count += !slot->successor;
+    *slot = (struct profdb_map_slot){key, value + 1};
+    return NULL;
+}
+
+void profdb_map_cleanup(struct profdb_map *map)
+{
+    free(map->slots);
+    *map = (struct profdb_map){0};
+}

@@ -1,0 +1,55 @@
+/* A hash table from 64-bit keys to 32-bit values. A zeroed map is empty.
+ *
+ *     uint32_t child = profdb_map_get(&children, profdb_map_pair(parent, function));
+ *     if (child == PROFDB_NONE)
+ *         PROFDB_TRY(profdb_map_put(&children, profdb_map_pair(parent, function), next));
+ */
+#ifndef PROFDB_BASE_MAP_H
+#define PROFDB_BASE_MAP_H
+
+#include "base/error.h"
+
+/* No index: the value of a key that is absent, the parent of a root, a function left unnamed. */
+#define PROFDB_NONE UINT32_MAX
+
+struct profdb_map_slot {
+    uint64_t key;
+    uint32_t successor; /* the value plus one, so that a zeroed slot is free */
+} __attribute__((packed));
+
+struct profdb_map {
+    struct profdb_map_slot *slots;
+    size_t count;
+    size_t capacity; /* a power of two */
+};
+
+static inline uint64_t profdb_map_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+/* The key's slot, or the free one where it belongs. The map must have slots. */
+static inline struct profdb_map_slot *profdb_map_probe(const struct profdb_map *map, uint64_t key)
+{
+    uint64_t hash = key * 0x9e3779b97f4a7c15U;
+    size_t at = (size_t)((hash ^ hash >> 32) * 0xd6e8feb86659fd93U >> 32);
+    for (;; at++) {
+        struct profdb_map_slot *slot = &map->slots[at & (map->capacity - 1)];
+        if (slot->key == key || !slot->successor)
+            return slot;
+    }
+}
+
+static inline uint32_t profdb_map_get(const struct profdb_map *map, uint64_t key)
+{
+    return map->count ? profdb_map_probe(map, key)->successor - 1 : PROFDB_NONE;
+}
+
+/* Adds or replaces. The value must not be PROFDB_NONE. */
+PROFDB_MUST_CHECK profdb_error *profdb_map_put(struct profdb_map *map, uint64_t key,
+                                               uint32_t value);
+
+/* Frees the slots, and leaves the map empty. */
+void profdb_map_cleanup(struct profdb_map *map);
+
+#endif

@@ -1,0 +1,47 @@
+/* An external sort of records, in flat memory.
+ *
+ *     PROFDB_TRY(profdb_spool_add(spool, &(struct profdb_record){.group = thread, .key = time}));
+ *     PROFDB_TRY(profdb_spool_sort(spool));
+ *     for (const struct profdb_record *r; (r = profdb_spool_peek(spool)); profdb_spool_pop(spool))
+ *         PROFDB_TRY(use(r));
+ *     PROFDB_TRY(profdb_spool_check(spool));
+ *
+ * Records come back by group, then key, then rank, then order of arrival. What does not fit in
+ * memory is sorted on another thread and written to a file that has no name. Input that is already
+ * in order costs one comparison a record.
+ */
+#ifndef PROFDB_BASE_SPOOL_H
+#define PROFDB_BASE_SPOOL_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct profdb_record {
+    uint32_t group;
+    uint32_t tag; /* carried along; small values take least room */
+    int64_t key;
+    int64_t rank;
+    struct profdb_text payload; /* copied; not aligned when it comes back */
+};
+
+struct profdb_spool;
+
+/* `folder` is where the file goes, and must outlive the spool. */
+PROFDB_MUST_CHECK profdb_error *profdb_spool_new(const char *folder, struct profdb_spool **spool);
+void profdb_spool_free(struct profdb_spool *spool);
+PROFDB_DEFINE_CLEANUP(spool, struct profdb_spool *, profdb_spool_free)
+
+PROFDB_MUST_CHECK profdb_error *profdb_spool_add(struct profdb_spool *spool,
+                                                 const struct profdb_record *record);
+
+/* Ends the adding and starts the reading. Calling it again starts the reading over. */
+PROFDB_MUST_CHECK profdb_error *profdb_spool_sort(struct profdb_spool *spool);
+
+/* The least record left, which lasts until it is popped. NULL at the end, or after a failure. */
+const struct profdb_record *profdb_spool_peek(const struct profdb_spool *spool);
+void profdb_spool_pop(struct profdb_spool *spool);
+
+/* Gives the failure that ended the reading, once. */
+PROFDB_MUST_CHECK profdb_error *profdb_spool_check(struct profdb_spool *spool);
+
+#endif

@@ -1,0 +1,132 @@
+/* The one writer. Readers hand it names and events, and it makes them a run.
+ *
+ *     PROFDB_TRY(profdb_sink_thread(sink, pid, tid, &event.thread));
+ *     PROFDB_TRY(profdb_sink_function(sink, &(struct profdb_frame){.name = name},
+ * &event.function)); PROFDB_TRY(profdb_sink_event(sink, &event));
+ *
+ * Ids count from 0, and mean something only to this sink. Texts are copied, checked against the
+ * limits and made UTF-8 here. The first event, sample or vertex fixes the run's kind. The database
+ * is not touched before the commit.
+ */
+#ifndef PROFDB_STORE_SINK_H
+#define PROFDB_STORE_SINK_H
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <profdb/import.h>
+
+struct profdb_sink;
+
+PROFDB_MUST_CHECK profdb_error *
+profdb_sink_new(profdb *db, const struct profdb_import_options *options, struct profdb_sink **sink);
+PROFDB_MUST_CHECK profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run);
+void profdb_sink_free(struct profdb_sink *sink);
+PROFDB_DEFINE_CLEANUP(sink, struct profdb_sink *, profdb_sink_free)
+
+/* Starts the next file, which has threads of its own. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path,
+                                                   const char *format);
+
+/* Tells the caller's on_progress, which may cancel. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_progress(struct profdb_sink *sink,
+                                                     const struct profdb_progress *progress);
+
+/* Counts a repair, or under `strict` refuses it. `what` reads as "3 x WHAT", in the form
+ * "call still open at the end: closed at its thread's last time". A count of 0 does nothing. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what,
+                                                   int64_t count);
+
+/* Likewise for valid input that is left out as a matter of course, which `strict` allows. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what,
+                                                    int64_t count);
+
+/* Repairs that many readers make, in one wording. */
+#define PROFDB_REPAIR_CUT_SHORT "file that ends early: kept what is whole"
+#define PROFDB_REPAIR_NOT_UTF8 "text that is not UTF-8: kept its bytes as \\xNN"
+
+/* ---- Names ---- */
+
+/* An empty text, or a line of 0, was not recorded. */
+struct profdb_frame {
+    struct profdb_text name;
+    struct profdb_text file;
+    struct profdb_text library;
+    int64_t line;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_sink_function(struct profdb_sink *sink,
+                                                     const struct profdb_frame *frame,
+                                                     uint32_t *function);
+
+/* A thread of the current file. Either id may be empty; those that are integers are stored so. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pid,
+                                                   struct profdb_text tid, uint32_t *thread);
+PROFDB_MUST_CHECK profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
+                                                        struct profdb_text name);
+PROFDB_MUST_CHECK profdb_error *
+profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid, struct profdb_text name);
+
+/* A metric of a `stacks` or `graph` run. The first declared is the run's default. Give times in
+ * "ns", and call other units "bytes" or "count" where they are. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_metric(struct profdb_sink *sink,
+                                                   struct profdb_text name, struct profdb_text unit,
+                                                   uint32_t *metric);
+
+/* ---- Runs of kind `calls`: events, in any order ---- */
+
+enum profdb_event_type {
+    PROFDB_EVENT_BEGIN,
+    PROFDB_EVENT_END,      /* of the innermost open call of that function, or of any if NONE */
+    PROFDB_EVENT_ANNOTATE, /* adds attributes to the innermost open call */
+    PROFDB_EVENT_WHOLE,    /* a call with its duration */
+    PROFDB_EVENT_TICK,     /* shows only that the thread was alive at this time */
+};
+
+struct profdb_event {
+    enum profdb_event_type type;
+    uint32_t thread;
+    uint32_t function;
+    bool has_cpu;
+    int64_t time;             /* ns, on any clock that the run's files share */
+    int64_t duration;         /* ns, of a whole event */
+    int64_t cpu;              /* ns: the thread's CPU clock, or a whole event's CPU time */
+    struct profdb_text attrs; /* a compact, valid JSON object, or empty */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_sink_event(struct profdb_sink *sink,
+                                                  const struct profdb_event *event);
+
+/* A begin or end of an async span, which nests only with others of the same `id` in the process of
+ * the event's thread. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_async_event(struct profdb_sink *sink,
+                                                        const struct profdb_event *event,
+                                                        struct profdb_text id);
+
+/* ---- Runs of kind `stacks`: samples, in any order, which are added up ---- */
+
+/* The stack `parent` with one more frame. A root's parent is PROFDB_NONE. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent,
+                                                 uint32_t function, uint32_t *path);
+
+struct profdb_sample {
+    uint32_t thread;
+    uint32_t path;
+    uint32_t metric;
+    int64_t self;  /* cost in the innermost frame */
+    int64_t calls; /* PROFDB_UNKNOWN where the format counts none; give it with every metric */
+    struct profdb_text attrs;       /* JSON object of labels that hold for the whole stack */
+    struct profdb_text frame_attrs; /* for single frames, by depth: {"0":{"id":7},"2":{"id":1}} */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_sink_sample(struct profdb_sink *sink,
+                                                   const struct profdb_sample *sample);
+
+/* ---- Runs of kind `graph`: see store/graph.h ---- */
+
+/* The run's graph, made on first use. The sink owns it, and stores it at the commit. */
+struct profdb_graph;
+PROFDB_MUST_CHECK profdb_error *profdb_sink_graph(struct profdb_sink *sink,
+                                                  struct profdb_graph **graph);
+
+#endif

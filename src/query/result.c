@@ -1,0 +1,289 @@
+#include "query/result.h"
+
+#include "base/array.h"
+#include "base/buffer.h"
+
+#include <stdio.h>
+
+/* The columns that profdb_row repeats. */
+enum member {
+    NAME,
+    FILE_NAME,
+    LIBRARY,
+    LINE,
+    ID,
+    DEPTH,
+    CALLS,
+    SELF,
+    TOTAL,
+    ESTIMATED,
+    OTHERS
+};
+
+static const char *const member_names[] = {"name",  "file",      "library", "line",
+                                           "id",    "depth",     "calls",   "self",
+                                           "total", "estimated", "others"};
+
+/* A value of an appended row. Its text is an offset into the result's `texts`. */
+struct cell {
+    enum profdb_type type;
+    union {
+        int64_t integer;
+        double real;
+        size_t text;
+    };
+};
+
+struct profdb_result {
+    struct profdb_summary summary;
+    PROFDB_ARRAY(char *) strings; /* all that the summary points to */
+    PROFDB_ARRAY(const char *) notes;
+    struct profdb_column *columns;
+    size_t members[PROFDB_COUNT(member_names)]; /* the column of each */
+
+    PROFDB_ARRAY(struct cell) cells;
+    struct profdb_buffer texts;
+    PROFDB_ARRAY(bool) last_sibling; /* one for each appended row */
+    PROFDB_ARRAY(size_t) branch;     /* the latest appended row at each depth */
+    size_t next_row;
+
+    struct profdb_stream stream;
+    bool ended;
+
+    struct profdb_value *values; /* with one more, always null, for columns that do not exist */
+    struct profdb_row row;
+};
+
+/* Takes a string from malloc, or NULL where that failed, and frees it with the result. */
+static profdb_error *keep(profdb_result *result, char *string)
+{
+    profdb_error *err = string ? PROFDB_PUSH(&result->strings, string) : profdb_error_no_memory();
+    if (err)
+        free(string);
+    return err;
+}
+
+static profdb_error *copy_string(profdb_result *result, const char *string, const char **copy)
+{
+    if (string) {
+        PROFDB_TRY(keep(result, strdup(string)));
+        *copy = PROFDB_LAST(&result->strings);
+    }
+    return NULL;
+}
+
+/* The column count where there is none of that name. */
+static size_t find_column(const profdb_result *result, const char *name)
+{
+    size_t column = 0;
+    while (column < result->summary.column_count && strcmp(result->columns[column].name, name) != 0)
+        column++;
+    return column;
+}
+
+static profdb_error *copy_columns(profdb_result *result, const struct profdb_summary *summary)
+{
+    result->columns = calloc(summary->column_count + 1, sizeof *result->columns);
+    result->values = calloc(summary->column_count + 1, sizeof *result->values);
+    if (!result->columns || !result->values)
+        return profdb_error_no_memory();
+    for (size_t i = 0; i < summary->column_count; i++) {
+        result->columns[i] = summary->columns[i];
+        PROFDB_TRY(copy_string(result, summary->columns[i].name, &result->columns[i].name));
+    }
+    result->summary.columns = result->columns;
+    result->summary.column_count = summary->column_count;
+    for (size_t i = 0; i < PROFDB_COUNT(member_names); i++)
+        result->members[i] = find_column(result, member_names[i]);
+    return NULL;
+}
+
+profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_result **result)
+{
+    PROFDB_AUTO(result) profdb_result *made = calloc(1, sizeof *made);
+    if (!made)
+        return profdb_error_no_memory();
+    made->summary.total = summary->total;
+    made->summary.is_tree = summary->is_tree;
+    PROFDB_TRY(copy_string(made, summary->report, &made->summary.report));
+    PROFDB_TRY(copy_string(made, summary->metric, &made->summary.metric));
+    PROFDB_TRY(copy_string(made, summary->unit, &made->summary.unit));
+    PROFDB_TRY(copy_columns(made, summary));
+    for (size_t i = 0; i < summary->note_count; i++)
+        PROFDB_TRY(profdb_result_note(made, "%s", summary->notes[i]));
+    *result = PROFDB_MOVE(made);
+    return NULL;
+}
+
+void profdb_result_set_total(profdb_result *result, int64_t total)
+{
+    result->summary.total = total;
+}
+
+profdb_error *profdb_result_note(profdb_result *result, const char *format, ...)
+{
+    char *note;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&note, format, arguments);
+    va_end(arguments);
+    PROFDB_TRY(keep(result, length < 0 ? NULL : note));
+    PROFDB_TRY(PROFDB_PUSH(&result->notes, PROFDB_LAST(&result->strings)));
+    result->summary.notes = result->notes.items;
+    result->summary.note_count = result->notes.count;
+    return NULL;
+}
+
+static bool has_text(enum profdb_type type)
+{
+    return type == PROFDB_TEXT || type == PROFDB_JSON;
+}
+
+/* A row is its parent's last child until another follows at its depth. */
+static profdb_error *place_in_tree(profdb_result *result, const struct profdb_value *values)
+{
+    size_t column = result->members[DEPTH];
+    size_t depth = 0;
+    if (result->summary.is_tree && column < result->summary.column_count)
+        depth = (size_t)values[column].integer;
+    if (depth < result->branch.count) {
+        result->last_sibling.items[result->branch.items[depth]] = false;
+        result->branch.count = depth;
+    }
+    PROFDB_TRY(PROFDB_PUSH(&result->branch, result->last_sibling.count));
+    return PROFDB_PUSH(&result->last_sibling, true);
+}
+
+profdb_error *profdb_result_append(profdb_result *result, const struct profdb_value *values)
+{
+    for (size_t i = 0; i < result->summary.column_count; i++) {
+        struct cell cell = {.type = values[i].type, .integer = values[i].integer};
+        if (cell.type == PROFDB_REAL) {
+            cell.real = values[i].real;
+        } else if (has_text(cell.type)) {
+            cell.text = result->texts.length;
+            profdb_buffer_write(&result->texts, values[i].text, strlen(values[i].text) + 1);
+        }
+        PROFDB_TRY(PROFDB_PUSH(&result->cells, cell));
+    }
+    PROFDB_TRY(profdb_buffer_check(&result->texts));
+    return place_in_tree(result, values);
+}
+
+void profdb_result_stream(profdb_result *result, struct profdb_stream stream)
+{
+    result->stream = stream;
+}
+
+const struct profdb_summary *profdb_result_summary(const profdb_result *result)
+{
+    return &result->summary;
+}
+
+static void next_appended(profdb_result *result, struct profdb_streamed_row *row)
+{
+    row->ended = result->next_row == result->last_sibling.count;
+    if (row->ended)
+        return;
+    size_t count = result->summary.column_count;
+    for (size_t i = 0; i < count; i++) {
+        const struct cell *cell = &result->cells.items[result->next_row * count + i];
+        row->values[i].type = cell->type;
+        if (cell->type == PROFDB_REAL)
+            row->values[i].real = cell->real;
+        else if (has_text(cell->type))
+            row->values[i].text = result->texts.data + cell->text;
+        else
+            row->values[i].integer = cell->integer;
+    }
+    row->last_sibling = result->last_sibling.items[result->next_row++];
+}
+
+static const char *text_member(const profdb_result *result, enum member member)
+{
+    const struct profdb_value *value = &result->values[result->members[member]];
+    return value->type == PROFDB_TEXT ? value->text : NULL;
+}
+
+static int64_t integer_member(const profdb_result *result, enum member member)
+{
+    const struct profdb_value *value = &result->values[result->members[member]];
+    return value->type == PROFDB_INTEGER ? value->integer : PROFDB_UNKNOWN;
+}
+
+static bool boolean_member(const profdb_result *result, enum member member)
+{
+    const struct profdb_value *value = &result->values[result->members[member]];
+    return value->type == PROFDB_BOOLEAN && value->integer;
+}
+
+static void fill_members(profdb_result *result, bool last_sibling)
+{
+    int64_t depth = integer_member(result, DEPTH);
+    result->row = (struct profdb_row){
+        .values = result->values,
+        .name = text_member(result, NAME),
+        .file = text_member(result, FILE_NAME),
+        .library = text_member(result, LIBRARY),
+        .line = integer_member(result, LINE),
+        .id = integer_member(result, ID),
+        .depth = depth == PROFDB_UNKNOWN ? 0 : depth,
+        .calls = integer_member(result, CALLS),
+        .self = integer_member(result, SELF),
+        .total = integer_member(result, TOTAL),
+        .estimated = boolean_member(result, ESTIMATED),
+        .others = boolean_member(result, OTHERS),
+        .last_sibling = last_sibling,
+    };
+}
+
+static void clear_values(profdb_result *result)
+{
+    memset(result->values, 0, result->summary.column_count * sizeof *result->values);
+}
+
+profdb_error *profdb_result_next(profdb_result *result, const struct profdb_row **row)
+{
+    struct profdb_streamed_row next = {.values = result->values};
+    profdb_error *err = NULL;
+    clear_values(result);
+    if (result->ended)
+        next.ended = true;
+    else if (result->stream.next)
+        err = result->stream.next(result->stream.context, &next);
+    else
+        next_appended(result, &next);
+
+    result->ended = err || next.ended;
+    if (result->ended)
+        clear_values(result);
+    else
+        fill_members(result, next.last_sibling);
+    if (!err)
+        *row = result->ended ? NULL : &result->row;
+    return err;
+}
+
+struct profdb_value profdb_result_value(const profdb_result *result, const char *column)
+{
+    return result->values[find_column(result, column)];
+}
+
+void profdb_result_free(profdb_result *result)
+{
+    if (!result)
+        return;
+    if (result->stream.free)
+        result->stream.free(result->stream.context);
+    for (size_t i = 0; i < result->strings.count; i++)
+        free(result->strings.items[i]);
+    free(result->strings.items);
+    free(result->notes.items);
+    free(result->columns);
+    free(result->cells.items);
+    profdb_buffer_cleanup(&result->texts);
+    free(result->last_sibling.items);
+    free(result->branch.items);
+    free(result->values);
+    free(result);
+}

@@ -1,0 +1,83 @@
+/* Making a profdb_result. Its rows are either appended, or streamed from a callback.
+ *
+ *     PROFDB_AUTO(result) profdb_result *result = NULL;
+ *     PROFDB_TRY(profdb_result_new(&(struct profdb_summary){.report = "runs", ...}, &result));
+ *     PROFDB_TRY(PROFDB_APPEND(result, profdb_value_integer(id), profdb_value_text(name)));
+ *     *out = PROFDB_MOVE(result);
+ *
+ * The typed members of profdb_row are filled from the columns of the same name, where the type
+ * fits; `estimated` and `others` are boolean columns.
+ */
+#ifndef PROFDB_QUERY_RESULT_H
+#define PROFDB_QUERY_RESULT_H
+
+#include "base/error.h"
+
+#include <profdb/result.h>
+
+PROFDB_DEFINE_CLEANUP(result, profdb_result *, profdb_result_free)
+
+/* PROFDB_UNKNOWN is null. */
+static inline struct profdb_value profdb_value_integer(int64_t integer)
+{
+    if (integer == PROFDB_UNKNOWN)
+        return (struct profdb_value){.type = PROFDB_NULL};
+    return (struct profdb_value){.type = PROFDB_INTEGER, .integer = integer};
+}
+
+static inline struct profdb_value profdb_value_real(double real)
+{
+    return (struct profdb_value){.type = PROFDB_REAL, .real = real};
+}
+
+static inline struct profdb_value profdb_value_boolean(bool boolean)
+{
+    return (struct profdb_value){.type = PROFDB_BOOLEAN, .integer = boolean};
+}
+
+/* NULL is null. */
+static inline struct profdb_value profdb_value_text(const char *text)
+{
+    return (struct profdb_value){.type = text ? PROFDB_TEXT : PROFDB_NULL, .text = text};
+}
+
+/* NULL is null. */
+static inline struct profdb_value profdb_value_json(const char *json)
+{
+    return (struct profdb_value){.type = json ? PROFDB_JSON : PROFDB_NULL, .text = json};
+}
+
+/* Copies the summary, with its strings, columns and notes. */
+PROFDB_MUST_CHECK profdb_error *profdb_result_new(const struct profdb_summary *summary,
+                                                  profdb_result **result);
+
+void profdb_result_set_total(profdb_result *result, int64_t total);
+
+PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_result_note(profdb_result *result,
+                                                                       const char *format, ...);
+
+/* Copies a row of one value for each column. In a tree, `last_sibling` follows from the depths. */
+PROFDB_MUST_CHECK profdb_error *profdb_result_append(profdb_result *result,
+                                                     const struct profdb_value *values);
+
+#define PROFDB_APPEND(result, ...) \
+    profdb_result_append(result, (const struct profdb_value[]){__VA_ARGS__})
+
+/* What a stream is asked to fill. It comes with every value null and both flags false. */
+struct profdb_streamed_row {
+    struct profdb_value *values; /* their strings must last until the next call */
+    bool last_sibling;
+    bool ended; /* there was no further row */
+};
+
+struct profdb_stream {
+    profdb_error *(*next)(void *context, struct profdb_streamed_row *row);
+    void (*free)(void *context); /* may be NULL */
+    void *context;
+};
+
+/* Takes the rows from a stream instead. The result now owns its context, and does not call it
+ * again after the end or a failure. */
+void profdb_result_stream(profdb_result *result, struct profdb_stream stream);
+
+#endif

@@ -1,28 +1,64 @@
-# The library: every source under src/ but the recorder and the extension, with sql/ and web/.
+# The library, static and shared, from one set of objects: every source under src/ but the
+# recorder and the extension's entry point, with sql/ and web/.
 
 find_package(SQLite3 3.37 REQUIRED) # STRICT tables
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
+set(system_libraries m stdc++) # libstdc++ is here for its demangler
+set(library_definitions "")
 if(PROFDB_LIBDW)
   find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
   find_library(LIBDW_LIBRARY dw)
   find_library(LIBELF_LIBRARY elf)
+  if(LIBDW_INCLUDE_DIR AND LIBDW_LIBRARY AND LIBELF_LIBRARY)
+    list(APPEND library_definitions PROFDB_HAVE_LIBDW)
+    list(APPEND system_libraries ${LIBDW_LIBRARY} ${LIBELF_LIBRARY})
+  else()
+    message(STATUS "libdw was not found: profdb will not resolve addresses to names")
+  endif()
 endif()
+set(library_dependencies SQLite::SQLite3 ZLIB::ZLIB Threads::Threads ${system_libraries})
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-     src/base/*.c src/store/*.c src/import/*.c src/query/*.c src/render/*.c)
-file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS sql/*.sql)
+function(profdb_objects target)
+  add_library(${target} OBJECT ${ARGN})
+  target_include_directories(${target} PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
+  target_compile_definitions(${target} PRIVATE ${library_definitions})
+  target_link_libraries(${target} PRIVATE ${library_dependencies})
+endfunction()
+
+file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c)
+file(GLOB_RECURSE sqlite_sources CONFIGURE_DEPENDS src/store/*.c src/query/*.c src/extension/*.c)
+list(FILTER sqlite_sources EXCLUDE REGEX "/src/extension/entry\\.c$")
+file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS src/import/*.c src/render/*.c)
+file(GLOB_RECURSE sql_files CONFIGURE_DEPENDS sql/*.sql)
 file(GLOB web_files CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)
 profdb_registry(${PROJECT_SOURCE_DIR}/src/import/formats formats)
 
-add_library(profdb_static STATIC ${library_sources})
-profdb_embed(profdb_static ${embedded_files} ${web_files})
-set_target_properties(profdb_static PROPERTIES OUTPUT_NAME profdb)
-target_include_directories(profdb_static PUBLIC include
-                           PRIVATE src ${PROJECT_BINARY_DIR}/generated)
-# libstdc++ is here for its demangler.
-target_link_libraries(profdb_static PUBLIC SQLite::SQLite3 ZLIB::ZLIB Threads::Threads m stdc++)
-if(PROFDB_LIBDW AND LIBDW_INCLUDE_DIR AND LIBDW_LIBRARY AND LIBELF_LIBRARY)
-  target_compile_definitions(profdb_static PUBLIC PROFDB_HAVE_LIBDW)
-  target_link_libraries(profdb_static PUBLIC ${LIBDW_LIBRARY} ${LIBELF_LIBRARY})
+# The base never calls SQLite, so the loadable extension shares its objects too.
+profdb_objects(profdb_base ${base_sources})
+profdb_embed(profdb_base ${sql_files})
+profdb_objects(profdb_core ${sqlite_sources} ${format_sources})
+profdb_embed(profdb_core ${web_files})
+set(library_objects $<TARGET_OBJECTS:profdb_base> $<TARGET_OBJECTS:profdb_core>)
+
+add_library(profdb_static STATIC ${library_objects})
+add_library(profdb_shared SHARED ${library_objects})
+foreach(target profdb_static profdb_shared)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME profdb LINKER_LANGUAGE C)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE ${library_dependencies})
+endforeach()
+target_compile_definitions(profdb_static INTERFACE $<BUILD_INTERFACE:${library_definitions}>)
+
+set(version_script ${PROJECT_SOURCE_DIR}/src/profdb.map)
+set_target_properties(profdb_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
+target_link_options(profdb_shared PRIVATE LINKER:--version-script=${version_script})
+
+# The name that an installed profdb has, for projects that build it with their own sources.
+add_library(profdb::static ALIAS profdb_static)
+if(BUILD_SHARED_LIBS)
+  add_library(profdb::profdb ALIAS profdb_shared)
+else()
+  add_library(profdb::profdb ALIAS profdb_static)
 endif()

@@ -1,0 +1,86 @@
+#include "render/units.h"
+
+#include <profdb/database.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+struct scale {
+    uint64_t step;        /* from each unit to the next */
+    uint64_t exact_below; /* smaller numbers stay in the first unit */
+    const char *suffixes[8];
+};
+
+static const struct scale time_scale = {1000, 1000, {" ns", " µs", " ms", " s"}};
+static const struct scale byte_scale = {
+    1024, 1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"}};
+static const struct scale count_scale = {1000, 10000000, {"", " k", " M", " G", " T", " P", " E"}};
+
+static void append_grouped(struct profdb_buffer *out, uint64_t number)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            profdb_buffer_put(out, ',');
+        profdb_buffer_put(out, digits[i]);
+    }
+}
+
+/* Appends the sign and gives the magnitude. PROFDB_UNKNOWN is negative, and so gets its "-". */
+static uint64_t append_sign(struct profdb_buffer *out, int64_t number)
+{
+    if (number < 0)
+        profdb_buffer_put(out, '-');
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+void profdb_units_count(struct profdb_buffer *out, int64_t count)
+{
+    uint64_t magnitude = append_sign(out, count);
+    if (count != PROFDB_UNKNOWN)
+        append_grouped(out, magnitude);
+}
+
+static void append_three_digits(struct profdb_buffer *out, double number)
+{
+    long long hundredths = llround(number * 100), tenths = llround(number * 10);
+    if (hundredths < 1000)
+        profdb_buffer_printf(out, "%lld.%02lld", hundredths / 100, hundredths % 100);
+    else if (tenths < 1000)
+        profdb_buffer_printf(out, "%lld.%lld", tenths / 10, tenths % 10);
+    else
+        append_grouped(out, (uint64_t)llround(number));
+}
+
+void profdb_units_cost(struct profdb_buffer *out, int64_t cost, const char *unit)
+{
+    const struct scale *scale = profdb_text_is(profdb_text_of(unit), "ns")      ? &time_scale
+                                : profdb_text_is(profdb_text_of(unit), "bytes") ? &byte_scale
+                                                                                : &count_scale;
+    uint64_t magnitude = append_sign(out, cost);
+    if (cost == PROFDB_UNKNOWN)
+        return;
+    const char *const *suffix = scale->suffixes;
+    if (magnitude < scale->exact_below) {
+        append_grouped(out, magnitude);
+    } else {
+        double scaled = (double)magnitude;
+        for (; scaled >= (double)scale->step - 0.5 && suffix[1]; suffix++)
+            scaled /= (double)scale->step;
+        append_three_digits(out, scaled);
+    }
+    profdb_buffer_puts(out, *suffix);
+}
+
+void profdb_units_share(struct profdb_buffer *out, int64_t part, int64_t whole)
+{
+    if (part == PROFDB_UNKNOWN || whole == PROFDB_UNKNOWN || !whole) {
+        profdb_buffer_put(out, '-');
+        return;
+    }
+    double tenths = round(1000.0 * (double)part / (double)whole);
+    profdb_buffer_printf(out, "%s%.0f.%.0f%%", tenths < 0 ? "-" : "", floor(fabs(tenths) / 10),
+                         fmod(fabs(tenths), 10));
+}

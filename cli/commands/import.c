@@ -1,0 +1,26 @@
+/* profdb import: trace and profile files become a run. */
+#include "cli.h"
+
+static int run(struct profdb_cli *cli)
+{
+    return profdb_cli_import(cli, cli->arguments + 1, NULL);
+}
+
+const struct profdb_command profdb_command_import = {
+    .name = "import",
+    .section = PROFDB_SECTION_COLLECT,
+    .summary = "add trace or profile files to a database, as one run",
+    .arguments = "DB FILE...",
+    .description =
+        "Adds the files to DB as one new run, and makes DB if there is none. Formats are "
+        "recognised by content, gzip is transparent, and - is standard input.\n\n"
+        "An import is all or nothing: after an error or Ctrl-C, DB is as it was. Each kind of "
+        "repair, such as closing the calls that a crash left open, is printed once and kept with "
+        "the run.",
+    .examples = "profdb import app.pdb trace.json\n"
+                "profdb import app.pdb uftrace.data --name nightly --label branch=main\n"
+                "perf script | profdb import app.pdb -\n",
+    .least_arguments = 2,
+    .shared = PROFDB_OPTION_NEW_RUN | PROFDB_OPTION_INPUT,
+    .run = run,
+};

@@ -1,0 +1,101 @@
+/* The text of --help, laid out from the commands' own descriptions. */
+#include "cli.h"
+
+#include <string.h>
+
+enum {
+    PAGE_WIDTH = 80,
+    HELP_COLUMN = 26,
+    MAX_RANK = 9
+};
+
+static const char *const section_titles[] = {
+    [PROFDB_SECTION_COLLECT] = "Collect", [PROFDB_SECTION_ASK] = "Ask",
+    [PROFDB_SECTION_COMPARE] = "Compare", [PROFDB_SECTION_SHARE] = "Share",
+    [PROFDB_SECTION_MANAGE] = "Maintain",
+};
+
+static const char selector_help[] =
+    "A SELECTOR is the name of a function, file or library, or conditions joined by 'and', as in "
+    "'function=parse and size>1000'. Keys are function, file, library, duration and a call's "
+    "attributes. Operators are = != < <= > >= and ~ (glob).";
+
+/* The cursor is at `indent`, where further lines start too. */
+static void print_wrapped(const char *text, int indent)
+{
+    for (int column = indent; *text;) {
+        int length = (int)strcspn(text, " \n");
+        if (column > indent && column + 1 + length > PAGE_WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        column += printf("%s%.*s", column > indent ? " " : "", length, text);
+        text += length;
+        if (*text == '\n')
+            column = printf("\n%*s", indent, "") - 1;
+        if (*text)
+            text++;
+    }
+    putchar('\n');
+}
+
+static void print_section(FILE *out, size_t section)
+{
+    fprintf(out, "\n%s\n", section_titles[section]);
+    for (int rank = 0; rank <= MAX_RANK; rank++)
+        for (const struct profdb_command *const *each = profdb_cli_commands; *each; each++)
+            if ((*each)->section == section && (*each)->rank == rank)
+                fprintf(out, "  %-11s%s\n", (*each)->name, (*each)->summary);
+}
+
+void profdb_cli_print_overview(FILE *out)
+{
+    fputs("Usage: profdb COMMAND DB [ARGUMENT]... [OPTION]...\n"
+          "\n"
+          "Keeps traces and profiles in one SQLite file, and answers call-tree questions.\n",
+          out);
+    for (size_t section = PROFDB_SECTION_COLLECT; section <= PROFDB_SECTION_MANAGE; section++)
+        print_section(out, section);
+    fputs("\n"
+          "Examples:\n"
+          "  profdb import app.pdb trace.json\n"
+          "  profdb top app.pdb\n"
+          "  profdb tree app.pdb 'function=parse and size>1000'\n"
+          "\n"
+          "'profdb COMMAND --help' describes a command; 'profdb --version' the release.\n",
+          out);
+}
+
+static void print_option(const struct profdb_option *option)
+{
+    int column = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+    column += printf("--%s", option->name);
+    if (option->value)
+        column += printf(" %s%s", option->value, option->repeated ? "..." : "");
+    if (column + 2 > HELP_COLUMN) {
+        putchar('\n');
+        column = 0;
+    }
+    printf("%*s", HELP_COLUMN - column, "");
+    print_wrapped(option->help, HELP_COLUMN);
+}
+
+void profdb_cli_print_help(const struct profdb_command *command)
+{
+    printf("Usage: profdb %s %s [OPTION]...\n\n", command->name, command->arguments);
+    print_wrapped(command->description, 0);
+    if (command->shared & PROFDB_OPTION_FILTERS) {
+        putchar('\n');
+        print_wrapped(selector_help, 0);
+    }
+
+    puts("\nOptions:");
+    const struct profdb_option *option;
+    for (size_t i = 0; (option = profdb_cli_option_at(command, i)); i++)
+        print_option(option);
+
+    puts("\nExamples:");
+    for (const char *line = command->examples; *line;) {
+        size_t length = strcspn(line, "\n");
+        printf("  %.*s\n", (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+}

@@ -1,0 +1,201 @@
+#include "store/graph.h"
+
+#include "base/number.h"
+#include "sql/graph/insert_edge.sql.h"
+#include "sql/graph/insert_vertex.sql.h"
+#include "store/catalog.h"
+
+struct vertex_key {
+    uint32_t thread, function, context;
+};
+
+struct vertex {
+    uint32_t key;
+    struct profdb_vertex_costs costs;
+};
+
+struct edge {
+    uint32_t caller, callee; /* places in the layer's vertices */
+    struct profdb_edge_costs costs;
+};
+
+/* One metric's graph. A run's files need not all have the same metrics. */
+struct layer {
+    PROFDB_ARRAY(struct vertex) vertices;
+    PROFDB_ARRAY(struct edge) edges;
+    struct profdb_map vertex_by_key;
+    struct profdb_map edge_by_keys;
+};
+
+struct profdb_graph {
+    struct profdb_intern keys;
+    struct layer layers[PROFDB_MAX_METRICS];
+};
+
+profdb_error *profdb_graph_new(struct profdb_graph **graph)
+{
+    struct profdb_graph *made = calloc(1, sizeof *made);
+    if (!made)
+        return profdb_error_no_memory();
+    *graph = made;
+    return NULL;
+}
+
+void profdb_graph_free(struct profdb_graph *graph)
+{
+    if (!graph)
+        return;
+    for (struct layer *layer = graph->layers; layer < graph->layers + PROFDB_MAX_METRICS; layer++) {
+        free(layer->vertices.items);
+        free(layer->edges.items);
+        profdb_map_cleanup(&layer->vertex_by_key);
+        profdb_map_cleanup(&layer->edge_by_keys);
+    }
+    profdb_intern_cleanup(&graph->keys);
+    free(graph);
+}
+
+profdb_error *profdb_graph_vertex(struct profdb_graph *graph, uint32_t thread, uint32_t function,
+                                  uint32_t context, uint32_t *vertex)
+{
+    struct vertex_key key = {thread, function, context};
+    return profdb_intern_add(&graph->keys, (struct profdb_text){(const char *)&key, sizeof key},
+                             vertex);
+}
+
+static struct vertex_key key_of(const struct profdb_graph *graph, const struct vertex *vertex)
+{
+    struct vertex_key key;
+    memcpy(&key, profdb_intern_text(&graph->keys, vertex->key).data, sizeof key);
+    return key;
+}
+
+static profdb_error *add_figure(int64_t *sum, int64_t term)
+{
+    if (term < 0 && term != PROFDB_UNKNOWN)
+        return profdb_error_new(PROFDB_ERROR_INPUT, "a cost or a count of calls is negative");
+    return profdb_number_add(sum, term);
+}
+
+static profdb_error *place_vertex(struct layer *layer, uint32_t key, uint32_t *place)
+{
+    *place = profdb_map_get(&layer->vertex_by_key, key);
+    if (*place != PROFDB_NONE)
+        return NULL;
+    *place = (uint32_t)layer->vertices.count;
+    struct vertex vertex = {
+        key, {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false, false}};
+    PROFDB_TRY(PROFDB_PUSH(&layer->vertices, vertex));
+    return profdb_map_put(&layer->vertex_by_key, key, *place);
+}
+
+profdb_error *profdb_graph_add_to_vertex(struct profdb_graph *graph, uint32_t vertex,
+                                         uint32_t metric, const struct profdb_vertex_costs *costs)
+{
+    struct layer *layer = &graph->layers[metric];
+    uint32_t place;
+    PROFDB_TRY(place_vertex(layer, vertex, &place));
+    struct profdb_vertex_costs *sums = &layer->vertices.items[place].costs;
+    sums->root |= costs->root;
+    sums->flat |= costs->flat;
+    PROFDB_TRY(add_figure(&sums->calls, costs->calls));
+    PROFDB_TRY(add_figure(&sums->outermost, costs->outermost));
+    PROFDB_TRY(add_figure(&sums->self, costs->self));
+    return add_figure(&sums->total, costs->total);
+}
+
+profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph, uint32_t caller, uint32_t callee,
+                                       uint32_t metric, const struct profdb_edge_costs *costs)
+{
+    struct layer *layer = &graph->layers[metric];
+    uint32_t place = profdb_map_get(&layer->edge_by_keys, profdb_map_pair(caller, callee));
+    if (place == PROFDB_NONE) {
+        struct edge edge = {
+            .costs = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN}};
+        place = (uint32_t)layer->edges.count;
+        PROFDB_TRY(place_vertex(layer, caller, &edge.caller));
+        PROFDB_TRY(place_vertex(layer, callee, &edge.callee));
+        PROFDB_TRY(PROFDB_PUSH(&layer->edges, edge));
+        PROFDB_TRY(profdb_map_put(&layer->edge_by_keys, profdb_map_pair(caller, callee), place));
+    }
+    struct profdb_edge_costs *sums = &layer->edges.items[place].costs;
+    PROFDB_TRY(add_figure(&sums->calls, costs->calls));
+    PROFDB_TRY(add_figure(&sums->self, costs->self));
+    PROFDB_TRY(add_figure(&sums->total, costs->total));
+    return add_figure(&sums->summed, costs->summed);
+}
+
+profdb_error *profdb_graph_add_flat(struct profdb_graph *graph, uint32_t thread, uint32_t function,
+                                    uint32_t metric, int64_t calls, int64_t self, int64_t total)
+{
+    uint32_t vertex;
+    PROFDB_TRY(profdb_graph_vertex(graph, thread, function, 0, &vertex));
+    struct profdb_vertex_costs costs = {calls, PROFDB_UNKNOWN, self, total, .flat = true};
+    return profdb_graph_add_to_vertex(graph, vertex, metric, &costs);
+}
+
+/* A vertex's key as the file numbers it. */
+struct stored_key {
+    int64_t thread, function, context;
+};
+
+static profdb_error *store_vertices(const struct profdb_graph *graph, uint32_t metric,
+                                    struct profdb_storing *storing, struct stored_key *stored)
+{
+    const struct layer *layer = &graph->layers[metric];
+    PROFDB_AUTO(stmt) sqlite3_stmt *insert = NULL;
+    PROFDB_TRY(profdb_sql_prepare(storing->db, profdb_sql_graph_insert_vertex, &insert));
+    for (size_t i = 0; i < layer->vertices.count; i++) {
+        const struct profdb_vertex_costs *costs = &layer->vertices.items[i].costs;
+        struct vertex_key key = key_of(graph, &layer->vertices.items[i]);
+        stored[i].context = key.context;
+        PROFDB_TRY(profdb_storing_thread(storing, key.thread, &stored[i].thread));
+        PROFDB_TRY(profdb_storing_function(storing, key.function, &stored[i].function));
+        PROFDB_TRY(
+            PROFDB_RUN(storing->db, insert, profdb_sql_integer(storing->run),
+                       profdb_sql_integer(storing->first_metric + metric),
+                       profdb_sql_integer(stored[i].thread), profdb_sql_integer(stored[i].function),
+                       profdb_sql_integer(stored[i].context),
+                       profdb_sql_integer(costs->flat ? PROFDB_UNKNOWN : costs->root),
+                       profdb_sql_integer(costs->calls), profdb_sql_integer(costs->outermost),
+                       profdb_sql_integer(costs->self), profdb_sql_integer(costs->total)));
+    }
+    return NULL;
+}
+
+static profdb_error *store_edges(const struct layer *layer, uint32_t metric,
+                                 struct profdb_storing *storing, const struct stored_key *stored)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *insert = NULL;
+    PROFDB_TRY(profdb_sql_prepare(storing->db, profdb_sql_graph_insert_edge, &insert));
+    for (size_t i = 0; i < layer->edges.count; i++) {
+        const struct edge *edge = &layer->edges.items[i];
+        const struct stored_key *caller = &stored[edge->caller], *callee = &stored[edge->callee];
+        PROFDB_TRY(PROFDB_RUN(
+            storing->db, insert, profdb_sql_integer(storing->run),
+            profdb_sql_integer(storing->first_metric + metric), profdb_sql_integer(caller->thread),
+            profdb_sql_integer(caller->function), profdb_sql_integer(caller->context),
+            profdb_sql_integer(callee->function), profdb_sql_integer(callee->context),
+            profdb_sql_integer(edge->costs.calls), profdb_sql_integer(edge->costs.self),
+            profdb_sql_integer(edge->costs.total), profdb_sql_integer(edge->costs.summed)));
+    }
+    return NULL;
+}
+
+profdb_error *profdb_graph_store(struct profdb_graph *graph, struct profdb_storing *storing)
+{
+    for (uint32_t metric = 0; metric < storing->metric_count; metric++) {
+        const struct layer *layer = &graph->layers[metric];
+        PROFDB_AUTO(heap)
+        struct stored_key *stored = calloc(layer->vertices.count + 1, sizeof *stored);
+        if (!stored)
+            return profdb_error_no_memory();
+        PROFDB_TRY(store_vertices(graph, metric, storing, stored));
+        PROFDB_TRY(store_edges(layer, metric, storing, stored));
+        storing->totals[metric] = PROFDB_UNKNOWN;
+        for (size_t i = 0; i < layer->vertices.count; i++)
+            PROFDB_TRY(
+                profdb_number_add(&storing->totals[metric], layer->vertices.items[i].costs.self));
+    }
+    return NULL;
+}

@@ -1,0 +1,220 @@
+/* Finding functions in DWARF. The indexes by address are our own: libdw's needs .debug_aranges,
+ * which clang does not write. */
+#include "import/debuginfo.h"
+
+#ifdef PROFDB_HAVE_LIBDW
+
+#include <dwarf.h>
+
+struct profdb_code_range {
+    uint64_t start;
+    uint64_t end;
+    Dwarf_Die die;
+    size_t unit;
+};
+
+struct profdb_unit_index {
+    profdb_code_ranges functions;
+    bool filled;
+};
+
+static profdb_error *add_ranges(profdb_code_ranges *ranges, Dwarf_Die *covering, Dwarf_Die *die,
+                                size_t unit)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(covering, at, &base, &start, &end)) > 0;) {
+        /* Code that the linker discarded is left at address 0. */
+        if (start && start < end)
+            PROFDB_TRY(PROFDB_PUSH(ranges, (struct profdb_code_range){start, end, *die, unit}));
+    }
+    return NULL;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct profdb_code_range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static void sort_ranges(profdb_code_ranges *ranges)
+{
+    if (ranges->count)
+        qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct profdb_code_range *range = item;
+    return (address >= range->end) - (address < range->start);
+}
+
+static struct profdb_code_range *find_range(const profdb_code_ranges *ranges, uint64_t address)
+{
+    if (!ranges->count)
+        return NULL;
+    return bsearch(&address, ranges->items, ranges->count, sizeof *ranges->items, compare_address);
+}
+
+profdb_error *profdb_debuginfo_load(struct profdb_debuginfo *info, Elf *elf)
+{
+    info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!info->dwarf)
+        return NULL;
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die die, split;
+    uint8_t type;
+    size_t count = 0;
+    while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, &split) == 0) {
+        if (type == DW_UT_compile)
+            PROFDB_TRY(add_ranges(&info->units, &die, &die, count++));
+        else if (type == DW_UT_skeleton && split.addr)
+            PROFDB_TRY(add_ranges(&info->units, &die, &split, count++));
+    }
+    sort_ranges(&info->units);
+    return PROFDB_EXTEND(&info->indexes, count);
+}
+
+void profdb_debuginfo_cleanup(struct profdb_debuginfo *info)
+{
+    for (size_t i = 0; i < info->indexes.count; i++)
+        free(info->indexes.items[i].functions.items);
+    free(info->indexes.items);
+    free(info->units.items);
+    profdb_buffer_cleanup(&info->path);
+    dwarf_end(info->dwarf);
+}
+
+/* Visits the whole unit, since lambdas and local classes put functions at any depth. */
+static profdb_error *fill_index(struct profdb_unit_index *index, Dwarf_Die *unit)
+{
+    PROFDB_AUTO(array) PROFDB_ARRAY(Dwarf_Die) pending = {0};
+    Dwarf_Die next;
+    if (dwarf_child(unit, &next) == 0)
+        PROFDB_TRY(PROFDB_PUSH(&pending, next));
+    while (pending.count) {
+        Dwarf_Die die = pending.items[--pending.count];
+        if (dwarf_tag(&die) == DW_TAG_subprogram)
+            PROFDB_TRY(add_ranges(&index->functions, &die, &die, 0));
+        if (dwarf_siblingof(&die, &next) == 0)
+            PROFDB_TRY(PROFDB_PUSH(&pending, next));
+        if (dwarf_child(&die, &next) == 0)
+            PROFDB_TRY(PROFDB_PUSH(&pending, next));
+    }
+    sort_ranges(&index->functions);
+    index->filled = true;
+    return NULL;
+}
+
+/* Gives NULL where no function is described. */
+static profdb_error *find_function(struct profdb_debuginfo *info, uint64_t address,
+                                   Dwarf_Die **function)
+{
+    *function = NULL;
+    struct profdb_code_range *unit = find_range(&info->units, address);
+    if (!unit)
+        return NULL;
+    struct profdb_unit_index *index = &info->indexes.items[unit->unit];
+    if (!index->filled)
+        PROFDB_TRY(fill_index(index, &unit->die));
+    struct profdb_code_range *range = find_range(&index->functions, address);
+    if (range)
+        *function = &range->die;
+    return NULL;
+}
+
+/* Resolves "." and "..", so that a header has one name however it was reached. */
+static void append_components(struct profdb_buffer *path, struct profdb_text rest)
+{
+    struct profdb_text part, parent, last;
+    while (profdb_text_field(&rest, '/', &part)) {
+        if (profdb_text_is(part, "..")) {
+            if (profdb_text_split_last(profdb_buffer_text(path), "/", &parent, &last))
+                profdb_buffer_truncate(path, parent.length);
+        } else if (part.length && !profdb_text_is(part, ".")) {
+            profdb_buffer_put(path, '/');
+            profdb_buffer_append(path, part);
+        }
+    }
+}
+
+static profdb_error *make_absolute(struct profdb_debuginfo *info, Dwarf_Die *unit,
+                                   struct profdb_text *file)
+{
+    profdb_buffer_clear(&info->path);
+    if (!profdb_text_starts(*file, "/")) {
+        Dwarf_Attribute attribute;
+        const char *folder =
+            dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+        if (!folder || folder[0] != '/')
+            return NULL;
+        append_components(&info->path, profdb_text_of(folder));
+    }
+    append_components(&info->path, *file);
+    *file = profdb_buffer_text(&info->path);
+    return profdb_buffer_check(&info->path);
+}
+
+profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info, uint64_t address,
+                                           struct profdb_text *file)
+{
+    struct profdb_code_range *unit = find_range(&info->units, address);
+    return unit ? make_absolute(info, &unit->die, file) : NULL;
+}
+
+profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info, uint64_t address,
+                                      struct profdb_frame *frame)
+{
+    Dwarf_Die *function;
+    PROFDB_TRY(find_function(info, address, &function));
+    if (!function)
+        return NULL;
+
+    /* dwarf_decl_file takes file 0 for "none", but in DWARF 5 it is the unit's own. */
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &number) ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL))
+        return NULL;
+    frame->file = profdb_text_of(dwarf_filesrc(files, number, NULL, NULL));
+    int line;
+    if (dwarf_decl_line(function, &line) == 0)
+        frame->line = line;
+    return frame->file.length ? make_absolute(info, &unit, &frame->file) : NULL;
+}
+
+/* Moves to the child block or inlined call that holds the address, if there is one. */
+static bool descend(Dwarf_Die *block, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(block, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        if (dwarf_haspc(&child, address) > 0) {
+            *block = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+profdb_error *profdb_debuginfo_reach(struct profdb_debuginfo *info, uint64_t from, uint64_t address,
+                                     enum profdb_reach *reach)
+{
+    Dwarf_Die *function;
+    PROFDB_TRY(find_function(info, from, &function));
+    if (!function) {
+        *reach = PROFDB_REACH_UNKNOWN;
+    } else if (dwarf_haspc(function, address) <= 0) {
+        *reach = PROFDB_REACH_ELSEWHERE;
+    } else {
+        Dwarf_Die block = *function;
+        while (descend(&block, from))
+            continue;
+        *reach = dwarf_haspc(&block, address) > 0 ? PROFDB_REACH_INSIDE : PROFDB_REACH_OUTSIDE;
+    }
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* The functions of an ELF program or library: their ranges, names and places in the source.
+ *
+ *     PROFDB_AUTO(symbols) struct profdb_symbols *symbols = NULL;
+ *     PROFDB_TRY(profdb_symbols_open(path, &symbols));
+ *     const struct profdb_symbol *symbol = profdb_symbols_find(symbols, address);
+ *     if (symbol)
+ *         PROFDB_TRY(profdb_symbols_describe(symbols, symbol, &frame));
+ *
+ * Addresses are the file's own, as nm prints them: subtract the load bias first. Separate debug
+ * files are looked for on this machine only. Nothing here uses libdwfl, which is the part of
+ * elfutils that asks debuginfod servers.
+ */
+#ifndef PROFDB_IMPORT_SYMBOLS_H
+#define PROFDB_IMPORT_SYMBOLS_H
+
+#include "store/sink.h"
+
+struct profdb_symbols;
+
+struct profdb_symbol {
+    uint64_t start;
+    uint64_t end;     /* the address after its last byte */
+    const char *name; /* still mangled */
+};
+
+/* What is known of the whole file. It lasts until the file is closed. */
+struct profdb_binary {
+    const struct profdb_symbol *functions; /* by address, one name for each */
+    size_t function_count;
+    struct profdb_text build_id; /* raw bytes; empty if it has none */
+    size_t address_size;         /* 4 or 8 */
+    bool big_endian;
+    bool stripped; /* only exported functions are listed */
+};
+
+/* Fails with PROFDB_ERROR_UNAVAILABLE in a build without libdw. */
+PROFDB_MUST_CHECK profdb_error *profdb_symbols_open(const char *path,
+                                                    struct profdb_symbols **symbols);
+void profdb_symbols_close(struct profdb_symbols *symbols);
+PROFDB_DEFINE_CLEANUP(symbols, struct profdb_symbols *, profdb_symbols_close)
+
+const struct profdb_binary *profdb_symbols_binary(const struct profdb_symbols *symbols);
+
+/* The member of `functions` that holds the address, or NULL. */
+const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *symbols,
+                                                uint64_t address);
+
+/* Gives the demangled name, the ELF file's base name as the library and, with debug information,
+ * the file and line of the definition. The texts last until the next call. */
+PROFDB_MUST_CHECK profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
+                                                        const struct profdb_symbol *symbol,
+                                                        struct profdb_frame *frame);
+
+/* Spells `file`, as the compiler of the code at `address` was given it, the way that
+ * profdb_symbols_describe would. The text lasts until the next call. */
+PROFDB_MUST_CHECK profdb_error *profdb_symbols_source_path(struct profdb_symbols *symbols,
+                                                           uint64_t address,
+                                                           struct profdb_text *file);
+
+/* Where one address lies, seen from the innermost block or inlined call around another. */
+enum profdb_reach {
+    PROFDB_REACH_INSIDE,
+    PROFDB_REACH_OUTSIDE,   /* in the same function */
+    PROFDB_REACH_UNKNOWN,   /* in the same function, perhaps: the file does not tell */
+    PROFDB_REACH_ELSEWHERE, /* in another function */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_symbols_reach(struct profdb_symbols *symbols, uint64_t from,
+                                                     uint64_t address, enum profdb_reach *reach);
+
+#endif

@@ -1,0 +1,145 @@
+#include "import/sampled.h"
+
+#include "base/limits.h"
+#include "base/number.h"
+
+/* Takes a JSON string off `rest`, which starts at its quote, and gives it still escaped. */
+static struct profdb_text take_string(struct profdb_text *rest)
+{
+    size_t end = 1;
+    while (end < rest->length && rest->data[end] != '"')
+        end += rest->data[end] == '\\' ? 2 : 1;
+    if (end >= rest->length)
+        return *rest = (struct profdb_text){0};
+    struct profdb_text string = {rest->data + 1, end - 1};
+    *rest = (struct profdb_text){rest->data + end + 1, rest->length - end - 1};
+    return string;
+}
+
+bool profdb_head_has_key(struct profdb_text head, const char *key)
+{
+    head = profdb_text_trim(head);
+    if (!profdb_text_strip_prefix(&head, "{"))
+        return false;
+    struct profdb_text string = {0};
+    for (int depth = 1; depth > 0 && head.length;) {
+        char byte = *head.data;
+        if (byte == '"') {
+            string = take_string(&head);
+            continue;
+        }
+        if (byte == ':' && depth == 1 && profdb_text_is(string, key))
+            return true;
+        depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+        head.data++;
+        head.length--;
+    }
+    return false;
+}
+
+bool profdb_head_line(struct profdb_text *head, struct profdb_text *line)
+{
+    if (!head->length)
+        return false;
+    *line = (struct profdb_text){head->data, 0};
+    for (; head->length && *head->data != '\n' && *head->data != '\r'; head->length--) {
+        head->data++;
+        line->length++;
+    }
+    profdb_text_strip_prefix(head, "\r");
+    profdb_text_strip_prefix(head, "\n");
+    return true;
+}
+
+struct profdb_text profdb_last_word(struct profdb_text text, struct profdb_text *before)
+{
+    text = profdb_text_trim(text);
+    size_t start = text.length;
+    while (start && !profdb_is_space(text.data[start - 1]))
+        start--;
+    *before = (struct profdb_text){text.data, start};
+    return (struct profdb_text){text.data + start, text.length - start};
+}
+
+profdb_error *profdb_sampled_start(struct profdb_sink *sink, struct profdb_sample *sample)
+{
+    *sample = (struct profdb_sample){.path = PROFDB_NONE, .calls = PROFDB_UNKNOWN};
+    struct profdb_text none = {0};
+    return profdb_sink_thread(sink, none, none, &sample->thread);
+}
+
+profdb_error *profdb_sampled_metric(struct profdb_sink *sink, const char *name, const char *unit,
+                                    uint32_t *metric)
+{
+    return profdb_sink_metric(sink, profdb_text_of(name), profdb_text_of(unit), metric);
+}
+
+profdb_error *profdb_sampled_method(struct profdb_sink *sink, struct profdb_text class,
+                                    const struct profdb_frame *frame, uint32_t *function)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    struct profdb_frame method = *frame;
+    if (class.length) {
+        profdb_buffer_append(&name, class);
+        profdb_buffer_put(&name, '.');
+        profdb_buffer_append(&name, frame->name);
+        PROFDB_TRY(profdb_buffer_check(&name));
+        method.name = profdb_buffer_text(&name);
+    }
+    if (method.line < 0)
+        method.line = 0;
+    return profdb_sink_function(sink, &method, function);
+}
+
+profdb_error *profdb_sampled_check_depth(size_t depth)
+{
+    if (depth < PROFDB_MAX_DEPTH)
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_LIMIT, "a stack is deeper than %d frames",
+                            PROFDB_MAX_DEPTH);
+}
+
+profdb_error *profdb_sampled_add(struct profdb_sink *sink, const struct profdb_sample *sample)
+{
+    if (sample->path == PROFDB_NONE)
+        return profdb_sink_routine(sink, PROFDB_ROUTINE_EMPTY_STACK, 1);
+    return profdb_sink_sample(sink, sample);
+}
+
+profdb_error *profdb_sampled_cut_short(const struct profdb_source *source)
+{
+    return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, !source->input->gzip_cut);
+}
+
+int profdb_sampled_fraction_power(struct profdb_text weight, int power)
+{
+    int64_t billionths;
+    /* A weight too large for billionths has no fraction worth keeping. */
+    if (!profdb_number_scaled(weight, 9, &billionths))
+        return power;
+    int needed = 9;
+    for (; needed > power && billionths % 1000 == 0; needed -= 3)
+        billionths /= 1000;
+    return needed;
+}
+
+const char *profdb_sampled_fraction_unit(int power)
+{
+    static const char *const units[] = {"count", "thousandths", "millionths", "billionths"};
+    return units[power / 3];
+}
+
+profdb_error *profdb_sampled_self(struct profdb_sink *sink, int64_t *total, int64_t children,
+                                  int64_t rounding, int64_t *self)
+{
+    int64_t excess = children - *total;
+    if (excess > rounding)
+        PROFDB_TRY(profdb_sink_repair(sink, "total below its children's: raised to their sum", 1));
+    else if (excess > 0)
+        PROFDB_TRY(profdb_sink_routine(
+            sink, "total that rounding left below its children's: raised to their sum", 1));
+    if (excess > 0)
+        *total = children;
+    *self = *total - children;
+    return NULL;
+}

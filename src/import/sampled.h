@@ -1,0 +1,58 @@
+/* What the readers of `stacks` runs share.
+ *
+ *     PROFDB_TRY(profdb_sampled_start(sink, &sample));
+ *     PROFDB_TRY(profdb_sampled_metric(sink, "wall", "ns", &sample.metric));
+ *     PROFDB_TRY(profdb_sampled_add(sink, &sample));
+ */
+#ifndef PROFDB_IMPORT_SAMPLED_H
+#define PROFDB_IMPORT_SAMPLED_H
+
+#include "import/format.h"
+
+#define PROFDB_ROUTINE_EMPTY_STACK "sample with an empty stack: left out"
+
+/* Whether the head of a file is a JSON object with this key at its top level. */
+bool profdb_head_has_key(struct profdb_text head, const char *key);
+
+/* Takes the next line off the head of a file, whichever way its lines end. */
+bool profdb_head_line(struct profdb_text *head, struct profdb_text *line);
+
+/* The last word of a line, and what comes before it. Names hold spaces, so fields are read from
+ * the right. */
+struct profdb_text profdb_last_word(struct profdb_text text, struct profdb_text *before);
+
+/* A sample on the one thread of a file that names none, with no count of calls. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_start(struct profdb_sink *sink,
+                                                     struct profdb_sample *sample);
+
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_metric(struct profdb_sink *sink, const char *name,
+                                                      const char *unit, uint32_t *metric);
+
+/* A Python function, named "Class.name" if it has a class. A line below 1 was not recorded. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_method(struct profdb_sink *sink,
+                                                      struct profdb_text class,
+                                                      const struct profdb_frame *frame,
+                                                      uint32_t *function);
+
+/* For a reader that holds a stack itself: fails if one of this depth may not grow. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_check_depth(size_t depth);
+
+/* Adds a sample, or counts it as left out if its path is PROFDB_NONE. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_add(struct profdb_sink *sink,
+                                                   const struct profdb_sample *sample);
+
+/* Counts a file that ends early, unless its gzip stream has already been counted for that. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_cut_short(const struct profdb_source *source);
+
+/* Costs are integers, so weights without a unit are kept in thousandths, millionths or billionths
+ * where they have fractions. This gives the power of ten that a weight needs, at least `power`. */
+int profdb_sampled_fraction_power(struct profdb_text weight, int power);
+const char *profdb_sampled_fraction_unit(int power);
+
+/* A tree node's own cost, from totals that were printed to within `rounding`. Raises `*total` to
+ * its children's if it is less, and counts that. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_self(struct profdb_sink *sink, int64_t *total,
+                                                    int64_t children, int64_t rounding,
+                                                    int64_t *self);
+
+#endif

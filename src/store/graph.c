@@ -1,6 +1,7 @@
 #include "store/graph.h"
 
 #include "base/number.h"
+#include "graph/totals.h"
 #include "sql/graph/insert_edge.sql.h"
 #include "sql/graph/insert_vertex.sql.h"
 #include "store/catalog.h"
@@ -182,20 +183,89 @@ static profdb_error *store_edges(const struct layer *layer, uint32_t metric,
     return NULL;
 }
 
+static profdb_error *build_network(const struct profdb_graph *graph, const struct layer *layer,
+                                   struct profdb_network *network)
+{
+    for (size_t i = 0; i < layer->vertices.count; i++) {
+        const struct vertex *vertex = &layer->vertices.items[i];
+        uint32_t number;
+        PROFDB_TRY(profdb_network_record_vertex(network, key_of(graph, vertex).function,
+                                                &vertex->costs, &number));
+    }
+    for (size_t i = 0; i < layer->edges.count; i++) {
+        const struct edge *edge = &layer->edges.items[i];
+        PROFDB_TRY(
+            profdb_network_record_edge(network, edge->caller + 1, edge->callee + 1, &edge->costs));
+    }
+    return profdb_network_infer(network);
+}
+
+static profdb_error *store_function_totals(const struct profdb_network *network, uint32_t metric,
+                                           struct profdb_storing *storing)
+{
+    PROFDB_AUTO(totals) struct profdb_totals totals = {.count = network->function_count};
+    PROFDB_TRY(PROFDB_ALLOCATE(totals.group_of, network->vertices.count));
+    for (size_t v = 1; v < network->vertices.count; v++)
+        totals.group_of[v] = network->vertices.items[v].function;
+    PROFDB_TRY(profdb_totals_compute(&totals, network));
+    for (uint32_t function = 0; function < totals.count; function++) {
+        const struct profdb_group_total *row = &totals.rows[function];
+        struct profdb_rollup rollup = {row->calls, row->outermost, row->self, row->total,
+                                       !row->total_exact};
+        if (row->present)
+            PROFDB_TRY(profdb_storing_function_total(storing, metric, function, &rollup));
+    }
+    return NULL;
+}
+
+static profdb_error *store_group_totals(const struct profdb_network *network, uint32_t metric,
+                                        struct profdb_storing *storing, bool by_file)
+{
+    PROFDB_AUTO(intern) struct profdb_intern names = {0};
+    PROFDB_AUTO(totals) struct profdb_totals totals = {0};
+    PROFDB_TRY(PROFDB_ALLOCATE(totals.group_of, network->vertices.count));
+    for (size_t v = 1; v < network->vertices.count; v++) {
+        struct profdb_frame frame =
+            profdb_catalog_frame(storing->catalog, network->vertices.items[v].function);
+        PROFDB_TRY(
+            profdb_intern_add(&names, by_file ? frame.file : frame.library, &totals.group_of[v]));
+    }
+    totals.count = profdb_intern_count(&names);
+    PROFDB_TRY(profdb_totals_compute(&totals, network));
+    for (uint32_t group = 0; group < totals.count; group++) {
+        const struct profdb_group_total *row = &totals.rows[group];
+        struct profdb_rollup rollup = {row->entries, PROFDB_UNKNOWN, row->self, row->total,
+                                       !row->total_exact};
+        PROFDB_TRY(profdb_storing_group_total(storing, metric, by_file ? "file" : "library",
+                                              profdb_intern_text(&names, group), &rollup));
+    }
+    return NULL;
+}
+
+static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metric,
+                                 struct profdb_storing *storing)
+{
+    const struct layer *layer = &graph->layers[metric];
+    PROFDB_AUTO(heap) struct stored_key *stored = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(stored, layer->vertices.count));
+    PROFDB_TRY(store_vertices(graph, metric, storing, stored));
+    PROFDB_TRY(store_edges(layer, metric, storing, stored));
+
+    PROFDB_AUTO(network) struct profdb_network network = {0};
+    PROFDB_TRY(build_network(graph, layer, &network));
+    storing->totals[metric] = profdb_network_total(&network);
+    PROFDB_TRY(store_function_totals(&network, metric, storing));
+    PROFDB_TRY(store_group_totals(&network, metric, storing, true));
+    return store_group_totals(&network, metric, storing, false);
+}
+
 profdb_error *profdb_graph_store(struct profdb_graph *graph, struct profdb_storing *storing)
 {
     for (uint32_t metric = 0; metric < storing->metric_count; metric++) {
-        const struct layer *layer = &graph->layers[metric];
-        PROFDB_AUTO(heap)
-        struct stored_key *stored = calloc(layer->vertices.count + 1, sizeof *stored);
-        if (!stored)
-            return profdb_error_no_memory();
-        PROFDB_TRY(store_vertices(graph, metric, storing, stored));
-        PROFDB_TRY(store_edges(layer, metric, storing, stored));
-        storing->totals[metric] = PROFDB_UNKNOWN;
-        for (size_t i = 0; i < layer->vertices.count; i++)
-            PROFDB_TRY(
-                profdb_number_add(&storing->totals[metric], layer->vertices.items[i].costs.self));
+        struct profdb_progress progress = {PROFDB_STAGE_STORING, .done = metric,
+                                           .total = (int64_t)storing->metric_count};
+        PROFDB_TRY(profdb_sink_progress(storing->sink, &progress));
+        PROFDB_TRY(store_layer(graph, metric, storing));
     }
     return NULL;
 }

@@ -55,7 +55,7 @@ void profdb_flow_feed(struct profdb_flow *flow, const struct profdb_arc *arc,
 void profdb_flow_fill(struct profdb_flow *flow, uint32_t vertex)
 {
     const struct profdb_arc *arc;
-    PROFDB_EACH_ARC_OF (arc, flow->network, inward(flow), vertex)
+    for (PROFDB_ARCS_ON(arc, flow->network, inward(flow), vertex))
         profdb_flow_feed(flow, arc, profdb_load_of(arc));
 }
 
@@ -72,7 +72,7 @@ static void find_whole_vertices(struct profdb_flow *flow, struct region region)
 {
     const struct profdb_arc *arc;
     for (size_t i = 0; i < flow->reached_count; i++)
-        PROFDB_EACH_ARC_OF (arc, flow->network, flow->onward, flow->reached[i])
+        for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, flow->reached[i]))
             if (flow->work++, follows(flow, region, arc))
                 profdb_flow_feed(flow, arc, (struct profdb_load){.whole = true});
     const uint32_t *starts = inward(flow)->starts;
@@ -85,7 +85,7 @@ static void find_whole_vertices(struct profdb_flow *flow, struct region region)
     }
     while (doubted) {
         uint32_t v = flow->stack[--doubted];
-        PROFDB_EACH_ARC_OF (arc, flow->network, flow->onward, v) {
+        for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v)) {
             uint32_t target = profdb_flow_target(flow, arc);
             if (flow->shares[target].received.whole && follows(flow, region, arc)) {
                 flow->shares[target].received.whole = false;
@@ -137,7 +137,7 @@ static bool pass_on(struct profdb_flow *flow, struct region region, uint32_t v)
         return false;
     const struct profdb_arc *arc;
     /* Direct recursion, which can be very deep, is a geometric series. */
-    PROFDB_EACH_ARC_OF (arc, flow->network, flow->onward, v) {
+    for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v)) {
         if (arc->from == arc->to && follows(flow, region, arc)) {
             struct profdb_load part = part_of(flow, arc, (struct profdb_load){1, 1, false});
             loop.cost += part.cost;
@@ -148,7 +148,7 @@ static bool pass_on(struct profdb_flow *flow, struct region region, uint32_t v)
     load.calls /= loop.calls < 1 ? 1 - loop.calls : 1;
     share->received.cost += load.cost;
     share->received.calls += load.calls;
-    PROFDB_EACH_ARC_OF (arc, flow->network, flow->onward, v)
+    for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v))
         if (flow->work++, arc->from != arc->to && follows(flow, region, arc))
             profdb_flow_feed(flow, arc, part_of(flow, arc, load));
     return load.cost > NEGLIGIBLE * share->received.cost ||
@@ -164,7 +164,7 @@ void profdb_flow_run(struct profdb_flow *flow, profdb_region *contains, const vo
     order_reached(flow);
     for (size_t i = 0; i < flow->reached_count; i++)
         if (flow->shares[flow->reached[i]].received.whole)
-            PROFDB_EACH_ARC_OF (arc, flow->network, flow->onward, flow->reached[i])
+            for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, flow->reached[i]))
                 if (follows(flow, region, arc))
                     profdb_flow_feed(flow, arc, profdb_load_of(arc));
     for (size_t first = 0, end = 0; first < flow->reached_count; first = end) {

@@ -80,7 +80,7 @@ static void mark_roots(struct profdb_network *network, uint32_t first, uint32_t 
         struct profdb_arc *root = root_arc(network, v);
         const struct profdb_arc *arc;
         bool called = false;
-        PROFDB_EACH_ARC (arc, network, in, v) {
+        for (PROFDB_ARCS(arc, network, in, v)) {
             if (arc == root)
                 continue;
             called = true;
@@ -133,7 +133,7 @@ static bool is_only_counted(const struct profdb_network *network, uint32_t first
 {
     const struct profdb_arc *arc;
     for (uint32_t rank = first; rank < end; rank++)
-        PROFDB_EACH_ARC (arc, network, in, network->by_rank[rank])
+        for (PROFDB_ARCS(arc, network, in, network->by_rank[rank]))
             if (arc->from != PROFDB_OUTSIDE && arc->cost == PROFDB_UNKNOWN)
                 return true;
     return false;
@@ -146,13 +146,13 @@ static void share_among_entries(struct profdb_network *network, uint32_t first, 
     bool exact = true;
     struct profdb_arc *arc;
     for (uint32_t rank = first; rank < end; rank++) {
-        PROFDB_EACH_ARC (arc, network, out, network->by_rank[rank]) {
+        for (PROFDB_ARCS(arc, network, out, network->by_rank[rank])) {
             if (!is_inner(network, arc)) {
                 cost += arc->cost;
                 exact &= arc->cost_exact;
             }
         }
-        PROFDB_EACH_ARC (arc, network, in, network->by_rank[rank]) {
+        for (PROFDB_ARCS(arc, network, in, network->by_rank[rank])) {
             if (!is_inner(network, arc)) {
                 weight += profdb_arc_weight(arc);
                 entries++;
@@ -162,7 +162,7 @@ static void share_among_entries(struct profdb_network *network, uint32_t first, 
     bool evenly = !weight;
     int64_t all = evenly ? entries : weight, passed = 0, given = 0;
     for (uint32_t rank = first; rank < end; rank++) {
-        PROFDB_EACH_ARC (arc, network, in, network->by_rank[rank]) {
+        for (PROFDB_ARCS(arc, network, in, network->by_rank[rank])) {
             arc->cost_exact = exact && (!cost || (entries == 1 && !is_inner(network, arc)));
             arc->cost = 0;
             if (is_inner(network, arc))
@@ -187,14 +187,14 @@ static void share_within_cycle(struct profdb_network *network, uint32_t first, u
             uint32_t v = network->by_rank[rank];
             double cost = 0;
             int64_t calls = network->vertices.items[v].call_weight;
-            PROFDB_EACH_ARC (arc, network, out, v) {
+            for (PROFDB_ARCS(arc, network, out, v)) {
                 if (arc->to == v)
                     calls -= profdb_arc_weight(arc);
                 else
                     cost += (double)arc->cost;
             }
             double each = cost / (double)(calls > 0 ? calls : 1);
-            PROFDB_EACH_ARC (arc, network, in, v)
+            for (PROFDB_ARCS(arc, network, in, v))
                 if (is_inner(network, arc))
                     arc->cost = profdb_figure_round(each * (double)profdb_arc_weight(arc), most);
         }
@@ -212,11 +212,11 @@ static void cost_root(struct profdb_network *network, uint32_t v, struct profdb_
     }
     int64_t surplus = 0;
     const struct profdb_arc *arc;
-    PROFDB_EACH_ARC (arc, network, out, v) {
+    for (PROFDB_ARCS(arc, network, out, v)) {
         surplus += arc->to == v ? 0 : arc->cost;
         root->cost_exact &= arc->to == v || arc->cost_exact;
     }
-    PROFDB_EACH_ARC (arc, network, in, v) {
+    for (PROFDB_ARCS(arc, network, in, v)) {
         surplus -= arc == root || arc->from == v ? 0 : arc->cost;
         root->cost_exact &= arc->from == v || arc->cost_exact;
     }
@@ -227,7 +227,7 @@ static void cost_roots(struct profdb_network *network, uint32_t first, uint32_t 
 {
     struct profdb_arc *arc;
     for (uint32_t rank = first; rank < end; rank++)
-        PROFDB_EACH_ARC (arc, network, in, network->by_rank[rank])
+        for (PROFDB_ARCS(arc, network, in, network->by_rank[rank]))
             if (arc->from == PROFDB_OUTSIDE)
                 cost_root(network, arc->to, arc);
 }
@@ -246,7 +246,7 @@ static profdb_error *confirm_sole_entries(struct profdb_network *network)
         struct profdb_arc *arc, *entry = NULL;
         size_t entries = 0;
         for (uint32_t rank = first; rank < end; rank++) {
-            PROFDB_EACH_ARC (arc, network, in, network->by_rank[rank]) {
+            for (PROFDB_ARCS(arc, network, in, network->by_rank[rank])) {
                 if (!is_inner(network, arc)) {
                     entry = arc;
                     entries++;

@@ -158,7 +158,7 @@ static profdb_error *rank_vertices(struct profdb_network *network)
     visits[PROFDB_OUTSIDE].number = UINT32_MAX;
     /* Roots first, so that within a cycle the order follows the calls. */
     const struct profdb_arc *arc;
-    PROFDB_EACH_ARC (arc, network, out, PROFDB_OUTSIDE)
+    for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
         if (!visits[arc->to].number)
             search_from(&search, arc->to);
     for (uint32_t v = 1; v < network->vertices.count; v++)
@@ -218,7 +218,7 @@ int64_t profdb_network_total(const struct profdb_network *network)
         if (!network->vertices.items[v].self_unknown)
             profdb_figure_add(&self, network->vertices.items[v].self);
     const struct profdb_arc *arc;
-    PROFDB_EACH_ARC (arc, network, out, PROFDB_OUTSIDE)
+    for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
         if (arc->cost_exact && !network->vertices.items[arc->to].flat)
             roots += arc->cost;
     return self == PROFDB_UNKNOWN || self > roots ? self : roots;

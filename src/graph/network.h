@@ -71,14 +71,13 @@ struct profdb_network {
     size_t function_count; /* more than any vertex's function */
 };
 
-/* Loops over the arcs of a vertex. `side` is in or out. */
-#define PROFDB_EACH_ARC(arc, network, side, vertex) \
-    PROFDB_EACH_ARC_OF(arc, network, &(network)->side, vertex)
+/* The head of a loop over a vertex's arcs: for (PROFDB_ARCS(arc, network, in, vertex)). */
+#define PROFDB_ARCS(arc, network, side, vertex) PROFDB_ARCS_ON(arc, network, &(network)->side, vertex)
 
-#define PROFDB_EACH_ARC_OF(name, network, adjacency, vertex)                         \
-    for (const uint32_t *name##_at = (adjacency)->arcs + (adjacency)->starts[vertex], \
-                        *name##_end = (adjacency)->arcs + (adjacency)->starts[(vertex) + 1]; \
-         name##_at < name##_end && (((name) = &(network)->arcs.items[*name##_at]), true); name##_at++)
+#define PROFDB_ARCS_ON(arc, network, side, vertex) \
+    uint32_t at_ = (side)->starts[vertex], end_ = (side)->starts[(vertex) + 1]; \
+    at_ < end_ && ((arc) = &(network)->arcs.items[(side)->arcs[at_]], true); \
+    at_++
 
 /* Allocates `count` zeroed items, which may be none. */
 #define PROFDB_ALLOCATE(pointer, count)                                    \

@@ -124,7 +124,7 @@ static struct survey survey_group(struct work *work, uint32_t g)
         if (vertex->total > group->least)
             group->least = vertex->total;
         const struct profdb_arc *arc;
-        PROFDB_EACH_ARC (arc, network, in, v) {
+        for (PROFDB_ARCS(arc, network, in, v)) {
             add_entry(&survey.all, arc);
             if (work->totals->group_of[arc->from] != g)
                 add_entry(&survey.entering, arc);
@@ -188,7 +188,7 @@ static bool spread_bits(struct work *work)
                 uint32_t v = network->by_rank[rank];
                 uint64_t clear = 0;
                 const struct profdb_arc *arc;
-                PROFDB_EACH_ARC (arc, network, in, v) {
+                for (PROFDB_ARCS(arc, network, in, v)) {
                     clear |= work->clear[arc->from];
                     below |= work->below[arc->from];
                     work->steps++;
@@ -235,7 +235,7 @@ static void bound_group(struct work *work, uint32_t g, size_t bit, const struct 
     struct entries outermost = {0}, doubtful = {0};
     const struct profdb_arc *arc;
     for (uint32_t v = group->first; v; v = work->next[v])
-        PROFDB_EACH_ARC (arc, work->network, in, v)
+        for (PROFDB_ARCS(arc, work->network, in, v))
             if (work->clear[arc->from] >> bit & 1)
                 add_entry(work->below[arc->from] >> bit & 1 ? &doubtful : &outermost, arc);
     row->total = outermost.cost + doubtful.cost;
@@ -299,7 +299,7 @@ static double estimate_total(struct work *work, struct profdb_flow *flow, uint32
     double total = 0;
     const struct profdb_arc *arc;
     for (uint32_t v = work->groups[g].first; v; v = work->next[v])
-        PROFDB_EACH_ARC (arc, work->network, in, v)
+        for (PROFDB_ARCS(arc, work->network, in, v))
             total += (double)arc->cost - profdb_flow_load(flow, arc).cost;
     profdb_flow_clear(flow);
     return total;

@@ -1,0 +1,567 @@
+/* The callgrind format, as Valgrind, Xdebug and ruby-prof write it.
+ *
+ *     events: Ir
+ *     fn=(1) main
+ *     10 5                  5 instructions in main itself, at line 10
+ *     cfn=(2) parse
+ *     calls=3 40
+ *     11 90                 3 calls of parse, which took 90 in all
+ *
+ * Positions are passed over, so lines under fi= and fe= stay with their function. A function may
+ * have many blocks, which add up. Memory follows the functions and edges, not the file's length.
+ */
+#include "base/intern.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "import/format.h"
+#include "store/graph.h"
+
+/* Names, numbered by `texts`, with "" as 0. Each kind of name has "(N)" ids of its own. */
+struct names {
+    struct profdb_intern texts;
+    struct profdb_map ids;
+};
+
+struct place {
+    uint32_t name, file, object;
+};
+
+struct event {
+    uint32_t metric;
+    int64_t scale; /* from the file's unit to the metric's */
+    int64_t part_total;
+};
+
+/* What the file says of one vertex, with a `struct sums` for each of the file's metrics. */
+struct routine {
+    uint32_t vertex;
+    bool nested, has_block;
+    int64_t calls; /* unknown until it is called */
+    int64_t lines; /* that its sums were added from, each of which may be rounded */
+};
+
+struct sums {
+    int64_t self, in, out;
+};
+
+enum producer {
+    OTHER,
+    VALGRIND,
+    XDEBUG,
+};
+
+struct reader {
+    struct profdb_sink *sink;
+    struct profdb_graph *graph;
+    enum producer producer;
+    struct names functions, files, objects;
+    struct profdb_intern contexts, places; /* a place's number is that of its routine */
+    struct profdb_intern described;        /* events that an "event:" line gave a unit */
+    struct profdb_buffer pid, tid, command;
+    PROFDB_ARRAY(struct routine) routines;
+    PROFDB_ARRAY(struct sums) sums[PROFDB_MAX_METRICS];
+    int64_t scales[PROFDB_MAX_METRICS]; /* by metric; 0 for those that this file lacks */
+    int described_powers[PROFDB_MAX_METRICS];
+    struct event events[PROFDB_MAX_METRICS];
+    size_t event_count, position_count;
+    uint32_t thread, first_metric;
+    struct place here, target; /* parts of the target are PROFDB_NONE until given */
+    uint32_t inlined_file;
+    uint32_t caller, callee; /* routines; a callee means that a call's cost comes next */
+    int64_t calls, negative_costs;
+    bool marks_recursion, closed;
+};
+
+static void profdb_reader_cleanup(struct reader *reader)
+{
+    struct names *kinds[] = {&reader->functions, &reader->files, &reader->objects};
+    for (size_t i = 0; i < PROFDB_COUNT(kinds); i++) {
+        profdb_intern_cleanup(&kinds[i]->texts);
+        profdb_map_cleanup(&kinds[i]->ids);
+    }
+    profdb_intern_cleanup(&reader->contexts);
+    profdb_intern_cleanup(&reader->places);
+    profdb_intern_cleanup(&reader->described);
+    profdb_buffer_cleanup(&reader->pid);
+    profdb_buffer_cleanup(&reader->tid);
+    profdb_buffer_cleanup(&reader->command);
+    free(reader->routines.items);
+    for (size_t metric = 0; metric < PROFDB_MAX_METRICS; metric++)
+        free(reader->sums[metric].items);
+}
+
+static profdb_error *read_number(struct profdb_text word, int64_t *value)
+{
+    uint64_t hex;
+    if (profdb_number_integer(word, value))
+        return NULL;
+    if (!profdb_text_starts(word, "0x") || !profdb_number_hex(word, &hex) || hex > INT64_MAX)
+        return PROFDB_BAD_INPUT("'%.*s' is not a whole number that fits 64 bits", PROFDB_SHOW(word));
+    *value = (int64_t)hex;
+    return NULL;
+}
+
+/* ---- Names ---- */
+
+/* Reads "name", "(7) name" or "(7)". Valgrind writes ??? for what it does not know. */
+static profdb_error *read_name(struct names *names, struct profdb_text text, uint32_t *name)
+{
+    struct profdb_text number, rest;
+    int64_t id = -1;
+    text = profdb_text_trim(text);
+    if (text.length > 2 && text.data[0] == '(' && profdb_is_digit(text.data[1]) &&
+        profdb_text_split(text, ")", &number, &rest) && profdb_text_strip_prefix(&number, "(") &&
+        profdb_number_integer(number, &id)) {
+        text = profdb_text_trim(rest);
+        if (!text.length) {
+            *name = profdb_map_get(&names->ids, (uint64_t)id);
+            return *name != PROFDB_NONE ? NULL
+                                        : PROFDB_BAD_INPUT("(%lld) is used before a line has given "
+                                                           "its name",
+                                                           (long long)id);
+        }
+    }
+    PROFDB_TRY(profdb_intern_add(&names->texts, text, name));
+    return id < 0 ? NULL : profdb_map_put(&names->ids, (uint64_t)id, *name);
+}
+
+static struct profdb_text place_text(const struct names *names, uint32_t name)
+{
+    struct profdb_text text = profdb_intern_text(&names->texts, name);
+    return profdb_text_is(text, "???") ? (struct profdb_text){0} : text;
+}
+
+/* Cuts Valgrind's additions off f'2, f'caller and f'2'caller, but leaves Foo<'a> and foldl'. */
+static struct profdb_text take_context(struct profdb_text *name, enum producer producer)
+{
+    int64_t level;
+    for (size_t i = 1; i + 1 < name->length; i++) {
+        if (name->data[i] != '\'' || strchr("<&(,: '", name->data[i - 1]) ||
+            strchr(">,'", name->data[i + 1]))
+            continue;
+        struct profdb_text context = {name->data + i + 1, name->length - i - 1};
+        if (producer == VALGRIND || profdb_number_integer(context, &level)) {
+            name->length = i;
+            return context;
+        }
+    }
+    return profdb_text_of("");
+}
+
+static profdb_error *start_thread(struct reader *reader)
+{
+    PROFDB_TRY(profdb_buffer_check(&reader->pid));
+    PROFDB_TRY(profdb_buffer_check(&reader->tid));
+    PROFDB_TRY(profdb_buffer_check(&reader->command));
+    struct profdb_text pid = profdb_buffer_text(&reader->pid);
+    PROFDB_TRY(profdb_sink_graph(reader->sink, &reader->graph));
+    PROFDB_TRY(
+        profdb_sink_thread(reader->sink, pid, profdb_buffer_text(&reader->tid), &reader->thread));
+    if (!reader->command.length)
+        return NULL;
+    return profdb_sink_name_process(reader->sink, pid, profdb_buffer_text(&reader->command));
+}
+
+static profdb_error *find_routine(struct reader *reader, struct place place, uint32_t *number)
+{
+    if (reader->thread == PROFDB_NONE)
+        PROFDB_TRY(start_thread(reader));
+    uint32_t key[] = {place.name, place.file, place.object, reader->thread};
+    PROFDB_TRY(profdb_intern_add(&reader->places,
+                                 (struct profdb_text){(const char *)key, sizeof key}, number));
+    if (*number < reader->routines.count)
+        return NULL;
+    struct profdb_frame frame = {
+        .name = profdb_intern_text(&reader->functions.texts, place.name),
+        .file = place_text(&reader->files, place.file),
+        .library = place_text(&reader->objects, place.object),
+    };
+    struct profdb_text suffix = take_context(&frame.name, reader->producer);
+    struct routine routine = {.nested = suffix.length && profdb_is_digit(suffix.data[0]) &&
+                                        !profdb_text_starts(suffix, "0x"),
+                              .calls = PROFDB_UNKNOWN};
+    reader->marks_recursion |= routine.nested && reader->producer == VALGRIND;
+    uint32_t function, context;
+    PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
+    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
+    PROFDB_TRY(
+        profdb_graph_vertex(reader->graph, reader->thread, function, context, &routine.vertex));
+    PROFDB_TRY(PROFDB_PUSH(&reader->routines, routine));
+    for (size_t i = 0; i < reader->event_count; i++)
+        PROFDB_TRY(PROFDB_EXTEND(&reader->sums[reader->events[i].metric], reader->routines.count));
+    return NULL;
+}
+
+/* ---- Header lines ---- */
+
+/* Finds the unit that ends "Time_(10ns)" or "sysTime (elapsed ms)", or is all of "Nanoseconds". */
+static struct profdb_text unit_in(struct profdb_text name)
+{
+    struct profdb_text before;
+    if (profdb_text_strip_suffix(&name, ")") && profdb_text_split_last(name, "(", &before, &name))
+        profdb_text_split_last(name, " ", &before, &name);
+    return name;
+}
+
+static bool is_time(struct profdb_text unit, int *power)
+{
+    bool tens = profdb_text_strip_prefix(&unit, "10");
+    bool time = profdb_number_time_unit(unit, power) && *power >= 0;
+    if (time)
+        *power += tens;
+    return time;
+}
+
+static profdb_error *describe_event(struct reader *reader, struct profdb_text text)
+{
+    struct profdb_text name, title;
+    int power;
+    if (!profdb_text_split(text, ":", &name, &title) ||
+        !is_time(unit_in(profdb_text_trim(title)), &power) ||
+        profdb_intern_count(&reader->described) == PROFDB_MAX_METRICS)
+        return NULL;
+    uint32_t number;
+    PROFDB_TRY(profdb_intern_add(&reader->described, profdb_text_trim(name), &number));
+    reader->described_powers[number] = power;
+    return NULL;
+}
+
+static profdb_error *add_event(struct reader *reader, struct profdb_text name)
+{
+    /* ruby-prof and Xdebug 2 write microseconds and bytes without saying so. */
+    bool microseconds = profdb_text_is(name, "wall_time") || profdb_text_is(name, "process_time") ||
+                        profdb_text_is(name, "gc_time") ||
+                        (reader->producer == XDEBUG && profdb_text_is(name, "Time"));
+    bool bytes = profdb_text_is_nocase(name, "memory") || profdb_text_is(unit_in(name), "bytes");
+    uint32_t described = profdb_intern_find(&reader->described, name);
+    int power = described != PROFDB_NONE ? reader->described_powers[described] : 3;
+    bool time = described != PROFDB_NONE || microseconds || is_time(unit_in(name), &power);
+
+    struct event event = {.scale = 1};
+    for (int i = 0; time && i < power; i++)
+        event.scale *= 10;
+    PROFDB_TRY(profdb_sink_metric(reader->sink, name,
+                                  profdb_text_of(time    ? "ns"
+                                                 : bytes ? "bytes"
+                                                         : "count"),
+                                  &event.metric));
+    for (size_t i = 0; i < reader->event_count; i++)
+        if (reader->events[i].metric == event.metric)
+            return PROFDB_BAD_INPUT("the event '%.*s' is listed twice", PROFDB_SHOW(name));
+    if (reader->first_metric == PROFDB_NONE)
+        reader->first_metric = event.metric;
+    reader->scales[event.metric] = event.scale;
+    reader->events[reader->event_count++] = event;
+    return PROFDB_EXTEND(&reader->sums[event.metric], reader->routines.count);
+}
+
+static profdb_error *check_totals(struct reader *reader, struct profdb_text costs)
+{
+    bool differ = false;
+    for (size_t i = 0; i < reader->event_count; i++) {
+        struct profdb_text word = profdb_text_word(&costs);
+        int64_t total = 0;
+        if (word.length)
+            PROFDB_TRY(read_number(word, &total));
+        differ |= total != reader->events[i].part_total / reader->events[i].scale;
+    }
+    return profdb_sink_repair(reader->sink,
+                              "'totals:' line that the costs do not add up to: kept the costs",
+                              differ && !reader->negative_costs);
+}
+
+static void set_thread_part(struct reader *reader, struct profdb_buffer *part,
+                            struct profdb_text value)
+{
+    profdb_buffer_clear(part);
+    profdb_buffer_append(part, value);
+    reader->thread = reader->caller = PROFDB_NONE;
+}
+
+static profdb_error *read_header(struct reader *reader, struct profdb_text key,
+                                 struct profdb_text value)
+{
+    struct profdb_text word;
+    if (profdb_text_is_nocase(key, "events")) {
+        reader->event_count = 0;
+        reader->closed = false;
+        while ((word = profdb_text_word(&value)).length)
+            PROFDB_TRY(add_event(reader, word));
+    } else if (profdb_text_is_nocase(key, "event")) {
+        return describe_event(reader, value);
+    } else if (profdb_text_is_nocase(key, "positions")) {
+        for (reader->position_count = 0; profdb_text_word(&value).length;)
+            reader->position_count++;
+    } else if (profdb_text_is_nocase(key, "creator")) {
+        reader->producer = profdb_text_starts(value, "callgrind") ? VALGRIND
+                           : profdb_text_starts(value, "xdebug")  ? XDEBUG
+                                                                  : OTHER;
+    } else if (profdb_text_is_nocase(key, "version") && !profdb_text_starts(value, "0") &&
+               !profdb_text_starts(value, "1")) {
+        return PROFDB_BAD_INPUT("version %.*s of the callgrind format is not supported",
+                                PROFDB_SHOW(value));
+    } else if (profdb_text_is_nocase(key, "pid")) {
+        set_thread_part(reader, &reader->pid, value);
+    } else if (profdb_text_is_nocase(key, "thread")) {
+        set_thread_part(reader, &reader->tid, value);
+    } else if (profdb_text_is_nocase(key, "cmd")) {
+        set_thread_part(reader, &reader->command, value);
+    } else if (profdb_text_is_nocase(key, "summary")) {
+        reader->closed = reader->producer == XDEBUG;
+    } else if (profdb_text_is_nocase(key, "totals")) {
+        reader->closed = true;
+        return check_totals(reader, value);
+    }
+    return NULL;
+}
+
+/* ---- Body lines ---- */
+
+static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t cost)
+{
+    const struct routine *routines = reader->routines.items;
+    struct sums *sums = reader->sums[metric].items;
+    PROFDB_TRY(profdb_number_add(&sums[reader->caller].out, cost));
+    PROFDB_TRY(profdb_number_add(&sums[reader->callee].in, cost));
+    struct profdb_edge_costs costs = {reader->calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN, cost};
+    return profdb_graph_add_to_edge(reader->graph, routines[reader->caller].vertex,
+                                    routines[reader->callee].vertex, metric, &costs);
+}
+
+static bool starts_position(char c)
+{
+    return profdb_is_digit(c) || c == '+' || c == '-' || c == '*';
+}
+
+static profdb_error *skip_positions(const struct reader *reader, struct profdb_text *line)
+{
+    for (size_t i = 0; i < reader->position_count; i++) {
+        struct profdb_text word = profdb_text_word(line);
+        size_t at = word.length && starts_position(word.data[0]);
+        while (at < word.length && profdb_is_digit(word.data[at]))
+            at++;
+        uint64_t address;
+        if (!at || (at < word.length &&
+                    !profdb_number_hex((struct profdb_text){word.data + !profdb_is_digit(*word.data),
+                                                            word.length - !profdb_is_digit(*word.data)},
+                                       &address)))
+            return PROFDB_BAD_INPUT("'%.*s' is not a line number or address", PROFDB_SHOW(word));
+    }
+    return NULL;
+}
+
+static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
+{
+    if (!reader->event_count || reader->caller == PROFDB_NONE)
+        return PROFDB_BAD_INPUT("a cost comes before any '%s' line",
+                                reader->event_count ? "fn=" : "events:");
+    PROFDB_TRY(skip_positions(reader, &line));
+    bool is_call = reader->callee != PROFDB_NONE;
+    for (size_t i = 0; i < reader->event_count && (is_call || line.length); i++) {
+        struct event *event = &reader->events[i];
+        struct profdb_text word = profdb_text_word(&line);
+        int64_t cost = 0;
+        if (word.length && !profdb_text_is(word, "."))
+            PROFDB_TRY(read_number(word, &cost));
+        reader->negative_costs += cost < 0;
+        if (__builtin_mul_overflow(cost < 0 ? 0 : cost, event->scale, &cost))
+            return profdb_number_overflow();
+        if (is_call) {
+            PROFDB_TRY(add_call(reader, event->metric, cost));
+            continue;
+        }
+        PROFDB_TRY(profdb_number_add(&event->part_total, cost));
+        PROFDB_TRY(profdb_number_add(&reader->sums[event->metric].items[reader->caller].self, cost));
+    }
+    if (line.length && profdb_text_word(&line).length)
+        return PROFDB_BAD_INPUT("a line has more costs than the 'events:' line has names");
+    reader->routines.items[reader->caller].lines++;
+    if (!is_call)
+        return NULL;
+    struct routine *callee = &reader->routines.items[reader->callee];
+    reader->callee = PROFDB_NONE;
+    callee->lines++;
+    return profdb_number_add(&callee->calls, reader->calls);
+}
+
+/* A target's file and object hold for one call, and are otherwise those of the calling line. */
+static profdb_error *start_call(struct reader *reader, struct profdb_text value)
+{
+    struct place target = reader->target;
+    if (target.name == PROFDB_NONE)
+        return PROFDB_BAD_INPUT("a 'calls=' line has no 'cfn=' line before it");
+    PROFDB_TRY(read_number(profdb_text_word(&value), &reader->calls));
+    if (target.file == PROFDB_NONE)
+        target.file = reader->inlined_file;
+    if (target.object == PROFDB_NONE)
+        target.object = reader->here.object;
+    reader->target.file = reader->target.object = PROFDB_NONE;
+    return find_routine(reader, target, &reader->callee);
+}
+
+static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
+                                  struct profdb_text value)
+{
+    uint32_t unused;
+    if (profdb_text_is(key, "calls"))
+        return start_call(reader, value);
+    if (profdb_text_is(key, "cfn"))
+        return read_name(&reader->functions, value, &reader->target.name);
+    if (profdb_text_is(key, "cfi") || profdb_text_is(key, "cfl"))
+        return read_name(&reader->files, value, &reader->target.file);
+    if (profdb_text_is(key, "cob"))
+        return read_name(&reader->objects, value, &reader->target.object);
+    if (profdb_text_is(key, "fi") || profdb_text_is(key, "fe"))
+        return read_name(&reader->files, value, &reader->inlined_file);
+    if (profdb_text_is(key, "fl")) {
+        PROFDB_TRY(read_name(&reader->files, value, &reader->here.file));
+        reader->inlined_file = reader->here.file;
+        return NULL;
+    }
+    if (profdb_text_is(key, "fn")) {
+        PROFDB_TRY(read_name(&reader->functions, value, &reader->here.name));
+        PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
+        reader->routines.items[reader->caller].has_block = true;
+        reader->inlined_file = reader->here.file;
+        return NULL;
+    }
+    if (profdb_text_is(key, "ob"))
+        return read_name(&reader->objects, value, &reader->here.object);
+    /* Jumps cost nothing, but their lines may define ids. */
+    if (profdb_text_is(key, "jfi"))
+        return read_name(&reader->files, value, &unused);
+    if (profdb_text_is(key, "jfn") || profdb_text_is(key, "frfn"))
+        return read_name(&reader->functions, value, &unused);
+    if (profdb_text_is(key, "jump") || profdb_text_is(key, "jcnd") || profdb_text_is(key, "rec"))
+        return NULL;
+    return PROFDB_BAD_INPUT("'%.*s=' is not part of the callgrind format", PROFDB_SHOW(key));
+}
+
+static profdb_error *read_line(struct reader *reader, struct profdb_text line)
+{
+    if (line.length && profdb_is_space(line.data[0]))
+        line = profdb_text_trim(line);
+    /* Xdebug puts a rule of = between the profiles that it appends to one file. */
+    if (!line.length || line.data[0] == '#' || profdb_text_starts(line, "===="))
+        return NULL;
+    if (starts_position(line.data[0]))
+        return read_costs(reader, line);
+    if (reader->callee != PROFDB_NONE)
+        return PROFDB_BAD_INPUT("a 'calls=' line is not followed by its cost");
+    for (size_t i = 0; i < line.length && !profdb_is_space(line.data[i]); i++) {
+        struct profdb_text key = {line.data, i}, value = {line.data + i + 1, line.length - i - 1};
+        if (line.data[i] == '=')
+            return read_setting(reader, key, value);
+        if (line.data[i] == ':')
+            return read_header(reader, key, profdb_text_trim(value));
+    }
+    return PROFDB_BAD_INPUT("'%.*s' is not a line of the callgrind format", PROFDB_SHOW(line));
+}
+
+/* A routine is a root if it spent more than its callers were charged, rounding aside. */
+static bool is_root(const struct reader *reader, size_t number)
+{
+    const struct routine *routine = &reader->routines.items[number];
+    const struct sums *sums = &reader->sums[reader->first_metric].items[number];
+    int64_t tick = reader->scales[reader->first_metric], surplus;
+    if (routine->calls == PROFDB_UNKNOWN ||
+        __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
+        return true;
+    return tick > 1 ? surplus / tick > routine->lines : surplus > 0;
+}
+
+static profdb_error *add_vertices(struct reader *reader, uint32_t metric)
+{
+    PROFDB_TRY(PROFDB_EXTEND(&reader->sums[reader->first_metric], reader->routines.count));
+    for (size_t i = 0; i < reader->sums[metric].count; i++) {
+        const struct routine *routine = &reader->routines.items[i];
+        const struct sums *sums = &reader->sums[metric].items[i];
+        struct profdb_vertex_costs costs = {
+            routine->calls, PROFDB_UNKNOWN, routine->has_block || !sums->in ? sums->self : PROFDB_UNKNOWN,
+            PROFDB_UNKNOWN, .root = is_root(reader, i)};
+        /* Where nested calls go by another name, the plain name's calls are the outermost. */
+        if (reader->marks_recursion) {
+            int64_t spent = sums->self;
+            PROFDB_TRY(profdb_number_add(&spent, sums->out));
+            costs.outermost = routine->nested ? 0 : routine->calls;
+            costs.total = routine->nested ? 0 : costs.root && spent > sums->in ? spent : sums->in;
+        }
+        PROFDB_TRY(profdb_graph_add_to_vertex(reader->graph, routine->vertex, metric, &costs));
+    }
+    return NULL;
+}
+
+/* Valgrind and Xdebug end with a line of totals, so any other unended line is a fragment. With
+ * other producers it is one only if it cannot be read. */
+static profdb_error *read_lines(struct reader *reader, struct profdb_input *input, bool *cut)
+{
+    struct profdb_text line;
+    while (profdb_input_line(input, &line) && !input->line_unended)
+        PROFDB_TRY(read_line(reader, line));
+    bool closes = reader->producer != OTHER;
+    if (input->line_unended && (!closes || profdb_text_starts(line, "totals:") ||
+                                profdb_text_starts(line, "summary:"))) {
+        profdb_error *error = read_line(reader, line);
+        if (error && profdb_error_code(error) != PROFDB_ERROR_INPUT)
+            return error;
+        *cut = error;
+        profdb_error_free(error);
+    }
+    *cut |= (closes && !reader->closed) || reader->callee != PROFDB_NONE;
+    return NULL;
+}
+
+static profdb_error *read_callgrind(const struct profdb_source *source)
+{
+    PROFDB_AUTO(reader)
+    struct reader reader = {
+        .sink = source->sink,
+        .position_count = 1,
+        .thread = PROFDB_NONE,
+        .first_metric = PROFDB_NONE,
+        .target = {PROFDB_NONE, PROFDB_NONE, PROFDB_NONE},
+        .caller = PROFDB_NONE,
+        .callee = PROFDB_NONE,
+    };
+    uint32_t empty;
+    PROFDB_TRY(profdb_intern_add(&reader.files.texts, profdb_text_of(""), &empty));
+    PROFDB_TRY(profdb_intern_add(&reader.objects.texts, profdb_text_of(""), &empty));
+    PROFDB_TRY(profdb_intern_add(&reader.contexts, profdb_text_of(""), &empty));
+    bool cut = false;
+    PROFDB_TRY(read_lines(&reader, source->input, &cut));
+    if (reader.first_metric == PROFDB_NONE)
+        return PROFDB_BAD_INPUT("there is no 'events:' line, which a callgrind file must have");
+    PROFDB_TRY(
+        profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, cut && !source->input->gzip_cut));
+    PROFDB_TRY(
+        profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_costs));
+    for (uint32_t metric = 0; metric < PROFDB_MAX_METRICS; metric++)
+        if (reader.scales[metric])
+            PROFDB_TRY(add_vertices(&reader, metric));
+    return NULL;
+}
+
+static enum profdb_match recognise(struct profdb_text head)
+{
+    bool events = false;
+    for (const char *at = head.data, *end = at + head.length, *stop; at < end; at = stop + 1) {
+        for (stop = at; stop < end && *stop != '\n' && *stop != '\r';)
+            stop++;
+        struct profdb_text line = profdb_text_trim(profdb_text_between(at, stop));
+        if (profdb_text_is(line, "# callgrind format") ||
+            profdb_text_starts(line, "creator: callgrind") ||
+            (events && profdb_text_starts(line, "fn=")))
+            return PROFDB_MATCH_CERTAIN;
+        events |= profdb_text_starts(line, "events:");
+        if (stop == end)
+            break;
+    }
+    return events ? PROFDB_MATCH_LIKELY : PROFDB_MATCH_NO;
+}
+
+const struct profdb_format profdb_format_callgrind = {
+    .name = "callgrind",
+    .title = "callgrind (Valgrind, Xdebug, ruby-prof)",
+    .recognise = recognise,
+    .read = read_callgrind,
+};

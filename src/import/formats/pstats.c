@@ -1,0 +1,324 @@
+/* Python's cProfile and profile dumps: this dictionary, in the `marshal` encoding.
+ *
+ *     {(file, line, name): (outermost calls, calls, self, total, {caller: edge})}
+ *
+ * A caller is a key like the first. cProfile's edge is (calls, outermost calls, self, total), with
+ * the counts the other way round; profile's is a count of calls. Times are seconds.
+ */
+#include "base/intern.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "import/format.h"
+#include "store/graph.h"
+
+enum {
+    REMEMBER = 0x80, /* on a type: a later reference may stand for this value */
+    LONG_DIGIT_BITS = 15,
+};
+
+enum kind {
+    END, /* of a dictionary */
+    INTEGER,
+    REAL,
+    STRING,
+    TUPLE,
+    DICTIONARY,
+};
+
+struct value {
+    enum kind kind;
+    uint32_t slot; /* its place among the remembered values, or PROFDB_NONE */
+    union {
+        int64_t integer;
+        double real;
+        uint32_t string;
+        struct {
+            uint32_t length;
+            uint32_t first; /* in `members`; PROFDB_NONE while they are still to be read */
+        } tuple;
+    };
+};
+
+struct reader {
+    struct profdb_input *input;
+    struct profdb_sink *sink;
+    struct profdb_graph *graph;
+    uint32_t thread, metric;
+    struct profdb_intern strings;
+    PROFDB_ARRAY(struct value) remembered, members;
+    PROFDB_ARRAY(uint32_t) interned; /* Python 2's references, which are to strings alone */
+    int64_t negative_times;
+    bool cut;
+};
+
+static void profdb_reader_cleanup(struct reader *reader)
+{
+    profdb_intern_cleanup(&reader->strings);
+    free(reader->remembered.items);
+    free(reader->members.items);
+    free(reader->interned.items);
+}
+
+static profdb_error *unexpected(const char *wanted)
+{
+    return PROFDB_BAD_INPUT("expected %s, as in a dump of Python's cProfile", wanted);
+}
+
+static profdb_error *take(struct reader *reader, uint64_t length, struct profdb_text *bytes)
+{
+    if (length > PROFDB_MAX_NAME)
+        return profdb_error_new(PROFDB_ERROR_LIMIT, "a name is longer than %d bytes",
+                                PROFDB_MAX_NAME);
+    reader->cut = !profdb_input_take(reader->input, (size_t)length, bytes);
+    return reader->cut ? PROFDB_BAD_INPUT("the file ends early") : NULL;
+}
+
+static profdb_error *read_unsigned(struct reader *reader, size_t size, uint64_t *value)
+{
+    struct profdb_text bytes = {0};
+    PROFDB_TRY(take(reader, size, &bytes));
+    for (*value = 0; bytes.length;)
+        *value = *value << 8 | (uint8_t)bytes.data[--bytes.length];
+    return NULL;
+}
+
+static profdb_error *read_long(struct reader *reader, uint64_t digits, int64_t *value)
+{
+    if (digits > 4)
+        return unexpected("a count from 0 to 2^60");
+    *value = 0;
+    for (uint64_t i = 0, digit; i < digits; i++) {
+        PROFDB_TRY(read_unsigned(reader, 2, &digit));
+        *value |= (int64_t)(digit << (LONG_DIGIT_BITS * i));
+    }
+    return NULL;
+}
+
+/* The size of the number that follows a type: its value, its length or a reference. */
+static size_t operand_size(char type)
+{
+    return strchr(")zZf", type) ? 1 : strchr("(ilrRsutaA", type) ? 4 : strchr("gI", type) ? 8 : 0;
+}
+
+static profdb_error *decode(struct reader *reader, char type, uint64_t operand, struct value *value)
+{
+    struct profdb_text text = {0};
+    switch (type) {
+    case '0':
+    case '{':
+        value->kind = type == '0' ? END : DICTIONARY;
+        return NULL;
+    case '(':
+    case ')':
+        *value = (struct value){TUPLE, .tuple = {(uint32_t)operand, PROFDB_NONE}};
+        return NULL;
+    case 'i':
+    case 'I':
+    case 'l':
+        *value = (struct value){INTEGER, .integer = type == 'i' ? (int32_t)operand : (int64_t)operand};
+        return type == 'l' ? read_long(reader, operand, &value->integer) : NULL;
+    case 'g':
+        value->kind = REAL;
+        memcpy(&value->real, &operand, sizeof value->real);
+        return NULL;
+    case 'f':
+        value->kind = REAL;
+        PROFDB_TRY(take(reader, operand, &text));
+        return profdb_number_real(text, &value->real) ? NULL : unexpected("a number");
+    case 'r':
+        if (operand >= reader->remembered.count)
+            return unexpected("a reference to an earlier value");
+        *value = reader->remembered.items[operand];
+        return value->kind == DICTIONARY || (value->kind == TUPLE && value->tuple.first == PROFDB_NONE)
+                   ? unexpected("a reference to a name or a number")
+                   : NULL;
+    case 'R':
+        if (operand >= reader->interned.count)
+            return unexpected("a reference to an earlier name");
+        *value = (struct value){STRING, .string = reader->interned.items[operand]};
+        return NULL;
+    default:
+        if (!type || !strchr("sutaAzZ", type))
+            return unexpected("a name, a number or a tuple");
+        value->kind = STRING;
+        PROFDB_TRY(take(reader, operand, &text));
+        PROFDB_TRY(profdb_intern_add(&reader->strings, text, &value->string));
+        return type == 't' ? PROFDB_PUSH(&reader->interned, value->string) : NULL;
+    }
+}
+
+/* Reads a scalar, a reference, or just the start of a tuple or dictionary. */
+static profdb_error *read_value(struct reader *reader, struct value *value)
+{
+    uint64_t code, operand;
+    PROFDB_TRY(read_unsigned(reader, 1, &code));
+    char type = (char)(code & (REMEMBER - 1));
+    PROFDB_TRY(read_unsigned(reader, operand_size(type), &operand));
+    *value = (struct value){0};
+    PROFDB_TRY(decode(reader, type, operand, value));
+    value->slot = code & REMEMBER ? (uint32_t)reader->remembered.count : PROFDB_NONE;
+    return code & REMEMBER ? PROFDB_PUSH(&reader->remembered, *value) : NULL;
+}
+
+static profdb_error *read_scalars(struct reader *reader, size_t count, struct value *scalars)
+{
+    for (size_t i = 0; i < count; i++) {
+        PROFDB_TRY(read_value(reader, &scalars[i]));
+        if (scalars[i].kind != INTEGER && scalars[i].kind != REAL && scalars[i].kind != STRING)
+            return unexpected("a name or a number");
+    }
+    return NULL;
+}
+
+static profdb_error *read_members(struct reader *reader, struct value tuple, size_t count,
+                                  struct value *members)
+{
+    if (tuple.kind != TUPLE || tuple.tuple.length != count)
+        return unexpected(count == 3 ? "(file, line, name)" : "the four figures of a caller");
+    if (tuple.tuple.first != PROFDB_NONE) {
+        memcpy(members, reader->members.items + tuple.tuple.first, count * sizeof *members);
+        return NULL;
+    }
+    PROFDB_TRY(read_scalars(reader, count, members));
+    if (tuple.slot == PROFDB_NONE)
+        return NULL;
+    reader->remembered.items[tuple.slot].tuple.first = (uint32_t)reader->members.count;
+    for (size_t i = 0; i < count; i++)
+        PROFDB_TRY(PROFDB_PUSH(&reader->members, members[i]));
+    return NULL;
+}
+
+/* Reads the next key of a dictionary, or gives PROFDB_NONE at its end. */
+static profdb_error *read_function(struct reader *reader, uint32_t *vertex)
+{
+    struct value key, parts[3] = {0};
+    PROFDB_TRY(read_value(reader, &key));
+    *vertex = PROFDB_NONE;
+    if (key.kind == END)
+        return NULL;
+    PROFDB_TRY(read_members(reader, key, 3, parts));
+    if (parts[0].kind != STRING || parts[1].kind != INTEGER || parts[2].kind != STRING)
+        return unexpected("(file, line, name)");
+    struct profdb_frame frame = {.name = profdb_intern_text(&reader->strings, parts[2].string),
+                                 .file = profdb_intern_text(&reader->strings, parts[0].string),
+                                 .line = parts[1].integer > 0 ? parts[1].integer : 0};
+    if (profdb_text_is(frame.file, "~")) /* a built-in */
+        frame.file = (struct profdb_text){0};
+    uint32_t function;
+    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
+    return profdb_graph_vertex(reader->graph, reader->thread, function, 0, vertex);
+}
+
+static profdb_error *to_count(struct value value, int64_t *count)
+{
+    *count = value.integer;
+    return value.kind == INTEGER && *count >= 0 ? NULL : unexpected("a count of calls");
+}
+
+static profdb_error *to_nanoseconds(struct reader *reader, struct value value, int64_t *time)
+{
+    double nanoseconds = (value.kind == INTEGER ? (double)value.integer : value.real) * 1e9;
+    if (value.kind == STRING || !(nanoseconds > -9e18 && nanoseconds < 9e18))
+        return unexpected("a time in seconds");
+    reader->negative_times += nanoseconds <= -0.5;
+    *time = nanoseconds > 0 ? (int64_t)(nanoseconds + 0.5) : 0;
+    return NULL;
+}
+
+static profdb_error *read_edge(struct reader *reader, uint32_t caller, uint32_t callee)
+{
+    struct profdb_edge_costs costs = {0, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN};
+    struct value edge, figures[4] = {0};
+    PROFDB_TRY(read_value(reader, &edge));
+    if (edge.kind == INTEGER) {
+        PROFDB_TRY(to_count(edge, &costs.calls));
+    } else {
+        int64_t outermost;
+        PROFDB_TRY(read_members(reader, edge, 4, figures));
+        PROFDB_TRY(to_count(figures[0], &costs.calls));
+        PROFDB_TRY(to_count(figures[1], &outermost));
+        PROFDB_TRY(to_nanoseconds(reader, figures[2], &costs.self));
+        PROFDB_TRY(to_nanoseconds(reader, figures[3], &costs.total));
+        if (outermost == costs.calls)
+            costs.summed = costs.total;
+    }
+    return profdb_graph_add_to_edge(reader->graph, caller, callee, reader->metric, &costs);
+}
+
+static profdb_error *read_entry(struct reader *reader, uint32_t vertex)
+{
+    struct value entry, figures[4] = {0};
+    PROFDB_TRY(read_value(reader, &entry));
+    if (entry.kind != TUPLE || entry.tuple.length != 5 || entry.tuple.first != PROFDB_NONE)
+        return unexpected("the five figures of a function");
+    PROFDB_TRY(read_scalars(reader, 4, figures));
+    struct profdb_vertex_costs costs = {0};
+    PROFDB_TRY(to_count(figures[0], &costs.outermost));
+    PROFDB_TRY(to_count(figures[1], &costs.calls));
+    PROFDB_TRY(to_nanoseconds(reader, figures[2], &costs.self));
+    PROFDB_TRY(to_nanoseconds(reader, figures[3], &costs.total));
+    PROFDB_TRY(profdb_graph_add_to_vertex(reader->graph, vertex, reader->metric, &costs));
+    PROFDB_TRY(read_value(reader, &entry));
+    if (entry.kind != DICTIONARY)
+        return unexpected("a dictionary of callers");
+    for (;;) {
+        uint32_t caller;
+        PROFDB_TRY(read_function(reader, &caller));
+        if (caller == PROFDB_NONE)
+            return NULL;
+        PROFDB_TRY(read_edge(reader, caller, vertex));
+    }
+}
+
+static profdb_error *read_entries(struct reader *reader)
+{
+    struct value all;
+    PROFDB_TRY(read_value(reader, &all));
+    if (all.kind != DICTIONARY)
+        return unexpected("a dictionary of functions");
+    for (;;) {
+        uint32_t vertex;
+        PROFDB_TRY(read_function(reader, &vertex));
+        if (vertex == PROFDB_NONE)
+            return profdb_input_need(reader->input, 1) ? unexpected("the end of the file") : NULL;
+        PROFDB_TRY(read_entry(reader, vertex));
+    }
+}
+
+static profdb_error *read_pstats(const struct profdb_source *source)
+{
+    PROFDB_AUTO(reader) struct reader reader = {.input = source->input, .sink = source->sink};
+    struct profdb_text none = {0};
+    PROFDB_TRY(profdb_sink_graph(reader.sink, &reader.graph));
+    PROFDB_TRY(profdb_sink_thread(reader.sink, none, none, &reader.thread));
+    PROFDB_TRY(profdb_sink_metric(reader.sink, profdb_text_of("wall"), profdb_text_of("ns"),
+                                  &reader.metric));
+    profdb_error *error = read_entries(&reader);
+    if (error && !reader.cut)
+        return error;
+    profdb_error_free(error);
+    PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT,
+                                  reader.cut && !reader.input->gzip_cut));
+    return profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_times);
+}
+
+/* There is no magic number: look for a dictionary whose first key is a tuple of three. */
+static enum profdb_match recognise(struct profdb_text head)
+{
+    if (head.length < 2 || (head.data[0] & (REMEMBER - 1)) != '{')
+        return PROFDB_MATCH_NO;
+    int second = head.data[1] & (REMEMBER - 1);
+    if (head.length == 2 && second == '0')
+        return PROFDB_MATCH_LIKELY;
+    return head.length > 2 && (second == '(' || second == ')') && head.data[2] == 3
+               ? PROFDB_MATCH_CERTAIN
+               : PROFDB_MATCH_NO;
+}
+
+const struct profdb_format profdb_format_pstats = {
+    .name = "pstats",
+    .title = "Python's cProfile and pstats dumps",
+    .binary = true,
+    .recognise = recognise,
+    .read = read_pstats,
+};

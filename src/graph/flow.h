@@ -28,10 +28,10 @@ struct profdb_share {
 
 struct profdb_flow {
     const struct profdb_network *network;
-    bool upward;                    /* toward callers */
+    bool upward;                           /* toward callers */
     const struct profdb_adjacency *onward; /* the arcs by which the flow leaves a vertex */
-    struct profdb_share *shares;    /* of each vertex */
-    uint32_t *reached;              /* those vertices, in the flow's order after a run */
+    struct profdb_share *shares;           /* of each vertex */
+    uint32_t *reached;                     /* those vertices, in the flow's order after a run */
     size_t reached_count;
     uint32_t *stack;
     int64_t work; /* arcs followed so far, for callers that keep a budget */

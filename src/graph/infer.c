@@ -168,16 +168,18 @@ static void share_among_entries(struct profdb_network *network, uint32_t first, 
             if (is_inner(network, arc))
                 continue;
             passed += evenly ? 1 : profdb_arc_weight(arc);
-            int64_t due = passed == all ? cost
-                                        : profdb_figure_round(
-                                              (double)cost * (double)passed / (double)all, cost);
+            int64_t due =
+                passed == all
+                    ? cost
+                    : profdb_figure_round((double)cost * (double)passed / (double)all, cost);
             arc->cost = due - given;
             given = due;
         }
     }
 }
 
-/* Gives each call within a cycle the mean cost of its callee's calls, which depends on the others. */
+/* Gives each call within a cycle the mean cost of its callee's calls, which depends on the others.
+ */
 static void share_within_cycle(struct profdb_network *network, uint32_t first, uint32_t end)
 {
     int64_t most = ((int64_t)1 << 60) / (int64_t)network->arcs.count;

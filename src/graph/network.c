@@ -106,8 +106,9 @@ struct search {
 static uint32_t discover(struct search *search, uint32_t vertex, uint32_t parent)
 {
     search->discovered++;
-    search->visits[vertex] = (struct visit){search->discovered, search->discovered, parent,
-                                            search->network->out.starts[vertex], search->unfinished};
+    search->visits[vertex] =
+        (struct visit){search->discovered, search->discovered, parent,
+                       search->network->out.starts[vertex], search->unfinished};
     return search->unfinished = vertex;
 }
 

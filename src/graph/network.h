@@ -72,17 +72,17 @@ struct profdb_network {
 };
 
 /* The head of a loop over a vertex's arcs: for (PROFDB_ARCS(arc, network, in, vertex)). */
-#define PROFDB_ARCS(arc, network, side, vertex) PROFDB_ARCS_ON(arc, network, &(network)->side, vertex)
+#define PROFDB_ARCS(arc, network, side, vertex) \
+    PROFDB_ARCS_ON(arc, network, &(network)->side, vertex)
 
-#define PROFDB_ARCS_ON(arc, network, side, vertex) \
+#define PROFDB_ARCS_ON(arc, network, side, vertex)                              \
     uint32_t at_ = (side)->starts[vertex], end_ = (side)->starts[(vertex) + 1]; \
-    at_ < end_ && ((arc) = &(network)->arcs.items[(side)->arcs[at_]], true); \
+    at_ < end_ && ((arc) = &(network)->arcs.items[(side)->arcs[at_]], true);    \
     at_++
 
 /* Allocates `count` zeroed items, which may be none. */
-#define PROFDB_ALLOCATE(pointer, count)                                    \
-    (((pointer) = calloc((size_t)(count) + 1, sizeof *(pointer))) ? NULL \
-                                                                  : profdb_error_no_memory())
+#define PROFDB_ALLOCATE(pointer, count) \
+    (((pointer) = calloc((size_t)(count) + 1, sizeof *(pointer))) ? NULL : profdb_error_no_memory())
 
 /* ---- From what an input records: infer.c ---- */
 

@@ -35,7 +35,7 @@ struct event {
 /* What the file says of one vertex, with a `struct sums` for each of the file's metrics. */
 struct routine {
     uint32_t vertex;
-    bool nested, has_block;
+    bool nested, has_block, called;
     int64_t calls; /* unknown until it is called */
     int64_t lines; /* that its sums were added from, each of which may be rounded */
 };
@@ -48,6 +48,7 @@ enum producer {
     OTHER,
     VALGRIND,
     XDEBUG,
+    PROFDB,
 };
 
 struct reader {
@@ -56,12 +57,11 @@ struct reader {
     enum producer producer;
     struct names functions, files, objects;
     struct profdb_intern contexts, places; /* a place's number is that of its routine */
-    struct profdb_intern described;        /* events that an "event:" line gave a unit */
+    struct names units;                    /* from the text of an event to that of its unit */
     struct profdb_buffer pid, tid, command;
     PROFDB_ARRAY(struct routine) routines;
     PROFDB_ARRAY(struct sums) sums[PROFDB_MAX_METRICS];
     int64_t scales[PROFDB_MAX_METRICS]; /* by metric; 0 for those that this file lacks */
-    int described_powers[PROFDB_MAX_METRICS];
     struct event events[PROFDB_MAX_METRICS];
     size_t event_count, position_count;
     uint32_t thread, first_metric;
@@ -69,19 +69,18 @@ struct reader {
     uint32_t inlined_file;
     uint32_t caller, callee; /* routines; a callee means that a call's cost comes next */
     int64_t calls, negative_costs;
-    bool marks_recursion, closed;
+    bool marks_recursion, uncounted, closed;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
-    struct names *kinds[] = {&reader->functions, &reader->files, &reader->objects};
+    struct names *kinds[] = {&reader->functions, &reader->files, &reader->objects, &reader->units};
     for (size_t i = 0; i < PROFDB_COUNT(kinds); i++) {
         profdb_intern_cleanup(&kinds[i]->texts);
         profdb_map_cleanup(&kinds[i]->ids);
     }
     profdb_intern_cleanup(&reader->contexts);
     profdb_intern_cleanup(&reader->places);
-    profdb_intern_cleanup(&reader->described);
     profdb_buffer_cleanup(&reader->pid);
     profdb_buffer_cleanup(&reader->tid);
     profdb_buffer_cleanup(&reader->command);
@@ -96,7 +95,8 @@ static profdb_error *read_number(struct profdb_text word, int64_t *value)
     if (profdb_number_integer(word, value))
         return NULL;
     if (!profdb_text_starts(word, "0x") || !profdb_number_hex(word, &hex) || hex > INT64_MAX)
-        return PROFDB_BAD_INPUT("'%.*s' is not a whole number that fits 64 bits", PROFDB_SHOW(word));
+        return PROFDB_BAD_INPUT("'%.*s' is not a whole number that fits 64 bits",
+                                PROFDB_SHOW(word));
     *value = (int64_t)hex;
     return NULL;
 }
@@ -180,7 +180,8 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
     struct routine routine = {.nested = suffix.length && profdb_is_digit(suffix.data[0]) &&
                                         !profdb_text_starts(suffix, "0x"),
                               .calls = PROFDB_UNKNOWN};
-    reader->marks_recursion |= routine.nested && reader->producer == VALGRIND;
+    reader->marks_recursion |=
+        reader->producer == PROFDB || (routine.nested && reader->producer == VALGRIND);
     uint32_t function, context;
     PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
@@ -212,39 +213,45 @@ static bool is_time(struct profdb_text unit, int *power)
     return time;
 }
 
+/* Keeps the unit of "event: NAME : TITLE (UNIT)". */
 static profdb_error *describe_event(struct reader *reader, struct profdb_text text)
 {
     struct profdb_text name, title;
-    int power;
-    if (!profdb_text_split(text, ":", &name, &title) ||
-        !is_time(unit_in(profdb_text_trim(title)), &power) ||
-        profdb_intern_count(&reader->described) == PROFDB_MAX_METRICS)
+    uint32_t event, unit;
+    if (!profdb_text_split(text, ":", &name, &title))
         return NULL;
-    uint32_t number;
-    PROFDB_TRY(profdb_intern_add(&reader->described, profdb_text_trim(name), &number));
-    reader->described_powers[number] = power;
-    return NULL;
+    PROFDB_TRY(profdb_intern_add(&reader->units.texts, profdb_text_trim(name), &event));
+    PROFDB_TRY(profdb_intern_add(&reader->units.texts, unit_in(profdb_text_trim(title)), &unit));
+    return profdb_map_put(&reader->units.ids, event, unit);
+}
+
+static struct profdb_text unit_of(const struct reader *reader, struct profdb_text event)
+{
+    uint32_t unit =
+        profdb_map_get(&reader->units.ids, profdb_intern_find(&reader->units.texts, event));
+    if (unit != PROFDB_NONE)
+        return profdb_intern_text(&reader->units.texts, unit);
+    /* ruby-prof and Xdebug 2 do not say theirs. */
+    if (profdb_text_is(event, "wall_time") || profdb_text_is(event, "process_time") ||
+        profdb_text_is(event, "gc_time") ||
+        (reader->producer == XDEBUG && profdb_text_is(event, "Time")))
+        return profdb_text_of("us");
+    return profdb_text_is_nocase(event, "memory") ? profdb_text_of("bytes") : unit_in(event);
 }
 
 static profdb_error *add_event(struct reader *reader, struct profdb_text name)
 {
-    /* ruby-prof and Xdebug 2 write microseconds and bytes without saying so. */
-    bool microseconds = profdb_text_is(name, "wall_time") || profdb_text_is(name, "process_time") ||
-                        profdb_text_is(name, "gc_time") ||
-                        (reader->producer == XDEBUG && profdb_text_is(name, "Time"));
-    bool bytes = profdb_text_is_nocase(name, "memory") || profdb_text_is(unit_in(name), "bytes");
-    uint32_t described = profdb_intern_find(&reader->described, name);
-    int power = described != PROFDB_NONE ? reader->described_powers[described] : 3;
-    bool time = described != PROFDB_NONE || microseconds || is_time(unit_in(name), &power);
-
+    struct profdb_text unit = unit_of(reader, name);
     struct event event = {.scale = 1};
-    for (int i = 0; time && i < power; i++)
-        event.scale *= 10;
-    PROFDB_TRY(profdb_sink_metric(reader->sink, name,
-                                  profdb_text_of(time    ? "ns"
-                                                 : bytes ? "bytes"
-                                                         : "count"),
-                                  &event.metric));
+    int power;
+    if (is_time(unit, &power)) {
+        unit = profdb_text_of("ns");
+        while (power--)
+            event.scale *= 10;
+    } else if (!profdb_text_is(unit, "bytes")) {
+        unit = profdb_text_of("count");
+    }
+    PROFDB_TRY(profdb_sink_metric(reader->sink, name, unit, &event.metric));
     for (size_t i = 0; i < reader->event_count; i++)
         if (reader->events[i].metric == event.metric)
             return PROFDB_BAD_INPUT("the event '%.*s' is listed twice", PROFDB_SHOW(name));
@@ -295,11 +302,14 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
     } else if (profdb_text_is_nocase(key, "creator")) {
         reader->producer = profdb_text_starts(value, "callgrind") ? VALGRIND
                            : profdb_text_starts(value, "xdebug")  ? XDEBUG
+                           : profdb_text_starts(value, "profdb")  ? PROFDB
                                                                   : OTHER;
     } else if (profdb_text_is_nocase(key, "version") && !profdb_text_starts(value, "0") &&
                !profdb_text_starts(value, "1")) {
         return PROFDB_BAD_INPUT("version %.*s of the callgrind format is not supported",
                                 PROFDB_SHOW(value));
+    } else if (profdb_text_is_nocase(key, "desc")) {
+        reader->uncounted |= profdb_text_is(value, "Calls: not recorded"); /* in our own exports */
     } else if (profdb_text_is_nocase(key, "pid")) {
         set_thread_part(reader, &reader->pid, value);
     } else if (profdb_text_is_nocase(key, "thread")) {
@@ -341,10 +351,11 @@ static profdb_error *skip_positions(const struct reader *reader, struct profdb_t
         while (at < word.length && profdb_is_digit(word.data[at]))
             at++;
         uint64_t address;
-        if (!at || (at < word.length &&
-                    !profdb_number_hex((struct profdb_text){word.data + !profdb_is_digit(*word.data),
-                                                            word.length - !profdb_is_digit(*word.data)},
-                                       &address)))
+        if (!at ||
+            (at < word.length &&
+             !profdb_number_hex((struct profdb_text){word.data + !profdb_is_digit(*word.data),
+                                                     word.length - !profdb_is_digit(*word.data)},
+                                &address)))
             return PROFDB_BAD_INPUT("'%.*s' is not a line number or address", PROFDB_SHOW(word));
     }
     return NULL;
@@ -371,7 +382,8 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
             continue;
         }
         PROFDB_TRY(profdb_number_add(&event->part_total, cost));
-        PROFDB_TRY(profdb_number_add(&reader->sums[event->metric].items[reader->caller].self, cost));
+        PROFDB_TRY(
+            profdb_number_add(&reader->sums[event->metric].items[reader->caller].self, cost));
     }
     if (line.length && profdb_text_word(&line).length)
         return PROFDB_BAD_INPUT("a line has more costs than the 'events:' line has names");
@@ -381,6 +393,7 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
     struct routine *callee = &reader->routines.items[reader->callee];
     reader->callee = PROFDB_NONE;
     callee->lines++;
+    callee->called = true;
     return profdb_number_add(&callee->calls, reader->calls);
 }
 
@@ -391,6 +404,8 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
     if (target.name == PROFDB_NONE)
         return PROFDB_BAD_INPUT("a 'calls=' line has no 'cfn=' line before it");
     PROFDB_TRY(read_number(profdb_text_word(&value), &reader->calls));
+    if (reader->uncounted)
+        reader->calls = PROFDB_UNKNOWN;
     if (target.file == PROFDB_NONE)
         target.file = reader->inlined_file;
     if (target.object == PROFDB_NONE)
@@ -464,8 +479,7 @@ static bool is_root(const struct reader *reader, size_t number)
     const struct routine *routine = &reader->routines.items[number];
     const struct sums *sums = &reader->sums[reader->first_metric].items[number];
     int64_t tick = reader->scales[reader->first_metric], surplus;
-    if (routine->calls == PROFDB_UNKNOWN ||
-        __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
+    if (!routine->called || __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
         return true;
     return tick > 1 ? surplus / tick > routine->lines : surplus > 0;
 }
@@ -476,9 +490,10 @@ static profdb_error *add_vertices(struct reader *reader, uint32_t metric)
     for (size_t i = 0; i < reader->sums[metric].count; i++) {
         const struct routine *routine = &reader->routines.items[i];
         const struct sums *sums = &reader->sums[metric].items[i];
-        struct profdb_vertex_costs costs = {
-            routine->calls, PROFDB_UNKNOWN, routine->has_block || !sums->in ? sums->self : PROFDB_UNKNOWN,
-            PROFDB_UNKNOWN, .root = is_root(reader, i)};
+        struct profdb_vertex_costs costs = {routine->calls, PROFDB_UNKNOWN,
+                                            routine->has_block || !sums->in ? sums->self
+                                                                            : PROFDB_UNKNOWN,
+                                            PROFDB_UNKNOWN, .root = is_root(reader, i)};
         /* Where nested calls go by another name, the plain name's calls are the outermost. */
         if (reader->marks_recursion) {
             int64_t spent = sums->self;
@@ -498,9 +513,9 @@ static profdb_error *read_lines(struct reader *reader, struct profdb_input *inpu
     struct profdb_text line;
     while (profdb_input_line(input, &line) && !input->line_unended)
         PROFDB_TRY(read_line(reader, line));
-    bool closes = reader->producer != OTHER;
-    if (input->line_unended && (!closes || profdb_text_starts(line, "totals:") ||
-                                profdb_text_starts(line, "summary:"))) {
+    bool closes = reader->producer == VALGRIND || reader->producer == XDEBUG;
+    if (input->line_unended &&
+        (!closes || profdb_text_starts(line, "totals:") || profdb_text_starts(line, "summary:"))) {
         profdb_error *error = read_line(reader, line);
         if (error && profdb_error_code(error) != PROFDB_ERROR_INPUT)
             return error;

@@ -250,8 +250,8 @@ static profdb_error *read_gmon(const struct profdb_source *source)
 
 static enum profdb_match recognise(struct profdb_text head)
 {
-    bool header = head.length >= 8 && (!memcmp(head.data, "gmon\1\0\0\0", 8) ||
-                                       !memcmp(head.data, "gmon\0\0\0\1", 8));
+    bool header = head.length >= 8 &&
+                  (!memcmp(head.data, "gmon\1\0\0\0", 8) || !memcmp(head.data, "gmon\0\0\0\1", 8));
     return header ? PROFDB_MATCH_CERTAIN : PROFDB_MATCH_NO;
 }
 

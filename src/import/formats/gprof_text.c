@@ -137,9 +137,10 @@ static profdb_error *read_flat_row(struct reader *reader, struct profdb_text lin
 static profdb_error *find_function(struct reader *reader, int64_t index, struct profdb_text name,
                                    uint32_t *number)
 {
-    struct function function = {
-        .file = PROFDB_NONE, .calls = PROFDB_UNKNOWN, .self = PROFDB_UNKNOWN,
-        .calls_listed = PROFDB_UNKNOWN};
+    struct function function = {.file = PROFDB_NONE,
+                                .calls = PROFDB_UNKNOWN,
+                                .self = PROFDB_UNKNOWN,
+                                .calls_listed = PROFDB_UNKNOWN};
     PROFDB_TRY(profdb_intern_add(&reader->texts, name, &function.name));
     *number = profdb_map_get(&reader->function_by_index, (uint64_t)index);
     if (*number != PROFDB_NONE)
@@ -162,7 +163,8 @@ static profdb_error *add_arc(struct reader *reader, struct arc arc)
     return PROFDB_PUSH(&reader->arcs, arc);
 }
 
-static profdb_error *set_subject(struct reader *reader, uint32_t number, int64_t calls, int64_t self)
+static profdb_error *set_subject(struct reader *reader, uint32_t number, int64_t calls,
+                                 int64_t self)
 {
     struct function *function = &reader->functions.items[number];
     if (function->self != PROFDB_UNKNOWN || reader->subject != PROFDB_NONE)
@@ -225,7 +227,8 @@ static profdb_error *read_index_row(struct reader *reader, struct profdb_text li
             continue;
         struct function *function = &reader->functions.items[number];
         struct profdb_text rest = profdb_text_trim(line);
-        if (profdb_text_strip_prefix(&rest, profdb_intern_text(&reader->texts, function->name).data) &&
+        if (profdb_text_strip_prefix(&rest,
+                                     profdb_intern_text(&reader->texts, function->name).data) &&
             profdb_text_strip_prefix(&rest, " (") && profdb_text_split(rest, ")", &file, &rest) &&
             !profdb_number_integer(file, &index))
             PROFDB_TRY(profdb_intern_add(&reader->texts, file, &function->file));
@@ -277,8 +280,10 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 {
     enum section opened = section_opened_by(line);
     if (opened != PROSE) {
-        if ((opened == FLAT_HEAD && reader->flat.count) || (opened == GRAPH_HEAD && reader->graph_seen))
-            return PROFDB_BAD_INPUT("a second report starts here; import each as a file of its own");
+        if ((opened == FLAT_HEAD && reader->flat.count) ||
+            (opened == GRAPH_HEAD && reader->graph_seen))
+            return PROFDB_BAD_INPUT(
+                "a second report starts here; import each as a file of its own");
         reader->section = opened;
         reader->graph_seen |= opened == GRAPH_HEAD;
         reader->in_entry = false;
@@ -321,7 +326,8 @@ static void profdb_output_cleanup(struct output *output)
 static profdb_error *add_vertex(struct reader *reader, struct output *output,
                                 struct function *function, bool flat)
 {
-    struct profdb_frame frame = profdb_frame_unpack(profdb_intern_text(&reader->texts, function->name));
+    struct profdb_frame frame =
+        profdb_frame_unpack(profdb_intern_text(&reader->texts, function->name));
     if (function->file != PROFDB_NONE && !frame.file.length)
         frame.file = profdb_intern_text(&reader->texts, function->file);
     uint32_t id;
@@ -330,7 +336,8 @@ static profdb_error *add_vertex(struct reader *reader, struct output *output,
     PROFDB_TRY(profdb_map_put(&output->copies, id, context));
     PROFDB_TRY(profdb_graph_vertex(output->graph, output->thread, id, context, &function->vertex));
     struct profdb_vertex_costs costs = {
-        !flat && function->calls_listed > function->calls ? function->calls_listed : function->calls,
+        !flat && function->calls_listed > function->calls ? function->calls_listed
+                                                          : function->calls,
         PROFDB_UNKNOWN, function->self, PROFDB_UNKNOWN, .flat = flat};
     return profdb_graph_add_to_vertex(output->graph, function->vertex, output->metric, &costs);
 }
@@ -380,10 +387,11 @@ static profdb_error *hand_over(struct reader *reader)
     PROFDB_TRY(add_vertices(reader, &output));
     for (size_t i = 0; i < reader->arcs.count; i++) {
         const struct arc *arc = &reader->arcs.items[i];
-        struct profdb_edge_costs costs = {arc->calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN};
-        PROFDB_TRY(profdb_graph_add_to_edge(output.graph, reader->functions.items[arc->caller].vertex,
-                                            reader->functions.items[arc->callee].vertex,
-                                            output.metric, &costs));
+        struct profdb_edge_costs costs = {arc->calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN,
+                                          PROFDB_UNKNOWN};
+        PROFDB_TRY(profdb_graph_add_to_edge(
+            output.graph, reader->functions.items[arc->caller].vertex,
+            reader->functions.items[arc->callee].vertex, output.metric, &costs));
     }
     return NULL;
 }
@@ -395,7 +403,8 @@ static profdb_error *read_gprof(const struct profdb_source *source)
     for (struct profdb_text line; profdb_input_line(source->input, &line);) {
         line = profdb_text_trim(line);
         profdb_error *error = line.length ? read_line(&reader, line) : NULL;
-        if (error && (!source->input->line_unended || profdb_error_code(error) != PROFDB_ERROR_INPUT))
+        if (error &&
+            (!source->input->line_unended || profdb_error_code(error) != PROFDB_ERROR_INPUT))
             return error;
         cut |= error != NULL;
         profdb_error_free(error);
@@ -410,7 +419,8 @@ static enum profdb_match recognise(struct profdb_text head)
     for (size_t start = 0, end = 0; start < head.length; start = ++end) {
         while (end < head.length && head.data[end] != '\n' && head.data[end] != '\r')
             end++;
-        enum section opened = section_opened_by((struct profdb_text){head.data + start, end - start});
+        enum section opened =
+            section_opened_by((struct profdb_text){head.data + start, end - start});
         if (opened == FLAT_HEAD || opened == GRAPH_HEAD)
             return PROFDB_MATCH_CERTAIN;
     }

@@ -115,7 +115,8 @@ static profdb_error *decode(struct reader *reader, char type, uint64_t operand, 
     case 'i':
     case 'I':
     case 'l':
-        *value = (struct value){INTEGER, .integer = type == 'i' ? (int32_t)operand : (int64_t)operand};
+        *value =
+            (struct value){INTEGER, .integer = type == 'i' ? (int32_t)operand : (int64_t)operand};
         return type == 'l' ? read_long(reader, operand, &value->integer) : NULL;
     case 'g':
         value->kind = REAL;
@@ -129,7 +130,8 @@ static profdb_error *decode(struct reader *reader, char type, uint64_t operand, 
         if (operand >= reader->remembered.count)
             return unexpected("a reference to an earlier value");
         *value = reader->remembered.items[operand];
-        return value->kind == DICTIONARY || (value->kind == TUPLE && value->tuple.first == PROFDB_NONE)
+        return value->kind == DICTIONARY ||
+                       (value->kind == TUPLE && value->tuple.first == PROFDB_NONE)
                    ? unexpected("a reference to a name or a number")
                    : NULL;
     case 'R':

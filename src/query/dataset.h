@@ -20,7 +20,7 @@ struct profdb_dataset {
     enum profdb_run_kind kind; /* of the run that records least; graphs merge only with graphs */
     char *metric;
     char *unit;
-    bool uncounted; /* only some of the runs count calls, so no sum of counts is known */
+    bool uncounted; /* one of several runs counts no calls, so no sum of counts is known */
     PROFDB_ARRAY(struct profdb_lane) lanes;
     bool every_lane;     /* no thread of the runs is left out */
     bool async_left_out; /* there are async lanes, and no thread was asked for */

@@ -1,0 +1,1 @@
+SELECT path, calls, self FROM cost WHERE run = ?1 AND metric = ?2 AND thread = ?3;

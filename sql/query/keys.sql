@@ -1,0 +1,1 @@
+SELECT key, function, count, numeric FROM attribute WHERE run = ?1 ORDER BY key;

@@ -1,0 +1,1 @@
+SELECT id, kind FROM run WHERE ?1 = 'all' ORDER BY id;

@@ -1,0 +1,1 @@
+SELECT id, kind FROM run WHERE name = ?1 ORDER BY id;

@@ -75,6 +75,8 @@ struct profdb_summary {
     size_t column_count;
     const char *const *notes; /* what a reader must know, such as that async spans are left out */
     size_t note_count;
+    int64_t old_total;   /* diff: the old side's total */
+    int64_t regressions; /* diff: how many totals grew past the gate */
 };
 
 /* Lasts as long as the result. */

@@ -104,6 +104,8 @@ profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_res
     if (!made)
         return profdb_error_no_memory();
     made->summary.total = summary->total;
+    made->summary.old_total = summary->old_total;
+    made->summary.regressions = summary->regressions;
     made->summary.is_tree = summary->is_tree;
     PROFDB_TRY(copy_string(made, summary->report, &made->summary.report));
     PROFDB_TRY(copy_string(made, summary->metric, &made->summary.metric));

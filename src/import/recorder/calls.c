@@ -1,0 +1,158 @@
+/* Deciding when each recorded call ended. */
+#include "import/recorder/calls.h"
+
+#include "base/limits.h"
+
+#define REPAIR_UNPLACED                                                                          \
+    "inlined call or scope left by an exception or longjmp, in code without debug information: " \
+    "its end is a guess; build with -g"
+
+enum {
+    MOST_INLINED = 256 /* calls of one stack frame that are looked at for each event */
+};
+
+struct profdb_recorded_call {
+    uint32_t site;
+    bool inlined;
+    bool silent; /* a function's macro, whose hook already stands for the call */
+    bool blind;  /* it had events that no debug information could place */
+    int64_t start;
+    struct profdb_moment outside; /* since when the program has been seen outside it */
+    struct profdb_moment unwound; /* when a jump first landed in its stack frame */
+};
+
+static profdb_error *emit(const struct profdb_recorded_calls *calls, enum profdb_event_type type,
+                          uint32_t function, struct profdb_moment when, struct profdb_text attrs)
+{
+    struct profdb_event event = {.type = type,
+                                 .thread = calls->thread,
+                                 .function = function,
+                                 .has_cpu = calls->has_cpu,
+                                 .time = when.time,
+                                 .cpu = when.cpu,
+                                 .attrs = attrs};
+    return profdb_sink_event(calls->sites->source->sink, &event);
+}
+
+/* Whether it can end while its stack frame lives on. */
+static bool is_block(const struct profdb_recorded_calls *calls,
+                     const struct profdb_recorded_call *call)
+{
+    return call->inlined || calls->sites->sites.items[call->site].type == PROFDB_TRACE_SCOPE_SITE;
+}
+
+/* Notes which calls of the innermost stack frame the site is outside of. Then it moves the clock
+ * on, so that an end placed here later still sorts before the site's event. */
+static profdb_error *observe(struct profdb_recorded_calls *calls, uint32_t site, bool inlined)
+{
+    size_t depth = calls->open.count;
+    for (size_t index = depth; index-- && depth - index <= MOST_INLINED;) {
+        struct profdb_recorded_call *call = &calls->open.items[index];
+        if (!inlined && !is_block(calls, call))
+            break;
+        enum profdb_reach reach;
+        PROFDB_TRY(profdb_recorded_sites_reach(calls->sites, call->site, site, inlined, &reach));
+        if (reach == PROFDB_REACH_INSIDE) {
+            call->outside.time = 0;
+            break;
+        }
+        /* From elsewhere, a call in another frame may have come through untraced code. */
+        if (reach == PROFDB_REACH_UNKNOWN)
+            call->blind = is_block(calls, call);
+        else if (!call->outside.time && (inlined || reach == PROFDB_REACH_OUTSIDE))
+            call->outside = calls->now;
+        if (!call->inlined)
+            break;
+    }
+    calls->now.time++;
+    return NULL;
+}
+
+profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls, uint32_t site,
+                                          bool inlined)
+{
+    uint32_t function = calls->sites->sites.items[site].function;
+    if (function == PROFDB_NONE)
+        return PROFDB_BAD_INPUT("a call begins at the site of an attribute");
+    if (calls->open.count >= PROFDB_MAX_DEPTH)
+        return profdb_error_new(PROFDB_ERROR_LIMIT, "a stack is more than %d calls deep",
+                                PROFDB_MAX_DEPTH);
+    inlined = inlined && calls->open.count;
+    bool silent = inlined &&
+                  profdb_recorded_sites_repeats(calls->sites, PROFDB_LAST(&calls->open).site, site);
+    PROFDB_TRY(observe(calls, site, inlined));
+    PROFDB_TRY(PROFDB_PUSH(&calls->open, (struct profdb_recorded_call){site, inlined, silent,
+                                                                       .start = calls->now.time}));
+    return silent ? NULL
+                  : emit(calls, PROFDB_EVENT_BEGIN, function, calls->now, (struct profdb_text){0});
+}
+
+profdb_error *profdb_recorded_calls_annotate(struct profdb_recorded_calls *calls, uint32_t site,
+                                             bool inlined, struct profdb_text attrs)
+{
+    PROFDB_TRY(observe(calls, site, inlined));
+    return emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs);
+}
+
+/* A call cannot have ended while a child of its was running. */
+static void postpone(struct profdb_moment *moment, int64_t start, struct profdb_moment end)
+{
+    if (moment->time >= start && moment->time < end.time)
+        *moment = end;
+}
+
+static profdb_error *end_innermost(struct profdb_recorded_calls *calls, struct profdb_moment end)
+{
+    const struct profdb_recorded_call *call = &calls->open.items[--calls->open.count];
+    if (calls->open.count) {
+        postpone(&PROFDB_LAST(&calls->open).outside, call->start, end);
+        postpone(&PROFDB_LAST(&calls->open).unwound, call->start, end);
+    }
+    return call->silent ? NULL
+                        : emit(calls, PROFDB_EVENT_END, PROFDB_NONE, end, (struct profdb_text){0});
+}
+
+profdb_error *profdb_recorded_calls_leave(struct profdb_recorded_calls *calls)
+{
+    if (!calls->open.count)
+        return PROFDB_BAD_INPUT("a call ends that never began");
+    return end_innermost(calls, calls->now);
+}
+
+profdb_error *profdb_recorded_calls_unwind(struct profdb_recorded_calls *calls, uint64_t depth)
+{
+    if (depth > calls->open.count)
+        return PROFDB_BAD_INPUT("a jump lands in a call that never began");
+    while (calls->open.count > depth) {
+        const struct profdb_recorded_call *call = &PROFDB_LAST(&calls->open);
+        /* Without debug information, the likeliest end is the first jump to its frame. */
+        bool guess = call->blind && !call->outside.time;
+        struct profdb_moment end = guess ? call->unwound : call->outside;
+        PROFDB_TRY(profdb_sink_repair(calls->sites->source->sink, REPAIR_UNPLACED, guess));
+        PROFDB_TRY(end_innermost(calls, end.time ? end : calls->now));
+    }
+    for (size_t index = calls->open.count; index-- && depth - index <= MOST_INLINED;) {
+        struct profdb_recorded_call *call = &calls->open.items[index];
+        if (!call->unwound.time)
+            call->unwound = calls->now;
+        if (!call->inlined)
+            break;
+    }
+    return NULL;
+}
+
+profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
+                                         struct profdb_text attrs, int64_t *running)
+{
+    while (calls->open.count) {
+        const struct profdb_recorded_call *call = &PROFDB_LAST(&calls->open);
+        if (!call->outside.time && !call->silent) {
+            if (attrs.length)
+                PROFDB_TRY(emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs));
+            attrs.length = 0;
+            ++*running;
+        }
+        PROFDB_TRY(end_innermost(calls, call->outside.time ? call->outside : calls->now));
+    }
+    return NULL;
+}

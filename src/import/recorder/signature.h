@@ -1,0 +1,17 @@
+/* C++ signatures as the names that people search for.
+ *
+ *     static std::string Shop::label(int)      Shop::label(int)
+ *     Shop::label[abi:cxx11](int)              Shop::label(int)
+ */
+#ifndef PROFDB_IMPORT_RECORDER_SIGNATURE_H
+#define PROFDB_IMPORT_RECORDER_SIGNATURE_H
+
+#include "base/buffer.h"
+
+/* Appends a demangled name, or a __PRETTY_FUNCTION__, without its return type and ABI tags. */
+void profdb_signature_append_name(struct profdb_buffer *name, struct profdb_text signature);
+
+/* Whether `bare`, which is a __func__, could be that of the named function. */
+bool profdb_signature_has_name(struct profdb_text name, struct profdb_text bare);
+
+#endif

@@ -1,0 +1,213 @@
+/* Naming the sites of a recording. */
+#include "import/recorder/sites.h"
+
+#include "import/recorder/signature.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#define REPAIR_CHANGED                                                                    \
+    "function whose program or library has been rebuilt or removed since the recording: " \
+    "named by its address"
+#define REPAIR_STRIPPED "function without a symbol, as in a stripped program: named by its address"
+
+struct profdb_recorded_binary {
+    uint32_t library;               /* in `names` */
+    struct profdb_symbols *symbols; /* NULL if the recorded build is not to be had */
+    profdb_error *unavailable;      /* why this profdb can read no symbols at all */
+};
+
+void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
+{
+    for (size_t i = 0; i < sites->modules.count; i++) {
+        profdb_symbols_close(sites->modules.items[i].symbols);
+        profdb_error_free(sites->modules.items[i].unavailable);
+    }
+    free(sites->modules.items);
+    free(sites->sites.items);
+    profdb_map_cleanup(&sites->module_by_id);
+    profdb_map_cleanup(&sites->site_by_id);
+    profdb_map_cleanup(&sites->reaches);
+    profdb_intern_cleanup(&sites->module_keys);
+    profdb_intern_cleanup(&sites->site_keys);
+    profdb_intern_cleanup(&sites->names);
+    profdb_buffer_cleanup(&sites->scratch);
+}
+
+static bool is_recorded_build(const struct profdb_recorded_module *module, const char *path,
+                              const struct profdb_symbols *symbols)
+{
+    if (module->build_id.length)
+        return profdb_text_equal(module->build_id, profdb_symbols_binary(symbols)->build_id);
+    struct stat status;
+    return stat(path, &status) == 0 && (uint64_t)status.st_size == module->size &&
+           (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec ==
+               module->modified;
+}
+
+/* A file that cannot be read is no error yet: scopes carry their own names. */
+static profdb_error *try_binary(struct profdb_recorded_binary *binary,
+                                const struct profdb_recorded_module *module, const char *path)
+{
+    if (!path || binary->symbols || binary->unavailable)
+        return NULL;
+    PROFDB_AUTO(symbols) struct profdb_symbols *symbols = NULL;
+    PROFDB_AUTO(error) profdb_error *err = profdb_symbols_open(path, &symbols);
+    if (profdb_error_code(err) == PROFDB_ERROR_MEMORY)
+        return PROFDB_MOVE(err);
+    if (profdb_error_code(err) == PROFDB_ERROR_UNAVAILABLE)
+        binary->unavailable = PROFDB_MOVE(err);
+    else if (!err && is_recorded_build(module, path, symbols))
+        binary->symbols = PROFDB_MOVE(symbols);
+    return NULL;
+}
+
+profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sites, uint64_t id,
+                                               const struct profdb_recorded_module *module)
+{
+    /* The key starts with the path as a string. */
+    struct profdb_buffer *key = &sites->scratch;
+    profdb_buffer_clear(key);
+    profdb_buffer_append(key, module->path);
+    profdb_buffer_printf(key, "%c%" PRIu64 " %" PRIu64 " ", '\0', module->size, module->modified);
+    profdb_buffer_append(key, module->build_id);
+    PROFDB_TRY(profdb_buffer_check(key));
+    uint32_t index;
+    PROFDB_TRY(profdb_intern_add(&sites->module_keys, profdb_buffer_text(key), &index));
+    if (index == sites->modules.count) {
+        PROFDB_TRY(PROFDB_EXTEND(&sites->modules, index + (size_t)1));
+        struct profdb_recorded_binary *binary = &sites->modules.items[index];
+        PROFDB_TRY(profdb_intern_add(&sites->names, profdb_text_of(basename(key->data)),
+                                     &binary->library));
+        PROFDB_TRY(try_binary(binary, module, key->data));
+        PROFDB_TRY(try_binary(binary, module, sites->source->options->executable));
+    }
+    return profdb_map_put(&sites->module_by_id, id, index);
+}
+
+static const struct profdb_symbol *symbol_at(const struct profdb_recorded_binary *binary,
+                                             uint64_t address)
+{
+    return binary->symbols ? profdb_symbols_find(binary->symbols, address) : NULL;
+}
+
+/* Each thread and caller brings the same function again; it is counted once. */
+static profdb_error *name_by_address(struct profdb_recorded_sites *sites,
+                                     const struct profdb_recorded_binary *binary, uint64_t address)
+{
+    if (binary->unavailable)
+        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE, "%s",
+                                profdb_error_message(binary->unavailable));
+    profdb_buffer_append(&sites->scratch, profdb_intern_text(&sites->names, binary->library));
+    profdb_buffer_printf(&sites->scratch, "+0x%" PRIx64, address);
+    bool is_new =
+        profdb_intern_find(&sites->names, profdb_buffer_text(&sites->scratch)) == PROFDB_NONE;
+    return profdb_sink_repair(sites->source->sink,
+                              binary->symbols ? REPAIR_STRIPPED : REPAIR_CHANGED, is_new);
+}
+
+static profdb_error *name_hook(struct profdb_recorded_sites *sites,
+                               struct profdb_recorded_site *site, uint32_t module, uint64_t address)
+{
+    const struct profdb_recorded_binary *binary = &sites->modules.items[module];
+    const struct profdb_symbol *symbol = symbol_at(binary, address);
+    if (symbol && symbol->start != address)
+        symbol = NULL;
+    /* A function's address may be that of a stub in the program. The code that ran is what counts.
+     */
+    const struct profdb_symbol *running =
+        symbol_at(&sites->modules.items[site->module], site->address);
+    if (symbol && running && strcmp(symbol->name, running->name) == 0) {
+        binary = &sites->modules.items[site->module];
+        symbol = running;
+    }
+
+    struct profdb_frame frame = {0};
+    PROFDB_TRY(symbol ? profdb_symbols_describe(binary->symbols, symbol, &frame)
+                      : name_by_address(sites, binary, address));
+    profdb_signature_append_name(&sites->scratch, frame.name);
+    PROFDB_TRY(profdb_buffer_check(&sites->scratch));
+    frame.name = profdb_buffer_text(&sites->scratch);
+    PROFDB_TRY(profdb_intern_add(&sites->names, frame.name, &site->name));
+    frame.library = profdb_intern_text(&sites->names, binary->library);
+    return profdb_sink_function(sites->source->sink, &frame, &site->function);
+}
+
+static profdb_error *name_scope(struct profdb_recorded_sites *sites,
+                                struct profdb_recorded_site *site,
+                                const struct profdb_recorded_place *place)
+{
+    const struct profdb_recorded_binary *binary = &sites->modules.items[site->module];
+    struct profdb_frame frame = {
+        .name = place->name, .file = place->file, .line = (uint32_t)place->line};
+    if (place->signature.length)
+        PROFDB_TRY(profdb_intern_add(&sites->names, place->name, &site->name));
+    if (place->signature.length && !profdb_text_equal(place->signature, place->name)) {
+        profdb_signature_append_name(&sites->scratch, place->signature);
+        PROFDB_TRY(profdb_buffer_check(&sites->scratch));
+        frame.name = profdb_buffer_text(&sites->scratch);
+    }
+    if (binary->symbols)
+        PROFDB_TRY(profdb_symbols_source_path(binary->symbols, site->address, &frame.file));
+    frame.library = profdb_intern_text(&sites->names, binary->library);
+    return profdb_sink_function(sites->source->sink, &frame, &site->function);
+}
+
+profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
+                                        const struct profdb_recorded_place *place)
+{
+    bool is_hook = place->type == PROFDB_TRACE_HOOK_SITE;
+    uint32_t module = profdb_map_get(&sites->module_by_id, place->module);
+    uint32_t owner =
+        is_hook ? profdb_map_get(&sites->module_by_id, place->function_module) : module;
+    if (module == PROFDB_NONE || owner == PROFDB_NONE)
+        return PROFDB_BAD_INPUT("a site is in a module that was never described");
+
+    uint64_t key[] = {place->type, profdb_map_pair(module, owner), place->address, place->caller,
+                      is_hook ? place->function : profdb_text_hash(place->name)};
+    uint32_t index;
+    PROFDB_TRY(profdb_intern_add(&sites->site_keys,
+                                 (struct profdb_text){(const char *)key, sizeof key}, &index));
+    if (index == sites->sites.count) {
+        /* Return addresses follow their call, which may be the last thing in its block. */
+        struct profdb_recorded_site site = {place->type,       module,      place->address - 1,
+                                            place->caller - 1, PROFDB_NONE, PROFDB_NONE};
+        profdb_buffer_clear(&sites->scratch);
+        if (is_hook)
+            PROFDB_TRY(name_hook(sites, &site, owner, place->function));
+        else if (place->type == PROFDB_TRACE_SCOPE_SITE)
+            PROFDB_TRY(name_scope(sites, &site, place));
+        PROFDB_TRY(PROFDB_PUSH(&sites->sites, site));
+    }
+    return profdb_map_put(&sites->site_by_id, id, index);
+}
+
+bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, uint32_t parent,
+                                   uint32_t site)
+{
+    const struct profdb_recorded_site *hook = &sites->sites.items[parent];
+    const struct profdb_recorded_site *scope = &sites->sites.items[site];
+    return scope->type == PROFDB_TRACE_SCOPE_SITE && scope->name != PROFDB_NONE &&
+           hook->type == PROFDB_TRACE_HOOK_SITE &&
+           profdb_signature_has_name(profdb_intern_text(&sites->names, hook->name),
+                                     profdb_intern_text(&sites->names, scope->name));
+}
+
+profdb_error *profdb_recorded_sites_reach(struct profdb_recorded_sites *sites, uint32_t from,
+                                          uint32_t site, bool inlined, enum profdb_reach *reach)
+{
+    uint64_t key = profdb_map_pair(from, site << 1 | inlined);
+    uint32_t known = profdb_map_get(&sites->reaches, key);
+    if (known != PROFDB_NONE) {
+        *reach = known;
+        return NULL;
+    }
+    const struct profdb_recorded_site *origin = &sites->sites.items[from];
+    const struct profdb_recorded_site *target = &sites->sites.items[site];
+    struct profdb_symbols *symbols = sites->modules.items[origin->module].symbols;
+    *reach = origin->module == target->module ? PROFDB_REACH_UNKNOWN : PROFDB_REACH_ELSEWHERE;
+    if (symbols && origin->module == target->module)
+        PROFDB_TRY(profdb_symbols_reach(symbols, origin->address,
+                                        inlined ? target->address : target->caller, reach));
+    return profdb_map_put(&sites->reaches, key, *reach);
+}

@@ -1,0 +1,78 @@
+/* The modules and sites of a recording, and the functions that they stand for.
+ *
+ * Every thread describes them afresh, under ids of its own; here each is kept, and named, once. A
+ * program or library is believed only if it is the very build that was recorded.
+ */
+#ifndef PROFDB_IMPORT_RECORDER_SITES_H
+#define PROFDB_IMPORT_RECORDER_SITES_H
+
+#include "base/intern.h"
+#include "import/format.h"
+#include "import/symbols.h"
+#include "trace/layout.h"
+
+struct profdb_recorded_module {
+    struct profdb_text path;
+    struct profdb_text build_id;
+    uint64_t size;
+    uint64_t modified;
+};
+
+/* A site's record. The members that its type lacks are zeroed. */
+struct profdb_recorded_place {
+    enum profdb_trace_type type;
+    uint64_t module; /* an id */
+    uint64_t address;
+    uint64_t caller;
+    uint64_t function_module;
+    uint64_t function;
+    struct profdb_text name;
+    struct profdb_text signature;
+    struct profdb_text file;
+    uint64_t line;
+};
+
+struct profdb_recorded_site {
+    enum profdb_trace_type type;
+    uint32_t module; /* an index */
+    uint64_t address;
+    uint64_t caller;
+    uint32_t function; /* the sink's; PROFDB_NONE for an attribute */
+    uint32_t name;     /* in `names`: a hook's function, or the __func__ of a function's scope */
+};
+
+struct profdb_recorded_sites {
+    const struct profdb_source *source;
+    struct profdb_map module_by_id;
+    struct profdb_intern module_keys;
+    PROFDB_ARRAY(struct profdb_recorded_binary) modules;
+    struct profdb_map site_by_id;
+    struct profdb_intern site_keys;
+    PROFDB_ARRAY(struct profdb_recorded_site) sites;
+    struct profdb_intern names;
+    struct profdb_map reaches; /* remembered answers */
+    struct profdb_buffer scratch;
+};
+
+void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites);
+
+PROFDB_MUST_CHECK profdb_error *
+profdb_recorded_sites_add_module(struct profdb_recorded_sites *sites, uint64_t id,
+                                 const struct profdb_recorded_module *module);
+PROFDB_MUST_CHECK profdb_error *
+profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
+                          const struct profdb_recorded_place *place);
+
+/* The rest take indexes of `sites`. */
+
+/* Whether `site` is a function's macro, and `parent` the hook of that same function. */
+bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, uint32_t parent,
+                                   uint32_t site);
+
+/* Where the code that reached `site` lies, seen from the block that `from` opened. That code is the
+ * site itself if it is `inlined`, and otherwise its caller. */
+PROFDB_MUST_CHECK profdb_error *profdb_recorded_sites_reach(struct profdb_recorded_sites *sites,
+                                                            uint32_t from, uint32_t site,
+                                                            bool inlined, enum profdb_reach *reach);
+
+#endif

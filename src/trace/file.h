@@ -1,0 +1,26 @@
+/* The trace file, from which streams claim chunks.
+ *
+ * Chunks are shared mappings, so what is written to them outlives a crash or SIGKILL. Their disk
+ * space is reserved first, since a write to a mapping that the disk cannot hold raises SIGBUS. No
+ * descriptor stays open: the program may close it, and reuse its number.
+ */
+#ifndef PROFDB_TRACE_FILE_H
+#define PROFDB_TRACE_FILE_H
+
+#include "trace/layout.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Opens the file that PROFDB_TRACE names. False if there is nothing to record to. */
+bool profdb_trace_file_open(void);
+
+/* Maps `*size` zeroed bytes, rounded up to pages. NULL once the recording has stopped. */
+struct profdb_trace_chunk *profdb_trace_file_claim(size_t *size);
+
+uint32_t profdb_trace_file_next_id(void);
+
+/* Ends the recording in every process, for the reason that errno gives. */
+void profdb_trace_file_stop(void);
+
+#endif

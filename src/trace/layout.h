@@ -1,0 +1,79 @@
+/* The recorder's file, as the library writes it and the importer reads it.
+ *
+ * A header is followed by chunks, each starting at a multiple of PROFDB_TRACE_BLOCK, with zeros
+ * between. Every process and thread shares the file. A chunk belongs to one stream, which is a
+ * thread's records in order; a signal handler that interrupts the recorder gets a second stream.
+ * The structs are in the machine's byte order.
+ *
+ * A record starts with the number (ns since the stream's last record) << 2 | kind. In a stream with
+ * CPU time, the CPU ns since the last record follow. Numbers are LEB128, and a text is its length
+ * and its bytes. Processes, streams, modules and sites take their ids, from 1, from one counter;
+ * each is defined earlier in the file than it is used.
+ */
+#ifndef PROFDB_TRACE_LAYOUT_H
+#define PROFDB_TRACE_LAYOUT_H
+
+#include <stdint.h>
+
+#define PROFDB_TRACE_MAGIC "\x89profdb\n"
+
+enum {
+    PROFDB_TRACE_VERSION = 1,
+    PROFDB_TRACE_CHUNK_MARK = 0x4b4e4843,
+    PROFDB_TRACE_BLOCK = 4096,
+    PROFDB_TRACE_MAX_CHUNK = 1 << 20,
+    PROFDB_TRACE_MAX_TEXT = 1 << 16, /* bytes; a longer text is written with one more, and cut */
+    PROFDB_TRACE_KIND_BITS = 2,
+};
+
+struct profdb_trace_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t failure; /* the errno that stopped the recording; 0 if none did */
+    uint64_t end;     /* of the last chunk claimed */
+    uint64_t last_id;
+};
+
+struct profdb_trace_chunk {
+    uint32_t mark; /* written last, so it is 0 if the writer died first */
+    uint32_t size; /* with this struct */
+    uint32_t used; /* likewise; it moves only past whole records */
+    uint32_t stream;
+    uint64_t time; /* CLOCK_MONOTONIC ns that the first record counts from */
+    uint64_t cpu;
+};
+
+/* Each with the numbers and texts that follow it. */
+enum profdb_trace_kind {
+    PROFDB_TRACE_LEAVE,
+    PROFDB_TRACE_ENTER,        /* site */
+    PROFDB_TRACE_ENTER_INLINE, /* site; the call shares its parent's stack frame */
+    PROFDB_TRACE_OTHER,        /* one of the types below */
+};
+
+enum profdb_trace_type {
+    /* Begins a stream, and has no CPU time. Process, pid, tid, whether it has CPU time, the
+     * program's name. */
+    PROFDB_TRACE_START,
+    PROFDB_TRACE_NAME,   /* the thread's name */
+    PROFDB_TRACE_MODULE, /* id, path, build id, file size, modification time in ns */
+    /* A site is a place that calls the recorder. Each starts: id, module, the address that the
+     * recorder returns to, and the zigzag distance from there to where its function returns. */
+    PROFDB_TRACE_HOOK_SITE,  /* ..., the function's module and address */
+    PROFDB_TRACE_SCOPE_SITE, /* ..., name, signature (empty for a named scope), file, line */
+    PROFDB_TRACE_ATTRIBUTE_SITE,
+    PROFDB_TRACE_ATTRIBUTE, /* site, whether in its call's stack frame, key, value type, value */
+    PROFDB_TRACE_UNWIND,    /* the depth that is left; calls above it were jumped out of */
+    PROFDB_TRACE_THREAD_END,
+    PROFDB_TRACE_PROCESS_END,
+};
+
+enum profdb_trace_value_type {
+    PROFDB_TRACE_VALUE_NULL,     /* 0 */
+    PROFDB_TRACE_VALUE_POSITIVE, /* the number */
+    PROFDB_TRACE_VALUE_NEGATIVE, /* its magnitude */
+    PROFDB_TRACE_VALUE_REAL,     /* a double's bits */
+    PROFDB_TRACE_VALUE_TEXT,
+};
+
+#endif

@@ -11,7 +11,7 @@
  *     PROFDB_TRY(profdb_json_check(&json));
  *
  * The first failure is kept and ends every loop, so one check follows many reads. Texts last until
- * the next call. What real producers write is taken and counted: raw control characters, NaN and
+ * the next call. What real producers write is taken: raw control characters, NaN and
  * Infinity, and backslashes that were never escaped. Strings are not checked for UTF-8 here.
  */
 #ifndef PROFDB_BASE_JSON_H
@@ -19,6 +19,7 @@
 
 #include "base/buffer.h"
 #include "base/input.h"
+#include "base/scan.h"
 
 enum profdb_json_type {
     PROFDB_JSON_END, /* of the input, or after a failure */
@@ -66,5 +67,11 @@ void profdb_json_fail(struct profdb_json *json, profdb_error *error);
 PROFDB_MUST_CHECK profdb_error *profdb_json_check(struct profdb_json *json);
 
 void profdb_json_cleanup(struct profdb_json *json);
+
+/* Takes the next byte after white space if it is `mark`: for JSON that is not one whole value. */
+bool profdb_json_accept(struct profdb_json *json, char mark);
+
+/* Fails with "expected WHAT", quoting what stands there instead. */
+void profdb_json_expected(struct profdb_json *json, const char *what);
 
 #endif

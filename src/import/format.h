@@ -46,6 +46,9 @@ struct profdb_format {
 /* For errors in the input: profdb_error_new with PROFDB_ERROR_INPUT. */
 #define PROFDB_BAD_INPUT(...) profdb_error_new(PROFDB_ERROR_INPUT, __VA_ARGS__)
 
+#define PROFDB_REPAIR_BACKSLASHES \
+    "string whose backslashes are not escaped: kept them as they stand"
+
 /* Ends a JSON reader: gives the parser's failure, or counts what it had to mend. */
 struct profdb_json;
 PROFDB_MUST_CHECK profdb_error *profdb_source_finish_json(const struct profdb_source *source,

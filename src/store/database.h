@@ -38,6 +38,9 @@ PROFDB_NEVER_NULL profdb_error *profdb_database_damaged(const profdb *db, const 
 /* Fails unless the handle was opened for writing. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_require_write(const profdb *db);
 
+/* Fails while a result is still reading through the handle. */
+PROFDB_MUST_CHECK profdb_error *profdb_database_require_idle(const profdb *db);
+
 struct profdb_transaction {
     profdb *db;         /* set while a write is under way */
     sqlite3_stmt *hold; /* an unfinished query, which keeps the read lock */

@@ -11,8 +11,8 @@
 #ifndef PROFDB_STORE_SINK_H
 #define PROFDB_STORE_SINK_H
 
+#include "base/buffer.h"
 #include "base/map.h"
-#include "base/text.h"
 
 #include <profdb/import.h>
 
@@ -20,13 +20,25 @@ struct profdb_sink;
 
 PROFDB_MUST_CHECK profdb_error *
 profdb_sink_new(profdb *db, const struct profdb_import_options *options, struct profdb_sink **sink);
+
+/* Fails, leaving the sink as it was, while a result is still reading through the same handle. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink);
+
+/* Afterwards the sink can only be freed, whether or not this succeeded. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run);
 void profdb_sink_free(struct profdb_sink *sink);
 PROFDB_DEFINE_CLEANUP(sink, struct profdb_sink *, profdb_sink_free)
 
+/* Adds "KEY=VALUE" strings, ended by NULL, to the JSON object in `json`, which may be empty. */
+PROFDB_MUST_CHECK profdb_error *profdb_labels_to_json(const char *const *labels,
+                                                      struct profdb_buffer *json);
+
 /* Starts the next file, which has threads of its own. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path,
                                                    const char *format);
+
+/* Where a reader's own spools go. */
+const char *profdb_sink_folder(const struct profdb_sink *sink);
 
 /* Tells the caller's on_progress, which may cancel. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_progress(struct profdb_sink *sink,
@@ -89,7 +101,7 @@ struct profdb_event {
     uint32_t function;
     bool has_cpu;
     int64_t time;             /* ns, on any clock that the run's files share */
-    int64_t duration;         /* ns, of a whole event */
+    int64_t duration;         /* ns, of a whole event; PROFDB_UNKNOWN if it never ended */
     int64_t cpu;              /* ns: the thread's CPU clock, or a whole event's CPU time */
     struct profdb_text attrs; /* a compact, valid JSON object, or empty */
 };

@@ -1,0 +1,1 @@
+SELECT id FROM function WHERE name = ? AND file IS ? AND line IS ? AND library IS ?

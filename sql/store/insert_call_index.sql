@@ -1,0 +1,1 @@
+INSERT OR FAIL INTO _call_index(block, function, first, last, gaps) VALUES (?, ?, ?, ?, ?)

@@ -1,0 +1,1 @@
+INSERT OR FAIL INTO closure(ancestor, descendant, distance) VALUES (?, ?, ?)

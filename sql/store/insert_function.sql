@@ -1,0 +1,1 @@
+INSERT OR FAIL INTO function(name, file, line, library) VALUES (?, ?, ?, ?)

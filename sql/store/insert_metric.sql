@@ -1,0 +1,1 @@
+INSERT INTO metric(id, run, name, unit, total) VALUES (?, ?, ?, ?, ?)

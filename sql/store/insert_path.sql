@@ -1,0 +1,1 @@
+INSERT OR FAIL INTO path(id, parent, function, depth) VALUES (?, ?, ?, ?)

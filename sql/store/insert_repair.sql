@@ -1,0 +1,1 @@
+INSERT INTO repair(run, what, count, routine) VALUES (?, ?, ?, ?)

@@ -1,0 +1,1 @@
+INSERT INTO source(run, position, path, format) VALUES (?, ?, ?, ?)

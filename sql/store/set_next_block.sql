@@ -1,0 +1,1 @@
+UPDATE _call_sequence SET next_block = ?

@@ -1,0 +1,188 @@
+#include "base/readahead.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Fills `into` unless the file ends. Polling lets a close of the channel end a wait on a pipe. */
+static profdb_error *read_file(struct profdb_readahead *reader, void *into, size_t size,
+                               size_t *length)
+{
+    for (*length = 0; *length < size && !reader->file_ended;) {
+        if (poll(&(struct pollfd){.fd = reader->descriptor, .events = POLLIN}, 1, 50) == 0) {
+            reader->file_ended = profdb_channel_is_closed(&reader->channel);
+            continue;
+        }
+        ssize_t got = read(reader->descriptor, (char *)into + *length, size - *length);
+        if (got < 0 && errno != EINTR && errno != EAGAIN)
+            return profdb_error_from_errno("cannot read the file");
+        reader->file_ended = got == 0;
+        if (got > 0) {
+            *length += (size_t)got;
+            reader->file_offset += got;
+        }
+    }
+    return NULL;
+}
+
+static profdb_error *read_compressed(struct profdb_readahead *reader)
+{
+    size_t length;
+    PROFDB_TRY(read_file(reader, reader->compressed, sizeof reader->compressed, &length));
+    reader->gzip.next_in = reader->compressed;
+    reader->gzip.avail_in = (uInt)length;
+    return NULL;
+}
+
+static profdb_error *inflate_into(struct profdb_readahead *reader, char *into, size_t size,
+                                  size_t *length)
+{
+    z_stream *gzip = &reader->gzip;
+    gzip->next_out = (Bytef *)into;
+    gzip->avail_out = (uInt)size;
+    while (gzip->avail_out) {
+        if (!gzip->avail_in)
+            PROFDB_TRY(read_compressed(reader));
+        if (!reader->within_member && !gzip->avail_in)
+            break;
+        if (!reader->within_member && !*gzip->next_in) { /* padding, which gzip itself allows */
+            gzip->next_in++;
+            gzip->avail_in--;
+            continue;
+        }
+        int status = inflate(gzip, Z_NO_FLUSH);
+        reader->within_member = status != Z_STREAM_END;
+        if (status == Z_STREAM_END) {
+            inflateReset(gzip);
+        } else if (status == Z_BUF_ERROR) {
+            reader->gzip_cut = true;
+            break;
+        } else if (status == Z_MEM_ERROR) {
+            return profdb_error_no_memory();
+        } else if (status != Z_OK) {
+            return profdb_error_new(PROFDB_ERROR_INPUT, "the gzip data is damaged (%s)",
+                                    gzip->msg ? gzip->msg : "not a gzip stream");
+        }
+    }
+    *length = size - gzip->avail_out;
+    return NULL;
+}
+
+static profdb_error *read_bytes(struct profdb_readahead *reader, char *into, size_t size,
+                                size_t *length)
+{
+    if (reader->gzipped)
+        return inflate_into(reader, into, size, length);
+    /* What was read to look for the gzip mark comes first. */
+    size_t held = reader->gzip.avail_in;
+    memcpy(into, reader->compressed, held);
+    reader->gzip.avail_in = 0;
+    PROFDB_TRY(read_file(reader, into + held, size - held, length));
+    *length += held;
+    return NULL;
+}
+
+static profdb_error *read_utf16(struct profdb_readahead *reader, struct profdb_chunk *chunk)
+{
+    size_t added, room = sizeof chunk->bytes;
+    PROFDB_TRY(read_bytes(reader, reader->utf16_bytes + reader->utf16_length,
+                          sizeof reader->utf16_bytes - reader->utf16_length, &added));
+    reader->utf16_length += added;
+    char *from = reader->utf16_bytes, *to = chunk->bytes;
+    iconv(reader->utf16, &from, &reader->utf16_length, &to, &room);
+    memmove(reader->utf16_bytes, from, reader->utf16_length);
+    chunk->length = sizeof chunk->bytes - room;
+    if (!chunk->length && reader->utf16_length)
+        return profdb_error_new(PROFDB_ERROR_INPUT, "the UTF-16 text is damaged");
+    return NULL;
+}
+
+static profdb_error *read_first_chunk(struct profdb_readahead *reader, struct profdb_chunk *chunk)
+{
+    PROFDB_TRY(read_compressed(reader));
+    if (reader->gzip.avail_in >= 2 && memcmp(reader->compressed, "\x1f\x8b", 2) == 0) {
+        if (inflateInit2(&reader->gzip, 16 + MAX_WBITS) != Z_OK)
+            return profdb_error_no_memory();
+        reader->gzipped = true;
+    }
+    char *bytes = chunk->bytes;
+    PROFDB_TRY(read_bytes(reader, bytes, sizeof reader->utf16_bytes, &chunk->length));
+    if (chunk->length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
+        chunk->length -= 3;
+        memmove(bytes, bytes + 3, chunk->length);
+    } else if (chunk->length >= 2 &&
+               (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0)) {
+        iconv_t utf16 = iconv_open("UTF-8", "UTF-16");
+        if ((intptr_t)utf16 == -1)
+            return profdb_error_from_errno("cannot read UTF-16");
+        reader->utf16 = utf16;
+        memcpy(reader->utf16_bytes, bytes, chunk->length);
+        reader->utf16_length = chunk->length;
+        return read_utf16(reader, chunk);
+    }
+    return NULL;
+}
+
+/* Byte-wide sums over fixed blocks, which compilers turn into vector instructions. */
+static int64_t count_newlines(const char *bytes, size_t length)
+{
+    enum {
+        BLOCK = 240
+    };
+    int64_t count = 0;
+    for (; length >= BLOCK; bytes += BLOCK, length -= BLOCK) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block = (uint8_t)(in_block + (bytes[i] == '\n'));
+        count += in_block;
+    }
+    for (size_t i = 0; i < length; i++)
+        count += bytes[i] == '\n';
+    return count;
+}
+
+static profdb_error *read_chunks(void *context)
+{
+    struct profdb_readahead *reader = context;
+    size_t slot;
+    for (bool first = true; profdb_channel_claim(&reader->channel, &slot); first = false) {
+        struct profdb_chunk *chunk = &reader->chunks[slot];
+        if (first)
+            PROFDB_TRY(read_first_chunk(reader, chunk));
+        else if (reader->utf16)
+            PROFDB_TRY(read_utf16(reader, chunk));
+        else
+            PROFDB_TRY(read_bytes(reader, chunk->bytes, sizeof chunk->bytes, &chunk->length));
+        if (!chunk->length)
+            break;
+        chunk->newlines = count_newlines(chunk->bytes, chunk->length);
+        chunk->file_offset = reader->file_offset;
+        profdb_channel_send(&reader->channel);
+    }
+    return NULL;
+}
+
+profdb_error *profdb_readahead_start(int descriptor, struct profdb_readahead **reader)
+{
+    PROFDB_AUTO(heap) struct profdb_readahead *started = malloc(sizeof *started);
+    if (!started)
+        return profdb_error_no_memory();
+    memset(started, 0, offsetof(struct profdb_readahead, compressed));
+    started->descriptor = descriptor;
+    PROFDB_TRY(profdb_channel_start(&started->channel, PROFDB_CHUNK_COUNT, read_chunks, started));
+    *reader = PROFDB_MOVE(started);
+    return NULL;
+}
+
+void profdb_readahead_free(struct profdb_readahead *reader)
+{
+    if (!reader)
+        return;
+    profdb_error_free(profdb_channel_finish(&reader->channel));
+    if (reader->gzipped)
+        inflateEnd(&reader->gzip);
+    if (reader->utf16)
+        iconv_close(reader->utf16);
+    free(reader);
+}

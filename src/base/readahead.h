@@ -1,0 +1,45 @@
+/* Reads and inflates a file on a thread of its own, for base/input.c. */
+#ifndef PROFDB_BASE_READAHEAD_H
+#define PROFDB_BASE_READAHEAD_H
+
+#include "base/channel.h"
+
+#include <iconv.h>
+#include <zlib.h>
+
+enum {
+    PROFDB_CHUNK_SIZE = 256 * 1024,
+    PROFDB_CHUNK_COUNT = 8,
+};
+
+struct profdb_chunk {
+    size_t length;
+    int64_t newlines;
+    int64_t file_offset; /* how much of the file had been read when it was full */
+    char bytes[PROFDB_CHUNK_SIZE];
+};
+
+struct profdb_readahead {
+    struct profdb_channel channel; /* its slots are the chunks */
+    int descriptor;
+    bool gzip_cut; /* to be read once the channel has finished */
+
+    /* The worker's own. */
+    int64_t file_offset;
+    bool file_ended, gzipped, within_member;
+    z_stream gzip;
+    iconv_t utf16; /* NULL unless a byte order mark announced it */
+    size_t utf16_length;
+
+    /* Left uninitialised, so that a small file touches few pages. */
+    unsigned char compressed[PROFDB_CHUNK_SIZE / 4];
+    char utf16_bytes[PROFDB_CHUNK_SIZE / 2];
+    struct profdb_chunk chunks[PROFDB_CHUNK_COUNT];
+};
+
+/* The descriptor stays the caller's. */
+PROFDB_MUST_CHECK profdb_error *profdb_readahead_start(int descriptor,
+                                                       struct profdb_readahead **reader);
+void profdb_readahead_free(struct profdb_readahead *reader);
+
+#endif

@@ -1,0 +1,167 @@
+/* profdb_import: finds each file's format, and has its reader fill one sink. */
+#include "base/json.h"
+#include "import/format.h"
+
+#include <sys/stat.h>
+
+#define ENTRY(name) extern const struct profdb_format profdb_format_##name;
+#include "formats.inc"
+#undef ENTRY
+
+static const struct profdb_format *const formats[] = {
+#define ENTRY(name) &profdb_format_##name,
+#include "formats.inc"
+#undef ENTRY
+};
+
+profdb_error *profdb_source_finish_json(const struct profdb_source *source,
+                                        struct profdb_json *json)
+{
+    PROFDB_TRY(profdb_json_check(json));
+    PROFDB_TRY(
+        profdb_sink_repair(source->sink, PROFDB_REPAIR_BACKSLASHES, json->stray_backslashes));
+    return profdb_sink_repair(source->sink, PROFDB_REPAIR_NOT_UTF8, json->invalid_utf8);
+}
+
+static profdb_error *find_named(const char *name, const struct profdb_format **format)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer names = {0};
+    for (size_t i = 0; i < PROFDB_COUNT(formats); i++) {
+        if (profdb_text_is_nocase(profdb_text_of(name), formats[i]->name)) {
+            *format = formats[i];
+            return NULL;
+        }
+        profdb_buffer_printf(&names, "%s%s", i ? ", " : "", formats[i]->name);
+    }
+    PROFDB_TRY(profdb_buffer_check(&names));
+    return profdb_error_new(PROFDB_ERROR_USAGE,
+                            "there is no input format \"%s\"; the formats are %s", name,
+                            names.data);
+}
+
+static profdb_error *unrecognised(const struct profdb_source *source)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer titles = {0};
+    for (size_t i = 0; i < PROFDB_COUNT(formats); i++)
+        if (source->input || formats[i]->recognise_folder)
+            profdb_buffer_printf(&titles, "%s%s", titles.length ? ", " : "", formats[i]->title);
+    PROFDB_TRY(profdb_buffer_check(&titles));
+    if (!source->input)
+        return PROFDB_BAD_INPUT(
+            "this folder is not one that profdb reads (%s); name the files in it",
+            profdb_buffer_string(&titles));
+    return PROFDB_BAD_INPUT("not a format that profdb recognises; the supported ones are %s",
+                            profdb_buffer_string(&titles));
+}
+
+static profdb_error *read_head(struct profdb_input *input, struct profdb_text *head)
+{
+    profdb_input_need(input, PROFDB_HEAD_SIZE);
+    PROFDB_TRY(profdb_input_check(input));
+    *head = profdb_text_between(input->at, input->end);
+    if (!profdb_text_trim(*head).length && head->length < PROFDB_HEAD_SIZE)
+        return PROFDB_BAD_INPUT(input->gzip_cut ? "the gzip data ends before anything in it"
+                                                : "the file is empty");
+    head->length = head->length < PROFDB_HEAD_SIZE ? head->length : PROFDB_HEAD_SIZE;
+    return NULL;
+}
+
+/* Sets `*format`, unless it is set already. */
+static profdb_error *recognise(const struct profdb_source *source,
+                               const struct profdb_format **format)
+{
+    struct profdb_text head = {0};
+    if (source->input)
+        PROFDB_TRY(read_head(source->input, &head));
+    if (*format)
+        return source->input || (*format)->recognise_folder
+                   ? NULL
+                   : PROFDB_BAD_INPUT("this is a folder; name the files in it");
+    enum profdb_match best = PROFDB_MATCH_NO;
+    for (size_t i = 0; i < PROFDB_COUNT(formats); i++) {
+        enum profdb_match match = PROFDB_MATCH_NO;
+        if (source->input && formats[i]->recognise)
+            match = formats[i]->recognise(head);
+        else if (!source->input && formats[i]->recognise_folder)
+            match = formats[i]->recognise_folder(source->path);
+        if (match > best) {
+            best = match;
+            *format = formats[i];
+        }
+    }
+    return *format ? NULL : unrecognised(source);
+}
+
+static bool is_about_input(const profdb_error *err)
+{
+    enum profdb_code code = profdb_error_code(err);
+    return code == PROFDB_ERROR_INPUT || code == PROFDB_ERROR_LIMIT;
+}
+
+static profdb_error *add_position(profdb_error *err, const struct profdb_input *input, bool binary)
+{
+    if (!is_about_input(err))
+        return err;
+    long long offset = profdb_input_offset(input);
+    if (binary)
+        return profdb_error_at(err, "byte %lld", offset);
+    if (input->line)
+        return profdb_error_at(err, "line %lld", (long long)input->line);
+    return profdb_error_at(err, "line %lld, byte %lld", (long long)profdb_input_line_number(input),
+                           offset);
+}
+
+static profdb_error *read_source(const struct profdb_source *source,
+                                 const struct profdb_format *format)
+{
+    PROFDB_TRY(recognise(source, &format));
+    PROFDB_TRY(profdb_sink_source(source->sink, source->path, format->name));
+    struct profdb_input *input = source->input;
+    if (!input)
+        return format->read(source);
+    PROFDB_AUTO(error) profdb_error *err = format->read(source);
+    PROFDB_TRY(add_position(profdb_input_check(input), input, format->binary));
+    PROFDB_TRY(add_position(PROFDB_MOVE(err), input, format->binary));
+    return profdb_sink_repair(source->sink, "gzip stream that ends early: read what is there",
+                              input->gzip_cut);
+}
+
+static profdb_error *report_reading(void *context, int64_t done, int64_t total)
+{
+    const struct profdb_source *source = context;
+    return profdb_sink_progress(
+        source->sink, &(struct profdb_progress){PROFDB_STAGE_READING, source->path, done, total});
+}
+
+static profdb_error *import_file(struct profdb_source source, const struct profdb_format *format)
+{
+    bool piped = strcmp(source.path, "-") == 0;
+    struct stat status;
+    PROFDB_AUTO(input) struct profdb_input *input = NULL;
+    if (piped || stat(source.path, &status) != 0 || !S_ISDIR(status.st_mode))
+        PROFDB_TRY(profdb_input_open(source.path, report_reading, &source, &input));
+    source.input = input;
+    profdb_error *err = read_source(&source, format);
+    enum profdb_code code = profdb_error_code(err);
+    if (code == PROFDB_ERROR_CANCELLED || code == PROFDB_ERROR_MEMORY)
+        return err;
+    return profdb_error_at(err, "%s", piped ? "standard input" : source.path);
+}
+
+profdb_error *profdb_import(profdb *db, const char *const *paths,
+                            const struct profdb_import_options *options, int64_t *run)
+{
+    struct profdb_import_options settings;
+    PROFDB_AUTO(sink) struct profdb_sink *sink = NULL;
+    PROFDB_TRY(profdb_sink_new(db, options, &sink));
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&settings, options));
+    if (!paths || !*paths)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "there is nothing to import; name a file");
+    const struct profdb_format *format = NULL;
+    if (settings.format)
+        PROFDB_TRY(find_named(settings.format, &format));
+    for (; *paths; paths++)
+        PROFDB_TRY(import_file(
+            (struct profdb_source){.sink = sink, .path = *paths, .options = &settings}, format));
+    return profdb_sink_commit(sink, run);
+}

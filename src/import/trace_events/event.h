@@ -1,0 +1,54 @@
+/* Reads one trace event: {"ph":"X","name":"parse","ts":12.5,"dur":3,"pid":1,"tid":2,"args":{}}
+ *
+ * Members in their usual spelling are scanned straight from the input's window, and their texts are
+ * not copied. Anything else, and anything that crosses the window's end, goes to the JSON parser.
+ */
+#ifndef PROFDB_IMPORT_TRACE_EVENTS_EVENT_H
+#define PROFDB_IMPORT_TRACE_EVENTS_EVENT_H
+
+#include "base/json.h"
+
+enum profdb_trace_text {
+    PROFDB_TRACE_PHASE,
+    PROFDB_TRACE_NAME,
+    PROFDB_TRACE_PID,
+    PROFDB_TRACE_TID,
+    PROFDB_TRACE_CATEGORY,
+    PROFDB_TRACE_ID,
+    PROFDB_TRACE_SCOPE,
+    PROFDB_TRACE_FRAME, /* "sf" */
+    PROFDB_TRACE_WEIGHT,
+    PROFDB_TRACE_TEXTS,
+};
+
+enum profdb_trace_time {
+    PROFDB_TRACE_START,
+    PROFDB_TRACE_DURATION,
+    PROFDB_TRACE_CPU_START,
+    PROFDB_TRACE_CPU_DURATION,
+    PROFDB_TRACE_TIMES,
+};
+
+/* Its texts last until the parser is next used. */
+struct profdb_trace_event {
+    unsigned present;   /* a bit for each text */
+    unsigned in_window; /* those of them that were not copied */
+    struct profdb_text texts[PROFDB_TRACE_TEXTS];
+    int64_t times[PROFDB_TRACE_TIMES]; /* ns; PROFDB_UNKNOWN where absent */
+    bool global_id;                    /* the id is shared by all processes */
+    struct profdb_buffer args;         /* a JSON object, or empty */
+    struct profdb_buffer copies[PROFDB_TRACE_TEXTS];
+};
+
+/* Empty where absent. */
+static inline struct profdb_text profdb_trace_text(const struct profdb_trace_event *event,
+                                                   enum profdb_trace_text which)
+{
+    return event->present >> which & 1 ? event->texts[which] : (struct profdb_text){0};
+}
+
+/* False if the parser has failed. */
+bool profdb_trace_event_read(struct profdb_trace_event *event, struct profdb_json *json);
+void profdb_trace_event_cleanup(struct profdb_trace_event *event);
+
+#endif

@@ -1,0 +1,148 @@
+#include "import/trace_events/names.h"
+
+#include "base/attrs.h"
+#include "base/number.h"
+#include "import/format.h"
+
+void profdb_trace_names_cleanup(struct profdb_trace_names *names)
+{
+    profdb_intern_cleanup(&names->names);
+    profdb_intern_cleanup(&names->texts);
+    profdb_intern_cleanup(&names->lone_ids);
+    profdb_buffer_cleanup(&names->pid);
+    profdb_buffer_cleanup(&names->tid);
+    profdb_buffer_cleanup(&names->scratch);
+    free(names->meanings.items);
+    free(names->lone_names.items);
+}
+
+/* uftrace spells each byte of a non-ASCII character as \xNN. What is not UTF-8 stays so. */
+static struct profdb_text decode_bytes(struct profdb_text name, struct profdb_buffer *decoded)
+{
+    profdb_buffer_clear(decoded);
+    for (size_t at = 0; at < name.length; at++) {
+        uint64_t byte;
+        if (name.length - at >= 4 && memcmp(name.data + at, "\\x", 2) == 0 &&
+            profdb_number_hex((struct profdb_text){name.data + at + 2, 2}, &byte) && byte >= 0x80) {
+            profdb_buffer_put(decoded, (char)byte);
+            at += 3;
+        } else {
+            profdb_buffer_put(decoded, name.data[at]);
+        }
+    }
+    return profdb_text_is_utf8(profdb_buffer_text(decoded)) ? profdb_buffer_text(decoded) : name;
+}
+
+/* PyTorch does not escape Windows paths, so torch\nn\functional.py reads as control characters. */
+static profdb_error *restore_backslashes(struct profdb_trace_names *names, struct profdb_text *file,
+                                         struct profdb_buffer *restored)
+{
+    static const char controls[] = "\b\f\n\r\t", letters[] = "bfnrt";
+    for (size_t at = 0; at < file->length; at++) {
+        const char *control = memchr(controls, file->data[at], sizeof controls - 1);
+        if (control)
+            profdb_buffer_put(restored, '\\');
+        profdb_buffer_write(restored, control ? &letters[control - controls] : &file->data[at], 1);
+    }
+    PROFDB_TRY(profdb_buffer_check(restored));
+    bool changed = restored->length != file->length;
+    *file = profdb_buffer_text(restored);
+    return profdb_sink_repair(names->sink, PROFDB_REPAIR_BACKSLASHES, changed);
+}
+
+static profdb_error *define_function(struct profdb_trace_names *names, struct profdb_text name,
+                                     struct profdb_text category, uint32_t *function)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer file = {0};
+    if (profdb_text_contains(name, "\\x"))
+        name = decode_bytes(name, &names->scratch);
+    PROFDB_TRY(profdb_buffer_check(&names->scratch));
+    struct profdb_frame frame = profdb_frame_unpack(name);
+    frame.library = category;
+    if (frame.file.data == name.data && profdb_text_ends(frame.file, ".py"))
+        PROFDB_TRY(restore_backslashes(names, &frame.file, &file));
+    return profdb_sink_function(names->sink, &frame, function);
+}
+
+profdb_error *profdb_trace_function(struct profdb_trace_names *names, struct profdb_text name,
+                                    struct profdb_text category, uint32_t *function)
+{
+    uint32_t id;
+    PROFDB_TRY(profdb_intern_add(&names->names, name, &id));
+    bool known = id < names->meanings.count;
+    PROFDB_TRY(PROFDB_EXTEND(&names->meanings, (size_t)id + 1));
+    struct profdb_trace_name *meaning = &names->meanings.items[id];
+    if (!known ||
+        (category.data &&
+         !profdb_text_equal(category, profdb_intern_text(&names->texts, meaning->category)))) {
+        PROFDB_TRY(define_function(names, name, category, &meaning->function));
+        PROFDB_TRY(profdb_intern_add(&names->texts, category, &meaning->category));
+    }
+    *function = meaning->function;
+    return NULL;
+}
+
+static profdb_error *switch_thread(struct profdb_trace_names *names, struct profdb_text pid,
+                                   struct profdb_text tid)
+{
+    profdb_buffer_clear(&names->pid);
+    profdb_buffer_clear(&names->tid);
+    profdb_buffer_append(&names->pid, pid);
+    profdb_buffer_append(&names->tid, tid);
+    PROFDB_TRY(profdb_buffer_check(&names->pid));
+    PROFDB_TRY(profdb_buffer_check(&names->tid));
+    /* Without a tid, it is the process's main thread. */
+    PROFDB_TRY(profdb_sink_thread(names->sink, pid, tid.length ? tid : pid, &names->thread));
+    if (names->thread < names->thread_count)
+        return NULL;
+    names->thread_count = (size_t)names->thread + 1;
+    uint32_t lone = profdb_intern_find(&names->lone_ids, tid);
+    if (lone == PROFDB_NONE)
+        return NULL;
+    return profdb_sink_name_thread(
+        names->sink, names->thread,
+        profdb_intern_text(&names->texts, names->lone_names.items[lone]));
+}
+
+profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
+                                  const struct profdb_trace_event *event, uint32_t *thread)
+{
+    struct profdb_text pid = profdb_trace_text(event, PROFDB_TRACE_PID);
+    struct profdb_text tid = profdb_trace_text(event, PROFDB_TRACE_TID);
+    if (!names->thread_count || !profdb_text_equal(tid, profdb_buffer_text(&names->tid)) ||
+        !profdb_text_equal(pid, profdb_buffer_text(&names->pid)))
+        PROFDB_TRY(switch_thread(names, pid, tid));
+    *thread = names->thread;
+    return NULL;
+}
+
+profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
+                                    const struct profdb_trace_event *event)
+{
+    struct profdb_text what = profdb_trace_text(event, PROFDB_TRACE_NAME), name;
+    struct profdb_text pid = profdb_trace_text(event, PROFDB_TRACE_PID);
+    struct profdb_text tid = profdb_trace_text(event, PROFDB_TRACE_TID);
+    if (!profdb_attrs_find(profdb_buffer_text(&event->args), profdb_text_of("name"), &name))
+        return NULL;
+    name = profdb_attrs_plain(name, &names->scratch);
+    PROFDB_TRY(profdb_buffer_check(&names->scratch));
+    /* uftrace writes "[4100] shop", and gives each thread's name as its process's too. */
+    struct profdb_text id, rest;
+    bool numbered = profdb_text_split(name, "] ", &id, &rest) &&
+                    profdb_text_strip_prefix(&id, "[") &&
+                    profdb_text_equal(id, tid.length ? tid : pid);
+    if (numbered)
+        name = rest;
+    if (profdb_text_is(what, "process_name") && !(numbered && tid.length))
+        return profdb_sink_name_process(names->sink, pid, name);
+    if (!profdb_text_is(what, "thread_name"))
+        return NULL;
+    uint32_t thread, lone;
+    if (pid.length && !tid.length) {
+        PROFDB_TRY(profdb_intern_add(&names->lone_ids, pid, &lone));
+        PROFDB_TRY(PROFDB_EXTEND(&names->lone_names, (size_t)lone + 1));
+        PROFDB_TRY(profdb_intern_add(&names->texts, name, &names->lone_names.items[lone]));
+    }
+    PROFDB_TRY(profdb_trace_thread(names, event, &thread));
+    return profdb_sink_name_thread(names->sink, thread, name);
+}

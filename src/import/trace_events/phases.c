@@ -1,0 +1,226 @@
+#include "import/trace_events/phases.h"
+
+#include "base/attrs.h"
+#include "import/format.h"
+
+enum {
+    MOST_HELD = 1024,
+    UNFINISHED = -1000, /* the duration, in ns, that Perfetto gives a call that never ended */
+};
+
+void profdb_trace_cleanup(struct profdb_trace *trace)
+{
+    profdb_trace_names_cleanup(&trace->names);
+    profdb_trace_samples_cleanup(&trace->samples);
+    profdb_buffer_cleanup(&trace->source_attrs);
+    profdb_buffer_cleanup(&trace->async_id);
+    free(trace->held.items);
+}
+
+static profdb_error *release_held(struct profdb_trace *trace)
+{
+    trace->has_calls = true;
+    for (size_t i = 0; i < trace->held.count; i++)
+        PROFDB_TRY(profdb_sink_event(trace->names.sink, &trace->held.items[i]));
+    trace->held.count = 0;
+    return NULL;
+}
+
+static inline profdb_error *add_call(struct profdb_trace *trace, const struct profdb_event *call)
+{
+    if (!trace->has_calls) {
+        if (call->type == PROFDB_EVENT_WHOLE && !call->duration && !call->attrs.length &&
+            trace->held.count < MOST_HELD)
+            return PROFDB_PUSH(&trace->held, *call);
+        PROFDB_TRY(release_held(trace));
+    }
+    return profdb_sink_event(trace->names.sink, call);
+}
+
+/* Fills in all but the type, which must be set, and what only a whole event has. */
+static inline profdb_error *convert(struct profdb_trace *trace,
+                                    const struct profdb_trace_event *event,
+                                    struct profdb_event *call)
+{
+    call->time = event->times[PROFDB_TRACE_START];
+    if (call->time == PROFDB_UNKNOWN)
+        return PROFDB_BAD_INPUT("an event of phase %c has no \"ts\"",
+                                *event->texts[PROFDB_TRACE_PHASE].data);
+    call->cpu = event->times[PROFDB_TRACE_CPU_START];
+    call->has_cpu = call->cpu != PROFDB_UNKNOWN;
+    call->attrs = (struct profdb_text){event->args.data, event->args.length};
+    PROFDB_TRY(profdb_trace_thread(&trace->names, event, &call->thread));
+
+    struct profdb_text name = profdb_trace_text(event, PROFDB_TRACE_NAME), category = {0};
+    call->function = PROFDB_NONE;
+    if (call->type == PROFDB_EVENT_END && !name.length)
+        return NULL;
+    if (call->type != PROFDB_EVENT_END) {
+        category = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
+        category.data = category.data ? category.data : "";
+    }
+    return profdb_trace_function(&trace->names, name, category, &call->function);
+}
+
+static bool has_text(const struct profdb_trace_event *event, enum profdb_trace_text which,
+                     const char *text)
+{
+    return profdb_text_is(profdb_trace_text(event, which), text);
+}
+
+/* clang's "Total Frontend", and the span that PyTorch draws over its whole trace. */
+static bool is_summary(const struct profdb_trace_event *event)
+{
+    struct profdb_text name = profdb_trace_text(event, PROFDB_TRACE_NAME), average;
+    if (has_text(event, PROFDB_TRACE_PID, "Spans"))
+        return profdb_text_starts(name, "PyTorch Profiler");
+    return event->args.length && profdb_text_starts(name, "Total ") &&
+           profdb_attrs_find(profdb_buffer_text(&event->args), profdb_text_of("avg ms"), &average);
+}
+
+static profdb_error *add_whole(struct profdb_trace *trace, const struct profdb_trace_event *event)
+{
+    struct profdb_sink *sink = trace->names.sink;
+    if (is_summary(event))
+        return profdb_sink_routine(sink, "producer's summary: not a call", 1);
+    struct profdb_event call = {.type = PROFDB_EVENT_WHOLE};
+    PROFDB_TRY(convert(trace, event, &call));
+    call.duration = event->times[PROFDB_TRACE_DURATION];
+    call.cpu = event->times[PROFDB_TRACE_CPU_DURATION];
+    call.has_cpu = call.cpu >= 0;
+    if (call.duration == UNFINISHED) {
+        call.duration = PROFDB_UNKNOWN;
+    } else if (call.duration == PROFDB_UNKNOWN && call.has_cpu) {
+        call.duration = call.cpu;
+        PROFDB_TRY(profdb_sink_repair(sink, "call with no duration: given its CPU time", 1));
+    } else if (call.duration < 0 && call.duration != PROFDB_UNKNOWN) {
+        call.duration = 0;
+        PROFDB_TRY(profdb_sink_repair(sink, "call with a negative duration: given none", 1));
+    }
+    return add_call(trace, &call);
+}
+
+static profdb_error *release_source(struct profdb_trace *trace)
+{
+    if (!trace->has_source)
+        return NULL;
+    PROFDB_TRY(profdb_buffer_check(&trace->source_attrs));
+    trace->source.attrs = profdb_buffer_text(&trace->source_attrs);
+    trace->has_source = false;
+    return add_call(trace, &trace->source);
+}
+
+/* clang writes each header's begin and end together, inner headers first, all with one id. Only as
+ * whole events do two with the same start keep their own attributes. */
+static profdb_error *add_source(struct profdb_trace *trace, const struct profdb_event *edge)
+{
+    struct profdb_event *source = &trace->source;
+    if (edge->type == PROFDB_EVENT_END && trace->has_source && edge->thread == source->thread &&
+        edge->time >= source->time &&
+        !__builtin_sub_overflow(edge->time, source->time, &source->duration)) {
+        source->type = PROFDB_EVENT_WHOLE;
+        source->has_cpu = false;
+        profdb_attrs_merge(&trace->source_attrs, edge->attrs);
+        return release_source(trace);
+    }
+    PROFDB_TRY(release_source(trace));
+    if (edge->type == PROFDB_EVENT_END)
+        return add_call(trace, edge);
+    *source = *edge;
+    trace->has_source = true;
+    profdb_buffer_clear(&trace->source_attrs);
+    profdb_buffer_append(&trace->source_attrs, edge->attrs);
+    return NULL;
+}
+
+static profdb_error *add_async(struct profdb_trace *trace, const struct profdb_trace_event *event,
+                               enum profdb_event_type type)
+{
+    static const enum profdb_trace_text id_parts[] = {PROFDB_TRACE_CATEGORY, PROFDB_TRACE_SCOPE,
+                                                      PROFDB_TRACE_ID};
+    struct profdb_event edge = {.type = type};
+    PROFDB_TRY(convert(trace, event, &edge));
+    if (has_text(event, PROFDB_TRACE_CATEGORY, "Source") &&
+        has_text(event, PROFDB_TRACE_NAME, "Source"))
+        return add_source(trace, &edge);
+    if (event->global_id)
+        PROFDB_TRY(profdb_sink_thread(trace->names.sink, (struct profdb_text){0},
+                                      (struct profdb_text){0}, &edge.thread));
+    profdb_buffer_clear(&trace->async_id);
+    for (size_t i = 0; i < PROFDB_COUNT(id_parts); i++) {
+        profdb_buffer_append(&trace->async_id, profdb_trace_text(event, id_parts[i]));
+        profdb_buffer_put(&trace->async_id, '\0');
+    }
+    PROFDB_TRY(profdb_buffer_check(&trace->async_id));
+    PROFDB_TRY(release_held(trace));
+    return profdb_sink_async_event(trace->names.sink, &edge, profdb_buffer_text(&trace->async_id));
+}
+
+/* An event that is not a call still shows how long its thread lived. */
+static profdb_error *pass_over(struct profdb_trace *trace, const struct profdb_trace_event *event,
+                               const char *what)
+{
+    struct profdb_event tick = {.type = PROFDB_EVENT_TICK,
+                                .time = event->times[PROFDB_TRACE_START]};
+    if (tick.time != PROFDB_UNKNOWN) {
+        PROFDB_TRY(profdb_trace_thread(&trace->names, event, &tick.thread));
+        PROFDB_TRY(profdb_sink_event(trace->names.sink, &tick));
+    }
+    return profdb_sink_routine(trace->names.sink, what, 1);
+}
+
+static profdb_error *add_other(struct profdb_trace *trace, const struct profdb_trace_event *event,
+                               char phase)
+{
+    if (phase == 'P' && profdb_trace_text(event, PROFDB_TRACE_FRAME).length)
+        return profdb_trace_samples_add(&trace->samples, event);
+    if (!phase && !event->present && !event->args.length &&
+        event->times[PROFDB_TRACE_START] == PROFDB_UNKNOWN)
+        return NULL; /* a last {}, written to follow the last comma */
+    if (!phase || !strchr("iIRnTpCstfPNODVvc()=", phase))
+        return profdb_sink_repair(trace->names.sink, "event with no known phase: skipped", 1);
+    return pass_over(trace, event,
+                     strchr("iIRnTp", phase) ? "instant event: not a call"
+                     : strchr("stf", phase)  ? "flow event: not a call"
+                     : phase == 'C'          ? "counter event: not a call"
+                                             : "event of another phase: not a call");
+}
+
+profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_trace_event *event)
+{
+    struct profdb_text stated = profdb_trace_text(event, PROFDB_TRACE_PHASE);
+    char phase = (char)(stated.length == 1 ? *stated.data : '\0');
+    if (phase == 'B' || phase == 'E') {
+        struct profdb_event edge = {.type = phase == 'B' ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END};
+        PROFDB_TRY(convert(trace, event, &edge));
+        return add_call(trace, &edge);
+    }
+    switch (phase) {
+    case 'X':
+        return add_whole(trace, event);
+    case 'b':
+    case 'S':
+        return add_async(trace, event, PROFDB_EVENT_BEGIN);
+    case 'e':
+    case 'F':
+        return add_async(trace, event, PROFDB_EVENT_END);
+    case 'M':
+        return profdb_trace_metadata(&trace->names, event);
+    default:
+        return add_other(trace, event, phase);
+    }
+}
+
+profdb_error *profdb_trace_finish(struct profdb_trace *trace)
+{
+    struct profdb_sink *sink = trace->names.sink;
+    PROFDB_TRY(release_source(trace));
+    if (trace->has_calls || !trace->samples.count) {
+        PROFDB_TRY(release_held(trace));
+        return profdb_sink_routine(sink, "sample in a trace that has calls: left out",
+                                   trace->samples.count);
+    }
+    PROFDB_TRY(profdb_sink_routine(sink, "event of no length among samples: left out",
+                                   (int64_t)trace->held.count));
+    return profdb_trace_samples_finish(&trace->samples);
+}

@@ -1,0 +1,26 @@
+/* What each phase of trace event means: a call, an async span, a name, a sample, or nothing. */
+#ifndef PROFDB_IMPORT_TRACE_EVENTS_PHASES_H
+#define PROFDB_IMPORT_TRACE_EVENTS_PHASES_H
+
+#include "import/trace_events/samples.h"
+
+struct profdb_trace {
+    struct profdb_trace_names names; /* its sink is the trace's */
+    struct profdb_trace_samples samples;
+    bool has_calls;
+    /* Hermes opens a file of samples with calls of no length, so those wait for a real one. */
+    PROFDB_ARRAY(struct profdb_event) held;
+    bool has_source; /* clang's "Source" begin waits for its end, which it writes next */
+    struct profdb_event source;
+    struct profdb_buffer source_attrs;
+    struct profdb_buffer async_id;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_trace_add(struct profdb_trace *trace,
+                                                 const struct profdb_trace_event *event);
+
+/* Samples are kept only if there were no calls, as a run is of one kind. */
+PROFDB_MUST_CHECK profdb_error *profdb_trace_finish(struct profdb_trace *trace);
+void profdb_trace_cleanup(struct profdb_trace *trace);
+
+#endif

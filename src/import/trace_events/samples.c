@@ -1,0 +1,121 @@
+#include "import/trace_events/samples.h"
+
+#include "base/number.h"
+#include "import/format.h"
+
+void profdb_trace_samples_cleanup(struct profdb_trace_samples *samples)
+{
+    profdb_intern_cleanup(&samples->ids);
+    profdb_map_cleanup(&samples->places);
+    free(samples->frames.items);
+    free(samples->weights.items);
+}
+
+static profdb_error *find_frame(struct profdb_trace_samples *samples, struct profdb_text id,
+                                uint32_t *frame)
+{
+    PROFDB_TRY(profdb_intern_add(&samples->ids, id, frame));
+    return PROFDB_EXTEND(&samples->frames, (size_t)*frame + 1);
+}
+
+profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
+                                       const struct profdb_trace_event *event)
+{
+    struct profdb_trace_weight added = {0};
+    struct profdb_text stated = profdb_trace_text(event, PROFDB_TRACE_WEIGHT);
+    int64_t weight = 1;
+    if (stated.length && (!profdb_number_scaled(stated, 0, &weight) || weight < 0))
+        return PROFDB_BAD_INPUT("a sample's weight is \"%.*s\", not a count", PROFDB_SHOW(stated));
+    PROFDB_TRY(profdb_trace_thread(samples->names, event, &added.thread));
+    PROFDB_TRY(find_frame(samples, profdb_trace_text(event, PROFDB_TRACE_FRAME), &added.frame));
+    uint64_t key = profdb_map_pair(added.thread, added.frame);
+    uint32_t place = profdb_map_get(&samples->places, key);
+    if (place == PROFDB_NONE) {
+        place = (uint32_t)samples->weights.count;
+        PROFDB_TRY(PROFDB_PUSH(&samples->weights, added));
+        PROFDB_TRY(profdb_map_put(&samples->places, key, place));
+    }
+    samples->count++;
+    return profdb_number_add(&samples->weights.items[place].sum, weight);
+}
+
+static profdb_error *read_frame(struct profdb_trace_samples *samples, struct profdb_json *json,
+                                uint32_t place)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer category = {0};
+    struct profdb_trace_frame frame = {.defined = true, .parent = PROFDB_NONE, .path = PROFDB_NONE};
+    struct profdb_text key, parent;
+    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+        if (profdb_text_is(key, "name"))
+            profdb_buffer_append(&name, profdb_json_scalar(json));
+        else if (profdb_text_is(key, "category"))
+            profdb_buffer_append(&category, profdb_json_scalar(json));
+        else if (!profdb_text_is(key, "parent"))
+            profdb_json_skip(json);
+        else if ((parent = profdb_json_scalar(json)).length)
+            PROFDB_TRY(find_frame(samples, parent, &frame.parent));
+    }
+    if (json->error)
+        return NULL;
+    PROFDB_TRY(profdb_buffer_check(&name));
+    PROFDB_TRY(profdb_buffer_check(&category));
+    PROFDB_TRY(profdb_trace_function(samples->names, profdb_buffer_text(&name),
+                                     profdb_buffer_text(&category), &frame.function));
+    samples->frames.items[place] = frame;
+    return NULL;
+}
+
+profdb_error *profdb_trace_samples_read_frames(struct profdb_trace_samples *samples,
+                                               struct profdb_json *json)
+{
+    struct profdb_text id;
+    for (profdb_json_object(json); profdb_json_member(json, &id);) {
+        uint32_t place;
+        PROFDB_TRY(find_frame(samples, id, &place));
+        PROFDB_TRY(read_frame(samples, json, place));
+    }
+    return NULL;
+}
+
+/* Gives the frame, and those above it, their paths. */
+static profdb_error *resolve(struct profdb_trace_samples *samples, uint32_t leaf)
+{
+    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) pending = {0};
+    struct profdb_trace_frame *frames = samples->frames.items;
+    uint32_t at = leaf;
+    for (; at != PROFDB_NONE && (!frames[at].defined || frames[at].path == PROFDB_NONE);
+         at = frames[at].parent) {
+        struct profdb_text id = profdb_intern_text(&samples->ids, at);
+        if (!frames[at].defined)
+            return PROFDB_BAD_INPUT("a sample needs frame \"%.*s\", which stackFrames lacks",
+                                    PROFDB_SHOW(id));
+        if (pending.count == samples->frames.count)
+            return PROFDB_BAD_INPUT("frame \"%.*s\" of stackFrames is its own ancestor",
+                                    PROFDB_SHOW(id));
+        PROFDB_TRY(PROFDB_PUSH(&pending, at));
+    }
+    for (uint32_t path = at == PROFDB_NONE ? at : frames[at].path; pending.count;) {
+        struct profdb_trace_frame *frame = &frames[pending.items[--pending.count]];
+        PROFDB_TRY(profdb_sink_path(samples->names->sink, path, frame->function, &frame->path));
+        path = frame->path;
+    }
+    return NULL;
+}
+
+profdb_error *profdb_trace_samples_finish(struct profdb_trace_samples *samples)
+{
+    struct profdb_sink *sink = samples->names->sink;
+    struct profdb_sample sample = {.calls = PROFDB_UNKNOWN};
+    PROFDB_TRY(profdb_sink_metric(sink, profdb_text_of("samples"), profdb_text_of("count"),
+                                  &sample.metric));
+    for (size_t i = 0; i < samples->weights.count; i++) {
+        const struct profdb_trace_weight *weight = &samples->weights.items[i];
+        PROFDB_TRY(resolve(samples, weight->frame));
+        sample.thread = weight->thread;
+        sample.path = samples->frames.items[weight->frame].path;
+        sample.self = weight->sum;
+        PROFDB_TRY(profdb_sink_sample(sink, &sample));
+    }
+    return NULL;
+}

@@ -1,0 +1,42 @@
+/* The samples of a trace event file: its "samples" and events of phase P, which refer to the
+ * "stackFrames" that may come after them.
+ */
+#ifndef PROFDB_IMPORT_TRACE_EVENTS_SAMPLES_H
+#define PROFDB_IMPORT_TRACE_EVENTS_SAMPLES_H
+
+#include "import/trace_events/names.h"
+
+struct profdb_trace_frame {
+    bool defined;
+    uint32_t function;
+    uint32_t parent; /* PROFDB_NONE for a root */
+    uint32_t path;   /* PROFDB_NONE until it is needed */
+};
+
+struct profdb_trace_weight {
+    uint32_t thread, frame;
+    int64_t sum;
+};
+
+struct profdb_trace_samples {
+    struct profdb_trace_names *names;
+    int64_t count;
+    struct profdb_intern ids;
+    PROFDB_ARRAY(struct profdb_trace_frame) frames; /* for each id */
+    struct profdb_map places;                       /* in `weights`, by thread and frame */
+    PROFDB_ARRAY(struct profdb_trace_weight) weights;
+};
+
+/* An event with a frame, and perhaps a weight. */
+PROFDB_MUST_CHECK profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
+                                                         const struct profdb_trace_event *event);
+
+/* Reads the value of "stackFrames". */
+PROFDB_MUST_CHECK profdb_error *
+profdb_trace_samples_read_frames(struct profdb_trace_samples *samples, struct profdb_json *json);
+
+/* Hands the samples to the sink. */
+PROFDB_MUST_CHECK profdb_error *profdb_trace_samples_finish(struct profdb_trace_samples *samples);
+void profdb_trace_samples_cleanup(struct profdb_trace_samples *samples);
+
+#endif

@@ -1,0 +1,39 @@
+/* Inserts many rows with each statement, which takes less than half the time of one at a time.
+ *
+ *     PROFDB_AUTO(bulk) struct profdb_bulk bulk = {.db = db, .sql = profdb_sql_store_insert_path};
+ *     PROFDB_TRY(PROFDB_BULK_ADD(&bulk, profdb_sql_integer(id), ...));
+ *     return profdb_bulk_flush(&bulk);
+ */
+#ifndef PROFDB_STORE_BULK_H
+#define PROFDB_STORE_BULK_H
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "store/sql.h"
+
+enum {
+    PROFDB_BULK_ROWS = 64
+};
+
+struct profdb_bulk {
+    profdb *db;
+    const char *sql; /* inserts one row, and ends with its parenthesised parameters */
+    sqlite3_stmt *one, *many;
+    PROFDB_ARRAY(struct profdb_sql_value) values;
+    struct profdb_buffer bytes;
+    size_t rows;
+};
+
+/* Copies the row. It is in the table only after a flush. */
+#define PROFDB_BULK_ADD(bulk, ...) profdb_bulk_add(bulk, PROFDB_SQL_VALUES(__VA_ARGS__))
+
+PROFDB_MUST_CHECK profdb_error *
+profdb_bulk_add(struct profdb_bulk *bulk, const struct profdb_sql_value *values, size_t count);
+PROFDB_MUST_CHECK profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk);
+void profdb_bulk_cleanup(struct profdb_bulk *bulk);
+
+/* Prepares such a statement for PROFDB_BULK_ROWS rows. */
+PROFDB_MUST_CHECK profdb_error *profdb_bulk_prepare(profdb *db, const char *sql,
+                                                    sqlite3_stmt **stmt);
+
+#endif

@@ -1,0 +1,57 @@
+/* Rows of calls on their way from the thread that nests them to the thread that inserts them.
+ *
+ * A call's row is made when it opens, to keep ids in pre-order, and completed when it closes. Most
+ * close within their batch. The few that do not are inserted unfinished, and updated later.
+ */
+#ifndef PROFDB_STORE_CALLS_BATCH_H
+#define PROFDB_STORE_CALLS_BATCH_H
+
+#include "store/paths.h"
+
+enum {
+    PROFDB_BATCH_COUNT = 6,
+    PROFDB_BLOCK_SIZE = 1 << PROFDB_BLOCK_BITS,
+};
+
+/* A part of the batch's `bytes`. */
+struct profdb_batch_bytes {
+    uint32_t offset, length;
+};
+
+/* What is known of a call once it has closed. */
+struct profdb_call_outcome {
+    int64_t descendant_count, duration, self, cpu, self_cpu;
+    struct profdb_batch_bytes attrs;
+};
+
+struct profdb_call_row {
+    int64_t thread;
+    int64_t parent_offset; /* PROFDB_UNKNOWN for a root */
+    int64_t start;
+    uint32_t path;
+    struct profdb_call_outcome outcome;
+};
+
+struct profdb_late_outcome {
+    int64_t id;
+    struct profdb_call_outcome outcome;
+};
+
+/* A row of _call_index. */
+struct profdb_index_row {
+    int64_t block;
+    uint32_t function;
+    uint16_t first, last;
+    struct profdb_batch_bytes gaps;
+};
+
+struct profdb_batch {
+    int64_t first_id;
+    PROFDB_ARRAY(struct profdb_path) new_paths; /* those that follow the last batch's */
+    PROFDB_ARRAY(struct profdb_call_row) calls;
+    PROFDB_ARRAY(struct profdb_late_outcome) late;
+    PROFDB_ARRAY(struct profdb_index_row) index;
+    struct profdb_buffer bytes;
+};
+
+#endif

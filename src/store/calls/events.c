@@ -1,0 +1,151 @@
+#include "store/calls/events.h"
+
+#include "base/attrs.h"
+#include "base/number.h"
+
+/* Times stay within this of zero, so that no difference of two can overflow: 146 years. */
+static const int64_t farthest_time = INT64_MAX / 2;
+
+profdb_error *profdb_events_init(struct profdb_events *events, struct profdb_catalog *catalog,
+                                 const char *folder)
+{
+    *events = (struct profdb_events){.catalog = catalog, .folder = folder, .earliest = INT64_MAX};
+    PROFDB_TRY(profdb_spool_new(folder, &events->edges));
+    PROFDB_TRY(profdb_spool_new(folder, &events->wholes));
+    return profdb_spool_new(folder, &events->async);
+}
+
+void profdb_events_cleanup(struct profdb_events *events)
+{
+    profdb_spool_free(events->edges);
+    profdb_spool_free(events->wholes);
+    profdb_spool_free(events->async);
+    free(events->timelines.items);
+    free(events->habits.items);
+    profdb_buffer_cleanup(&events->payload);
+    *events = (struct profdb_events){0};
+}
+
+static void note_order(struct profdb_timeline *timeline, struct profdb_habits *habits,
+                       int64_t start, int64_t end)
+{
+    bool covers = start <= timeline->whole_start && end >= timeline->whole_end;
+    bool is_covered = start >= timeline->whole_start && end <= timeline->whole_end;
+    if (timeline->whole_end > timeline->whole_start && covers != is_covered) {
+        habits->children_first += covers;
+        habits->parents_first += is_covered;
+    }
+    timeline->whole_start = start;
+    timeline->whole_end = end;
+}
+
+/* Checks the event, and learns what must be known before the first can be nested. */
+static inline profdb_error *observe(struct profdb_events *events, const struct profdb_event *event,
+                                    uint32_t lane)
+{
+    int64_t time = event->time;
+    bool whole = event->type == PROFDB_EVENT_WHOLE;
+    int64_t length = whole && event->duration != PROFDB_UNKNOWN ? event->duration : 0;
+    if (length < 0)
+        return profdb_error_new(PROFDB_ERROR_INPUT, "a call ends before it starts");
+    if (time < -farthest_time || time > farthest_time || length > farthest_time - time)
+        return profdb_error_new(
+            PROFDB_ERROR_LIMIT,
+            "a time is further from zero than the limit of 2^62 ns (146 years); "
+            "check its unit");
+    if (event->attrs.length > PROFDB_MAX_ATTRS)
+        return profdb_attrs_too_long();
+
+    uint32_t source = events->catalog->lanes.items[lane].source;
+    PROFDB_TRY(PROFDB_EXTEND(&events->timelines, (size_t)lane + 1));
+    PROFDB_TRY(PROFDB_EXTEND(&events->habits, (size_t)source + 1));
+    struct profdb_timeline *timeline = &events->timelines.items[lane];
+    struct profdb_habits *habits = &events->habits.items[source];
+    if (!timeline->seen || time + length > timeline->last_time)
+        timeline->last_time = time + length;
+    timeline->seen = true;
+    if (event->type == PROFDB_EVENT_TICK)
+        return NULL;
+    if (!habits->below_microseconds)
+        habits->below_microseconds = time % 1000 || length % 1000;
+    if (length && !events->catalog->lanes.items[lane].async)
+        note_order(timeline, habits, time, time + length);
+    bool starts = whole || event->type == PROFDB_EVENT_BEGIN;
+    events->call_count += starts;
+    if (time < events->earliest && starts)
+        events->earliest = time;
+    return NULL;
+}
+
+static inline struct profdb_record encode(const struct profdb_event *event, uint32_t lane)
+{
+    return (struct profdb_record){
+        .group = lane,
+        .tag = (event->function + 1) << PROFDB_TAG_FUNCTION_SHIFT | (uint32_t)event->type,
+        .key = event->time,
+        .payload = event->attrs.length > 2 ? event->attrs : (struct profdb_text){0},
+    };
+}
+
+profdb_error *profdb_events_add(struct profdb_events *events, const struct profdb_event *event)
+{
+    PROFDB_TRY(observe(events, event, event->thread));
+    if (event->type == PROFDB_EVENT_TICK)
+        return NULL;
+    struct profdb_record record = encode(event, event->thread);
+    if (event->has_cpu) {
+        profdb_buffer_clear(&events->payload);
+        profdb_buffer_write(&events->payload, &event->cpu, sizeof event->cpu);
+        profdb_buffer_append(&events->payload, record.payload);
+        PROFDB_TRY(profdb_buffer_check(&events->payload));
+        record.payload = profdb_buffer_text(&events->payload);
+        record.tag |= PROFDB_TAG_HAS_CPU;
+        events->has_cpu = true;
+    }
+    if (event->type != PROFDB_EVENT_WHOLE)
+        return profdb_spool_add(events->edges, &record);
+    record.rank = event->duration == PROFDB_UNKNOWN ? INT64_MIN : -event->duration;
+    return profdb_spool_add(events->wholes, &record);
+}
+
+profdb_error *profdb_events_add_async(struct profdb_events *events,
+                                      const struct profdb_event *event, struct profdb_text id)
+{
+    struct profdb_catalog *catalog = events->catalog;
+    uint32_t owner;
+    PROFDB_TRY(profdb_catalog_thread(catalog, catalog->lanes.items[event->thread].pid, PROFDB_NONE,
+                                     true, &owner));
+    PROFDB_TRY(observe(events, event, event->thread));
+    events->call_count -= event->type == PROFDB_EVENT_BEGIN; /* counted again once it is whole */
+
+    struct profdb_record record = encode(event, owner);
+    profdb_buffer_clear(&events->payload);
+    profdb_buffer_write(&events->payload, &id.length, sizeof id.length);
+    profdb_buffer_append(&events->payload, id);
+    profdb_buffer_append(&events->payload, record.payload);
+    PROFDB_TRY(profdb_buffer_check(&events->payload));
+    record.payload = profdb_buffer_text(&events->payload);
+    return profdb_spool_add(events->async, &record);
+}
+
+profdb_error *profdb_events_spool_span(struct profdb_events *events, struct profdb_spool *spool,
+                                       uint32_t group, int64_t order,
+                                       const struct profdb_span *span)
+{
+    profdb_buffer_clear(&events->payload);
+    profdb_buffer_write(&events->payload, span, offsetof(struct profdb_span, attrs));
+    profdb_buffer_append(&events->payload, span->attrs);
+    PROFDB_TRY(profdb_buffer_check(&events->payload));
+    return profdb_spool_add(
+        spool, &(struct profdb_record){
+                   .group = group, .key = order, .payload = profdb_buffer_text(&events->payload)});
+}
+
+struct profdb_span profdb_events_decode_span(const struct profdb_record *record)
+{
+    struct profdb_span span;
+    size_t fixed = offsetof(struct profdb_span, attrs);
+    memcpy(&span, record->payload.data, fixed);
+    span.attrs = (struct profdb_text){record->payload.data + fixed, record->payload.length - fixed};
+    return span;
+}

@@ -1,0 +1,111 @@
+/* The events of a new run of kind `calls`, spooled by thread and time until all have been read.
+ *
+ * They then become rows on two threads:
+ *
+ *     worker:  async.c, pairing.c -> nesting.c -> numbering.c  =batches=>  caller:  rows.c
+ *
+ * A record's group is its lane and its key its time. A whole event's rank is its duration negated,
+ * so that the longer comes first. The payload is the CPU time, if any, and then the attributes.
+ */
+#ifndef PROFDB_STORE_CALLS_EVENTS_H
+#define PROFDB_STORE_CALLS_EVENTS_H
+
+#include "base/spool.h"
+#include "store/catalog.h"
+
+#define PROFDB_REPAIR_LEFT_OPEN "call still open at the end: closed at its thread's last time"
+#define PROFDB_REPAIR_STRAY_END "end of a call that is not open: skipped"
+
+struct profdb_timeline {
+    bool seen;
+    int64_t last_time;
+    int64_t whole_start, whole_end; /* of its latest whole event */
+};
+
+/* What a source file's events show of the program that wrote it. */
+struct profdb_habits {
+    bool below_microseconds;
+    int64_t parents_first, children_first; /* neighbouring whole events that nest each way */
+};
+
+struct profdb_events {
+    struct profdb_catalog *catalog;
+    const char *folder;
+    struct profdb_spool *edges; /* begins, ends and annotations */
+    struct profdb_spool *wholes;
+    struct profdb_spool *async; /* the payload is the length of the id, the id, the attributes */
+    PROFDB_ARRAY(struct profdb_timeline) timelines; /* of each lane */
+    PROFDB_ARRAY(struct profdb_habits) habits;      /* of each source */
+    int64_t call_count;
+    int64_t earliest; /* start of a call */
+    bool has_cpu;
+    struct profdb_buffer payload;
+};
+
+/* A call whose both ends are known. */
+struct profdb_span {
+    uint32_t function;
+    uint32_t level; /* if it was a begin and an end, its depth among such, from 1; else 0 */
+    int64_t start;
+    int64_t end;
+    int64_t cpu; /* time used; PROFDB_UNKNOWN if not recorded */
+    struct profdb_text attrs;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_events_init(struct profdb_events *events,
+                                                   struct profdb_catalog *catalog,
+                                                   const char *folder);
+void profdb_events_cleanup(struct profdb_events *events);
+
+PROFDB_MUST_CHECK profdb_error *profdb_events_add(struct profdb_events *events,
+                                                  const struct profdb_event *event);
+PROFDB_MUST_CHECK profdb_error *profdb_events_add_async(struct profdb_events *events,
+                                                        const struct profdb_event *event,
+                                                        struct profdb_text id);
+
+/* Pairs the async events, and adds them as whole events on lanes of their own. */
+PROFDB_MUST_CHECK profdb_error *profdb_events_place_async(struct profdb_events *events,
+                                                          struct profdb_sink *sink);
+
+/* Spools a span, to come back by group and then by `order`. */
+PROFDB_MUST_CHECK profdb_error *profdb_events_spool_span(struct profdb_events *events,
+                                                         struct profdb_spool *spool, uint32_t group,
+                                                         int64_t order,
+                                                         const struct profdb_span *span);
+struct profdb_span profdb_events_decode_span(const struct profdb_record *record);
+
+enum {
+    PROFDB_TAG_TYPE = 3,
+    PROFDB_TAG_HAS_CPU = 4,
+    PROFDB_TAG_FUNCTION_SHIFT = 3, /* holds the function plus one, so that NONE is 0 */
+};
+
+static inline struct profdb_event profdb_events_decode(const struct profdb_record *record)
+{
+    struct profdb_event event = {
+        .type = (enum profdb_event_type)(record->tag & PROFDB_TAG_TYPE),
+        .thread = record->group,
+        .function = (record->tag >> PROFDB_TAG_FUNCTION_SHIFT) - 1,
+        .has_cpu = record->tag & PROFDB_TAG_HAS_CPU,
+        .time = record->key,
+        .duration = record->rank == INT64_MIN ? PROFDB_UNKNOWN : -record->rank,
+        .cpu = PROFDB_UNKNOWN,
+        .attrs = record->payload,
+    };
+    if (event.has_cpu) {
+        memcpy(&event.cpu, event.attrs.data, sizeof event.cpu);
+        event.attrs.data += sizeof event.cpu;
+        event.attrs.length -= sizeof event.cpu;
+    }
+    return event;
+}
+
+/* The spool's next record, if it is of this lane. */
+static inline const struct profdb_record *profdb_events_peek(const struct profdb_spool *spool,
+                                                             uint32_t lane)
+{
+    const struct profdb_record *record = profdb_spool_peek(spool);
+    return record && record->group == lane ? record : NULL;
+}
+
+#endif

@@ -1,0 +1,255 @@
+/* A thread of begins and ends alone is nested by pairing them. A thread with whole events is nested
+ * by time, with its pairs, if it has any, made into spans first.
+ *
+ * A call covers its start but not its end, so one of no length contains nothing. Only begins and
+ * ends, which have an order of their own, can say otherwise.
+ */
+#include "store/calls/nesting.h"
+
+#include "store/calls/pairing.h"
+#include "store/calls/side_lanes.h"
+
+struct holder {
+    int64_t start, end;
+    int64_t stated_end; /* before any clipping */
+    int64_t cpu;
+    uint32_t level;
+};
+
+typedef PROFDB_ARRAY(struct holder) holder_stack;
+
+/* One thread that is nested by time. */
+struct nesting {
+    struct profdb_events *events;
+    struct profdb_numbering *numbering;
+    uint32_t lane;
+    int64_t tick;
+    bool children_first;
+    struct profdb_spool *pairs; /* NULL if there are none */
+    holder_stack stack;
+    holder_stack aside; /* the open calls of the latest side lane */
+    struct profdb_side_lanes side_lanes;
+    PROFDB_ARRAY(struct profdb_span) twins; /* whole events of one start and length */
+    struct profdb_buffer twin_attrs;
+    int64_t clipped, displaced, left_open;
+};
+
+static void profdb_nesting_cleanup(struct nesting *nesting)
+{
+    profdb_spool_free(nesting->pairs);
+    profdb_side_lanes_cleanup(&nesting->side_lanes);
+    profdb_buffer_cleanup(&nesting->twin_attrs);
+    free(nesting->stack.items);
+    free(nesting->aside.items);
+    free(nesting->twins.items);
+}
+
+static bool is_over(const struct holder *holder, const struct profdb_span *span)
+{
+    bool paired_within = holder->level && holder->level < span->level && span->end == holder->end;
+    return holder->end <= span->start && !paired_within;
+}
+
+/* Closes the calls that are over when the span starts, or with NULL all of them. */
+static profdb_error *close_before(struct nesting *nesting, const struct profdb_span *span)
+{
+    holder_stack *stack = &nesting->stack;
+    for (; stack->count && (!span || is_over(&PROFDB_LAST(stack), span)); stack->count--)
+        PROFDB_TRY(profdb_numbering_close(nesting->numbering, PROFDB_LAST(stack).end,
+                                          PROFDB_LAST(stack).cpu, (struct profdb_text){0}));
+    return NULL;
+}
+
+static bool fits(const struct nesting *nesting, const holder_stack *stack,
+                 const struct profdb_span *span)
+{
+    return !stack->count || span->end <= PROFDB_LAST(stack).stated_end + nesting->tick;
+}
+
+/* Clips the span to the innermost call, and makes it the innermost. */
+static profdb_error *push(struct nesting *nesting, holder_stack *stack, struct profdb_span *span)
+{
+    int64_t stated_end = span->end;
+    if (stack->count && span->end > PROFDB_LAST(stack).end) {
+        span->end = PROFDB_LAST(stack).end;
+        nesting->clipped++;
+    }
+    if (stack->count == PROFDB_MAX_DEPTH)
+        return profdb_catalog_too_deep();
+    return PROFDB_PUSH(stack,
+                       (struct holder){span->start, span->end, stated_end, span->cpu, span->level});
+}
+
+static profdb_error *open_here(struct nesting *nesting, struct profdb_span *span)
+{
+    PROFDB_TRY(push(nesting, &nesting->stack, span));
+    return profdb_numbering_open(nesting->numbering, span->function, span->start, span->attrs);
+}
+
+/* Of two calls that could hold the span, the one that started later does. */
+static profdb_error *place(struct nesting *nesting, struct profdb_span span)
+{
+    holder_stack *stack = &nesting->stack, *aside = &nesting->aside;
+    PROFDB_TRY(close_before(nesting, &span));
+    while (aside->count && is_over(&PROFDB_LAST(aside), &span))
+        aside->count--;
+    if (span.end == PROFDB_UNKNOWN) {
+        span.end = stack->count ? PROFDB_LAST(stack).end
+                                : nesting->events->timelines.items[nesting->lane].last_time;
+        nesting->left_open++;
+    }
+    bool fits_here = fits(nesting, stack, &span);
+    bool fits_aside = aside->count && span.end <= PROFDB_LAST(aside).end;
+    if (fits_here &&
+        !(fits_aside && (!stack->count || PROFDB_LAST(aside).start >= PROFDB_LAST(stack).start)))
+        return open_here(nesting, &span);
+    if (!fits_aside) {
+        PROFDB_TRY(profdb_side_lanes_claim(&nesting->side_lanes, &span));
+        aside->count = 0;
+        nesting->displaced++;
+    }
+    PROFDB_TRY(push(nesting, aside, &span));
+    return profdb_side_lanes_add(&nesting->side_lanes, &span);
+}
+
+static struct profdb_span whole_span(const struct profdb_record *record)
+{
+    struct profdb_event event = profdb_events_decode(record);
+    int64_t end = event.duration == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : event.time + event.duration;
+    return (struct profdb_span){event.function, 0, event.time, end, event.cpu, event.attrs};
+}
+
+/* Places the next whole event and any of the same start and length, the last in the file first. */
+static profdb_error *place_twins(struct nesting *nesting)
+{
+    struct profdb_spool *wholes = nesting->events->wholes;
+    const struct profdb_record *record = profdb_spool_peek(wholes);
+    int64_t key = record->key, rank = record->rank;
+    profdb_buffer_clear(&nesting->twin_attrs);
+    for (; record && record->key == key && record->rank == rank;
+         record = profdb_events_peek(wholes, nesting->lane)) {
+        if (nesting->twins.count == PROFDB_MAX_DEPTH)
+            return profdb_catalog_too_deep();
+        PROFDB_TRY(PROFDB_PUSH(&nesting->twins, whole_span(record)));
+        profdb_buffer_append(&nesting->twin_attrs, PROFDB_LAST(&nesting->twins).attrs);
+        profdb_spool_pop(wholes);
+    }
+    PROFDB_TRY(profdb_buffer_check(&nesting->twin_attrs));
+    const char *attrs = profdb_buffer_string(&nesting->twin_attrs) + nesting->twin_attrs.length;
+    while (nesting->twins.count) {
+        struct profdb_span span = nesting->twins.items[--nesting->twins.count];
+        span.attrs.data = attrs -= span.attrs.length;
+        PROFDB_TRY(place(nesting, span));
+    }
+    return NULL;
+}
+
+static bool pair_comes_first(const struct profdb_span *pair, const struct profdb_span *whole)
+{
+    if (pair->start != whole->start)
+        return pair->start < whole->start;
+    return pair->end == pair->start || (whole->end != PROFDB_UNKNOWN && pair->end >= whole->end);
+}
+
+static profdb_error *place_all(struct nesting *nesting)
+{
+    struct profdb_spool *wholes = nesting->events->wholes, *pairs = nesting->pairs;
+    for (;;) {
+        const struct profdb_record *next_whole = profdb_events_peek(wholes, nesting->lane);
+        const struct profdb_record *next_pair = pairs ? profdb_spool_peek(pairs) : NULL;
+        if (!next_whole && !next_pair)
+            break;
+        struct profdb_span whole = next_whole ? whole_span(next_whole) : (struct profdb_span){0};
+        struct profdb_span pair = next_pair ? profdb_events_decode_span(next_pair) : whole;
+        if (next_pair && (!next_whole || pair_comes_first(&pair, &whole))) {
+            PROFDB_TRY(place(nesting, pair));
+            profdb_spool_pop(pairs);
+        } else if (nesting->children_first && whole.end > whole.start) {
+            PROFDB_TRY(place_twins(nesting));
+        } else {
+            PROFDB_TRY(place(nesting, whole));
+            profdb_spool_pop(wholes);
+        }
+    }
+    PROFDB_TRY(profdb_spool_check(wholes));
+    return pairs ? profdb_spool_check(pairs) : NULL;
+}
+
+static profdb_error *end_lane(struct nesting *nesting)
+{
+    PROFDB_TRY(close_before(nesting, NULL));
+    return profdb_numbering_end_lane(nesting->numbering);
+}
+
+static profdb_error *number_side_lanes(struct nesting *nesting)
+{
+    struct profdb_spool *spool = nesting->side_lanes.spool;
+    PROFDB_TRY(profdb_spool_sort(spool));
+    for (const struct profdb_record *record; (record = profdb_spool_peek(spool));) {
+        uint32_t lane = nesting->numbering->lane = record->group;
+        for (; (record = profdb_events_peek(spool, lane)); profdb_spool_pop(spool)) {
+            struct profdb_span span = profdb_events_decode_span(record);
+            PROFDB_TRY(close_before(nesting, &span));
+            PROFDB_TRY(open_here(nesting, &span));
+        }
+        PROFDB_TRY(end_lane(nesting));
+    }
+    return profdb_spool_check(spool);
+}
+
+static profdb_error *nest_by_time(struct profdb_pairing *pairing,
+                                  struct profdb_numbering *numbering)
+{
+    struct profdb_events *events = pairing->events;
+    uint32_t lane = numbering->lane;
+    struct profdb_lane thread = events->catalog->lanes.items[lane];
+    struct profdb_habits habits = events->habits.items[thread.source];
+    PROFDB_AUTO(nesting)
+    struct nesting nesting = {
+        .events = events,
+        .numbering = numbering,
+        .lane = lane,
+        .tick = habits.below_microseconds ? 1 : 1000,
+        /* By a wide margin, which a shuffled file does not reach. */
+        .children_first = thread.async || habits.children_first > 4 * habits.parents_first,
+        .side_lanes = {.events = events, .thread = lane},
+    };
+    if (profdb_events_peek(events->edges, lane)) {
+        PROFDB_TRY(profdb_spool_new(events->folder, &nesting.pairs));
+        PROFDB_TRY(profdb_pairing_run(pairing, lane, NULL, nesting.pairs));
+        PROFDB_TRY(profdb_spool_sort(nesting.pairs));
+    }
+    PROFDB_TRY(place_all(&nesting));
+    PROFDB_TRY(end_lane(&nesting));
+    if (nesting.side_lanes.spool)
+        PROFDB_TRY(number_side_lanes(&nesting));
+
+    struct profdb_sink *sink = pairing->sink;
+    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_LEFT_OPEN, nesting.left_open));
+    PROFDB_TRY(profdb_sink_repair(sink, "call that outlasts its caller by one tick: clipped",
+                                  nesting.clipped));
+    return profdb_sink_repair(sink,
+                              "call that overlaps another: moved to a side lane of its thread",
+                              thread.async ? 0 : nesting.displaced);
+}
+
+static profdb_error *nest_thread(struct profdb_pairing *pairing, struct profdb_numbering *numbering)
+{
+    if (profdb_events_peek(pairing->events->wholes, numbering->lane))
+        return nest_by_time(pairing, numbering);
+    if (profdb_events_peek(pairing->events->edges, numbering->lane))
+        PROFDB_TRY(profdb_pairing_run(pairing, numbering->lane, numbering, NULL));
+    return profdb_numbering_end_lane(numbering);
+}
+
+profdb_error *profdb_nesting_run(struct profdb_events *events, struct profdb_numbering *numbering)
+{
+    PROFDB_AUTO(pairing)
+    struct profdb_pairing pairing = {.events = events, .sink = numbering->storing->sink};
+    PROFDB_TRY(profdb_numbering_begin(numbering));
+    for (uint32_t lane = 0; lane < events->timelines.count; lane++) {
+        numbering->lane = lane;
+        PROFDB_TRY(profdb_catalog_blame(events->catalog, lane, nest_thread(&pairing, numbering)));
+    }
+    return profdb_numbering_finish(numbering);
+}

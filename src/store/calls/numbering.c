@@ -1,0 +1,229 @@
+#include "store/calls/numbering.h"
+
+#include "base/number.h"
+#include "base/varint.h"
+
+enum {
+    BATCH_BYTES = 1 << 20
+};
+
+void profdb_numbering_cleanup(struct profdb_numbering *numbering)
+{
+    free(numbering->stack.items);
+    free(numbering->lane_costs.items);
+    free(numbering->lane_paths.items);
+    free(numbering->chains.items);
+    free(numbering->block_functions.items);
+}
+
+static profdb_error *claim_batch(struct profdb_numbering *numbering)
+{
+    size_t slot;
+    if (!profdb_channel_claim(numbering->channel, &slot))
+        return profdb_error_new(PROFDB_ERROR_CANCELLED, "cancelled");
+    struct profdb_batch *batch = numbering->batch = &numbering->batches[slot];
+    batch->first_id = numbering->next_id;
+    batch->new_paths.count = batch->calls.count = batch->late.count = batch->index.count = 0;
+    profdb_buffer_clear(&batch->bytes);
+    return NULL;
+}
+
+static profdb_error *next_batch(struct profdb_numbering *numbering)
+{
+    profdb_channel_send(numbering->channel);
+    return claim_batch(numbering);
+}
+
+profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering)
+{
+    numbering->latest_end = numbering->origin;
+    PROFDB_TRY(PROFDB_EXTEND(&numbering->chains,
+                             profdb_catalog_function_count(numbering->storing->catalog)));
+    return claim_batch(numbering);
+}
+
+static profdb_error *chain_call(struct profdb_numbering *numbering, uint32_t function, int64_t id)
+{
+    uint16_t place = (uint16_t)(id % PROFDB_BLOCK_SIZE);
+    struct profdb_call_chain *chain = &numbering->chains.items[function];
+    if (!chain->present) {
+        *chain = (struct profdb_call_chain){place, place, true};
+        return PROFDB_PUSH(&numbering->block_functions, function);
+    }
+    numbering->next_call[chain->last] = place;
+    chain->last = place;
+    return NULL;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void sort_numbers(uint32_t *numbers, size_t count)
+{
+    if (count)
+        qsort(numbers, count, sizeof *numbers, compare_numbers);
+}
+
+/* Makes the index rows of the block that holds the latest call. */
+static profdb_error *index_block(struct profdb_numbering *numbering)
+{
+    struct profdb_batch *batch = numbering->batch;
+    sort_numbers(numbering->block_functions.items, numbering->block_functions.count);
+    for (size_t i = 0; i < numbering->block_functions.count; i++) {
+        uint32_t function = numbering->block_functions.items[i];
+        struct profdb_call_chain *chain = &numbering->chains.items[function];
+        uint8_t gaps[PROFDB_BLOCK_SIZE + PROFDB_VARINT_MAX], *end = gaps;
+        for (uint16_t at = chain->first; at != chain->last; at = numbering->next_call[at])
+            end = profdb_varint_put(end, (uint64_t)(numbering->next_call[at] - at));
+        struct profdb_batch_bytes bytes = {(uint32_t)batch->bytes.length, (uint32_t)(end - gaps)};
+        profdb_buffer_write(&batch->bytes, gaps, bytes.length);
+        PROFDB_TRY(PROFDB_PUSH(
+            &batch->index, (struct profdb_index_row){(numbering->next_id - 1) / PROFDB_BLOCK_SIZE,
+                                                     function, chain->first, chain->last, bytes}));
+        chain->present = false;
+    }
+    numbering->block_functions.count = 0;
+    return profdb_buffer_check(&batch->bytes);
+}
+
+static profdb_error *keep_attrs(struct profdb_numbering *numbering, uint32_t function,
+                                struct profdb_text attrs, struct profdb_batch_bytes *kept)
+{
+    struct profdb_buffer *bytes = &numbering->batch->bytes;
+    *kept = (struct profdb_batch_bytes){(uint32_t)bytes->length, (uint32_t)attrs.length};
+    profdb_buffer_append(bytes, attrs);
+    PROFDB_TRY(profdb_buffer_check(bytes));
+    PROFDB_TRY(profdb_keys_count(&numbering->costs->keys, function, attrs));
+    return bytes->length >= BATCH_BYTES ? next_batch(numbering) : NULL;
+}
+
+static profdb_error *find_path(struct profdb_numbering *numbering, uint32_t parent,
+                               uint32_t function, uint32_t *path)
+{
+    struct profdb_paths *paths = &numbering->costs->paths;
+    PROFDB_TRY(profdb_paths_child(paths, parent, function, path));
+    if (*path < numbering->lane_costs.count)
+        return NULL;
+    PROFDB_TRY(
+        PROFDB_PUSH(&numbering->lane_costs, (struct profdb_lane_cost){0, 0, PROFDB_UNKNOWN}));
+    return PROFDB_PUSH(&numbering->batch->new_paths, paths->nodes.items[*path]);
+}
+
+profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t function,
+                                    int64_t start, struct profdb_text attrs)
+{
+    int64_t id = numbering->next_id;
+    if (id % PROFDB_BLOCK_SIZE == 0) {
+        PROFDB_TRY(index_block(numbering));
+        PROFDB_TRY(next_batch(numbering));
+    }
+    if (!numbering->thread) {
+        PROFDB_TRY(profdb_storing_thread(numbering->storing, numbering->lane, &numbering->thread));
+        numbering->storing->catalog->lanes.items[numbering->lane].first_call = id;
+    }
+    struct profdb_call_row row = {.thread = numbering->thread,
+                                  .parent_offset = PROFDB_UNKNOWN,
+                                  .start = start - numbering->origin,
+                                  .outcome = {.cpu = PROFDB_UNKNOWN, .self_cpu = PROFDB_UNKNOWN}};
+    uint32_t parent = PROFDB_NONE, path;
+    if (numbering->stack.count) {
+        row.parent_offset = id - PROFDB_LAST(&numbering->stack).id;
+        parent = PROFDB_LAST(&numbering->stack).path;
+    }
+    PROFDB_TRY(find_path(numbering, parent, function, &path));
+    row.path = path;
+    if (numbering->lane_costs.items[path].calls++ == 0)
+        PROFDB_TRY(PROFDB_PUSH(&numbering->lane_paths, path));
+    PROFDB_TRY(PROFDB_PUSH(&numbering->stack,
+                           (struct profdb_numbered_call){id, start, 0, 0, path, function}));
+    PROFDB_TRY(PROFDB_PUSH(&numbering->batch->calls, row));
+    PROFDB_TRY(chain_call(numbering, function, id));
+    numbering->next_id++;
+    if (!attrs.length)
+        return NULL;
+    return keep_attrs(numbering, function, attrs,
+                      &PROFDB_LAST(&numbering->batch->calls).outcome.attrs);
+}
+
+/* CPU time recorded beneath a call that has none of its own counts against the next one up. */
+static profdb_error *charge_cpu(struct profdb_numbering *numbering,
+                                const struct profdb_numbered_call *call, int64_t cpu,
+                                struct profdb_call_outcome *outcome)
+{
+    if (cpu != PROFDB_UNKNOWN) {
+        numbering->cpu_raised += cpu < call->cpu_beneath;
+        outcome->cpu = cpu < call->cpu_beneath ? call->cpu_beneath : cpu;
+        outcome->self_cpu = outcome->cpu - call->cpu_beneath;
+        PROFDB_TRY(profdb_number_add(&numbering->lane_costs.items[call->path].self_cpu,
+                                     outcome->self_cpu));
+    }
+    if (!numbering->stack.count)
+        return NULL;
+    return profdb_number_add(&PROFDB_LAST(&numbering->stack).cpu_beneath,
+                             cpu == PROFDB_UNKNOWN ? call->cpu_beneath : outcome->cpu);
+}
+
+profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t end, int64_t cpu,
+                                     struct profdb_text attrs)
+{
+    const struct profdb_numbered_call *call = &numbering->stack.items[--numbering->stack.count];
+    if (numbering->batch->late.count == PROFDB_BLOCK_SIZE)
+        PROFDB_TRY(next_batch(numbering));
+    struct profdb_batch *batch = numbering->batch;
+    struct profdb_call_outcome *outcome;
+    if (call->id >= batch->first_id) {
+        outcome = &batch->calls.items[call->id - batch->first_id].outcome;
+    } else {
+        PROFDB_TRY(PROFDB_PUSH(&batch->late,
+                               (struct profdb_late_outcome){
+                                   call->id, {.cpu = PROFDB_UNKNOWN, .self_cpu = PROFDB_UNKNOWN}}));
+        outcome = &PROFDB_LAST(&batch->late).outcome;
+    }
+    outcome->descendant_count = numbering->next_id - 1 - call->id;
+    outcome->duration = end - call->start;
+    outcome->self = outcome->duration - call->wall_beneath;
+    numbering->lane_costs.items[call->path].self += outcome->self;
+    if (numbering->stack.count)
+        PROFDB_LAST(&numbering->stack).wall_beneath += outcome->duration;
+    else if (end > numbering->latest_end)
+        numbering->latest_end = end;
+    if (cpu != PROFDB_UNKNOWN || call->cpu_beneath)
+        PROFDB_TRY(charge_cpu(numbering, call, cpu, outcome));
+    return attrs.length ? keep_attrs(numbering, call->function, attrs, &outcome->attrs) : NULL;
+}
+
+profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering)
+{
+    struct profdb_storing *storing = numbering->storing;
+    if (numbering->thread)
+        storing->catalog->lanes.items[numbering->lane].last_call = numbering->next_id - 1;
+    for (size_t i = 0; i < numbering->lane_paths.count; i++) {
+        uint32_t path = numbering->lane_paths.items[i];
+        struct profdb_lane_cost *cost = &numbering->lane_costs.items[path];
+        for (uint32_t metric = 0; metric < storing->metric_count; metric++)
+            PROFDB_TRY(profdb_costs_add(numbering->costs,
+                                        &(struct profdb_sample){.thread = numbering->lane,
+                                                                .path = path,
+                                                                .metric = metric,
+                                                                .self = metric == PROFDB_METRIC_CPU
+                                                                            ? cost->self_cpu
+                                                                            : cost->self,
+                                                                .calls = cost->calls}));
+        *cost = (struct profdb_lane_cost){0, 0, PROFDB_UNKNOWN};
+    }
+    int64_t raised = numbering->cpu_raised;
+    numbering->lane_paths.count = 0;
+    numbering->thread = numbering->cpu_raised = 0;
+    return profdb_sink_repair(storing->sink,
+                              "call with less CPU time than its children: given theirs", raised);
+}
+
+profdb_error *profdb_numbering_finish(struct profdb_numbering *numbering)
+{
+    PROFDB_TRY(index_block(numbering));
+    profdb_channel_send(numbering->channel);
+    return NULL;
+}

@@ -1,0 +1,74 @@
+/* Turns properly nested opens and closes into batches of rows, lane by lane, and sums their costs.
+ *
+ *     profdb_numbering_open(numbering, function, start, attrs);
+ *     profdb_numbering_close(numbering, end, cpu, (struct profdb_text){0});
+ *     profdb_numbering_end_lane(numbering);
+ *
+ * It runs no SQL. Give a call's attributes when it opens or when it closes, not both.
+ */
+#ifndef PROFDB_STORE_CALLS_NUMBERING_H
+#define PROFDB_STORE_CALLS_NUMBERING_H
+
+#include "base/channel.h"
+#include "store/calls/batch.h"
+#include "store/costs.h"
+
+enum {
+    PROFDB_METRIC_WALL,
+    PROFDB_METRIC_CPU,
+};
+
+struct profdb_numbered_call {
+    int64_t id;
+    int64_t start;
+    int64_t wall_beneath, cpu_beneath;
+    uint32_t path;
+    uint32_t function;
+};
+
+struct profdb_lane_cost {
+    int64_t calls, self, self_cpu;
+};
+
+/* A function's calls within the current block of ids, as a list threaded through `next_call`. */
+struct profdb_call_chain {
+    uint16_t first, last;
+    bool present;
+};
+
+struct profdb_numbering {
+    /* Set by the owner. */
+    struct profdb_storing *storing;
+    struct profdb_costs *costs;
+    struct profdb_channel *channel;
+    struct profdb_batch *batches;
+    int64_t next_id;
+    int64_t origin;
+    uint32_t lane; /* may change after profdb_numbering_end_lane */
+
+    int64_t latest_end;
+    int64_t thread; /* the lane's row; 0 before its first call */
+    int64_t cpu_raised;
+    struct profdb_batch *batch;
+    PROFDB_ARRAY(struct profdb_numbered_call) stack;
+    PROFDB_ARRAY(struct profdb_lane_cost) lane_costs; /* by path */
+    PROFDB_ARRAY(uint32_t) lane_paths;
+    PROFDB_ARRAY(struct profdb_call_chain) chains; /* by function */
+    PROFDB_ARRAY(uint32_t) block_functions;
+    uint16_t next_call[PROFDB_BLOCK_SIZE];
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering);
+PROFDB_MUST_CHECK profdb_error *profdb_numbering_open(struct profdb_numbering *numbering,
+                                                      uint32_t function, int64_t start,
+                                                      struct profdb_text attrs);
+PROFDB_MUST_CHECK profdb_error *profdb_numbering_close(struct profdb_numbering *numbering,
+                                                       int64_t end, int64_t cpu,
+                                                       struct profdb_text attrs);
+PROFDB_MUST_CHECK profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering);
+
+/* Sends the last batch. */
+PROFDB_MUST_CHECK profdb_error *profdb_numbering_finish(struct profdb_numbering *numbering);
+void profdb_numbering_cleanup(struct profdb_numbering *numbering);
+
+#endif

@@ -1,0 +1,212 @@
+#include "store/calls/rows.h"
+
+#include "sql/store/append_call.sql.h"
+#include "sql/store/finish_call.sql.h"
+#include "sql/store/insert_call.sql.h"
+#include "sql/store/insert_call_index.sql.h"
+#include "sql/store/set_next_block.sql.h"
+#include "sql/store/set_run_calls.sql.h"
+#include "store/calls/nesting.h"
+
+/* The parameters of one row in insert_call.sql and append_call.sql. */
+enum {
+    THREAD = 1,
+    PATH,
+    PARENT_OFFSET,
+    DESCENDANT_COUNT,
+    START,
+    DURATION,
+    SELF,
+    CPU,
+    SELF_CPU,
+    ATTRS,
+    ID,
+    COLUMNS = ATTRS,
+};
+
+struct inserter {
+    struct profdb_events *events;
+    struct profdb_path_rows *paths;
+    profdb *db;
+    int64_t first_id;
+    sqlite3_stmt *insert, *append, *finish;
+    struct profdb_bulk index;
+    struct profdb_channel channel;
+    struct profdb_batch batches[PROFDB_BATCH_COUNT];
+    struct profdb_numbering numbering; /* the worker's, until the channel has finished */
+};
+
+static void profdb_inserter_cleanup(struct inserter *inserter)
+{
+    profdb_error_free(profdb_channel_finish(&inserter->channel));
+    profdb_numbering_cleanup(&inserter->numbering);
+    for (size_t i = 0; i < PROFDB_BATCH_COUNT; i++) {
+        struct profdb_batch *batch = &inserter->batches[i];
+        free(batch->new_paths.items);
+        free(batch->calls.items);
+        free(batch->late.items);
+        free(batch->index.items);
+        profdb_buffer_cleanup(&batch->bytes);
+    }
+    sqlite3_finalize(inserter->insert);
+    sqlite3_finalize(inserter->append);
+    sqlite3_finalize(inserter->finish);
+    profdb_bulk_cleanup(&inserter->index);
+}
+
+static struct profdb_text bytes_of(const struct profdb_batch *batch,
+                                   struct profdb_batch_bytes bytes)
+{
+    return (struct profdb_text){profdb_buffer_string(&batch->bytes) + bytes.offset, bytes.length};
+}
+
+static int bind_optional(sqlite3_stmt *stmt, int index, int64_t value)
+{
+    return value == PROFDB_UNKNOWN ? sqlite3_bind_null(stmt, index)
+                                   : sqlite3_bind_int64(stmt, index, value);
+}
+
+/* The import's innermost loop, so it binds directly. Nonzero on failure. */
+static int bind_row(const struct inserter *inserter, sqlite3_stmt *stmt, int base,
+                    const struct profdb_batch *batch, const struct profdb_call_row *row)
+{
+    const struct profdb_call_outcome *outcome = &row->outcome;
+    int status = sqlite3_bind_int64(stmt, base + THREAD, row->thread);
+    status |= sqlite3_bind_int64(stmt, base + PATH, inserter->paths->ids.items[row->path]);
+    status |= bind_optional(stmt, base + PARENT_OFFSET, row->parent_offset);
+    status |= sqlite3_bind_int64(stmt, base + DESCENDANT_COUNT, outcome->descendant_count);
+    status |= sqlite3_bind_int64(stmt, base + START, row->start);
+    status |= sqlite3_bind_int64(stmt, base + DURATION, outcome->duration);
+    status |= sqlite3_bind_int64(stmt, base + SELF, outcome->self);
+    if (inserter->events->has_cpu) {
+        status |= bind_optional(stmt, base + CPU, outcome->cpu);
+        status |= bind_optional(stmt, base + SELF_CPU, outcome->self_cpu);
+    }
+    if (!outcome->attrs.length)
+        return status | sqlite3_bind_null(stmt, base + ATTRS);
+    return status | sqlite3_bind_text(stmt, base + ATTRS, bytes_of(batch, outcome->attrs).data,
+                                      (int)outcome->attrs.length, SQLITE_STATIC);
+}
+
+static profdb_error *insert_calls(struct inserter *inserter, const struct profdb_batch *batch)
+{
+    for (size_t at = 0; at < batch->calls.count;) {
+        /* Appending numbers a row after the last, so the run's first needs its id spelt out. */
+        int64_t id = batch->first_id + (int64_t)at;
+        bool many = batch->calls.count - at >= PROFDB_BULK_ROWS && id != inserter->first_id;
+        if (many && !inserter->append)
+            PROFDB_TRY(
+                profdb_bulk_prepare(inserter->db, profdb_sql_store_append_call, &inserter->append));
+        sqlite3_stmt *stmt = many ? inserter->append : inserter->insert;
+        int status = many ? SQLITE_OK : sqlite3_bind_int64(stmt, ID, id);
+        for (int row = 0; row < (many ? PROFDB_BULK_ROWS : 1); row++)
+            status |= bind_row(inserter, stmt, row * COLUMNS, batch, &batch->calls.items[at++]);
+        if (status != SQLITE_OK || sqlite3_step(stmt) != SQLITE_DONE)
+            return profdb_sql_error(inserter->db);
+        sqlite3_reset(stmt);
+    }
+    return NULL;
+}
+
+static profdb_error *store_batch(struct inserter *inserter, const struct profdb_batch *batch)
+{
+    struct profdb_storing *storing = inserter->paths->storing;
+    for (size_t i = 0; i < batch->new_paths.count; i++)
+        PROFDB_TRY(profdb_path_rows_add(inserter->paths, &batch->new_paths.items[i]));
+    PROFDB_TRY(insert_calls(inserter, batch));
+    for (size_t i = 0; i < batch->late.count; i++) {
+        const struct profdb_call_outcome *outcome = &batch->late.items[i].outcome;
+        PROFDB_TRY(PROFDB_RUN(
+            inserter->db, inserter->finish, profdb_sql_integer(outcome->descendant_count),
+            profdb_sql_integer(outcome->duration), profdb_sql_integer(outcome->self),
+            profdb_sql_integer(outcome->cpu), profdb_sql_integer(outcome->self_cpu),
+            profdb_sql_optional(bytes_of(batch, outcome->attrs)),
+            profdb_sql_integer(batch->late.items[i].id)));
+    }
+    for (size_t i = 0; i < batch->index.count; i++) {
+        const struct profdb_index_row *row = &batch->index.items[i];
+        int64_t function;
+        PROFDB_TRY(profdb_storing_function(storing, row->function, &function));
+        PROFDB_TRY(PROFDB_BULK_ADD(&inserter->index, profdb_sql_integer(row->block),
+                                   profdb_sql_integer(function), profdb_sql_integer(row->first),
+                                   profdb_sql_integer(row->last),
+                                   profdb_sql_blob(bytes_of(batch, row->gaps))));
+    }
+    storing->progress.done += (int64_t)batch->calls.count;
+    return NULL;
+}
+
+static profdb_error *nest_events(void *context)
+{
+    struct inserter *inserter = context;
+    return profdb_nesting_run(inserter->events, &inserter->numbering);
+}
+
+static profdb_error *store_batches(struct inserter *inserter)
+{
+    struct profdb_channel *channel = &inserter->channel;
+    PROFDB_TRY(profdb_channel_start(channel, PROFDB_BATCH_COUNT, nest_events, inserter));
+    for (size_t slot;;) {
+        PROFDB_TRY(profdb_storing_report(inserter->paths->storing));
+        if (!profdb_channel_await(channel))
+            continue;
+        if (!profdb_channel_take(channel, &slot))
+            break;
+        PROFDB_TRY(store_batch(inserter, &inserter->batches[slot]));
+        profdb_channel_release(channel);
+    }
+    PROFDB_TRY(profdb_channel_finish(channel));
+    return profdb_bulk_flush(&inserter->index);
+}
+
+profdb_error *profdb_calls_prepare(struct profdb_events *events, struct profdb_sink *sink)
+{
+    uint32_t metric;
+    PROFDB_TRY(profdb_events_place_async(events, sink));
+    PROFDB_TRY(profdb_spool_sort(events->edges));
+    PROFDB_TRY(profdb_spool_sort(events->wholes));
+    events->catalog->metrics.count = 0;
+    PROFDB_TRY(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
+    if (!events->has_cpu)
+        return NULL;
+    return profdb_sink_metric(sink, profdb_text_of("cpu"), profdb_text_of("ns"), &metric);
+}
+
+profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_costs *costs,
+                                 struct profdb_path_rows *paths)
+{
+    struct profdb_storing *storing = paths->storing;
+    profdb *db = storing->db;
+    int64_t block;
+    PROFDB_TRY(profdb_storing_last_id(db, "SELECT next_block FROM _call_sequence", &block));
+    PROFDB_AUTO(inserter)
+    struct inserter inserter = {
+        .events = events,
+        .paths = paths,
+        .db = db,
+        .first_id = block * PROFDB_BLOCK_SIZE + 1,
+        .index = {.db = db, .sql = profdb_sql_store_insert_call_index},
+        .numbering = {.storing = storing,
+                      .costs = costs,
+                      .channel = &inserter.channel,
+                      .batches = inserter.batches,
+                      .next_id = block * PROFDB_BLOCK_SIZE + 1,
+                      .origin = events->earliest},
+    };
+    int64_t last_stored;
+    PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM call", &last_stored));
+    if (last_stored >= inserter.first_id)
+        return profdb_database_damaged(db, "a call has an id that no run was given");
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_insert_call, &inserter.insert));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_finish_call, &inserter.finish));
+    storing->progress.total = events->call_count;
+    PROFDB_TRY(store_batches(&inserter));
+
+    int64_t last_id = inserter.numbering.next_id - 1;
+    PROFDB_TRY(PROFDB_EXECUTE(db, profdb_sql_store_set_next_block,
+                              profdb_sql_integer(last_id / PROFDB_BLOCK_SIZE + 1)));
+    return PROFDB_EXECUTE(db, profdb_sql_store_set_run_calls, profdb_sql_integer(events->earliest),
+                          profdb_sql_integer(inserter.numbering.latest_end - events->earliest),
+                          profdb_sql_integer(inserter.first_id), profdb_sql_integer(last_id),
+                          profdb_sql_integer(storing->run));
+}

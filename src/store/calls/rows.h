@@ -1,0 +1,17 @@
+/* Stores the calls of a new run: a worker nests the events while this thread inserts the rows. */
+#ifndef PROFDB_STORE_CALLS_ROWS_H
+#define PROFDB_STORE_CALLS_ROWS_H
+
+#include "store/calls/events.h"
+#include "store/costs.h"
+
+/* Gets the events ready, and declares their metrics. It needs no lock on the database. */
+PROFDB_MUST_CHECK profdb_error *profdb_calls_prepare(struct profdb_events *events,
+                                                     struct profdb_sink *sink);
+
+/* Writes the calls and their index, and adds each lane's sums to `costs`. */
+PROFDB_MUST_CHECK profdb_error *profdb_calls_store(struct profdb_events *events,
+                                                   struct profdb_costs *costs,
+                                                   struct profdb_path_rows *paths);
+
+#endif

@@ -1,0 +1,326 @@
+#include "store/database.h"
+
+#include "base/buffer.h"
+#include "sql/schema/calls.sql.h"
+#include "sql/schema/graph.sql.h"
+#include "sql/schema/paths.sql.h"
+#include "sql/schema/rollups.sql.h"
+#include "sql/schema/runs.sql.h"
+#include "sql/schema/views.sql.h"
+#include "sql/store/connect.sql.h"
+#include "sql/store/create.sql.h"
+#include "sql/store/missing_tables.sql.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    WAIT_STEP_MS = 20
+};
+
+const char *profdb_version(void)
+{
+    return PROFDB_VERSION;
+}
+
+profdb_error *profdb_database_damaged(const profdb *db, const char *what)
+{
+    return profdb_error_new(PROFDB_ERROR_DATABASE,
+                            "%s is damaged: %s; import the original files into a new database",
+                            db->path, what);
+}
+
+static profdb_error *not_ours(const profdb *db)
+{
+    return profdb_error_new(PROFDB_ERROR_DATABASE,
+                            "%s is not a profdb database, and was left as it is; name one that "
+                            "profdb made, or import into a new path",
+                            db->path);
+}
+
+static profdb_error *check_identity(const profdb *db, int64_t application, int64_t version)
+{
+    if (application != PROFDB_APPLICATION_ID)
+        return not_ours(db);
+    if (version > PROFDB_FORMAT_VERSION)
+        return profdb_error_new(PROFDB_ERROR_DATABASE,
+                                "%s is from a newer profdb (format version %lld, and this one "
+                                "reads %d); upgrade profdb",
+                                db->path, (long long)version, PROFDB_FORMAT_VERSION);
+    return version < 1 ? profdb_database_damaged(db, "it has no format version") : NULL;
+}
+
+static profdb_error *check_schema(profdb *db)
+{
+    int64_t application, version;
+    PROFDB_TRY(profdb_sql_number(db, "PRAGMA main.application_id", &application));
+    PROFDB_TRY(profdb_sql_number(db, "PRAGMA main.user_version", &version));
+    PROFDB_TRY(check_identity(db, application, version));
+    int64_t missing;
+    PROFDB_TRY(profdb_sql_number(db, profdb_sql_store_missing_tables, &missing));
+    return missing ? profdb_database_damaged(db, "a table is missing") : NULL;
+}
+
+static int64_t header_number(const unsigned char *bytes)
+{
+    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+}
+
+/* Looks before SQLite does, which would replay another program's journal. It reads through SQLite's
+ * own descriptor, because closing a second one would drop this process's locks on the file. */
+static profdb_error *check_header(profdb *db)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_int64 size;
+    unsigned char header[100];
+    sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (!file || !file->pMethods || file->pMethods->xFileSize(file, &size) != SQLITE_OK)
+        return profdb_error_from_errno("cannot read %s", db->path);
+    if (size == 0)
+        return NULL;
+    if (size < (sqlite3_int64)sizeof header)
+        return not_ours(db);
+    if (file->pMethods->xRead(file, header, sizeof header, 0) != SQLITE_OK)
+        return profdb_error_from_errno("cannot read %s", db->path);
+    if (memcmp(header, "SQLite format 3", 16) != 0)
+        return not_ours(db);
+    return check_identity(db, header_number(header + 68), header_number(header + 60));
+}
+
+static int wait_for_lock(void *context, int tries)
+{
+    profdb *db = context;
+    db->gave_up = db->options.on_wait &&
+                  !db->options.on_wait(db->options.context, (int64_t)tries * WAIT_STEP_MS);
+    if (!db->gave_up)
+        sqlite3_sleep(WAIT_STEP_MS);
+    return !db->gave_up;
+}
+
+static profdb_error *connect_to_file(profdb *db)
+{
+    struct stat status;
+    bool exists = stat(db->path, &status) == 0;
+    if (!exists && errno != ENOENT)
+        return profdb_error_from_errno("cannot open %s", db->path);
+    if (!exists && db->options.mode != PROFDB_CREATE)
+        return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                                "there is no database %s; make one with `profdb import %s FILE`",
+                                db->path, db->path);
+    /* SQLite reports a file of one byte as empty. */
+    if (exists && (!S_ISREG(status.st_mode) || status.st_size == 1))
+        return not_ours(db);
+
+    /* The prefix keeps ":memory:" and "file:..." the names of plain files. */
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    profdb_buffer_printf(&name, "%s%s", *db->path == '/' ? "" : "./", db->path);
+    PROFDB_TRY(profdb_buffer_check(&name));
+    /* Even a reader asks to write, to roll back a killed import; SQLite settles for less. */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                (db->options.mode == PROFDB_CREATE ? SQLITE_OPEN_CREATE : 0);
+    db->created = !exists;
+    if (sqlite3_open_v2(name.data, &db->sqlite, flags, NULL) != SQLITE_OK)
+        return profdb_sql_error(db);
+    PROFDB_TRY(check_header(db));
+    sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    return profdb_sql_script(db, profdb_sql_store_connect);
+}
+
+static bool has_moved(profdb *db)
+{
+    int moved = 0;
+    sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+/* Gives a file that has no tables ours. Another process may be doing the same. */
+static profdb_error *create_schema(profdb *db)
+{
+    static const char *const parts[] = {
+        profdb_sql_schema_runs,    profdb_sql_schema_paths, profdb_sql_schema_calls,
+        profdb_sql_schema_rollups, profdb_sql_schema_graph, profdb_sql_schema_views,
+    };
+    PROFDB_AUTO(transaction) struct profdb_transaction change = {.db = db};
+    PROFDB_TRY(profdb_sql_script(db, profdb_sql_store_create));
+    int64_t objects;
+    PROFDB_TRY(profdb_sql_number(db, "SELECT count(*) FROM sqlite_schema", &objects));
+    if (objects)
+        return NULL;
+    char identity[80];
+    snprintf(identity, sizeof identity, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+             PROFDB_APPLICATION_ID, PROFDB_FORMAT_VERSION);
+    PROFDB_TRY(profdb_sql_script(db, identity));
+    for (size_t i = 0; i < PROFDB_COUNT(parts); i++)
+        PROFDB_TRY(profdb_sql_script(db, parts[i]));
+    return profdb_transaction_commit(&change);
+}
+
+static profdb_error *open_once(profdb *db)
+{
+    PROFDB_TRY(connect_to_file(db));
+    int64_t pages;
+    PROFDB_TRY(profdb_sql_number(db, "PRAGMA page_count", &pages));
+    if (pages == 0 && db->options.mode != PROFDB_CREATE)
+        return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                                "%s is empty; add a run with `profdb import %s FILE`", db->path,
+                                db->path);
+    if (pages == 0)
+        PROFDB_TRY(create_schema(db));
+    PROFDB_TRY(check_schema(db));
+    return db->options.mode == PROFDB_READ ? profdb_sql_script(db, "PRAGMA query_only = ON") : NULL;
+}
+
+/* A failed import removes the file that it made, perhaps from under this one, which starts over. */
+static profdb_error *open_file(profdb *db)
+{
+    for (;;) {
+        sqlite3_close_v2(PROFDB_MOVE(db->sqlite));
+        profdb_error *err = open_once(db);
+        if (!err || !db->sqlite || !has_moved(db))
+            return err;
+        profdb_error_free(err);
+    }
+}
+
+static char *spool_folder(const char *path)
+{
+    PROFDB_AUTO(heap) char *copy = strdup(path);
+    if (!copy)
+        return NULL;
+    const char *folder = dirname(copy), *temporary = getenv("TMPDIR");
+    if (!*path || access(folder, W_OK) != 0)
+        folder = temporary && *temporary ? temporary : "/var/tmp";
+    return strdup(folder);
+}
+
+static profdb_error *new_handle(const char *path, profdb **db)
+{
+    *db = calloc(1, sizeof **db);
+    if (!*db || !((*db)->path = strdup(path)) || !((*db)->folder = spool_folder(path)))
+        return profdb_error_no_memory();
+    return NULL;
+}
+
+profdb_error *profdb_open(const char *path, const struct profdb_open_options *options, profdb **db)
+{
+    if (!path || !*path)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "the database needs a path");
+    PROFDB_AUTO(database) profdb *opened = NULL;
+    PROFDB_TRY(new_handle(path, &opened));
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&opened->options, options));
+    profdb_error *err = open_file(opened);
+    opened->run_begun = err != NULL;
+    if (!err)
+        *db = PROFDB_MOVE(opened);
+    return err;
+}
+
+profdb_error *profdb_database_borrow(sqlite3 *sqlite, profdb **db)
+{
+    const char *path = sqlite3_db_filename(sqlite, "main");
+    PROFDB_AUTO(database) profdb *opened = NULL;
+    PROFDB_TRY(new_handle(path && *path ? path : "the main database", &opened));
+    opened->sqlite = sqlite;
+    opened->borrowed = true;
+    PROFDB_TRY(check_schema(opened));
+    *db = PROFDB_MOVE(opened);
+    return NULL;
+}
+
+/* Under the write lock, so that no other import can be landing in the file as it goes. */
+static void remove_if_unused(profdb *db)
+{
+    struct stat status;
+    int64_t runs = 0;
+    if (!db->sqlite)
+        return;
+    sqlite3_busy_timeout(db->sqlite, 200);
+    if (stat(db->path, &status) != 0 || has_moved(db))
+        return;
+    PROFDB_AUTO(error) profdb_error *err = NULL;
+    if (status.st_size)
+        err = profdb_sql_script(db, "BEGIN IMMEDIATE");
+    if (status.st_size && !err)
+        err = profdb_sql_number(db, "SELECT count(*) FROM sqlite_sequence", &runs);
+    if (!err && runs == 0)
+        unlink(db->path);
+}
+
+void profdb_close(profdb *db)
+{
+    if (!db)
+        return;
+    if (db->created && db->run_begun)
+        remove_if_unused(db);
+    if (!db->borrowed)
+        sqlite3_close_v2(db->sqlite);
+    free(db->path);
+    free(db->folder);
+    free(db);
+}
+
+profdb_error *profdb_database_require_write(const profdb *db)
+{
+    if (db->options.mode != PROFDB_READ)
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_USAGE,
+                            "%s is open for reading; open it with PROFDB_WRITE or PROFDB_CREATE",
+                            db->path);
+}
+
+profdb_error *profdb_database_require_idle(const profdb *db)
+{
+    if (sqlite3_txn_state(db->sqlite, NULL) == SQLITE_TXN_NONE)
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_USAGE,
+                            "a result is still reading %s; free it before changing the file",
+                            db->path);
+}
+
+profdb_error *profdb_transaction_read(profdb *db, struct profdb_transaction *transaction)
+{
+    PROFDB_TRY(profdb_sql_prepare(db, "SELECT 1 FROM main.sqlite_schema", &transaction->hold));
+    profdb_error *err;
+    profdb_sql_row(db, transaction->hold, &err);
+    return err;
+}
+
+profdb_error *profdb_transaction_write(profdb *db, struct profdb_transaction *transaction)
+{
+    PROFDB_TRY(profdb_database_require_write(db));
+    PROFDB_TRY(profdb_database_require_idle(db));
+    transaction->db = db;
+    PROFDB_TRY(profdb_sql_script(db, "BEGIN IMMEDIATE"));
+    while (has_moved(db)) {
+        PROFDB_TRY(open_file(db));
+        PROFDB_TRY(profdb_sql_script(db, "BEGIN IMMEDIATE"));
+    }
+    return NULL;
+}
+
+profdb_error *profdb_transaction_commit(struct profdb_transaction *transaction)
+{
+    PROFDB_TRY(profdb_sql_script(transaction->db, "COMMIT"));
+    transaction->db = NULL;
+    return NULL;
+}
+
+void profdb_transaction_cleanup(struct profdb_transaction *transaction)
+{
+    sqlite3_finalize(transaction->hold);
+    if (transaction->db && transaction->db->sqlite) {
+        sqlite3 *sqlite = transaction->db->sqlite;
+        sqlite3_exec(sqlite, "ROLLBACK", NULL, NULL, NULL);
+        /* After a failed write SQLite leaves the journal for the next reader, so be that reader. */
+        sqlite3_busy_handler(sqlite, NULL, NULL);
+        sqlite3_exec(sqlite, "PRAGMA page_count", NULL, NULL, NULL);
+        sqlite3_busy_handler(sqlite, wait_for_lock, transaction->db);
+    }
+    *transaction = (struct profdb_transaction){0};
+}

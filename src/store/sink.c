@@ -1,0 +1,318 @@
+#include "store/sink.h"
+
+#include "base/attrs.h"
+#include "sql/store/insert_repair.sql.h"
+#include "sql/store/insert_run.sql.h"
+#include "store/calls/rows.h"
+#include "store/graph.h"
+
+enum kind {
+    UNDECIDED,
+    CALLS,
+    STACKS,
+    GRAPH,
+};
+
+static const char *const kind_names[] = {[CALLS] = "calls", [STACKS] = "stacks", [GRAPH] = "graph"};
+
+struct profdb_sink {
+    profdb *db;
+    struct profdb_import_options options; /* its strings are the caller's, and are not kept */
+    struct profdb_buffer name, labels;
+    enum kind kind;
+    struct profdb_catalog catalog;
+    struct profdb_intern repair_texts;
+    PROFDB_ARRAY(struct profdb_repair) repairs; /* `what` is set only at the commit */
+    struct profdb_events events;
+    struct profdb_costs costs;
+    struct profdb_graph *graph;
+};
+
+profdb_error *profdb_labels_to_json(const char *const *labels, struct profdb_buffer *json)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer member = {0};
+    for (; labels && *labels; labels++) {
+        struct profdb_text key, value;
+        if (!profdb_text_split(profdb_text_of(*labels), "=", &key, &value) || !key.length)
+            return profdb_error_new(PROFDB_ERROR_USAGE,
+                                    "the label \"%s\" is not KEY=VALUE, as in branch=main",
+                                    *labels);
+        profdb_buffer_clear(&member);
+        profdb_attrs_key(&member, key);
+        profdb_attrs_quote(&member, value);
+        profdb_attrs_close(&member);
+        PROFDB_TRY(profdb_buffer_check(&member));
+        profdb_attrs_merge(json, profdb_buffer_text(&member));
+    }
+    if (!json->length)
+        profdb_buffer_puts(json, "{}");
+    return profdb_buffer_check(json);
+}
+
+profdb_error *profdb_sink_new(profdb *db, const struct profdb_import_options *options,
+                              struct profdb_sink **sink)
+{
+    PROFDB_TRY(profdb_database_require_write(db));
+    db->run_begun = true;
+    PROFDB_AUTO(sink) struct profdb_sink *made = calloc(1, sizeof *made);
+    if (!made)
+        return profdb_error_no_memory();
+    made->db = db;
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&made->options, options));
+    profdb_buffer_append_utf8(&made->name, profdb_text_of(made->options.name));
+    PROFDB_TRY(profdb_buffer_check(&made->name));
+    PROFDB_TRY(profdb_labels_to_json(made->options.labels, &made->labels));
+    PROFDB_TRY(profdb_events_init(&made->events, &made->catalog, db->folder));
+    PROFDB_TRY(profdb_costs_init(&made->costs, db->folder));
+    *sink = PROFDB_MOVE(made);
+    return NULL;
+}
+
+void profdb_sink_free(struct profdb_sink *sink)
+{
+    if (!sink)
+        return;
+    profdb_graph_free(sink->graph);
+    profdb_costs_cleanup(&sink->costs);
+    profdb_events_cleanup(&sink->events);
+    profdb_catalog_cleanup(&sink->catalog);
+    profdb_intern_cleanup(&sink->repair_texts);
+    profdb_buffer_cleanup(&sink->name);
+    profdb_buffer_cleanup(&sink->labels);
+    free(sink->repairs.items);
+    free(sink);
+}
+
+const char *profdb_sink_folder(const struct profdb_sink *sink)
+{
+    return sink->db->folder;
+}
+
+profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path, const char *format)
+{
+    if (!sink->name.length) {
+        struct profdb_text name = profdb_text_of(strcmp(path, "-") ? path : "stdin"), folder;
+        while (profdb_text_strip_suffix(&name, "/"))
+            continue;
+        profdb_text_split_last(name, "/", &folder, &name);
+        profdb_buffer_append_utf8(&sink->name, name);
+        PROFDB_TRY(profdb_buffer_check(&sink->name));
+    }
+    struct profdb_catalog_source source;
+    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, profdb_text_of(path), &source.path));
+    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, profdb_text_of(format), &source.format));
+    sink->catalog.invalid_utf8 = 0; /* a file's name is no part of the input */
+    return PROFDB_PUSH(&sink->catalog.sources, source);
+}
+
+profdb_error *profdb_sink_progress(struct profdb_sink *sink, const struct profdb_progress *progress)
+{
+    if (sink->options.on_progress && !sink->options.on_progress(sink->options.context, progress))
+        return profdb_error_new(PROFDB_ERROR_CANCELLED, "cancelled; nothing was imported");
+    return NULL;
+}
+
+/* ---- Repairs ---- */
+
+static profdb_error *tally(struct profdb_sink *sink, const char *what, int64_t count, bool routine)
+{
+    uint32_t id;
+    PROFDB_TRY(profdb_intern_add(&sink->repair_texts, profdb_text_of(what), &id));
+    PROFDB_TRY(PROFDB_EXTEND(&sink->repairs, (size_t)id + 1));
+    struct profdb_repair *repair = &sink->repairs.items[id];
+    repair->routine = routine;
+    if (__builtin_add_overflow(repair->count, count, &repair->count))
+        repair->count = INT64_MAX;
+    return NULL;
+}
+
+profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what, int64_t count)
+{
+    if (!count || !sink->options.strict)
+        return count ? tally(sink, what, count, false) : NULL;
+    const char *colon = strstr(what, ": ");
+    return profdb_error_new(PROFDB_ERROR_INPUT, "%.*s; import without --strict to repair it",
+                            (int)(colon ? (size_t)(colon - what) : strlen(what)), what);
+}
+
+profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what, int64_t count)
+{
+    return count ? tally(sink, what, count, true) : NULL;
+}
+
+/* Counts the texts that the catalog respelt on its way to this result. */
+static profdb_error *count_respelt(struct profdb_sink *sink, profdb_error *result)
+{
+    int64_t count = sink->catalog.invalid_utf8;
+    sink->catalog.invalid_utf8 = 0;
+    return result || !count ? result : profdb_sink_repair(sink, PROFDB_REPAIR_NOT_UTF8, count);
+}
+
+/* ---- Names ---- */
+
+profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb_frame *frame,
+                                   uint32_t *function)
+{
+    return count_respelt(sink, profdb_catalog_function(&sink->catalog, frame, function));
+}
+
+static profdb_error *add_text(struct profdb_sink *sink, struct profdb_text text, uint32_t *id)
+{
+    return count_respelt(sink, profdb_catalog_add_text(&sink->catalog, text, id));
+}
+
+profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pid,
+                                 struct profdb_text tid, uint32_t *thread)
+{
+    uint32_t pid_text, tid_text;
+    PROFDB_TRY(add_text(sink, pid, &pid_text));
+    PROFDB_TRY(add_text(sink, tid, &tid_text));
+    return profdb_catalog_thread(&sink->catalog, pid_text, tid_text, false, thread);
+}
+
+profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
+                                      struct profdb_text name)
+{
+    return add_text(sink, name, &sink->catalog.lanes.items[thread].name);
+}
+
+profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid,
+                                       struct profdb_text name)
+{
+    uint32_t pid_text, name_text, source = (uint32_t)sink->catalog.sources.count;
+    PROFDB_TRY(add_text(sink, pid, &pid_text));
+    PROFDB_TRY(add_text(sink, name, &name_text));
+    if (name_text == PROFDB_NONE)
+        return NULL;
+    return profdb_map_put(&sink->catalog.process_names, profdb_map_pair(source, pid_text),
+                          name_text);
+}
+
+profdb_error *profdb_sink_metric(struct profdb_sink *sink, struct profdb_text name,
+                                 struct profdb_text unit, uint32_t *metric)
+{
+    return count_respelt(sink, profdb_catalog_metric(&sink->catalog, name, unit, metric));
+}
+
+/* ---- Costs ---- */
+
+static inline profdb_error *settle_kind(struct profdb_sink *sink, enum kind kind)
+{
+    if (sink->kind != kind && sink->kind != UNDECIDED)
+        return profdb_error_new(PROFDB_ERROR_INPUT,
+                                "this input is of kind `%s`, and what came before it of kind `%s`; "
+                                "import them as separate runs",
+                                kind_names[kind], kind_names[sink->kind]);
+    sink->kind = kind;
+    return NULL;
+}
+
+profdb_error *profdb_sink_event(struct profdb_sink *sink, const struct profdb_event *event)
+{
+    if (event->type != PROFDB_EVENT_TICK)
+        PROFDB_TRY(settle_kind(sink, CALLS));
+    return profdb_events_add(&sink->events, event);
+}
+
+profdb_error *profdb_sink_async_event(struct profdb_sink *sink, const struct profdb_event *event,
+                                      struct profdb_text id)
+{
+    PROFDB_TRY(settle_kind(sink, CALLS));
+    return profdb_events_add_async(&sink->events, event, id);
+}
+
+profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent, uint32_t function,
+                               uint32_t *path)
+{
+    PROFDB_TRY(settle_kind(sink, STACKS));
+    return profdb_paths_child(&sink->costs.paths, parent, function, path);
+}
+
+profdb_error *profdb_sink_sample(struct profdb_sink *sink, const struct profdb_sample *sample)
+{
+    return profdb_costs_add(&sink->costs, sample);
+}
+
+profdb_error *profdb_sink_graph(struct profdb_sink *sink, struct profdb_graph **graph)
+{
+    PROFDB_TRY(settle_kind(sink, GRAPH));
+    if (!sink->graph)
+        PROFDB_TRY(profdb_graph_new(&sink->graph));
+    *graph = sink->graph;
+    return NULL;
+}
+
+/* ---- The commit ---- */
+
+static profdb_error *refuse_if_empty(const struct profdb_sink *sink)
+{
+    if (sink->graph || sink->events.call_count || sink->costs.sample_count)
+        return NULL;
+    const struct profdb_catalog *catalog = &sink->catalog;
+    profdb_error *err =
+        profdb_error_new(PROFDB_ERROR_INPUT, "there are no calls or samples to store");
+    if (catalog->sources.count != 1)
+        return err;
+    return profdb_error_at(err, "%s",
+                           profdb_catalog_text(catalog, catalog->sources.items[0].path).data);
+}
+
+static profdb_error *store_costs(struct profdb_sink *sink, struct profdb_storing *storing)
+{
+    if (sink->kind == GRAPH)
+        return profdb_graph_store(sink->graph, storing);
+    PROFDB_AUTO(path_rows) struct profdb_path_rows paths = {0};
+    PROFDB_TRY(profdb_path_rows_begin(&paths, storing));
+    if (sink->kind == CALLS)
+        PROFDB_TRY(profdb_calls_store(&sink->events, &sink->costs, &paths));
+    profdb_events_cleanup(&sink->events);
+    return profdb_costs_store(&sink->costs, &paths);
+}
+
+static profdb_error *store_run(struct profdb_sink *sink, int64_t *run)
+{
+    profdb *db = sink->db;
+    struct profdb_text name =
+        sink->name.length ? profdb_buffer_text(&sink->name) : profdb_text_of("run");
+    PROFDB_TRY(PROFDB_EXECUTE(db, profdb_sql_store_insert_run, profdb_sql_text(name),
+                              profdb_sql_text(profdb_text_of(kind_names[sink->kind])),
+                              profdb_sql_text(profdb_buffer_text(&sink->labels))));
+    *run = sqlite3_last_insert_rowid(db->sqlite);
+    PROFDB_AUTO(storing)
+    struct profdb_storing storing = {
+        .db = db, .sink = sink, .catalog = &sink->catalog, .run = *run};
+    PROFDB_TRY(profdb_storing_begin(&storing));
+    PROFDB_TRY(store_costs(sink, &storing));
+    PROFDB_TRY(profdb_storing_finish(&storing));
+    for (uint32_t i = 0; i < sink->repairs.count; i++) {
+        struct profdb_repair *repair = &sink->repairs.items[i];
+        repair->what = profdb_intern_text(&sink->repair_texts, i).data;
+        PROFDB_TRY(PROFDB_EXECUTE(db, profdb_sql_store_insert_repair, profdb_sql_integer(*run),
+                                  profdb_sql_text(profdb_text_of(repair->what)),
+                                  profdb_sql_integer(repair->count),
+                                  profdb_sql_integer(repair->routine)));
+    }
+    return profdb_storing_report(&storing); /* the last chance to cancel */
+}
+
+profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink)
+{
+    return profdb_database_require_idle(sink->db);
+}
+
+profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run)
+{
+    if (sink->kind == CALLS)
+        PROFDB_TRY(profdb_calls_prepare(&sink->events, sink));
+    PROFDB_TRY(refuse_if_empty(sink));
+    int64_t stored;
+    PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
+    PROFDB_TRY(profdb_transaction_write(sink->db, &change));
+    PROFDB_TRY(store_run(sink, &stored));
+    PROFDB_TRY(profdb_transaction_commit(&change));
+    for (size_t i = 0; sink->options.on_repair && i < sink->repairs.count; i++)
+        sink->options.on_repair(sink->options.context, &sink->repairs.items[i]);
+    if (run)
+        *run = stored;
+    return NULL;
+}

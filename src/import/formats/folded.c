@@ -60,16 +60,30 @@ static bool is_spaced(struct profdb_text stack)
     return !located_as_one && !profdb_text_starts(stack, "thread (");
 }
 
+/* Tells "app.py" and "<frozen site>" from a thread's id or a list of parameters. */
+static bool is_file_name(struct profdb_text text)
+{
+    if (profdb_text_starts(text, "<"))
+        return profdb_text_ends(text, ">");
+    return profdb_text_contains(text, ".") && !profdb_text_contains(text, ", ") &&
+           !profdb_text_ends(text, ".") && !profdb_number_is_decimal(text);
+}
+
+/* py-spy writes "name (file)" where it has no line, and rbspy "name - file:line". */
 static struct profdb_frame unpack(struct profdb_text packed)
 {
     struct profdb_frame frame = profdb_frame_unpack(packed);
-    struct profdb_text name, place, file, line;
-    /* rbspy writes "name - file:line". */
-    if (!frame.file.length && profdb_text_split_last(packed, " - ", &name, &place) &&
-        profdb_text_split_last(place, ":", &file, &line) &&
-        profdb_number_integer(line, &frame.line))
-        frame = (struct profdb_frame){.name = name, .file = file};
-    frame.line = 0;
+    struct profdb_text name, file, line;
+    if (frame.file.length)
+        return (struct profdb_frame){.name = frame.name, .file = frame.file};
+    if (profdb_text_ends(packed, ")") && profdb_text_split_last(packed, " (", &name, &file) &&
+        profdb_text_strip_suffix(&file, ")") && is_file_name(file))
+        return (struct profdb_frame){.name = name, .file = file};
+    if (packed.length && profdb_is_digit(packed.data[packed.length - 1]) &&
+        profdb_text_split_last(packed, " - ", &name, &file) &&
+        profdb_text_split_last(file, ":", &file, &line) && profdb_number_is_decimal(line) &&
+        is_file_name(file))
+        return (struct profdb_frame){.name = name, .file = file};
     return frame;
 }
 

@@ -1,0 +1,434 @@
+/* pprof's profile.proto: each sample type is a metric, and a sample's labels are its attributes.
+ *
+ * Samples refer to locations, those to functions and mappings, and all of them to strings, but
+ * they may come in any order. So they are spooled, and read back with each table before its users.
+ */
+#include "base/attrs.h"
+#include "base/intern.h"
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/spool.h"
+#include "base/varint.h"
+#include "import/protobuf.h"
+#include "import/sampled.h"
+
+#include <inttypes.h>
+
+/* The numbers of each message's fields. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_MAPPING,
+    PROFILE_LOCATION,
+    PROFILE_FUNCTION,
+    PROFILE_STRING,
+    PROFILE_DEFAULT_TYPE = 14,
+    PROFILE_LAST = 16,
+};
+/* clang-format off */
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_LINE };
+/* clang-format on */
+
+struct sample_type {
+    uint64_t name, unit; /* strings */
+    uint32_t metric;
+    int64_t scale; /* to nanoseconds, or 1 */
+};
+
+struct label {
+    uint64_t fields[LABEL_NUMBER + 1];
+    size_t position;
+};
+
+struct reader {
+    struct profdb_sink *sink;
+    struct profdb_spool *spool;
+    bool cut_short;
+    PROFDB_ARRAY(struct sample_type) types;
+    uint64_t default_type; /* a string */
+    struct profdb_intern texts;
+    PROFDB_ARRAY(uint32_t) strings; /* in `texts` */
+    PROFDB_ARRAY(struct profdb_frame) frames;
+    struct profdb_map functions, mappings; /* from ids to `frames` */
+    /* Each location's functions, innermost first, after a PROFDB_NONE. */
+    PROFDB_ARRAY(uint32_t) inlined;
+    struct profdb_map locations; /* from ids to the last of those */
+    struct profdb_sample sample; /* the one being read, and its parts */
+    profdb_protobuf_numbers stack, values;
+    PROFDB_ARRAY(struct label) labels;
+    struct profdb_buffer scratch;
+};
+
+static void profdb_reader_cleanup(struct reader *reader)
+{
+    profdb_spool_free(reader->spool);
+    free(reader->types.items);
+    profdb_intern_cleanup(&reader->texts);
+    free(reader->strings.items);
+    free(reader->frames.items);
+    profdb_map_cleanup(&reader->functions);
+    profdb_map_cleanup(&reader->mappings);
+    free(reader->inlined.items);
+    profdb_map_cleanup(&reader->locations);
+    free(reader->stack.items);
+    free(reader->values.items);
+    free(reader->labels.items);
+    profdb_buffer_cleanup(&reader->scratch);
+}
+
+/* ---- Reading the file ---- */
+
+static profdb_error *keep_field(struct reader *reader, const struct profdb_protobuf_field *field)
+{
+    if (field->number == PROFILE_DEFAULT_TYPE)
+        reader->default_type = field->value;
+    if (field->number > PROFILE_STRING)
+        return NULL;
+    if (!field->delimited)
+        return PROFDB_BAD_INPUT("field %" PRIu64 " of the profile is a number", field->number);
+    if (field->number == PROFILE_STRING) {
+        uint32_t text;
+        PROFDB_TRY(profdb_intern_add(&reader->texts, field->bytes, &text));
+        return PROFDB_PUSH(&reader->strings, text);
+    }
+    if (field->number == PROFILE_SAMPLE_TYPE) {
+        uint64_t type[TYPE_UNIT + 1];
+        PROFDB_TRY(profdb_protobuf_scalars(field->bytes, type, PROFDB_COUNT(type)));
+        if (reader->types.count == PROFDB_MAX_METRICS)
+            return profdb_error_new(PROFDB_ERROR_LIMIT, "there are more than %d sample types",
+                                    PROFDB_MAX_METRICS);
+        return PROFDB_PUSH(&reader->types,
+                           (struct sample_type){.name = type[TYPE_NAME], .unit = type[TYPE_UNIT]});
+    }
+    uint32_t stage = field->number == PROFILE_SAMPLE ? 2 : field->number == PROFILE_LOCATION;
+    struct profdb_record record = {
+        .group = stage, .tag = (uint32_t)field->number, .payload = field->bytes};
+    return profdb_spool_add(reader->spool, &record);
+}
+
+static profdb_error *read_fields(struct reader *reader, struct profdb_input *input)
+{
+    while (!reader->cut_short && profdb_input_need(input, 1)) {
+        bool near_end = !profdb_input_need(input, 2 * PROFDB_VARINT_MAX);
+        struct profdb_protobuf window =
+            profdb_protobuf_of(profdb_text_between(input->at, input->end));
+        struct profdb_protobuf_field field;
+        if (!profdb_protobuf_header(&window, &field)) {
+            reader->cut_short = near_end;
+            return near_end ? NULL : profdb_protobuf_check(&window);
+        }
+        input->at = (const char *)window.at;
+        if (field.delimited && field.value > PROFDB_MAX_LINE)
+            return profdb_error_new(PROFDB_ERROR_LIMIT, "a record is longer than %d bytes",
+                                    PROFDB_MAX_LINE);
+        if (field.delimited && !profdb_input_take(input, (size_t)field.value, &field.bytes))
+            reader->cut_short = true;
+        else
+            PROFDB_TRY(keep_field(reader, &field));
+    }
+    return NULL;
+}
+
+/* ---- The tables ---- */
+
+static profdb_error *missing(const struct reader *reader, const char *what, uint64_t id)
+{
+    return PROFDB_BAD_INPUT("%s %" PRIu64 " is used but never defined%s", what, id,
+                            reader->cut_short ? ", because the file ends early" : "");
+}
+
+static profdb_error *find_string(const struct reader *reader, uint64_t index,
+                                 struct profdb_text *text)
+{
+    *text = (struct profdb_text){0};
+    if (index >= reader->strings.count)
+        return missing(reader, "string", index);
+    *text = profdb_intern_text(&reader->texts, reader->strings.items[index]);
+    return NULL;
+}
+
+static profdb_error *define(struct profdb_map *table, const char *what, uint64_t id, size_t index)
+{
+    if (profdb_map_get(table, id) != PROFDB_NONE)
+        return PROFDB_BAD_INPUT("%s %" PRIu64 " is defined twice", what, id);
+    if (index >= PROFDB_NONE)
+        return profdb_number_overflow();
+    return profdb_map_put(table, id, (uint32_t)index);
+}
+
+static profdb_error *declare_metric(struct reader *reader, struct sample_type *type)
+{
+    struct profdb_text name, unit;
+    PROFDB_TRY(find_string(reader, type->name, &name));
+    PROFDB_TRY(find_string(reader, type->unit, &unit));
+    profdb_buffer_clear(&reader->scratch);
+    profdb_buffer_append(&reader->scratch, name.length ? name : profdb_text_of("samples"));
+    /* Some producers tell their types apart by the unit alone. */
+    for (size_t i = 0; i < reader->types.count; i++) {
+        if (&reader->types.items[i] != type && reader->types.items[i].name == type->name) {
+            if (reader->types.items[i].unit == type->unit)
+                return PROFDB_BAD_INPUT("two sample types are called '%.*s'", PROFDB_SHOW(name));
+            profdb_buffer_printf(&reader->scratch, "_%.*s", PROFDB_SHOW(unit));
+            break;
+        }
+    }
+    PROFDB_TRY(profdb_buffer_check(&reader->scratch));
+    int power = 0;
+    if (profdb_number_time_unit(unit, &power))
+        unit = profdb_text_of("ns");
+    for (type->scale = 1; power > 0; power--)
+        type->scale *= 10;
+    return profdb_sink_metric(reader->sink, profdb_buffer_text(&reader->scratch),
+                              unit.length ? unit : profdb_text_of("count"), &type->metric);
+}
+
+/* The default comes first: the type that the profile names, or else its last. */
+static profdb_error *declare_metrics(struct reader *reader)
+{
+    if (!reader->types.count)
+        return PROFDB_BAD_INPUT("the profile has no sample types");
+    size_t first = reader->types.count - 1;
+    for (size_t i = 0; reader->default_type && i < reader->types.count; i++)
+        if (reader->types.items[i].name == reader->default_type)
+            first = i;
+    PROFDB_TRY(declare_metric(reader, &reader->types.items[first]));
+    for (size_t i = 0; i < reader->types.count; i++)
+        if (i != first)
+            PROFDB_TRY(declare_metric(reader, &reader->types.items[i]));
+    return NULL;
+}
+
+static profdb_error *read_mapping(struct reader *reader, struct profdb_text bytes)
+{
+    uint64_t mapping[MAPPING_FILE + 1];
+    struct profdb_frame frame = {0};
+    PROFDB_TRY(profdb_protobuf_scalars(bytes, mapping, PROFDB_COUNT(mapping)));
+    PROFDB_TRY(find_string(reader, mapping[MAPPING_FILE], &frame.library));
+    PROFDB_TRY(define(&reader->mappings, "mapping", mapping[MAPPING_ID], reader->frames.count));
+    return PROFDB_PUSH(&reader->frames, frame);
+}
+
+static profdb_error *read_function(struct reader *reader, struct profdb_text bytes)
+{
+    uint64_t function[FUNCTION_LINE + 1];
+    PROFDB_TRY(profdb_protobuf_scalars(bytes, function, PROFDB_COUNT(function)));
+    int64_t line = (int64_t)function[FUNCTION_LINE];
+    struct profdb_frame frame = {.line = line > 0 ? line : 0};
+    PROFDB_TRY(find_string(reader, function[FUNCTION_NAME], &frame.name));
+    if (!frame.name.length)
+        PROFDB_TRY(find_string(reader, function[FUNCTION_SYSTEM_NAME], &frame.name));
+    PROFDB_TRY(find_string(reader, function[FUNCTION_FILE], &frame.file));
+    PROFDB_TRY(define(&reader->functions, "function", function[FUNCTION_ID], reader->frames.count));
+    return PROFDB_PUSH(&reader->frames, frame);
+}
+
+/* Adds a frame to the location being read. Without a function's name, its address stands in. */
+static profdb_error *add_inlined(struct reader *reader, const uint64_t *location, uint64_t id)
+{
+    struct profdb_frame frame = {0};
+    uint32_t function = profdb_map_get(&reader->functions, id);
+    uint32_t mapping = profdb_map_get(&reader->mappings, location[LOCATION_MAPPING]);
+    if (function != PROFDB_NONE)
+        frame = reader->frames.items[function];
+    else if (id)
+        return missing(reader, "function", id);
+    /* Like pprof, take a mapping that is not there for an unknown one. */
+    if (mapping != PROFDB_NONE)
+        frame.library = reader->frames.items[mapping].library;
+    if (!frame.name.length) {
+        profdb_buffer_clear(&reader->scratch);
+        profdb_buffer_printf(&reader->scratch, "0x%" PRIx64, location[LOCATION_ADDRESS]);
+        PROFDB_TRY(profdb_buffer_check(&reader->scratch));
+        frame.name = profdb_buffer_text(&reader->scratch);
+    }
+    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
+    return PROFDB_PUSH(&reader->inlined, function);
+}
+
+static profdb_error *read_location(struct reader *reader, struct profdb_text bytes)
+{
+    uint64_t location[LOCATION_ADDRESS + 1], line[LINE_FUNCTION + 1];
+    PROFDB_TRY(profdb_protobuf_scalars(bytes, location, PROFDB_COUNT(location)));
+    PROFDB_TRY(PROFDB_PUSH(&reader->inlined, PROFDB_NONE));
+    struct profdb_protobuf message = profdb_protobuf_of(bytes);
+    for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);) {
+        if (field.number == LOCATION_LINE) {
+            PROFDB_TRY(profdb_protobuf_scalars(field.bytes, line, PROFDB_COUNT(line)));
+            PROFDB_TRY(add_inlined(reader, location, line[LINE_FUNCTION]));
+        }
+    }
+    if (PROFDB_LAST(&reader->inlined) == PROFDB_NONE)
+        PROFDB_TRY(add_inlined(reader, location, 0));
+    return define(&reader->locations, "location", location[LOCATION_ID], reader->inlined.count - 1);
+}
+
+/* ---- The samples ---- */
+
+static int compare_labels(const void *left, const void *right)
+{
+    const struct label *a = left, *b = right;
+    if (a->fields[LABEL_KEY] != b->fields[LABEL_KEY])
+        return a->fields[LABEL_KEY] < b->fields[LABEL_KEY] ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static profdb_error *write_label_text(struct reader *reader, uint64_t string)
+{
+    struct profdb_text text;
+    PROFDB_TRY(find_string(reader, string, &text));
+    if (reader->scratch.length > PROFDB_MAX_ATTRS)
+        return profdb_error_new(PROFDB_ERROR_LIMIT, "a sample has more than %d bytes of labels",
+                                PROFDB_MAX_ATTRS);
+    bool mended = profdb_attrs_quote(&reader->scratch, text);
+    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);
+}
+
+/* Writes labels that share a key as one member: an array, if there are several. */
+static profdb_error *write_member(struct reader *reader, const struct label *labels, size_t count)
+{
+    struct profdb_buffer *attrs = &reader->scratch;
+    profdb_buffer_put(attrs, attrs->length ? ',' : '{');
+    PROFDB_TRY(write_label_text(reader, labels->fields[LABEL_KEY]));
+    profdb_buffer_puts(attrs, count > 1 ? ":[" : ":");
+    for (size_t i = 0; i < count; i++) {
+        profdb_buffer_puts(attrs, i ? "," : "");
+        if (labels[i].fields[LABEL_TEXT])
+            PROFDB_TRY(write_label_text(reader, labels[i].fields[LABEL_TEXT]));
+        else
+            profdb_buffer_printf(attrs, "%" PRId64, (int64_t)labels[i].fields[LABEL_NUMBER]);
+    }
+    profdb_buffer_puts(attrs, count > 1 ? "]" : "");
+    return NULL;
+}
+
+static profdb_error *write_labels(struct reader *reader)
+{
+    struct label *labels = reader->labels.items;
+    size_t count = reader->labels.count;
+    if (count > 1)
+        qsort(labels, count, sizeof *labels, compare_labels);
+    profdb_buffer_clear(&reader->scratch);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && labels[end].fields[LABEL_KEY] == labels[first].fields[LABEL_KEY])
+            end++;
+        PROFDB_TRY(write_member(reader, &labels[first], end - first));
+    }
+    profdb_attrs_close(&reader->scratch);
+    reader->sample.attrs = profdb_buffer_text(&reader->scratch);
+    return profdb_buffer_check(&reader->scratch);
+}
+
+static profdb_error *find_path(struct reader *reader)
+{
+    uint32_t *path = &reader->sample.path;
+    *path = PROFDB_NONE;
+    for (size_t i = reader->stack.count; i-- > 0;) {
+        uint32_t at = profdb_map_get(&reader->locations, reader->stack.items[i]);
+        if (at == PROFDB_NONE)
+            return missing(reader, "location", reader->stack.items[i]);
+        for (; reader->inlined.items[at] != PROFDB_NONE; at--)
+            PROFDB_TRY(profdb_sink_path(reader->sink, *path, reader->inlined.items[at], path));
+    }
+    return NULL;
+}
+
+static profdb_error *add_values(struct reader *reader)
+{
+    if (reader->values.count != reader->types.count)
+        return PROFDB_BAD_INPUT("a sample has %zu values, but there are %zu sample types",
+                                reader->values.count, reader->types.count);
+    if (reader->sample.path == PROFDB_NONE)
+        return profdb_sampled_add(reader->sink, &reader->sample);
+    for (size_t i = 0; i < reader->types.count; i++) {
+        int64_t value = (int64_t)reader->values.items[i];
+        if (value < 0)
+            return PROFDB_BAD_INPUT("a sample is negative, as in a difference of two profiles; "
+                                    "import each of them, and use 'profdb diff'");
+        if (__builtin_mul_overflow(value, reader->types.items[i].scale, &reader->sample.self))
+            return profdb_number_overflow();
+        reader->sample.metric = reader->types.items[i].metric;
+        if (value)
+            PROFDB_TRY(profdb_sink_sample(reader->sink, &reader->sample));
+    }
+    return NULL;
+}
+
+static profdb_error *read_sample(struct reader *reader, struct profdb_text bytes)
+{
+    reader->stack.count = reader->values.count = reader->labels.count = 0;
+    struct profdb_protobuf message = profdb_protobuf_of(bytes);
+    for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);) {
+        if (field.number == SAMPLE_LOCATION) {
+            PROFDB_TRY(profdb_protobuf_repeated(&field, &reader->stack));
+        } else if (field.number == SAMPLE_VALUE) {
+            PROFDB_TRY(profdb_protobuf_repeated(&field, &reader->values));
+        } else if (field.number == SAMPLE_LABEL) {
+            struct label label = {.position = reader->labels.count};
+            PROFDB_TRY(
+                profdb_protobuf_scalars(field.bytes, label.fields, PROFDB_COUNT(label.fields)));
+            PROFDB_TRY(PROFDB_PUSH(&reader->labels, label));
+        }
+    }
+    PROFDB_TRY(profdb_protobuf_check(&message));
+    PROFDB_TRY(find_path(reader));
+    PROFDB_TRY(write_labels(reader));
+    return add_values(reader);
+}
+
+static profdb_error *read_pprof(const struct profdb_source *source)
+{
+    static profdb_error *(*const readers[])(struct reader *, struct profdb_text) = {
+        [PROFILE_SAMPLE] = read_sample,
+        [PROFILE_MAPPING] = read_mapping,
+        [PROFILE_LOCATION] = read_location,
+        [PROFILE_FUNCTION] = read_function,
+    };
+    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink};
+    PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
+    PROFDB_TRY(read_fields(&reader, source->input));
+    reader.cut_short |= source->input->gzip_cut;
+    PROFDB_TRY(declare_metrics(&reader));
+    PROFDB_TRY(profdb_sampled_start(source->sink, &reader.sample));
+    PROFDB_TRY(profdb_spool_sort(reader.spool));
+    for (const struct profdb_record *record; (record = profdb_spool_peek(reader.spool));
+         profdb_spool_pop(reader.spool))
+        PROFDB_TRY(readers[record->tag](&reader, record->payload));
+    PROFDB_TRY(profdb_spool_check(reader.spool));
+    return reader.cut_short ? profdb_sampled_cut_short(source) : NULL;
+}
+
+/* ---- Recognising it: the format has no mark, so every field must be one of a profile's ---- */
+
+static bool is_sample_type(struct profdb_text bytes)
+{
+    struct profdb_protobuf message = profdb_protobuf_of(bytes);
+    for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);)
+        if (field.number > TYPE_UNIT || field.delimited)
+            return false;
+    return message.at == message.end;
+}
+
+static enum profdb_match recognise(struct profdb_text head)
+{
+    struct profdb_protobuf message = profdb_protobuf_of(head);
+    int types = 0, records = 0;
+    for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);) {
+        if (field.number > PROFILE_LAST || (field.number <= PROFILE_STRING && !field.delimited) ||
+            (field.number == PROFILE_SAMPLE_TYPE && !is_sample_type(field.bytes)))
+            break;
+        types += field.number == PROFILE_SAMPLE_TYPE && field.bytes.length;
+        records += field.number <= PROFILE_STRING;
+    }
+    /* Large tables may come before the sample types. Regular text can pass for such records. */
+    bool binary = !profdb_text_is_utf8(head);
+    return types || (records > 100 && binary) ? PROFDB_MATCH_LIKELY : PROFDB_MATCH_NO;
+}
+
+const struct profdb_format profdb_format_pprof = {
+    .name = "pprof", .title = "pprof", .binary = true, .recognise = recognise, .read = read_pprof};

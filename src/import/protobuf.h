@@ -1,0 +1,48 @@
+/* The fields of a protocol buffer message that is in memory.
+ *
+ *     struct profdb_protobuf message = profdb_protobuf_of(bytes);
+ *     for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);)
+ *         if (field.number == 1)
+ *             id = field.value;
+ *     PROFDB_TRY(profdb_protobuf_check(&message));
+ */
+#ifndef PROFDB_IMPORT_PROTOBUF_H
+#define PROFDB_IMPORT_PROTOBUF_H
+
+#include "base/array.h"
+#include "base/text.h"
+
+struct profdb_protobuf {
+    const uint8_t *at;
+    const uint8_t *end;
+};
+
+struct profdb_protobuf_field {
+    uint64_t number;
+    uint64_t value; /* of a number; the length of a delimited field */
+    bool delimited;
+    struct profdb_text bytes; /* of a delimited field */
+};
+
+typedef PROFDB_ARRAY(uint64_t) profdb_protobuf_numbers;
+
+struct profdb_protobuf profdb_protobuf_of(struct profdb_text bytes);
+
+/* Takes a field but for a delimited one's bytes. On false, the message has not moved. */
+bool profdb_protobuf_header(struct profdb_protobuf *message, struct profdb_protobuf_field *field);
+
+/* Takes a whole field. False at the end, and at damage. */
+bool profdb_protobuf_next(struct profdb_protobuf *message, struct profdb_protobuf_field *field);
+
+/* Fails unless the whole message has been taken. */
+PROFDB_MUST_CHECK profdb_error *profdb_protobuf_check(const struct profdb_protobuf *message);
+
+/* Reads the numbers among a message's first fields: values[N] is field N, or 0 if it is absent. */
+PROFDB_MUST_CHECK profdb_error *profdb_protobuf_scalars(struct profdb_text bytes, uint64_t *values,
+                                                        size_t count);
+
+/* Appends the numbers in one field of a repeated kind, packed or not. */
+PROFDB_MUST_CHECK profdb_error *profdb_protobuf_repeated(const struct profdb_protobuf_field *field,
+                                                         profdb_protobuf_numbers *numbers);
+
+#endif

@@ -1,0 +1,33 @@
+/* Looking after a database: checking it for damage, and deleting runs. */
+#ifndef PROFDB_MAINTENANCE_H
+#define PROFDB_MAINTENANCE_H
+
+#include "database.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct profdb_maintenance_options {
+    size_t size; /* sizeof this struct, as the caller compiled it */
+    /* Called between steps, with the calls dealt with so far and in all. Return false to cancel,
+     * with PROFDB_ERROR_CANCELLED. */
+    bool (*on_progress)(void *context, int64_t done, int64_t total);
+    void *context;
+};
+
+/* Reads the whole file, and fails with PROFDB_ERROR_DATABASE at the first thing wrong in it: in
+ * SQLite's pages, in how calls nest, or between the calls and what is derived from them. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_check(profdb *db, const struct profdb_maintenance_options *options);
+
+/* Deletes the runs of these ids, all or nothing, with the functions and paths that only they used,
+ * and shrinks the file. The ids of runs and calls are never used again. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_delete(profdb *db, const int64_t *runs, size_t count,
+              const struct profdb_maintenance_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

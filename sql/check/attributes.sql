@@ -1,0 +1,1 @@
+SELECT function, key, count, numeric FROM attribute WHERE run = ?1;

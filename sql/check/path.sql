@@ -1,0 +1,1 @@
+SELECT parent, function FROM path WHERE id = ?1;

@@ -1,0 +1,1 @@
+SELECT id, kind = 'calls' FROM run ORDER BY id;

@@ -1,0 +1,1 @@
+SELECT id, name, file, line, library FROM function;

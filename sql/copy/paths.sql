@@ -1,0 +1,1 @@
+SELECT id, parent, function FROM path ORDER BY id;

@@ -1,0 +1,19 @@
+-- The rows of the run ?1, each after the name of its table.
+SELECT 'source', * FROM source WHERE run = ?1;
+SELECT 'repair', * FROM repair WHERE run = ?1;
+SELECT 'metric', * FROM metric WHERE run = ?1 ORDER BY id;
+SELECT 'thread', * FROM thread WHERE run = ?1 ORDER BY id;
+SELECT 'cost', * FROM cost WHERE run = ?1;
+SELECT 'attribute', * FROM attribute WHERE run = ?1;
+SELECT 'vertex', * FROM vertex WHERE run = ?1;
+SELECT 'edge', * FROM edge WHERE run = ?1;
+SELECT '_function_total', * FROM _function_total WHERE run = ?1;
+SELECT '_group_total', * FROM _group_total WHERE run = ?1;
+
+SELECT 'call', call.*
+FROM run JOIN call ON call.id BETWEEN first_call AND last_call
+WHERE run.id = ?1;
+
+SELECT '_call_index', _call_index.*
+FROM run JOIN _call_index ON block BETWEEN first_call >> 13 AND last_call >> 13
+WHERE run.id = ?1;

@@ -1,5 +1,6 @@
 #include "import/sampled.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/number.h"
 
@@ -106,9 +107,15 @@ profdb_error *profdb_sampled_add(struct profdb_sink *sink, const struct profdb_s
     return profdb_sink_sample(sink, sample);
 }
 
-profdb_error *profdb_sampled_cut_short(const struct profdb_source *source)
+profdb_error *profdb_sampled_finish_json(const struct profdb_source *source,
+                                         struct profdb_json *json)
 {
-    return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, !source->input->gzip_cut);
+    if (json->ended_early)
+        profdb_error_free(profdb_json_check(json));
+    else if (profdb_json_peek(json) != PROFDB_JSON_END)
+        return PROFDB_BAD_INPUT("more follows the profile; put each profile in a file of its own");
+    PROFDB_TRY(profdb_source_finish_json(source, json));
+    return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, json->ended_early);
 }
 
 int profdb_sampled_fraction_power(struct profdb_text weight, int power)

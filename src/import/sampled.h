@@ -41,8 +41,9 @@ PROFDB_MUST_CHECK profdb_error *profdb_sampled_check_depth(size_t depth);
 PROFDB_MUST_CHECK profdb_error *profdb_sampled_add(struct profdb_sink *sink,
                                                    const struct profdb_sample *sample);
 
-/* Counts a file that ends early, unless its gzip stream has already been counted for that. */
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_cut_short(const struct profdb_source *source);
+/* Ends a JSON reader. A file that ends early is counted, and nothing may follow a whole one. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_finish_json(const struct profdb_source *source,
+                                                           struct profdb_json *json);
 
 /* Costs are integers, so weights without a unit are kept in thousandths, millionths or billionths
  * where they have fractions. This gives the power of ten that a weight needs, at least `power`. */

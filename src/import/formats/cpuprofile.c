@@ -350,7 +350,7 @@ static profdb_error *read_cpuprofile(const struct profdb_source *source)
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(sink), &reader.lists));
     PROFDB_TRY(read_file(&reader));
     bool cut_short = reader.json.ended_early;
-    PROFDB_TRY(profdb_source_finish_json(source, &reader.json));
+    PROFDB_TRY(profdb_sampled_finish_json(source, &reader.json));
     if (cut_short && !reader.lengths[SAMPLES])
         return PROFDB_BAD_INPUT("the file ends before its first sample");
     if (!cut_short && reader.lengths[DELTAS] && reader.lengths[DELTAS] != reader.lengths[SAMPLES])

@@ -146,7 +146,7 @@ static profdb_error *read_line(struct reader *reader, const struct profdb_source
     if (split_count(line, &stack, &count))
         return add_stack(reader, stack, count);
     if (source->input->line_unended && reader->paths.count)
-        return profdb_sampled_cut_short(source);
+        return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1);
     if (find_separator(line) || (reader->paths.count && profdb_is_digit(*count.data)))
         return PROFDB_BAD_INPUT("a stack ends in '%.*s', and not in a space and a plain number",
                                 PROFDB_SHOW(count));

@@ -347,8 +347,7 @@ static profdb_error *read_perf_script(const struct profdb_source *source)
             PROFDB_TRY(read_line(&reader, line));
     }
     cut_short |= source->input->gzip_cut;
-    if (cut_short)
-        PROFDB_TRY(profdb_sampled_cut_short(source));
+    PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, cut_short));
     /* What a cut sample lacks is its outermost frames, so the rest would be misplaced. */
     if (!cut_short || reader.ended || (reader.header.rest.length && !reader.stack.count))
         PROFDB_TRY(close_sample(&reader));

@@ -400,7 +400,7 @@ static profdb_error *read_pprof(const struct profdb_source *source)
          profdb_spool_pop(reader.spool))
         PROFDB_TRY(readers[record->tag](&reader, record->payload));
     PROFDB_TRY(profdb_spool_check(reader.spool));
-    return reader.cut_short ? profdb_sampled_cut_short(source) : NULL;
+    return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, reader.cut_short);
 }
 
 /* ---- Recognising it: the format has no mark, so every field must be one of a profile's ---- */

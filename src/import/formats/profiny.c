@@ -188,7 +188,7 @@ static profdb_error *read_scopes(struct reader *reader, const struct profdb_sour
         if (parse_line(text, &line))
             PROFDB_TRY(add_scope(reader, &line));
         else if (source->input->line_unended && reader->scopes.count)
-            PROFDB_TRY(profdb_sampled_cut_short(source));
+            PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1));
         else if (!reader->scopes.count && !profdb_text_contains(text, " #:"))
             PROFDB_TRY(profdb_sink_repair(reader->sink, "line above the first scope: skipped", 1));
         else

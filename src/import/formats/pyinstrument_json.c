@@ -176,7 +176,7 @@ static profdb_error *read_pyinstrument_json(const struct profdb_source *source)
         else
             profdb_json_skip(json);
     }
-    PROFDB_TRY(profdb_source_finish_json(source, json));
+    PROFDB_TRY(profdb_sampled_finish_json(source, json));
     return add_samples(&reader);
 }
 

@@ -143,7 +143,7 @@ static profdb_error *read_pyinstrument_session(const struct profdb_source *sourc
         else
             profdb_json_skip(json);
     }
-    return profdb_source_finish_json(source, json);
+    return profdb_sampled_finish_json(source, json);
 }
 
 static enum profdb_match recognise(struct profdb_text head)

@@ -432,7 +432,7 @@ static profdb_error *read_speedscope(const struct profdb_source *source)
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
     PROFDB_TRY(read_file(&reader));
     reader.cut_short = reader.json.ended_early;
-    PROFDB_TRY(profdb_source_finish_json(source, &reader.json));
+    PROFDB_TRY(profdb_sampled_finish_json(source, &reader.json));
     PROFDB_TRY(name_frames(&reader));
     PROFDB_TRY(find_fraction_power(&reader));
     PROFDB_TRY(profdb_spool_sort(reader.spool));

@@ -1,0 +1,93 @@
+/* Importing folded stacks. */
+#include "support/fixture.h"
+
+static void adds_up_stacks(void **state)
+{
+    import_text(*state, "main;f 2\nmain;f;f 3\nmain 1\nmain;f 4");
+    assert_totals(*state, "samples", "f -/9/9, main -/1/10");
+    assert_query(*state, "SELECT kind, format FROM run JOIN source ON run = id", "stacks|folded");
+    assert_string_equal(repairs_text(*state), "");
+}
+
+static void sampled_lines_make_no_new_function(void **state)
+{
+    import_text(*state,
+                "f (a.py:1);g (b.py:7) 2\nf (a.py:2);g (b.py:8) 3\nf (a.py);h - c.rb:4 1\n");
+    assert_query(*state, "SELECT name, file, line FROM function ORDER BY 1",
+                 "f|a.py|-, g|b.py|-, h|c.rb|-");
+}
+
+static void semicolon_and_space_is_part_of_a_name(void **state)
+{
+    import_text(*state, "main;<[u8; 4]>::eq 2\nthread (7): a; b 1\nup; down (a.py:3) 4\n");
+    assert_totals(*state, "samples",
+                  "<[u8; 4]>::eq -/2/2, main -/0/2, thread (7): a; b -/1/1, up; down -/4/4");
+}
+
+static void reads_stacks_as_people_type_them(void **state)
+{
+    import_text(*state, "\xef\xbb\xbf# my notes\r\n\r\nmain; f\t2 \r\n  main; #g  3\r\n");
+    assert_totals(*state, "samples", "#g -/3/3, f -/2/2, main -/0/5");
+}
+
+static void keeps_fractions(void **state)
+{
+    import_text(*state, "a;b 2\na;c 0.25\na 1e-6\n");
+    assert_totals(*state, "samples", "a -/1/2250001, b -/2000000/2000000, c -/250000/250000");
+    assert_query(*state, "SELECT unit FROM metric", "millionths");
+}
+
+static void counts_what_it_leaves_out(void **state)
+{
+    import_text(*state, "My profile\na;b 2\n 3\na;b;c");
+    assert_totals(*state, "samples", "a -/0/2, b -/2/2");
+    assert_contains(repairs_text(*state), "1 x line that is not a stack");
+    assert_contains(repairs_text(*state), "1 x sample with an empty stack");
+    assert_contains(repairs_text(*state), "1 x file that ends early");
+}
+
+static void refuses_damage(void **state)
+{
+    assert_fails(try_import_text(*state, "a;b 1\na;c\na 1\n"), PROFDB_ERROR_INPUT, "ends in 'a;c'");
+    assert_fails(try_import_text(*state, "a;b 1\na 1,234\n"), PROFDB_ERROR_INPUT, "'1,234'");
+    assert_fails(try_import_text(*state, "a;b -1\n"), PROFDB_ERROR_INPUT, "negative");
+    assert_fails(try_import_text(*state, "a;b 1 2\na;c 3 4\n"), PROFDB_ERROR_INPUT, "difffolded");
+    assert_fails(try_import_text(*state, "a;b 9e18\na;b 9e18\n"), PROFDB_ERROR_LIMIT, "64-bit");
+    assert_fails(try_import_text(*state, "a;b 9e18\na 0.5\n"), PROFDB_ERROR_LIMIT, "64-bit");
+    assert_query(*state, "SELECT count(*) FROM run", "0");
+}
+
+static void claims_only_its_own_files(void **state)
+{
+    const char *others[] = {"Chapter 1\nIt was late; we left at 11\n", "1 2\n3 4\n", "total = 3\n",
+                            "int a;\nint b;\n", "12\n"};
+    for (size_t i = 0; i < PROFDB_COUNT(others); i++)
+        assert_fails(try_import_text(*state, others[i]), PROFDB_ERROR_INPUT, "format");
+    import_text(*state, "[unknown];f 1\n");
+    assert_totals(*state, "samples", "[unknown] -/0/1, f -/1/1");
+    import_text(*state, "main 4\n");
+    assert_totals(*state, "samples", "main -/4/4");
+}
+
+static void reads_py_spy(void **state)
+{
+    import_file(*state, DATA_DIR "/folded/pyspy-shop.folded");
+    assert_query(*state, "SELECT file, self, total FROM totals WHERE function = 'take_order'",
+                 "shop.py|1|151");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(adds_up_stacks),
+        FIXTURE_TEST(sampled_lines_make_no_new_function),
+        FIXTURE_TEST(semicolon_and_space_is_part_of_a_name),
+        FIXTURE_TEST(reads_stacks_as_people_type_them),
+        FIXTURE_TEST(keeps_fractions),
+        FIXTURE_TEST(counts_what_it_leaves_out),
+        FIXTURE_TEST(refuses_damage),
+        FIXTURE_TEST(claims_only_its_own_files),
+        FIXTURE_TEST(reads_py_spy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

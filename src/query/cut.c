@@ -27,6 +27,15 @@ int profdb_figures_compare(const struct profdb_figures *a, const struct profdb_f
     return 0;
 }
 
+int64_t profdb_mean(int64_t cost, int64_t calls)
+{
+    if (cost == PROFDB_UNKNOWN || calls <= 0)
+        return PROFDB_UNKNOWN;
+    int64_t size = cost < 0 ? -cost : cost, rest = size % calls;
+    int64_t mean = size / calls + (rest >= calls - rest);
+    return cost < 0 ? -mean : mean;
+}
+
 /* "1.5 ms" is "1.5" and "ms". */
 static struct profdb_text take_unit(struct profdb_text *text)
 {

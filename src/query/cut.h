@@ -30,6 +30,9 @@ int64_t profdb_figures_key(const struct profdb_figures *figures, enum profdb_sor
 int profdb_figures_compare(const struct profdb_figures *a, const struct profdb_figures *b,
                            enum profdb_sort sort);
 
+/* Rounded to the nearest integer. Unknown if either is, or if there are no calls. */
+int64_t profdb_mean(int64_t cost, int64_t calls);
+
 struct profdb_cut {
     int64_t share; /* in billionths of a percent of the scope; 0 if `least` was given, or neither */
     int64_t least; /* the smallest total that is kept */

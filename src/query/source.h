@@ -24,6 +24,15 @@ struct profdb_visit {
     int64_t cpu; /* PROFDB_UNKNOWN if not recorded; in proportion where the call was clipped */
 };
 
+/* Makes `visit` a frame that only leads to others. */
+static inline void profdb_visit_reset(struct profdb_visit *visit, uint32_t depth, uint32_t function)
+{
+    visit->depth = depth;
+    visit->function = function;
+    visit->calls = visit->self = visit->full_duration = PROFDB_UNKNOWN;
+    visit->attrs = (struct profdb_text){0};
+}
+
 /* Which frames beneath the last one are needed. A source may give more. */
 enum profdb_descent {
     PROFDB_DESCEND_NONE,
@@ -37,6 +46,12 @@ struct profdb_source {
                           const struct profdb_visit **visit);
     void (*free)(struct profdb_source *source);
 };
+
+static inline void profdb_source_cleanup(struct profdb_source **source)
+{
+    if (*source)
+        (*source)->free(*source);
+}
 
 /* One frame for each distinct stack, with no attributes. Its work follows the runs' paths. */
 PROFDB_MUST_CHECK profdb_error *profdb_source_paths(const struct profdb_question *question,

@@ -1,0 +1,60 @@
+/* The public reports: each opens its question, and passes it on by the kind of run. */
+#include "query/answers.h"
+
+static profdb_error *ask(profdb *db, const struct profdb_query *query,
+                         const struct profdb_run_set *among, profdb_answer *answer,
+                         profdb_result **result)
+{
+    PROFDB_AUTO(question) struct profdb_question *question = NULL;
+    PROFDB_TRY(profdb_question_open(db, query, among, &question));
+    return answer(&question, result);
+}
+
+static profdb_error *answer_top(struct profdb_question **question, profdb_result **result)
+{
+    return profdb_answer_top(question, result);
+}
+
+static profdb_error *answer_tree(struct profdb_question **question, profdb_result **result)
+{
+    return profdb_answer_tree(question, result);
+}
+
+static profdb_error *answer_callers(struct profdb_question **question, profdb_result **result)
+{
+    if (!(*question)->selector)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "callers needs a selector; name a function, file or library");
+    return (*question)->query.flat ? profdb_answer_flat_callers(question, result)
+                                   : profdb_answer_callers(question, result);
+}
+
+profdb_error *profdb_report_top_among(profdb *db, const struct profdb_query *query,
+                                      const struct profdb_run_set *among, profdb_result **result)
+{
+    return ask(db, query, among, answer_top, result);
+}
+
+profdb_error *profdb_report_tree_among(profdb *db, const struct profdb_query *query,
+                                       const struct profdb_run_set *among, profdb_result **result)
+{
+    return ask(db, query, among, answer_tree, result);
+}
+
+profdb_error *profdb_report_top(profdb *db, const struct profdb_query *query,
+                                profdb_result **result)
+{
+    return ask(db, query, NULL, answer_top, result);
+}
+
+profdb_error *profdb_report_tree(profdb *db, const struct profdb_query *query,
+                                 profdb_result **result)
+{
+    return ask(db, query, NULL, answer_tree, result);
+}
+
+profdb_error *profdb_report_callers(profdb *db, const struct profdb_query *query,
+                                    profdb_result **result)
+{
+    return ask(db, query, NULL, answer_callers, result);
+}

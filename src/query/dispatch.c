@@ -29,6 +29,12 @@ static profdb_error *answer_callers(struct profdb_question **question, profdb_re
                                    : profdb_answer_callers(question, result);
 }
 
+static profdb_error *answer_breakdown(struct profdb_question **question, profdb_result **result)
+{
+    return (*question)->query.key ? profdb_answer_breakdown(question, result)
+                                  : profdb_answer_keys(question, result);
+}
+
 profdb_error *profdb_report_top_among(profdb *db, const struct profdb_query *query,
                                       const struct profdb_run_set *among, profdb_result **result)
 {
@@ -57,4 +63,16 @@ profdb_error *profdb_report_callers(profdb *db, const struct profdb_query *query
                                     profdb_result **result)
 {
     return ask(db, query, NULL, answer_callers, result);
+}
+
+profdb_error *profdb_report_breakdown(profdb *db, const struct profdb_query *query,
+                                      profdb_result **result)
+{
+    return ask(db, query, NULL, answer_breakdown, result);
+}
+
+profdb_error *profdb_report_calls(profdb *db, const struct profdb_query *query,
+                                  profdb_result **result)
+{
+    return ask(db, query, NULL, profdb_answer_calls, result);
 }

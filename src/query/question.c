@@ -123,8 +123,8 @@ bool profdb_question_is_per_call(const struct profdb_question *question)
            profdb_key_is_per_call(&question->key);
 }
 
-profdb_error *profdb_question_result(const struct profdb_question *question,
-                                     struct profdb_summary summary, profdb_result **result)
+profdb_error *profdb_question_notes(const struct profdb_question *question,
+                                    struct profdb_summary summary, profdb_result **result)
 {
     const struct profdb_dataset *dataset = &question->dataset;
     const char *notes[3];
@@ -135,9 +135,15 @@ profdb_error *profdb_question_result(const struct profdb_question *question,
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
     if (question->hid_roots)
         notes[count++] = "the self cost of hidden frames that have no caller is left out";
-    summary.metric = dataset->metric;
-    summary.unit = dataset->unit;
     summary.notes = notes;
     summary.note_count = count;
     return profdb_result_new(&summary, result);
+}
+
+profdb_error *profdb_question_result(const struct profdb_question *question,
+                                     struct profdb_summary summary, profdb_result **result)
+{
+    summary.metric = question->dataset.metric;
+    summary.unit = question->dataset.unit;
+    return profdb_question_notes(question, summary, result);
 }

@@ -71,4 +71,9 @@ PROFDB_MUST_CHECK profdb_error *profdb_question_result(const struct profdb_quest
                                                        struct profdb_summary summary,
                                                        profdb_result **result);
 
+/* The same without the metric, for rows that are not costs. */
+PROFDB_MUST_CHECK profdb_error *profdb_question_notes(const struct profdb_question *question,
+                                                      struct profdb_summary summary,
+                                                      profdb_result **result);
+
 #endif

@@ -2,7 +2,7 @@
 #include "query/answers.h"
 #include "query/call.h"
 #include "query/call_rows.h"
-#include "query/paths.h"
+#include "query/path_table.h"
 #include "sql/query/run_of_call.sql.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 struct backtrace {
     struct profdb_call_rows rows;
     struct profdb_cursor calls;
-    struct profdb_paths paths;
+    struct profdb_path_table paths;
     struct profdb_lane lane;
     int64_t run;
     int64_t shown;
@@ -27,7 +27,7 @@ static void free_backtrace(void *context)
     if (!trace)
         return;
     profdb_cursor_cleanup(&trace->calls);
-    profdb_paths_cleanup(&trace->paths);
+    profdb_path_table_cleanup(&trace->paths);
     profdb_call_rows_cleanup(&trace->rows);
     free(trace);
 }
@@ -40,7 +40,7 @@ static profdb_error *read_frame(struct backtrace *trace, int64_t id, bool *hidde
     struct profdb_call call;
     uint32_t path;
     PROFDB_TRY(profdb_call_read(&trace->calls, &trace->lane, id, &call));
-    PROFDB_TRY(profdb_paths_find(&trace->paths, call.path, &path));
+    PROFDB_TRY(profdb_path_table_find(&trace->paths, call.path, &path));
     uint32_t function = trace->paths.all.items[path].function;
     bool by_cpu = profdb_dataset_is_cpu(&question->dataset);
     trace->fields[PROFDB_CALL_FUNCTION] = function;

@@ -47,6 +47,13 @@ profdb_error *profdb_report_tree_among(profdb *db, const struct profdb_query *qu
     return ask(db, query, among, answer_tree, result);
 }
 
+profdb_error *profdb_report_callers_among(profdb *db, const struct profdb_query *query,
+                                          const struct profdb_run_set *among,
+                                          profdb_result **result)
+{
+    return ask(db, query, among, answer_callers, result);
+}
+
 profdb_error *profdb_report_top(profdb *db, const struct profdb_query *query,
                                 profdb_result **result)
 {

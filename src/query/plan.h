@@ -5,7 +5,7 @@
 #include "query/source.h"
 
 struct profdb_plan {
-    struct profdb_source *source;
+    struct profdb_frame_source *source;
     /* Totals come from calls' durations, so that what is beneath them need not be read. Then only
      * the calls that are selected, excluded or hidden come, and frames that lead to those. */
     bool by_duration;

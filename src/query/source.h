@@ -40,14 +40,14 @@ enum profdb_descent {
     PROFDB_DESCEND_ALL,
 };
 
-struct profdb_source {
+struct profdb_frame_source {
     /* Gives NULL at the end. The frame lasts until the next call. */
-    profdb_error *(*next)(struct profdb_source *source, enum profdb_descent descent,
+    profdb_error *(*next)(struct profdb_frame_source *source, enum profdb_descent descent,
                           const struct profdb_visit **visit);
-    void (*free)(struct profdb_source *source);
+    void (*free)(struct profdb_frame_source *source);
 };
 
-static inline void profdb_source_cleanup(struct profdb_source **source)
+static inline void profdb_source_cleanup(struct profdb_frame_source **source)
 {
     if (*source)
         (*source)->free(*source);
@@ -55,11 +55,11 @@ static inline void profdb_source_cleanup(struct profdb_source **source)
 
 /* One frame for each distinct stack, with no attributes. Its work follows the runs' paths. */
 PROFDB_MUST_CHECK profdb_error *profdb_source_paths(const struct profdb_question *question,
-                                                    struct profdb_source **source);
+                                                    struct profdb_frame_source **source);
 
 /* The stacks of runs of kind `stacks`, with their labels. */
 PROFDB_MUST_CHECK profdb_error *profdb_source_samples(const struct profdb_question *question,
-                                                      struct profdb_source **source);
+                                                      struct profdb_frame_source **source);
 
 /* Which single calls to read. The arrays hold a flag for each function, and are borrowed. */
 struct profdb_call_plan {
@@ -70,6 +70,6 @@ struct profdb_call_plan {
 
 PROFDB_MUST_CHECK profdb_error *profdb_source_calls(const struct profdb_question *question,
                                                     const struct profdb_call_plan *plan,
-                                                    struct profdb_source **source);
+                                                    struct profdb_frame_source **source);
 
 #endif

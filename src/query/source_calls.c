@@ -4,7 +4,7 @@
  * from their paths. Where the walk wants everything beneath a call, that is one range of ids.
  */
 #include "query/call_index.h"
-#include "query/paths.h"
+#include "query/path_table.h"
 #include "query/source.h"
 #include "query/window.h"
 #include "sql/query/call_costs_from.sql.h"
@@ -15,14 +15,14 @@ struct open_call {
 };
 
 struct call_source {
-    struct profdb_source base;
+    struct profdb_frame_source base;
     const struct profdb_dataset *dataset;
     struct profdb_call_plan plan;
     bool by_cpu;
     struct profdb_cursor calls, costs;
     struct profdb_call_index index;
     struct profdb_window window;
-    struct profdb_paths paths;
+    struct profdb_path_table paths;
     struct profdb_lineage lineage;
 
     size_t lanes_begun;
@@ -84,7 +84,7 @@ static profdb_error *read_in_detail(struct call_source *source, int64_t id)
     source->full_duration = source->call.duration;
     if (source->dataset->windowed)
         PROFDB_TRY(profdb_window_clip(&source->window, &source->call));
-    return profdb_paths_find(&source->paths, source->call.path, &source->path);
+    return profdb_path_table_find(&source->paths, source->call.path, &source->path);
 }
 
 static profdb_error *read_call(struct call_source *source, int64_t id)
@@ -96,7 +96,7 @@ static profdb_error *read_call(struct call_source *source, int64_t id)
     source->call.path = sqlite3_column_int64(source->costs.stmt, 1);
     source->call.self = sqlite3_column_int64(source->costs.stmt, 2);
     source->full_duration = PROFDB_UNKNOWN;
-    PROFDB_TRY(profdb_paths_find(&source->paths, source->call.path, &source->path));
+    PROFDB_TRY(profdb_path_table_find(&source->paths, source->call.path, &source->path));
     bool detailed = source->plan.detailed[source->paths.all.items[source->path].function];
     return detailed ? read_in_detail(source, id) : NULL;
 }
@@ -147,7 +147,7 @@ static void describe_call(struct call_source *source)
     visit->cpu = call->cpu;
 }
 
-static profdb_error *next_frame(struct profdb_source *base, enum profdb_descent descent,
+static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,
                                 const struct profdb_visit **visit)
 {
     struct call_source *source = (struct call_source *)base;
@@ -162,7 +162,8 @@ static profdb_error *next_frame(struct profdb_source *base, enum profdb_descent 
         PROFDB_TRY(open_call(source, id));
     }
     if (source->plan.with_callers) {
-        const struct profdb_path *path = profdb_lineage_advance(&source->lineage, &source->paths);
+        const struct profdb_path_entry *path =
+            profdb_lineage_advance(&source->lineage, &source->paths);
         profdb_visit_reset(&source->visit, path->depth, path->function);
     } else {
         profdb_visit_reset(&source->visit, (uint32_t)source->open.count - 1,
@@ -174,14 +175,14 @@ static profdb_error *next_frame(struct profdb_source *base, enum profdb_descent 
     return NULL;
 }
 
-static void free_source(struct profdb_source *base)
+static void free_source(struct profdb_frame_source *base)
 {
     struct call_source *source = (struct call_source *)base;
     profdb_cursor_cleanup(&source->calls);
     profdb_cursor_cleanup(&source->costs);
     profdb_call_index_cleanup(&source->index);
     profdb_window_cleanup(&source->window);
-    profdb_paths_cleanup(&source->paths);
+    profdb_path_table_cleanup(&source->paths);
     profdb_lineage_cleanup(&source->lineage);
     free(source->open.items);
     free(source);
@@ -189,7 +190,7 @@ static void free_source(struct profdb_source *base)
 
 profdb_error *profdb_source_calls(const struct profdb_question *question,
                                   const struct profdb_call_plan *plan,
-                                  struct profdb_source **source)
+                                  struct profdb_frame_source **source)
 {
     struct call_source *made = malloc(sizeof *made);
     if (!made)
@@ -206,7 +207,7 @@ profdb_error *profdb_source_calls(const struct profdb_question *question,
     };
     if (made->by_cpu || question->dataset.windowed || !plan->with_callers)
         made->plan.detailed = NULL;
-    PROFDB_AUTO(source) struct profdb_source *base = &made->base;
+    PROFDB_AUTO(source) struct profdb_frame_source *base = &made->base;
     if (plan->sought)
         PROFDB_TRY(profdb_call_index_open(&made->index, &question->functions, plan->sought));
     *source = PROFDB_MOVE(base);

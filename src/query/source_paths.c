@@ -1,5 +1,5 @@
 /* The source that adds up table `cost` by path, and then tours the paths. */
-#include "query/paths.h"
+#include "query/path_table.h"
 #include "query/source.h"
 #include "sql/query/costs.sql.h"
 
@@ -11,8 +11,8 @@ struct path_cost {
 };
 
 struct path_source {
-    struct profdb_source base;
-    struct profdb_paths paths;
+    struct profdb_frame_source base;
+    struct profdb_path_table paths;
     PROFDB_ARRAY(struct path_cost) costs; /* one for each path */
     uint32_t first_root;
     uint32_t current; /* PROFDB_NONE before the first */
@@ -36,7 +36,7 @@ static profdb_error *link_new_paths(struct path_source *source)
 static profdb_error *add_cost(struct path_source *source, sqlite3_stmt *row)
 {
     uint32_t path;
-    PROFDB_TRY(profdb_paths_find(&source->paths, sqlite3_column_int64(row, 0), &path));
+    PROFDB_TRY(profdb_path_table_find(&source->paths, sqlite3_column_int64(row, 0), &path));
     PROFDB_TRY(link_new_paths(source));
     struct path_cost *cost = &source->costs.items[path];
     PROFDB_TRY(profdb_number_add(&cost->calls, profdb_sql_column_integer(row, 1)));
@@ -74,7 +74,7 @@ static uint32_t successor(const struct path_source *source, enum profdb_descent 
     return path == PROFDB_NONE ? PROFDB_NONE : source->costs.items[path].next_sibling;
 }
 
-static profdb_error *next_path(struct profdb_source *base, enum profdb_descent descent,
+static profdb_error *next_path(struct profdb_frame_source *base, enum profdb_descent descent,
                                const struct profdb_visit **visit)
 {
     struct path_source *source = (struct path_source *)base;
@@ -82,7 +82,7 @@ static profdb_error *next_path(struct profdb_source *base, enum profdb_descent d
     *visit = NULL;
     if (source->current == PROFDB_NONE)
         return NULL;
-    const struct profdb_path *path = &source->paths.all.items[source->current];
+    const struct profdb_path_entry *path = &source->paths.all.items[source->current];
     profdb_visit_reset(&source->visit, path->depth, path->function);
     source->visit.calls = source->costs.items[source->current].calls;
     source->visit.self = source->costs.items[source->current].self;
@@ -90,16 +90,16 @@ static profdb_error *next_path(struct profdb_source *base, enum profdb_descent d
     return NULL;
 }
 
-static void free_source(struct profdb_source *base)
+static void free_source(struct profdb_frame_source *base)
 {
     struct path_source *source = (struct path_source *)base;
-    profdb_paths_cleanup(&source->paths);
+    profdb_path_table_cleanup(&source->paths);
     free(source->costs.items);
     free(source);
 }
 
 profdb_error *profdb_source_paths(const struct profdb_question *question,
-                                  struct profdb_source **source)
+                                  struct profdb_frame_source **source)
 {
     struct path_source *made = malloc(sizeof *made);
     if (!made)
@@ -108,7 +108,7 @@ profdb_error *profdb_source_paths(const struct profdb_question *question,
                                  .paths.functions = &question->functions,
                                  .first_root = PROFDB_NONE,
                                  .current = PROFDB_NONE};
-    PROFDB_AUTO(source) struct profdb_source *base = &made->base;
+    PROFDB_AUTO(source) struct profdb_frame_source *base = &made->base;
     PROFDB_TRY(load(made, question));
     *source = PROFDB_MOVE(base);
     return NULL;

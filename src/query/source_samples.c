@@ -1,15 +1,15 @@
 /* The source that gives each row of table `cost` as a stack of frames with its attributes. */
 #include "base/attrs.h"
-#include "query/paths.h"
+#include "query/path_table.h"
 #include "query/source.h"
 #include "sql/query/samples.sql.h"
 
 struct sample_source {
-    struct profdb_source base;
+    struct profdb_frame_source base;
     const struct profdb_question *question;
     sqlite3_stmt *rows;
     size_t lanes_begun;
-    struct profdb_paths paths;
+    struct profdb_path_table paths;
     struct profdb_lineage lineage;
     struct profdb_buffer labels, frame_attrs;  /* of the current row */
     PROFDB_ARRAY(struct profdb_text) by_depth; /* the members of `frame_attrs` */
@@ -64,7 +64,8 @@ static profdb_error *index_frame_attrs(struct sample_source *source, uint32_t in
 static profdb_error *begin_stack(struct sample_source *source)
 {
     uint32_t path;
-    PROFDB_TRY(profdb_paths_find(&source->paths, sqlite3_column_int64(source->rows, 0), &path));
+    PROFDB_TRY(
+        profdb_path_table_find(&source->paths, sqlite3_column_int64(source->rows, 0), &path));
     bool labels_changed = update(&source->labels, source->rows, 3);
     if (update(&source->frame_attrs, source->rows, 4) || labels_changed)
         profdb_lineage_close(&source->lineage, 0);
@@ -86,7 +87,7 @@ static profdb_error *set_attrs(struct sample_source *source, struct profdb_visit
     return profdb_buffer_check(&source->merged);
 }
 
-static profdb_error *next_frame(struct profdb_source *base, enum profdb_descent descent,
+static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,
                                 const struct profdb_visit **visit)
 {
     (void)descent;
@@ -99,7 +100,7 @@ static profdb_error *next_frame(struct profdb_source *base, enum profdb_descent 
             return NULL;
         PROFDB_TRY(begin_stack(source));
     }
-    const struct profdb_path *path = profdb_lineage_advance(&source->lineage, &source->paths);
+    const struct profdb_path_entry *path = profdb_lineage_advance(&source->lineage, &source->paths);
     profdb_visit_reset(&source->visit, path->depth, path->function);
     if (!source->lineage.ahead.count) {
         source->visit.calls = profdb_sql_column_integer(source->rows, 1);
@@ -109,11 +110,11 @@ static profdb_error *next_frame(struct profdb_source *base, enum profdb_descent 
     return set_attrs(source, &source->visit);
 }
 
-static void free_source(struct profdb_source *base)
+static void free_source(struct profdb_frame_source *base)
 {
     struct sample_source *source = (struct sample_source *)base;
     sqlite3_finalize(source->rows);
-    profdb_paths_cleanup(&source->paths);
+    profdb_path_table_cleanup(&source->paths);
     profdb_lineage_cleanup(&source->lineage);
     profdb_buffer_cleanup(&source->labels);
     profdb_buffer_cleanup(&source->frame_attrs);
@@ -123,7 +124,7 @@ static void free_source(struct profdb_source *base)
 }
 
 profdb_error *profdb_source_samples(const struct profdb_question *question,
-                                    struct profdb_source **source)
+                                    struct profdb_frame_source **source)
 {
     struct sample_source *made = malloc(sizeof *made);
     if (!made)
@@ -131,7 +132,7 @@ profdb_error *profdb_source_samples(const struct profdb_question *question,
     *made = (struct sample_source){.base = {next_frame, free_source},
                                    .question = question,
                                    .paths.functions = &question->functions};
-    PROFDB_AUTO(source) struct profdb_source *base = &made->base;
+    PROFDB_AUTO(source) struct profdb_frame_source *base = &made->base;
     PROFDB_TRY(profdb_sql_prepare(question->db, profdb_sql_query_samples, &made->rows));
     *source = PROFDB_MOVE(base);
     return NULL;

@@ -148,7 +148,7 @@ static profdb_error *leave(struct profdb_walk *walk, bool *reported)
 
 static profdb_error *read_ahead(struct profdb_walk *walk)
 {
-    struct profdb_source *source = walk->plan.source;
+    struct profdb_frame_source *source = walk->plan.source;
     do
         PROFDB_TRY(source->next(source, walk->descent, &walk->waiting));
     while (walk->waiting && walk->waiting->depth > walk->excluded_depth);

@@ -1,9 +1,9 @@
-#include "query/paths.h"
+#include "query/path_table.h"
 
 #include "sql/query/paths_from.sql.h"
 
 /* Reads upwards from `id`, and gives the first path that has a number already, if any. */
-static profdb_error *read_unknown(struct profdb_paths *paths, int64_t id, uint32_t *known)
+static profdb_error *read_unknown(struct profdb_path_table *paths, int64_t id, uint32_t *known)
 {
     for (*known = PROFDB_NONE; *known == PROFDB_NONE;) {
         struct profdb_unread_path unread = {.id = id};
@@ -21,7 +21,7 @@ static profdb_error *read_unknown(struct profdb_paths *paths, int64_t id, uint32
     return NULL;
 }
 
-profdb_error *profdb_paths_read(struct profdb_paths *paths, int64_t id, uint32_t *path)
+profdb_error *profdb_path_table_read(struct profdb_path_table *paths, int64_t id, uint32_t *path)
 {
     paths->rows.db = paths->functions->db;
     paths->rows.sql = profdb_sql_query_paths_from;
@@ -29,14 +29,15 @@ profdb_error *profdb_paths_read(struct profdb_paths *paths, int64_t id, uint32_t
     while (paths->waiting.count) {
         struct profdb_unread_path unread = paths->waiting.items[--paths->waiting.count];
         uint32_t depth = *path == PROFDB_NONE ? 0 : paths->all.items[*path].depth + 1;
-        PROFDB_TRY(PROFDB_PUSH(&paths->all, (struct profdb_path){*path, unread.function, depth}));
+        PROFDB_TRY(
+            PROFDB_PUSH(&paths->all, (struct profdb_path_entry){*path, unread.function, depth}));
         *path = (uint32_t)paths->all.count - 1;
         PROFDB_TRY(profdb_map_put(&paths->by_id, (uint64_t)unread.id, *path));
     }
     return NULL;
 }
 
-void profdb_paths_cleanup(struct profdb_paths *paths)
+void profdb_path_table_cleanup(struct profdb_path_table *paths)
 {
     free(paths->all.items);
     profdb_map_cleanup(&paths->by_id);

@@ -32,6 +32,7 @@ struct frame {
 struct profile {
     uint32_t name, unit; /* in the reader's texts */
     int64_t stacks, weights, events;
+    bool whole;
 };
 
 struct open_frame {
@@ -196,7 +197,8 @@ static profdb_error *read_profile(struct reader *reader)
         else
             profdb_json_skip(json);
     }
-    if (!json->error && profile->stacks != profile->weights)
+    profile->whole = !json->error;
+    if (profile->whole && profile->stacks != profile->weights)
         return PROFDB_BAD_INPUT("a profile has %" PRId64 " samples, but %" PRId64 " weights",
                                 profile->stacks, profile->weights);
     if (profile->events && (profile->stacks || profile->weights))
@@ -386,8 +388,7 @@ static profdb_error *replay(struct reader *reader, const struct profdb_record *r
 static profdb_error *replay_profile(struct reader *reader, uint32_t index)
 {
     /* A file that ends before a profile's unit leaves its numbers without a meaning. */
-    bool usable = !reader->cut_short || index + 1 < reader->profiles.count ||
-                  reader->profiles.items[index].unit;
+    bool usable = reader->profiles.items[index].whole || reader->profiles.items[index].unit;
     if (usable) {
         PROFDB_TRY(find_thread(reader, index));
         PROFDB_TRY(find_metric(reader, index));

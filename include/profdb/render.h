@@ -14,6 +14,27 @@
 extern "C" {
 #endif
 
+enum profdb_layout {
+    PROFDB_LAYOUT_TABLE, /* for people: scaled units, percentages, tree guides, notes beneath */
+    PROFDB_LAYOUT_CSV,   /* a header and raw values; showing the notes is left to the caller */
+    PROFDB_LAYOUT_JSON,  /* one object, with a line for each row */
+};
+
+struct profdb_render_options {
+    size_t size; /* sizeof this struct, as the caller compiled it */
+    enum profdb_layout layout;
+    size_t width;           /* columns that a table should fit; 0 shortens and drops nothing */
+    bool color;             /* a table may use ANSI colours */
+    bool terminal;          /* CSV spells out control characters, as the others always do */
+    const char *cut_note;   /* goes beneath a table that has an `others` row */
+    const char *width_note; /* goes beneath a table that lost something to `width` */
+};
+
+/* Writes the rows that are left in the result, in bounded memory, and flushes `out`. After a
+ * failure, part of the output may have been written. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_render(profdb_result *result, const struct profdb_render_options *options, FILE *out);
+
 /* Writes text on one line, with everything that could drive a terminal spelt out, as in "\x1b".
  * Names and error messages need this before they are shown. Check `out` for failure. */
 PROFDB_API void profdb_render_text(const char *text, size_t length, FILE *out);

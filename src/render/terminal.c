@@ -5,7 +5,6 @@
 #include <wchar.h>
 
 enum {
-    REPLACEMENT = 0xfffd,
     SPELLING_SIZE = 16
 };
 
@@ -18,7 +17,7 @@ uint32_t profdb_terminal_next(struct profdb_text *rest)
         character = character << 6 | (bytes[i] & 0x3fU);
     rest->data += length ? length : 1;
     rest->length -= length ? length : 1;
-    return length ? character : REPLACEMENT;
+    return length ? character : PROFDB_REPLACEMENT_CHARACTER;
 }
 
 bool profdb_terminal_is_control(uint32_t character)
@@ -34,7 +33,7 @@ static struct profdb_text next_safe(struct profdb_text *rest, char spelling[SPEL
     const char *start = rest->data;
     uint32_t character = profdb_terminal_next(rest);
     struct profdb_text bytes = profdb_text_between(start, rest->data);
-    bool invalid = character == REPLACEMENT && bytes.length == 1;
+    bool invalid = character == PROFDB_REPLACEMENT_CHARACTER && bytes.length == 1;
     if (!invalid && !profdb_terminal_is_control(character))
         return bytes;
     if (character == '\n' || character == '\r' || character == '\t')

@@ -10,7 +10,9 @@
 
 #include "base/buffer.h"
 
-/* Takes a character off `rest`, which must not be empty. A byte that is not UTF-8 gives U+FFFD. */
+#define PROFDB_REPLACEMENT_CHARACTER 0xfffdU /* stands for a byte that is not UTF-8 */
+
+/* Takes a character off `rest`, which must not be empty. */
 uint32_t profdb_terminal_next(struct profdb_text *rest);
 
 /* Whether a character can move the cursor, start an escape sequence or reorder its line. */

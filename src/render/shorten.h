@@ -1,0 +1,21 @@
+/* Making text fit a column. What is left out shows as "…".
+ *
+ *     std::vector<std::pair<int, int>>::push_back(std::pair<int, int> const&)
+ *     std::vector<…>::push_back(std::pair<…> const&)
+ *     std::vector<…>::push_back(…)
+ *     …::push_back(…)
+ *
+ * The text must be safe for a terminal already. Each function says whether it left anything out.
+ */
+#ifndef PROFDB_RENDER_SHORTEN_H
+#define PROFDB_RENDER_SHORTEN_H
+
+#include "base/buffer.h"
+
+/* Gives up template arguments, then parameters, then leading scopes or folders. */
+bool profdb_shorten_name(struct profdb_buffer *out, struct profdb_text name, size_t width);
+
+/* Gives up the middle. */
+bool profdb_shorten_text(struct profdb_buffer *out, struct profdb_text text, size_t width);
+
+#endif

@@ -1,0 +1,133 @@
+/* Which fields each report's table has. Figures come first, so that the name has the rest of the
+ * line. A field whose column the result lacks is left out. */
+#include "render/table.h"
+
+#define FIELD(title_, column_, kind_, spare_)                                                   \
+    {                                                                                           \
+        .title = (title_), .column = (column_), .kind = PROFDB_FIELD_##kind_, .spare = (spare_) \
+    }
+
+static const struct profdb_field top[] = {
+    FIELD("self", "self", VALUE, 0),
+    FIELD("%", "self", SHARE, 0),
+    FIELD("total", "total", VALUE, 0),
+    FIELD("%", "total", SHARE, 1),
+    FIELD("calls", "calls", VALUE, 0),
+    FIELD("outermost", "outermost", VALUE, 3),
+    FIELD("self/call", "self_per_call", VALUE, 4),
+    FIELD("total/call", "total_per_call", VALUE, 2),
+    FIELD("name", "name", NAME, 0),
+    {0},
+};
+
+static const struct profdb_field tree[] = {
+    FIELD("total", "total", VALUE, 0), FIELD("%", "total", SHARE, 0),
+    FIELD("self", "self", VALUE, 0),   FIELD("calls", "calls", VALUE, 0),
+    FIELD("name", "name", NAME, 0),    {0},
+};
+
+static const struct profdb_field breakdown[] = {
+    FIELD("total", "total", VALUE, 0), FIELD("%", "total", SHARE, 0),
+    FIELD("self", "self", VALUE, 5),   FIELD("calls", "calls", VALUE, 0),
+    FIELD("min", "min", VALUE, 4),     FIELD("mean", "mean", VALUE, 3),
+    FIELD("p50", "p50", VALUE, 0),     FIELD("p95", "p95", VALUE, 2),
+    FIELD("p99", "p99", VALUE, 0),     FIELD("max", "max", VALUE, 1),
+    FIELD("value", "name", NAME, 0),   {0},
+};
+
+static const struct profdb_field keys[] = {
+    FIELD("calls", "calls", VALUE, 0),
+    FIELD("numeric", "numeric", VALUE, 0),
+    FIELD("key", "name", NAME, 0),
+    {0},
+};
+
+static const struct profdb_field calls[] = {
+    FIELD("id", "id", VALUE, 0),       FIELD("thread", "thread", VALUE, 2),
+    FIELD("start", "start", VALUE, 0), FIELD("duration", "duration", VALUE, 0),
+    FIELD("self", "self", VALUE, 0),   FIELD("total", "total", VALUE, 0),
+    FIELD("name", "name", NAME, 0),    {0},
+};
+
+static const struct profdb_field graph[] = {
+    FIELD("index", "index", INDEX, 1), FIELD("%", "total", SHARE, 0),
+    FIELD("self", "self", VALUE, 0),   FIELD("children", "children", VALUE, 0),
+    FIELD("total", "total", VALUE, 2), FIELD("calls", "calls", GRAPH_CALLS, 0),
+    FIELD("name", "name", NAME, 0),    {0},
+};
+
+static const struct profdb_field diff[] = {
+    FIELD("change", "total", CHANGE, 0), FIELD("%", "total", GROWTH, 0),
+    FIELD("old", "old_total", VALUE, 0), FIELD("new", "total", VALUE, 0),
+    FIELD("in self", "self", CHANGE, 0), FIELD("in calls", "calls", CHANGE, 1),
+    FIELD("name", "name", NAME, 0),      {0},
+};
+
+static const struct profdb_field history[] = {
+    FIELD("run", "id", VALUE, 0),
+    FIELD("imported (UTC)", "imported", DATE, 2),
+    FIELD("calls", "calls", VALUE, 0),
+    FIELD("self", "self", VALUE, 1),
+    FIELD("total", "total", VALUE, 0),
+    FIELD("", "total", BAR, 0),
+    FIELD("name", "name", VALUE, 0),
+    FIELD("labels", "labels", PAIRS, 0),
+    {0},
+};
+
+static const struct profdb_field runs[] = {
+    FIELD("run", "id", VALUE, 0),          FIELD("name", "name", VALUE, 0),
+    FIELD("kind", "kind", VALUE, 0),       FIELD("imported (UTC)", "imported", DATE, 1),
+    FIELD("calls", "calls", VALUE, 0),     FIELD("total", "total", VALUE, 0),
+    FIELD("metrics", "metrics", VALUE, 3), FIELD("duration", "duration", VALUE, 5),
+    FIELD("threads", "threads", VALUE, 4), FIELD("repairs", "repairs", VALUE, 2),
+    FIELD("labels", "labels", PAIRS, 0),   {0},
+};
+
+static const struct {
+    const char *report;
+    const struct profdb_field *fields;
+} views[] = {
+    {"top", top},   {"tree", tree},   {"callers", tree},    {"breakdown", breakdown},
+    {"keys", keys}, {"calls", calls}, {"backtrace", calls}, {"graph", graph},
+    {"diff", diff}, {"runs", runs},   {"history", history},
+};
+
+static bool find_column(const struct profdb_summary *summary, const char *name, size_t *index)
+{
+    for (*index = 0; *index < summary->column_count; ++*index)
+        if (!strcmp(summary->columns[*index].name, name))
+            return true;
+    return false;
+}
+
+static profdb_error *add_view(struct profdb_table *table, const struct profdb_field *view)
+{
+    const struct profdb_summary *summary = table->render->summary;
+    /* A call's total wall time is its duration. */
+    bool total_repeats = view == calls && profdb_text_is(profdb_text_of(summary->metric), "wall");
+    for (; view->title; view++) {
+        struct profdb_field field = *view;
+        if (!find_column(summary, field.column, &field.index) ||
+            (total_repeats && !strcmp(field.column, "total")))
+            continue;
+        table->whole |= field.kind == PROFDB_FIELD_BAR;
+        PROFDB_TRY(PROFDB_PUSH(&table->fields, field));
+    }
+    return NULL;
+}
+
+profdb_error *profdb_table_choose_fields(struct profdb_table *table)
+{
+    const struct profdb_summary *summary = table->render->summary;
+    for (size_t i = 0; i < PROFDB_COUNT(views); i++)
+        if (profdb_text_is(profdb_text_of(summary->report), views[i].report))
+            return add_view(table, views[i].fields);
+
+    for (size_t i = 0; i < summary->column_count; i++) {
+        const char *name = summary->columns[i].name;
+        struct profdb_field field = {.title = name, .column = name, .index = i, .used = true};
+        PROFDB_TRY(PROFDB_PUSH(&table->fields, field));
+    }
+    return NULL;
+}

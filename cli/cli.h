@@ -49,8 +49,10 @@ enum profdb_shared_option {
     PROFDB_OPTION_MIN = 1 << 11,
     PROFDB_OPTION_DEPTH = 1 << 12,
     PROFDB_OPTION_LIMIT = 1 << 13,
-    PROFDB_OPTION_OUTPUT = 1 << 14, /* --format, --wide */
+    PROFDB_OPTION_FORMAT = 1 << 14,
+    PROFDB_OPTION_WIDE = 1 << 15, /* a command without it never shortens its table */
 
+    PROFDB_OPTIONS_OUTPUT = PROFDB_OPTION_FORMAT | PROFDB_OPTION_WIDE,
     PROFDB_OPTIONS_SCOPE = PROFDB_OPTION_RUN | PROFDB_OPTION_THREAD | PROFDB_OPTION_METRIC |
                            PROFDB_OPTION_WINDOW | PROFDB_OPTION_FILTERS,
     PROFDB_OPTIONS_TREE = PROFDB_OPTIONS_SCOPE | PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT |
@@ -106,6 +108,7 @@ struct profdb_cli {
     int argument_count;
     struct profdb_given_option *options; /* all that the command takes, ended by a zeroed one */
     profdb *db;                          /* set by profdb_cli_open, and closed after the command */
+    char cut_note[96];                   /* how to lift the default cut, if one is in force */
 };
 
 /* main.c */
@@ -163,6 +166,9 @@ void profdb_cli_clear_status(void);
 /* The columns of the terminal that `stream` is; 0 if it is none. */
 int profdb_cli_terminal_width(FILE *stream);
 
+/* Whether `stream` is a terminal that understands ANSI escape sequences. */
+bool profdb_cli_has_escapes(FILE *stream);
+
 /* session.c */
 
 /* Opens the first argument as cli->db. While another process holds the file, it waits and says
@@ -175,6 +181,28 @@ void profdb_cli_catch_interrupts(void);
 
 /* The signal that was noted, or 0. */
 int profdb_cli_interrupted(void);
+
+/* reporting.c */
+
+/* What a table shows when no cut is asked for. */
+struct profdb_default_cut {
+    const char *min;
+    int64_t limit;
+};
+
+#define PROFDB_FLAT_CUT ((struct profdb_default_cut){.limit = 25})
+#define PROFDB_TREE_CUT ((struct profdb_default_cut){.min = "1%", .limit = 200})
+
+/* The shared options as a query, with the default cut where that applies. */
+struct profdb_query profdb_cli_cut_query(struct profdb_cli *cli, struct profdb_default_cut cut);
+
+/* Prints a result in the format that was asked for, frees it, and gives an exit status. */
+int profdb_cli_show(const struct profdb_cli *cli, profdb_result *result);
+
+/* Opens the database, asks the question and shows the answer. */
+typedef profdb_error *profdb_cli_question(profdb *db, const struct profdb_query *query,
+                                          profdb_result **result);
+int profdb_cli_ask(struct profdb_cli *cli, profdb_cli_question *report, struct profdb_query query);
 
 /* importing.c */
 

@@ -51,9 +51,57 @@ static void show_repair(void *context, const struct profdb_repair *repair)
                    repair->what);
 }
 
+static const char *spell_count(char *text, size_t size, int64_t count, const char *noun)
+{
+    char digits[24], grouped[32], *end = grouped;
+    int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+    for (int i = 0; i <= length; i++) {
+        if (i && i < length && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    snprintf(text, size, "%s %s%s", grouped, noun, count == 1 ? "" : "s");
+    return text;
+}
+
+static void describe_run(const profdb_result *runs, const struct profdb_row *run,
+                         int64_t elapsed_ms)
+{
+    char calls[48], threads[48];
+    const char *kind = profdb_result_value(runs, "kind").text;
+    const char *metrics = profdb_result_value(runs, "metrics").text;
+    profdb_cli_print(
+        "Imported run %" PRId64 " (%s): %s in %s, measuring %s; took %.1f s", run->id, run->name,
+        run->calls != PROFDB_UNKNOWN ? spell_count(calls, sizeof calls, run->calls, "call")
+        : !strcmp(kind, "graph")     ? "a call graph"
+                                     : kind,
+        spell_count(threads, sizeof threads, profdb_result_value(runs, "threads").integer,
+                    "thread"),
+        metrics ? metrics : "nothing", (double)elapsed_ms / 1000);
+}
+
+/* The run is safely stored by now, so failing to read it back must not look like a failed import.
+ */
+static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t elapsed_ms)
+{
+    char id[24];
+    snprintf(id, sizeof id, "%" PRId64, run);
+    profdb_result *runs = NULL;
+    const struct profdb_row *row = NULL;
+    profdb_error *err = profdb_report_runs(cli->db, id, &runs);
+    if (!err)
+        err = profdb_result_next(runs, &row);
+    if (row)
+        describe_run(runs, row, elapsed_ms);
+    else
+        profdb_cli_print("Imported run %s", id);
+    profdb_error_free(err);
+    profdb_result_free(runs);
+}
+
 int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name)
 {
-    int64_t next_draw_ms = now_ms() + FIRST_DRAW_MS, run;
+    int64_t start_ms = now_ms(), next_draw_ms = start_ms + FIRST_DRAW_MS, run;
     const char *given_name = profdb_cli_value(cli, "name");
     struct profdb_import_options options = {
         .size = sizeof options,
@@ -70,6 +118,6 @@ int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const ch
     if (!cli->db)
         PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_CREATE));
     PROFDB_CLI_TRY(profdb_import(cli->db, paths, &options, &run));
-    profdb_cli_print("Imported run %" PRId64 " into %s", run, cli->arguments[0]);
+    print_summary(cli, run, now_ms() - start_ms);
     return PROFDB_EXIT_DONE;
 }

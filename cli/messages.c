@@ -17,6 +17,12 @@ int profdb_cli_terminal_width(FILE *stream)
     return size.ws_col ? size.ws_col : 80;
 }
 
+bool profdb_cli_has_escapes(FILE *stream)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(terminal && !strcmp(terminal, "dumb"));
+}
+
 void profdb_cli_clear_status(void)
 {
     if (status_shown) {
@@ -28,8 +34,7 @@ void profdb_cli_clear_status(void)
 
 void profdb_cli_status(const char *format, ...)
 {
-    const char *terminal = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || (terminal && !strcmp(terminal, "dumb")))
+    if (!profdb_cli_has_escapes(stderr))
         return;
     char text[256];
     va_list arguments;

@@ -37,9 +37,9 @@ static const struct {
     {PROFDB_OPTION_MIN, {"min", "COST", .help = "cut rows below this, such as 1% or 5ms"}},
     {PROFDB_OPTION_DEPTH, {"depth", "N", .help = "show this many levels"}},
     {PROFDB_OPTION_LIMIT, {"limit", "N", "show this many rows; 0 shows all", .letter = 'n'}},
-    {PROFDB_OPTION_OUTPUT,
+    {PROFDB_OPTION_FORMAT,
      {"format", "table|csv|json", .help = "CSV and JSON hold every row, as raw integers"}},
-    {PROFDB_OPTION_OUTPUT,
+    {PROFDB_OPTION_WIDE,
      {"wide", .help = "never shorten a table's names or drop its columns", .letter = 'w'}},
     {0, {"help", .help = "show this help", .letter = 'h'}},
 };

@@ -22,6 +22,7 @@
 #include "database.h"
 #include "error.h"
 #include "import.h"
+#include "inspect.h"
 #include "maintenance.h"
 #include "render.h"
 #include "report.h"

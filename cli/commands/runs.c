@@ -1,0 +1,27 @@
+/* profdb runs: what a database holds. */
+#include "cli.h"
+
+static int run(struct profdb_cli *cli)
+{
+    profdb_result *result;
+    PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
+    PROFDB_CLI_TRY(profdb_report_runs(cli->db, profdb_cli_value(cli, "run"), &result));
+    return profdb_cli_show(cli, result);
+}
+
+const struct profdb_command profdb_command_runs = {
+    .name = "runs",
+    .section = PROFDB_SECTION_MANAGE,
+    .rank = 0,
+    .summary = "list the runs in a database",
+    .arguments = "DB",
+    .description = "Lists the runs, oldest first. A run of kind 'calls' has every call, 'stacks' "
+                   "has a cost for each stack, and 'graph' has one for each caller and callee. CSV "
+                   "and JSON also give each run's source files.",
+    .examples = "profdb runs app.pdb\n"
+                "profdb runs app.pdb --run branch=main --format json\n",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .shared = PROFDB_OPTION_RUN | PROFDB_OPTIONS_OUTPUT,
+    .run = run,
+};

@@ -1,0 +1,93 @@
+/* The files of a uftrace.data folder.
+ *
+ *     PROFDB_TRY(profdb_uftrace_folder_list(&folder));
+ *     PROFDB_TRY(profdb_uftrace_folder_load(&folder, "task.txt", &text));
+ *
+ * Only regular files that the listing holds are opened, whatever names the recording mentions.
+ * Binary files do not go through base/input: one that starts with a timestamp can look like gzip,
+ * or like a byte order mark.
+ */
+#ifndef PROFDB_IMPORT_UFTRACE_FOLDER_H
+#define PROFDB_IMPORT_UFTRACE_FOLDER_H
+
+#include "base/intern.h"
+#include "import/format.h"
+
+#include <endian.h>
+#include <stdio.h>
+
+struct profdb_uftrace_folder {
+    const char *path;
+    struct profdb_sink *sink; /* told of progress */
+    struct profdb_intern names;
+    int64_t done, total; /* bytes of the .dat files */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder);
+
+static inline bool profdb_uftrace_folder_has(const struct profdb_uftrace_folder *folder,
+                                             const char *name)
+{
+    return profdb_intern_find(&folder->names, profdb_text_of(name)) != PROFDB_NONE;
+}
+
+/* Replaces `text` with a whole file. One that is absent is empty. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_uftrace_folder_load(const struct profdb_uftrace_folder *folder, const char *name,
+                           struct profdb_buffer *text);
+
+/* A window on a binary file. A failure looks like the end until `error` is taken. */
+struct profdb_uftrace_stream {
+    struct profdb_uftrace_folder *folder;
+    FILE *file;
+    char *window;
+    size_t at, end;
+    int64_t passed; /* bytes before the window */
+    profdb_error *error;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_uftrace_stream_open(struct profdb_uftrace_stream *stream,
+                                                           struct profdb_uftrace_folder *folder,
+                                                           const char *name);
+void profdb_uftrace_stream_cleanup(struct profdb_uftrace_stream *stream);
+
+bool profdb_uftrace_stream_refill(struct profdb_uftrace_stream *stream, size_t wanted);
+
+/* The next `length` bytes, about 64 KiB at most, which last until the next call. NULL if the file
+ * ends first. */
+static inline const char *profdb_uftrace_stream_take(struct profdb_uftrace_stream *stream,
+                                                     size_t length)
+{
+    if (stream->end - stream->at < length && !profdb_uftrace_stream_refill(stream, length))
+        return NULL;
+    stream->at += length;
+    return stream->window + stream->at - length;
+}
+
+static inline int64_t profdb_uftrace_stream_offset(const struct profdb_uftrace_stream *stream)
+{
+    return stream->passed + (int64_t)stream->at;
+}
+
+/* A little-endian integer of up to eight bytes. */
+static inline uint64_t profdb_uftrace_integer(const char *bytes, size_t size)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return le64toh(value);
+}
+
+/* Takes the next line off `rest`, but not a last one that has no line break, and so was cut. */
+static inline bool profdb_uftrace_line(struct profdb_text *rest, struct profdb_text *line)
+{
+    return profdb_text_split(*rest, "\n", line, rest);
+}
+
+static inline struct profdb_text profdb_uftrace_base_name(struct profdb_text path)
+{
+    struct profdb_text folder;
+    profdb_text_split_last(path, "/", &folder, &path);
+    return path;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* Function names as uftrace prints them: demangled, without types.
+ *
+ *     _ZN4shop5TableIiPKcE6insertEiS2_  ->  shop::Table::insert
+ *     _ZZ4mainENKUliE_clEi              ->  main::$_0::operator()
+ *
+ * The spelling matters beyond looks: uftrace matched the patterns of -A and -R against it, and
+ * they decide how many bytes follow a record.
+ */
+#ifndef PROFDB_IMPORT_UFTRACE_NAMES_H
+#define PROFDB_IMPORT_UFTRACE_NAMES_H
+
+#include "base/buffer.h"
+
+/* Replaces the text of `name`. */
+PROFDB_MUST_CHECK profdb_error *profdb_uftrace_name(struct profdb_text linkage,
+                                                    struct profdb_buffer *name);
+
+#endif

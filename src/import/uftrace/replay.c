@@ -1,0 +1,423 @@
+#include "import/uftrace/replay.h"
+
+#include "import/uftrace/forks.h"
+#include "import/uftrace/switches.h"
+#include "import/uftrace/values.h"
+
+#include <inttypes.h>
+
+enum {
+    RECORD_SIZE = 16,
+    RECORD_MAGIC = 5,
+    DEPTH_RANGE = 1024,
+};
+
+struct record {
+    enum {
+        ENTRY,
+        EXIT,
+        LOST,
+        EVENT
+    } type;
+    bool has_values;
+    int depth;
+    int64_t time;
+    uint64_t address; /* or how many records were lost, or which event it is */
+};
+
+struct counts {
+    int64_t unwound, unclosed, unopened, lost, backward, events, cut;
+};
+
+struct replay {
+    struct profdb_sink *sink;
+    struct profdb_uftrace_callees *callees;
+    struct profdb_spool *switches;
+    bool depth_wraps;
+    struct profdb_uftrace_forks forks;
+    struct profdb_uftrace_stream stream;
+    struct profdb_uftrace_values values;
+    struct counts counts;
+
+    /* The thread being read. */
+    uint32_t first_task;
+    const struct profdb_uftrace_task *task;
+    int64_t next_task_time;
+    bool task_begun;
+    uint32_t thread;
+    PROFDB_ARRAY(struct profdb_uftrace_frame) stack;
+    int64_t time; /* of the last record */
+
+    /* What the sink has been told of it. */
+    int64_t open_calls, emitted_time;
+    int64_t next_switch_time;
+    struct profdb_record away; /* the last switch */
+
+    /* The top frame is a stub whose start is held back, to see whether its function follows. */
+    bool holds_stub;
+    int64_t stub_time;
+    struct profdb_buffer stub_attrs;
+};
+
+static void profdb_replay_cleanup(struct replay *replay)
+{
+    profdb_uftrace_forks_cleanup(&replay->forks);
+    profdb_uftrace_stream_cleanup(&replay->stream);
+    profdb_buffer_cleanup(&replay->values.attrs);
+    profdb_buffer_cleanup(&replay->values.scratch);
+    profdb_buffer_cleanup(&replay->stub_attrs);
+    free(replay->stack.items);
+}
+
+/* ---- Events, with the time off the processor between them ---- */
+
+static profdb_error *emit_wait(struct replay *replay, int64_t end)
+{
+    const char *name =
+        replay->away.tag == PROFDB_UFTRACE_WAITS ? "linux:schedule" : "linux:schedule (pre-empted)";
+    struct profdb_frame frame = {.name = profdb_text_of(name),
+                                 .library = profdb_text_of("[kernel]")};
+    struct profdb_event event = {
+        .type = PROFDB_EVENT_BEGIN, .thread = replay->thread, .time = replay->away.key};
+    PROFDB_TRY(profdb_sink_function(replay->sink, &frame, &event.function));
+    PROFDB_TRY(profdb_sink_event(replay->sink, &event));
+    event.type = PROFDB_EVENT_END;
+    event.time = replay->emitted_time = end;
+    return profdb_sink_event(replay->sink, &event);
+}
+
+/* As in uftrace's reports, a wait counts only within a call. */
+static profdb_error *emit_waits(struct replay *replay, int64_t until)
+{
+    replay->next_switch_time = INT64_MAX;
+    for (const struct profdb_record *next; (next = profdb_spool_peek(replay->switches));
+         profdb_spool_pop(replay->switches)) {
+        if (next->group < replay->first_task)
+            continue;
+        if (next->group > replay->first_task)
+            break;
+        if (next->key > until) {
+            replay->next_switch_time = next->key;
+            break;
+        }
+        if (next->tag == PROFDB_UFTRACE_RESUMES && replay->away.tag != PROFDB_UFTRACE_RESUMES &&
+            replay->open_calls && replay->away.key >= replay->emitted_time)
+            PROFDB_TRY(emit_wait(replay, next->key));
+        replay->away = *next;
+    }
+    return NULL;
+}
+
+static profdb_error *emit(struct replay *replay, enum profdb_event_type type, uint32_t function,
+                          int64_t time, struct profdb_text attrs)
+{
+    if (time >= replay->next_switch_time)
+        PROFDB_TRY(emit_waits(replay, time));
+    replay->open_calls += (type == PROFDB_EVENT_BEGIN) - (type == PROFDB_EVENT_END);
+    replay->emitted_time = time;
+    struct profdb_event event = {
+        .type = type, .thread = replay->thread, .function = function, .time = time, .attrs = attrs};
+    return profdb_sink_event(replay->sink, &event);
+}
+
+/* ---- The stack ---- */
+
+/* Starts the call of the top frame, as a call to `callee`. */
+static profdb_error *begin(struct replay *replay, uint32_t callee, int64_t time,
+                           struct profdb_text attrs)
+{
+    uint32_t *function = &PROFDB_LAST(&replay->stack).function;
+    PROFDB_TRY(profdb_uftrace_callee_function(replay->callees, replay->task, callee, function));
+    PROFDB_TRY(emit(replay, PROFDB_EVENT_BEGIN, *function, time, attrs));
+    if (!replay->callees->all.items[callee].forks)
+        return NULL;
+    return profdb_uftrace_forks_note(&replay->forks, replay->task, time, replay->stack.items,
+                                     replay->stack.count);
+}
+
+static profdb_error *release_stub(struct replay *replay)
+{
+    if (!replay->holds_stub)
+        return NULL;
+    replay->holds_stub = false;
+    return begin(replay, PROFDB_LAST(&replay->stack).callee, replay->stub_time,
+                 profdb_buffer_text(&replay->stub_attrs));
+}
+
+static profdb_error *pop(struct replay *replay, int64_t time, struct profdb_text attrs)
+{
+    struct profdb_uftrace_frame frame = replay->stack.items[--replay->stack.count];
+    if (!frame.behind_stub)
+        return emit(replay, PROFDB_EVENT_END, frame.function, time,
+                    frame.has_retval ? (struct profdb_text){0} : attrs);
+    PROFDB_LAST(&replay->stack).has_retval = attrs.length;
+    return attrs.length ? emit(replay, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, time, attrs) : NULL;
+}
+
+/* Ends the calls at `depth` and deeper, none of which returned. */
+static profdb_error *unwind(struct replay *replay, int depth, int64_t time, int64_t *count)
+{
+    while (replay->stack.count && PROFDB_LAST(&replay->stack).depth >= depth) {
+        *count += !PROFDB_LAST(&replay->stack).behind_stub;
+        PROFDB_TRY(pop(replay, time, (struct profdb_text){0}));
+    }
+    return NULL;
+}
+
+static profdb_error *enter(struct replay *replay, const struct record *record, uint32_t callee,
+                           struct profdb_text attrs)
+{
+    struct profdb_uftrace_frame frame = {.callee = callee, .depth = record->depth};
+    if (replay->holds_stub && record->depth == PROFDB_LAST(&replay->stack).depth + 1 &&
+        profdb_uftrace_callee_is_behind(replay->callees, PROFDB_LAST(&replay->stack).callee,
+                                        callee)) {
+        /* One call, with the stub's times, so that the caller's self time is uftrace's. */
+        replay->holds_stub = false;
+        frame.behind_stub = true;
+        PROFDB_TRY(begin(replay, callee, replay->stub_time,
+                         attrs.length ? attrs : profdb_buffer_text(&replay->stub_attrs)));
+        return PROFDB_PUSH(&replay->stack, frame);
+    }
+    PROFDB_TRY(release_stub(replay));
+    PROFDB_TRY(unwind(replay, record->depth, replay->time, &replay->counts.unclosed));
+    PROFDB_TRY(PROFDB_PUSH(&replay->stack, frame));
+    if (!replay->callees->all.items[callee].is_stub)
+        return begin(replay, callee, record->time, attrs);
+    replay->holds_stub = true;
+    replay->stub_time = record->time;
+    profdb_buffer_clear(&replay->stub_attrs);
+    profdb_buffer_append(&replay->stub_attrs, attrs);
+    return profdb_buffer_check(&replay->stub_attrs);
+}
+
+static bool returns_from(const struct record *record, uint32_t callee,
+                         const struct profdb_uftrace_frame *frames, size_t count)
+{
+    return count && frames[count - 1].depth == record->depth && frames[count - 1].callee == callee;
+}
+
+static profdb_error *leave(struct replay *replay, const struct record *record, uint32_t callee,
+                           struct profdb_text attrs)
+{
+    PROFDB_TRY(release_stub(replay));
+    if (returns_from(record, callee, replay->stack.items, replay->stack.count))
+        return pop(replay, record->time, attrs);
+    /* A longjmp shows as a second return from setjmp. */
+    if (profdb_text_ends(profdb_uftrace_callee_name(replay->callees, callee), "setjmp"))
+        return unwind(replay, record->depth, record->time, &replay->counts.unwound);
+    PROFDB_TRY(unwind(replay, record->depth + 1, replay->time, &replay->counts.unclosed));
+    if (returns_from(record, callee, replay->stack.items, replay->stack.count))
+        return pop(replay, record->time, attrs);
+    replay->counts.unopened++;
+    return unwind(replay, record->depth, replay->time, &replay->counts.unclosed);
+}
+
+/* ---- Tasks ---- */
+
+static void set_task(struct replay *replay, uint32_t index)
+{
+    const struct profdb_uftrace_task *tasks = replay->callees->tasks->tasks.items;
+    replay->task = &tasks[index];
+    replay->task_begun = false;
+    replay->next_task_time =
+        tasks[index].next == PROFDB_NONE ? INT64_MAX : tasks[tasks[index].next].time;
+}
+
+/* The thread has run exec, or has ended and another has its id. */
+static profdb_error *next_task(struct replay *replay)
+{
+    const struct profdb_uftrace_task *next =
+        &replay->callees->tasks->tasks.items[replay->task->next];
+    if (next->pid == replay->task->pid && !next->parent && next->time > replay->time &&
+        next->session != replay->task->session)
+        replay->time = next->time;
+    PROFDB_TRY(release_stub(replay));
+    PROFDB_TRY(unwind(replay, 0, replay->time, &replay->counts.unwound));
+    set_task(replay, replay->task->next);
+    return NULL;
+}
+
+static profdb_error *name_thread(struct replay *replay)
+{
+    const struct profdb_uftrace_tasks *tasks = replay->callees->tasks;
+    char pid[16], tid[16];
+    snprintf(pid, sizeof pid, "%u", replay->task->pid);
+    snprintf(tid, sizeof tid, "%u", replay->task->tid);
+    PROFDB_TRY(profdb_sink_thread(replay->sink, profdb_text_of(pid), profdb_text_of(tid),
+                                  &replay->thread));
+    struct profdb_text program =
+        profdb_uftrace_base_name(tasks->sessions.items[replay->task->session].program);
+    struct profdb_text name = profdb_text_of(tasks->tasks.items[replay->first_task].name);
+    PROFDB_TRY(profdb_sink_name_process(replay->sink, profdb_text_of(pid), program));
+    return profdb_sink_name_thread(replay->sink, replay->thread, name.length ? name : program);
+}
+
+/* A child's calls go on under those that it inherits, which start again with it. */
+static profdb_error *begin_task(struct replay *replay, const struct record *record, uint32_t callee)
+{
+    replay->task_begun = true;
+    PROFDB_TRY(name_thread(replay));
+    const struct profdb_uftrace_frame *frames = NULL;
+    size_t count = profdb_uftrace_forks_inherited(&replay->forks, replay->task, &frames);
+    if (record->type != EXIT || !returns_from(record, callee, frames, count))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        PROFDB_TRY(PROFDB_PUSH(&replay->stack, frames[i]));
+        if (!frames[i].behind_stub)
+            PROFDB_TRY(emit(replay, PROFDB_EVENT_BEGIN, frames[i].function, record->time,
+                            (struct profdb_text){0}));
+    }
+    return NULL;
+}
+
+/* ---- Records ---- */
+
+/* Past 1,023 the depth starts again from 0, and what it carries is added to the address. */
+static void unwrap_depth(const struct replay *replay, struct record *record)
+{
+    int current = replay->stack.count ? PROFDB_LAST(&replay->stack).depth : 0;
+    int wraps = (current - record->depth + DEPTH_RANGE / 2) / DEPTH_RANGE;
+    if (wraps <= 0 || wraps > UINT16_MAX / DEPTH_RANGE)
+        return;
+    record->depth += wraps * DEPTH_RANGE;
+    record->address -= (uint64_t)wraps;
+}
+
+static profdb_error *read_call(struct replay *replay, struct record *record)
+{
+    if (record->time < replay->time) {
+        record->time = replay->time;
+        replay->counts.backward++;
+    }
+    while (record->time >= replay->next_task_time && replay->task->next != PROFDB_NONE)
+        PROFDB_TRY(next_task(replay));
+    if (replay->depth_wraps)
+        unwrap_depth(replay, record);
+    uint32_t callee;
+    PROFDB_TRY(profdb_uftrace_callee_find(replay->callees, replay->task, record->time,
+                                          record->address, &callee));
+    struct profdb_text attrs = {0};
+    if (record->has_values) {
+        const struct profdb_uftrace_layout *layout;
+        PROFDB_TRY(
+            profdb_uftrace_callee_layout(replay->callees, callee, record->type == EXIT, &layout));
+        PROFDB_TRY(profdb_uftrace_values_read(&replay->values, layout, replay->task, record->time));
+        if (replay->values.cut)
+            return NULL;
+        attrs = profdb_buffer_text(&replay->values.attrs);
+    }
+    if (!replay->task_begun)
+        PROFDB_TRY(begin_task(replay, record, callee));
+    PROFDB_TRY(record->type == ENTRY ? enter(replay, record, callee, attrs)
+                                     : leave(replay, record, callee, attrs));
+    replay->time = record->time;
+    return NULL;
+}
+
+static profdb_error *read_event(struct replay *replay, const struct record *record)
+{
+    profdb_buffer_clear(&replay->values.attrs);
+    if (record->has_values)
+        PROFDB_TRY(profdb_uftrace_values_read_event(&replay->values, record->address));
+    if (!replay->values.attrs.length || !replay->stack.count) {
+        replay->counts.events++;
+        return NULL;
+    }
+    PROFDB_TRY(release_stub(replay));
+    return emit(replay, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, replay->time,
+                profdb_buffer_text(&replay->values.attrs));
+}
+
+static profdb_error *read_record(struct replay *replay, const char *bytes)
+{
+    uint64_t word = profdb_uftrace_integer(bytes + 8, 8);
+    struct record record = {
+        .type = word & 3,
+        .has_values = word >> 2 & 1,
+        .depth = (int)(word >> 6 & (DEPTH_RANGE - 1)),
+        .time = (int64_t)profdb_uftrace_integer(bytes, 8),
+        .address = word >> 16,
+    };
+    if ((word >> 3 & 7) != RECORD_MAGIC || (record.time < 0 && record.type != LOST))
+        return PROFDB_BAD_INPUT("not a record; the file is damaged, or info and the .dbg files do "
+                                "not describe the values before it");
+    if (record.type == ENTRY || record.type == EXIT)
+        return read_call(replay, &record);
+    if (record.type == EVENT)
+        return read_event(replay, &record);
+    replay->counts.lost += (uint32_t)record.address;
+    return NULL;
+}
+
+static profdb_error *read_thread(struct replay *replay, struct profdb_uftrace_folder *folder,
+                                 uint32_t first_task)
+{
+    set_task(replay, first_task);
+    char name[32];
+    snprintf(name, sizeof name, "%u.dat", replay->task->tid);
+    if (!profdb_uftrace_folder_has(folder, name))
+        return NULL;
+    replay->first_task = first_task;
+    replay->stack.count = 0;
+    replay->time = replay->open_calls = replay->emitted_time = replay->next_switch_time = 0;
+    replay->away.tag = PROFDB_UFTRACE_RESUMES;
+    replay->values.cut = false;
+
+    struct profdb_uftrace_stream *stream = &replay->stream;
+    profdb_uftrace_stream_cleanup(stream);
+    PROFDB_TRY(profdb_uftrace_stream_open(stream, folder, name));
+    while (!replay->values.cut) {
+        int64_t offset = profdb_uftrace_stream_offset(stream);
+        const char *bytes = profdb_uftrace_stream_take(stream, RECORD_SIZE);
+        if (!bytes)
+            break;
+        profdb_error *error = read_record(replay, bytes);
+        if (error)
+            return profdb_error_at(error, "%s, byte %" PRId64, name, offset);
+    }
+    PROFDB_TRY(profdb_error_at(PROFDB_MOVE(stream->error), "%s", name));
+    replay->counts.cut += replay->values.cut || stream->at < stream->end;
+    PROFDB_TRY(release_stub(replay));
+    if (replay->emitted_time >= replay->time || !replay->open_calls)
+        return NULL;
+    return emit(replay, PROFDB_EVENT_TICK, PROFDB_NONE, replay->time, (struct profdb_text){0});
+}
+
+static profdb_error *report(const struct replay *replay)
+{
+    struct profdb_sink *sink = replay->sink;
+    const struct counts *counts = &replay->counts;
+    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_CUT_SHORT, counts->cut));
+    PROFDB_TRY(profdb_sink_repair(
+        sink, "record that uftrace lost: its call is missing or cut short", counts->lost));
+    PROFDB_TRY(profdb_sink_repair(sink, "call whose return was not recorded: closed when last seen",
+                                  counts->unclosed));
+    PROFDB_TRY(
+        profdb_sink_repair(sink, "return whose call was not recorded: skipped", counts->unopened));
+    PROFDB_TRY(profdb_sink_repair(sink, "time that runs backwards: held at the one before",
+                                  counts->backward));
+    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_NOT_UTF8, replay->values.not_utf8));
+    PROFDB_TRY(
+        profdb_sink_routine(sink, "call left by longjmp or exec: closed there", counts->unwound));
+    return profdb_sink_routine(sink, "event that is not a call: left out", counts->events);
+}
+
+profdb_error *profdb_uftrace_replay(struct profdb_uftrace_folder *folder,
+                                    struct profdb_uftrace_callees *callees,
+                                    struct profdb_spool *switches, int max_depth)
+{
+    struct profdb_uftrace_tasks *tasks = callees->tasks;
+    PROFDB_AUTO(replay)
+    struct replay replay = {.sink = callees->sink,
+                            .callees = callees,
+                            .switches = switches,
+                            .depth_wraps = max_depth > DEPTH_RANGE,
+                            .values = {.stream = &replay.stream, .tasks = tasks}};
+    PROFDB_TRY(profdb_uftrace_forks_list(&replay.forks, tasks));
+    /* In the order of task.txt, where a parent comes before its children. */
+    for (uint32_t i = 0; i < tasks->tasks.count; i++)
+        if (profdb_map_get(&tasks->first, tasks->tasks.items[i].tid) == i)
+            PROFDB_TRY(read_thread(&replay, folder, i));
+    PROFDB_TRY(profdb_spool_check(switches));
+    return report(&replay);
+}

@@ -1,0 +1,87 @@
+#include "import/uftrace/switches.h"
+
+#include <inttypes.h>
+
+/* Records of perf_event_open(2): a type, flags and a size, a body, then a pid, tid and time. */
+enum {
+    HEADER_SIZE = 8,
+    TRAILER_SIZE = 16,
+    TYPE_LOST = 2,
+    TYPE_COMM = 3,
+    TYPE_SWITCH = 14,
+    FLAG_OUT = 1 << 13,
+    FLAG_PREEMPTED = 1 << 14,
+};
+
+struct reader {
+    struct profdb_uftrace_folder *folder;
+    struct profdb_uftrace_tasks *tasks;
+    struct profdb_spool *switches;
+};
+
+static void name_task(struct profdb_uftrace_tasks *tasks, struct profdb_text body, int64_t time)
+{
+    uint32_t first = profdb_map_get(&tasks->first, profdb_uftrace_integer(body.data + 4, 4));
+    if (first == PROFDB_NONE || time < tasks->tasks.items[first].name_time)
+        return;
+    struct profdb_uftrace_task *task = &tasks->tasks.items[first];
+    snprintf(task->name, sizeof task->name, "%.*s", (int)body.length - 8, body.data + 8);
+    task->name_time = time;
+}
+
+static profdb_error *read_event(const struct reader *reader, uint64_t header,
+                                struct profdb_text body)
+{
+    uint32_t type = (uint32_t)header, flags = (uint16_t)(header >> 32);
+    const char *trailer = body.data + body.length;
+    int64_t time = (int64_t)profdb_uftrace_integer(trailer + 8, 8);
+    if (type == TYPE_LOST)
+        return profdb_sink_repair(reader->folder->sink,
+                                  "gap in the context switches: those waits count as self time", 1);
+    if (type == TYPE_COMM && body.length > 8)
+        name_task(reader->tasks, body, time);
+    uint32_t first = profdb_map_get(&reader->tasks->first, profdb_uftrace_integer(trailer + 4, 4));
+    if (type != TYPE_SWITCH || first == PROFDB_NONE)
+        return NULL;
+    struct profdb_record record = {.group = first, .key = time, .tag = PROFDB_UFTRACE_RESUMES};
+    if (flags & FLAG_OUT)
+        record.tag = flags & FLAG_PREEMPTED ? PROFDB_UFTRACE_PREEMPTED : PROFDB_UFTRACE_WAITS;
+    return profdb_spool_add(reader->switches, &record);
+}
+
+static profdb_error *read_file(const struct reader *reader, const char *name)
+{
+    PROFDB_AUTO(uftrace_stream) struct profdb_uftrace_stream stream = {0};
+    PROFDB_TRY(profdb_uftrace_stream_open(&stream, reader->folder, name));
+    int64_t whole = 0;
+    for (const char *bytes; (bytes = profdb_uftrace_stream_take(&stream, HEADER_SIZE));) {
+        uint64_t header = profdb_uftrace_integer(bytes, HEADER_SIZE);
+        size_t size = (size_t)(header >> 48);
+        if (size < HEADER_SIZE + TRAILER_SIZE)
+            return PROFDB_BAD_INPUT("%s, byte %" PRId64
+                                    ": not an event of the kernel's; delete the "
+                                    "perf-cpu files to import the calls alone",
+                                    name, whole);
+        if (!(bytes = profdb_uftrace_stream_take(&stream, size - HEADER_SIZE)))
+            break;
+        PROFDB_TRY(read_event(reader, header,
+                              (struct profdb_text){bytes, size - HEADER_SIZE - TRAILER_SIZE}));
+        whole += (int64_t)size;
+    }
+    PROFDB_TRY(profdb_error_at(PROFDB_MOVE(stream.error), "%s", name));
+    return profdb_sink_repair(reader->folder->sink, PROFDB_REPAIR_CUT_SHORT,
+                              whole < stream.passed + (int64_t)stream.end);
+}
+
+profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,
+                                           struct profdb_uftrace_tasks *tasks,
+                                           struct profdb_spool *switches)
+{
+    const struct reader reader = {folder, tasks, switches};
+    for (uint32_t i = 0; i < profdb_intern_count(&folder->names); i++) {
+        struct profdb_text name = profdb_intern_text(&folder->names, i);
+        if (profdb_text_starts(name, "perf-cpu") && profdb_text_ends(name, ".dat"))
+            PROFDB_TRY(read_file(&reader, name.data));
+    }
+    return profdb_spool_sort(switches);
+}

@@ -1,0 +1,22 @@
+/* The kernel's events in perf-cpuN.dat: when each thread left and regained a processor, and what
+ * it was called. They come by processor, and are sorted here by thread.
+ */
+#ifndef PROFDB_IMPORT_UFTRACE_SWITCHES_H
+#define PROFDB_IMPORT_UFTRACE_SWITCHES_H
+
+#include "base/spool.h"
+#include "import/uftrace/tasks.h"
+
+enum profdb_uftrace_switch {
+    PROFDB_UFTRACE_WAITS,
+    PROFDB_UFTRACE_PREEMPTED,
+    PROFDB_UFTRACE_RESUMES,
+};
+
+/* Names the tasks, and fills and sorts the spool. A record's group is the first task of its
+ * thread, its key the time, and its tag the kind of switch. */
+PROFDB_MUST_CHECK profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,
+                                                             struct profdb_uftrace_tasks *tasks,
+                                                             struct profdb_spool *switches);
+
+#endif

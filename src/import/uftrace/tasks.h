@@ -1,0 +1,68 @@
+/* Who ran what, and where it was loaded: task.txt and the sid-*.map files.
+ *
+ *     SESS timestamp=1148.524647795 pid=28867 sid=b8d0174d89f7a81e exename="/srv/shop"
+ *     TASK timestamp=1148.525443741 tid=28869 pid=28867
+ *     FORK timestamp=1148.531573440 pid=28871 ppid=28867
+ *     DLOP timestamp=1148.532183833 tid=28867 sid=b8d0174d89f7a81e base=7fc9e2db7000 libname="a.so"
+ */
+#ifndef PROFDB_IMPORT_UFTRACE_TASKS_H
+#define PROFDB_IMPORT_UFTRACE_TASKS_H
+
+#include "import/uftrace/module.h"
+
+struct profdb_uftrace_mapping {
+    uint64_t start, end; /* the end of a library that was opened later is not recorded */
+    uint32_t module;
+    uint32_t pid; /* who opened it, and when; 0 for what the program started with */
+    int64_t time;
+};
+
+/* One program image, which the children that it forks share. */
+struct profdb_uftrace_session {
+    struct profdb_text program;
+    PROFDB_ARRAY(struct profdb_uftrace_mapping) mappings;
+    PROFDB_ARRAY(struct profdb_uftrace_mapping) opened; /* by dlopen, in order of time */
+};
+
+/* A thread's life in one session. After an exec, or when its id is used again, the same file of
+ * records goes on with the next task. */
+struct profdb_uftrace_task {
+    int64_t time;
+    int64_t process_time; /* when its process was forked, or ran exec */
+    uint32_t pid, tid;
+    uint32_t parent; /* the process that forked it, or 0 */
+    uint32_t session;
+    uint32_t next; /* PROFDB_NONE for the last */
+    char name[16]; /* of the thread, where the kernel's events give one; kept in the first */
+    int64_t name_time;
+};
+
+struct profdb_uftrace_tasks {
+    const struct profdb_uftrace_folder *folder;
+    struct profdb_buffer file;
+    struct profdb_intern paths; /* numbered as the modules */
+    PROFDB_ARRAY(struct profdb_uftrace_module) modules;
+    PROFDB_ARRAY(struct profdb_uftrace_session) sessions;
+    PROFDB_ARRAY(struct profdb_uftrace_task) tasks;
+    struct profdb_map first; /* tid -> its first task */
+};
+
+/* The arrays do not move after this. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
+                          const struct profdb_uftrace_folder *folder);
+void profdb_uftrace_tasks_cleanup(struct profdb_uftrace_tasks *tasks);
+
+struct profdb_uftrace_place {
+    struct profdb_uftrace_module *module; /* NULL if none holds the address */
+    struct profdb_uftrace_symbol *symbol; /* likewise */
+    uint64_t offset;                      /* within the module, or else the address */
+};
+
+/* What an address meant to a task at a time. */
+PROFDB_MUST_CHECK profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrace_tasks *tasks,
+                                                            const struct profdb_uftrace_task *task,
+                                                            int64_t time, uint64_t address,
+                                                            struct profdb_uftrace_place *place);
+
+#endif

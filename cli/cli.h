@@ -187,11 +187,12 @@ int profdb_cli_interrupted(void);
 /* What a table shows when no cut is asked for. */
 struct profdb_default_cut {
     const char *min;
+    int64_t depth;
     int64_t limit;
 };
 
 #define PROFDB_FLAT_CUT ((struct profdb_default_cut){.limit = 25})
-#define PROFDB_TREE_CUT ((struct profdb_default_cut){.min = "1%", .limit = 200})
+#define PROFDB_TREE_CUT ((struct profdb_default_cut){.min = "1%", .depth = 100})
 
 /* The shared options as a query, with the default cut where that applies. */
 struct profdb_query profdb_cli_cut_query(struct profdb_cli *cli, struct profdb_default_cut cut);

@@ -24,11 +24,12 @@ struct profdb_query profdb_cli_cut_query(struct profdb_cli *cli, struct profdb_d
         profdb_cli_value(cli, "limit"))
         return query;
     query.min = cut.min;
+    query.depth = cut.depth;
     query.limit = cut.limit;
     if (cut.min)
         snprintf(cli->cut_note, sizeof cli->cut_note,
-                 "cut below %s and after %" PRId64 " rows; --min 0.1%% shows more, --limit 0 all",
-                 cut.min, cut.limit);
+                 "cut below %s and at %" PRId64 " levels; --min 0.1%% shows more, --min 0 all",
+                 cut.min, cut.depth);
     else
         snprintf(cli->cut_note, sizeof cli->cut_note, "cut to %" PRId64 "; --limit 0 shows all",
                  cut.limit);

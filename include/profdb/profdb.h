@@ -19,6 +19,7 @@
 #ifndef PROFDB_PROFDB_H
 #define PROFDB_PROFDB_H
 
+#include "compare.h"
 #include "database.h"
 #include "error.h"
 #include "import.h"

@@ -11,7 +11,8 @@ enum {
     PAGE_BYTES = 4 << 20,
     GAP = 2,
     BAR_WIDTH = 16,
-    COMFORTABLE_TEXT_WIDTH = 26, /* spare fields are dropped until texts have this much in all */
+    AMPLE_TEXT_WIDTH = 34, /* spare fields are dropped until texts have this much in all */
+    SCANT_TEXT_WIDTH = 22, /* and the least spare until they have this much */
     LEAST_TEXT_WIDTH = 8,
     LEAST_NAME_WIDTH = 18,
     MOST_PADDING = 100, /* so that one huge cell does not pad every other row */
@@ -57,11 +58,18 @@ static size_t line_width(const struct profdb_table *table)
     return table->render->options.width ? table->render->options.width : SIZE_MAX / 2;
 }
 
+static size_t name_and_attrs_width(const struct profdb_table *table,
+                                   const struct profdb_table_row *row)
+{
+    size_t attrs = profdb_terminal_width(profdb_table_text(table, row->attrs));
+    return profdb_table_name_width(table, row) + (attrs ? GAP + attrs : 0);
+}
+
 static size_t cell_width(const struct profdb_table *table, size_t row, size_t field)
 {
     switch (table->fields.items[field].kind) {
     case PROFDB_FIELD_NAME:
-        return profdb_table_name_width(table, &table->rows.items[row]);
+        return name_and_attrs_width(table, &table->rows.items[row]);
     case PROFDB_FIELD_BAR:
         return BAR_WIDTH;
     default:
@@ -106,9 +114,11 @@ static bool drop_spare_field(struct profdb_table *table)
         if (!field->hidden && field->spare > (sparest ? sparest->spare : 0))
             sparest = field;
     }
-    if (sparest)
-        sparest->hidden = true;
-    return sparest;
+    if (!sparest || table_width(table, sparest->spare > 1 ? AMPLE_TEXT_WIDTH : SCANT_TEXT_WIDTH) <=
+                        line_width(table))
+        return false;
+    sparest->hidden = true;
+    return true;
 }
 
 static bool narrow_widest_text(struct profdb_table *table)
@@ -131,8 +141,7 @@ static void fit_fields(struct profdb_table *table, bool first_page, bool last_pa
     measure_fields(table);
     for (size_t i = 0; first_page && last_page && i < table->fields.count; i++)
         table->fields.items[i].hidden = !table->fields.items[i].used;
-    while (first_page && table_width(table, COMFORTABLE_TEXT_WIDTH) > line_width(table) &&
-           drop_spare_field(table))
+    while (first_page && drop_spare_field(table))
         table->lost_to_width = true;
     while (table_width(table, SIZE_MAX) > line_width(table) && narrow_widest_text(table))
         ;
@@ -204,7 +213,7 @@ static profdb_error *print_name(struct profdb_table *table, const struct profdb_
                                                                 : LEAST_NAME_WIDTH;
     struct profdb_text attrs = profdb_table_text(table, row->attrs);
     PROFDB_TRY(profdb_table_put_name(table, row, room));
-    if (profdb_table_name_width(table, row) + GAP + profdb_terminal_width(attrs) <= room) {
+    if (name_and_attrs_width(table, row) <= room) {
         profdb_table_pad(table, GAP);
         profdb_table_put(table, PROFDB_STYLE_CYAN, attrs);
         return end_line(table);

@@ -20,6 +20,8 @@ enum profdb_field_kind {
     PROFDB_FIELD_CHANGE, /* since the column old_COLUMN */
     PROFDB_FIELD_GROWTH, /* the same, as a percentage */
     PROFDB_FIELD_BAR,
+    PROFDB_FIELD_PER_CALL,    /* a value that means nothing for a group of others */
+    PROFDB_FIELD_INSTANT,     /* a time, to the microsecond */
     PROFDB_FIELD_DATE,        /* ISO 8601, to the minute */
     PROFDB_FIELD_PAIRS,       /* a JSON object, as KEY=VALUE */
     PROFDB_FIELD_INDEX,       /* graph: "[7]", on a function's own row */
@@ -42,7 +44,7 @@ struct profdb_field {
     const char *title;
     const char *column;
     enum profdb_field_kind kind;
-    int spare; /* where room is short the highest is dropped first; 0 never is */
+    int spare; /* the highest is dropped first: 0 never, and 1 only where room is very short */
 
     size_t index; /* of the column */
     size_t width;

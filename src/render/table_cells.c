@@ -67,16 +67,25 @@ static void append_number(const struct profdb_table *table, const struct profdb_
 /* Writes {"size":3,"kind":"a b"} as size=3 kind="a b". */
 static void append_pairs(struct profdb_buffer *out, struct profdb_text object)
 {
+    PROFDB_AUTO(buffer) struct profdb_buffer unescaped = {0};
     for (struct profdb_text key, value; profdb_attrs_next(&object, &key, &value);) {
-        if (out->length)
-            profdb_buffer_put(out, ' ');
+        struct profdb_text plain = profdb_attrs_plain(value, &unescaped);
+        bool quoted =
+            profdb_text_starts(value, "\"") && (!plain.length || profdb_text_contains(plain, " "));
+        profdb_buffer_puts(out, out->length ? " " : "");
         profdb_terminal_append(out, key);
-        profdb_buffer_put(out, '=');
-        if (value.length > 2 && *value.data == '"' && !profdb_text_contains(value, " ") &&
-            !profdb_text_contains(value, "\\"))
-            value = (struct profdb_text){value.data + 1, value.length - 2};
-        profdb_terminal_append(out, value);
+        profdb_buffer_puts(out, quoted ? "=\"" : "=");
+        profdb_terminal_append(out, plain);
+        profdb_buffer_puts(out, quoted ? "\"" : "");
     }
+    out->failed |= unescaped.failed;
+}
+
+static void append_instant(struct profdb_buffer *out, int64_t nanoseconds)
+{
+    int64_t microseconds = nanoseconds / 1000;
+    profdb_buffer_printf(out, "%s%" PRId64 ".%06" PRId64 " s", microseconds < 0 ? "-" : "",
+                         imaxabs(microseconds / 1000000), imaxabs(microseconds % 1000000));
 }
 
 static void append_date(struct profdb_buffer *out, struct profdb_text date)
@@ -176,7 +185,11 @@ static enum profdb_style append_cell(struct profdb_table *table, struct profdb_f
     int64_t number = integer_of(*value);
     switch (field->kind) {
     case PROFDB_FIELD_VALUE:
+    case PROFDB_FIELD_PER_CALL:
         append_value(table, field, value, out);
+        break;
+    case PROFDB_FIELD_INSTANT:
+        append_instant(out, number);
         break;
     case PROFDB_FIELD_SHARE:
         return append_share(table, number, out);
@@ -230,9 +243,10 @@ static profdb_error *add_cell(struct profdb_table *table, struct profdb_field *f
     struct profdb_buffer *out = &table->render->scratch;
     const struct profdb_value *value = &row->values[field->index];
     struct profdb_table_cell cell = {.number = integer_of(*value), .style = PROFDB_STYLE_FAINT};
-    if (value->type != PROFDB_NULL) {
-        bool is_figure = field->kind == PROFDB_FIELD_VALUE || field->kind == PROFDB_FIELD_CHANGE ||
-                         field->kind == PROFDB_FIELD_GRAPH_CALLS;
+    if (value->type != PROFDB_NULL && !(row->others && field->kind == PROFDB_FIELD_PER_CALL)) {
+        bool is_figure =
+            field->kind == PROFDB_FIELD_VALUE || field->kind == PROFDB_FIELD_PER_CALL ||
+            field->kind == PROFDB_FIELD_CHANGE || field->kind == PROFDB_FIELD_GRAPH_CALLS;
         if (is_figure && is_estimate(table, field, row)) {
             profdb_buffer_put(out, '~');
             table->has_estimates = true;
@@ -279,7 +293,7 @@ profdb_error *profdb_table_add_row(struct profdb_table *table, const struct prof
 
 void profdb_table_heading(const struct profdb_summary *summary, struct profdb_buffer *out)
 {
-    if (!summary->metric)
+    if (!summary->metric || profdb_text_is(profdb_text_of(summary->report), "backtrace"))
         return;
     profdb_terminal_append(out, profdb_text_of(summary->metric));
     struct profdb_text unit = profdb_text_of(summary->unit);

@@ -13,9 +13,9 @@ static const struct profdb_field top[] = {
     FIELD("total", "total", VALUE, 0),
     FIELD("%", "total", SHARE, 1),
     FIELD("calls", "calls", VALUE, 0),
-    FIELD("outermost", "outermost", VALUE, 3),
-    FIELD("self/call", "self_per_call", VALUE, 4),
-    FIELD("total/call", "total_per_call", VALUE, 2),
+    FIELD("outermost", "outermost", PER_CALL, 3),
+    FIELD("self/call", "self_per_call", PER_CALL, 4),
+    FIELD("total/call", "total_per_call", PER_CALL, 2),
     FIELD("name", "name", NAME, 0),
     {0},
 };
@@ -30,8 +30,8 @@ static const struct profdb_field breakdown[] = {
     FIELD("total", "total", VALUE, 0), FIELD("%", "total", SHARE, 0),
     FIELD("self", "self", VALUE, 5),   FIELD("calls", "calls", VALUE, 0),
     FIELD("min", "min", VALUE, 4),     FIELD("mean", "mean", VALUE, 3),
-    FIELD("p50", "p50", VALUE, 0),     FIELD("p95", "p95", VALUE, 2),
-    FIELD("p99", "p99", VALUE, 0),     FIELD("max", "max", VALUE, 1),
+    FIELD("p50", "p50", VALUE, 0),     FIELD("p95", "p95", VALUE, 1),
+    FIELD("p99", "p99", VALUE, 1),     FIELD("max", "max", VALUE, 0),
     FIELD("value", "name", NAME, 0),   {0},
 };
 
@@ -43,31 +43,31 @@ static const struct profdb_field keys[] = {
 };
 
 static const struct profdb_field calls[] = {
-    FIELD("id", "id", VALUE, 0),       FIELD("thread", "thread", VALUE, 2),
-    FIELD("start", "start", VALUE, 0), FIELD("duration", "duration", VALUE, 0),
-    FIELD("self", "self", VALUE, 0),   FIELD("total", "total", VALUE, 0),
-    FIELD("name", "name", NAME, 0),    {0},
+    FIELD("id", "id", VALUE, 0),         FIELD("thread", "thread", VALUE, 2),
+    FIELD("start", "start", INSTANT, 0), FIELD("duration", "duration", VALUE, 0),
+    FIELD("self", "self", VALUE, 0),     FIELD("total", "total", VALUE, 0),
+    FIELD("name", "name", NAME, 0),      {0},
 };
 
 static const struct profdb_field graph[] = {
-    FIELD("index", "index", INDEX, 1), FIELD("%", "total", SHARE, 0),
+    FIELD("index", "index", INDEX, 2), FIELD("%", "total", SHARE, 0),
     FIELD("self", "self", VALUE, 0),   FIELD("children", "children", VALUE, 0),
-    FIELD("total", "total", VALUE, 2), FIELD("calls", "calls", GRAPH_CALLS, 0),
+    FIELD("total", "total", VALUE, 3), FIELD("calls", "calls", GRAPH_CALLS, 0),
     FIELD("name", "name", NAME, 0),    {0},
 };
 
 static const struct profdb_field diff[] = {
     FIELD("change", "total", CHANGE, 0), FIELD("%", "total", GROWTH, 0),
     FIELD("old", "old_total", VALUE, 0), FIELD("new", "total", VALUE, 0),
-    FIELD("in self", "self", CHANGE, 0), FIELD("in calls", "calls", CHANGE, 1),
+    FIELD("in self", "self", CHANGE, 0), FIELD("in calls", "calls", CHANGE, 2),
     FIELD("name", "name", NAME, 0),      {0},
 };
 
 static const struct profdb_field history[] = {
     FIELD("run", "id", VALUE, 0),
-    FIELD("imported (UTC)", "imported", DATE, 2),
+    FIELD("imported (UTC)", "imported", DATE, 3),
     FIELD("calls", "calls", VALUE, 0),
-    FIELD("self", "self", VALUE, 1),
+    FIELD("self", "self", VALUE, 2),
     FIELD("total", "total", VALUE, 0),
     FIELD("", "total", BAR, 0),
     FIELD("name", "name", VALUE, 0),

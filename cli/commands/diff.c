@@ -1,0 +1,62 @@
+/* profdb diff: old against new, and the gate for CI. */
+#include "cli.h"
+
+#include <inttypes.h>
+
+static const struct profdb_option options[] = {
+    {"tree", .help = "compare the trees, node by node"},
+    {"fail-above", "PERCENT", .help = "exit with 3 on growth of more than this, such as 10%"},
+    {"noise", "COST",
+     .help = "smaller growth never fails, such as 5ms; by default 1% of the old run"},
+    {0},
+};
+
+static int run(struct profdb_cli *cli)
+{
+    bool has_runs = cli->argument_count >= 3;
+    struct profdb_diff_options diff = {
+        .size = sizeof diff,
+        .old_run = has_runs ? cli->arguments[1] : NULL,
+        .new_run = has_runs ? cli->arguments[2] : NULL,
+        .tree = profdb_cli_value(cli, "tree"),
+        .fail_above = profdb_cli_value(cli, "fail-above"),
+        .noise = profdb_cli_value(cli, "noise"),
+    };
+    struct profdb_query query =
+        profdb_cli_cut_query(cli, diff.tree ? PROFDB_TREE_CUT : PROFDB_FLAT_CUT);
+    query.selector = cli->arguments[has_runs ? 3 : 1];
+
+    profdb_result *result;
+    PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
+    PROFDB_CLI_TRY(profdb_report_diff(cli->db, &query, &diff, &result));
+    int64_t regressions = profdb_result_summary(result)->regressions;
+    int status = profdb_cli_show(cli, result);
+    if (status || !regressions)
+        return status;
+    profdb_cli_say("%" PRId64 " %s by more than %s", regressions,
+                   regressions == 1 ? "total has grown" : "totals have grown", diff.fail_above);
+    return PROFDB_EXIT_GATE;
+}
+
+const struct profdb_command profdb_command_diff = {
+    .name = "diff",
+    .section = PROFDB_SECTION_COMPARE,
+    .rank = 0,
+    .summary = "compare runs, and fail a build that got slower",
+    .arguments = "DB [OLD NEW] [SELECTOR]",
+    .description =
+        "Compares two runs, by default the last two, with the largest change first. OLD and NEW "
+        "are each an id, a name or a label (KEY=VALUE); a side of several runs is their median. "
+        "Functions match even if their line or build folder has moved.\n\n"
+        "With --fail-above, the exit status is 3 if the total, or any function's total, has grown "
+        "by more than that share and by no less than the noise floor.",
+    .examples = "profdb diff app.pdb\n"
+                "profdb diff app.pdb 3 7 parse --tree\n"
+                "profdb diff app.pdb branch=main branch=topic --fail-above 10%\n",
+    .least_arguments = 1,
+    .most_arguments = 4,
+    .shared = (PROFDB_OPTIONS_TREE & ~PROFDB_OPTION_RUN) | PROFDB_OPTION_SORT |
+              PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
+    .options = options,
+    .run = run,
+};

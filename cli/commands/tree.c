@@ -1,0 +1,26 @@
+/* profdb tree: the merged subtree. */
+#include "cli.h"
+
+static int run(struct profdb_cli *cli)
+{
+    return profdb_cli_ask(cli, profdb_report_tree, profdb_cli_cut_query(cli, PROFDB_TREE_CUT));
+}
+
+const struct profdb_command profdb_command_tree = {
+    .name = "tree",
+    .section = PROFDB_SECTION_ASK,
+    .rank = 1,
+    .summary = "what the selected calls did, merged into one tree",
+    .arguments = "DB [SELECTOR]",
+    .description =
+        "Treats the selected calls as the whole program: wherever they were made, they and all "
+        "beneath them merge into one tree. A node's total is its self plus its children's totals.",
+    .examples = "profdb tree app.pdb\n"
+                "profdb tree app.pdb 'function=parse and size>1000'\n"
+                "profdb tree app.pdb eval --fold-recursion --min 5ms\n",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .shared =
+        PROFDB_OPTIONS_TREE | PROFDB_OPTION_SORT | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
+    .run = run,
+};

@@ -1,0 +1,163 @@
+/* diff: its rows, how it matches functions across runs, its medians and its gate. */
+#include "compare/runs.h"
+
+struct request {
+    struct profdb_query query;
+    struct profdb_diff_options options;
+};
+
+static profdb_error *try_diff(struct fixture *fixture, struct request request,
+                              profdb_result **result)
+{
+    request.query.size = sizeof request.query;
+    request.options.size = sizeof request.options;
+    return profdb_report_diff(fixture->db, &request.query, &request.options, result);
+}
+
+static profdb_result *diff(struct fixture *fixture, struct request request)
+{
+    profdb_result *result;
+    assert_ok(try_diff(fixture, request, &result));
+    return result;
+}
+
+static int64_t regressions(struct fixture *fixture, struct request request)
+{
+    PROFDB_AUTO(result) profdb_result *result = diff(fixture, request);
+    return profdb_result_summary(result)->regressions;
+}
+
+#define DIFF(...) diff(*state, (struct request){__VA_ARGS__})
+#define TOTALS(...) COLUMNS(*state, DIFF(__VA_ARGS__), "name", "old_total", "total")
+#define REGRESSIONS(...) regressions(*state, (struct request){__VA_ARGS__})
+#define assert_refused(code, part, ...) \
+    assert_fails(try_diff(*state, (struct request){__VA_ARGS__}, &(profdb_result *){0}), code, part)
+#define PLAIN .query.selector = NULL
+
+static void compares_the_last_two_runs_largest_change_first(void **state)
+{
+    RUN(*state, NULL, {"ancient", 1});
+    RUN(*state, NULL, {"main", 10}, {"f", 20, 1}, {"gone", 7, 1});
+    RUN(*state, NULL, {"main", 10}, {"f", 30, 1}, {"f", 20, 1}, {"fresh", 2, 1});
+    assert_string_equal(COLUMNS(*state, DIFF(PLAIN), "name", "old_calls", "calls", "change"),
+                        "f 1 2 30, main 1 1 25, gone 1 0 -7, fresh 0 1 2");
+    assert_string_equal(TOTALS(.query.sort = PROFDB_SORT_SELF, .query.limit = 2),
+                        "f 20 50, gone 7 0, (others: 2) - -");
+    assert_string_equal(TOTALS(.query.min = "10"), "f 20 50, main 37 62, (others: 2) - -");
+}
+
+static void selects_what_only_one_side_has(void **state)
+{
+    RUN(*state, NULL, {"main", 10}, {"gone", 7, 1});
+    RUN(*state, NULL, {"main", 10}, {"f", 30, 1, .size = 5}, {"f", 20, 1, .size = 1});
+    assert_string_equal(TOTALS(.query.selector = "size>2"), "f 0 30");
+    assert_string_equal(TOTALS(.query.selector = "gone"), "gone 7 0");
+    assert_string_equal(TOTALS(.query.exclude = (const char *[]){"gone", "f", NULL}), "main 10 10");
+    assert_refused(PROFDB_ERROR_NOT_FOUND, "nowhere", .query.selector = "nowhere");
+}
+
+static void keeps_a_tree_node_whose_children_trade_cost(void **state)
+{
+    RUN(*state, NULL, {"main", 1}, {"a", 50, 1}, {"b", 10, 1}, {"c", 3, 1}, {"d", 4, 2});
+    RUN(*state, NULL, {"main", 1}, {"a", 10, 1}, {"b", 50, 1}, {"c", 3, 1}, {"d", 4, 2});
+    assert_string_equal(COLUMNS(*state, DIFF(.options.tree = true, .query.min = "10%"), "depth",
+                                "name", "old_total", "total"),
+                        "0 main 68 68, 1 b 10 50, 1 a 50 10, 1 (others: 1) 7 7");
+    assert_string_equal(TOTALS(.options.tree = true, .query.depth = 1),
+                        "main 68 68, (others: 3) 67 67");
+}
+
+static void matches_functions_whose_line_and_folder_moved(void **state)
+{
+    RUN(*state, NULL, {"init", 1, .file = "/b/1/net/io.c", 10, "/b/1/app"},
+        {"init", 2, .file = "/b/1/disk/io.c", 20, "/b/1/app"},
+        {"moved", 3, .file = "/b/1/old.c", 5, "/b/1/libz.so.1"});
+    RUN(*state, NULL, {"init", 200, .file = "/tmp/x/disk/io.c", 9, "/tmp/x/app"},
+        {"init", 100, .file = "/tmp/x/net/io.c", 21, "/tmp/x/app"},
+        {"init", 50, .file = "/tmp/x/new.c", 10, "/tmp/x/app"},
+        {"moved", 4, .file = "/tmp/x/new.c", 7, "/tmp/x/libz.so.2"});
+    assert_string_equal(TOTALS(PLAIN), "init 2 200, init 1 100, init 0 50, moved 3 4");
+    assert_string_equal(TOTALS(.query.by = PROFDB_BY_FILE),
+                        "/tmp/x/disk/io.c 2 200, /tmp/x/net/io.c 1 100, /tmp/x/new.c 0 54, "
+                        "/b/1/old.c 3 0");
+}
+
+static void matches_namesakes_within_a_file(void **state)
+{
+#define LAMBDA(cost, line) {"<lambda>", cost, .file = "a.py", line}
+    RUN(*state, NULL, LAMBDA(1, 10), LAMBDA(2, 20), LAMBDA(3, 30));
+    RUN(*state, NULL, LAMBDA(10, 20), LAMBDA(20, 30), LAMBDA(30, 40));
+    assert_string_equal(COLUMNS(*state, DIFF(PLAIN), "line", "old_total"), "40 3, 30 2, 20 1");
+    RUN(*state, NULL, LAMBDA(100, 20), LAMBDA(300, 41));
+    assert_string_equal(COLUMNS(*state, DIFF(PLAIN), "line", "old_total", "total"),
+                        "41 30 300, 20 10 100, 30 20 0");
+}
+
+static void takes_the_median_of_a_side(void **state)
+{
+    RUN(*state, "branch=main", {"f", 10}, {"rare", 50});
+    RUN(*state, "branch=topic", {"f", 20}, {"half", 8});
+    RUN(*state, "branch=main", {"f", 900});
+    RUN(*state, "branch=main", {"f", 12});
+    RUN(*state, "branch=topic", {"f", 31});
+    assert_string_equal(TOTALS(.options.old_run = "branch=main", .options.new_run = "branch=topic"),
+                        "f 12 25, half 0 4, rare 0 0");
+}
+
+static void trips_only_above_the_threshold_and_the_floor(void **state)
+{
+    RUN(*state, NULL, {"steady", 8990}, {"f", 1000}, {"tiny", 10});
+    RUN(*state, NULL, {"steady", 8990}, {"f", 1100}, {"tiny", 109});
+    assert_int_equal(REGRESSIONS(.options.fail_above = "10%"), 0);
+    assert_int_equal(REGRESSIONS(.options.fail_above = "9.99%"), 1);
+    assert_int_equal(REGRESSIONS(.options.fail_above = "1%"), 2);
+    assert_int_equal(REGRESSIONS(.options.fail_above = "10%", .options.noise = "99ns"), 1);
+    assert_int_equal(REGRESSIONS(.options.fail_above = "10%", .query.selector = "tiny"), 0);
+    assert_int_equal(REGRESSIONS(.options = {.old_run = "2", "1", .fail_above = "0%"}), 0);
+}
+
+static void judges_functions_whatever_is_shown(void **state)
+{
+    RUN(*state, NULL, {"main", 10}, {"big", 900, 1}, {"moves", 50, 1});
+    RUN(*state, NULL, {"main", 10}, {"big", 100, 1}, {"moves", 50, 2}, {"fresh", 20, 1});
+    assert_string_equal(
+        COLUMNS(*state, DIFF(.options.fail_above = "10%", .query.limit = 1), "name", "regressed"),
+        "main 0, fresh 1, (others: 2) 0");
+    assert_int_equal(REGRESSIONS(.options.fail_above = "10%", .options.tree = true), 1);
+}
+
+static void leaves_unrecorded_calls_null(void **state)
+{
+    import_text(*state, "main;f 5\n");
+    import_text(*state, "main;g 9\n");
+    assert_string_equal(COLUMNS(*state, DIFF(PLAIN), "name", "old_calls", "calls", "change"),
+                        "g - - 9, f - - -5, main - - 4");
+}
+
+static void refuses_what_it_cannot_compare(void **state)
+{
+    RUN(*state, NULL, {"main", 10});
+    assert_refused(PROFDB_ERROR_NOT_FOUND, "no run before run 1", PLAIN);
+    import_text(*state, "main 5\n");
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "the metrics differ", PLAIN);
+    assert_refused(PROFDB_ERROR_NOT_FOUND, "run 2 has no metric 'wall'", .query.metric = "wall");
+    assert_refused(PROFDB_ERROR_USAGE, "percentage", .options.fail_above = "10");
+    assert_refused(PROFDB_ERROR_USAGE, "add --tree", .query.depth = 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(compares_the_last_two_runs_largest_change_first),
+        FIXTURE_TEST(selects_what_only_one_side_has),
+        FIXTURE_TEST(keeps_a_tree_node_whose_children_trade_cost),
+        FIXTURE_TEST(matches_functions_whose_line_and_folder_moved),
+        FIXTURE_TEST(matches_namesakes_within_a_file),
+        FIXTURE_TEST(takes_the_median_of_a_side),
+        FIXTURE_TEST(trips_only_above_the_threshold_and_the_floor),
+        FIXTURE_TEST(judges_functions_whatever_is_shown),
+        FIXTURE_TEST(leaves_unrecorded_calls_null),
+        FIXTURE_TEST(refuses_what_it_cannot_compare),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -213,7 +213,9 @@ struct level {
 /* Going backwards, a scope's children are those one level down since the last at its own. */
 static profdb_error *find_self_costs(struct reader *reader, enum metric metric)
 {
-    PROFDB_AUTO(array) PROFDB_ARRAY(struct sum) levels = {0};
+    PROFDB_AUTO(heap) struct sum *levels = calloc(reader->scopes.count + 1, sizeof *levels);
+    if (!levels)
+        return profdb_error_no_memory();
     for (size_t i = reader->scopes.count; i-- > 0;) {
         struct scope *scope = &reader->scopes.items[i];
         PROFDB_TRY(PROFDB_EXTEND(&levels, scope->depth + 2));

@@ -316,6 +316,20 @@ profdb_error *profdb_network_settle(struct profdb_network *network)
     return profdb_network_index(network);
 }
 
+/* Roots can hold more than the self costs add up to: ruby-prof gives waiting to no function. */
+static int64_t run_total(const struct profdb_network *network)
+{
+    int64_t self = network->vertices.count > 1 ? PROFDB_UNKNOWN : 0, roots = 0;
+    for (size_t v = 1; v < network->vertices.count; v++)
+        if (!network->vertices.items[v].self_unknown)
+            profdb_figure_add(&self, network->vertices.items[v].self);
+    const struct profdb_arc *arc;
+    for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
+        if (arc->cost_exact && !network->vertices.items[arc->to].flat)
+            roots += arc->cost;
+    return self == PROFDB_UNKNOWN || self > roots ? self : roots;
+}
+
 profdb_error *profdb_network_infer(struct profdb_network *network)
 {
     PROFDB_TRY(keep_only_real_roots(network));
@@ -331,9 +345,12 @@ profdb_error *profdb_network_infer(struct profdb_network *network)
             cost_roots(network, first, end);
         }
     }
+    network->total = PROFDB_UNKNOWN;
     if (counted) {
         PROFDB_TRY(profdb_network_index(network));
         PROFDB_TRY(confirm_sole_entries(network));
     }
-    return profdb_network_settle(network);
+    PROFDB_TRY(profdb_network_settle(network));
+    network->total = run_total(network);
+    return NULL;
 }

@@ -210,17 +210,3 @@ int64_t profdb_network_arc_self(const struct profdb_network *network, const stru
     return profdb_figure_round((double)callee->self * (double)arc->cost / (double)callee->cost_in,
                                arc->cost);
 }
-
-/* Roots can hold more than the self costs add up to: ruby-prof gives waiting to no function. */
-int64_t profdb_network_total(const struct profdb_network *network)
-{
-    int64_t self = network->vertices.count > 1 ? PROFDB_UNKNOWN : 0, roots = 0;
-    for (size_t v = 1; v < network->vertices.count; v++)
-        if (!network->vertices.items[v].self_unknown)
-            profdb_figure_add(&self, network->vertices.items[v].self);
-    const struct profdb_arc *arc;
-    for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
-        if (arc->cost_exact && !network->vertices.items[arc->to].flat)
-            roots += arc->cost;
-    return self == PROFDB_UNKNOWN || self > roots ? self : roots;
-}

@@ -69,6 +69,7 @@ struct profdb_network {
     struct profdb_adjacency in, out;
     uint32_t *by_rank;
     size_t function_count; /* more than any vertex's function */
+    int64_t total;         /* of the run, before any rewrite; unknown if no self cost is recorded */
 };
 
 /* The head of a loop over a vertex's arcs: for (PROFDB_ARCS(arc, network, in, vertex)). */
@@ -145,9 +146,6 @@ bool profdb_network_in_cycle(const struct profdb_network *network, uint32_t vert
 /* The callee's own part of an arc's cost. */
 int64_t profdb_network_arc_self(const struct profdb_network *network, const struct profdb_arc *arc,
                                 bool *exact);
-
-/* The cost of everything: unknown if no self cost is recorded. */
-int64_t profdb_network_total(const struct profdb_network *network);
 
 /* Frees everything, and leaves the network empty. */
 void profdb_network_cleanup(struct profdb_network *network);

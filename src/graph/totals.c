@@ -363,7 +363,7 @@ profdb_error *profdb_totals_compute(struct profdb_totals *totals,
                                     const struct profdb_network *network)
 {
     PROFDB_AUTO(work)
-    struct work work = {network, totals, .total = profdb_network_total(network)};
+    struct work work = {network, totals, .total = network->total};
     totals->group_of[PROFDB_OUTSIDE] = PROFDB_NONE;
     PROFDB_TRY(PROFDB_ALLOCATE(totals->rows, totals->count));
     PROFDB_TRY(PROFDB_ALLOCATE(work.groups, totals->count + 1));

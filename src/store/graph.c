@@ -253,7 +253,7 @@ static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metr
 
     PROFDB_AUTO(network) struct profdb_network network = {0};
     PROFDB_TRY(build_network(graph, layer, &network));
-    storing->totals[metric] = profdb_network_total(&network);
+    storing->totals[metric] = network.total;
     PROFDB_TRY(store_function_totals(&network, metric, storing));
     PROFDB_TRY(store_group_totals(&network, metric, storing, true));
     return store_group_totals(&network, metric, storing, false);

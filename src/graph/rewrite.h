@@ -1,0 +1,26 @@
+/* What selectors do to stacks, done to a network.
+ *
+ *     PROFDB_TRY(profdb_network_split(&network, matches));
+ *     PROFDB_TRY(profdb_network_drop_beneath(&network));
+ *
+ * Each takes an indexed network and leaves one, with its vertices renumbered. `matches` has an
+ * item for each vertex. After a failure the network can only be cleaned up.
+ */
+#ifndef PROFDB_GRAPH_REWRITE_H
+#define PROFDB_GRAPH_REWRITE_H
+
+#include "graph/network.h"
+
+/* Sets `beneath` on what is at or beneath a match. A vertex that is also called from elsewhere
+ * becomes two, which share its costs in proportion. */
+PROFDB_MUST_CHECK profdb_error *profdb_network_split(struct profdb_network *network,
+                                                     const bool *matches);
+
+/* Removes the vertices marked `beneath`, and takes their cost off their ancestors. */
+PROFDB_MUST_CHECK profdb_error *profdb_network_drop_beneath(struct profdb_network *network);
+
+/* Gives the matches' self costs and callees to their callers. `lost` is set if some had none. */
+PROFDB_MUST_CHECK profdb_error *profdb_network_hide(struct profdb_network *network,
+                                                    const bool *matches, bool *lost);
+
+#endif

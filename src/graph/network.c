@@ -178,6 +178,20 @@ profdb_error *profdb_network_index(struct profdb_network *network)
     return rank_vertices(network);
 }
 
+profdb_error *profdb_network_merge(const struct profdb_network *network, const uint32_t *group_of, size_t group_count, struct profdb_network *merged)
+{
+    PROFDB_TRY(PROFDB_EXTEND(&merged->vertices, group_count + 2));
+    for (size_t i = 0; i < network->arcs.count; i++) {
+        const struct profdb_arc *arc = &network->arcs.items[i];
+        if (arc->from == PROFDB_OUTSIDE || arc->to == PROFDB_OUTSIDE)
+            continue;
+        uint32_t from = group_of[arc->from], to = group_of[arc->to], none = (uint32_t)group_count;
+        if (from != to)
+            PROFDB_TRY(PROFDB_PUSH(&merged->arcs, profdb_arc_of((from == PROFDB_NONE ? none : from) + 1, (to == PROFDB_NONE ? none : to) + 1, 0, 0, true)));
+    }
+    return profdb_network_index(merged);
+}
+
 bool profdb_network_in_cycle(const struct profdb_network *network, uint32_t vertex)
 {
     uint32_t first = network->vertices.items[vertex].component;

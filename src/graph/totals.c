@@ -28,7 +28,7 @@ struct group {
 struct work {
     const struct profdb_network *network;
     struct profdb_totals *totals;
-    struct profdb_network merged; /* vertex g + 1 is group g; the last stands for no group */
+    struct profdb_network merged; 
     struct group *groups;
     uint32_t *next;
     uint32_t *function_sizes;
@@ -69,14 +69,7 @@ static profdb_error *gather_groups(struct work *work)
         group->first = v;
         group->size++;
     }
-    PROFDB_TRY(PROFDB_EXTEND(&work->merged.vertices, work->totals->count + 2));
-    for (size_t i = 0; i < network->arcs.count; i++) {
-        const struct profdb_arc *arc = &network->arcs.items[i];
-        uint32_t from = merged_vertex(work, arc->from), to = merged_vertex(work, arc->to);
-        if (arc->from != PROFDB_OUTSIDE && arc->to != PROFDB_OUTSIDE && from != to)
-            PROFDB_TRY(PROFDB_PUSH(&work->merged.arcs, profdb_arc_of(from, to, 0, 0, true)));
-    }
-    return profdb_network_index(&work->merged);
+    return profdb_network_merge(network, work->totals->group_of, work->totals->count, &work->merged);
 }
 
 static void add_entry(struct entries *entries, const struct profdb_arc *arc)

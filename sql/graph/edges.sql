@@ -1,0 +1,3 @@
+SELECT caller, caller_context, callee, callee_context, calls, self, total, summed
+FROM edge
+WHERE run = ? AND metric = ? AND thread = ?;

@@ -1,0 +1,3 @@
+SELECT function, context, root, calls, outermost, self, total
+FROM vertex
+WHERE run = ? AND metric = ? AND thread = ?;

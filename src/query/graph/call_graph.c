@@ -1,0 +1,252 @@
+/* The `graph` report: each function between its direct callers and callees, as gprof shows it. */
+#include "query/graph/call_graph.h"
+
+#include "query/graph/answers.h"
+
+enum relation {
+    CALLER,
+    FUNCTION,
+    CALLEE,
+};
+
+/* A row. An edge has one in the entry of each of its ends. */
+struct line {
+    uint32_t entry; /* the label of the entry that it is in */
+    enum relation relation;
+    uint32_t label;
+    const struct profdb_marked_figures *marked;
+    const struct profdb_call_graph_edge *edge; /* NULL for the function itself */
+};
+
+struct place {
+    int64_t index;     /* from 1; 0 for a label that is not in the scope */
+    int64_t recursive; /* its calls from itself */
+};
+
+struct report {
+    struct profdb_call_graph graph;
+    struct place *places; /* by label */
+    PROFDB_ARRAY(struct line) lines;
+    size_t entry_count, kept;
+    profdb_result *result;
+};
+
+void profdb_call_graph_cleanup(struct profdb_call_graph *graph)
+{
+    profdb_scope_cleanup(&graph->scope);
+    free(graph->entries.items);
+    free(graph->edges.items);
+    profdb_map_cleanup(&graph->edge_by_labels[0]);
+    profdb_map_cleanup(&graph->edge_by_labels[1]);
+}
+
+static void profdb_report_cleanup(struct report *report)
+{
+    profdb_call_graph_cleanup(&report->graph);
+    free(report->places);
+    free(report->lines.items);
+    profdb_result_free(report->result);
+}
+
+profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph, uint32_t caller,
+                                     uint32_t callee, bool from_outside, uint32_t *edge)
+{
+    struct profdb_map *edges = &graph->edge_by_labels[from_outside];
+    *edge = profdb_map_get(edges, profdb_map_pair(caller, callee));
+    if (*edge != PROFDB_NONE)
+        return NULL;
+    *edge = (uint32_t)graph->edges.count;
+    struct profdb_call_graph_edge added = {
+        caller, callee, from_outside, {.figures = PROFDB_NO_FIGURES}, PROFDB_UNKNOWN};
+    PROFDB_TRY(PROFDB_PUSH(&graph->edges, added));
+    return profdb_map_put(edges, profdb_map_pair(caller, callee), *edge);
+}
+
+/* Entries too small to keep come last. */
+static int compare_entries(const void *left, const void *right, void *context)
+{
+    const struct profdb_scope *scope = context;
+    const struct line *a = left, *b = right;
+    int order = profdb_cut_keeps(&scope->question->cut, profdb_marked_size(b->marked)) -
+                profdb_cut_keeps(&scope->question->cut, profdb_marked_size(a->marked));
+    if (!order)
+        order = profdb_figures_compare(&a->marked->figures, &b->marked->figures,
+                                       scope->question->query.sort);
+    return order ? order : profdb_labels_compare(&scope->labels, a->label, b->label);
+}
+
+/* The largest callers and callees stand next to the function. */
+static int compare_lines(const void *left, const void *right, void *context)
+{
+    const struct report *report = context;
+    const struct line *a = left, *b = right;
+    if (a->entry != b->entry)
+        return report->places[a->entry].index < report->places[b->entry].index ? -1 : 1;
+    if (a->relation != b->relation || !a->edge)
+        return (int)a->relation - (int)b->relation;
+    int order = profdb_figures_compare(&a->marked->figures, &b->marked->figures, PROFDB_SORT_TOTAL);
+    if (order)
+        return a->relation == CALLER ? -order : order;
+    order = profdb_labels_compare(&report->graph.scope.labels, a->label, b->label);
+    return order ? order : a->edge->from_outside - b->edge->from_outside;
+}
+
+static profdb_error *list_entries(struct report *report)
+{
+    struct profdb_call_graph *graph = &report->graph;
+    const struct profdb_cut *cut = &graph->scope.question->cut;
+    PROFDB_TRY(PROFDB_ALLOCATE(report->places, profdb_labels_count(&graph->scope.labels)));
+    for (uint32_t label = 0; label < graph->entries.count; label++) {
+        struct line line = {label, FUNCTION, label, &graph->entries.items[label].marked, NULL};
+        if (graph->entries.items[label].present)
+            PROFDB_TRY(PROFDB_PUSH(&report->lines, line));
+    }
+    report->entry_count = report->lines.count;
+    if (report->entry_count)
+        qsort_r(report->lines.items, report->entry_count, sizeof(struct line), compare_entries,
+                &graph->scope);
+    for (size_t i = 0; i < report->entry_count; i++) {
+        const struct line *line = &report->lines.items[i];
+        report->places[line->label].index = (int64_t)i + 1;
+        report->kept += i < (uint64_t)cut->limit && profdb_cut_keeps(cut, profdb_marked_size(line->marked));
+    }
+    report->lines.count = report->kept;
+    return NULL;
+}
+
+static bool is_kept(const struct report *report, uint32_t label)
+{
+    return (size_t)report->places[label].index <= report->kept;
+}
+
+static bool is_recursive(const struct profdb_call_graph_edge *edge)
+{
+    return edge->caller == edge->callee && !edge->from_outside;
+}
+
+static profdb_error *list_edges(struct report *report)
+{
+    for (size_t i = 0; i < report->graph.edges.count; i++) {
+        const struct profdb_call_graph_edge *edge = &report->graph.edges.items[i];
+        struct line above = {edge->callee, CALLER, edge->caller, &edge->marked, edge};
+        struct line below = {edge->caller, CALLEE, edge->callee, &edge->marked, edge};
+        if (is_recursive(edge))
+            report->places[edge->callee].recursive = edge->marked.figures.calls;
+        if (is_kept(report, edge->callee))
+            PROFDB_TRY(PROFDB_PUSH(&report->lines, above));
+        if (!edge->from_outside && is_kept(report, edge->caller))
+            PROFDB_TRY(PROFDB_PUSH(&report->lines, below));
+    }
+    if (report->lines.count)
+        qsort_r(report->lines.items, report->lines.count, sizeof(struct line), compare_lines, report);
+    return NULL;
+}
+
+static struct profdb_value difference(int64_t whole, int64_t part)
+{
+    int64_t rest;
+    bool known = whole != PROFDB_UNKNOWN && part != PROFDB_UNKNOWN &&
+                 !__builtin_sub_overflow(whole, part, &rest);
+    return profdb_value_integer(known ? rest : PROFDB_UNKNOWN);
+}
+
+enum {
+    LEADING_COLUMNS = 3,
+    FIGURE_COLUMNS = 7,
+    MOST_COLUMNS = LEADING_COLUMNS + PROFDB_LABEL_COLUMNS + FIGURE_COLUMNS + PROFDB_MARK_COLUMNS,
+};
+
+static struct profdb_value *figures_in(const struct report *report, struct profdb_value *values,
+                                       const struct profdb_marked_figures *marked, bool others)
+{
+    size_t count = profdb_result_summary(report->result)->column_count;
+    struct profdb_value *figures = values + count - PROFDB_MARK_COLUMNS - FIGURE_COLUMNS;
+    figures[0] = profdb_value_integer(marked->figures.calls);
+    figures[3] = profdb_value_integer(marked->figures.self);
+    figures[4] = difference(marked->figures.total, marked->figures.self);
+    figures[5] = profdb_value_integer(marked->figures.total);
+    profdb_mark_values(figures + FIGURE_COLUMNS, marked, others);
+    return figures;
+}
+
+static profdb_error *append_line(struct report *report, const struct line *line)
+{
+    static const char *const relations[] = {"caller", "function", "callee"};
+    const struct profdb_call_graph_edge *edge = line->edge;
+    struct profdb_value values[MOST_COLUMNS] = {
+        profdb_value_integer(report->places[line->entry].index),
+        profdb_value_text(relations[line->relation]),
+        profdb_value_integer(edge && edge->from_outside ? PROFDB_UNKNOWN
+                                                        : report->places[line->label].index)};
+    PROFDB_TRY(profdb_labels_values(&report->graph.scope.labels, line->label, values + LEADING_COLUMNS));
+    struct profdb_value *figures = figures_in(report, values, line->marked, false);
+    if (!edge && line->marked->figures.calls != PROFDB_UNKNOWN)
+        figures[1] = profdb_value_integer(report->places[line->label].recursive);
+    if (edge && !is_recursive(edge))
+        figures[2] = difference(report->graph.entries.items[edge->callee].marked.figures.calls,
+                                report->places[edge->callee].recursive);
+    if (edge)
+        figures[6] = profdb_value_integer(edge->summed);
+    return profdb_result_append(report->result, values);
+}
+
+/* Only calls and self costs add up, so the row has no total. */
+static profdb_error *append_others(struct report *report)
+{
+    struct profdb_marked_figures sum = {.figures = PROFDB_NO_FIGURES};
+    for (uint32_t label = 0; label < report->graph.entries.count; label++) {
+        struct profdb_marked_figures term = report->graph.entries.items[label].marked;
+        term.figures.total = PROFDB_UNKNOWN;
+        term.total_estimated = false;
+        if (!is_kept(report, label))
+            PROFDB_TRY(profdb_marked_figures_add(&sum, &term));
+    }
+    struct profdb_others_name name;
+    struct profdb_value values[MOST_COLUMNS] = {
+        profdb_value_integer((int64_t)report->kept + 1), profdb_value_text("function"),
+        [LEADING_COLUMNS] = profdb_value_text(
+            profdb_cut_others_name(&name, (int64_t)(report->entry_count - report->kept)))};
+    figures_in(report, values, &sum, true);
+    return profdb_result_append(report->result, values);
+}
+
+static profdb_error *new_result(struct report *report)
+{
+    static const struct profdb_column figures[FIGURE_COLUMNS] = {
+        {"calls", PROFDB_MEASURE_COUNT},        {"recursive", PROFDB_MEASURE_COUNT},
+        {"callee_calls", PROFDB_MEASURE_COUNT}, {"self", PROFDB_MEASURE_COST},
+        {"children", PROFDB_MEASURE_COST},      {"total", PROFDB_MEASURE_COST},
+        {"summed", PROFDB_MEASURE_COST}};
+    struct profdb_column columns[MOST_COLUMNS] = {{"entry", PROFDB_MEASURE_NONE},
+                                                  {"relation", PROFDB_MEASURE_NONE},
+                                                  {"index", PROFDB_MEASURE_NONE}};
+    size_t count =
+        LEADING_COLUMNS + profdb_labels_columns(&report->graph.scope.labels, columns + LEADING_COLUMNS);
+    memcpy(columns + count, figures, sizeof figures);
+    count += FIGURE_COLUMNS;
+    profdb_mark_columns(columns + count);
+    return profdb_scope_result(&report->graph.scope,
+                               (struct profdb_summary){.report = "graph",
+                                                       .columns = columns,
+                                                       .column_count = count + PROFDB_MARK_COLUMNS},
+                               &report->result);
+}
+
+profdb_error *profdb_answer_graph(struct profdb_question **question, profdb_result **result)
+{
+    PROFDB_TRY(profdb_question_allow(*question, "graph",
+                                     PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTIONS_OF_ROWS));
+    PROFDB_AUTO(report) struct report report = {0};
+    PROFDB_TRY((*question)->dataset.kind == PROFDB_RUN_GRAPH
+                   ? profdb_call_graph_from_network(&report.graph, *question)
+                   : profdb_call_graph_from_stacks(&report.graph, *question));
+    PROFDB_TRY(list_entries(&report));
+    PROFDB_TRY(list_edges(&report));
+    PROFDB_TRY(new_result(&report));
+    for (size_t i = 0; i < report.lines.count; i++)
+        PROFDB_TRY(append_line(&report, &report.lines.items[i]));
+    if (report.kept < report.entry_count)
+        PROFDB_TRY(append_others(&report));
+    *result = PROFDB_MOVE(report.result);
+    return NULL;
+}

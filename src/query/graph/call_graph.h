@@ -1,0 +1,41 @@
+/* What the `graph` report shows: each label's figures, and those of each caller and callee.
+ *
+ * It is filled from stacks or from a network, and so gives one form of report for every kind of run.
+ */
+#ifndef PROFDB_QUERY_GRAPH_CALL_GRAPH_H
+#define PROFDB_QUERY_GRAPH_CALL_GRAPH_H
+
+#include "query/graph/scope.h"
+
+struct profdb_call_graph_entry {
+    bool present;
+    struct profdb_marked_figures marked;
+};
+
+struct profdb_call_graph_edge {
+    uint32_t caller, callee; /* labels */
+    bool from_outside;       /* the caller is above the scope */
+    struct profdb_marked_figures marked;
+    int64_t summed;
+};
+
+struct profdb_call_graph {
+    struct profdb_scope scope; /* from stacks, only its question, labels and total are set */
+    PROFDB_ARRAY(struct profdb_call_graph_entry) entries; /* by label */
+    PROFDB_ARRAY(struct profdb_call_graph_edge) edges;
+    struct profdb_map edge_by_labels[2]; /* the second for callers above the scope */
+};
+
+/* Each fills a zeroed call graph, and settles the question's cut. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
+                                                              struct profdb_question *question);
+PROFDB_MUST_CHECK profdb_error *profdb_call_graph_from_network(struct profdb_call_graph *graph,
+                                                               struct profdb_question *question);
+void profdb_call_graph_cleanup(struct profdb_call_graph *graph);
+
+/* Gives the number of an edge, which is added with no figures if it is new. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph,
+                                                       uint32_t caller, uint32_t callee,
+                                                       bool from_outside, uint32_t *edge);
+
+#endif

@@ -1,0 +1,102 @@
+/* The call graph of runs of kind `calls` and `stacks`, in which every figure is exact.
+ *
+ * A total counts at the outermost frame of its label, or of its edge, on each stack.
+ */
+#include "query/graph/call_graph.h"
+#include "query/walk.h"
+
+/* An open frame of the walk. */
+struct frame {
+    uint32_t label;
+    uint32_t edge; /* by which it, or the frame that it merges into, was entered; PROFDB_NONE if none */
+    bool in_scope, merged;
+};
+
+struct builder {
+    struct profdb_call_graph *graph;
+    PROFDB_ARRAY(struct frame) frames;
+    PROFDB_ARRAY(uint32_t) open_labels, open_edges; /* how many frames of each are open */
+};
+
+static void profdb_builder_cleanup(struct builder *builder)
+{
+    free(builder->frames.items);
+    free(builder->open_labels.items);
+    free(builder->open_edges.items);
+}
+
+static profdb_error *open_frame(struct builder *builder, struct frame *frame)
+{
+    struct profdb_call_graph *graph = builder->graph;
+    PROFDB_TRY(PROFDB_EXTEND(&graph->entries, (size_t)frame->label + 1));
+    PROFDB_TRY(PROFDB_EXTEND(&builder->open_labels, (size_t)frame->label + 1));
+    if (!graph->entries.items[frame->label].present)
+        graph->entries.items[frame->label] =
+            (struct profdb_call_graph_entry){true, {.figures = PROFDB_NO_FIGURES}};
+    builder->open_labels.items[frame->label]++;
+    if (!builder->frames.count)
+        return NULL;
+    const struct frame *caller = &PROFDB_LAST(&builder->frames);
+    frame->merged = graph->scope.question->query.by != PROFDB_BY_FUNCTION && caller->in_scope &&
+                    caller->label == frame->label;
+    frame->edge = caller->edge;
+    if (frame->merged)
+        return NULL;
+    PROFDB_TRY(profdb_call_graph_edge(graph, caller->label, frame->label, !caller->in_scope, &frame->edge));
+    PROFDB_TRY(PROFDB_EXTEND(&builder->open_edges, graph->edges.count));
+    builder->open_edges.items[frame->edge]++;
+    return NULL;
+}
+
+static profdb_error *enter(struct builder *builder, const struct profdb_step *step)
+{
+    struct profdb_scope *scope = &builder->graph->scope;
+    struct frame frame = {profdb_labels_plain(&scope->labels, step->function), PROFDB_NONE,
+                          .in_scope = step->in_scope};
+    if (scope->question->query.split)
+        PROFDB_TRY(profdb_labels_split(&scope->labels, step->function, step->visit->full_duration,
+                                       step->visit->attrs, &frame.label));
+    if (frame.in_scope)
+        PROFDB_TRY(open_frame(builder, &frame));
+    return PROFDB_PUSH(&builder->frames, frame);
+}
+
+static profdb_error *leave(struct builder *builder, const struct profdb_step *step)
+{
+    struct frame frame = builder->frames.items[--builder->frames.count];
+    if (!frame.in_scope)
+        return NULL;
+    struct profdb_figures figures = step->figures;
+    if (frame.merged)
+        figures.calls = figures.total = PROFDB_UNKNOWN;
+    struct profdb_figures own = figures;
+    if (--builder->open_labels.items[frame.label])
+        own.total = PROFDB_UNKNOWN;
+    PROFDB_TRY(profdb_figures_add(&builder->graph->entries.items[frame.label].marked.figures, &own));
+    if (frame.edge == PROFDB_NONE)
+        return NULL;
+    struct profdb_call_graph_edge *edge = &builder->graph->edges.items[frame.edge];
+    PROFDB_TRY(profdb_number_add(&edge->summed, figures.total));
+    if (!frame.merged && --builder->open_edges.items[frame.edge])
+        figures.total = PROFDB_UNKNOWN;
+    return profdb_figures_add(&edge->marked.figures, &figures);
+}
+
+profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
+                                            struct profdb_question *question)
+{
+    graph->scope.question = question;
+    graph->scope.labels.question = question;
+    PROFDB_AUTO(builder) struct builder builder = {.graph = graph};
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH | PROFDB_WALK_ABOVE, &walk));
+    const struct profdb_step *step;
+    profdb_error *err;
+    while (profdb_walk_next(walk, &step, &err))
+        PROFDB_TRY(step->visit ? enter(&builder, step) : leave(&builder, step));
+    PROFDB_TRY(err);
+    graph->scope.selection.total = profdb_walk_total(walk);
+    graph->scope.selection.total_exact = true;
+    profdb_cut_settle(&question->cut, graph->scope.selection.total);
+    return NULL;
+}

@@ -1,0 +1,450 @@
+#include "query/graph/unfold.h"
+
+#define LARGEST ((int64_t)1 << 62)
+
+/* A sum of parts of arcs. It is kept as an integer, too, for as long as it is exact. */
+struct sum {
+    double estimate;
+    int64_t exact;
+    bool estimated, known;
+};
+
+static void add_part(struct sum *sum, int sign, int64_t whole, bool exact, double part)
+{
+    if (whole == PROFDB_UNKNOWN)
+        return;
+    sum->known = true;
+    sum->estimated |= !exact;
+    sum->exact += exact ? sign * whole : 0;
+    sum->estimate += sign * part;
+}
+
+static void add_cost(struct sum *sum, int sign, const struct profdb_arc *arc, struct profdb_load load)
+{
+    add_part(sum, sign, arc->cost, load.whole && arc->cost_exact, load.cost);
+}
+
+static void add_calls(struct sum *sum, const struct profdb_arc *arc, struct profdb_load load)
+{
+    add_part(sum, 1, arc->calls, load.whole && arc->calls_exact, load.calls);
+}
+
+static void read_sum(const struct sum *sum, int64_t *figure, bool *estimated)
+{
+    *estimated = sum->estimated || sum->exact < 0;
+    *figure = !sum->known   ? PROFDB_UNKNOWN
+              : *estimated ? profdb_figure_round(sum->estimate, LARGEST)
+                           : sum->exact;
+}
+
+static const struct profdb_arc *arc_of(const struct profdb_unfolding *unfolding, int flow,
+                                       uint32_t arc)
+{
+    return &unfolding->flows[flow].network->arcs.items[arc];
+}
+
+static bool is_folded(const struct profdb_unfolding *unfolding)
+{
+    return unfolding->scope->question->query.fold_recursion;
+}
+
+static bool is_by_function(const struct profdb_unfolding *unfolding)
+{
+    return unfolding->scope->question->query.by == PROFDB_BY_FUNCTION;
+}
+
+/* ---- Following a node's loads ---- */
+
+/* A node takes in the neighbours of its file or library. Under folding, it takes in whatever comes
+ * back to it, so the flow goes on through all that might. */
+static bool is_in_node(const void *context, uint32_t vertex)
+{
+    const struct profdb_unfolding *unfolding = context;
+    uint32_t label = unfolding->labels[vertex];
+    if (label == unfolding->label)
+        return is_folded(unfolding) || !is_by_function(unfolding);
+    const struct profdb_vertex *merged = unfolding->merged.vertices.items;
+    return is_folded(unfolding) && !unfolding->on_path[label] &&
+           merged[label + 1].component == merged[unfolding->label + 1].component;
+}
+
+static void run_flows(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
+{
+    unfolding->label = twig->label;
+    for (int k = 0; k < unfolding->flow_count; k++) {
+        struct profdb_flow *flow = &unfolding->flows[k];
+        profdb_flow_clear(flow);
+        for (size_t i = twig->first; i < twig->end; i++) {
+            const struct profdb_feed *feed = &unfolding->feeds.items[i];
+            profdb_flow_feed(flow, arc_of(unfolding, k, feed->arc), feed->loads[k]);
+        }
+        profdb_flow_run(flow, is_in_node, unfolding);
+    }
+}
+
+static struct profdb_feed feed_of(const struct profdb_unfolding *unfolding,
+                                  const struct profdb_arc *arc)
+{
+    const struct profdb_flow *flow = unfolding->flows;
+    struct profdb_feed feed = {.arc = (uint32_t)(arc - flow->network->arcs.items),
+                               .label = unfolding->labels[profdb_flow_target(flow, arc)]};
+    for (int k = 0; k < unfolding->flow_count; k++)
+        feed.loads[k] = profdb_flow_load(&unfolding->flows[k], arc_of(unfolding, k, feed.arc));
+    return feed;
+}
+
+/* ---- A node's figures ---- */
+
+static void add_feed(const struct profdb_unfolding *unfolding, struct sum *sums, int sign,
+                     const struct profdb_feed *feed)
+{
+    for (int k = 0; k < unfolding->flow_count; k++)
+        add_cost(&sums[k], sign, arc_of(unfolding, k, feed->arc), feed->loads[k]);
+    if (!unfolding->upward && sign > 0)
+        add_calls(&sums[PROFDB_CHARGE_CALLS], arc_of(unfolding, 0, feed->arc), feed->loads[0]);
+}
+
+/* Under folding, a node loses what returns to the nodes above it, and gains the calls that return
+ * to it. Says whether anything returned from another label. */
+static bool add_returns(struct profdb_unfolding *unfolding, const struct profdb_twig *twig,
+                        struct sum *sums)
+{
+    run_flows(unfolding, twig);
+    const struct profdb_flow *flow = unfolding->flows;
+    const struct profdb_arc *arc;
+    bool returned = false;
+    for (size_t i = 0; i < flow->reached_count; i++) {
+        bool own = unfolding->labels[flow->reached[i]] == twig->label;
+        for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, flow->reached[i])) {
+            struct profdb_feed feed = feed_of(unfolding, arc);
+            bool to_path = feed.label != PROFDB_NONE && unfolding->on_path[feed.label];
+            returned |= to_path || (feed.label == twig->label && !own);
+            if (to_path)
+                add_feed(unfolding, sums, -1, &feed);
+            else if (feed.label == twig->label && !unfolding->upward &&
+                     (!own || is_by_function(unfolding)))
+                add_calls(&sums[PROFDB_CHARGE_CALLS], arc, feed.loads[0]);
+        }
+    }
+    return returned;
+}
+
+/* A function's direct callers are recorded with their calls, however the function recurses. */
+static void count_direct_callers(const struct profdb_unfolding *unfolding,
+                                 const struct profdb_twig *twig, struct sum *sums)
+{
+    struct sum calls = {0}, self = {0};
+    for (size_t i = twig->first; i < twig->end; i++) {
+        const struct profdb_arc *arc = arc_of(unfolding, 0, unfolding->feeds.items[i].arc);
+        add_calls(&calls, arc, profdb_load_of(arc));
+        self.estimated |= arc->self == PROFDB_UNKNOWN;
+        add_part(&self, 1, arc->self, true, (double)arc->self);
+    }
+    sums[PROFDB_CHARGE_CALLS] = calls;
+    if (!self.estimated)
+        sums[PROFDB_CHARGE_SELF] = self;
+}
+
+static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig)
+{
+    struct sum sums[PROFDB_CHARGE_COUNT] = {0};
+    for (size_t i = twig->first; i < twig->end; i++)
+        add_feed(unfolding, sums, 1, &unfolding->feeds.items[i]);
+    /* Stacks are folded from the root, which a walk from the other end can only approach. */
+    if (is_folded(unfolding))
+        twig->doubtful |= add_returns(unfolding, twig, sums) && unfolding->upward;
+    else if (unfolding->upward && twig->depth == 1 && is_by_function(unfolding))
+        count_direct_callers(unfolding, twig, sums);
+    struct profdb_marked_figures *marked = &twig->marked;
+    read_sum(&sums[PROFDB_CHARGE_TOTAL], &marked->figures.total, &marked->total_estimated);
+    read_sum(&sums[PROFDB_CHARGE_CALLS], &marked->figures.calls, &marked->calls_estimated);
+    read_sum(&sums[PROFDB_CHARGE_SELF], &marked->figures.self, &marked->self_estimated);
+    if (unfolding->upward && unfolding->scope->selection.calls == PROFDB_UNKNOWN)
+        marked->figures.calls = PROFDB_UNKNOWN;
+    if (twig->doubtful && twig->depth)
+        marked->calls_estimated = marked->self_estimated = marked->total_estimated = true;
+}
+
+static int compare_feeds(const void *left, const void *right)
+{
+    const struct profdb_feed *a = left, *b = right;
+    if (a->label != b->label)
+        return a->label < b->label ? -1 : 1;
+    return (a->arc > b->arc) - (a->arc < b->arc);
+}
+
+/* Makes a node of each label among the feeds from `first` on. */
+static profdb_error *add_twigs(struct profdb_unfolding *unfolding, size_t first,
+                               struct profdb_twig model, struct profdb_twigs *twigs)
+{
+    const struct profdb_feed *feeds = unfolding->feeds.items;
+    model.siblings_end = unfolding->feeds.count;
+    if (first < model.siblings_end)
+        qsort(unfolding->feeds.items + first, model.siblings_end - first, sizeof *feeds,
+              compare_feeds);
+    while (first < model.siblings_end) {
+        struct profdb_twig twig = model;
+        twig.label = feeds[first].label;
+        for (twig.first = first; first < model.siblings_end && feeds[first].label == twig.label;)
+            twig.end = ++first;
+        measure(unfolding, &twig);
+        PROFDB_TRY(PROFDB_PUSH(twigs, twig));
+    }
+    return NULL;
+}
+
+/* ---- Making the parts add up ---- */
+
+/* Scales the parts that are estimates, or else those that are not, to add up to `amount`. Each is
+ * rounded together with those before it, so that nothing is lost. */
+static void scale_parts(struct profdb_twig *parts, size_t count, bool estimates, int64_t amount)
+{
+    double all = 0, passed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].marked.total_estimated == estimates)
+            all += (double)parts[i].marked.figures.total;
+    int64_t given = 0;
+    for (size_t i = 0; all > 0 && i < count; i++) {
+        struct profdb_marked_figures *part = &parts[i].marked;
+        if (part->total_estimated != estimates)
+            continue;
+        passed += (double)part->figures.total;
+        int64_t due = passed >= all ? amount : profdb_figure_round((double)amount * passed / all, amount);
+        part->total_estimated |= part->figures.total != due - given;
+        part->figures.total = due - given;
+        given = due;
+    }
+}
+
+/* Fits the children into `total`, beside a rest of about `rest`, and gives the rest. Exact children
+ * change only if the input contradicts itself. */
+static int64_t apportion(struct profdb_twig *children, size_t count, int64_t total,
+                         const struct sum *rest)
+{
+    int64_t room = total;
+    double estimated = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (children[i].marked.total_estimated)
+            estimated += (double)children[i].marked.figures.total;
+        else if (room >= 0)
+            room -= children[i].marked.figures.total;
+    }
+    if (room < 0) {
+        scale_parts(children, count, true, 0);
+        scale_parts(children, count, false, total);
+        return 0;
+    }
+    if (estimated <= 0)
+        return room;
+    int64_t kept = rest->estimated ? profdb_figure_round((double)room * rest->estimate /
+                                                             (rest->estimate + estimated), room)
+                                   : profdb_figure_clamp(rest->exact, 0, room);
+    scale_parts(children, count, true, room - kept);
+    return kept;
+}
+
+/* What stays in a node: its self cost or, toward callers, the calls that are roots. */
+struct rest {
+    struct sum sum;
+    bool inner; /* the node's vertices call each other */
+    bool unbalanced, unknown;
+};
+
+/* Where the node is just the calls on some arcs, their own part may be known arc by arc. */
+static void add_own_parts(const struct profdb_unfolding *unfolding, const struct profdb_twig *twig,
+                          struct sum *self)
+{
+    struct sum parts = {0};
+    for (size_t i = twig->first; i < twig->end; i++) {
+        const struct profdb_feed *feed = &unfolding->feeds.items[i];
+        bool exact;
+        int64_t own = profdb_network_arc_self(unfolding->flows->network,
+                                              arc_of(unfolding, 0, feed->arc), &exact);
+        if (!feed->loads[0].whole || !exact)
+            return;
+        add_part(&parts, 1, own, true, (double)own);
+    }
+    *self = parts;
+}
+
+static void set_self(struct profdb_twig *twig, const struct rest *rest, int64_t self,
+                     const struct profdb_twig *children, size_t count)
+{
+    bool follows = !twig->marked.total_estimated && !rest->unbalanced;
+    for (size_t i = 0; i < count; i++)
+        follows &= !children[i].marked.total_estimated;
+    twig->marked.figures.self = self;
+    twig->marked.self_estimated =
+        rest->unknown || (rest->sum.estimated ? !follows : self != rest->sum.exact);
+}
+
+/* ---- Growing ---- */
+
+static profdb_error *step_onto(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
+{
+    while (unfolding->path.count > twig->depth)
+        unfolding->on_path[unfolding->path.items[--unfolding->path.count]] = false;
+    unfolding->feeds.count = twig->siblings_end;
+    run_flows(unfolding, twig);
+    if (!is_folded(unfolding))
+        return NULL;
+    unfolding->on_path[twig->label] = true;
+    return PROFDB_PUSH(&unfolding->path, twig->label);
+}
+
+/* Appends the loads that leave the node for its children. */
+static profdb_error *collect_feeds(struct profdb_unfolding *unfolding, struct rest *rest)
+{
+    const struct profdb_flow *flow = unfolding->flows;
+    const struct profdb_arc *arc;
+    for (size_t i = 0; i < flow->reached_count; i++) {
+        uint32_t v = flow->reached[i];
+        if (unfolding->labels[v] != unfolding->label)
+            continue;
+        rest->unbalanced |= flow->network->vertices.items[v].unbalanced;
+        rest->unknown |= flow->network->vertices.items[v].self_unknown;
+        for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v)) {
+            struct profdb_feed feed = feed_of(unfolding, arc);
+            if (feed.label == PROFDB_NONE)
+                add_cost(&rest->sum, 1, arc, feed.loads[0]);
+            else if (unfolding->on_path[feed.label] ||
+                     (feed.label == unfolding->label && !is_by_function(unfolding)))
+                rest->inner = true;
+            else
+                PROFDB_TRY(PROFDB_PUSH(&unfolding->feeds, feed));
+        }
+    }
+    return NULL;
+}
+
+static void fit_callers(const struct profdb_twig *twig, const struct rest *rest,
+                        struct profdb_twig *callers, size_t count, bool folded)
+{
+    const struct profdb_figures *most = &twig->marked.figures;
+    for (size_t i = 0; i < count; i++) {
+        struct profdb_marked_figures *caller = &callers[i].marked;
+        /* With one way up, all of the node's calls went that way. */
+        if (count == 1 && !rest->sum.known && !folded)
+            *caller = twig->marked;
+        if (caller->calls_estimated && caller->figures.calls > most->calls)
+            caller->figures.calls = most->calls;
+        if (caller->self_estimated)
+            caller->figures.self = profdb_figure_clamp(
+                caller->figures.self, 0,
+                most->self < caller->figures.total ? most->self : caller->figures.total);
+    }
+}
+
+/* Leaves out estimates of nothing, at which a cycle ends. */
+static void drop_empty(struct profdb_twigs *twigs, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < twigs->count; i++) {
+        const struct profdb_marked_figures *marked = &twigs->items[i].marked;
+        if (!marked->total_estimated || marked->figures.total || marked->figures.calls > 0)
+            twigs->items[kept++] = twigs->items[i];
+    }
+    twigs->count = kept;
+}
+
+profdb_error *profdb_unfolding_grow(struct profdb_unfolding *unfolding, struct profdb_twig *twig,
+                                    struct profdb_twigs *children)
+{
+    struct rest rest = {0};
+    size_t first = children->count;
+    PROFDB_TRY(step_onto(unfolding, twig));
+    PROFDB_TRY(collect_feeds(unfolding, &rest));
+    if (!unfolding->upward && rest.sum.estimated && !rest.inner && !is_folded(unfolding))
+        add_own_parts(unfolding, twig, &rest.sum);
+    struct profdb_twig model = {.depth = twig->depth + 1, .doubtful = twig->doubtful};
+    PROFDB_TRY(add_twigs(unfolding, twig->siblings_end, model, children));
+
+    struct profdb_twig *added = children->items + first;
+    size_t count = children->count - first;
+    int64_t kept = apportion(added, count, twig->marked.figures.total, &rest.sum);
+    if (unfolding->upward)
+        fit_callers(twig, &rest, added, count, is_folded(unfolding));
+    else
+        set_self(twig, &rest, kept, added, count);
+    drop_empty(children, first);
+    return NULL;
+}
+
+/* ---- Starting ---- */
+
+/* The arcs into the scope or, toward callers, the selected vertices' own charges. */
+static profdb_error *feed_roots(struct profdb_unfolding *unfolding)
+{
+    const struct profdb_flow *flow = unfolding->flows;
+    for (uint32_t i = 0; i < flow->network->arcs.count; i++) {
+        const struct profdb_arc *arc = arc_of(unfolding, 0, i);
+        struct profdb_feed feed = {i, .label = unfolding->labels[profdb_flow_target(flow, arc)]};
+        if (feed.label == PROFDB_NONE || unfolding->labels[profdb_flow_source(flow, arc)] != PROFDB_NONE)
+            continue;
+        for (int k = 0; k < unfolding->flow_count; k++)
+            feed.loads[k] = profdb_load_of(arc_of(unfolding, k, i));
+        PROFDB_TRY(PROFDB_PUSH(&unfolding->feeds, feed));
+    }
+    return NULL;
+}
+
+/* More may be known of the selection as a whole than of each way into it. */
+static void fit_roots(const struct profdb_unfolding *unfolding, struct profdb_twigs *roots)
+{
+    const struct profdb_group_total *selection = &unfolding->scope->selection;
+    if (selection->total == PROFDB_UNKNOWN)
+        return;
+    apportion(roots->items, roots->count, selection->total, &(struct sum){0});
+    if (roots->count != 1)
+        return;
+    struct profdb_marked_figures *root = &roots->items->marked;
+    if (root->total_estimated) {
+        root->figures.total = selection->total;
+        root->total_estimated = !selection->total_exact;
+    }
+    if (root->calls_estimated && selection->outermost != PROFDB_UNKNOWN && !unfolding->upward &&
+        !is_folded(unfolding)) {
+        root->figures.calls = selection->outermost;
+        root->calls_estimated = false;
+    }
+}
+
+profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding, struct profdb_scope *scope,
+                                     bool upward, struct profdb_twigs *roots)
+{
+    unfolding->scope = scope;
+    unfolding->upward = upward;
+    unfolding->flow_count = upward ? PROFDB_CHARGE_COUNT : 1;
+    PROFDB_TRY(upward ? profdb_scope_charge(scope, &unfolding->charges)
+                      : profdb_scope_mark_beneath(scope));
+    const struct profdb_network *networks = upward ? unfolding->charges.of : &scope->network;
+    for (int k = 0; k < unfolding->flow_count; k++)
+        PROFDB_TRY(profdb_flow_init(&unfolding->flows[k], &networks[k], upward));
+    size_t label_count = profdb_labels_count(&scope->labels);
+    PROFDB_TRY(profdb_scope_label(scope, networks, !upward, &unfolding->labels));
+    PROFDB_TRY(PROFDB_ALLOCATE(unfolding->on_path, label_count));
+    if (is_folded(unfolding))
+        PROFDB_TRY(profdb_network_merge(networks, unfolding->labels, label_count, &unfolding->merged));
+    PROFDB_TRY(feed_roots(unfolding));
+    PROFDB_TRY(add_twigs(unfolding, 0, (struct profdb_twig){0}, roots));
+    fit_roots(unfolding, roots);
+    drop_empty(roots, 0);
+    return NULL;
+}
+
+int64_t profdb_unfolding_work(const struct profdb_unfolding *unfolding)
+{
+    return unfolding->flows[0].work * unfolding->flow_count;
+}
+
+void profdb_unfolding_cleanup(struct profdb_unfolding *unfolding)
+{
+    for (int k = 0; k < PROFDB_CHARGE_COUNT; k++)
+        profdb_flow_cleanup(&unfolding->flows[k]);
+    profdb_charges_cleanup(&unfolding->charges);
+    profdb_network_cleanup(&unfolding->merged);
+    free(unfolding->labels);
+    free(unfolding->feeds.items);
+    free(unfolding->path.items);
+    free(unfolding->on_path);
+}

@@ -1,0 +1,66 @@
+/* Unfolds a network into a tree, one node at a time, toward callees or toward callers.
+ *
+ *     PROFDB_TRY(profdb_unfolding_start(&unfolding, scope, false, &twigs));
+ *     struct profdb_twig twig = twigs.items[--twigs.count];
+ *     PROFDB_TRY(profdb_unfolding_grow(&unfolding, &twig, &twigs));
+ *
+ * A node is the loads that some arcs bring to vertices of one label. Nodes must be grown in
+ * pre-order. Toward callees, a node's total is always its self plus its children's totals.
+ */
+#ifndef PROFDB_QUERY_GRAPH_UNFOLD_H
+#define PROFDB_QUERY_GRAPH_UNFOLD_H
+
+#include "graph/flow.h"
+#include "query/graph/scope.h"
+
+struct profdb_twig {
+    uint32_t label, depth;
+    struct profdb_marked_figures marked; /* toward callees, `self` is set when it is grown */
+    size_t first, end;                   /* of its feeds */
+    size_t siblings_end;                 /* of those of its siblings too */
+    bool doubtful;                       /* nothing at or beneath it is exact */
+};
+
+/* An array. */
+struct profdb_twigs {
+    struct profdb_twig *items;
+    size_t count;
+    size_t capacity;
+};
+
+struct profdb_feed {
+    uint32_t arc, label;
+    struct profdb_load loads[PROFDB_CHARGE_COUNT];
+};
+
+/* Toward callers there is a network and a flow for each figure; toward callees, only the first. */
+struct profdb_unfolding {
+    struct profdb_scope *scope;
+    bool upward;
+    int flow_count;
+    struct profdb_charges charges;
+    struct profdb_flow flows[PROFDB_CHARGE_COUNT];
+    uint32_t *labels;             /* of each vertex */
+    struct profdb_network merged; /* by label, when recursion is folded */
+    PROFDB_ARRAY(struct profdb_feed) feeds;
+    PROFDB_ARRAY(uint32_t) path; /* the labels above the node, when recursion is folded */
+    bool *on_path;
+    uint32_t label; /* of the node whose flows are running */
+};
+
+/* Fills a zeroed unfolding, and appends the roots. */
+PROFDB_MUST_CHECK profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding,
+                                                       struct profdb_scope *scope, bool upward,
+                                                       struct profdb_twigs *roots);
+
+/* Completes a node's figures, and appends its children. `twig` must not be in the array. */
+PROFDB_MUST_CHECK profdb_error *profdb_unfolding_grow(struct profdb_unfolding *unfolding,
+                                                      struct profdb_twig *twig,
+                                                      struct profdb_twigs *children);
+
+/* The arcs followed so far. */
+int64_t profdb_unfolding_work(const struct profdb_unfolding *unfolding);
+
+void profdb_unfolding_cleanup(struct profdb_unfolding *unfolding);
+
+#endif

@@ -178,7 +178,8 @@ profdb_error *profdb_network_index(struct profdb_network *network)
     return rank_vertices(network);
 }
 
-profdb_error *profdb_network_merge(const struct profdb_network *network, const uint32_t *group_of, size_t group_count, struct profdb_network *merged)
+profdb_error *profdb_network_merge(const struct profdb_network *network, const uint32_t *group_of,
+                                   size_t group_count, struct profdb_network *merged)
 {
     PROFDB_TRY(PROFDB_EXTEND(&merged->vertices, group_count + 2));
     for (size_t i = 0; i < network->arcs.count; i++) {
@@ -187,7 +188,9 @@ profdb_error *profdb_network_merge(const struct profdb_network *network, const u
             continue;
         uint32_t from = group_of[arc->from], to = group_of[arc->to], none = (uint32_t)group_count;
         if (from != to)
-            PROFDB_TRY(PROFDB_PUSH(&merged->arcs, profdb_arc_of((from == PROFDB_NONE ? none : from) + 1, (to == PROFDB_NONE ? none : to) + 1, 0, 0, true)));
+            PROFDB_TRY(PROFDB_PUSH(&merged->arcs,
+                                   profdb_arc_of((from == PROFDB_NONE ? none : from) + 1,
+                                                 (to == PROFDB_NONE ? none : to) + 1, 0, 0, true)));
     }
     return profdb_network_index(merged);
 }

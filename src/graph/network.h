@@ -142,7 +142,9 @@ PROFDB_MUST_CHECK profdb_error *profdb_network_index(struct profdb_network *netw
 
 /* Fills an empty network with the calls between groups, to tell which lead back to each other. Its
  * vertex g + 1 is group g, and its last is for the vertices whose group is PROFDB_NONE. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_merge(const struct profdb_network *network, const uint32_t *group_of, size_t group_count, struct profdb_network *merged);
+PROFDB_MUST_CHECK profdb_error *profdb_network_merge(const struct profdb_network *network,
+                                                     const uint32_t *group_of, size_t group_count,
+                                                     struct profdb_network *merged);
 
 /* Whether the vertex shares its component with another. */
 bool profdb_network_in_cycle(const struct profdb_network *network, uint32_t vertex);

@@ -28,7 +28,7 @@ struct group {
 struct work {
     const struct profdb_network *network;
     struct profdb_totals *totals;
-    struct profdb_network merged; 
+    struct profdb_network merged;
     struct group *groups;
     uint32_t *next;
     uint32_t *function_sizes;
@@ -69,7 +69,8 @@ static profdb_error *gather_groups(struct work *work)
         group->first = v;
         group->size++;
     }
-    return profdb_network_merge(network, work->totals->group_of, work->totals->count, &work->merged);
+    return profdb_network_merge(network, work->totals->group_of, work->totals->count,
+                                &work->merged);
 }
 
 static void add_entry(struct entries *entries, const struct profdb_arc *arc)

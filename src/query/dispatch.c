@@ -1,5 +1,6 @@
 /* The public reports: each opens its question, and passes it on by the kind of run. */
 #include "query/answers.h"
+#include "query/graph/answers.h"
 
 static profdb_error *ask(profdb *db, const struct profdb_query *query,
                          const struct profdb_run_set *among, profdb_answer *answer,
@@ -10,14 +11,20 @@ static profdb_error *ask(profdb *db, const struct profdb_query *query,
     return answer(&question, result);
 }
 
+static bool is_on_graph(struct profdb_question *const *question)
+{
+    return (*question)->dataset.kind == PROFDB_RUN_GRAPH;
+}
+
 static profdb_error *answer_top(struct profdb_question **question, profdb_result **result)
 {
-    return profdb_answer_top(question, result);
+    return (is_on_graph(question) ? profdb_graph_answer_top : profdb_answer_top)(question, result);
 }
 
 static profdb_error *answer_tree(struct profdb_question **question, profdb_result **result)
 {
-    return profdb_answer_tree(question, result);
+    return (is_on_graph(question) ? profdb_graph_answer_tree : profdb_answer_tree)(question,
+                                                                                   result);
 }
 
 static profdb_error *answer_callers(struct profdb_question **question, profdb_result **result)
@@ -25,6 +32,9 @@ static profdb_error *answer_callers(struct profdb_question **question, profdb_re
     if (!(*question)->selector)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "callers needs a selector; name a function, file or library");
+    if (is_on_graph(question))
+        return (*question)->query.flat ? profdb_graph_answer_flat_callers(question, result)
+                                       : profdb_graph_answer_callers(question, result);
     return (*question)->query.flat ? profdb_answer_flat_callers(question, result)
                                    : profdb_answer_callers(question, result);
 }
@@ -82,4 +92,10 @@ profdb_error *profdb_report_calls(profdb *db, const struct profdb_query *query,
                                   profdb_result **result)
 {
     return ask(db, query, NULL, profdb_answer_calls, result);
+}
+
+profdb_error *profdb_report_graph(profdb *db, const struct profdb_query *query,
+                                  profdb_result **result)
+{
+    return ask(db, query, NULL, profdb_answer_graph, result);
 }

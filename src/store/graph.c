@@ -4,7 +4,7 @@
 #include "graph/totals.h"
 #include "sql/graph/insert_edge.sql.h"
 #include "sql/graph/insert_vertex.sql.h"
-#include "store/catalog.h"
+#include "store/storing.h"
 
 struct vertex_key {
     uint32_t thread, function, context;

@@ -108,7 +108,8 @@ static profdb_error *list_entries(struct report *report)
     for (size_t i = 0; i < report->entry_count; i++) {
         const struct line *line = &report->lines.items[i];
         report->places[line->label].index = (int64_t)i + 1;
-        report->kept += i < (uint64_t)cut->limit && profdb_cut_keeps(cut, profdb_marked_size(line->marked));
+        report->kept +=
+            i < (uint64_t)cut->limit && profdb_cut_keeps(cut, profdb_marked_size(line->marked));
     }
     report->lines.count = report->kept;
     return NULL;
@@ -138,7 +139,8 @@ static profdb_error *list_edges(struct report *report)
             PROFDB_TRY(PROFDB_PUSH(&report->lines, below));
     }
     if (report->lines.count)
-        qsort_r(report->lines.items, report->lines.count, sizeof(struct line), compare_lines, report);
+        qsort_r(report->lines.items, report->lines.count, sizeof(struct line), compare_lines,
+                report);
     return NULL;
 }
 
@@ -178,7 +180,8 @@ static profdb_error *append_line(struct report *report, const struct line *line)
         profdb_value_text(relations[line->relation]),
         profdb_value_integer(edge && edge->from_outside ? PROFDB_UNKNOWN
                                                         : report->places[line->label].index)};
-    PROFDB_TRY(profdb_labels_values(&report->graph.scope.labels, line->label, values + LEADING_COLUMNS));
+    PROFDB_TRY(
+        profdb_labels_values(&report->graph.scope.labels, line->label, values + LEADING_COLUMNS));
     struct profdb_value *figures = figures_in(report, values, line->marked, false);
     if (!edge && line->marked->figures.calls != PROFDB_UNKNOWN)
         figures[1] = profdb_value_integer(report->places[line->label].recursive);
@@ -220,8 +223,8 @@ static profdb_error *new_result(struct report *report)
     struct profdb_column columns[MOST_COLUMNS] = {{"entry", PROFDB_MEASURE_NONE},
                                                   {"relation", PROFDB_MEASURE_NONE},
                                                   {"index", PROFDB_MEASURE_NONE}};
-    size_t count =
-        LEADING_COLUMNS + profdb_labels_columns(&report->graph.scope.labels, columns + LEADING_COLUMNS);
+    size_t count = LEADING_COLUMNS +
+                   profdb_labels_columns(&report->graph.scope.labels, columns + LEADING_COLUMNS);
     memcpy(columns + count, figures, sizeof figures);
     count += FIGURE_COLUMNS;
     profdb_mark_columns(columns + count);
@@ -234,8 +237,8 @@ static profdb_error *new_result(struct report *report)
 
 profdb_error *profdb_answer_graph(struct profdb_question **question, profdb_result **result)
 {
-    PROFDB_TRY(profdb_question_allow(*question, "graph",
-                                     PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTIONS_OF_ROWS));
+    PROFDB_TRY(profdb_question_allow(
+        *question, "graph", PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTIONS_OF_ROWS));
     PROFDB_AUTO(report) struct report report = {0};
     PROFDB_TRY((*question)->dataset.kind == PROFDB_RUN_GRAPH
                    ? profdb_call_graph_from_network(&report.graph, *question)

@@ -1,6 +1,7 @@
 /* What the `graph` report shows: each label's figures, and those of each caller and callee.
  *
- * It is filled from stacks or from a network, and so gives one form of report for every kind of run.
+ * It is filled from stacks or from a network, and so gives one form of report for every kind of
+ * run.
  */
 #ifndef PROFDB_QUERY_GRAPH_CALL_GRAPH_H
 #define PROFDB_QUERY_GRAPH_CALL_GRAPH_H

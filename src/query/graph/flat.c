@@ -64,7 +64,9 @@ static profdb_error *add_caller_lines(struct flat *flat, const bool *cut)
         row.calls_exact = row.entries_exact = calls.rows[label].total_exact;
         row.self = selection->self == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : selves.rows[label].total;
         row.self_exact = selves.rows[label].total_exact;
-        PROFDB_TRY(PROFDB_PUSH(&flat->lines, (struct line){label, profdb_scope_figures(&flat->scope, &row), PROFDB_UNKNOWN}));
+        PROFDB_TRY(
+            PROFDB_PUSH(&flat->lines, (struct line){label, profdb_scope_figures(&flat->scope, &row),
+                                                    PROFDB_UNKNOWN}));
     }
     return NULL;
 }

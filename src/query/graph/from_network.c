@@ -4,9 +4,9 @@
 /* What is known of an edge beside its figures. */
 struct doubts {
     uint32_t arcs;
-    int64_t once;   /* as recorded for its last arc */
-    bool may_nest;  /* one of its calls may be beneath another */
-    bool calls_on;  /* the callee's self cost takes in calls within its file or library */
+    int64_t once;  /* as recorded for its last arc */
+    bool may_nest; /* one of its calls may be beneath another */
+    bool calls_on; /* the callee's self cost takes in calls within its file or library */
 };
 
 struct builder {
@@ -53,7 +53,8 @@ static bool is_outermost(const struct builder *builder, uint32_t vertex)
            row->outermost == (is_by_function(builder) ? row->calls : row->entries);
 }
 
-static profdb_error *add_arc(struct builder *builder, const struct profdb_arc *arc, uint32_t *number)
+static profdb_error *add_arc(struct builder *builder, const struct profdb_arc *arc,
+                             uint32_t *number)
 {
     struct profdb_call_graph *graph = builder->graph;
     bool from_outside = builder->totals.group_of[arc->from] == PROFDB_NONE;
@@ -78,7 +79,8 @@ static profdb_error *add_arcs(struct builder *builder)
 {
     const struct profdb_network *network = &builder->graph->scope.network;
     for (size_t i = 0; i < network->arcs.count; i++)
-        builder->calls_within[network->arcs.items[i].from] |= merges(builder, &network->arcs.items[i]);
+        builder->calls_within[network->arcs.items[i].from] |=
+            merges(builder, &network->arcs.items[i]);
     for (size_t i = 0; i < network->arcs.count; i++) {
         const struct profdb_arc *arc = &network->arcs.items[i];
         uint32_t callee = builder->totals.group_of[arc->to];
@@ -119,7 +121,8 @@ static profdb_error *subdivide(const struct builder *builder, struct profdb_netw
             !has_recorded_total(&builder->doubts.items[edge])) {
             PROFDB_TRY(profdb_network_add_vertex(copy, &middle, &vertex));
             totals->group_of[vertex] = edge;
-            PROFDB_TRY(PROFDB_PUSH(&copy->arcs, profdb_arc_of(arc.from, vertex, 0, arc.cost, arc.cost_exact)));
+            PROFDB_TRY(PROFDB_PUSH(&copy->arcs,
+                                   profdb_arc_of(arc.from, vertex, 0, arc.cost, arc.cost_exact)));
             arc.from = vertex;
         }
         PROFDB_TRY(PROFDB_PUSH(&copy->arcs, arc));
@@ -152,7 +155,8 @@ static void finish_edge(const struct builder *builder, uint32_t number,
     if (doubts->arcs == builder->ways_in[edge->callee]) {
         figures->self = callee->figures.self;
         marked->self_estimated = callee->self_estimated;
-    } else if (doubts->calls_on && builder->entering[edge->callee] && callee->figures.self != PROFDB_UNKNOWN) {
+    } else if (doubts->calls_on && builder->entering[edge->callee] &&
+               callee->figures.self != PROFDB_UNKNOWN) {
         double share = (double)edge->summed / (double)builder->entering[edge->callee];
         figures->self = profdb_figure_round(share * (double)callee->figures.self, edge->summed);
         marked->self_estimated = true;
@@ -197,8 +201,9 @@ profdb_error *profdb_call_graph_from_network(struct profdb_call_graph *graph,
     PROFDB_TRY(PROFDB_ALLOCATE(builder.ways_in, count));
     PROFDB_TRY(profdb_totals_compute(&builder.totals, &scope->network));
     for (const struct profdb_group_total *row = builder.totals.rows; count--; row++)
-        PROFDB_TRY(PROFDB_PUSH(&graph->entries, (struct profdb_call_graph_entry){
-                                                    row->present, profdb_scope_figures(scope, row)}));
+        PROFDB_TRY(PROFDB_PUSH(
+            &graph->entries,
+            (struct profdb_call_graph_entry){row->present, profdb_scope_figures(scope, row)}));
     PROFDB_TRY(add_arcs(&builder));
     return finish_edges(&builder);
 }

@@ -8,7 +8,8 @@
 /* An open frame of the walk. */
 struct frame {
     uint32_t label;
-    uint32_t edge; /* by which it, or the frame that it merges into, was entered; PROFDB_NONE if none */
+    uint32_t
+        edge; /* by which it, or the frame that it merges into, was entered; PROFDB_NONE if none */
     bool in_scope, merged;
 };
 
@@ -42,7 +43,8 @@ static profdb_error *open_frame(struct builder *builder, struct frame *frame)
     frame->edge = caller->edge;
     if (frame->merged)
         return NULL;
-    PROFDB_TRY(profdb_call_graph_edge(graph, caller->label, frame->label, !caller->in_scope, &frame->edge));
+    PROFDB_TRY(profdb_call_graph_edge(graph, caller->label, frame->label, !caller->in_scope,
+                                      &frame->edge));
     PROFDB_TRY(PROFDB_EXTEND(&builder->open_edges, graph->edges.count));
     builder->open_edges.items[frame->edge]++;
     return NULL;
@@ -72,7 +74,8 @@ static profdb_error *leave(struct builder *builder, const struct profdb_step *st
     struct profdb_figures own = figures;
     if (--builder->open_labels.items[frame.label])
         own.total = PROFDB_UNKNOWN;
-    PROFDB_TRY(profdb_figures_add(&builder->graph->entries.items[frame.label].marked.figures, &own));
+    PROFDB_TRY(
+        profdb_figures_add(&builder->graph->entries.items[frame.label].marked.figures, &own));
     if (frame.edge == PROFDB_NONE)
         return NULL;
     struct profdb_call_graph_edge *edge = &builder->graph->edges.items[frame.edge];

@@ -38,7 +38,8 @@ static profdb_error *read_figures(const struct loader *loader, sqlite3_stmt *row
     for (int i = 0; i < 4; i++) {
         figures[i] = profdb_sql_column_integer(row, first + i);
         if (figures[i] < 0 && figures[i] != PROFDB_UNKNOWN)
-            return profdb_database_damaged(loader->question->db, "a call graph has a negative figure");
+            return profdb_database_damaged(loader->question->db,
+                                           "a call graph has a negative figure");
     }
     return NULL;
 }
@@ -52,7 +53,8 @@ static profdb_error *load_vertex(struct loader *loader, const struct profdb_lane
     PROFDB_TRY(read_figures(loader, row, 3, figures));
     PROFDB_TRY(profdb_functions_index(&loader->question->functions, key.function, &function));
     PROFDB_TRY(profdb_intern_add(&loader->keys, bytes_of(&key), &number));
-    struct profdb_vertex_costs costs = {figures[0], figures[1], figures[2], figures[3],
+    struct profdb_vertex_costs costs = {figures[0],       figures[1],
+                                        figures[2],       figures[3],
                                         .root = root > 0, .flat = root == PROFDB_UNKNOWN};
     return profdb_network_record_vertex(loader->network, function, &costs, &vertex);
 }
@@ -81,7 +83,8 @@ static profdb_error *load_rows(struct loader *loader, const char *sql,
     for (size_t i = 0; i < loader->question->dataset.lanes.count; i++) {
         const struct profdb_lane *lane = &loader->question->dataset.lanes.items[i];
         PROFDB_TRY(PROFDB_BIND(db, rows, profdb_sql_integer(lane->run->id),
-                               profdb_sql_integer(lane->run->metric), profdb_sql_integer(lane->id)));
+                               profdb_sql_integer(lane->run->metric),
+                               profdb_sql_integer(lane->id)));
         profdb_error *err;
         while (profdb_sql_row(db, rows, &err))
             PROFDB_TRY(load(loader, lane, rows));
@@ -190,7 +193,8 @@ profdb_error *profdb_scope_open(struct profdb_scope *scope, struct profdb_questi
         scope->selection.total_exact = true;
     }
     int64_t total = scope->selection.total;
-    for (size_t v = 1; scope->selection.total == PROFDB_UNKNOWN && v < scope->network.vertices.count; v++)
+    for (size_t v = 1;
+         scope->selection.total == PROFDB_UNKNOWN && v < scope->network.vertices.count; v++)
         if (scope->network.vertices.items[v].total > total)
             total = scope->network.vertices.items[v].total;
     profdb_cut_settle(&question->cut, total == PROFDB_UNKNOWN ? 0 : total);
@@ -226,7 +230,8 @@ profdb_error *profdb_scope_charge(const struct profdb_scope *scope, struct profd
 
 /* ---- Rows ---- */
 
-profdb_error *profdb_scope_result(const struct profdb_scope *scope, struct profdb_summary summary, profdb_result **result)
+profdb_error *profdb_scope_result(const struct profdb_scope *scope, struct profdb_summary summary,
+                                  profdb_result **result)
 {
     summary.total = scope->selection.total;
     PROFDB_TRY(profdb_question_result(scope->question, summary, result));

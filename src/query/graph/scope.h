@@ -29,19 +29,21 @@ struct profdb_marked_figures {
 
 /* Also settles the question's cut. `needs` names what the report needs edges for, or is NULL if a
  * flat profile will do. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_open(struct profdb_scope *scope,
-                                                  struct profdb_question *question,
-                                                  const char *needs);
+PROFDB_MUST_CHECK profdb_error *
+profdb_scope_open(struct profdb_scope *scope, struct profdb_question *question, const char *needs);
 void profdb_scope_cleanup(struct profdb_scope *scope);
 
 /* Sets `beneath` on the selected calls and all beneath them. */
 PROFDB_MUST_CHECK profdb_error *profdb_scope_mark_beneath(struct profdb_scope *scope);
 
 /* Fills zeroed charges from the selected calls. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_charge(const struct profdb_scope *scope, struct profdb_charges *charges);
+PROFDB_MUST_CHECK profdb_error *profdb_scope_charge(const struct profdb_scope *scope,
+                                                    struct profdb_charges *charges);
 
 /* As profdb_question_result, with the scope's total and what a reader must know of it. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_result(const struct profdb_scope *scope, struct profdb_summary summary, profdb_result **result);
+PROFDB_MUST_CHECK profdb_error *profdb_scope_result(const struct profdb_scope *scope,
+                                                    struct profdb_summary summary,
+                                                    profdb_result **result);
 
 /* Gives a new array with the label of each vertex of a network made from the scope's. It is
  * PROFDB_NONE for the outside and, if `only_beneath`, for vertices without that mark. */

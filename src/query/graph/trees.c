@@ -39,7 +39,8 @@ static bool is_estimate(const struct profdb_twig *twig)
 /* Direct callers and callees are always worth a row. */
 static bool is_small_estimate(const struct tree *tree, const struct profdb_twig *twig)
 {
-    return is_estimate(twig) && twig->depth > 1 && twig->marked.figures.total < tree->least_estimate;
+    return is_estimate(twig) && twig->depth > 1 &&
+           twig->marked.figures.total < tree->least_estimate;
 }
 
 static bool is_deep_estimate(const struct tree *tree, const struct profdb_twig *twig)
@@ -154,8 +155,9 @@ static profdb_error *append_rows(struct tree *tree)
 static profdb_error *add_notes(const struct tree *tree)
 {
     if (tree->too_small)
-        PROFDB_TRY(profdb_result_note(tree->result, "default cut: estimates below 0.1%% of the total "
-                                                    "are in the others rows; --min changes that"));
+        PROFDB_TRY(profdb_result_note(tree->result,
+                                      "default cut: estimates below 0.1%% of the total "
+                                      "are in the others rows; --min changes that"));
     if (tree->too_deep)
         PROFDB_TRY(profdb_result_note(tree->result,
                                       "default cut: estimates deeper than %d levels are in the "

@@ -19,7 +19,8 @@ static void add_part(struct sum *sum, int sign, int64_t whole, bool exact, doubl
     sum->estimate += sign * part;
 }
 
-static void add_cost(struct sum *sum, int sign, const struct profdb_arc *arc, struct profdb_load load)
+static void add_cost(struct sum *sum, int sign, const struct profdb_arc *arc,
+                     struct profdb_load load)
 {
     add_part(sum, sign, arc->cost, load.whole && arc->cost_exact, load.cost);
 }
@@ -32,7 +33,7 @@ static void add_calls(struct sum *sum, const struct profdb_arc *arc, struct prof
 static void read_sum(const struct sum *sum, int64_t *figure, bool *estimated)
 {
     *estimated = sum->estimated || sum->exact < 0;
-    *figure = !sum->known   ? PROFDB_UNKNOWN
+    *figure = !sum->known  ? PROFDB_UNKNOWN
               : *estimated ? profdb_figure_round(sum->estimate, LARGEST)
                            : sum->exact;
 }
@@ -209,7 +210,8 @@ static void scale_parts(struct profdb_twig *parts, size_t count, bool estimates,
         if (part->total_estimated != estimates)
             continue;
         passed += (double)part->figures.total;
-        int64_t due = passed >= all ? amount : profdb_figure_round((double)amount * passed / all, amount);
+        int64_t due =
+            passed >= all ? amount : profdb_figure_round((double)amount * passed / all, amount);
         part->total_estimated |= part->figures.total != due - given;
         part->figures.total = due - given;
         given = due;
@@ -236,9 +238,10 @@ static int64_t apportion(struct profdb_twig *children, size_t count, int64_t tot
     }
     if (estimated <= 0)
         return room;
-    int64_t kept = rest->estimated ? profdb_figure_round((double)room * rest->estimate /
-                                                             (rest->estimate + estimated), room)
-                                   : profdb_figure_clamp(rest->exact, 0, room);
+    int64_t kept = rest->estimated
+                       ? profdb_figure_round(
+                             (double)room * rest->estimate / (rest->estimate + estimated), room)
+                       : profdb_figure_clamp(rest->exact, 0, room);
     scale_parts(children, count, true, room - kept);
     return kept;
 }
@@ -379,7 +382,8 @@ static profdb_error *feed_roots(struct profdb_unfolding *unfolding)
     for (uint32_t i = 0; i < flow->network->arcs.count; i++) {
         const struct profdb_arc *arc = arc_of(unfolding, 0, i);
         struct profdb_feed feed = {i, .label = unfolding->labels[profdb_flow_target(flow, arc)]};
-        if (feed.label == PROFDB_NONE || unfolding->labels[profdb_flow_source(flow, arc)] != PROFDB_NONE)
+        if (feed.label == PROFDB_NONE ||
+            unfolding->labels[profdb_flow_source(flow, arc)] != PROFDB_NONE)
             continue;
         for (int k = 0; k < unfolding->flow_count; k++)
             feed.loads[k] = profdb_load_of(arc_of(unfolding, k, i));
@@ -424,7 +428,8 @@ profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding, struct 
     PROFDB_TRY(profdb_scope_label(scope, networks, !upward, &unfolding->labels));
     PROFDB_TRY(PROFDB_ALLOCATE(unfolding->on_path, label_count));
     if (is_folded(unfolding))
-        PROFDB_TRY(profdb_network_merge(networks, unfolding->labels, label_count, &unfolding->merged));
+        PROFDB_TRY(
+            profdb_network_merge(networks, unfolding->labels, label_count, &unfolding->merged));
     PROFDB_TRY(feed_roots(unfolding));
     PROFDB_TRY(add_twigs(unfolding, 0, (struct profdb_twig){0}, roots));
     fit_roots(unfolding, roots);

@@ -92,6 +92,23 @@ static profdb_error *slide(struct stream *stream, const struct profdb_chunk *chu
     return profdb_buffer_check(window);
 }
 
+profdb_error *profdb_input_of_text(struct profdb_text text, struct profdb_input **input)
+{
+    static const char padding[PROFDB_INPUT_PADDING];
+    struct stream *stream = malloc(sizeof *stream);
+    if (!stream)
+        return profdb_error_no_memory();
+    *stream = (struct stream){.descriptor = -1, .bytes = (int64_t)text.length, .ended = true};
+    PROFDB_AUTO(input) struct profdb_input *made = &stream->input;
+    profdb_buffer_append(&stream->window, text);
+    profdb_buffer_write(&stream->window, padding, sizeof padding);
+    PROFDB_TRY(profdb_buffer_check(&stream->window));
+    made->at = stream->window.data;
+    made->end = made->at + text.length;
+    *input = PROFDB_MOVE(made);
+    return NULL;
+}
+
 static profdb_error *add_chunk(struct stream *stream)
 {
     struct profdb_channel *channel = &stream->reader->channel;

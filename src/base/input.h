@@ -32,6 +32,9 @@ typedef profdb_error *profdb_input_watcher(void *context, int64_t done, int64_t 
 /* "-" is standard input. The watcher may be NULL. */
 PROFDB_MUST_CHECK profdb_error *profdb_input_open(const char *path, profdb_input_watcher *watch,
                                                   void *context, struct profdb_input **input);
+/* An input over a copy of the text. */
+PROFDB_MUST_CHECK profdb_error *profdb_input_of_text(struct profdb_text text,
+                                                     struct profdb_input **input);
 void profdb_input_close(struct profdb_input *input);
 PROFDB_DEFINE_CLEANUP(input, struct profdb_input *, profdb_input_close)
 

@@ -26,9 +26,13 @@ static const char *lines_of(struct fixture *fixture, const char *path)
 static void line_ends_and_byte_order_marks_do_not_matter(void **state)
 {
     assert_string_equal(LINES("a\n\nö"), "a||ö|");
-    assert_string_equal(LINES("\xef\xbb\xbf" "a\r\n\r\nö\r\n"), "a||ö|");
+    assert_string_equal(LINES("\xef\xbb\xbf"
+                              "a\r\n\r\nö\r\n"),
+                        "a||ö|");
     assert_string_equal(LINES("a\r\rö\r"), "a||ö|");
-    assert_string_equal(LINES("\xff\xfe" "a\0\n\0\n\0\xf6\0"), "a||ö|");
+    assert_string_equal(LINES("\xff\xfe"
+                              "a\0\n\0\n\0\xf6\0"),
+                        "a||ö|");
     assert_string_equal(LINES("\xfe\xff\0a\0\n\0\n\0\xf6"), "a||ö|");
     assert_string_equal(LINES("a\rb\n"), "a\rb|");
     assert_string_equal(LINES(""), "");

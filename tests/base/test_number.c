@@ -30,8 +30,16 @@ static void scales_without_passing_through_a_double(void **state)
 
 static void refuses_what_is_no_number_or_does_not_fit(void **state)
 {
-    static const char *const texts[] = {
-        "", "-", ".", "1.2.3", "1e", "1 ", "0x10", "9223372036854775808", "9223372036854775807.5", "1e19"};
+    static const char *const texts[] = {"",
+                                        "-",
+                                        ".",
+                                        "1.2.3",
+                                        "1e",
+                                        "1 ",
+                                        "0x10",
+                                        "9223372036854775808",
+                                        "9223372036854775807.5",
+                                        "1e19"};
     (void)state;
     for (size_t i = 0; i < PROFDB_COUNT(texts); i++) {
         int64_t value;
@@ -41,8 +49,8 @@ static void refuses_what_is_no_number_or_does_not_fit(void **state)
 
 static void orders_numbers_of_any_size(void **state)
 {
-    static const char *const rising[] = {"-1e30", "-2",   "-1.5", "0", "0.001", "1",
-                                         "9007199254740992", "9007199254740993", "1e400"};
+    static const char *const rising[] = {
+        "-1e30", "-2", "-1.5", "0", "0.001", "1", "9007199254740992", "9007199254740993", "1e400"};
     (void)state;
     for (size_t i = 0; i < PROFDB_COUNT(rising); i++) {
         for (size_t j = 0; j < PROFDB_COUNT(rising); j++) {

@@ -30,7 +30,8 @@ static void read_back(struct profdb_spool *spool, const char *bytes)
          profdb_spool_pop(spool)) {
         assert_true(!count++ || in_order(&previous, record));
         assert_int_equal(record->payload.length, payload_length(record->tag));
-        assert_int_equal(memcmp(record->payload.data, bytes + record->tag % 251, record->payload.length), 0);
+        assert_int_equal(
+            memcmp(record->payload.data, bytes + record->tag % 251, record->payload.length), 0);
         previous = *record;
     }
     assert_ok(profdb_spool_check(spool));

@@ -14,7 +14,8 @@ static void every_shape_gives_the_same_calls(void **state)
         "{'other':{'traceEvents':1},'traceEvents':[" MAIN "," F ",],'samples':null}",
         MAIN "\n" F "\n",
         MAIN ",\n" F ",\n",
-        "\xef\xbb\xbf[ { 'dur' : 1e1 , 'ts' : '0' , 'n\\u0061me' : 'm\\u0061in' , 'ph' : 'X' } ," F "]",
+        "\xef\xbb\xbf[ { 'dur' : 1e1 , 'ts' : '0' , 'n\\u0061me' : 'm\\u0061in' , 'ph' : 'X' } ," F
+        "]",
     };
     for (size_t i = 0; i < PROFDB_COUNT(shapes); i++) {
         import_trace(*state, shapes[i]);
@@ -34,7 +35,8 @@ static void small_cases_agree_with_their_tables(void **state)
         {"hermes-samples-only", "samples", "boot -/1/4, draw -/1/3, measure -/2/2"},
         {"pytorch-backslash", "wall", "op::fill 1/8000/8000, setup 1/22000/30000"},
         {"pytorch-epoch-precision", "wall", "kern_a 1/200/200, kern_b 1/100/100"},
-        {"pytorch-overlap", "wall", "kern_a 1/50000/50000, kern_b 1/30000/30000, kern_c 1/5000/5000"},
+        {"pytorch-overlap", "wall",
+         "kern_a 1/50000/50000, kern_b 1/30000/30000, kern_c 1/5000/5000"},
         {"same-timestamp", "wall", "inner 1/7000/7000, loop 1/5000/20000, outer 2/8000/15000"},
     };
     for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
@@ -56,15 +58,17 @@ static void real_producers_agree_with_their_tables(void **state)
         assert_contains(totals_text(*state, "wall"), cases[i][1]);
     }
     assert_contains(totals_text(*state, "wall"), "größe_berechnen");
-    assert_query(*state, "SELECT tid, name FROM thread WHERE run = 4 ORDER BY tid", "28843|shop, 28845|shop, 28846|shop");
+    assert_query(*state, "SELECT tid, name FROM thread WHERE run = 4 ORDER BY tid",
+                 "28843|shop, 28845|shop, 28846|shop");
 }
 
 static void names_give_up_their_file_and_line(void **state)
 {
-    import_trace(*state, "[{'ph':'X','ts':0,'dur':1,'name':'parse (C:/A (x86)/app.py:12)','cat':'fee'},"
-                         "{'ph':'X','ts':1,'dur':1,'name':'torch\\nn\\functional.py(7): relu'},"
-                         "{'ph':'X','ts':2,'dur':1,'name':'Meeting (10:30)'},"
-                         "{'ph':'X','ts':3,'dur':1,'name':'K\xf6ln'}]");
+    import_trace(*state,
+                 "[{'ph':'X','ts':0,'dur':1,'name':'parse (C:/A (x86)/app.py:12)','cat':'fee'},"
+                 "{'ph':'X','ts':1,'dur':1,'name':'torch\\nn\\functional.py(7): relu'},"
+                 "{'ph':'X','ts':2,'dur':1,'name':'Meeting (10:30)'},"
+                 "{'ph':'X','ts':3,'dur':1,'name':'K\xf6ln'}]");
     assert_query(*state, "SELECT name, file, line, library FROM function",
                  "parse|C:/A (x86)/app.py|12|fee, relu|torch\\nn\\functional.py|7|-, "
                  "Meeting (10:30)|-|-|-, K\\xf6ln|-|-|-");
@@ -73,20 +77,24 @@ static void names_give_up_their_file_and_line(void **state)
 
 static void an_end_matches_whatever_its_category(void **state)
 {
-    import_trace(*state, "[{'ph':'B','ts':0,'name':'f','cat':'a'},{'ph':'B','ts':1,'name':'f','cat':'b'},"
-                         "{'ph':'E','ts':2,'name':'f'},{'ph':'E','ts':3,'name':'f','cat':'c'}]");
+    import_trace(*state,
+                 "[{'ph':'B','ts':0,'name':'f','cat':'a'},{'ph':'B','ts':1,'name':'f','cat':'b'},"
+                 "{'ph':'E','ts':2,'name':'f'},{'ph':'E','ts':3,'name':'f','cat':'c'}]");
     assert_query(*state, "SELECT library, duration FROM calls", "a|3000, b|1000");
 }
 
 static void args_of_begin_and_end_merge_into_valid_json(void **state)
 {
-    import_trace(*state, "[{'ph':'B','name':'f','ts':0,'args':{ 'n': 1, 'r': {'url': 'a\\/b'}, 'x': NaN }},"
-                         "{'ph':'E','ts':1,'args':{'n':'2.50'}},"
-                         "{'ph':'X','name':'g','ts':2,'dur':1,'args':[1]},"
-                         "{'ph':'X','name':'h','ts':3,'dur':1,'args':{}}]");
-    assert_query(*state, "SELECT attrs FROM call",
-                 double_quoted(*state, "{'r':{'url':'a/b'},'x':'NaN','n':'2.50'}, {'args':[1]}, -"));
-    assert_query(*state, "SELECT key, count, numeric FROM attribute", "args|1|0, n|1|1, r.url|1|0, x|1|0");
+    import_trace(*state,
+                 "[{'ph':'B','name':'f','ts':0,'args':{ 'n': 1, 'r': {'url': 'a\\/b'}, 'x': NaN }},"
+                 "{'ph':'E','ts':1,'args':{'n':'2.50'}},"
+                 "{'ph':'X','name':'g','ts':2,'dur':1,'args':[1]},"
+                 "{'ph':'X','name':'h','ts':3,'dur':1,'args':{}}]");
+    assert_query(
+        *state, "SELECT attrs FROM call",
+        double_quoted(*state, "{'r':{'url':'a/b'},'x':'NaN','n':'2.50'}, {'args':[1]}, -"));
+    assert_query(*state, "SELECT key, count, numeric FROM attribute",
+                 "args|1|0, n|1|1, r.url|1|0, x|1|0");
 }
 
 static void calls_of_different_files_never_nest(void **state)
@@ -102,15 +110,18 @@ static void calls_of_different_files_never_nest(void **state)
 
 static void summaries_are_not_calls(void **state)
 {
-    import_trace(*state, "[{'ph':'X','name':'Total cost','ts':0,'dur':1},"
-                         "{'ph':'X','name':'Total Lex','tid':2,'ts':0,'dur':1,'args':{'count':1,'avg ms':0}}]");
+    import_trace(
+        *state,
+        "[{'ph':'X','name':'Total cost','ts':0,'dur':1},"
+        "{'ph':'X','name':'Total Lex','tid':2,'ts':0,'dur':1,'args':{'count':1,'avg ms':0}}]");
     assert_calls(*state, "Total cost 0-1");
 }
 
 static void a_file_may_stop_at_any_byte(void **state)
 {
     const char *first = double_quoted(*state, "{'traceEvents':[" MAIN);
-    const char *rest = double_quoted(*state, ", {'ph':'X','name':'f\\u00f6','ts':2.5,'dur':3,'args':{'a':[true]}");
+    const char *rest =
+        double_quoted(*state, ", {'ph':'X','name':'f\\u00f6','ts':2.5,'dur':3,'args':{'a':[true]}");
     for (int length = 0; length <= (int)strlen(rest); length++) {
         import_text(*state, format_text(*state, "%s%.*s", first, length, rest));
         assert_calls(*state, "main 0-10");
@@ -120,12 +131,15 @@ static void a_file_may_stop_at_any_byte(void **state)
 
 static void an_event_may_cross_the_window_at_any_byte(void **state)
 {
-    const char *event = "{'name':'a\\tb','ph':'X','pid':12,'cat' :'lib','args':{'s':'\\\\'},'ts':12.25,'dur':3}";
+    const char *event =
+        "{'name':'a\\tb','ph':'X','pid':12,'cat' :'lib','args':{'s':'\\\\'},'ts':12.25,'dur':3}";
     for (int inside = 0; inside <= (int)strlen(event); inside++) {
-        import_trace(*state, format_text(*state, "[" MAIN ",%*s%s]",
-                                         PROFDB_CHUNK_SIZE / 2 - (int)sizeof MAIN - 1 - inside, "", event));
-        assert_query(*state, "SELECT function, library, start, calls.duration, attrs, pid FROM calls "
-                             "JOIN thread ON thread.id = thread ORDER BY calls.id DESC LIMIT 1",
+        import_trace(*state,
+                     format_text(*state, "[" MAIN ",%*s%s]",
+                                 PROFDB_CHUNK_SIZE / 2 - (int)sizeof MAIN - 1 - inside, "", event));
+        assert_query(*state,
+                     "SELECT function, library, start, calls.duration, attrs, pid FROM calls "
+                     "JOIN thread ON thread.id = thread ORDER BY calls.id DESC LIMIT 1",
                      "a\tb|lib|12250|3000|{\"s\":\"\\\\\"}|12");
     }
 }
@@ -136,14 +150,16 @@ static void damage_is_refused_with_its_place(void **state)
         const char *text, *message;
         enum profdb_code code;
     } cases[] = {
-        {"[" MAIN ",\n{'ph':'X',@@}," F "]", "line 2, byte 53: the JSON is damaged: expected a key", PROFDB_ERROR_INPUT},
+        {"[" MAIN ",\n{'ph':'X',@@}," F "]", "line 2, byte 53: the JSON is damaged: expected a key",
+         PROFDB_ERROR_INPUT},
         {"[" MAIN F "]", "expected ',' or ']'", PROFDB_ERROR_INPUT},
         {"[" MAIN "] junk", "expected an object, found junk", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','name':'f'}]", "has no \"ts\"", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','ts':'soon'}]", "expected a number, found \"soon\"", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','ts':1e30}]", "64-bit", PROFDB_ERROR_LIMIT},
         {"[{'ph':'X','ts':4e15,'dur':4e15}]", "146 years", PROFDB_ERROR_LIMIT},
-        {"{'samples':[{'sf':1}],'stackFrames':{'1':{'parent':1}}}", "its own ancestor", PROFDB_ERROR_INPUT},
+        {"{'samples':[{'sf':1}],'stackFrames':{'1':{'parent':1}}}", "its own ancestor",
+         PROFDB_ERROR_INPUT},
         {"{'samples':[{'sf':1}],'stackFrames':{}}", "which stackFrames lacks", PROFDB_ERROR_INPUT},
         {"{'name':'a package'}", "the supported ones are", PROFDB_ERROR_INPUT},
         {" \n", "the file is empty", PROFDB_ERROR_INPUT},

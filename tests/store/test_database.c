@@ -10,7 +10,10 @@ static const char one_call[] = "[{'ph':'X','name':'f','ts':5,'dur':2}]";
 
 static profdb_error *try_open(const char *path, enum profdb_mode mode, profdb **db)
 {
-    return profdb_open(path, &(struct profdb_open_options){.size = sizeof(struct profdb_open_options), .mode = mode}, db);
+    return profdb_open(
+        path,
+        &(struct profdb_open_options){.size = sizeof(struct profdb_open_options), .mode = mode},
+        db);
 }
 
 static void a_second_run_shares_functions_and_paths(void **state)
@@ -19,7 +22,8 @@ static void a_second_run_shares_functions_and_paths(void **state)
     import_trace(fixture, one_call);
     fixture->options.name = "second";
     fixture->options.labels = (const char *[]){"branch=old", "note=a=\"b\"", "branch=main", NULL};
-    import_trace(fixture, "[{'ph':'X','name':'f','ts':1,'dur':9},{'ph':'X','name':'g','ts':2,'dur':1}]");
+    import_trace(fixture,
+                 "[{'ph':'X','name':'f','ts':1,'dur':9},{'ph':'X','name':'g','ts':2,'dur':1}]");
     assert_query(fixture, "SELECT name, labels, origin, duration, first_call, last_call FROM run",
                  "input|{}|5000|2000|1|1, "
                  "second|{\"note\":\"a=\\\"b\\\"\",\"branch\":\"main\"}|1000|9000|8193|8194");
@@ -30,11 +34,13 @@ static void a_second_run_shares_functions_and_paths(void **state)
 static void other_files_are_left_untouched(void **state)
 {
     struct fixture *fixture = *state;
-    const char *texts[] = {"x", "Microsoft C/C++ MSF 7.00", format_text(fixture, "HEADER %0900d", 0)};
+    const char *texts[] = {"x", "Microsoft C/C++ MSF 7.00",
+                           format_text(fixture, "HEADER %0900d", 0)};
     profdb *db;
     for (size_t i = 0; i < PROFDB_COUNT(texts); i++) {
         const char *path = write_file(fixture, "other.pdb", texts[i], strlen(texts[i]));
-        assert_fails(try_open(path, PROFDB_CREATE, &db), PROFDB_ERROR_DATABASE, "not a profdb database");
+        assert_fails(try_open(path, PROFDB_CREATE, &db), PROFDB_ERROR_DATABASE,
+                     "not a profdb database");
         struct stat status;
         assert_int_equal(stat(path, &status), 0);
         assert_int_equal(status.st_size, strlen(texts[i]));
@@ -42,7 +48,8 @@ static void other_files_are_left_untouched(void **state)
     query_text(fixture, "PRAGMA user_version = 2");
     assert_fails(try_open(fixture->path, PROFDB_READ, &db), PROFDB_ERROR_DATABASE, "newer profdb");
     query_text(fixture, "PRAGMA application_id = 0");
-    assert_fails(try_open(fixture->path, PROFDB_CREATE, &db), PROFDB_ERROR_DATABASE, "not a profdb");
+    assert_fails(try_open(fixture->path, PROFDB_CREATE, &db), PROFDB_ERROR_DATABASE,
+                 "not a profdb");
 }
 
 static void a_view_cannot_stand_in_for_a_table(void **state)
@@ -50,7 +57,8 @@ static void a_view_cannot_stand_in_for_a_table(void **state)
     struct fixture *fixture = *state;
     profdb *db;
     query_text(fixture, "DROP TABLE repair; CREATE VIEW repair AS SELECT 1");
-    assert_fails(try_open(fixture->path, PROFDB_READ, &db), PROFDB_ERROR_DATABASE, "a table is missing");
+    assert_fails(try_open(fixture->path, PROFDB_READ, &db), PROFDB_ERROR_DATABASE,
+                 "a table is missing");
 }
 
 static void a_failed_import_to_a_new_path_leaves_no_file(void **state)
@@ -59,7 +67,8 @@ static void a_failed_import_to_a_new_path_leaves_no_file(void **state)
     assert_fails(try_import_text(fixture, "[]"), PROFDB_ERROR_INPUT, "no calls or samples");
     profdb_close(PROFDB_MOVE(fixture->db));
     assert_int_equal(access(fixture->path, F_OK), -1);
-    assert_fails(try_open(fixture->path, PROFDB_READ, &fixture->db), PROFDB_ERROR_NOT_FOUND, "profdb import");
+    assert_fails(try_open(fixture->path, PROFDB_READ, &fixture->db), PROFDB_ERROR_NOT_FOUND,
+                 "profdb import");
 }
 
 static void an_import_lands_though_a_failed_one_removed_the_file(void **state)
@@ -88,7 +97,8 @@ static void waiting_for_a_lock_can_be_given_up(void **state)
     int64_t waited = 0;
     assert_int_equal(sqlite3_open(fixture->path, &holder), SQLITE_OK);
     assert_int_equal(sqlite3_exec(holder, "BEGIN EXCLUSIVE", NULL, NULL, NULL), SQLITE_OK);
-    struct profdb_open_options options = {.size = sizeof options, .on_wait = give_up, .context = &waited};
+    struct profdb_open_options options = {
+        .size = sizeof options, .on_wait = give_up, .context = &waited};
     assert_fails(profdb_open(fixture->path, &options, &db), PROFDB_ERROR_CANCELLED, "in use");
     assert_int_equal(waited, 40);
     sqlite3_close(holder);
@@ -118,7 +128,8 @@ static void a_run_is_of_one_kind(void **state)
     struct fixture *fixture = *state;
     const char *paths[] = {DATA_DIR "/chrome/same-timestamp.json",
                            DATA_DIR "/chrome/hermes-samples-only.json", NULL};
-    assert_fails(profdb_import(fixture->db, paths, NULL, NULL), PROFDB_ERROR_INPUT, "separate runs");
+    assert_fails(profdb_import(fixture->db, paths, NULL, NULL), PROFDB_ERROR_INPUT,
+                 "separate runs");
 }
 
 int main(void)

@@ -19,8 +19,8 @@ static void events_come_in_any_order(void **state)
 
 static void ends_close_by_name(void **state)
 {
-    import_trace(*state, "[" B("a", 0) B("b", 1) B("c", 2) E("", 3) E("x", 4) E("a", 5) B("d", 6)
-                             "{'ph':'i','ts':8}]");
+    import_trace(*state, "[" B("a", 0) B("b", 1) B("c", 2) E("", 3) E("x", 4) E("a", 5)
+                             B("d", 6) "{'ph':'i','ts':8}]");
     assert_calls(*state, "a 0-5, .b 1-5, ..c 2-3, d 6-8");
     assert_string_equal(repairs_text(*state),
                         "1 x call still open at the end: closed at its thread's last time, "
@@ -57,7 +57,8 @@ static void one_tick_too_long_is_clipped(void **state)
 {
     import_trace(*state, "[" X("a", 0, 10) X("b", 5, 6) X("c", 6, 6) "]");
     assert_calls(*state, "a 0-10, .b 5-10, ..c 6-10");
-    assert_string_equal(repairs_text(*state), "2 x call that outlasts its caller by one tick: clipped");
+    assert_string_equal(repairs_text(*state),
+                        "2 x call that outlasts its caller by one tick: clipped");
     import_trace(*state, "[" X("a", 0, 10.5) X("b", 5, 5.501) X("c", 20, 10) X("d", 25, 6) "]");
     assert_calls(*state, "a 0-10.5, .b 5-10.5, c 20-30, d 25-31@1");
 }
@@ -72,15 +73,17 @@ static void overlapping_calls_take_their_children_to_a_side_lane(void **state)
 
 static void a_whole_event_that_never_ended_lasts_as_long_as_it_can(void **state)
 {
-    import_trace(*state, "[" X("main", 0, -1) X("f", 1, 4) "{'ph':'X','name':'g','ts':2}," X("h", 6, 2) "]");
+    import_trace(*state, "[" X("main", 0, -1)
+                             X("f", 1, 4) "{'ph':'X','name':'g','ts':2}," X("h", 6, 2) "]");
     assert_calls(*state, "main 0-8, .f 1-5, ..g 2-5, .h 6-8");
 }
 
 static void async_spans_have_lanes_that_totals_leave_out(void **state)
 {
     import_trace(*state, "[" X("work", 0, 2) ASYNC("b", "fetch", 1, 1) ASYNC("b", "fetch", 2, 2)
-                     ASYNC("b", "dns", 1, 3) ASYNC("e", "dns", 1, 4) ASYNC("e", "fetch", 1, 8)
-                         ASYNC("b", "later", 3, 9) ASYNC("e", "fetch", 2, 12) ASYNC("e", "x", 9, 13) "]");
+                             ASYNC("b", "dns", 1, 3) ASYNC("e", "dns", 1, 4)
+                                 ASYNC("e", "fetch", 1, 8) ASYNC("b", "later", 3, 9)
+                                     ASYNC("e", "fetch", 2, 12) ASYNC("e", "x", 9, 13) "]");
     assert_calls(*state, "work 0-2, fetch 1-8@1, .dns 3-4@1, later 9-13@1, fetch 2-12@2");
     assert_totals(*state, "wall", "work 1/2000/2000");
     assert_contains(repairs_text(*state), "1 x end of an async span that is not open");
@@ -91,19 +94,26 @@ static void finished_async_ids_are_forgotten(void **state)
     PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
     profdb_buffer_puts(&text, "[" ASYNC("b", "long", 0, 0));
     for (int id = 1; id <= 10000; id++)
-        profdb_buffer_printf(&text, "{'ph':'b','name':'f','id':%d,'ts':%d,'pid':1},"
-                                    "{'ph':'e','id':%d,'ts':%d.5,'pid':1},", id, id, id, id);
+        profdb_buffer_printf(&text,
+                             "{'ph':'b','name':'f','id':%d,'ts':%d,'pid':1},"
+                             "{'ph':'e','id':%d,'ts':%d.5,'pid':1},",
+                             id, id, id, id);
     profdb_buffer_puts(&text, ASYNC("e", "long", 0, 20000) "]");
     import_trace(*state, text.data);
-    assert_query(*state, "SELECT count(*), sum(duration) FROM call GROUP BY thread", "1|20000000, 10000|5000000");
+    assert_query(*state, "SELECT count(*), sum(duration) FROM call GROUP BY thread",
+                 "1|20000000, 10000|5000000");
     assert_string_equal(repairs_text(*state), "");
 }
 
 static void cpu_time_passes_through_calls_that_lack_it(void **state)
 {
-    import_trace(*state, "[{'ph':'B','name':'a','ts':0,'tts':100}," X("b", 1, 8)
-                         "{'ph':'X','name':'c','ts':2,'dur':5,'tdur':3},{'ph':'E','ts':10,'tts':107}]");
-    assert_query(*state, "SELECT function, cpu, self_cpu FROM calls", "a|7000|4000, b|-|-, c|3000|3000");
+    import_trace(
+        *state,
+        "[{'ph':'B','name':'a','ts':0,'tts':100}," X(
+            "b", 1,
+            8) "{'ph':'X','name':'c','ts':2,'dur':5,'tdur':3},{'ph':'E','ts':10,'tts':107}]");
+    assert_query(*state, "SELECT function, cpu, self_cpu FROM calls",
+                 "a|7000|4000, b|-|-, c|3000|3000");
     assert_totals(*state, "cpu", "a 1/4000/7000, b 1/-/3000, c 1/3000/3000");
 }
 
@@ -112,7 +122,8 @@ static void strict_refuses_a_repair_but_not_a_counter(void **state)
     struct fixture *fixture = *state;
     fixture->options.strict = true;
     import_trace(fixture, "[" X("a", 0, 1) "{'ph':'C','ts':0}]");
-    assert_fails(try_import_trace(fixture, "[{'ph':'B','name':'a','ts':0,'tid':7}]"), PROFDB_ERROR_INPUT,
+    assert_fails(try_import_trace(fixture, "[{'ph':'B','name':'a','ts':0,'tid':7}]"),
+                 PROFDB_ERROR_INPUT,
                  "input: thread 7: call still open at the end; import without --strict");
     assert_query(fixture, "SELECT count(*) FROM run", "1");
 }
@@ -123,7 +134,8 @@ static const char *deep_trace(struct fixture *fixture, int depth, int distinct)
     PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
     profdb_buffer_put(&text, '[');
     for (int i = 0; i < depth; i++)
-        profdb_buffer_printf(&text, "{'ph':'B','name':'f%d','ts':%d,'args':{'i':%d}},", i % distinct, i, i);
+        profdb_buffer_printf(&text, "{'ph':'B','name':'f%d','ts':%d,'args':{'i':%d}},",
+                             i % distinct, i, i);
     for (int i = 0; i < depth; i++)
         profdb_buffer_printf(&text, "{'ph':'E','ts':%d},", depth + i);
     return format_text(fixture, "%s]", text.data);
@@ -132,8 +144,10 @@ static const char *deep_trace(struct fixture *fixture, int depth, int distinct)
 static void calls_that_outlive_their_batch_are_completed(void **state)
 {
     import_trace(*state, deep_trace(*state, 30000, 2));
-    assert_query(*state, "SELECT count(*) FROM call WHERE descendant_count = 30000 - id AND "
-                         "duration = (2 * (30000 - id) + 1) * 1000 AND attrs ->> 'i' = id - 1", "30000");
+    assert_query(*state,
+                 "SELECT count(*) FROM call WHERE descendant_count = 30000 - id AND "
+                 "duration = (2 * (30000 - id) + 1) * 1000 AND attrs ->> 'i' = id - 1",
+                 "30000");
     assert_query(*state, "SELECT count(*) FROM closure", "59999");
     assert_totals(*state, "wall", "f0 15000/30000000/59999000, f1 15000/29999000/59997000");
 }

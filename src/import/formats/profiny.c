@@ -218,8 +218,7 @@ static profdb_error *find_self_costs(struct reader *reader, enum metric metric)
         return profdb_error_no_memory();
     for (size_t i = reader->scopes.count; i-- > 0;) {
         struct scope *scope = &reader->scopes.items[i];
-        PROFDB_TRY(PROFDB_EXTEND(&levels, scope->depth + 2));
-        struct sum *siblings = &levels.items[scope->depth];
+        struct sum *siblings = &levels[scope->depth];
         struct sum *children = siblings + 1;
         /* Six digits are printed of each of the two numbers that a CPU time comes from. */
         int64_t rounding = children->cost / 25000 + (children->count + 1) * 1000;
@@ -253,15 +252,15 @@ static profdb_error *append_id(const struct reader *reader, const struct scope *
 
 static profdb_error *add_call_graph(struct reader *reader, struct profdb_sample *sample)
 {
-    PROFDB_AUTO(array)
-    PROFDB_ARRAY(struct level) levels = {0};
+    PROFDB_AUTO(heap) struct level *levels = calloc(reader->scopes.count + 1, sizeof *levels);
+    if (!levels)
+        return profdb_error_no_memory();
     PROFDB_AUTO(buffer) struct profdb_buffer attrs = {0};
     for (size_t metric = 0; metric < reader->metric_count; metric++)
         PROFDB_TRY(find_self_costs(reader, (enum metric)metric));
     for (size_t i = 0; i < reader->scopes.count; i++) {
         const struct scope *scope = &reader->scopes.items[i];
-        PROFDB_TRY(PROFDB_EXTEND(&levels, scope->depth + 2));
-        struct level *level = &levels.items[scope->depth];
+        struct level *level = &levels[scope->depth];
         PROFDB_TRY(profdb_sink_path(reader->sink, scope->depth ? level->path : PROFDB_NONE,
                                     scope->function, &sample->path));
         profdb_buffer_truncate(&attrs, level->attrs_length);

@@ -312,6 +312,18 @@ static void shows_time_off_the_processor(void **state)
                  "main|0|70, linux:schedule|1|20, linux:schedule (pre-empted)|1|10");
 }
 
+static void keeps_open_calls_until_their_thread_ends(void **state)
+{
+    put_switch(0x2000, 120);
+    put_switch(0, 900);
+    put_words(4 | (uint64_t)48 << 48, 0);
+    put_words(0, 905);
+    put_words((uint64_t)7 << 32 | 7, 904);
+    save_records(*state, "perf-cpu0.dat");
+    put(ENTRY, 100, 0, MAIN);
+    assert_calls(*state, "function, duration", "main|805, linux:schedule|780");
+}
+
 static void keeps_what_is_whole_of_a_cut_file(void **state)
 {
     put_info(*state, "argspec:leaf@arg1/s\n");
@@ -403,6 +415,7 @@ int main(void)
         FOLDER_TEST(reads_stacks_deeper_than_a_record_can_say),
         FOLDER_TEST(takes_counters_from_events),
         FOLDER_TEST(shows_time_off_the_processor),
+        FOLDER_TEST(keeps_open_calls_until_their_thread_ends),
         FOLDER_TEST(keeps_what_is_whole_of_a_cut_file),
         FOLDER_TEST(refuses_damage),
         FOLDER_TEST(asks_for_the_folder),

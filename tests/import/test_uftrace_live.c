@@ -36,6 +36,7 @@ static void reads_automatic_arguments_and_exceptions(void **state)
         "\\\"hi\\\"\"}, "
         "shop::compounds|1|{\"arg1\":\"Pair{...}\",\"arg2\":\"BLUE\",\"retval\":\"BLUE\"}, "
         "shop::middle|1|-, shop::thrower|2|{\"arg1\":3}, shop::handler|1|-");
+    assert_query(*state, "SELECT count(*) FROM function WHERE library IS NULL", "0");
     assert_string_equal(repairs_text(*state), "");
 }
 

@@ -95,12 +95,11 @@ profdb_error *profdb_uftrace_callee_resolve(struct profdb_uftrace_callees *calle
 }
 
 /* The order of loading is not recorded, so a name that several libraries export has no place. */
-static profdb_error *follow_stub(struct profdb_uftrace_tasks *tasks,
-                                 const struct profdb_uftrace_task *task,
+static profdb_error *find_export(struct profdb_uftrace_tasks *tasks,
+                                 const struct profdb_uftrace_task *task, struct profdb_text linkage,
                                  struct profdb_uftrace_place *place)
 {
     const struct profdb_uftrace_session *session = &tasks->sessions.items[task->session];
-    struct profdb_text linkage = place->symbol->linkage;
     int found = 0;
     for (size_t i = 0; i < session->mappings.count; i++) {
         struct profdb_uftrace_module *module =
@@ -118,6 +117,27 @@ static profdb_error *follow_stub(struct profdb_uftrace_tasks *tasks,
     return NULL;
 }
 
+/* A module lists one name for an address, and of a constructor's two that may be the other. */
+static profdb_error *follow_stub(struct profdb_uftrace_callees *callees,
+                                 const struct profdb_uftrace_task *task,
+                                 struct profdb_uftrace_place *place)
+{
+    static const char *const twins[] = {"C1E", "C1I", "D1E"};
+    struct profdb_text linkage = place->symbol->linkage, before, after;
+    PROFDB_TRY(find_export(callees->tasks, task, linkage, place));
+    for (size_t i = 0; !place->symbol && i < PROFDB_COUNT(twins); i++) {
+        if (!profdb_text_split(linkage, twins[i], &before, &after))
+            continue;
+        struct profdb_buffer *twin = &callees->scratch;
+        profdb_buffer_clear(twin);
+        profdb_buffer_append(twin, linkage);
+        PROFDB_TRY(profdb_buffer_check(twin));
+        twin->data[before.length + 1] = '2';
+        PROFDB_TRY(find_export(callees->tasks, task, profdb_buffer_text(twin), place));
+    }
+    return NULL;
+}
+
 profdb_error *profdb_uftrace_callee_function(struct profdb_uftrace_callees *callees,
                                              const struct profdb_uftrace_task *task,
                                              uint32_t callee, uint32_t *function)
@@ -127,7 +147,7 @@ profdb_error *profdb_uftrace_callee_function(struct profdb_uftrace_callees *call
         struct profdb_uftrace_place place = called->place;
         struct profdb_frame frame = {.name = profdb_uftrace_callee_name(callees, callee)};
         if (called->is_stub)
-            PROFDB_TRY(follow_stub(callees->tasks, task, &place));
+            PROFDB_TRY(follow_stub(callees, task, &place));
         if (place.module)
             frame.library = place.module->path;
         if (place.symbol) {

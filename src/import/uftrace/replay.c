@@ -51,7 +51,7 @@ struct replay {
     /* What the sink has been told of it. */
     int64_t open_calls, emitted_time;
     int64_t next_switch_time;
-    struct profdb_record away; /* the last switch */
+    struct profdb_record last_switch;
 
     /* The top frame is a stub whose start is held back, to see whether its function follows. */
     bool holds_stub;
@@ -73,12 +73,13 @@ static void profdb_replay_cleanup(struct replay *replay)
 
 static profdb_error *emit_wait(struct replay *replay, int64_t end)
 {
-    const char *name =
-        replay->away.tag == PROFDB_UFTRACE_WAITS ? "linux:schedule" : "linux:schedule (pre-empted)";
+    const char *name = replay->last_switch.tag == PROFDB_UFTRACE_WAITS
+                           ? "linux:schedule"
+                           : "linux:schedule (pre-empted)";
     struct profdb_frame frame = {.name = profdb_text_of(name),
                                  .library = profdb_text_of("[kernel]")};
     struct profdb_event event = {
-        .type = PROFDB_EVENT_BEGIN, .thread = replay->thread, .time = replay->away.key};
+        .type = PROFDB_EVENT_BEGIN, .thread = replay->thread, .time = replay->last_switch.key};
     PROFDB_TRY(profdb_sink_function(replay->sink, &frame, &event.function));
     PROFDB_TRY(profdb_sink_event(replay->sink, &event));
     event.type = PROFDB_EVENT_END;
@@ -100,10 +101,11 @@ static profdb_error *emit_waits(struct replay *replay, int64_t until)
             replay->next_switch_time = next->key;
             break;
         }
-        if (next->tag == PROFDB_UFTRACE_RESUMES && replay->away.tag != PROFDB_UFTRACE_RESUMES &&
-            replay->open_calls && replay->away.key >= replay->emitted_time)
+        if (next->tag == PROFDB_UFTRACE_RESUMES &&
+            replay->last_switch.tag < PROFDB_UFTRACE_RESUMES && replay->open_calls &&
+            replay->last_switch.key >= replay->emitted_time)
             PROFDB_TRY(emit_wait(replay, next->key));
-        replay->away = *next;
+        replay->last_switch = *next;
     }
     return NULL;
 }
@@ -349,6 +351,19 @@ static profdb_error *read_record(struct replay *replay, const char *bytes)
     return NULL;
 }
 
+/* Calls that are still open last as long as the kernel saw the thread, unless records are missing.
+ */
+static profdb_error *end_thread(struct replay *replay, bool cut)
+{
+    PROFDB_TRY(release_stub(replay));
+    if (!replay->open_calls)
+        return NULL;
+    if (!cut)
+        PROFDB_TRY(emit_waits(replay, replay->next_task_time - 1));
+    int64_t end = replay->last_switch.key > replay->time ? replay->last_switch.key : replay->time;
+    return emit(replay, PROFDB_EVENT_TICK, PROFDB_NONE, end, (struct profdb_text){0});
+}
+
 static profdb_error *read_thread(struct replay *replay, struct profdb_uftrace_folder *folder,
                                  uint32_t first_task)
 {
@@ -360,7 +375,7 @@ static profdb_error *read_thread(struct replay *replay, struct profdb_uftrace_fo
     replay->first_task = first_task;
     replay->stack.count = 0;
     replay->time = replay->open_calls = replay->emitted_time = replay->next_switch_time = 0;
-    replay->away.tag = PROFDB_UFTRACE_RESUMES;
+    replay->last_switch = (struct profdb_record){.tag = PROFDB_UFTRACE_RESUMES};
     replay->values.cut = false;
 
     struct profdb_uftrace_stream *stream = &replay->stream;
@@ -376,11 +391,9 @@ static profdb_error *read_thread(struct replay *replay, struct profdb_uftrace_fo
             return profdb_error_at(error, "%s, byte %" PRId64, name, offset);
     }
     PROFDB_TRY(profdb_error_at(PROFDB_MOVE(stream->error), "%s", name));
-    replay->counts.cut += replay->values.cut || stream->at < stream->end;
-    PROFDB_TRY(release_stub(replay));
-    if (replay->emitted_time >= replay->time || !replay->open_calls)
-        return NULL;
-    return emit(replay, PROFDB_EVENT_TICK, PROFDB_NONE, replay->time, (struct profdb_text){0});
+    bool cut = replay->values.cut || stream->at < stream->end;
+    replay->counts.cut += cut;
+    return end_thread(replay, cut);
 }
 
 static profdb_error *report(const struct replay *replay)

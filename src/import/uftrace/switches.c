@@ -8,6 +8,7 @@ enum {
     TRAILER_SIZE = 16,
     TYPE_LOST = 2,
     TYPE_COMM = 3,
+    TYPE_EXIT = 4,
     TYPE_SWITCH = 14,
     FLAG_OUT = 1 << 13,
     FLAG_PREEMPTED = 1 << 14,
@@ -35,16 +36,21 @@ static profdb_error *read_event(const struct reader *reader, uint64_t header,
     uint32_t type = (uint32_t)header, flags = (uint16_t)(header >> 32);
     const char *trailer = body.data + body.length;
     int64_t time = (int64_t)profdb_uftrace_integer(trailer + 8, 8);
+    /* An exit has a time of its own too, which is the one that uftrace reports. */
+    if (type == TYPE_EXIT && body.length >= 24)
+        time = (int64_t)profdb_uftrace_integer(body.data + 16, 8);
     if (type == TYPE_LOST)
         return profdb_sink_repair(reader->folder->sink,
                                   "gap in the context switches: those waits count as self time", 1);
     if (type == TYPE_COMM && body.length > 8)
         name_task(reader->tasks, body, time);
     uint32_t first = profdb_map_get(&reader->tasks->first, profdb_uftrace_integer(trailer + 4, 4));
-    if (type != TYPE_SWITCH || first == PROFDB_NONE)
+    if ((type != TYPE_SWITCH && type != TYPE_EXIT) || first == PROFDB_NONE)
         return NULL;
     struct profdb_record record = {.group = first, .key = time, .tag = PROFDB_UFTRACE_RESUMES};
-    if (flags & FLAG_OUT)
+    if (type == TYPE_EXIT)
+        record.tag = PROFDB_UFTRACE_ENDS;
+    else if (flags & FLAG_OUT)
         record.tag = flags & FLAG_PREEMPTED ? PROFDB_UFTRACE_PREEMPTED : PROFDB_UFTRACE_WAITS;
     return profdb_spool_add(reader->switches, &record);
 }

@@ -1,5 +1,5 @@
-/* The kernel's events in perf-cpuN.dat: when each thread left and regained a processor, and what
- * it was called. They come by processor, and are sorted here by thread.
+/* The kernel's events in perf-cpuN.dat: when each thread left and regained a processor, when it
+ * ended, and what it was called. They come by processor, and are sorted here by thread.
  */
 #ifndef PROFDB_IMPORT_UFTRACE_SWITCHES_H
 #define PROFDB_IMPORT_UFTRACE_SWITCHES_H
@@ -11,6 +11,7 @@ enum profdb_uftrace_switch {
     PROFDB_UFTRACE_WAITS,
     PROFDB_UFTRACE_PREEMPTED,
     PROFDB_UFTRACE_RESUMES,
+    PROFDB_UFTRACE_ENDS,
 };
 
 /* Names the tasks, and fills and sorts the spool. A record's group is the first task of its

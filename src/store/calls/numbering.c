@@ -28,8 +28,24 @@ static profdb_error *claim_batch(struct profdb_numbering *numbering)
     return NULL;
 }
 
+/* A row that grew when it was completed would split its full page, so unfinished ones hold room. */
+static void hold_room(struct profdb_numbering *numbering)
+{
+    struct profdb_batch *batch = numbering->batch;
+    int64_t wide = INT64_C(1) << 40;
+    int64_t cpu = numbering->storing->metric_count > PROFDB_METRIC_CPU ? wide : PROFDB_UNKNOWN;
+    for (size_t depth = numbering->stack.count; depth-- > 0;) {
+        int64_t place = numbering->stack.items[depth].id - batch->first_id;
+        if (place < 0)
+            break;
+        struct profdb_call_outcome *outcome = &batch->calls.items[place].outcome;
+        *outcome = (struct profdb_call_outcome){wide, wide, wide, cpu, cpu, outcome->attrs};
+    }
+}
+
 static profdb_error *next_batch(struct profdb_numbering *numbering)
 {
+    hold_room(numbering);
     profdb_channel_send(numbering->channel);
     return claim_batch(numbering);
 }

@@ -1,35 +1,21 @@
 #include "store/calls/rows.h"
 
-#include "sql/store/append_call.sql.h"
 #include "sql/store/finish_call.sql.h"
-#include "sql/store/insert_call.sql.h"
 #include "sql/store/insert_call_index.sql.h"
+#include "sql/store/insert_calls.sql.h"
+#include "sql/store/insert_calls_with_cpu.sql.h"
 #include "sql/store/set_next_block.sql.h"
 #include "sql/store/set_run_calls.sql.h"
+#include "store/calls/feed.h"
 #include "store/calls/nesting.h"
-
-/* The parameters of one row in insert_call.sql and append_call.sql. */
-enum {
-    THREAD = 1,
-    PATH,
-    PARENT_OFFSET,
-    DESCENDANT_COUNT,
-    START,
-    DURATION,
-    SELF,
-    CPU,
-    SELF_CPU,
-    ATTRS,
-    ID,
-    COLUMNS = ATTRS,
-};
 
 struct inserter {
     struct profdb_events *events;
     struct profdb_path_rows *paths;
     profdb *db;
     int64_t first_id;
-    sqlite3_stmt *insert, *append, *finish;
+    struct profdb_feed feed;
+    sqlite3_stmt *insert, *finish;
     struct profdb_bulk index;
     struct profdb_channel channel;
     struct profdb_batch batches[PROFDB_BATCH_COUNT];
@@ -49,7 +35,7 @@ static void profdb_inserter_cleanup(struct inserter *inserter)
         profdb_buffer_cleanup(&batch->bytes);
     }
     sqlite3_finalize(inserter->insert);
-    sqlite3_finalize(inserter->append);
+    profdb_feed_detach(inserter->db);
     sqlite3_finalize(inserter->finish);
     profdb_bulk_cleanup(&inserter->index);
 }
@@ -60,50 +46,21 @@ static struct profdb_text bytes_of(const struct profdb_batch *batch,
     return (struct profdb_text){profdb_buffer_string(&batch->bytes) + bytes.offset, bytes.length};
 }
 
-static int bind_optional(sqlite3_stmt *stmt, int index, int64_t value)
-{
-    return value == PROFDB_UNKNOWN ? sqlite3_bind_null(stmt, index)
-                                   : sqlite3_bind_int64(stmt, index, value);
-}
-
-/* The import's innermost loop, so it binds directly. Nonzero on failure. */
-static int bind_row(const struct inserter *inserter, sqlite3_stmt *stmt, int base,
-                    const struct profdb_batch *batch, const struct profdb_call_row *row)
-{
-    const struct profdb_call_outcome *outcome = &row->outcome;
-    int status = sqlite3_bind_int64(stmt, base + THREAD, row->thread);
-    status |= sqlite3_bind_int64(stmt, base + PATH, inserter->paths->ids.items[row->path]);
-    status |= bind_optional(stmt, base + PARENT_OFFSET, row->parent_offset);
-    status |= sqlite3_bind_int64(stmt, base + DESCENDANT_COUNT, outcome->descendant_count);
-    status |= sqlite3_bind_int64(stmt, base + START, row->start);
-    status |= sqlite3_bind_int64(stmt, base + DURATION, outcome->duration);
-    status |= sqlite3_bind_int64(stmt, base + SELF, outcome->self);
-    if (inserter->events->has_cpu) {
-        status |= bind_optional(stmt, base + CPU, outcome->cpu);
-        status |= bind_optional(stmt, base + SELF_CPU, outcome->self_cpu);
-    }
-    if (!outcome->attrs.length)
-        return status | sqlite3_bind_null(stmt, base + ATTRS);
-    return status | sqlite3_bind_text(stmt, base + ATTRS, bytes_of(batch, outcome->attrs).data,
-                                      (int)outcome->attrs.length, SQLITE_STATIC);
-}
-
+/* Inserts a thread's rows at a time. SQLite numbers each after the last, so only the run's first
+ * has its id spelt out. */
 static profdb_error *insert_calls(struct inserter *inserter, const struct profdb_batch *batch)
 {
-    for (size_t at = 0; at < batch->calls.count;) {
-        /* Appending numbers a row after the last, so the run's first needs its id spelt out. */
-        int64_t id = batch->first_id + (int64_t)at;
-        bool many = batch->calls.count - at >= PROFDB_BULK_ROWS && id != inserter->first_id;
-        if (many && !inserter->append)
-            PROFDB_TRY(
-                profdb_bulk_prepare(inserter->db, profdb_sql_store_append_call, &inserter->append));
-        sqlite3_stmt *stmt = many ? inserter->append : inserter->insert;
-        int status = many ? SQLITE_OK : sqlite3_bind_int64(stmt, ID, id);
-        for (int row = 0; row < (many ? PROFDB_BULK_ROWS : 1); row++)
-            status |= bind_row(inserter, stmt, row * COLUMNS, batch, &batch->calls.items[at++]);
-        if (status != SQLITE_OK || sqlite3_step(stmt) != SQLITE_DONE)
-            return profdb_sql_error(inserter->db);
-        sqlite3_reset(stmt);
+    const struct profdb_call_row *rows = batch->calls.items;
+    for (size_t first = 0, end; first < batch->calls.count; first = end) {
+        bool starts_run = batch->first_id + (int64_t)first == inserter->first_id;
+        for (end = first + 1;
+             !starts_run && end < batch->calls.count && rows[end].thread == rows[first].thread;)
+            end++;
+        inserter->feed = (struct profdb_feed){rows + first, rows + end, batch->bytes.data,
+                                              inserter->paths->ids.items};
+        PROFDB_TRY(PROFDB_RUN(inserter->db, inserter->insert,
+                              profdb_sql_integer(starts_run ? inserter->first_id : PROFDB_UNKNOWN),
+                              profdb_sql_integer(rows[first].thread)));
     }
     return NULL;
 }
@@ -197,7 +154,11 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
     PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM call", &last_stored));
     if (last_stored >= inserter.first_id)
         return profdb_database_damaged(db, "a call has an id that no run was given");
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_insert_call, &inserter.insert));
+    PROFDB_TRY(profdb_feed_attach(db, &inserter.feed));
+    PROFDB_TRY(profdb_sql_prepare(db,
+                                  events->has_cpu ? profdb_sql_store_insert_calls_with_cpu
+                                                  : profdb_sql_store_insert_calls,
+                                  &inserter.insert));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_finish_call, &inserter.finish));
     storing->progress.total = events->call_count;
     PROFDB_TRY(store_batches(&inserter));

@@ -58,7 +58,8 @@ static profdb_error *visit(const struct flat *flat, struct profdb_tour tour, str
         return NULL;
     }
     struct profdb_figures figures = flat->tree.nodes.items[tour.node].figures;
-    line->seen = true;
+    /* Folding can leave a caller with no selected call beneath it. */
+    line->seen |= figures.calls != PROFDB_UNKNOWN || figures.total != PROFDB_UNKNOWN;
     if (!line->open++)
         PROFDB_TRY(profdb_number_add(&line->outermost, figures.calls));
     else if (flat->shape == PROFDB_TREE_SCOPE)

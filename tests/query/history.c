@@ -1,0 +1,172 @@
+#include "history.h"
+
+#include "base/attrs.h"
+#include "store/sink.h"
+
+const struct function functions[FUNCTIONS] = {
+    {"a", "one.c", "app"}, {"b", "one.c", "app"}, {"c", "two.c", "app"},
+    {"d", "two.c", "lib"}, {"e", "six.c", "lib"}, {"f", NULL, NULL},
+};
+
+int draw(uint64_t *seed, int bound)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (int)(*seed >> 33) % bound;
+}
+
+static int open_call(uint64_t *seed, struct history *history, int parent, int thread, int time)
+{
+    int index = history->count++;
+    struct call *call = &history->calls[index];
+    *call = (struct call){.parent = parent, .thread = thread, .start = time};
+    call->function =
+        index < FUNCTIONS ? index : draw(seed, 1 + draw(seed, 2 * FUNCTIONS)) % FUNCTIONS;
+    call->n = !index || draw(seed, 2) ? draw(seed, 5) : ABSENT;
+    call->tag = !index || (call->function % 2 && draw(seed, 2)) ? 'x' + draw(seed, 2) : ABSENT;
+    return index;
+}
+
+static int close_call(uint64_t *seed, struct history *history, int index, int time)
+{
+    struct call *call = &history->calls[index];
+    call->end = time;
+    call->cpu += time > call->start ? draw(seed, 2) : 0;
+    if (call->parent != ABSENT)
+        history->calls[call->parent].cpu += call->cpu;
+    return call->parent;
+}
+
+/* Events of a thread are at different times, but for the two ends of an instant call, so that they
+ * nest in only one way however they are shuffled. */
+static void invent_thread(uint64_t *seed, struct history *history, int thread, int until)
+{
+    int time = thread > 1 ? draw(seed, 50) : 0, open = ABSENT, depth = 0;
+    for (; history->count < until || open != ABSENT; time += 1 + draw(seed, 9)) {
+        if (history->count < until && (open == ABSENT || draw(seed, 14) > depth + 2)) {
+            open = open_call(seed, history, open, thread, time);
+            depth++;
+            if (draw(seed, 12))
+                continue;
+        }
+        open = close_call(seed, history, open, time);
+        depth--;
+    }
+    history->end = time > history->end ? time : history->end;
+}
+
+void invent_history(uint64_t *seed, struct history *history)
+{
+    *history = (struct history){.threads = 1 + draw(seed, 3)};
+    for (int thread = 1; thread <= history->threads; thread++)
+        invent_thread(seed, history, thread, history->count + FUNCTIONS + draw(seed, 24));
+}
+
+static const char *attrs_of(struct fixture *fixture, const struct call *call)
+{
+    const char *n = call->n == ABSENT ? "" : format_text(fixture, "\"n\":%d", call->n);
+    if (call->tag == ABSENT)
+        return format_text(fixture, "{%s}", n);
+    return format_text(fixture, "{%s%s\"in\":{\"tag\":\"%c\"}}", n, *n ? "," : "", call->tag);
+}
+
+static const char *event_of(struct fixture *fixture, const struct call *call, char phase)
+{
+    const struct function *function = &functions[call->function];
+    const char *name = function->file
+                           ? format_text(fixture, "\"%s (%s:1)\",\"cat\":\"%s\"", function->name,
+                                         function->file, function->library)
+                           : format_text(fixture, "\"%s\"", function->name);
+    const char *rest = phase == 'X'
+                           ? format_text(fixture, "\"dur\":%de-3,\"tts\":0,\"tdur\":%de-3",
+                                         call->end - call->start, call->cpu)
+                           : format_text(fixture, "\"tts\":%de-3", phase == 'E' ? call->cpu : 0);
+    return format_text(
+        fixture, "{\"ph\":\"%c\",\"pid\":1,\"tid\":%d,\"name\":%s,\"ts\":%de-3,%s,\"args\":%s}",
+        phase, call->thread, name, phase == 'E' ? call->end : call->start, rest,
+        phase == 'E' ? "{}" : attrs_of(fixture, call));
+}
+
+static void read_ids(struct fixture *fixture, struct history *history)
+{
+    const char *ids = query_text(fixture, "SELECT calls.id FROM calls JOIN thread"
+                                          " ON thread.id = calls.thread ORDER BY tid, start");
+    for (int i = 0; i < history->count; i++) {
+        char *end;
+        history->calls[i].id = strtoll(ids, &end, 10);
+        assert_true(end > ids);
+        ids = end + (*end == ',');
+    }
+}
+
+void import_history(struct fixture *fixture, uint64_t *seed, struct history *history)
+{
+    const char *events[2 * MOST_CALLS];
+    int count = 0;
+    for (int i = 0; i < history->count; i++) {
+        const struct call *call = &history->calls[i];
+        bool whole = call->start == call->end || draw(seed, 2);
+        events[count++] = event_of(fixture, call, whole ? 'X' : 'B');
+        if (!whole)
+            events[count++] = event_of(fixture, call, 'E');
+    }
+    PROFDB_AUTO(buffer) struct profdb_buffer json = {0};
+    for (; count > 0; count--) {
+        int chosen = draw(seed, count);
+        profdb_buffer_printf(&json, "%c%s\n", json.length ? ',' : '[', events[chosen]);
+        events[chosen] = events[count - 1];
+    }
+    profdb_buffer_put(&json, ']');
+    import_text(fixture, profdb_buffer_string(&json));
+    assert_string_equal(repairs_text(fixture), "");
+    read_ids(fixture, history);
+}
+
+static void write_frame_attrs(struct fixture *fixture, const struct history *history, int index,
+                              struct profdb_buffer *json)
+{
+    int depth = 0;
+    for (int at = index; at != ABSENT; at = history->calls[at].parent)
+        depth++;
+    for (int at = index; at != ABSENT; at = history->calls[at].parent) {
+        profdb_attrs_key(json, profdb_text_of(format_text(fixture, "%d", --depth)));
+        profdb_buffer_puts(json, attrs_of(fixture, &history->calls[at]));
+    }
+    profdb_attrs_close(json);
+}
+
+static void add_sample(struct fixture *fixture, struct profdb_sink *sink,
+                       const struct history *history, int index, uint32_t *paths)
+{
+    const struct call *call = &history->calls[index];
+    const struct function *named = &functions[call->function];
+    struct profdb_frame frame = {profdb_text_of(named->name), profdb_text_of(named->file),
+                                 profdb_text_of(named->library), named->file != NULL};
+    struct profdb_sample sample = {.calls = 1, .self = call->end - call->start};
+    for (int i = index; i < history->count; i++)
+        if (history->calls[i].parent == index)
+            sample.self -= history->calls[i].end - history->calls[i].start;
+    uint32_t function;
+    assert_ok(profdb_sink_function(sink, &frame, &function));
+    assert_ok(profdb_sink_thread(sink, profdb_text_of("1"),
+                                 profdb_text_of(format_text(fixture, "%d", call->thread)),
+                                 &sample.thread));
+    assert_ok(profdb_sink_path(sink, call->parent == ABSENT ? PROFDB_NONE : paths[call->parent],
+                               function, &paths[index]));
+    PROFDB_AUTO(buffer) struct profdb_buffer json = {0};
+    write_frame_attrs(fixture, history, index, &json);
+    sample.path = paths[index];
+    sample.frame_attrs = profdb_buffer_text(&json);
+    assert_ok(profdb_sink_sample(sink, &sample));
+}
+
+void import_history_as_stacks(struct fixture *fixture, const struct history *history)
+{
+    PROFDB_AUTO(sink) struct profdb_sink *sink = NULL;
+    uint32_t metric, paths[MOST_CALLS] = {0};
+    int64_t run;
+    assert_ok(profdb_sink_new(fixture->db, &fixture->options, &sink));
+    assert_ok(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
+    for (int i = 0; i < history->count; i++)
+        add_sample(fixture, sink, history, i, paths);
+    assert_ok(profdb_sink_commit(sink, &run));
+}

@@ -24,8 +24,14 @@ profdb_error *profdb_call_read(struct profdb_cursor *cursor, const struct profdb
                                int64_t id, struct profdb_call *call)
 {
     PROFDB_TRY(profdb_cursor_find(cursor, id));
+    return profdb_call_decode(cursor, lane, call);
+}
+
+profdb_error *profdb_call_decode(const struct profdb_cursor *cursor, const struct profdb_lane *lane,
+                                 struct profdb_call *call)
+{
     sqlite3_stmt *row = cursor->stmt;
-    int64_t descendants = sqlite3_column_int64(row, DESCENDANTS);
+    int64_t id = cursor->id, descendants = sqlite3_column_int64(row, DESCENDANTS);
     call->id = id;
     call->path = sqlite3_column_int64(row, PATH);
     call->start = sqlite3_column_int64(row, START);

@@ -25,6 +25,11 @@ PROFDB_MUST_CHECK profdb_error *profdb_call_read(struct profdb_cursor *cursor,
                                                  const struct profdb_lane *lane, int64_t id,
                                                  struct profdb_call *call);
 
+/* The same for the row that a cursor with those columns is on. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_decode(const struct profdb_cursor *cursor,
+                                                   const struct profdb_lane *lane,
+                                                   struct profdb_call *call);
+
 /* The id of a call's caller, which is always lower; PROFDB_UNKNOWN for a root. */
 PROFDB_MUST_CHECK profdb_error *profdb_call_parent(struct profdb_cursor *cursor,
                                                    const struct profdb_lane *lane, int64_t id,

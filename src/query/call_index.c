@@ -1,6 +1,7 @@
 #include "query/call_index.h"
 
 #include "base/varint.h"
+#include "sql/query/calls_listed.sql.h"
 #include "sql/query/index_block.sql.h"
 #include "sql/query/index_entry.sql.h"
 
@@ -15,6 +16,9 @@ profdb_error *profdb_call_index_open(struct profdb_call_index *index,
     index->functions = functions;
     index->sought = sought;
     index->block = -1;
+    index->calls.db = functions->db;
+    PROFDB_TRY(
+        profdb_sql_prepare(functions->db, profdb_sql_query_calls_listed, &index->calls.stmt));
     for (size_t i = 0; i < functions->all.count; i++)
         if (sought[i])
             PROFDB_TRY(PROFDB_PUSH(&index->ids, functions->all.items[i].id));
@@ -28,6 +32,8 @@ void profdb_call_index_cleanup(struct profdb_call_index *index)
 {
     free(index->ids.items);
     sqlite3_finalize(index->entries);
+    profdb_cursor_cleanup(&index->calls);
+    profdb_buffer_cleanup(&index->list);
 }
 
 static profdb_error *mark_entry(struct profdb_call_index *index)
@@ -66,6 +72,7 @@ static profdb_error *load_block(struct profdb_call_index *index, int64_t block)
     profdb *db = index->functions->db;
     memset(index->marks, 0, sizeof index->marks);
     index->block = block;
+    index->calls.on_row = false;
     if (index->ids.count > MOST_LOOKED_UP)
         return scan_block(index, block);
     for (size_t i = 0; i < index->ids.count; i++) {
@@ -90,4 +97,41 @@ profdb_error *profdb_call_index_seek(struct profdb_call_index *index, int64_t *i
         *id = (*id | 63) + 1;
     }
     return NULL;
+}
+
+static void list_offset(struct profdb_buffer *list, unsigned offset)
+{
+    char text[8], *end = text + sizeof text, *at = end;
+    do
+        *--at = (char)('0' + offset % 10);
+    while (offset /= 10);
+    *--at = list->length ? ',' : '[';
+    profdb_buffer_append(list, profdb_text_between(at, end));
+}
+
+/* Asks for the sought calls from `id` to the end of its block. */
+static profdb_error *list_calls(struct profdb_call_index *index, int64_t id)
+{
+    unsigned first = (unsigned)(id % BLOCK_SIZE);
+    sqlite3_reset(index->calls.stmt); /* it may still be reading the old list */
+    profdb_buffer_clear(&index->list);
+    for (unsigned word = first / 64; word < BLOCK_SIZE / 64; word++) {
+        for (uint64_t marks = index->marks[word]; marks; marks &= marks - 1) {
+            unsigned offset = word * 64 + (unsigned)__builtin_ctzll(marks);
+            if (offset >= first)
+                list_offset(&index->list, offset);
+        }
+    }
+    profdb_buffer_put(&index->list, ']');
+    PROFDB_TRY(profdb_buffer_check(&index->list));
+    index->calls.on_row = false;
+    return PROFDB_BIND(index->calls.db, index->calls.stmt, profdb_sql_integer(id - first),
+                       profdb_sql_text(profdb_buffer_text(&index->list)));
+}
+
+profdb_error *profdb_call_index_fetch(struct profdb_call_index *index, int64_t id)
+{
+    if (!index->calls.on_row || id < index->calls.id)
+        PROFDB_TRY(list_calls(index, id));
+    return profdb_cursor_advance(&index->calls, id);
 }

@@ -2,6 +2,7 @@
 #ifndef PROFDB_QUERY_CALL_INDEX_H
 #define PROFDB_QUERY_CALL_INDEX_H
 
+#include "query/cursor.h"
 #include "query/functions.h"
 
 struct profdb_call_index {
@@ -11,6 +12,8 @@ struct profdb_call_index {
     sqlite3_stmt *entries;
     int64_t block;
     uint64_t marks[(1 << PROFDB_BLOCK_BITS) / 64]; /* a bit for each call in `block` */
+    struct profdb_cursor calls;                    /* over the rows of those calls */
+    struct profdb_buffer list;                     /* their offsets, as JSON */
 };
 
 /* Fills a zeroed index. `sought` has a flag for each function, and is borrowed. */
@@ -22,5 +25,9 @@ void profdb_call_index_cleanup(struct profdb_call_index *index);
 /* Advances `*id` to the first sought call from there on, or else past `last`. */
 PROFDB_MUST_CHECK profdb_error *profdb_call_index_seek(struct profdb_call_index *index, int64_t *id,
                                                        int64_t last);
+
+/* Moves `calls` to the call that the last seek gave. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_index_fetch(struct profdb_call_index *index,
+                                                        int64_t id);
 
 #endif

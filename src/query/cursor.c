@@ -16,6 +16,11 @@ profdb_error *profdb_cursor_find(struct profdb_cursor *cursor, int64_t id)
 {
     if (!cursor->on_row || id < cursor->id || (uint64_t)id - (uint64_t)cursor->id > STEPS_A_SEEK)
         PROFDB_TRY(seek(cursor, id));
+    return profdb_cursor_advance(cursor, id);
+}
+
+profdb_error *profdb_cursor_advance(struct profdb_cursor *cursor, int64_t id)
+{
     while (!cursor->on_row || cursor->id < id) {
         profdb_error *err;
         cursor->on_row = profdb_sql_row(cursor->db, cursor->stmt, &err);

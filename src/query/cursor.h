@@ -20,6 +20,9 @@ struct profdb_cursor {
 /* Moves to a row that stored data refers to, so that its absence is damage. */
 PROFDB_MUST_CHECK profdb_error *profdb_cursor_find(struct profdb_cursor *cursor, int64_t id);
 
+/* The same by stepping alone, for a statement that the caller has bound. */
+PROFDB_MUST_CHECK profdb_error *profdb_cursor_advance(struct profdb_cursor *cursor, int64_t id);
+
 void profdb_cursor_cleanup(struct profdb_cursor *cursor);
 
 #endif

@@ -74,6 +74,7 @@ static profdb_error *plan_calls(const struct profdb_question *question, unsigned
         .detailed = choose_detailed(question, flags, plan),
         .with_callers = !plan->by_duration || flags & PROFDB_WALK_ABOVE || question->under.count ||
                         question->exclude.count || question->hide.count,
+        .digested = flags == PROFDB_WALK_BENEATH && !profdb_question_rewrites_calls(question),
     };
     return profdb_source_calls(question, &reading, &plan->source);
 }

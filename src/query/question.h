@@ -66,6 +66,9 @@ PROFDB_MUST_CHECK profdb_error *profdb_question_allow(const struct profdb_questi
 /* Whether anything in it depends on a call's times or attributes, and not just on its stack. */
 bool profdb_question_is_per_call(const struct profdb_question *question);
 
+/* Whether that is so of what happens to the frames of the scope, once it is selected. */
+bool profdb_question_rewrites_calls(const struct profdb_question *question);
+
 /* A result with the summary's report, total and columns, and the question's metric and notes. */
 PROFDB_MUST_CHECK profdb_error *profdb_question_result(const struct profdb_question *question,
                                                        struct profdb_summary summary,

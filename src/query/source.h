@@ -66,6 +66,7 @@ struct profdb_call_plan {
     const bool *sought;   /* found through the index wherever they are; NULL for every call */
     const bool *detailed; /* need times and attributes even when not found so; NULL for all */
     bool with_callers;    /* fill the stack between the calls that are read */
+    bool digested;        /* where all beneath a call is wanted, one frame for each stack will do */
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_source_calls(const struct profdb_question *question,

@@ -4,7 +4,7 @@
  * from their paths. Where the walk wants everything beneath a call, that is one range of ids.
  */
 #include "query/call_index.h"
-#include "query/path_table.h"
+#include "query/digest.h"
 #include "query/source.h"
 #include "query/window.h"
 #include "sql/query/call_costs_from.sql.h"
@@ -24,6 +24,9 @@ struct call_source {
     struct profdb_window window;
     struct profdb_path_table paths;
     struct profdb_lineage lineage;
+
+    struct profdb_digest digest;
+    size_t digested; /* entries given so far */
 
     size_t lanes_begun;
     int64_t next;                        /* no earlier call is wanted */
@@ -80,7 +83,11 @@ static profdb_error *find_call(struct call_source *source, int64_t *id)
 
 static profdb_error *read_in_detail(struct call_source *source, int64_t id)
 {
-    PROFDB_TRY(profdb_call_read(&source->calls, source->window.lane, id, &source->call));
+    bool from_index = id > source->all_until && id >= source->window.first;
+    PROFDB_TRY(from_index ? profdb_call_index_fetch(&source->index, id)
+                          : profdb_cursor_find(&source->calls, id));
+    PROFDB_TRY(profdb_call_decode(from_index ? &source->index.calls : &source->calls,
+                                  source->window.lane, &source->call));
     source->full_duration = source->call.duration;
     if (source->dataset->windowed)
         PROFDB_TRY(profdb_window_clip(&source->window, &source->call));
@@ -105,14 +112,15 @@ static profdb_error *read_call(struct call_source *source, int64_t id)
 static profdb_error *descend(struct call_source *source, enum profdb_descent descent)
 {
     struct profdb_call *call = &source->call;
-    if (descent == PROFDB_DESCEND_NONE) {
+    bool digest = descent == PROFDB_DESCEND_ALL && source->plan.digested;
+    if (descent == PROFDB_DESCEND_NONE || digest) {
         if (source->full_duration == PROFDB_UNKNOWN)
             PROFDB_TRY(profdb_call_read(&source->calls, source->window.lane, call->id, call));
         source->next = call->last + 1;
     } else if (descent == PROFDB_DESCEND_ALL && call->id > source->all_until) {
         source->all_until = call->last;
     }
-    return NULL;
+    return digest ? profdb_digest_make(&source->digest, &source->paths, call) : NULL;
 }
 
 static profdb_error *open_call(struct call_source *source, int64_t id)
@@ -134,6 +142,11 @@ static void describe_call(struct call_source *source)
 {
     const struct profdb_call *call = &source->call;
     struct profdb_visit *visit = &source->visit;
+    if (source->digested) {
+        visit->calls = source->digest.entries.items[source->digested - 1].calls;
+        visit->self = source->digest.entries.items[source->digested - 1].self;
+        return;
+    }
     visit->calls = 1;
     visit->self = source->by_cpu ? call->self_cpu : call->self;
     if (source->full_duration == PROFDB_UNKNOWN)
@@ -147,19 +160,32 @@ static void describe_call(struct call_source *source)
     visit->cpu = call->cpu;
 }
 
+/* Chooses the next call or entry of a digest, and says whether there is one. */
+static profdb_error *move_on(struct call_source *source, enum profdb_descent descent, bool *found)
+{
+    *found = true;
+    if (source->lanes_begun && !source->digested)
+        PROFDB_TRY(descend(source, descent));
+    if (source->digested < source->digest.entries.count)
+        return profdb_lineage_aim(&source->lineage, &source->paths,
+                                  source->digest.entries.items[source->digested++].path);
+    source->digested = source->digest.entries.count = 0;
+    int64_t id;
+    PROFDB_TRY(find_call(source, &id));
+    *found = id != PROFDB_UNKNOWN;
+    return *found ? open_call(source, id) : NULL;
+}
+
 static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,
                                 const struct profdb_visit **visit)
 {
     struct call_source *source = (struct call_source *)base;
     *visit = NULL;
     if (!source->lineage.ahead.count) {
-        int64_t id;
-        if (source->lanes_begun)
-            PROFDB_TRY(descend(source, descent));
-        PROFDB_TRY(find_call(source, &id));
-        if (id == PROFDB_UNKNOWN)
+        bool found;
+        PROFDB_TRY(move_on(source, descent, &found));
+        if (!found)
             return NULL;
-        PROFDB_TRY(open_call(source, id));
     }
     if (source->plan.with_callers) {
         const struct profdb_path_entry *path =
@@ -184,6 +210,7 @@ static void free_source(struct profdb_frame_source *base)
     profdb_window_cleanup(&source->window);
     profdb_path_table_cleanup(&source->paths);
     profdb_lineage_cleanup(&source->lineage);
+    profdb_digest_cleanup(&source->digest);
     free(source->open.items);
     free(source);
 }
@@ -205,8 +232,10 @@ profdb_error *profdb_source_calls(const struct profdb_question *question,
         .window = {.dataset = &question->dataset, .calls = profdb_call_cursor(question->db)},
         .paths.functions = &question->functions,
     };
-    if (made->by_cpu || question->dataset.windowed || !plan->with_callers)
+    if (made->by_cpu || question->dataset.windowed || !plan->with_callers) {
         made->plan.detailed = NULL;
+        made->plan.digested = false;
+    }
     PROFDB_AUTO(source) struct profdb_frame_source *base = &made->base;
     if (plan->sought)
         PROFDB_TRY(profdb_call_index_open(&made->index, &question->functions, plan->sought));

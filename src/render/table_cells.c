@@ -253,7 +253,7 @@ static profdb_error *add_cell(struct profdb_table *table, struct profdb_field *f
         }
         cell.style = append_cell(table, field, value, out);
         field->used |= field->kind != PROFDB_FIELD_PAIRS || out->length;
-    } else if (!row->others) {
+    } else if (!row->others && field->kind != PROFDB_FIELD_INDEX) {
         profdb_buffer_put(out, '-');
     }
     if (row->others)

@@ -79,21 +79,72 @@ static void collapse(struct profdb_buffer *out, struct profdb_text name, struct 
     }
 }
 
-/* The longest end that fits and starts at a "::" or "/" outside brackets; empty if none. */
-static struct profdb_text last_scopes(struct profdb_text name, size_t width)
+/* Writes "<alloc::vec::Vec as core::ops::Drop>::drop" as "<Vec as Drop>::drop", in place. */
+static void drop_inner_scopes(struct profdb_buffer *name)
+{
+    size_t kept = 0, word = 0, depth = 0;
+    for (size_t at = 0; at < name->length; at++) {
+        char byte = name->data[at];
+        if (depth && word < kept && byte == ':' && name->data[at + 1] == ':') {
+            kept = word;
+            at++;
+            continue;
+        }
+        name->data[kept++] = byte;
+        if (!isalnum((unsigned char)byte) && byte != '_')
+            word = kept;
+        if (byte == '<' && (kept == 1 || depth))
+            depth++;
+        else if (byte == '>' && depth)
+            depth--;
+    }
+    profdb_buffer_truncate(name, kept);
+}
+
+/* Ends of a name that start at a separator outside brackets. Each is empty if there is none. */
+struct scopes {
+    struct profdb_text fitting; /* the longest that fits */
+    struct profdb_text last;
+};
+
+static struct scopes find_scopes(struct profdb_text name, size_t width)
 {
     struct profdb_text tail = profdb_terminal_tail(name, width);
-    size_t depth = 0;
-    for (const char *at = name.data, *end = at + name.length; at < end; at++) {
-        struct profdb_text rest = profdb_text_between(at, end);
+    struct scopes scopes = {0};
+    size_t depth = 0, dots = 0;
+    bool is_prose = false;
+    for (const char *at = name.data, *end = at + name.length; at + 1 < end; at++) {
         if (*at == '<' || *at == '(')
             depth++;
         else if ((*at == '>' || *at == ')') && depth)
             depth--;
-        else if (!depth && at >= tail.data && (*at == '/' || profdb_text_starts(rest, "::")))
-            return rest;
+        is_prose |= !depth && *at == ' ';
+        /* One dot is a suffix, as in "f.isra.0"; several are packages. */
+        bool dot = !depth && *at == '.' && isalpha((unsigned char)at[1]) && dots++;
+        if (depth || !((*at == ':' && at[1] == ':') || (!is_prose && (*at == '/' || dot))))
+            continue;
+        scopes.last = profdb_text_between(at, end);
+        if (!scopes.fitting.length && at >= tail.data)
+            scopes.fitting = scopes.last;
     }
-    return (struct profdb_text){0};
+    return scopes;
+}
+
+/* The end of a qualified name says the most. */
+static void keep_end(struct profdb_buffer *out, struct profdb_text name, size_t width)
+{
+    struct scopes scopes = find_scopes(name, width - 1);
+    if (!scopes.last.length || fits(name, width)) {
+        profdb_shorten_text(out, name, width);
+        return;
+    }
+    profdb_buffer_puts(out, "…");
+    if (!scopes.fitting.length)
+        profdb_shorten_text(out, scopes.last, width - 1);
+    else if (fits(scopes.fitting, width * 2 / 3))
+        profdb_buffer_append(out, profdb_terminal_tail(name, width - 1));
+    else
+        profdb_buffer_append(out, scopes.fitting);
 }
 
 bool profdb_shorten_name(struct profdb_buffer *out, struct profdb_text name, size_t width)
@@ -102,23 +153,15 @@ bool profdb_shorten_name(struct profdb_buffer *out, struct profdb_text name, siz
         return profdb_shorten_text(out, name, width);
 
     PROFDB_AUTO(buffer) struct profdb_buffer brief = {0};
-    for (size_t i = 0; i < PROFDB_COUNT(details); i++) {
+    bool done = false;
+    for (size_t i = 0; i < PROFDB_COUNT(details) && !done; i++) {
         profdb_buffer_clear(&brief);
         collapse(&brief, name, details[i]);
-        if (fits(profdb_buffer_text(&brief), width))
-            break;
+        done = fits(profdb_buffer_text(&brief), width);
     }
+    if (!done)
+        drop_inner_scopes(&brief);
     out->failed |= brief.failed;
-    name = profdb_buffer_text(&brief);
-
-    /* A slash in prose, such as a query or a URL, is no reason to keep a mere scrap of it. */
-    struct profdb_text scopes = last_scopes(name, width - 1);
-    bool is_scrap = scopes.length < (profdb_text_starts(scopes, "::") ? 3 : width / 4 + 1);
-    if (fits(name, width) || is_scrap) {
-        profdb_shorten_text(out, name, width);
-    } else {
-        profdb_buffer_puts(out, "…");
-        profdb_buffer_append(out, scopes);
-    }
+    keep_end(out, profdb_buffer_text(&brief), width);
     return true;
 }

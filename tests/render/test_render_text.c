@@ -91,6 +91,11 @@ static void shortens_names_from_the_least_telling_part(void **state)
         {"<built-in method builtins.sorted>", 22, "<built-in meth…sorted>"},
         {"example.com/shop/cart.(*Basket).Add", 22, "…/cart.(*Basket).Add"},
         {"unbalanced<<<<((((((((((((((", 13, "unbalanc…(((("},
+        {"asio::reactive_socket_receiver<int>::run()", 22, "…et_receiver<…>::run()"},
+        {"space::a_function_with_a_very_long_name", 20, "…::a_function…g_name"},
+        {"<alloc::vec::Vec<T,A> as core::ops::Drop>::drop", 30, "<Vec<…> as Drop>::drop"},
+        {"org.example.shop.web.BasketHandler.invoke", 24, "….BasketHandler.invoke"},
+        {"GET /api/baskets/12345/items/678", 19, "GET /api/bas…ms/678"},
         {"anything", 1, "…"},
     };
     for (size_t i = 0; i < PROFDB_COUNT(cases); i++)

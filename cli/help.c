@@ -49,6 +49,7 @@ static void print_section(FILE *out, size_t section)
 void profdb_cli_print_overview(FILE *out)
 {
     fputs("Usage: profdb COMMAND DB [ARGUMENT]... [OPTION]...\n"
+          "       profdb --version\n"
           "\n"
           "Keeps traces and profiles in one SQLite file, and answers call-tree questions.\n",
           out);
@@ -60,7 +61,7 @@ void profdb_cli_print_overview(FILE *out)
           "  profdb top app.pdb\n"
           "  profdb tree app.pdb 'function=parse and size>1000'\n"
           "\n"
-          "'profdb COMMAND --help' describes a command; 'profdb --version' the release.\n",
+          "'profdb COMMAND --help' describes a command and its options.\n",
           out);
 }
 

@@ -11,6 +11,26 @@ static const struct profdb_option options[] = {
     {0},
 };
 
+static bool names_a_run(profdb *db, const char *word)
+{
+    profdb_result *runs = NULL;
+    profdb_error_free(profdb_report_runs(db, word, &runs));
+    bool found = runs;
+    profdb_result_free(runs);
+    return found;
+}
+
+/* A lone argument is a selector, but may have been meant as a run. */
+static int explain(struct profdb_cli *cli, profdb_error *err)
+{
+    if (profdb_error_code(err) != PROFDB_ERROR_NOT_FOUND || cli->argument_count != 2 ||
+        !names_a_run(cli->db, cli->arguments[1]))
+        return profdb_cli_fail(err);
+    profdb_error_free(err);
+    return profdb_cli_misuse(cli, "'%s' is a run; name both the old and the new side, or neither",
+                             cli->arguments[1]);
+}
+
 static int run(struct profdb_cli *cli)
 {
     bool has_runs = cli->argument_count >= 3;
@@ -28,7 +48,9 @@ static int run(struct profdb_cli *cli)
 
     profdb_result *result;
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
-    PROFDB_CLI_TRY(profdb_report_diff(cli->db, &query, &diff, &result));
+    profdb_error *err = profdb_report_diff(cli->db, &query, &diff, &result);
+    if (err)
+        return explain(cli, err);
     int64_t regressions = profdb_result_summary(result)->regressions;
     int status = profdb_cli_show(cli, result);
     if (status || !regressions)

@@ -144,6 +144,16 @@ static profdb_error *note_regression(struct gate *gate, const struct profdb_comp
     return profdb_intern_add(&gate->notes, profdb_buffer_text(&note), &id);
 }
 
+/* A run that does not record its whole cost took at least that of its costliest function. */
+static int64_t old_run_cost(const struct profdb_comparison *flat)
+{
+    int64_t cost = flat->old_run_total;
+    for (size_t i = 0; flat->old_run_total == PROFDB_UNKNOWN && i < flat->nodes.count; i++)
+        if (flat->nodes.items[i].sides[PROFDB_OLD].total > cost)
+            cost = flat->nodes.items[i].sides[PROFDB_OLD].total;
+    return cost;
+}
+
 /* Marks what has regressed in a comparison of flat profiles. */
 static profdb_error *apply_gate(struct gate *gate, struct profdb_comparison *flat,
                                 const char *noise)
@@ -158,7 +168,7 @@ static profdb_error *apply_gate(struct gate *gate, struct profdb_comparison *fla
                                 noise);
     }
     PROFDB_TRY(err);
-    profdb_cut_settle(&floor, flat->old_run_total);
+    profdb_cut_settle(&floor, old_run_cost(flat));
     for (uint32_t i = 0; i < flat->nodes.count; i++) {
         struct profdb_compared *node = &flat->nodes.items[i];
         node->regressed = has_regressed(node, gate->allowed, floor.least);

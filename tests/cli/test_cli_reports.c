@@ -120,6 +120,7 @@ static void the_gate_exits_with_3(void **state)
                               "   +50   +5.0%  1,000  1,050        0  main\n");
     assert_string_equal(diff.err, "profdb: 1 total has grown by more than 10%\n");
     assert_contains(ASK("diff", "2", "1", "f", "--fail-above", "10%"), "-33.3%");
+    assert_contains(PROFDB_COMMAND(fixture, "diff", fixture->path, "1").err, "name both");
 }
 
 static void history_runs_and_sql_are_tables_too(void **state)

@@ -83,10 +83,8 @@ static void describe_options(struct profdb_cli *cli, struct grammar *grammar)
 
 static struct profdb_given_option *find_code(const struct profdb_cli *cli, int code)
 {
-    if (code >= FIRST_OPTION)
-        return &cli->options[code - FIRST_OPTION];
     for (struct profdb_given_option *given = cli->options; code && given->option; given++)
-        if (given->option->letter == code)
+        if (code == given->option->letter || code == FIRST_OPTION + (given - cli->options))
             return given;
     return NULL;
 }

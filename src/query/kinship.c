@@ -187,19 +187,20 @@ static profdb_error *match_namesakes(struct profdb_kinship *kinship)
         IN_KNOWN = 1,
         IN_MEMBERS = 2
     };
-    PROFDB_AUTO(array) PROFDB_ARRAY(uint8_t) sides = {0};
+    PROFDB_AUTO(heap) uint8_t *sides = calloc(profdb_intern_count(&kinship->texts) + 1, 1);
     PROFDB_AUTO(array) PROFDB_ARRAY(struct candidate) candidates = {0};
-    PROFDB_TRY(PROFDB_EXTEND(&sides, profdb_intern_count(&kinship->texts)));
+    if (!sides)
+        return profdb_error_no_memory();
     for (size_t i = 0; i < kinship->known.count; i++)
-        sides.items[kinship->known.items[i].name] |= IN_KNOWN;
+        sides[kinship->known.items[i].name] |= IN_KNOWN;
     for (size_t i = 0; i < kinship->members.count; i++)
-        sides.items[kinship->members.items[i].name] |= IN_MEMBERS;
+        sides[kinship->members.items[i].name] |= IN_MEMBERS;
 
     for (size_t i = 0; i < kinship->known.count + kinship->members.count; i++) {
         struct candidate candidate = {.is_member = i >= kinship->known.count};
         candidate.identity = candidate.is_member ? &kinship->members.items[i - kinship->known.count]
                                                  : &kinship->known.items[i];
-        if (sides.items[candidate.identity->name] == (IN_KNOWN | IN_MEMBERS))
+        if (sides[candidate.identity->name] == (IN_KNOWN | IN_MEMBERS))
             PROFDB_TRY(PROFDB_PUSH(&candidates, candidate));
     }
     if (candidates.count)

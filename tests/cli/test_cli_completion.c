@@ -14,7 +14,7 @@ static const char *offers(struct fixture *fixture, const char *line, const char 
         "for offer in \"${COMPREPLY[@]}\"; do echo \"$offer\"; done | sort";
     struct outcome outcome =
         run_program(fixture, WORDS("bash", "-c", script, PROFDB_PROGRAM,
-                                   SOURCE_DIR "/cli/completion.bash", line, word));
+                                   (SOURCE_DIR "/cli/completion.bash"), line, word));
     assert_status(outcome, 0);
     assert_string_equal(outcome.err, "");
     return outcome.out;

@@ -38,8 +38,8 @@ static void every_command_has_help_with_an_example(void **state)
 static void the_manuals_name_every_command_and_option(void **state)
 {
     const char *manuals[] = {
-        run_program(*state, WORDS("cat", SOURCE_DIR "/docs/cli.md")).out,
-        run_program(*state, WORDS("sed", "s/\\\\-/-/g", SOURCE_DIR "/docs/profdb.1")).out,
+        run_program(*state, WORDS("cat", (SOURCE_DIR "/docs/cli.md"))).out,
+        run_program(*state, WORDS("sed", "s/\\\\-/-/g", (SOURCE_DIR "/docs/profdb.1"))).out,
     };
     struct profdb_text names = list_commands(*state);
     for (struct profdb_text name; (name = profdb_text_word(&names)).length;) {

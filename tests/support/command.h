@@ -11,7 +11,7 @@
 
 #include <sys/types.h>
 
-#define PROFDB_PROGRAM BUILD_DIR "/profdb"
+#define PROFDB_PROGRAM (BUILD_DIR "/profdb")
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define PROFDB_COMMAND(fixture, ...) run_program(fixture, WORDS(PROFDB_PROGRAM, __VA_ARGS__))
 #define assert_status(outcome, status) check_status(outcome, status, __FILE__, __LINE__)

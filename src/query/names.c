@@ -134,7 +134,7 @@ static size_t distance(struct profdb_text stored, enum profdb_key_kind kind,
     struct profdb_text core =
         kind == PROFDB_KEY_FUNCTION ? without_parameters(stored) : last_component(stored);
     size_t allowed = least(1 + typed.length / 4, 4), edits = FAR;
-    if (typed.length <= LONGEST_COMPARED && core.length <= typed.length + allowed &&
+    if (core.length && typed.length <= LONGEST_COMPARED && core.length <= typed.length + allowed &&
         typed.length <= core.length + allowed)
         edits = edit_distance(core, typed);
     if (edits <= allowed)

@@ -145,7 +145,7 @@ static void damage_is_reported(void **state)
         report_function *report;
         const char *selector;
     } cases[] = {
-        {"UPDATE path SET parent = id WHERE id = 2", profdb_report_tree, "f"},
+        {"UPDATE path SET parent = id WHERE depth = 3 AND id > 7", profdb_report_tree, "f"},
         {"DELETE FROM path WHERE depth = 1", profdb_report_callers, "f"},
         {"UPDATE path SET function = -5 WHERE depth = 0", profdb_report_top, "f"},
         {"DELETE FROM function WHERE name = 'a'", profdb_report_top, "f"},

@@ -87,7 +87,11 @@ void profdb_channel_release(struct profdb_channel *channel)
 {
     pthread_mutex_lock(&channel->mutex);
     channel->released++;
-    announce(channel);
+    /* Waking the producer is dear, so it sleeps until there are several slots to fill. */
+    if (channel->sent - channel->released == channel->slots / 2)
+        announce(channel);
+    else
+        pthread_mutex_unlock(&channel->mutex);
 }
 
 bool profdb_channel_is_closed(struct profdb_channel *channel)

@@ -1,4 +1,4 @@
-/* The innermost loops of the JSON parser. Each may read 16 bytes past where it stops, and stops at
+/* The innermost loops of the JSON parser. Each may read 32 bytes past where it stops, and stops at
  * a NUL, so the zeros behind an input's window both end it and make it safe.
  */
 #ifndef PROFDB_BASE_SCAN_H
@@ -36,22 +36,51 @@ static inline const char *profdb_scan_string_portably(const char *at)
     }
 }
 
-/* The same, with vector instructions where there are some. */
+#ifdef __SSE2__
+/* A bit for each such byte among the 16. */
+static inline uint32_t profdb_scan_stops(const char *at)
+{
+    __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
+    __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
+                                 _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_or_si128(marks, _mm_cmpeq_epi8(bytes, _mm_setzero_si128())));
+}
+#endif
+
+/* The same, with vector instructions where there are some. Most names end within one step of 32
+ * bytes, so the loop's branch is rarely mispredicted. */
 static inline const char *profdb_scan_string(const char *at)
 {
-#if defined(__SSE2__) && !defined(PROFDB_PORTABLE_SCAN)
-    for (;; at += 16) {
-        __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
-        __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
-                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
-        int stops =
-            _mm_movemask_epi8(_mm_or_si128(marks, _mm_cmpeq_epi8(bytes, _mm_setzero_si128())));
+#ifdef __SSE2__
+    for (;; at += 32) {
+        uint32_t stops = profdb_scan_stops(at) | profdb_scan_stops(at + 16) << 16;
         if (stops)
-            return at + __builtin_ctz((unsigned)stops);
+            return at + __builtin_ctz(stops);
     }
 #else
     return profdb_scan_string_portably(at);
 #endif
+}
+
+/* Up to 31 bytes and their count, in a form that is hashed and compared without a branch. */
+struct profdb_short_text {
+    uint64_t words[4];
+};
+
+enum {
+    PROFDB_SHORT_TEXT = sizeof(struct profdb_short_text)
+};
+
+static inline struct profdb_short_text profdb_scan_short(const char *at, size_t length)
+{
+    static const uint64_t ones_then_zeros[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const char *mask = (const char *)ones_then_zeros + PROFDB_SHORT_TEXT - length;
+    struct profdb_short_text text;
+    for (size_t i = 0; i < 4; i++)
+        text.words[i] = profdb_scan_word(at + 8 * i) & profdb_scan_word(mask + 8 * i);
+    text.words[3] |= (uint64_t)(length + 1) << 56;
+    return text;
 }
 
 static const uint64_t profdb_powers_of_ten[] = {1,      10,      100,      1000,      10000,

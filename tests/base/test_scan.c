@@ -8,7 +8,7 @@ static void both_scanners_stop_at_the_same_bytes(void **state)
     for (size_t place = 0; place < 40; place++) {
         for (int filler = 1; filler < 256; filler++) {
             for (int byte = 0; byte < 256 && filler != '"' && filler != '\\'; byte++) {
-                char text[64] = {0};
+                char text[80] = {0};
                 memset(text, filler, 44);
                 text[place] = (char)byte;
                 size_t expected = byte == '"' || byte == '\\' || !byte ? place : 44;

@@ -34,7 +34,10 @@ ALWAYS_INLINE const char *scan_text(struct profdb_trace_event *event, enum profd
 {
     const char *start = at = skip_blanks(at), *end;
     if (*at == '"') {
-        end = profdb_scan_string(++start);
+        start++;
+        bool one_letter =
+            which == PROFDB_TRACE_PHASE && *start >= 'A' && *start != '\\' && start[1] == '"';
+        end = one_letter ? start + 1 : profdb_scan_string(start);
         if (*end != '"')
             return NULL;
         at = end + 1;
@@ -116,6 +119,8 @@ static void keep_text(struct profdb_trace_event *event, struct profdb_json *json
     struct profdb_buffer *copy = &event->copies[which];
     profdb_buffer_clear(copy);
     profdb_buffer_append(copy, text);
+    if (profdb_buffer_reserve(copy, PROFDB_SHORT_TEXT))
+        memset(copy->data + copy->length, 0, PROFDB_SHORT_TEXT);
     profdb_json_fail(json, profdb_buffer_check(copy));
     event->texts[which] = profdb_buffer_text(copy);
     event->present |= 1U << which;

@@ -6,13 +6,12 @@
 
 void profdb_trace_names_cleanup(struct profdb_trace_names *names)
 {
-    profdb_intern_cleanup(&names->names);
-    profdb_intern_cleanup(&names->texts);
+    profdb_intern_cleanup(&names->spellings);
+    profdb_intern_cleanup(&names->thread_names);
     profdb_intern_cleanup(&names->lone_ids);
-    profdb_buffer_cleanup(&names->pid);
-    profdb_buffer_cleanup(&names->tid);
     profdb_buffer_cleanup(&names->scratch);
-    free(names->meanings.items);
+    free(names->functions.items);
+    free(names->recent.items);
     free(names->lone_names.items);
 }
 
@@ -68,29 +67,62 @@ profdb_error *profdb_trace_function(struct profdb_trace_names *names, struct pro
                                     struct profdb_text category, uint32_t *function)
 {
     uint32_t id;
-    PROFDB_TRY(profdb_intern_add(&names->names, name, &id));
-    bool known = id < names->meanings.count;
-    PROFDB_TRY(PROFDB_EXTEND(&names->meanings, (size_t)id + 1));
-    struct profdb_trace_name *meaning = &names->meanings.items[id];
-    if (!known ||
-        (category.data &&
-         !profdb_text_equal(category, profdb_intern_text(&names->texts, meaning->category)))) {
-        PROFDB_TRY(define_function(names, name, category, &meaning->function));
-        PROFDB_TRY(profdb_intern_add(&names->texts, category, &meaning->category));
+    profdb_buffer_clear(&names->scratch);
+    profdb_buffer_write(&names->scratch, &name.length, sizeof name.length);
+    profdb_buffer_append(&names->scratch, name);
+    profdb_buffer_append(&names->scratch, category);
+    PROFDB_TRY(profdb_buffer_check(&names->scratch));
+    PROFDB_TRY(profdb_intern_add(&names->spellings, profdb_buffer_text(&names->scratch), &id));
+    if (id == names->functions.count) {
+        PROFDB_TRY(define_function(names, name, category, function));
+        PROFDB_TRY(PROFDB_PUSH(&names->functions, *function));
     }
-    *function = meaning->function;
+    *function = names->functions.items[id];
+    return NULL;
+}
+
+/* A text that is too long gives zeros, which equal no short text. */
+static inline struct profdb_short_text shorten(struct profdb_text text)
+{
+    if (text.length && text.length < PROFDB_SHORT_TEXT)
+        return profdb_scan_short(text.data, text.length);
+    return (struct profdb_short_text){.words[3] = !text.length};
+}
+
+static inline bool is_same(struct profdb_short_text a, const struct profdb_short_text *b)
+{
+    return !((a.words[0] ^ b->words[0]) | (a.words[1] ^ b->words[1]) | (a.words[2] ^ b->words[2]) |
+             (a.words[3] ^ b->words[3])) &&
+           a.words[3];
+}
+
+profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
+                                          const struct profdb_trace_event *event, bool is_end,
+                                          uint32_t *function)
+{
+    struct profdb_text name = profdb_trace_text(event, PROFDB_TRACE_NAME);
+    struct profdb_text category = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
+    struct profdb_short_text key = shorten(name);
+    uint64_t hash = (key.words[0] + key.words[2] * 31) * 0x9e3779b97f4a7c15U +
+                    (key.words[1] + key.words[3] * 31) * 0xd6e8feb86659fd93U;
+    PROFDB_TRY(PROFDB_EXTEND(&names->recent, 1 << PROFDB_TRACE_RECENT_BITS));
+    struct profdb_trace_recent *recent =
+        &names->recent.items[hash >> (64 - PROFDB_TRACE_RECENT_BITS)];
+    if (!is_same(key, &recent->name) ||
+        !(is_same(shorten(category), &recent->category) || is_end)) {
+        PROFDB_TRY(profdb_trace_function(names, name, category, &recent->function));
+        recent->name = key;
+        recent->category = shorten(category);
+    }
+    *function = recent->function;
     return NULL;
 }
 
 static profdb_error *switch_thread(struct profdb_trace_names *names, struct profdb_text pid,
                                    struct profdb_text tid)
 {
-    profdb_buffer_clear(&names->pid);
-    profdb_buffer_clear(&names->tid);
-    profdb_buffer_append(&names->pid, pid);
-    profdb_buffer_append(&names->tid, tid);
-    PROFDB_TRY(profdb_buffer_check(&names->pid));
-    PROFDB_TRY(profdb_buffer_check(&names->tid));
+    names->pid = shorten(pid);
+    names->tid = shorten(tid);
     /* Without a tid, it is the process's main thread. */
     PROFDB_TRY(profdb_sink_thread(names->sink, pid, tid.length ? tid : pid, &names->thread));
     if (names->thread < names->thread_count)
@@ -101,7 +133,7 @@ static profdb_error *switch_thread(struct profdb_trace_names *names, struct prof
         return NULL;
     return profdb_sink_name_thread(
         names->sink, names->thread,
-        profdb_intern_text(&names->texts, names->lone_names.items[lone]));
+        profdb_intern_text(&names->thread_names, names->lone_names.items[lone]));
 }
 
 profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
@@ -109,8 +141,7 @@ profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
 {
     struct profdb_text pid = profdb_trace_text(event, PROFDB_TRACE_PID);
     struct profdb_text tid = profdb_trace_text(event, PROFDB_TRACE_TID);
-    if (!names->thread_count || !profdb_text_equal(tid, profdb_buffer_text(&names->tid)) ||
-        !profdb_text_equal(pid, profdb_buffer_text(&names->pid)))
+    if (!is_same(shorten(tid), &names->tid) || !is_same(shorten(pid), &names->pid))
         PROFDB_TRY(switch_thread(names, pid, tid));
     *thread = names->thread;
     return NULL;
@@ -141,7 +172,7 @@ profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
     if (pid.length && !tid.length) {
         PROFDB_TRY(profdb_intern_add(&names->lone_ids, pid, &lone));
         PROFDB_TRY(PROFDB_EXTEND(&names->lone_names, (size_t)lone + 1));
-        PROFDB_TRY(profdb_intern_add(&names->texts, name, &names->lone_names.items[lone]));
+        PROFDB_TRY(profdb_intern_add(&names->thread_names, name, &names->lone_names.items[lone]));
     }
     PROFDB_TRY(profdb_trace_thread(names, event, &thread));
     return profdb_sink_name_thread(names->sink, thread, name);

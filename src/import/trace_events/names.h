@@ -6,30 +6,39 @@
 #include "import/trace_events/event.h"
 #include "store/sink.h"
 
-/* What a name stood for when it was last seen. */
-struct profdb_trace_name {
-    uint32_t category;
+/* A short name that was seen lately, and a short category with it. */
+struct profdb_trace_recent {
+    struct profdb_short_text name, category;
     uint32_t function;
+};
+
+enum {
+    PROFDB_TRACE_RECENT_BITS = 12
 };
 
 struct profdb_trace_names {
     struct profdb_sink *sink;
-    struct profdb_intern names;
-    struct profdb_intern texts;                      /* categories, and the names of threads */
-    PROFDB_ARRAY(struct profdb_trace_name) meanings; /* of each name */
-    struct profdb_buffer pid, tid;                   /* of the latest thread */
+    struct profdb_intern spellings;   /* the length of a name, the name and a category */
+    PROFDB_ARRAY(uint32_t) functions; /* for each of those */
+    PROFDB_ARRAY(struct profdb_trace_recent) recent; /* by hash of the name */
+    struct profdb_short_text pid, tid;               /* of the latest thread */
     uint32_t thread;
-    size_t thread_count;               /* one more than the greatest seen */
-    struct profdb_intern lone_ids;     /* named with a pid alone, as uftrace names threads */
-    PROFDB_ARRAY(uint32_t) lone_names; /* for each of those, in `texts` */
+    size_t thread_count;           /* one more than the greatest seen */
+    struct profdb_intern lone_ids; /* named with a pid alone, as uftrace names threads */
+    struct profdb_intern thread_names;
+    PROFDB_ARRAY(uint32_t) lone_names; /* for each lone id */
     struct profdb_buffer scratch;
 };
 
-/* A category whose data is NULL is any that the name has had, as an end may leave it out. */
 PROFDB_MUST_CHECK profdb_error *profdb_trace_function(struct profdb_trace_names *names,
                                                       struct profdb_text name,
                                                       struct profdb_text category,
                                                       uint32_t *function);
+
+/* The function that an event names. An end matches whatever its category. */
+PROFDB_MUST_CHECK profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
+                                                            const struct profdb_trace_event *event,
+                                                            bool is_end, uint32_t *function);
 PROFDB_MUST_CHECK profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
                                                     const struct profdb_trace_event *event,
                                                     uint32_t *thread);

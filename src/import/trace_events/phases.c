@@ -51,15 +51,11 @@ static inline profdb_error *convert(struct profdb_trace *trace,
     call->attrs = (struct profdb_text){event->args.data, event->args.length};
     PROFDB_TRY(profdb_trace_thread(&trace->names, event, &call->thread));
 
-    struct profdb_text name = profdb_trace_text(event, PROFDB_TRACE_NAME), category = {0};
+    bool is_end = call->type == PROFDB_EVENT_END;
     call->function = PROFDB_NONE;
-    if (call->type == PROFDB_EVENT_END && !name.length)
+    if (!profdb_trace_text(event, PROFDB_TRACE_NAME).length && is_end)
         return NULL;
-    if (call->type != PROFDB_EVENT_END) {
-        category = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
-        category.data = category.data ? category.data : "";
-    }
-    return profdb_trace_function(&trace->names, name, category, &call->function);
+    return profdb_trace_event_function(&trace->names, event, is_end, &call->function);
 }
 
 static bool has_text(const struct profdb_trace_event *event, enum profdb_trace_text which,
@@ -190,7 +186,7 @@ profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_t
 {
     struct profdb_text stated = profdb_trace_text(event, PROFDB_TRACE_PHASE);
     char phase = (char)(stated.length == 1 ? *stated.data : '\0');
-    if (phase == 'B' || phase == 'E') {
+    if ((phase == 'B') | (phase == 'E')) { /* one branch, as which comes next is a toss-up */
         struct profdb_event edge = {.type = phase == 'B' ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END};
         PROFDB_TRY(convert(trace, event, &edge));
         return add_call(trace, &edge);

@@ -23,7 +23,7 @@
 #ifdef PROFDB_TRACE
 
 /* Records the enclosing function, from here to the end of the block. */
-#define PROFDB_TRACE_FUNCTION() PROFDB_TRACE_OPEN_(__COUNTER__, __func__, __PRETTY_FUNCTION__)
+#define PROFDB_TRACE_FUNCTION() PROFDB_TRACE_OPEN_(__COUNTER__, __func__, PROFDB_TRACE_SIGNATURE_)
 
 /* Records the rest of the block as a call of its own. The name is a string literal. */
 #define PROFDB_TRACE_SCOPE(name) PROFDB_TRACE_OPEN_(__COUNTER__, "" name, PROFDB_TRACE_NULL_)
@@ -107,11 +107,13 @@ PROFDB_TRACE_INLINE_ void profdb_trace_any_integer(const void *caller, const cha
 }
 
 #define PROFDB_TRACE_NULL_ nullptr
+#define PROFDB_TRACE_SIGNATURE_ __PRETTY_FUNCTION__
 #define PROFDB_TRACE_INTEGER_(key, value) profdb_trace_any_integer(PROFDB_TRACE_CALLER_, key, value)
 
 #else
 
 #define PROFDB_TRACE_NULL_ NULL
+#define PROFDB_TRACE_SIGNATURE_ __func__
 #define PROFDB_TRACE_INTEGER_(key, value)                                              \
     __extension__({                                                                    \
         const __typeof__((value) + 0) profdb_trace_value_ = (value);                   \

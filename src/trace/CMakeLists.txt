@@ -1,4 +1,4 @@
-# The recorder, which users link into their own programs. It needs the C library and nothing else.
+# The recorder, which users link into their own programs. It needs only the C runtime.
 
 # A project that instruments everything must not instrument the hooks.
 foreach(flags CMAKE_C_FLAGS CMAKE_C_FLAGS_DEBUG CMAKE_C_FLAGS_RELEASE CMAKE_C_FLAGS_RELWITHDEBINFO)
@@ -17,8 +17,10 @@ foreach(target profdb_trace profdb_trace_static)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-  # The hooks read their own return addresses, so link-time optimisation must not inline them.
-  target_compile_options(${target} PRIVATE -fno-lto -fno-plt)
+  # The hooks read their own return addresses, so link-time optimisation must not inline them;
+  # they must be unwound through, and must still have their frames while they call on.
+  target_compile_options(${target} PRIVATE -fno-lto -fno-plt -fasynchronous-unwind-tables
+                         -fno-optimize-sibling-calls)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME profdb-trace
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                         ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -23,42 +23,59 @@ PROFDB_TRACE_HOT bool is_current(const struct profdb_trace_recorder *recorder,
                                      site->place.address);
 }
 
-/* Fills in a call from its place, ends the calls that turn out to be over, and reads the clock. */
-PROFDB_TRACE_HOT bool arrive(struct profdb_trace_recorder *recorder, struct profdb_trace_call *call,
-                             const struct profdb_trace_source *source)
+/* Fills in a call, and ends those that turn out to be over. */
+PROFDB_TRACE_HOT void settle(struct profdb_trace_recorder *recorder, struct profdb_trace_site *site,
+                             struct profdb_trace_registers registers,
+                             struct profdb_trace_call *call)
 {
-    struct profdb_trace_site *site = profdb_trace_sites_probe(&recorder->sites, call->place);
-    size_t depth = profdb_trace_stack_locate(&recorder->stack, call, &site->frame_words);
+    size_t depth = profdb_trace_stack_locate(&recorder->stack, site, registers, call);
     if (PROFDB_TRACE_RARELY(depth < recorder->stack.depth)) {
         profdb_trace_tick(&recorder->stream);
         profdb_trace_unwind(recorder, depth);
     }
-    if (PROFDB_TRACE_RARELY(!site->place.address || !is_current(recorder, site)))
-        site = profdb_trace_sites_define(&recorder->sites, &recorder->stream, call->place, source);
-    if (!site)
-        return false;
-    call->site = site->id;
-    call->module = site->module;
+}
+
+/* Brings the stack and the clock up to date, for a call or an attribute at a place. */
+PROFDB_TRACE_HOT bool arrive(struct profdb_trace_recorder *recorder,
+                             struct profdb_trace_place place,
+                             struct profdb_trace_registers registers,
+                             const struct profdb_trace_source *source,
+                             struct profdb_trace_call *call)
+{
+    struct profdb_trace_site *site = profdb_trace_sites_probe(&recorder->sites, place);
+    if (site->place.address)
+        settle(recorder, site, registers, call);
+    if (PROFDB_TRACE_RARELY(!site->place.address || !is_current(recorder, site))) {
+        site = profdb_trace_sites_define(&recorder->sites, &recorder->stream, place, registers,
+                                         source);
+        if (!site)
+            return false;
+        settle(recorder, site, registers, call);
+    }
     profdb_trace_tick(&recorder->stream);
     return true;
 }
 
-PROFDB_TRACE_HOT uint64_t enter(struct profdb_trace_place place, profdb_trace_slot pointer,
+PROFDB_TRACE_HOT uint64_t enter(struct profdb_trace_place place,
+                                struct profdb_trace_registers registers,
                                 const struct profdb_trace_source *source)
 {
-    struct profdb_trace_recorder *recorder = profdb_trace_acquire(pointer, place.caller);
+    struct profdb_trace_recorder *recorder = profdb_trace_acquire(registers.stack, place.caller);
     if (!recorder)
         return 0;
     struct profdb_trace_stack *stack = &recorder->stack;
-    struct profdb_trace_call call = {place, pointer, .scope = source ? ++recorder->last_scope : 0};
+    struct profdb_trace_call call;
+    uint64_t scope = source ? ++recorder->last_scope : 0;
     if ((stack->depth < stack->capacity || profdb_trace_deepen(recorder)) &&
-        arrive(recorder, &call, source) && profdb_trace_write_enter(&recorder->stream, &call)) {
+        arrive(recorder, place, registers, source, &call) &&
+        profdb_trace_write_enter(&recorder->stream, &call)) {
+        call.scope = scope;
         stack->calls[stack->depth] = call;
         PROFDB_TRACE_FENCE();
         stack->depth++;
     }
     profdb_trace_release(recorder);
-    return call.scope;
+    return scope;
 }
 
 /* Ends the call at `depth`, counted from 1, with any that it still holds. */
@@ -78,7 +95,7 @@ PROFDB_TRACE_HOT void leave(struct profdb_trace_recorder *recorder, size_t depth
 
 PROFDB_TRACE_API_ void __cyg_profile_func_enter(void *function, void *caller)
 {
-    enter(HERE(caller, function), PROFDB_TRACE_CALLERS_STACK(), NULL);
+    enter(HERE(caller, function), PROFDB_TRACE_CALLERS_REGISTERS(), NULL);
 }
 
 PROFDB_TRACE_API_ void __cyg_profile_func_exit(void *function, void *caller)
@@ -87,7 +104,9 @@ PROFDB_TRACE_API_ void __cyg_profile_func_exit(void *function, void *caller)
     struct profdb_trace_recorder *recorder = profdb_trace_acquire(pointer, caller);
     if (!recorder)
         return;
-    size_t depth = profdb_trace_stack_find_exit(&recorder->stack, HERE(caller, function), pointer);
+    /* A function may give up its frame first, and then jump to the hook. */
+    bool frame_gone = __builtin_return_address(0) == caller;
+    size_t depth = profdb_trace_stack_find_exit(&recorder->stack, function, frame_gone, pointer);
     if (depth)
         leave(recorder, depth);
     profdb_trace_release(recorder);
@@ -98,7 +117,7 @@ PROFDB_TRACE_API_ void __cyg_profile_func_exit(void *function, void *caller)
 uint64_t profdb_trace_begin(const void *caller, const char *name, const char *signature,
                             const char *file, unsigned line)
 {
-    return enter(HERE(caller, name), PROFDB_TRACE_CALLERS_STACK(),
+    return enter(HERE(caller, name), PROFDB_TRACE_CALLERS_REGISTERS(),
                  &(struct profdb_trace_source){signature, file, line});
 }
 
@@ -135,17 +154,17 @@ static void write_attribute(struct profdb_trace_stream *stream,
                                            : profdb_varint_put(at, value.number));
 }
 
-static void annotate(struct profdb_trace_place place, profdb_trace_slot pointer, const char *key,
-                     struct value value)
+static void annotate(struct profdb_trace_place place, struct profdb_trace_registers registers,
+                     const char *key, struct value value)
 {
-    struct profdb_trace_recorder *recorder = profdb_trace_acquire(pointer, place.caller);
+    struct profdb_trace_recorder *recorder = profdb_trace_acquire(registers.stack, place.caller);
     if (!recorder)
         return;
     /* The macro may have been its function's last act, and jumped here from a frame now gone. */
     if (place.address == place.caller)
-        pointer--;
-    struct profdb_trace_call from = {.place = place, .pointer = pointer};
-    if (arrive(recorder, &from, NULL))
+        registers.stack--;
+    struct profdb_trace_call from;
+    if (arrive(recorder, place, registers, NULL, &from))
         write_attribute(&recorder->stream, &from, key, value);
     profdb_trace_release(recorder);
 }
@@ -155,19 +174,19 @@ void profdb_trace_integer(const void *caller, const char *key, uint64_t bits, in
     struct value value = {positive || !bits ? PROFDB_TRACE_VALUE_POSITIVE
                                             : PROFDB_TRACE_VALUE_NEGATIVE,
                           positive ? bits : -bits, NULL};
-    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_STACK(), key, value);
+    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key, value);
 }
 
 void profdb_trace_real(const void *caller, const char *key, double value)
 {
     struct value real = {.type = PROFDB_TRACE_VALUE_REAL};
     memcpy(&real.number, &value, sizeof value);
-    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_STACK(), key, real);
+    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key, real);
 }
 
 void profdb_trace_text(const void *caller, const char *key, const char *text, size_t length)
 {
     struct value value = {text ? PROFDB_TRACE_VALUE_TEXT : PROFDB_TRACE_VALUE_NULL,
                           text ? length : 0, text};
-    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_STACK(), key, value);
+    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key, value);
 }

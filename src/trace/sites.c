@@ -82,10 +82,13 @@ static uint8_t *put_scope(const struct profdb_trace_sites *sites,
 struct profdb_trace_site *profdb_trace_sites_define(struct profdb_trace_sites *sites,
                                                     struct profdb_trace_stream *stream,
                                                     struct profdb_trace_place place,
+                                                    struct profdb_trace_registers registers,
                                                     const struct profdb_trace_source *source)
 {
     PROFDB_TRACE_QUIETLY();
-    struct profdb_trace_site site = {.place = place, .id = profdb_trace_file_next_id()};
+    struct profdb_trace_site site = {.place = place,
+                                     .id = profdb_trace_file_next_id(),
+                                     .frame = profdb_trace_frame_measure(registers, place.caller)};
     uint8_t *end = NULL;
     if ((2 * sites->count < sites->capacity || profdb_trace_sites_grow(sites)) &&
         profdb_trace_modules_find(&sites->modules, stream, place.address, &site.module))

@@ -3,6 +3,7 @@
 #ifndef PROFDB_TRACE_SITES_H
 #define PROFDB_TRACE_SITES_H
 
+#include "trace/frame.h"
 #include "trace/modules.h"
 
 struct profdb_trace_place {
@@ -21,8 +22,9 @@ struct profdb_trace_source {
 struct profdb_trace_site {
     struct profdb_trace_place place; /* zeroed in a free slot */
     uint32_t id;
-    uint32_t module;    /* an index */
-    size_t frame_words; /* how far up the stack `caller` was last found */
+    uint32_t module; /* an index */
+    uint32_t parent; /* the id of a site whose call is known to make this one itself */
+    struct profdb_trace_frame frame;
 };
 
 struct profdb_trace_sites {
@@ -55,6 +57,7 @@ void profdb_trace_sites_free(struct profdb_trace_sites *sites);
 struct profdb_trace_site *profdb_trace_sites_define(struct profdb_trace_sites *sites,
                                                     struct profdb_trace_stream *stream,
                                                     struct profdb_trace_place place,
+                                                    struct profdb_trace_registers registers,
                                                     const struct profdb_trace_source *source);
 
 #endif

@@ -1,28 +1,17 @@
-/* Reading the machine stack. */
+/* Comparing the open calls with the machine stack. */
 #include "trace/stack.h"
-
-/* Other functions' frames have red zones, and words that were never written. */
-#define READS_FRAMES __attribute__((no_sanitize("address", "thread")))
 
 enum {
     /* Untraced code may have overwritten an outer call's slot, and spared the inner ones. */
-    CALLS_TO_CHECK = 16,
+    CALLS_TO_CHECK = 32,
     /* The kernel puts more than this between a signal handler and the code that it interrupts. */
     SIGNAL_FRAME_WORDS = 512 / sizeof(void *),
 };
 
-READS_FRAMES static inline profdb_trace_slot search(profdb_trace_slot from, profdb_trace_slot end,
-                                                    const void *address)
+static bool holds(const struct profdb_trace_stack *stack, profdb_trace_slot pointer)
 {
-    for (; from < end; from++)
-        if (*from == address)
-            return from;
-    return NULL;
-}
-
-READS_FRAMES static inline bool is_intact(const struct profdb_trace_call *call)
-{
-    return call->slot && *call->slot == call->place.caller;
+    return (uintptr_t)pointer >= (uintptr_t)stack->bottom &&
+           (uintptr_t)pointer < (uintptr_t)stack->top;
 }
 
 /* The alternate stack may be an array on the ordinary one. Gives its extent if it is in use. */
@@ -36,110 +25,99 @@ static bool on_signal_stack(struct profdb_trace_stack *extent)
     return true;
 }
 
-/* Where the search for the slot of the call at `index` ends: at the slot of the frame above. */
-static profdb_trace_slot ceiling_of(const struct profdb_trace_stack *stack, size_t index)
+PROFDB_TRACE_READS_FRAMES static inline bool is_intact(const struct profdb_trace_call *call)
 {
-    while (stack->calls[index].inlined)
-        index--;
-    const struct profdb_trace_call *call = &stack->calls[index];
-    if (!index || !call[-1].slot)
-        return stack->top;
-    /* An inlined call that began below a variable-length array may have taken a stale copy in the
-     * array for a frame of its own. True recursion has its slot right under its parent's frame. */
-    bool may_share = call->place.caller == call[-1].place.caller &&
-                     call->place.address != call[-1].place.address &&
-                     call->slot + 1 != call[-1].pointer;
-    return call[-1].slot + may_share;
+    return *call->slot == call->place.caller;
 }
 
-static bool is_running(struct profdb_trace_stack *stack, size_t index, profdb_trace_slot floor)
+static inline void find_slot(const struct profdb_trace_stack *stack,
+                             const struct profdb_trace_frame *frame,
+                             struct profdb_trace_registers registers,
+                             struct profdb_trace_call *call)
 {
-    struct profdb_trace_call *call = &stack->calls[index];
-    if (!call->slot)
-        return false;
-    if (call->slot >= floor && is_intact(call))
-        return true;
-    profdb_trace_slot slot = search(call->slot > floor ? call->slot : floor,
-                                    ceiling_of(stack, index), call->place.caller);
-    if (slot)
-        call->slot = slot;
-    return slot;
+    profdb_trace_slot base =
+        frame->base == PROFDB_TRACE_FROM_FRAME ? registers.frame : registers.stack;
+    if (frame->base == PROFDB_TRACE_UNMEASURED || !holds(stack, base) ||
+        frame->words >= (size_t)(stack->top - base))
+        return;
+    call->slot = base + frame->words;
+    if (!is_intact(call))
+        call->slot = NULL;
 }
 
-static size_t count_running(struct profdb_trace_stack *stack, struct profdb_trace_call *call)
+static size_t count_running(const struct profdb_trace_stack *stack, profdb_trace_slot floor)
 {
     size_t depth = stack->depth;
-    for (size_t index = depth; index-- && depth - index <= CALLS_TO_CHECK;)
-        if (!is_running(stack, index, call->slot))
+    for (size_t index = depth; index-- && depth - index <= CALLS_TO_CHECK;) {
+        const struct profdb_trace_call *call = &stack->calls[index];
+        if (call->foreign || (call->slot && (call->slot < floor || !is_intact(call))))
             depth = index;
-    struct profdb_trace_stack extent;
-    if (depth == stack->depth || !on_signal_stack(&extent))
-        return depth;
-    call->slot = NULL;
-    return stack->depth;
-}
-
-/* A loop that calls again what it was thrown out of makes a frame just like the last. But no place
- * in the code can be open twice in one frame. */
-static size_t drop_repeat(const struct profdb_trace_stack *stack, size_t depth,
-                          const struct profdb_trace_call *call)
-{
-    for (size_t index = depth; index-- && stack->calls[index].slot == call->slot;)
-        if (stack->calls[index].place.address == call->place.address)
-            return index;
+    }
     return depth;
 }
 
-READS_FRAMES static inline profdb_trace_slot find_slot(const struct profdb_trace_stack *stack,
-                                                       const struct profdb_trace_call *call,
-                                                       const struct profdb_trace_call *parent,
-                                                       size_t *frame_words)
+/* A loop that calls again from where it was thrown out makes a frame just like the last. But no
+ * place in the code is open twice in one frame, and a function's own code starts a new one. */
+static size_t drop_lookalike(const struct profdb_trace_stack *stack, size_t depth,
+                             const struct profdb_trace_call *call, bool own_code)
 {
-    if (parent && parent->pointer == call->pointer && parent->place.caller == call->place.caller &&
-        is_intact(parent))
-        return parent->slot;
-    profdb_trace_slot ceiling = parent && parent->slot ? parent->slot : stack->top;
-    if ((ptrdiff_t)*frame_words < ceiling - call->pointer &&
-        call->pointer[*frame_words] == call->place.caller)
-        return call->pointer + *frame_words;
-    profdb_trace_slot slot = search(call->pointer, stack->top, call->place.caller);
-    if (slot)
-        *frame_words = (size_t)(slot - call->pointer);
-    return slot;
+    size_t first = depth;
+    for (; first && stack->calls[first - 1].slot == call->slot; first--)
+        if (stack->calls[first - 1].place.address == call->place.address)
+            return first - 1;
+    bool other_function = first < depth && stack->calls[first].place.subject != call->place.subject;
+    return own_code && other_function ? first : depth;
 }
 
-READS_FRAMES size_t profdb_trace_stack_locate(struct profdb_trace_stack *stack,
-                                              struct profdb_trace_call *call, size_t *frame_words)
+size_t profdb_trace_stack_locate(const struct profdb_trace_stack *stack,
+                                 struct profdb_trace_site *site,
+                                 struct profdb_trace_registers registers,
+                                 struct profdb_trace_call *call)
 {
+    *call = (struct profdb_trace_call){site->place, registers.stack, .site = site->id,
+                                       .module = site->module,
+                                       .foreign = !holds(stack, registers.stack)};
+    if (!call->foreign)
+        find_slot(stack, &site->frame, registers, call);
     size_t depth = stack->depth;
-    const struct profdb_trace_call *parent = depth ? &stack->calls[depth - 1] : NULL;
-    if (profdb_trace_stack_holds(stack, call->pointer))
-        call->slot = find_slot(stack, call, parent, frame_words);
-    if (!parent || !call->slot)
-        return depth;
-    if (call->slot + 1 == parent->pointer && is_intact(parent))
-        return depth; /* the usual case: the parent made this call itself */
+    if (!depth)
+        return 0;
 
-    if (call->slot != parent->slot || call->place.caller != parent->place.caller)
-        depth = count_running(stack, call);
-    if (!call->slot)
+    /* The usual case is that the parent made this call itself. But untraced code may happen to
+     * call from where a dead parent's frame ended, so the first time is checked in full. */
+    const struct profdb_trace_call *parent = &stack->calls[depth - 1];
+    bool direct =
+        call->slot && parent->slot && call->slot + 1 == parent->pointer && is_intact(parent);
+    if (direct && site->parent == parent->site)
         return depth;
-    depth = drop_repeat(stack, depth, call);
+    if (call->slot && (call->slot != parent->slot || !is_intact(parent)))
+        depth = count_running(stack, call->slot);
+    struct profdb_trace_stack extent;
+    if (depth < stack->depth && on_signal_stack(&extent)) {
+        call->slot = NULL;
+        call->foreign = true;
+    }
+    if (!call->slot) {
+        call->inlined =
+            call->pointer == parent->pointer && call->place.caller == parent->place.caller;
+        return stack->depth;
+    }
+
+    if (direct && depth == stack->depth)
+        site->parent = parent->site;
+    depth = drop_lookalike(stack, depth, call, site->frame.code == call->place.subject);
     call->inlined = depth && stack->calls[depth - 1].slot == call->slot;
     return depth;
 }
 
-size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack,
-                                    struct profdb_trace_place place, profdb_trace_slot pointer)
+size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack, const void *function,
+                                    bool frame_gone, profdb_trace_slot pointer)
 {
-    /* A function may give up its frame first, and then jump to the hook. */
-    bool frame_gone = place.address == place.caller;
-    bool on_stack = profdb_trace_stack_holds(stack, pointer);
-    size_t below = 0; /* the outermost match whose frame is gone */
+    size_t below = 0; /* the outermost match that lies below the stack pointer */
     for (size_t depth = stack->depth; depth; depth--) {
         const struct profdb_trace_call *call = &stack->calls[depth - 1];
-        bool matches = call->place.subject == place.subject;
-        if (call->slot && !on_stack)
+        bool matches = call->place.subject == function;
+        if (!call->foreign && !holds(stack, pointer))
             break;
         if (call->slot && call->slot < pointer)
             below = matches ? depth : below;
@@ -151,15 +129,19 @@ size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack,
     return below;
 }
 
-bool profdb_trace_stack_interrupts(const struct profdb_trace_stack *stack,
-                                   profdb_trace_slot earlier, profdb_trace_slot pointer,
-                                   const void *caller)
+PROFDB_TRACE_READS_FRAMES bool profdb_trace_stack_interrupts(const struct profdb_trace_stack *stack,
+                                                             profdb_trace_slot earlier,
+                                                             profdb_trace_slot pointer,
+                                                             const void *caller)
 {
     struct profdb_trace_stack extent = *stack;
     on_signal_stack(&extent);
-    if (!profdb_trace_stack_holds(&extent, pointer))
+    if (!holds(&extent, pointer))
         return true;
-    if (!profdb_trace_stack_holds(&extent, earlier))
+    if (!holds(&extent, earlier))
         return extent.top != stack->top;
-    return search(pointer - 1, earlier - SIGNAL_FRAME_WORDS, caller);
+    for (profdb_trace_slot slot = pointer - 1; slot < earlier - SIGNAL_FRAME_WORDS; slot++)
+        if (*slot == caller)
+            return true;
+    return false;
 }

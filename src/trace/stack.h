@@ -4,28 +4,23 @@
  * So each call remembers the slot of the machine stack that holds its return address. The call is
  * over once that address is no longer there, above whatever is running now.
  *
- * Slots are found by searching upwards, which may stop early at a stale copy of the address. A
- * remembered slot is therefore a lower bound, and is searched for again before a call is given up.
- * Calls on another stack, such as sigaltstack's or a coroutine's, have no slot.
+ * A call on another stack, such as sigaltstack's or a coroutine's, has no slot, and is over once
+ * the thread is back on its own. No other stack is read, since it may have been freed.
  */
 #ifndef PROFDB_TRACE_STACK_H
 #define PROFDB_TRACE_STACK_H
 
 #include "trace/sites.h"
 
-typedef const void *const *profdb_trace_slot;
-
-/* The stack pointer of the function that called this one. */
-#define PROFDB_TRACE_CALLERS_STACK() ((profdb_trace_slot)__builtin_dwarf_cfa())
-
 struct profdb_trace_call {
     struct profdb_trace_place place;
     profdb_trace_slot pointer; /* the stack pointer as the call began */
-    profdb_trace_slot slot;    /* where place.caller is; NULL on another stack */
+    profdb_trace_slot slot;    /* where place.caller is; NULL if unmeasured, or foreign */
     uint64_t scope;            /* what profdb_trace_begin returned; 0 for a hook */
     uint32_t site;             /* an id */
     uint32_t module;           /* an index */
     bool inlined;              /* it shares its parent's stack frame */
+    bool foreign;              /* it is on another stack */
 };
 
 struct profdb_trace_stack {
@@ -36,21 +31,15 @@ struct profdb_trace_stack {
     profdb_trace_slot top;
 };
 
-PROFDB_TRACE_HOT bool profdb_trace_stack_holds(const struct profdb_trace_stack *stack,
-                                               profdb_trace_slot pointer)
-{
-    return (uintptr_t)pointer >= (uintptr_t)stack->bottom &&
-           (uintptr_t)pointer < (uintptr_t)stack->top;
-}
-
-/* Sets the slot of a call that is beginning, and whether it is inlined. Gives how many of the open
- * calls are still running. `frame_words` is the site's hint, which this keeps up to date. */
-size_t profdb_trace_stack_locate(struct profdb_trace_stack *stack, struct profdb_trace_call *call,
-                                 size_t *frame_words);
+/* Fills in a call that is beginning at a site, and gives how many open calls are still running. */
+size_t profdb_trace_stack_locate(const struct profdb_trace_stack *stack,
+                                 struct profdb_trace_site *site,
+                                 struct profdb_trace_registers registers,
+                                 struct profdb_trace_call *call);
 
 /* The depth of the call that an exit hook ends, counted from 1; 0 if it is not open. */
-size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack,
-                                    struct profdb_trace_place place, profdb_trace_slot pointer);
+size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack, const void *function,
+                                    bool frame_gone, profdb_trace_slot pointer);
 
 /* Whether the function at `pointer`, which returns to `caller`, runs in a signal handler that
  * interrupted the code at `earlier`. If not, that code has been jumped out of. */

@@ -41,6 +41,22 @@ static bool is_block(const struct profdb_recorded_calls *calls,
     return call->inlined || calls->sites->sites.items[call->site].type == PROFDB_TRACE_SCOPE_SITE;
 }
 
+/* The copies of a block in an unrolled loop are one block to the debug information. To begin it
+ * again is to have left it. */
+static profdb_error *find_reach(struct profdb_recorded_sites *sites, uint32_t from, uint32_t site,
+                                bool inlined, enum profdb_reach *reach)
+{
+    PROFDB_TRY(profdb_recorded_sites_reach(sites, from, site, inlined, reach));
+    if (*reach != PROFDB_REACH_INSIDE || !inlined ||
+        sites->sites.items[from].function != sites->sites.items[site].function)
+        return NULL;
+    enum profdb_reach back;
+    PROFDB_TRY(profdb_recorded_sites_reach(sites, site, from, true, &back));
+    if (back == PROFDB_REACH_INSIDE)
+        *reach = PROFDB_REACH_OUTSIDE;
+    return NULL;
+}
+
 /* Notes which calls of the innermost stack frame the site is outside of. Then it moves the clock
  * on, so that an end placed here later still sorts before the site's event. */
 static profdb_error *observe(struct profdb_recorded_calls *calls, uint32_t site, bool inlined)
@@ -51,7 +67,7 @@ static profdb_error *observe(struct profdb_recorded_calls *calls, uint32_t site,
         if (!inlined && !is_block(calls, call))
             break;
         enum profdb_reach reach;
-        PROFDB_TRY(profdb_recorded_sites_reach(calls->sites, call->site, site, inlined, &reach));
+        PROFDB_TRY(find_reach(calls->sites, call->site, site, inlined, &reach));
         if (reach == PROFDB_REACH_INSIDE) {
             call->outside.time = 0;
             break;

@@ -140,9 +140,8 @@ static profdb_error *name_scope(struct profdb_recorded_sites *sites,
     const struct profdb_recorded_binary *binary = &sites->modules.items[site->module];
     struct profdb_frame frame = {
         .name = place->name, .file = place->file, .line = (uint32_t)place->line};
-    if (place->signature.length)
+    if (place->signature.length) {
         PROFDB_TRY(profdb_intern_add(&sites->names, place->name, &site->name));
-    if (place->signature.length && !profdb_text_equal(place->signature, place->name)) {
         profdb_signature_append_name(&sites->scratch, place->signature);
         PROFDB_TRY(profdb_buffer_check(&sites->scratch));
         frame.name = profdb_buffer_text(&sites->scratch);

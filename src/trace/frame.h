@@ -1,0 +1,42 @@
+/* Finding the stack slot that holds a traced function's return address.
+ *
+ * The unwinder knows, but is slow. So it is asked once for each site, and its answer is kept as a
+ * distance from one of two registers.
+ */
+#ifndef PROFDB_TRACE_FRAME_H
+#define PROFDB_TRACE_FRAME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Other functions' frames have red zones, and words that were never written. */
+#define PROFDB_TRACE_READS_FRAMES __attribute__((no_sanitize("address", "thread")))
+
+typedef const void *const *profdb_trace_slot;
+
+struct profdb_trace_registers {
+    profdb_trace_slot stack;
+    profdb_trace_slot frame; /* anything at all, in code that keeps no frame pointer */
+};
+
+/* Those of the function that called this one. */
+#define PROFDB_TRACE_CALLERS_STACK() ((profdb_trace_slot)__builtin_dwarf_cfa())
+#define PROFDB_TRACE_CALLERS_REGISTERS()                           \
+    ((struct profdb_trace_registers){PROFDB_TRACE_CALLERS_STACK(), \
+                                     *(const profdb_trace_slot *)__builtin_frame_address(0)})
+
+struct profdb_trace_frame {
+    enum {
+        PROFDB_TRACE_UNMEASURED, /* the code has no unwind tables */
+        PROFDB_TRACE_FROM_STACK,
+        PROFDB_TRACE_FROM_FRAME,
+    } base;
+    size_t words;
+    const void *code; /* where the machine function starts */
+};
+
+/* Measures the frame of a function that is now running, and returns to `caller`. */
+struct profdb_trace_frame profdb_trace_frame_measure(struct profdb_trace_registers registers,
+                                                     const void *caller);
+
+#endif

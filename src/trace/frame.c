@@ -26,7 +26,10 @@ PROFDB_TRACE_READS_FRAMES struct profdb_trace_frame
 profdb_trace_frame_measure(struct profdb_trace_registers registers, const void *caller)
 {
     struct search search = {.stack = (uintptr_t)registers.stack};
-    _Unwind_Backtrace(visit, &search);
+    /* The unwinder aborts if it cannot find its own tables, as early and late in a static program.
+     */
+    if (_Unwind_FindEnclosingFunction(__builtin_return_address(0)))
+        _Unwind_Backtrace(visit, &search);
     if (!search.end)
         return (struct profdb_trace_frame){PROFDB_TRACE_UNMEASURED, 0, NULL};
     const void *code = (const void *)search.code; /* NOLINT(performance-no-int-to-ptr) */

@@ -162,28 +162,39 @@ profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info, uint64
     return unit ? make_absolute(info, &unit->die, file) : NULL;
 }
 
-profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info, uint64_t address,
-                                      struct profdb_frame *frame)
+static bool read_declaration(Dwarf_Die *function, Dwarf_Die *unit, const char **file, int *line)
 {
-    Dwarf_Die *function;
-    PROFDB_TRY(find_function(info, address, &function));
-    if (!function)
-        return NULL;
-
     /* dwarf_decl_file takes file 0 for "none", but in DWARF 5 it is the unit's own. */
     Dwarf_Attribute attribute;
     Dwarf_Word number;
-    Dwarf_Die unit;
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &number) ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL))
+        !dwarf_cu_die(attribute.cu, unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(unit, &files, NULL))
+        return false;
+    *file = dwarf_filesrc(files, number, NULL, NULL);
+    dwarf_decl_line(function, line);
+    return *file;
+}
+
+profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info, uint64_t address,
+                                      struct profdb_frame *frame)
+{
+    Dwarf_Die *function, unit;
+    PROFDB_TRY(find_function(info, address, &function));
+    if (!function)
         return NULL;
-    frame->file = profdb_text_of(dwarf_filesrc(files, number, NULL, NULL));
-    int line;
-    if (dwarf_decl_line(function, &line) == 0)
-        frame->line = line;
-    return frame->file.length ? make_absolute(info, &unit, &frame->file) : NULL;
+    const char *file = NULL;
+    int line = 0;
+    /* gcc declares no place for a lambda, so take that of its first instruction. */
+    if (!read_declaration(function, &unit, &file, &line)) {
+        Dwarf_Line *first = dwarf_getsrc_die(dwarf_diecu(function, &unit, NULL, NULL), address);
+        file = dwarf_linesrc(first, NULL, NULL);
+        dwarf_lineno(first, &line);
+    }
+    frame->file = profdb_text_of(file);
+    frame->line = line;
+    return file ? make_absolute(info, &unit, &frame->file) : NULL;
 }
 
 /* Moves to the child block or inlined call that holds the address, if there is one. */

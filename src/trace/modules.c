@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,12 +17,11 @@ struct build_id {
     size_t length;
 };
 
-static char program_path[PATH_MAX];
-
-void profdb_trace_modules_prepare(void)
-{
-    (void)!readlink("/proc/self/exe", program_path, sizeof program_path - 1);
-}
+static struct {
+    char path[PATH_MAX];
+    uintptr_t bias;
+    struct build_id build_id;
+} program;
 
 /* False for the program itself, which the loader leaves unnamed. */
 static bool find_library(const void *address, struct loaded *library)
@@ -90,6 +88,21 @@ static struct build_id find_build_id(const ElfW(Phdr) * segments, size_t count, 
     return (struct build_id){0};
 }
 
+/* The program comes first, so this stops at once. */
+static int note_program(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    program.bias = info->dlpi_addr;
+    program.build_id = find_build_id(info->dlpi_phdr, info->dlpi_phnum, info->dlpi_addr);
+    return 1;
+}
+
+void profdb_trace_modules_prepare(void)
+{
+    (void)!readlink("/proc/self/exe", program.path, sizeof program.path - 1);
+    dl_iterate_phdr(note_program, NULL);
+}
+
 static bool define(struct profdb_trace_module *module, struct profdb_trace_stream *stream,
                    const char *path, struct build_id build_id)
 {
@@ -112,9 +125,8 @@ static bool define(struct profdb_trace_module *module, struct profdb_trace_strea
 
 static bool define_program(struct profdb_trace_module *module, struct profdb_trace_stream *stream)
 {
-    module->bias = _r_debug.r_map->l_addr;
-    return define(module, stream, program_path,
-                  find_build_id(pointer_to(getauxval(AT_PHDR)), getauxval(AT_PHNUM), module->bias));
+    module->bias = program.bias;
+    return define(module, stream, program.path, program.build_id);
 }
 
 /* The program may have changed its folder since it loaded "./plugin.so", but the loader remembers.
@@ -171,8 +183,8 @@ bool profdb_trace_modules_find(struct profdb_trace_modules *modules,
                                uint32_t *index)
 {
     if (!modules->count) {
-        struct profdb_trace_module *program = make_room(modules);
-        if (!program || !define_program(program, stream))
+        struct profdb_trace_module *first = make_room(modules);
+        if (!first || !define_program(first, stream))
             return false;
         modules->count++;
     }

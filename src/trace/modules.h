@@ -24,7 +24,7 @@ struct profdb_trace_modules {
     size_t capacity;
 };
 
-/* Learns the program's own path. Call it once, first. */
+/* Learns about the program itself. Call it once, first. */
 void profdb_trace_modules_prepare(void);
 
 /* Gives the index of the module that holds the address, defining it in the stream if it is new.

@@ -1,0 +1,27 @@
+# These tests compile programs/ as they run: with gcc and clang where both are installed, since each
+# places the hooks in its own way. A sanitised recorder links only with its own compiler's runtime.
+find_program(RECORDER_GXX g++)
+find_program(RECORDER_CLANGXX clang++)
+set(gnu "{\"gcc\", \"g++\"},")
+set(clang "{\"clang\", \"clang++\"},")
+set(compilers "")
+if(RECORDER_GXX AND (NOT PROFDB_SANITIZE OR CMAKE_C_COMPILER_ID STREQUAL "GNU"))
+  string(APPEND compilers "${gnu}")
+endif()
+if(RECORDER_CLANGXX AND (NOT PROFDB_SANITIZE OR CMAKE_C_COMPILER_ID MATCHES "Clang"))
+  string(APPEND compilers "${clang}")
+endif()
+if(NOT compilers)
+  set(compilers "{\"cc\", \"c++\"},")
+endif()
+set(sanitize "")
+if(PROFDB_SANITIZE)
+  set(sanitize "-fsanitize=${PROFDB_SANITIZE}")
+endif()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/recorder_toolchain.h
+     CONTENT "#define COMPILERS ${compilers}\n#define SANITIZE \"${sanitize}\"\n")
+
+foreach(test test_recorder_trees test_recorder_names test_recorder_file test_record_command)
+  target_sources(${test} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/building.c)
+  add_dependencies(${test} profdb_cli profdb_trace profdb_trace_static)
+endforeach()

@@ -1,0 +1,45 @@
+/* Compiling and recording the test programs. */
+#include "recorder/building.h"
+
+#include <string.h>
+
+const struct compiler compilers[] = {COMPILERS};
+const size_t compiler_count = PROFDB_COUNT(compilers);
+
+void build(struct fixture *fixture, const struct compiler *compiler, const char *flags,
+           const char *source)
+{
+    const char *command = format_text(
+        fixture,
+        "%s -Wall -Wextra -Wconversion -Wshadow -Werror -D_GNU_SOURCE -pthread " SANITIZE
+        " -I'%s/include' '%s/tests/recorder/programs/%s' %s %s -L'%s' -Wl,-rpath,'%s' "
+        "-lprofdb-trace",
+        strstr(source, ".cpp") ? compiler->cpp : compiler->c, SOURCE_DIR, SOURCE_DIR, source,
+        strstr(flags, "-o ") ? "" : "-o app", flags, BUILD_DIR, BUILD_DIR);
+    assert_status(run_shell(fixture, command), 0);
+}
+
+void with_each_build(struct fixture *fixture, const char *flags, const char *source,
+                     void (*check)(struct fixture *fixture))
+{
+    for (size_t i = 0; i < compiler_count; i++) {
+        for (int level = 0; level <= 2; level += 2) {
+            print_message("%s -O%d\n", compilers[i].c, level);
+            build(fixture, &compilers[i], format_text(fixture, "-O%d %s", level, flags), source);
+            check(fixture);
+        }
+    }
+}
+
+struct outcome record(struct fixture *fixture, const char *command)
+{
+    return run_shell(fixture,
+                     format_text(fixture, "profdb record '%s' -- %s", fixture->path, command));
+}
+
+const char *calls_text(struct fixture *fixture)
+{
+    return query_text(fixture, "SELECT substr('..........', 1, depth) || "
+                               "substr(function, 1, instr(function || '(', '(') - 1) "
+                               "FROM calls WHERE " LATEST_RUN " ORDER BY id");
+}

@@ -1,0 +1,58 @@
+/* Building the programs in programs/ with the recorder, and reading what they recorded.
+ *
+ *     build(fixture, &compilers[0], HOOKS, "jumps.c");
+ *     assert_status(record(fixture, "./app simple"), 0);
+ *     assert_calls(fixture, "main, .parse, ..fail");
+ */
+#ifndef PROFDB_TESTS_RECORDER_BUILDING_H
+#define PROFDB_TESTS_RECORDER_BUILDING_H
+
+#include "recorder_toolchain.h"
+#include "support/command.h"
+
+#define HOOKS "-g -finstrument-functions"
+#define MACROS "-g -DPROFDB_TRACE"
+#define BOTH HOOKS " -DPROFDB_TRACE"
+
+#define LATEST_RUN "run = (SELECT max(id) FROM run)"
+
+/* Hooks record addresses, which only libdw can name. */
+#ifdef PROFDB_HAVE_LIBDW
+#define NEEDS_LIBDW() (void)0
+#else
+#define NEEDS_LIBDW() skip()
+#endif
+
+struct compiler {
+    const char *c;
+    const char *cpp;
+};
+
+extern const struct compiler compilers[];
+extern const size_t compiler_count;
+
+/* Makes "app" in the scratch folder, unless `flags` has an -o. */
+void build(struct fixture *fixture, const struct compiler *compiler, const char *flags,
+           const char *source);
+
+/* Builds with each compiler, without and with optimisation, and runs `check` on each result. */
+void with_each_build(struct fixture *fixture, const char *flags, const char *source,
+                     void (*check)(struct fixture *fixture));
+
+/* Runs `profdb record` on a shell command line. */
+struct outcome record(struct fixture *fixture, const char *command);
+
+/* The latest run's calls in order, without parameter lists, and with a dot for each level. */
+const char *calls_text(struct fixture *fixture);
+
+#define assert_calls(fixture, calls) assert_string_equal(calls_text(fixture), calls)
+
+/* Records a command that succeeds, and needs no repair. */
+#define assert_records(fixture, command, calls)         \
+    do {                                                \
+        assert_status(record(fixture, command), 0);     \
+        assert_calls(fixture, calls);                   \
+        assert_string_equal(repairs_text(fixture), ""); \
+    } while (0)
+
+#endif

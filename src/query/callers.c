@@ -203,8 +203,9 @@ static profdb_error *unfold_callers(const struct profdb_tree *tree, const void *
     for (uint32_t first = parent ? parent->first : 0; first < end;) {
         struct profdb_branch child = {
             .label = label_above(tree, chains->ladders, chains->order[first], distance),
-            .first = first++,
+            .first = first,
         };
+        first++;
         for (uint32_t high = end; first < high;) {
             uint32_t middle = first + (high - first) / 2;
             if (label_above(tree, chains->ladders, chains->order[middle], distance) == child.label)

@@ -153,8 +153,9 @@ static profdb_error *add_samples(struct reader *reader)
     PROFDB_TRY(profdb_spool_sort(reader->spool));
     for (const struct profdb_record *node; (node = profdb_spool_peek(reader->spool));
          profdb_spool_pop(reader->spool)) {
-        paths.count = (size_t)node->rank;
-        uint32_t parent = paths.count && paths.items ? PROFDB_LAST(&paths) : PROFDB_NONE;
+        while (paths.count > (size_t)node->rank)
+            paths.count--;
+        uint32_t parent = paths.count ? PROFDB_LAST(&paths) : PROFDB_NONE;
         PROFDB_TRY(profdb_sink_path(reader->sink, parent, node->tag, &sample.path));
         PROFDB_TRY(PROFDB_PUSH(&paths, sample.path));
         memcpy(&sample.self, node->payload.data, sizeof sample.self);

@@ -16,7 +16,7 @@ static void weighs_each_event_by_its_period(void **state)
 static void reads_threads_whatever_their_names(void **state)
 {
     import_text(*state, "# a header\nworker 2 10/11 [003] 1.5: cycles: \n\t1 f (/app)\n\n"
-                        "kworker/0:1    12 [000] 1.6: cycles: \n\t1 f (/app)\n\n");
+                        "kworker/0:1    12 [000] K 1.6: cycles: \n\t1 f (/app)\n\n");
     assert_query(*state, "SELECT pid, tid, name FROM thread ORDER BY tid",
                  "10|11|worker 2, -|12|kworker/0:1");
     assert_totals(*state, "cycles", "f -/2/2");
@@ -56,6 +56,8 @@ static void reads_chosen_fields(void **state)
     import_text(*state, "my app     250000 cpu-clock: \n\t            1168 main (/app)\n\n");
     assert_totals(*state, "cpu-clock", "main -/250000/250000");
     assert_query(*state, "SELECT DISTINCT attrs FROM cost WHERE run = 2", "{\"comm\":\"my app\"}");
+    import_text(*state, "   cc 7 faults:  401200 f (/cc)\n   cc 7 faults:  401300 g (/cc)\n");
+    assert_totals(*state, "faults", "f -/1/1, g -/1/1");
 }
 
 static void drops_a_sample_that_is_cut(void **state)

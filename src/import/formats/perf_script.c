@@ -59,12 +59,19 @@ static bool is_time(struct profdb_text word)
            profdb_text_contains(word, ".") && profdb_number_is_decimal(word);
 }
 
-/* Reads "COMMAND PID/TID [CPU]" from the right, since the command can hold anything. */
+static bool is_cpu(struct profdb_text word)
+{
+    return profdb_text_strip_prefix(&word, "[") && profdb_text_strip_suffix(&word, "]") &&
+           is_integer(word);
+}
+
+/* Reads "COMMAND PID/TID [CPU] MODE" from the right, since the command can hold anything. */
 static void parse_task(struct profdb_text task, struct header *header)
 {
     struct profdb_text before, word = profdb_last_word(task, &before);
-    if (profdb_text_strip_prefix(&word, "[") && profdb_text_strip_suffix(&word, "]") &&
-        is_integer(word))
+    if (word.length == 1 && strchr("KUHGg", *word.data) && profdb_text_trim(before).length)
+        task = before;
+    if (is_cpu(profdb_last_word(task, &before)))
         task = before;
     word = profdb_last_word(task, &before);
     struct profdb_text pid = {0}, tid = word;
@@ -178,6 +185,16 @@ static bool parse_only_frame(struct profdb_text rest, struct frame *frame)
         !profdb_text_starts(profdb_text_trim(after), "("))
         *frame = later;
     return true;
+}
+
+/* Whether a line is a whole sample, which has no call graph. */
+static bool is_one_line_sample(struct profdb_text line)
+{
+    struct header header;
+    struct frame frame;
+    if (!parse_timed_header(line, &header))
+        parse_untimed_header(line, &header);
+    return parse_only_frame(header.rest, &frame) && frame.object.length;
 }
 
 /* ---- Samples ---- */
@@ -320,9 +337,11 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     if (*line.data == '#' && !parse_timed_header(line, &header))
         return NULL;
     bool tabbed = *line.data == '\t';
-    if (!tabbed && (*line.data != ' ' || parse_timed_header(line, &header)))
+    if (!tabbed &&
+        (*line.data != ' ' || parse_timed_header(line, &header) || is_one_line_sample(line)))
         return open_sample(reader, line);
-    if (parse_frame(line, &frame) && (tabbed || reader->header_line.length))
+    /* An editor may have turned the tabs before frames into spaces. */
+    if ((tabbed || reader->header.timed) && parse_frame(line, &frame))
         return add_frame(reader, &frame);
     if (is_source_line(line))
         return profdb_sink_routine(reader->sink, "sampled source line: left out", 1);
@@ -371,6 +390,8 @@ static enum profdb_match recognise(struct profdb_text head)
             continue;
         if (parse_timed_header(line, &header) && ((header.event.length && is_integer(header.tid)) ||
                                                   profdb_text_starts(header.rest, "PERF_RECORD_")))
+            return PROFDB_MATCH_LIKELY;
+        if (*line.data == ' ' && is_one_line_sample(line))
             return PROFDB_MATCH_LIKELY;
         /* An address fills 16 columns after the tab. */
         if (*line.data == '\t' && line.length > 17 && line.data[17] == ' ' &&

@@ -309,14 +309,13 @@ static profdb_error *add_flat_profile(const struct reader *reader, uint32_t thre
 
 static profdb_error *read_profiny(const struct profdb_source *source)
 {
-    static const char *const names[METRIC_COUNT] = {[WALL] = "wall", [CPU] = "cpu"};
     PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink};
     PROFDB_TRY(read_scopes(&reader, source));
     if (!reader.scopes.count)
         return PROFDB_BAD_INPUT("the file holds no scopes");
-    for (size_t metric = 0; metric < reader.metric_count; metric++)
-        PROFDB_TRY(
-            profdb_sampled_metric(source->sink, names[metric], "ns", &reader.metrics[metric]));
+    PROFDB_TRY(profdb_sampled_metric(source->sink, "wall", "ns", &reader.metrics[WALL]));
+    if (reader.metric_count > CPU)
+        PROFDB_TRY(profdb_sampled_metric(source->sink, "cpu", "ns", &reader.metrics[CPU]));
     struct profdb_sample sample;
     PROFDB_TRY(profdb_sampled_start(source->sink, &sample));
     return reader.indent_step ? add_call_graph(&reader, &sample)

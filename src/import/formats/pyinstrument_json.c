@@ -59,7 +59,7 @@ static profdb_error *open_node(struct reader *reader)
 
 static profdb_error *spool_node(struct reader *reader, struct node *node)
 {
-    int64_t self;
+    int64_t self, printed = node->time;
     PROFDB_TRY(
         profdb_sampled_self(reader->sink, &node->time, node->children, node->rounding, &self));
     struct profdb_record record = {.key = node->position,
@@ -74,7 +74,8 @@ static profdb_error *spool_node(struct reader *reader, struct node *node)
     if (reader->open.count == 1)
         return NULL;
     struct node *parent = node - 1;
-    parent->rounding += ROUNDING;
+    PROFDB_TRY(profdb_number_add(&parent->rounding, ROUNDING));
+    PROFDB_TRY(profdb_number_add(&parent->rounding, node->time - printed));
     return profdb_number_add(&parent->children, node->time);
 }
 

@@ -4,7 +4,7 @@
  *
  * The count follows the last space. A frame's line is where it was sampled, so it is not kept.
  */
-#include "base/array.h"
+#include "base/intern.h"
 #include "base/number.h"
 #include "import/sampled.h"
 
@@ -18,8 +18,17 @@ struct reader {
     /* By path. Held back because a later line's fraction may change the unit of them all. */
     PROFDB_ARRAY(struct path)
     paths;
-    int power; /* of ten, by which weights are multiplied */
+    int power;                        /* of ten, by which weights are multiplied */
+    struct profdb_intern frames;      /* as written, so that each is taken apart once */
+    PROFDB_ARRAY(uint32_t) functions; /* of those */
 };
+
+static void profdb_reader_cleanup(struct reader *reader)
+{
+    free(reader->paths.items);
+    profdb_intern_cleanup(&reader->frames);
+    free(reader->functions.items);
+}
 
 /* Splits a line into its stack, which may be empty, and its count. */
 static bool split_count(struct profdb_text line, struct profdb_text *stack,
@@ -87,7 +96,21 @@ static struct profdb_frame unpack(struct profdb_text packed)
     return frame;
 }
 
-static profdb_error *read_stack(struct profdb_sink *sink, struct profdb_text stack, uint32_t *path)
+static profdb_error *find_function(struct reader *reader, struct profdb_text name,
+                                   uint32_t *function)
+{
+    uint32_t known;
+    PROFDB_TRY(profdb_intern_add(&reader->frames, name, &known));
+    if (known < reader->functions.count) {
+        *function = reader->functions.items[known];
+        return NULL;
+    }
+    struct profdb_frame frame = unpack(name.length ? name : profdb_text_of("[unknown]"));
+    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, function));
+    return PROFDB_PUSH(&reader->functions, *function);
+}
+
+static profdb_error *read_stack(struct reader *reader, struct profdb_text stack, uint32_t *path)
 {
     bool spaced = is_spaced(stack);
     const char *end = stack.data + stack.length;
@@ -98,10 +121,9 @@ static profdb_error *read_stack(struct profdb_sink *sink, struct profdb_text sta
         struct profdb_text name =
             profdb_text_trim(profdb_text_between(at, separator ? separator : end));
         at = separator ? separator + 1 : end;
-        struct profdb_frame frame = unpack(name.length ? name : profdb_text_of("[unknown]"));
         uint32_t function;
-        PROFDB_TRY(profdb_sink_function(sink, &frame, &function));
-        PROFDB_TRY(profdb_sink_path(sink, *path, function, path));
+        PROFDB_TRY(find_function(reader, name, &function));
+        PROFDB_TRY(profdb_sink_path(reader->sink, *path, function, path));
     }
     return NULL;
 }
@@ -131,7 +153,7 @@ static profdb_error *add_stack(struct reader *reader, struct profdb_text stack,
     PROFDB_TRY(read_weight(reader, count, &weight));
     if (!stack.length)
         return profdb_sink_routine(reader->sink, PROFDB_ROUTINE_EMPTY_STACK, 1);
-    PROFDB_TRY(read_stack(reader->sink, stack, &path));
+    PROFDB_TRY(read_stack(reader, stack, &path));
     PROFDB_TRY(PROFDB_EXTEND(&reader->paths, (size_t)path + 1));
     reader->paths.items[path].seen = true;
     return profdb_number_add(&reader->paths.items[path].weight, weight);
@@ -233,20 +255,13 @@ static profdb_error *refuse_differential(struct profdb_input *input)
     return NULL;
 }
 
-static profdb_error *read_lines(struct reader *reader, const struct profdb_source *source)
-{
-    PROFDB_TRY(refuse_differential(source->input));
-    for (struct profdb_text line; profdb_input_line(source->input, &line);)
-        PROFDB_TRY(read_line(reader, source, profdb_text_trim(line)));
-    return add_samples(reader);
-}
-
 static profdb_error *read_folded(const struct profdb_source *source)
 {
-    struct reader reader = {.sink = source->sink};
-    profdb_error *error = read_lines(&reader, source);
-    free(reader.paths.items);
-    return error;
+    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink};
+    PROFDB_TRY(refuse_differential(source->input));
+    for (struct profdb_text line; profdb_input_line(source->input, &line);)
+        PROFDB_TRY(read_line(&reader, source, profdb_text_trim(line)));
+    return add_samples(&reader);
 }
 
 const struct profdb_format profdb_format_folded = {

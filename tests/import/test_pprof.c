@@ -29,6 +29,12 @@ static void names_a_bare_location_by_its_address(void **state)
     assert_query(*state, "SELECT name, library FROM function", "0x7f|main");
 }
 
+static void a_metric_of_zeros_totals_zero(void **state)
+{
+    assert_ok(try_import_bytes(*state, TYPE "\x12\x04\x08\x01\x10\x00" TABLES));
+    assert_query(*state, "SELECT name, total FROM metric", "wait|0");
+}
+
 static void makes_labels_attributes(void **state)
 {
     assert_ok(try_import_bytes(*state, TYPE "\x12\x16\x08\x01\x10\x05"
@@ -91,6 +97,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(reads_tables_in_any_order),
         FIXTURE_TEST(names_a_bare_location_by_its_address),
+        FIXTURE_TEST(a_metric_of_zeros_totals_zero),
         FIXTURE_TEST(makes_labels_attributes),
         FIXTURE_TEST(keeps_what_is_whole),
         FIXTURE_TEST(refuses_damage),

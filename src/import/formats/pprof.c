@@ -39,6 +39,7 @@ struct sample_type {
     uint64_t name, unit; /* strings */
     uint32_t metric;
     int64_t scale; /* to nanoseconds, or 1 */
+    bool has_cost;
 };
 
 struct label {
@@ -63,6 +64,7 @@ struct reader {
     profdb_protobuf_numbers stack, values;
     PROFDB_ARRAY(struct label) labels;
     struct profdb_buffer scratch;
+    uint32_t last_path;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -353,8 +355,23 @@ static profdb_error *add_values(struct reader *reader)
         if (__builtin_mul_overflow(value, reader->types.items[i].scale, &reader->sample.self))
             return profdb_number_overflow();
         reader->sample.metric = reader->types.items[i].metric;
+        reader->types.items[i].has_cost |= value > 0;
         if (value)
             PROFDB_TRY(profdb_sink_sample(reader->sink, &reader->sample));
+    }
+    reader->last_path = reader->sample.path;
+    return NULL;
+}
+
+/* Zeros are not stored, but a metric that has nothing else was still recorded: its total is 0. */
+static profdb_error *add_zero_totals(struct reader *reader)
+{
+    struct profdb_sample zero = {
+        .thread = reader->sample.thread, .path = reader->last_path, .calls = PROFDB_UNKNOWN};
+    for (size_t i = 0; zero.path != PROFDB_NONE && i < reader->types.count; i++) {
+        zero.metric = reader->types.items[i].metric;
+        if (!reader->types.items[i].has_cost)
+            PROFDB_TRY(profdb_sink_sample(reader->sink, &zero));
     }
     return NULL;
 }
@@ -389,7 +406,7 @@ static profdb_error *read_pprof(const struct profdb_source *source)
         [PROFILE_LOCATION] = read_location,
         [PROFILE_FUNCTION] = read_function,
     };
-    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink};
+    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .last_path = PROFDB_NONE};
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
     PROFDB_TRY(read_fields(&reader, source->input));
     reader.cut_short |= source->input->gzip_cut;
@@ -400,6 +417,7 @@ static profdb_error *read_pprof(const struct profdb_source *source)
          profdb_spool_pop(reader.spool))
         PROFDB_TRY(readers[record->tag](&reader, record->payload));
     PROFDB_TRY(profdb_spool_check(reader.spool));
+    PROFDB_TRY(add_zero_totals(&reader));
     return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, reader.cut_short);
 }
 

@@ -235,10 +235,15 @@ static profdb_error *read_other(struct reader *reader, struct profdb_text line)
 
 static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 {
+    while (profdb_text_strip_suffix(&line, " "))
+        continue;
     struct profdb_text rest = line;
     struct profdb_text level = next_field(&rest), id = next_field(&rest), type = next_field(&rest);
     struct profdb_text seconds = next_field(&rest);
-    next_field(&rest);
+    bool is_whole_exit = next_field(&rest).length && profdb_text_is(type, "1");
+    /* Any other record without its line break may have been cut within a value. */
+    if (reader->input->line_unended && !is_whole_exit && !profdb_text_starts(line, "TRACE END"))
+        return NULL;
     if (!reader->traces)
         return read_other(reader, line);
     if (!level.length && !id.length && !type.length && seconds.length) {
@@ -288,10 +293,8 @@ static profdb_error *read_trace(const struct profdb_source *source)
     PROFDB_AUTO(reader)
     struct reader reader = {
         .sink = source->sink, .input = source->input, .stack = {.sink = source->sink}};
-    /* A record without its line break was cut, and could be misread. */
     for (struct profdb_text line; profdb_input_line(reader.input, &line);)
-        if (!reader.input->line_unended || profdb_text_starts(line, "TRACE END"))
-            PROFDB_TRY(read_line(&reader, line));
+        PROFDB_TRY(read_line(&reader, line));
     PROFDB_TRY(end_trace(&reader));
     return report(&reader);
 }

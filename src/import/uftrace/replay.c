@@ -402,7 +402,7 @@ static profdb_error *report(const struct replay *replay)
     const struct counts *counts = &replay->counts;
     PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_CUT_SHORT, counts->cut));
     PROFDB_TRY(profdb_sink_repair(
-        sink, "record that uftrace lost: its call is missing or cut short", counts->lost));
+        sink, "record that uftrace lost: the calls there are missing or merged", counts->lost));
     PROFDB_TRY(profdb_sink_repair(sink, "call whose return was not recorded: closed when last seen",
                                   counts->unclosed));
     PROFDB_TRY(

@@ -1,0 +1,265 @@
+#include "import/csv/call.h"
+
+#include "base/attrs.h"
+#include "base/json.h"
+#include "base/number.h"
+#include "import/format.h"
+
+#include <math.h>
+
+static struct profdb_text cell_of(const struct profdb_csv_calls *calls, enum profdb_csv_role role)
+{
+    return profdb_csv_row_cell(calls->row, calls->header->columns[role]);
+}
+
+/* An export puts an apostrophe before text that a spreadsheet would take for a formula. */
+static struct profdb_text text_of(const struct profdb_csv_calls *calls, enum profdb_csv_role role)
+{
+    struct profdb_text text = cell_of(calls, role);
+    if (calls->header->is_export && text.length > 1 && strchr("=+-@'\t\r", text.data[1]))
+        profdb_text_strip_prefix(&text, "'");
+    return text;
+}
+
+static profdb_error *bad_cell(const struct profdb_csv_calls *calls, enum profdb_csv_role role,
+                              const char *complaint)
+{
+    uint32_t column = (uint32_t)calls->header->columns[role];
+    return PROFDB_BAD_INPUT("\"%.*s\" in column \"%.80s\" %s", PROFDB_SHOW(cell_of(calls, role)),
+                            profdb_intern_text(&calls->header->names, column).data, complaint);
+}
+
+/* PROFDB_UNKNOWN for an empty cell. Leaves the number, plainly spelt, in `calls->scratch`. */
+static profdb_error *read_number(struct profdb_csv_calls *calls, enum profdb_csv_role role,
+                                 int power, int64_t *value)
+{
+    struct profdb_text cell = cell_of(calls, role);
+    *value = PROFDB_UNKNOWN;
+    profdb_buffer_clear(&calls->scratch);
+    if (!cell.length)
+        return NULL;
+    enum profdb_csv_marks mark = calls->judge->marks.items[calls->header->columns[role]];
+    if (!mark)
+        return bad_cell(calls, role, "is not a number");
+    profdb_csv_number_append(&calls->scratch, cell, mark);
+    PROFDB_TRY(profdb_buffer_check(&calls->scratch));
+    if (!profdb_number_scaled(profdb_buffer_text(&calls->scratch), power, value))
+        return bad_cell(calls, role,
+                        power ? "is too large for 64 bits of nanoseconds; is the unit right?"
+                              : "is too large for 64 bits");
+    return NULL;
+}
+
+/* A line, an id or a depth; 0 for an empty cell. */
+static profdb_error *read_count(struct profdb_csv_calls *calls, enum profdb_csv_role role,
+                                int64_t *value)
+{
+    PROFDB_TRY(read_number(calls, role, 0, value));
+    if (*value == PROFDB_UNKNOWN)
+        *value = 0;
+    const char *point = strchr(profdb_buffer_string(&calls->scratch), '.');
+    if (point && point[strspn(point, ".0")] && !strpbrk(point, "eE"))
+        return bad_cell(calls, role, "is not a whole number");
+    return *value < 0 ? bad_cell(calls, role, "is negative") : NULL;
+}
+
+struct time {
+    int64_t nanoseconds; /* PROFDB_UNKNOWN for an empty cell */
+    int64_t last_place;  /* the power of ten, in nanoseconds, of its last digit */
+};
+
+static profdb_error *read_time(struct profdb_csv_calls *calls, enum profdb_csv_role role,
+                               struct time *time)
+{
+    int power = calls->header->powers[role];
+    PROFDB_TRY(read_number(calls, role, power, &time->nanoseconds));
+    const char *digits = profdb_buffer_string(&calls->scratch);
+    const char *point = strchr(digits, '.'), *letter = strpbrk(point ? point : digits, "eE");
+    const char *end = letter ? letter : digits + calls->scratch.length;
+    int64_t decimals = point ? end - point - 1 : 0;
+    int64_t exponent = letter ? strtol(letter + 1, NULL, 10) : 0;
+    time->last_place = power + exponent - decimals;
+    /* How a spreadsheet saves an integer of twelve digits or more, unless it is told otherwise. */
+    if (letter && *letter == 'E' && exponent >= 11 && decimals >= 3 && decimals <= 5)
+        return bad_cell(calls, role,
+                        "has been rounded by a spreadsheet; import the original file, "
+                        "or format the column as a number without an exponent");
+    return NULL;
+}
+
+/* Whether rounding explains the difference: to the digits written, or to those of a double. */
+static bool agree(int64_t difference, const struct time times[PROFDB_CSV_TIMES])
+{
+    double slack = 2 + ldexp(fabs((double)times[PROFDB_CSV_END].nanoseconds), -50);
+    for (int role = 0; role < PROFDB_CSV_TIMES && difference; role++)
+        slack += pow(10, (double)times[role].last_place);
+    return fabs((double)difference) <= slack;
+}
+
+/* A spreadsheet's row of totals is named so, and its times are the sums of those above it. A
+ * function may have such a name, but hardly those times. */
+static bool is_total(struct profdb_csv_calls *calls, const struct time times[PROFDB_CSV_TIMES])
+{
+    static const char *const names[] = {"",    "total", "totals", "grand total",
+                                        "sum", "summe", "gesamt"};
+    bool adds_up = calls->rows >= 2 && !calls->header->is_export, shows_sum = false;
+    for (int role = 0; role < PROFDB_CSV_TIMES; role++) {
+        if (times[role].nanoseconds == PROFDB_UNKNOWN)
+            continue;
+        uint64_t time = (uint64_t)times[role].nanoseconds;
+        uint64_t rounding = times[role].last_place < 0 ? calls->rows : 0;
+        adds_up &= time - calls->sums[role] + rounding <= 2 * rounding;
+        shows_sum |= time != 0;
+        calls->sums[role] += time;
+    }
+    calls->rows++;
+    struct profdb_text name = cell_of(calls, PROFDB_CSV_FUNCTION);
+    profdb_text_strip_suffix(&name, ":");
+    for (size_t i = 0; adds_up && shows_sum && i < PROFDB_COUNT(names); i++)
+        if (profdb_text_is_nocase(name, names[i]))
+            return true;
+    return false;
+}
+
+static profdb_error *read_span(const struct profdb_csv_calls *calls,
+                               const struct time times[PROFDB_CSV_TIMES], struct profdb_event *call)
+{
+    int64_t end = times[PROFDB_CSV_END].nanoseconds;
+    int64_t duration = times[PROFDB_CSV_DURATION].nanoseconds;
+    call->time = times[PROFDB_CSV_START].nanoseconds;
+    if (call->time == PROFDB_UNKNOWN || (end == PROFDB_UNKNOWN && duration == PROFDB_UNKNOWN))
+        return PROFDB_BAD_INPUT("the row for \"%.*s\" has no %s; fill it in, or remove the row",
+                                PROFDB_SHOW(cell_of(calls, PROFDB_CSV_FUNCTION)),
+                                call->time == PROFDB_UNKNOWN ? "start" : "end or duration");
+    if (duration < 0 && duration != PROFDB_UNKNOWN)
+        return bad_cell(calls, PROFDB_CSV_DURATION, "is negative");
+    if (end == PROFDB_UNKNOWN) {
+        call->duration = duration;
+        return __builtin_add_overflow(call->time, duration, &end) ? profdb_number_overflow() : NULL;
+    }
+    if (end < call->time)
+        return bad_cell(calls, PROFDB_CSV_END, "is before the start");
+    if (__builtin_sub_overflow(end, call->time, &call->duration))
+        return profdb_number_overflow();
+    if (duration != PROFDB_UNKNOWN && !agree(call->duration - duration, times))
+        return bad_cell(calls, PROFDB_CSV_DURATION,
+                        "is not the end less the start; rename the column that should not count");
+    return NULL;
+}
+
+static profdb_error *read_function(struct profdb_csv_calls *calls, uint32_t *function)
+{
+    struct profdb_frame frame = {.name = text_of(calls, PROFDB_CSV_FUNCTION),
+                                 .file = text_of(calls, PROFDB_CSV_FILE),
+                                 .library = text_of(calls, PROFDB_CSV_LIBRARY)};
+    if (!frame.name.length && !calls->header->is_export)
+        return PROFDB_BAD_INPUT("the row names no function; fill it in, or remove the row");
+    PROFDB_TRY(read_count(calls, PROFDB_CSV_LINE, &frame.line));
+    return profdb_sink_function(calls->sink, &frame, function);
+}
+
+static profdb_error *read_thread(struct profdb_csv_calls *calls, uint32_t *thread)
+{
+    struct profdb_text cell = text_of(calls, PROFDB_CSV_THREAD);
+    uint32_t index;
+    PROFDB_TRY(profdb_intern_add(&calls->thread_cells, cell, &index));
+    if (index == calls->threads.count) {
+        int64_t number;
+        PROFDB_TRY(profdb_sink_thread(calls->sink, (struct profdb_text){0}, cell, thread));
+        if (cell.length && !profdb_number_integer(cell, &number))
+            PROFDB_TRY(profdb_sink_name_thread(calls->sink, *thread, cell));
+        PROFDB_TRY(PROFDB_PUSH(&calls->threads, *thread));
+    }
+    *thread = calls->threads.items[index];
+    return NULL;
+}
+
+static void add_attribute(struct profdb_csv_calls *calls, size_t column)
+{
+    struct profdb_text cell = calls->row->cells.items[column];
+    enum profdb_csv_marks mark = calls->judge->marks.items[column];
+    profdb_attrs_key(&calls->attrs, profdb_intern_text(&calls->header->names, (uint32_t)column));
+    if (mark)
+        profdb_csv_number_append(&calls->attrs, cell, mark);
+    else if (profdb_text_is_nocase(cell, "true") || profdb_text_is_nocase(cell, "false"))
+        profdb_buffer_puts(&calls->attrs, cell.length == strlen("true") ? "true" : "false");
+    else
+        calls->not_utf8 += profdb_attrs_quote(&calls->attrs, cell);
+}
+
+static profdb_error *merge_object(struct profdb_csv_calls *calls, struct profdb_text cell)
+{
+    PROFDB_AUTO(input) struct profdb_input *input = NULL;
+    PROFDB_TRY(profdb_input_of_text(cell, &input));
+    PROFDB_AUTO(json) struct profdb_json json = {.input = input};
+    if (profdb_json_peek(&json) != PROFDB_JSON_OBJECT)
+        return bad_cell(calls, PROFDB_CSV_ATTRS, "is not a JSON object");
+    profdb_buffer_clear(&calls->scratch);
+    profdb_json_copy(&json, &calls->scratch);
+    if (profdb_json_peek(&json) != PROFDB_JSON_END)
+        profdb_json_expected(&json, "the end of the cell");
+    PROFDB_TRY(profdb_error_at(profdb_json_check(&json), "column \"attrs\""));
+    calls->not_utf8 += json.invalid_utf8;
+    profdb_attrs_merge(&calls->attrs, profdb_buffer_text(&calls->scratch));
+    return profdb_buffer_check(&calls->scratch);
+}
+
+static profdb_error *read_attributes(struct profdb_csv_calls *calls, struct profdb_text *attrs)
+{
+    const struct profdb_csv_header *header = calls->header;
+    profdb_buffer_clear(&calls->attrs);
+    for (size_t i = 0; i < calls->row->cells.count; i++) {
+        struct profdb_text cell = calls->row->cells.items[i];
+        if (!cell.length)
+            continue;
+        if (i >= header->roles.count)
+            return PROFDB_BAD_INPUT("the row has more cells than the header's %zu; put quotes "
+                                    "around a cell that holds the separator",
+                                    header->roles.count);
+        if (header->roles.items[i] == PROFDB_CSV_ATTRIBUTE)
+            add_attribute(calls, i);
+    }
+    profdb_attrs_close(&calls->attrs);
+    if (cell_of(calls, PROFDB_CSV_ATTRS).length)
+        PROFDB_TRY(merge_object(calls, cell_of(calls, PROFDB_CSV_ATTRS)));
+    *attrs = profdb_buffer_text(&calls->attrs);
+    return profdb_buffer_check(&calls->attrs);
+}
+
+profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls)
+{
+    struct profdb_event call = {.type = PROFDB_EVENT_WHOLE};
+    PROFDB_TRY(read_attributes(calls, &call.attrs));
+    struct time times[PROFDB_CSV_TIMES];
+    for (int role = 0; role < PROFDB_CSV_TIMES; role++)
+        PROFDB_TRY(read_time(calls, role, &times[role]));
+    if (is_total(calls, times))
+        return profdb_sink_routine(calls->sink, "row of totals: left out", 1);
+    PROFDB_TRY(read_span(calls, times, &call));
+    PROFDB_TRY(read_function(calls, &call.function));
+    PROFDB_TRY(read_thread(calls, &call.thread));
+    if (!calls->header->is_export)
+        return profdb_sink_event(calls->sink, &call);
+
+    int64_t id, depth;
+    PROFDB_TRY(read_count(calls, PROFDB_CSV_ID, &id));
+    PROFDB_TRY(read_count(calls, PROFDB_CSV_DEPTH, &depth));
+    PROFDB_TRY(read_count(calls, PROFDB_CSV_CPU, &call.cpu));
+    call.has_cpu = cell_of(calls, PROFDB_CSV_CPU).length;
+    return profdb_csv_nesting_add(&calls->nesting, &call, id, depth);
+}
+
+profdb_error *profdb_csv_calls_finish(struct profdb_csv_calls *calls)
+{
+    PROFDB_TRY(profdb_csv_nesting_finish(&calls->nesting));
+    return profdb_sink_repair(calls->sink, PROFDB_REPAIR_NOT_UTF8, calls->not_utf8);
+}
+
+void profdb_csv_calls_cleanup(struct profdb_csv_calls *calls)
+{
+    profdb_csv_nesting_cleanup(&calls->nesting);
+    profdb_buffer_cleanup(&calls->attrs);
+    profdb_buffer_cleanup(&calls->scratch);
+    profdb_intern_cleanup(&calls->thread_cells);
+    free(calls->threads.items);
+}

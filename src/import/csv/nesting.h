@@ -1,0 +1,29 @@
+/* Nests the rows of our own exports by their depth. Times alone cannot say where a call of no
+ * length belongs, or which of two calls with the same times is the parent.
+ *
+ * Rows may have been sorted or deleted since: they are put in order here, and a row is never nested
+ * in one whose times do not hold it.
+ */
+#ifndef PROFDB_IMPORT_CSV_NESTING_H
+#define PROFDB_IMPORT_CSV_NESTING_H
+
+#include "base/buffer.h"
+#include "base/spool.h"
+#include "store/sink.h"
+
+struct profdb_csv_nesting {
+    struct profdb_sink *sink;
+    struct profdb_spool *calls;
+    struct profdb_buffer record;
+};
+
+/* `call` is a whole event, whose end is in range. */
+PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_add(struct profdb_csv_nesting *nesting,
+                                                       const struct profdb_event *call, int64_t id,
+                                                       int64_t depth);
+
+/* Hands all the calls to the sink. */
+PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting);
+void profdb_csv_nesting_cleanup(struct profdb_csv_nesting *nesting);
+
+#endif

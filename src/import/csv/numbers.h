@@ -1,0 +1,27 @@
+/* Numbers as spreadsheets write them: 1234.5, 1,234.5, 1.234,5, 1 234,5.
+ *
+ * Most show their own decimal mark. "1,234" and "1.234" do not, and take the mark that the cells
+ * around them show.
+ */
+#ifndef PROFDB_IMPORT_CSV_NUMBERS_H
+#define PROFDB_IMPORT_CSV_NUMBERS_H
+
+#include "base/buffer.h"
+
+/* A set of decimal marks. */
+enum profdb_csv_marks {
+    PROFDB_CSV_NO_MARK = 0,
+    PROFDB_CSV_POINT = 1,
+    PROFDB_CSV_COMMA = 2,
+    PROFDB_CSV_EITHER = 3,   /* a number with both, and not the same one */
+    PROFDB_CSV_UNMARKED = 4, /* a number that has neither */
+};
+
+/* The marks with which a cell is a number. */
+enum profdb_csv_marks profdb_csv_number_marks(struct profdb_text cell);
+
+/* Appends a cell as a JSON number, with the digits that it has. It must be one with that mark. */
+void profdb_csv_number_append(struct profdb_buffer *out, struct profdb_text cell,
+                              enum profdb_csv_marks mark);
+
+#endif

@@ -256,6 +256,15 @@ static void tells_apart_libraries_opened_at_one_address(void **state)
     assert_contains(repairs_text(*state), "1 x function without a symbol");
 }
 
+static void names_python_functions(void **state)
+{
+    put_file(*state, "python.fake.sym", "1 T __main__.<module>\n2 T price\n3 ? __sym_end\n");
+    put(ENTRY, 1, 0, 1);
+    put_call(2, 3, 1, 2);
+    put(EXIT, 4, 0, 1);
+    assert_calls(*state, "function, depth", "__main__.<module>|0, price|1");
+}
+
 static void keeps_the_tree_where_records_were_lost(void **state)
 {
     put(ENTRY, 100, 0, MAIN);
@@ -411,6 +420,7 @@ int main(void)
         FOLDER_TEST(unwinds_at_a_longjmp),
         FOLDER_TEST(follows_fork_and_exec),
         FOLDER_TEST(tells_apart_libraries_opened_at_one_address),
+        FOLDER_TEST(names_python_functions),
         FOLDER_TEST(keeps_the_tree_where_records_were_lost),
         FOLDER_TEST(reads_stacks_deeper_than_a_record_can_say),
         FOLDER_TEST(takes_counters_from_events),

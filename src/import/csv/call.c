@@ -91,7 +91,7 @@ static profdb_error *read_time(struct profdb_csv_calls *calls, enum profdb_csv_r
 static bool agree(int64_t difference, const struct time times[PROFDB_CSV_TIMES])
 {
     double slack = 2 + ldexp(fabs((double)times[PROFDB_CSV_END].nanoseconds), -50);
-    for (int role = 0; role < PROFDB_CSV_TIMES && difference; role++)
+    for (unsigned role = 0; role < PROFDB_CSV_TIMES && difference; role++)
         slack += pow(10, (double)times[role].last_place);
     return fabs((double)difference) <= slack;
 }
@@ -103,7 +103,7 @@ static bool is_total(struct profdb_csv_calls *calls, const struct time times[PRO
     static const char *const names[] = {"",    "total", "totals", "grand total",
                                         "sum", "summe", "gesamt"};
     bool adds_up = calls->rows >= 2 && !calls->header->is_export, shows_sum = false;
-    for (int role = 0; role < PROFDB_CSV_TIMES; role++) {
+    for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++) {
         if (times[role].nanoseconds == PROFDB_UNKNOWN)
             continue;
         uint64_t time = (uint64_t)times[role].nanoseconds;
@@ -231,7 +231,7 @@ profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls)
     struct profdb_event call = {.type = PROFDB_EVENT_WHOLE};
     PROFDB_TRY(read_attributes(calls, &call.attrs));
     struct time times[PROFDB_CSV_TIMES];
-    for (int role = 0; role < PROFDB_CSV_TIMES; role++)
+    for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++)
         PROFDB_TRY(read_time(calls, role, &times[role]));
     if (is_total(calls, times))
         return profdb_sink_routine(calls->sink, "row of totals: left out", 1);

@@ -48,7 +48,7 @@ static bool is_time(struct profdb_text name, const char *word, int *power)
 
 static enum profdb_csv_role role_of(struct profdb_text name, int *power)
 {
-    for (int role = 0; role <= PROFDB_CSV_LIBRARY; role++)
+    for (unsigned role = 0; role <= PROFDB_CSV_LIBRARY; role++)
         if (role < PROFDB_CSV_TIMES ? is_time(name, role_names[role], power)
                                     : profdb_text_is_nocase(name, role_names[role]))
             return role;
@@ -132,7 +132,7 @@ static void claim(struct profdb_csv_header *header, enum profdb_csv_role role, c
 /* Our exports are known by having all of their columns. */
 static bool is_export(const struct profdb_csv_header *header)
 {
-    for (int role = PROFDB_CSV_FUNCTION; role < PROFDB_CSV_ATTRIBUTE; role++)
+    for (unsigned role = PROFDB_CSV_FUNCTION; role < PROFDB_CSV_ATTRIBUTE; role++)
         if (find_column(header, role_names[role]) == SIZE_MAX)
             return false;
     return find_column(header, "start_ns") != SIZE_MAX &&
@@ -145,7 +145,7 @@ static profdb_error *settle_units(struct profdb_csv_header *header, const char *
     if (time_unit && !profdb_number_time_unit(profdb_text_of(time_unit), &given))
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "\"%.80s\" is not a time unit; use ns, us, ms or s", time_unit);
-    for (int role = 0; role < PROFDB_CSV_TIMES; role++) {
+    for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++) {
         if (header->columns[role] == SIZE_MAX || header->powers[role] != NO_UNIT)
             continue;
         header->powers[role] = given;
@@ -166,7 +166,7 @@ profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
         return profdb_error_new(PROFDB_ERROR_LIMIT, "the header is past the limit of %d columns",
                                 PROFDB_CSV_MAX_COLUMNS);
     size_t *columns = header->columns;
-    for (int role = 0; role < PROFDB_CSV_ATTRIBUTE; role++)
+    for (unsigned role = 0; role < PROFDB_CSV_ATTRIBUTE; role++)
         columns[role] = SIZE_MAX;
     for (size_t i = 0; i < row->cells.count; i++) {
         struct profdb_text name = row->cells.items[i];
@@ -175,7 +175,7 @@ profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
         PROFDB_TRY(add_column(header, profdb_text_trim(name)));
     }
     header->is_export = is_export(header);
-    for (int role = PROFDB_CSV_ID; header->is_export && role < PROFDB_CSV_ATTRIBUTE; role++)
+    for (unsigned role = PROFDB_CSV_ID; header->is_export && role < PROFDB_CSV_ATTRIBUTE; role++)
         claim(header, role, role_names[role]);
     if (columns[PROFDB_CSV_FUNCTION] == SIZE_MAX)
         claim(header, PROFDB_CSV_FUNCTION, "name");

@@ -121,7 +121,7 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
 
     PROFDB_AUTO(buffer) struct profdb_buffer info = {0};
     PROFDB_TRY(profdb_uftrace_folder_load(&folder, "info", &info));
-    struct header header;
+    struct header header = {0};
     PROFDB_TRY(read_header(profdb_buffer_text(&info), &header));
     PROFDB_AUTO(uftrace_specs) struct profdb_uftrace_specs *specs = NULL;
     PROFDB_TRY(profdb_uftrace_specs_new(

@@ -129,6 +129,7 @@ static profdb_error *read_values(struct reader *reader, struct profdb_text text,
         struct profdb_text rest = text;
         profdb_buffer_clear(&values->json);
         values->unfinished = values->not_utf8 = false;
+        values->failures = 0;
         if (!returned)
             put_parameters(reader, rest);
         else if (rest.length)

@@ -249,13 +249,18 @@ static bool names_module(const struct request *request, struct profdb_text item)
     return item.length <= base.length && memcmp(item.data, base.data, item.length) == 0;
 }
 
+static bool matches(const struct rule *rule, const char *name)
+{
+    const char *pattern = profdb_buffer_string(&rule->pattern);
+    if (rule->kind == REGEX)
+        return regexec(&rule->regex, name, 0, NULL, 0) == 0;
+    return rule->kind == GLOB ? fnmatch(pattern, name, 0) == 0 : strcmp(pattern, name) == 0;
+}
+
 /* uftrace ignores all of a rule that has a malformed field. */
 static bool applies(const struct request *request, const struct rule *rule, bool *has_fields)
 {
-    const char *pattern = profdb_buffer_string(&rule->pattern);
-    if (rule->kind == PLAIN  ? strcmp(pattern, request->name)
-        : rule->kind == GLOB ? fnmatch(pattern, request->name, 0)
-                             : regexec(&rule->regex, request->name, 0, NULL, 0))
+    if (!matches(rule, request->name))
         return false;
     for (struct profdb_text rest = rule->items, item; profdb_text_field(&rest, ',', &item);) {
         struct profdb_uftrace_field field;

@@ -100,7 +100,10 @@ static profdb_error *read_map(struct profdb_uftrace_tasks *tasks,
     struct profdb_text rest = profdb_buffer_text(&file), line;
     for (int number = 1; profdb_uftrace_line(&rest, &line); number++)
         PROFDB_TRY(profdb_error_at(add_mapping(tasks, session, line), "%s:%d", name, number));
-    return NULL;
+    /* The functions of a Python script are numbered from 1, in a module that no map lists. */
+    if (!profdb_uftrace_folder_has(tasks->folder, "python.fake.sym"))
+        return NULL;
+    return add_mapping(tasks, session, profdb_text_of("0-400000 rwxp 0 0 0 python.fake"));
 }
 
 static profdb_error *add_task(struct reader *reader, struct profdb_uftrace_task task)
@@ -147,7 +150,7 @@ static profdb_error *find_task(const struct reader *reader, uint32_t tid,
 
 static profdb_error *add_thread(struct reader *reader, const struct line *line)
 {
-    struct profdb_uftrace_task task;
+    struct profdb_uftrace_task task = {0};
     PROFDB_TRY(find_task(reader, line->pid, &task));
     if (line->tid == line->pid)
         return NULL;
@@ -160,7 +163,7 @@ static profdb_error *add_thread(struct reader *reader, const struct line *line)
 static profdb_error *add_child(struct reader *reader, const struct line *line)
 {
     /* A daemon's parent may be gone before it asks, and then some other process is named. */
-    struct profdb_uftrace_task task;
+    struct profdb_uftrace_task task = {0};
     bool known = profdb_map_get(&reader->latest, line->ppid) != PROFDB_NONE;
     if (!known && reader->tasks->tasks.count)
         task = PROFDB_LAST(&reader->tasks->tasks);
@@ -175,7 +178,7 @@ static profdb_error *add_child(struct reader *reader, const struct line *line)
 static profdb_error *add_library(struct reader *reader, const struct line *line)
 {
     struct profdb_uftrace_tasks *tasks = reader->tasks;
-    struct profdb_uftrace_task opener;
+    struct profdb_uftrace_task opener = {0};
     PROFDB_TRY(find_task(reader, line->tid, &opener));
     struct profdb_uftrace_mapping mapping = {
         .start = line->base, .pid = opener.pid, .time = line->time};

@@ -4,6 +4,7 @@
 #include "base/number.h"
 
 enum {
+    MAX_FAILURES = 16, /* each may have searched all the rest of the record */
     MAX_NESTING = 64 /* Xdebug's default is 3; a deeper value is kept as text */
 };
 
@@ -261,7 +262,8 @@ void profdb_xdebug_value_take(struct profdb_xdebug_values *values, struct profdb
     parser.rest = *rest;
     parser.depth = 0;
     size_t start = values->json.length;
-    if (values->unfinished || !take_value(&parser)) {
+    if (values->failures >= MAX_FAILURES || !take_value(&parser)) {
+        values->failures++;
         const char *tab = memchr(rest->data, '\t', rest->length), *end = rest->data + rest->length;
         parser.rest = profdb_text_between(tab ? tab : end, end);
         profdb_buffer_truncate(&values->json, start);

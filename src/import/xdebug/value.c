@@ -5,7 +5,7 @@
 
 enum {
     MAX_FAILURES = 16, /* each may have searched all the rest of the record */
-    MAX_NESTING = 64 /* Xdebug's default is 3; a deeper value is kept as text */
+    MAX_NESTING = 64   /* Xdebug's default is 3; a deeper value is kept as text */
 };
 
 struct container {

@@ -1,5 +1,9 @@
+-- In these views, a range that repeats an equality lets SQLite follow a join the other way, a
+-- unary plus keeps it from doing so, and likelihood() says that subtrees are mostly small.
+
 CREATE VIEW calls(
-  -- Calls with their names. Filter by id, run or thread.
+  -- Calls with their names. Filter by id, parent, thread or run. A filter by function reads every
+  -- call of the run, which view calls_by_function avoids.
   id, -- call.id
   run, -- run.id
   thread, -- thread.id
@@ -15,13 +19,51 @@ CREATE VIEW calls(
   self_cpu, -- cpu less that recorded beneath it; NULL if not recorded
   attrs -- JSON object; NULL if none
 ) AS
-SELECT call.id, thread.run, thread.id, call.id - call.parent_offset, path.depth,
+SELECT call.id, thread.run, thread.id, caller.id, path.depth,
        function.name, function.file, function.library,
        call.start, call.duration, call.self, call.cpu, call.self_cpu, call.attrs
 FROM call
-JOIN thread ON thread.id = call.thread AND call.id BETWEEN thread.first_call AND thread.last_call
-JOIN path ON path.id = call.path
-JOIN function ON function.id = path.function;
+JOIN path ON path.id = +call.path
+JOIN function ON function.id = +path.function
+JOIN thread ON thread.id = +call.thread AND call.id BETWEEN thread.first_call AND thread.last_call
+LEFT JOIN call AS caller ON caller.id = call.id - call.parent_offset
+  AND likelihood(call.id > caller.id, 0.004)
+  AND likelihood(call.id <= caller.id + caller.descendant_count, 0.004);
+
+CREATE VIEW calls_by_function(
+  -- The rows and columns of view calls, found through the index of calls. Filtered by function,
+  -- file or library, it costs little more than its answer; any other use is slow.
+  id, run, thread, parent, depth, function, file, library, start, duration, self, cpu, self_cpu,
+  attrs
+) AS
+SELECT +call.id, run.id, +call.thread, call.id - call.parent_offset,
+       (SELECT depth FROM path WHERE id = call.path),
+       function.name, function.file, function.library,
+       call.start, call.duration, call.self, call.cpu, call.self_cpu, call.attrs
+FROM function
+JOIN run
+JOIN _call_index AS entry ON entry.function = function.id AND entry.block IN (
+  WITH RECURSIVE blocks(number) AS (
+    SELECT run.first_call >> 13
+    UNION ALL
+    SELECT (SELECT min(block) FROM _call_index WHERE block > number)
+    FROM blocks
+    WHERE number < run.last_call >> 13)
+  SELECT number FROM blocks)
+JOIN call ON call.id IN (
+  -- A gap is one byte, or two if the first has its top bit set. unicode() reads only the bytes
+  -- without that bit, so the others are read by their hexadecimal digits.
+  WITH RECURSIVE found(id, at) AS (
+    SELECT (entry.block << 13) + entry.first, 1
+    UNION ALL
+    SELECT id + iif(substr(gaps, at, 1) < x'80', unicode(substr(gaps, at, 1)),
+                    instr('123456789ABCDEF', substr(hex(substr(gaps, at, 1)), 2))
+                    + instr('9ABCDEF', substr(hex(substr(gaps, at, 1)), 1, 1)) * 16
+                    + unicode(substr(gaps, at + 1, 1)) * 128),
+           at + iif(substr(gaps, at, 1) < x'80', 1, 2)
+    FROM found
+    WHERE at <= length(gaps))
+  SELECT id FROM found);
 
 CREATE VIEW descendants(
   -- Each call with itself and every call beneath it. Filter by call; to start from a descendant,
@@ -30,10 +72,12 @@ CREATE VIEW descendants(
   descendant, -- the id of that call, or of one beneath it
   distance -- 0 for the call itself, 1 for the calls that it made directly
 ) AS
-SELECT call.id, below.id, (SELECT depth FROM path WHERE id = below.path) - path.depth
+SELECT call.id, below.id,
+       (SELECT depth FROM path WHERE id = below.path)
+       - (SELECT depth FROM path WHERE id = call.path)
 FROM call
-JOIN path ON path.id = call.path
-JOIN call AS below ON below.id BETWEEN call.id AND call.id + call.descendant_count;
+JOIN call AS below ON likelihood(below.id >= call.id, 0.004)
+  AND likelihood(below.id <= call.id + call.descendant_count, 0.004);
 
 CREATE VIEW ancestors(
   -- Each call with itself and every call above it. Filter by call; to start from an ancestor,
@@ -42,7 +86,7 @@ CREATE VIEW ancestors(
   ancestor, -- the id of that call, or of one above it
   distance -- 0 for the call itself, 1 for its caller
 ) AS
-SELECT call.id, above.id,
+SELECT call.id, +above.id,
        (SELECT depth FROM path WHERE id = call.path)
        - (SELECT depth FROM path WHERE id = above.path)
 FROM call
@@ -63,7 +107,7 @@ CREATE VIEW path_ancestors(
   ancestor, -- the id of that stack, or of one that it begins with
   distance -- frames between them: 0 where they are the same
 ) AS
-SELECT path.id, above.id, path.depth - above.depth
+SELECT path.id, +above.id, path.depth - above.depth
 FROM path
 JOIN path AS above ON above.id IN (
   WITH RECURSIVE chain(id) AS (
@@ -125,3 +169,9 @@ SELECT metric.run, metric.name, nullif(rollup.name, ''),
 FROM metric
 JOIN _group_total AS rollup ON rollup.run = metric.run AND rollup.metric = metric.id
 WHERE rollup.level = 'library';
+
+-- The planner takes a table that it knows nothing of to have a million rows, which suits all but
+-- this one. Fuller statistics mislead it into indexing table call for the sake of a GROUP BY.
+ANALYZE sqlite_schema;
+INSERT INTO sqlite_stat1(tbl, idx, stat) VALUES ('run', NULL, '2');
+ANALYZE sqlite_schema;

@@ -21,7 +21,8 @@ WHERE id = ?1
 
 SELECT printf('thread %d comes from no source', id)
 FROM thread
-WHERE run = ?1 AND source NOT IN (SELECT position FROM source WHERE run = ?1);
+WHERE run = ?1 AND source IS NOT NULL
+  AND source NOT IN (SELECT position FROM source WHERE run = ?1);
 
 SELECT 'it has costs under a metric or a thread of another run'
 FROM (SELECT metric, thread FROM cost WHERE run = ?1
@@ -30,7 +31,7 @@ FROM (SELECT metric, thread FROM cost WHERE run = ?1
       UNION ALL SELECT metric, NULL FROM _function_total WHERE run = ?1
       UNION ALL SELECT metric, NULL FROM _group_total WHERE run = ?1)
 WHERE metric NOT IN (SELECT id FROM metric WHERE run = ?1)
-   OR thread NOT IN (SELECT id FROM thread WHERE run = ?1);
+   OR thread IS NOT NULL AND thread NOT IN (SELECT id FROM thread WHERE run = ?1);
 
 SELECT printf('a cost of path %d has attributes that are not a JSON object', path)
 FROM cost

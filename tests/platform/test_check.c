@@ -1,0 +1,115 @@
+/* profdb_check passes what imports write, and names each kind of damage. */
+#include "platform/histories.h"
+
+#include <stdio.h>
+
+static profdb_error *check_file(const char *path)
+{
+    profdb *db = NULL;
+    profdb_error *err = profdb_open(path, NULL, &db);
+    if (!err)
+        err = profdb_check(db, NULL);
+    profdb_close(db);
+    return err;
+}
+
+static void passes_sound_files(void **state)
+{
+    struct fixture *fixture = *state;
+    assert_ok(profdb_check(fixture->db, NULL));
+    import_each_kind(fixture);
+    write_calls(fixture->db, 20000);
+    import_file(fixture, SOURCE_DIR "/examples/shop.json.gz");
+    edit_file(fixture->path, "CREATE INDEX mine ON call(duration); CREATE TABLE notes(text)");
+
+    struct outcome check = PROFDB_COMMAND(fixture, "check", fixture->path);
+    assert_status(check, 0);
+    assert_contains(check.out, ": ok\n");
+}
+
+static void names_each_fault(void **state)
+{
+    static const struct {
+        const char *edit, *fault;
+    } cases[] = {
+        {"UPDATE path SET parent = 3 WHERE id = 1", "path 1 does not lie one frame below"},
+        {"UPDATE path SET depth = 7 WHERE id = 4", "path 4 does not lie one frame below"},
+        {"INSERT INTO path SELECT 99, NULL, function, 0 FROM path WHERE id = 1", "stored twice"},
+        {"INSERT INTO function(name) VALUES ('sampled')", "stored twice"},
+        {"DELETE FROM function WHERE name = 'h'", "refers to a function that does not exist"},
+        {"DELETE FROM closure WHERE descendant = 4 AND ancestor = 2", "closure of path 4"},
+        {"INSERT INTO closure VALUES (5, 5, 0)", "closure of path 5"},
+        {"UPDATE closure SET distance = 9 WHERE descendant = 4 AND ancestor = 1", "closure of"},
+        {"UPDATE _call_sequence SET next_block = 0", "run 1 has an impossible range"},
+        {"DELETE FROM _call_sequence", "the next call id"},
+        {"UPDATE run SET last_call = 9223372036854775807 WHERE id = 1", "impossible range"},
+        {"DELETE FROM call WHERE id = 4", "as many calls"},
+        {"UPDATE call SET id = 99 WHERE id = 4", "call 4 is missing"},
+        {"UPDATE thread SET last_call = 99 WHERE run = 1", "do not share out its calls"},
+        {"UPDATE call SET thread = 2 WHERE id = 4", "call 4 lies among"},
+        {"UPDATE call SET parent_offset = -1 WHERE id = 4", "call 4 names a caller"},
+        {"UPDATE call SET descendant_count = 9223372036854775807 WHERE id = 4", "call 4 has desc"},
+        {"UPDATE call SET path = 999 WHERE id = 4", "call 4 has a path that does not exist"},
+        {"UPDATE call SET path = 1 WHERE id = 4", "call 4 has a path that does not extend"},
+        {"UPDATE call SET start = 19000 WHERE id = 5", "call 5 starts before"},
+        {"UPDATE call SET duration = 9223372036854775807 WHERE id = 4", "call 4 ends before"},
+        {"UPDATE call SET self = self + 1 WHERE id = 2", "call 2 has a self time"},
+        {"UPDATE call SET cpu = 1, self_cpu = 2 WHERE id = 2", "call 2 has an impossible CPU"},
+        {"UPDATE call SET attrs = '{\"n\":' WHERE id = 2", "call 2 has attributes that are not"},
+        {"UPDATE call SET attrs = '{\"m\":2}' WHERE id = 2", "table attribute"},
+        {"UPDATE attribute SET numeric = 0", "table attribute"},
+        {"UPDATE _call_index SET gaps = x'0101' WHERE length(gaps) = 2", "block 0 of the index"},
+        {"DELETE FROM _call_index WHERE first = 1", "block 0 of the index"},
+        {"INSERT INTO _call_index VALUES (7, 1, 1, 1, x'')", "block 7 of the index"},
+        {"UPDATE cost SET calls = 2 WHERE path = 4", "run 1: the costs of thread 1"},
+        {"DELETE FROM cost WHERE path = 4", "run 1: the costs of thread 1"},
+        {"UPDATE cost SET thread = 1 WHERE run = 2", "run 2: it has costs under"},
+        {"UPDATE cost SET attrs = '[]' WHERE run = 2", "not a JSON object"},
+        {"UPDATE cost SET self = 9223372036854775807 WHERE run = 2", "overflow"},
+        {"UPDATE metric SET total = 6 WHERE run = 2", "the total of metric samples"},
+        {"UPDATE _function_total SET total = 1 WHERE run = 2 AND self = 3", "function sampled"},
+        {"UPDATE _function_total SET outermost = calls WHERE run = 1", "totals of function f"},
+        {"UPDATE _group_total SET total = 1 WHERE name = 'libg'", "totals of library 'libg'"},
+        {"DELETE FROM _group_total WHERE name = 'app.c'", "totals of file 'app.c'"},
+        {"UPDATE run SET labels = 'x' WHERE id = 3", "run 3: its labels"},
+        {"UPDATE run SET kind = 'graph' WHERE id = 2", "a run of its kind cannot have"},
+        {"DELETE FROM source WHERE run = 2", "comes from no source"},
+        {"DELETE FROM vertex WHERE self = 30", "run 3: an edge"},
+        {"UPDATE vertex SET self = 6 WHERE self = 5", "run 3: the totals of function main"},
+    };
+    struct fixture *fixture = *state;
+    import_each_kind(fixture);
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
+        const char *path = copy_database(fixture, "edited.pdb");
+        edit_file(path, cases[i].edit);
+        assert_fails(check_file(path), PROFDB_ERROR_DATABASE, cases[i].fault);
+    }
+}
+
+static void finds_a_damaged_page(void **state)
+{
+    struct fixture *fixture = *state;
+    write_calls(fixture->db, 5000);
+    const char *path = copy_database(fixture, "edited.pdb");
+    const char *end = query_text(fixture, "SELECT rootpage * page_size FROM sqlite_schema, "
+                                          "pragma_page_size WHERE name = 'call'");
+    FILE *file = fopen(path, "r+");
+    assert_non_null(file);
+    assert_int_equal(fseek(file, strtol(end, NULL, 10) - 12, SEEK_SET), 0);
+    fputs("scribbled on", file);
+    assert_int_equal(fclose(file), 0);
+
+    struct outcome check = PROFDB_COMMAND(fixture, "check", path);
+    assert_status(check, 1);
+    assert_contains(check.err, "edited.pdb is damaged");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(passes_sound_files),
+        FIXTURE_TEST(names_each_fault),
+        FIXTURE_TEST(finds_a_damaged_page),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -31,12 +31,28 @@ include(GNUInstallDirs)
 include(cmake/Embed.cmake)
 include(cmake/Registry.cmake)
 include(cmake/Library.cmake)
+include(cmake/Extension.cmake)
+add_subdirectory(src/trace)
+add_subdirectory(cli)
 
-foreach(part src/trace cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_custom_target(profdb_products)
+add_dependencies(profdb_products profdb_cli profdb_shared profdb_static profdb_extension
+                 profdb_trace profdb_trace_static)
+
+# The names that an installed profdb has, for projects that build it with their own sources.
+add_library(profdb::static ALIAS profdb_static)
+add_library(profdb::trace_static ALIAS profdb_trace_static)
+if(BUILD_SHARED_LIBS)
+  add_library(profdb::profdb ALIAS profdb_shared)
+  add_library(profdb::trace ALIAS profdb_trace)
+else()
+  add_library(profdb::profdb ALIAS profdb_static)
+  add_library(profdb::trace ALIAS profdb_trace_static)
+endif()
+
+if(PROFDB_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(PROFDB_TESTS)
   enable_testing()

@@ -54,11 +54,3 @@ set(version_script ${PROJECT_SOURCE_DIR}/src/profdb.map)
 set_target_properties(profdb_shared PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
 target_link_options(profdb_shared PRIVATE LINKER:--version-script=${version_script})
-
-# The name that an installed profdb has, for projects that build it with their own sources.
-add_library(profdb::static ALIAS profdb_static)
-if(BUILD_SHARED_LIBS)
-  add_library(profdb::profdb ALIAS profdb_shared)
-else()
-  add_library(profdb::profdb ALIAS profdb_static)
-endif()

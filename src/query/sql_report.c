@@ -4,6 +4,7 @@
  * right to write nor keeps any of its settings.
  */
 #include "base/intern.h"
+#include "extension/functions.h"
 #include "query/sql_row.h"
 #include "store/database.h"
 
@@ -152,6 +153,7 @@ profdb_error *profdb_report_sql(profdb *db, const char *sql, profdb_result **res
     struct profdb_open_options options = db->options;
     options.mode = PROFDB_READ;
     PROFDB_TRY(profdb_open(sqlite3_db_filename(db->sqlite, "main"), &options, &statement->db));
+    PROFDB_TRY(profdb_extension_register(statement->db));
     PROFDB_TRY(prepare(statement, sql ? sql : ""));
     PROFDB_TRY(make_result(statement->stmt, result));
     profdb_result_stream(*result,

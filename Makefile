@@ -1,0 +1,68 @@
+# A thin front for CMake. Each target first installs the Debian packages that it lacks.
+#
+#     make                build the command, the libraries and the SQLite extension
+#     make demo           import a small trace and ask it three questions
+#     make test           run the tests; test-browser and lint run the other checks
+#     make install        install under PREFIX; package builds a .deb instead
+#     make bench          record a large history and measure profdb on it
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+export CMAKE_GENERATOR ?= Ninja
+
+NEED = @scripts/install-packages
+BUILD_PACKAGES = gcc g++ cmake ninja-build libsqlite3-dev zlib1g-dev libdw-dev
+TEST_PACKAGES = libcmocka-dev sqlite3 python3
+LINT_PACKAGES = git clang-format clang-tidy shellcheck flake8 mypy
+BROWSER_PACKAGES = chromium valgrind graphviz golang-go
+
+CONFIGURE = @cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+COMPILE = @cmake --build $(BUILD) --parallel $(JOBS)
+
+.PHONY: all demo test test-browser lint install package bench clean
+.NOTPARALLEL:
+
+all:
+	$(NEED) $(BUILD_PACKAGES)
+	$(CONFIGURE)
+	$(COMPILE) --target profdb_products
+
+demo: all
+	@scripts/demo $(BUILD)
+
+test:
+	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(CONFIGURE) -DPROFDB_TESTS=ON
+	$(COMPILE)
+	@cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+
+test-browser: all node_modules
+	$(NEED) $(BROWSER_PACKAGES)
+	PROFDB=$(abspath $(BUILD))/profdb npm test
+
+lint: node_modules
+	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
+	$(CONFIGURE) -DPROFDB_TESTS=ON
+	@scripts/lint $(BUILD) $(JOBS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: all
+	$(NEED) dpkg-dev file
+	@cd $(BUILD) && cpack
+
+bench: all
+	$(NEED) uftrace valgrind python3
+	python3 bench/run.py $(BUILD)
+
+clean:
+	cmake --build $(BUILD) --target clean
+
+# Debian's npm package conflicts with a Node.js from elsewhere, which brings its own.
+node_modules: package-lock.json
+	@command -v npm >/dev/null || scripts/install-packages nodejs npm
+	npm ci
+	@touch $@

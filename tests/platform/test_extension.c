@@ -1,0 +1,178 @@
+/* The table-valued functions: loaded into the stock shell and Python, and built into `profdb sql`.
+ * Times are those of the worked example, in microseconds. */
+#include "platform/histories.h"
+
+#define EXTENSION BUILD_DIR "/profdb.so"
+
+#ifndef STOCK_PYTHON
+#define STOCK_PYTHON ""
+#endif
+
+/* A connection of the host's own, on which the file is read-only. */
+static sqlite3 *open_with_extension(const char *path)
+{
+    sqlite3 *sqlite;
+    char *message = NULL;
+    assert_int_equal(sqlite3_open_v2(path, &sqlite, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
+    sqlite3_enable_load_extension(sqlite, true);
+    if (sqlite3_load_extension(sqlite, EXTENSION, NULL, &message) != SQLITE_OK)
+        fail_msg("%s", message);
+    return sqlite;
+}
+
+struct rows {
+    struct fixture *fixture;
+    const char *text;
+};
+
+static int add_row(void *context, int count, char **values, char **names)
+{
+    struct rows *rows = context;
+    (void)names;
+    for (int i = 0; i < count; i++) {
+        const char *separator = i ? "|" : *rows->text ? ", " : "";
+        rows->text = format_text(rows->fixture, "%s%s%s", rows->text, separator,
+                                 values[i] ? values[i] : "-");
+    }
+    return 0;
+}
+
+/* The rows as "a|b, c|-", or the error. */
+static const char *ask(struct fixture *fixture, const char *sql)
+{
+    sqlite3 *sqlite = open_with_extension(fixture->path);
+    struct rows rows = {fixture, ""};
+    if (sqlite3_exec(sqlite, sql, add_row, &rows, NULL) != SQLITE_OK)
+        rows.text = format_text(fixture, "error: %s", sqlite3_errmsg(sqlite));
+    assert_int_equal(sqlite3_close(sqlite), SQLITE_OK);
+    return rows.text;
+}
+
+#define assert_answer(sql, rows) assert_string_equal(ask(*state, sql), rows)
+#define FIGURES "SELECT name, calls, self / 1000, total / 1000 FROM "
+
+static void gives_each_report(void **state)
+{
+    import_text(*state, CALLS_INPUT);
+    assert_answer(FIGURES "profdb_top",
+                  "f|3|32|70, g|3|24|38, main|1|20|100, h|2|14|14, a|1|10|40");
+    assert_answer(FIGURES "profdb_tree('function=f and n=1') WHERE depth < 2",
+                  "f|2|20|50, g|2|20|30");
+    assert_answer(
+        "SELECT position, parent, depth, name, estimated FROM profdb_callers('h') LIMIT 3",
+        "1|-|0|h|0, 2|1|1|g|0, 3|2|2|f|0");
+    assert_answer("SELECT value, typeof(value), calls, p50 FROM profdb_breakdown('f', 'n')",
+                  "1|integer|2|20000, 2|integer|1|40000");
+    assert_answer("SELECT id, attrs FROM profdb_calls('f')",
+                  "2|{\"n\":2}, 8|{\"n\":1}, 5|{\"n\":1}");
+    assert_answer("SELECT id, name FROM profdb_backtrace(6)", "6|g, 5|f, 2|f, 1|main");
+
+    import_text(*state, SPAN("g", "libg", 0, 50, ""));
+    assert_answer("SELECT name, old_total, total, change FROM profdb_diff('g') WHERE name = 'g'",
+                  "g|38000|50000|12000");
+    assert_answer("SELECT depth, change FROM profdb_diff('g', '{\"old\": 2, \"new\": 1, "
+                  "\"tree\": true}') WHERE name = 'h'",
+                  "1|14000");
+}
+
+static void takes_options(void **state)
+{
+    import_each_kind(*state);
+    assert_answer(FIGURES "profdb_top(NULL, '{\"run\": 1, \"by\": \"library\", \"min\": null}')",
+                  "app|1|62|100, libg|3|38|38");
+    assert_answer(FIGURES "profdb_tree('f', json_object('run', 1, 'fold_recursion', true))",
+                  "f|3|32|70, g|3|24|38, h|2|14|14");
+    assert_answer(FIGURES "profdb_top WHERE options = '{\"run\": 1, \"exclude\": [\"n=1\", \"h\"], "
+                          "\"under\": \"f\", \"sort\": \"total\"}'",
+                  "f|1|12|16, g|1|4|4");
+    assert_answer("SELECT others FROM profdb_top(NULL, '{\"run\": 1, \"limit\": 1}')", "0, 1");
+}
+
+static void joins(void **state)
+{
+    import_text(*state, CALLS_INPUT);
+    import_text(*state, SPAN("g", "libg", 0, 50, ""));
+    assert_answer(
+        "SELECT run.id, top.total FROM profdb_top('g', json_object('run', run.id)) AS top, "
+        "run WHERE top.name = 'g'",
+        "1|38000, 2|50000");
+    assert_answer(
+        "SELECT name, whole.calls, part.calls "
+        "FROM profdb_top('f', '{\"run\": 1}') AS whole "
+        "LEFT JOIN profdb_top('n=2', '{\"run\": 1, \"hide\": \"h\"}') AS part USING (name)",
+        "f|3|2, g|3|2, h|2|-");
+    assert_answer("SELECT calls.id, count(*) FROM calls, profdb_backtrace(calls.id) "
+                  "WHERE function = 'h' GROUP BY 1",
+                  "4|4, 10|5");
+}
+
+static void explains_mistakes(void **state)
+{
+    static const char *const cases[][2] = {
+        {"profdb_top('mian')", "main"},
+        {"profdb_top(NULL, '--by file')", "must be a JSON object"},
+        {"profdb_top(NULL, '[1]')", "must be a JSON object"},
+        {"profdb_top(NULL, '{\"old\": 1}')", "no option 'old'; use run, thread"},
+        {"profdb_top(NULL, '{\"by\": \"line\"}')", "option by takes \"function\""},
+        {"profdb_top(NULL, '{\"run\": [1, 2]}')", "option run takes one"},
+        {"profdb_top(NULL, '{\"run\": []}')", "option run takes one"},
+        {"profdb_top(NULL, '{\"run\": {\"id\": 1}}')", "option run takes one"},
+        {"profdb_top(NULL, '{\"limit\": \"few\"}')", "option limit takes one whole"},
+        {"profdb_tree(NULL, '{\"fold_recursion\": \"no\"}')", "takes true or false"},
+    };
+    struct fixture *fixture = *state;
+    import_text(fixture, CALLS_INPUT);
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
+        const char *answer = ask(fixture, format_text(fixture, "SELECT * FROM %s", cases[i][0]));
+        assert_contains(answer, "error: profdb_t");
+        assert_contains(answer, cases[i][1]);
+    }
+    edit_file(fixture->path, "CREATE VIEW stored AS SELECT * FROM profdb_top");
+    assert_contains(ask(fixture, "SELECT * FROM stored"), "unsafe use");
+    edit_file(fixture->path, "PRAGMA application_id = 7");
+    assert_contains(ask(fixture, "SELECT * FROM profdb_top"), "not a profdb database");
+}
+
+#define HOST_QUERY "SELECT total FROM profdb_tree('f') WHERE depth = 0"
+
+static void is_built_into_the_command(void **state)
+{
+    struct fixture *fixture = *state;
+    import_text(fixture, CALLS_INPUT);
+    struct outcome sql = PROFDB_COMMAND(fixture, "sql", fixture->path, HOST_QUERY, "--format=csv");
+    assert_status(sql, 0);
+    assert_contains(sql.out, "\n70000");
+}
+
+static void loads_into_the_shell_and_python(void **state)
+{
+    struct fixture *fixture = *state;
+    if (!STOCK_PYTHON[0])
+        skip();
+    import_text(fixture, CALLS_INPUT);
+    struct outcome shell = run_program(
+        fixture, WORDS("sqlite3", "-readonly", fixture->path, ".load " EXTENSION, HOST_QUERY));
+    assert_string_equal(shell.out, "70000\n");
+
+    const char *script = "import sqlite3, sys\n"
+                         "db = sqlite3.connect(f'file:{sys.argv[1]}?mode=ro', uri=True)\n"
+                         "db.enable_load_extension(True)\n"
+                         "db.load_extension(sys.argv[2])\n"
+                         "print(db.execute(sys.argv[3]).fetchall())\n";
+    struct outcome python = run_program(
+        fixture, WORDS(STOCK_PYTHON, "-c", script, fixture->path, EXTENSION, HOST_QUERY));
+    assert_string_equal(python.out, "[(70000,)]\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(gives_each_report),
+        FIXTURE_TEST(takes_options),
+        FIXTURE_TEST(joins),
+        FIXTURE_TEST(explains_mistakes),
+        FIXTURE_TEST(is_built_into_the_command),
+        FIXTURE_TEST(loads_into_the_shell_and_python),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,76 @@
+/* The profile that src/render/export/page.c puts in the page. null is "not recorded". */
+
+type Cost = number | null;
+
+/** `frame` indexes Level.frames, or is -1 for what a cut left out. `marks` sums the values of Mark.
+ * Only a comparison has `before`, the old side's total. */
+type Row = [
+  depth: number,
+  frame: number,
+  calls: Cost,
+  self: Cost,
+  total: Cost,
+  marks: number,
+  before?: Cost,
+];
+
+/** A function, file or library. */
+type Frame = [name: string, file?: string | null, line?: number | null, library?: string | null];
+
+interface Profile {
+  database: string;
+  selector: string | null;
+  /** The other options that chose the data, as they would be typed. */
+  options: string[];
+  /** The runs on the old side of the comparison, if there is one. */
+  base: string | null;
+  metric: string;
+  unit: string;
+  total: Cost;
+  levels: Level[];
+  /** The one that the page opens on. */
+  firstLevel: number;
+  /** Where each bucket of a histogram starts, in nanoseconds. */
+  buckets: number[];
+  /** What the reports said, and what was cut. */
+  notes: string[];
+}
+
+interface Level {
+  name: "function" | "file" | "library";
+  frames: Frame[];
+  flat: Row[];
+  /** In pre-order, as are the other trees. */
+  tree: Row[];
+  /** Whether `tree` determines every frame's subtree and callers. */
+  whole: boolean;
+  /** The callers of the selected calls, if there is a selector. */
+  callers?: Row[];
+  changes?: { flat: Row[]; tree: Row[] };
+  /** By frame: answers that `tree` does not determine, for the costliest frames. Either may be empty. */
+  branches: Record<number, { subtree: Row[]; callers: Row[] } | undefined>;
+  histograms: Record<number, Histogram | undefined>;
+  breakdowns: Record<number, Breakdown[] | undefined>;
+}
+
+interface Histogram {
+  min: number;
+  max: number;
+  /** The bucket that counts[0] is for. */
+  first: number;
+  counts: number[];
+}
+
+interface Breakdown {
+  key: string;
+  /** Rows for what was cut, and for the calls that lack the key, are marked OTHERS. */
+  rows: [
+    value: string,
+    marks: number,
+    calls: Cost,
+    self: Cost,
+    total: Cost,
+    ...durations: Cost[],
+  ][];
+  notes: string[];
+}

@@ -22,6 +22,7 @@
 #include "compare.h"
 #include "database.h"
 #include "error.h"
+#include "export.h"
 #include "import.h"
 #include "inspect.h"
 #include "maintenance.h"

@@ -1,0 +1,70 @@
+/* profdb_export: checks the question, opens the output, and hands both to a format's writer. */
+#include "render/export/job.h"
+
+enum {
+    OPTIONS_OF_CALLS = PROFDB_OPTION_MIN | PROFDB_OPTION_DEPTH,
+    OPTIONS_OF_TREES = PROFDB_OPTIONS_OF_FRAMES | PROFDB_OPTION_MIN | PROFDB_OPTION_DEPTH,
+    OPTIONS_OF_GRAPHS = PROFDB_OPTION_BY | PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT,
+};
+
+static const struct format {
+    const char *title;
+    profdb_job_writer *write;
+    unsigned options; /* those it honours */
+    bool binary;
+} formats[] = {
+    [PROFDB_EXPORT_JSON] = {"a json export", profdb_export_json,
+                            OPTIONS_OF_TREES | PROFDB_OPTION_LIMIT},
+    [PROFDB_EXPORT_CALLGRIND] = {"a callgrind export", profdb_export_callgrind, OPTIONS_OF_TREES},
+    [PROFDB_EXPORT_FOLDED] = {"a folded export", profdb_export_folded, OPTIONS_OF_TREES},
+    [PROFDB_EXPORT_PPROF] = {"a pprof export", profdb_export_pprof, OPTIONS_OF_TREES, true},
+    [PROFDB_EXPORT_CHROME] = {"a chrome export", profdb_export_chrome, OPTIONS_OF_CALLS},
+    [PROFDB_EXPORT_CSV] = {"a csv export", profdb_export_csv, OPTIONS_OF_CALLS},
+    [PROFDB_EXPORT_DOT] = {"a dot export", profdb_export_dot, OPTIONS_OF_GRAPHS},
+    [PROFDB_EXPORT_SVG] = {"an svg export", profdb_export_svg, OPTIONS_OF_TREES},
+    [PROFDB_EXPORT_HTML] = {"the HTML report", profdb_export_html, OPTIONS_OF_TREES},
+};
+
+static void profdb_job_cleanup(struct profdb_job *job)
+{
+    profdb_question_free(job->question);
+    profdb_output_cleanup(&job->output);
+    profdb_intern_cleanup(&job->notes);
+}
+
+static profdb_error *check_options(const struct profdb_export_options *options)
+{
+    if ((size_t)options->format >= PROFDB_COUNT(formats))
+        return profdb_error_new(PROFDB_ERROR_USAGE, "there is no export format %d",
+                                (int)options->format);
+    if (!options->path == !options->stream)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "an export needs either a path or a stream");
+    if (options->base && options->format != PROFDB_EXPORT_HTML)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "only the HTML report compares runs");
+    return NULL;
+}
+
+profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
+                            const struct profdb_export_options *options)
+{
+    PROFDB_AUTO(job) struct profdb_job job = {.db = db};
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&job.query, query));
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&job.options, options));
+    PROFDB_TRY(check_options(&job.options));
+    job.query.size = sizeof job.query;
+    const struct format *format = &formats[job.options.format];
+    PROFDB_TRY(profdb_question_open(db, &job.query, NULL, &job.question));
+    PROFDB_TRY(profdb_question_allow(job.question, format->title, format->options));
+
+    PROFDB_TRY(job.options.path ? profdb_output_open_file(&job.output, db, job.options.path)
+                                : profdb_output_open_stream(&job.output, db, job.options.stream));
+    if (format->binary && job.output.terminal)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "%s is binary; send it to a file, not to a terminal",
+                                format->title);
+    PROFDB_TRY(format->write(&job));
+    PROFDB_TRY(profdb_output_commit(&job.output));
+    for (uint32_t i = 0; job.options.on_note && i < profdb_intern_count(&job.notes); i++)
+        job.options.on_note(job.options.context, profdb_intern_text(&job.notes, i).data);
+    return NULL;
+}

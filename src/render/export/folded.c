@@ -1,0 +1,71 @@
+/* Folded stacks, for flamegraph.pl, inferno and speedscope: a line for each stack with a cost.
+ *
+ *     main;parse (app.py:12);read 42
+ *
+ * The format has no quoting, so what would break a line or a frame is spelt out, as in "\x3b".
+ */
+#include "render/export/job.h"
+#include "render/export/subjects.h"
+#include "render/terminal.h"
+
+static void append_frame(struct profdb_buffer *stack, struct profdb_text name)
+{
+    /* Readers trim frames, and take a line that starts with "# " or "// " for a comment. */
+    if (profdb_text_starts(name, " ") || profdb_text_starts(name, "# ") ||
+        profdb_text_starts(name, "// ")) {
+        profdb_buffer_printf(stack, "\\x%02x", (unsigned)*name.data++);
+        name.length--;
+    }
+    for (struct profdb_text before; profdb_text_split(name, ";", &before, &name);) {
+        profdb_terminal_append(stack, before);
+        profdb_buffer_puts(stack, "\\x3b");
+    }
+    profdb_terminal_append(stack, name);
+}
+
+static profdb_error *find_estimates(struct profdb_job *job, bool *found)
+{
+    *found = false;
+    if (job->question->dataset.kind != PROFDB_RUN_GRAPH)
+        return NULL;
+    PROFDB_AUTO(result) profdb_result *tree = NULL;
+    PROFDB_TRY(profdb_report_tree(job->db, &job->query, &tree));
+    profdb_error *error = NULL;
+    for (const struct profdb_row *row; !*found && profdb_job_row(tree, &row, &error);)
+        *found = row->estimated || profdb_job_self_estimated(tree);
+    return error;
+}
+
+profdb_error *profdb_export_folded(struct profdb_job *job)
+{
+    PROFDB_AUTO(result) profdb_result *tree = NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer stack = {0}, name = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(size_t) starts = {0}; /* of each depth's frame in `stack` */
+    bool estimated;
+    PROFDB_TRY(find_estimates(job, &estimated));
+    /* A mark on single frames would split a function in two, so a common root bears it. */
+    profdb_buffer_puts(&stack, estimated ? "(estimated)" : "");
+    PROFDB_TRY(PROFDB_PUSH(&starts, stack.length));
+    PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
+
+    profdb_error *error;
+    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
+        starts.count = (size_t)row->depth + 1;
+        profdb_buffer_truncate(&stack, PROFDB_LAST(&starts));
+        profdb_buffer_puts(&stack, row->depth || estimated ? ";" : "");
+        profdb_buffer_clear(&name);
+        profdb_subject_pack(&name, profdb_subject_of(row));
+        append_frame(&stack, profdb_buffer_text(&name));
+        PROFDB_TRY(profdb_buffer_check(&name));
+        PROFDB_TRY(profdb_buffer_check(&stack));
+        PROFDB_TRY(PROFDB_PUSH(&starts, stack.length));
+        if (row->self <= 0)
+            continue;
+        profdb_buffer_append(&job->output.text, profdb_buffer_text(&stack));
+        profdb_buffer_put(&job->output.text, ' ');
+        profdb_job_append_integer(&job->output.text, row->self);
+        profdb_buffer_put(&job->output.text, '\n');
+        PROFDB_TRY(profdb_output_drain(&job->output));
+    }
+    return error;
+}

@@ -1,0 +1,240 @@
+#include "render/export/output.h"
+
+#include "render/terminal.h"
+#include "store/database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char sqlite_magic[] = "SQLite format 3";
+
+static profdb_error *cannot_write(const struct profdb_output *output)
+{
+    return profdb_error_from_errno("cannot write %s", output->name);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static profdb_error *refuse_own_database(const struct profdb_output *output, profdb *db,
+                                         const struct stat *file)
+{
+    struct stat database;
+    if (stat(sqlite3_db_filename(db->sqlite, "main"), &database) == 0 && same_file(file, &database))
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "%s is the database itself; write to another file", output->name);
+    return NULL;
+}
+
+/* SQLite would take a file of one of these names for its own, and delete it. */
+static bool is_side_file(profdb *db, const char *path)
+{
+    struct profdb_text rest = profdb_text_of(path);
+    return profdb_text_strip_prefix(&rest, sqlite3_db_filename(db->sqlite, "main")) &&
+           (profdb_text_is(rest, "-journal") || profdb_text_is(rest, "-wal") ||
+            profdb_text_is(rest, "-shm"));
+}
+
+/* Never ask this of the open database: closing a file drops the process's locks on it. */
+static bool holds_database(const char *path)
+{
+    char head[sizeof sqlite_magic] = {0};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool whole = read(file, head, sizeof head) == sizeof head;
+    close(file);
+    return whole && memcmp(head, sqlite_magic, sizeof head) == 0;
+}
+
+static profdb_error *adopt(struct profdb_output *output, int file)
+{
+    output->stream = file < 0 ? NULL : fdopen(file, "w");
+    if (!output->stream) {
+        profdb_error *error = cannot_write(output);
+        if (file >= 0)
+            close(file);
+        return error;
+    }
+    output->owns_stream = true;
+    output->terminal = isatty(file);
+    return NULL;
+}
+
+/* Sets the target to the path with its links followed, so that they stay links. */
+static profdb_error *resolve_target(struct profdb_output *output, const char *path)
+{
+    struct stat link;
+    if (lstat(path, &link) == 0) {
+        output->target = realpath(path, NULL);
+        return output->target ? NULL : cannot_write(output);
+    }
+    if (errno != ENOENT || !*path)
+        return cannot_write(output);
+    const char *slash = strrchr(path, '/');
+    PROFDB_AUTO(heap)
+    char *folder = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
+    PROFDB_AUTO(heap) char *real = folder ? realpath(folder, NULL) : NULL;
+    if (!real)
+        return cannot_write(output);
+    struct profdb_buffer target = {0};
+    profdb_buffer_printf(&target, "%s/%s", real[1] ? real : "", slash ? slash + 1 : path);
+    output->target = target.data;
+    return profdb_buffer_check(&target);
+}
+
+/* Appends the target's folder, with its final slash. */
+static void append_folder(struct profdb_buffer *path, const struct profdb_output *output)
+{
+    profdb_buffer_append(path,
+                         profdb_text_between(output->target, strrchr(output->target, '/') + 1));
+}
+
+/* A hidden name beside the target, which no other output of any live process has. */
+static profdb_error *staging_path(const struct profdb_output *output, struct profdb_buffer *path)
+{
+    append_folder(path, output);
+    profdb_buffer_printf(path, ".profdb-%ld-%p", (long)getpid(), (const void *)output);
+    return profdb_buffer_check(path);
+}
+
+static profdb_error *open_unnamed(struct profdb_output *output)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer folder = {0}, staging = {0};
+    append_folder(&folder, output);
+    PROFDB_TRY(profdb_buffer_check(&folder));
+    PROFDB_TRY(staging_path(output, &staging));
+    int file = open(folder.data, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    /* NFS, among others, has no unnamed files. */
+    if (file < 0 && errno == EOPNOTSUPP) {
+        file = open(staging.data, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        if (file >= 0)
+            unlink(staging.data);
+    }
+    return adopt(output, file);
+}
+
+profdb_error *profdb_output_open_file(struct profdb_output *output, profdb *db, const char *path)
+{
+    output->name = path;
+    struct stat old, standard;
+    bool exists = stat(path, &old) == 0;
+    if (exists) {
+        PROFDB_TRY(refuse_own_database(output, db, &old));
+        if (S_ISREG(old.st_mode) && holds_database(path))
+            return profdb_error_new(PROFDB_ERROR_USAGE,
+                                    "%s is a database, and would be lost; write to another file",
+                                    path);
+        /* Devices and pipes cannot be replaced, nor can the file behind /dev/stdout. */
+        if (!S_ISREG(old.st_mode) ||
+            (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&old, &standard)))
+            return adopt(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+        if (access(path, W_OK) != 0)
+            return cannot_write(output);
+    }
+    PROFDB_TRY(resolve_target(output, path));
+    if (is_side_file(db, output->target))
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "%s is a name that the database uses; write to another file", path);
+    PROFDB_TRY(open_unnamed(output));
+    if (exists && fchmod(fileno(output->stream), old.st_mode & ACCESSPERMS) != 0)
+        return cannot_write(output);
+    return NULL;
+}
+
+profdb_error *profdb_output_open_stream(struct profdb_output *output, profdb *db, FILE *stream)
+{
+    output->name = "the output";
+    output->stream = stream;
+    output->terminal = isatty(fileno(stream));
+    struct stat file;
+    return fstat(fileno(stream), &file) == 0 ? refuse_own_database(output, db, &file) : NULL;
+}
+
+static void spell_out_controls(struct profdb_buffer *text)
+{
+    struct profdb_buffer shown = {.failed = text->failed};
+    struct profdb_text rest = profdb_buffer_text(text), line;
+    while (profdb_text_split(rest, "\n", &line, &rest)) {
+        profdb_terminal_append(&shown, line);
+        profdb_buffer_put(&shown, '\n');
+    }
+    profdb_terminal_append(&shown, rest);
+    profdb_buffer_cleanup(text);
+    *text = shown;
+}
+
+profdb_error *profdb_output_flush(struct profdb_output *output)
+{
+    struct profdb_buffer *text = &output->text;
+    if (output->terminal)
+        spell_out_controls(text);
+    PROFDB_TRY(profdb_buffer_check(text));
+    if (fwrite(profdb_buffer_string(text), 1, text->length, output->stream) != text->length)
+        return cannot_write(output);
+    profdb_buffer_clear(text);
+    return NULL;
+}
+
+/* For a file that cannot be linked. A failure leaves errno set, and perhaps part of the copy. */
+static bool copy_file(int from, const char *path)
+{
+    struct stat source;
+    if (fstat(from, &source) != 0)
+        return false;
+    int to = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, source.st_mode & ACCESSPERMS);
+    if (to < 0)
+        return false;
+    off_t at = 0;
+    while (at < source.st_size && sendfile(to, from, &at, (size_t)(source.st_size - at)) > 0)
+        continue;
+    bool copied = at == source.st_size && fsync(to) == 0;
+    return close(to) == 0 && copied;
+}
+
+/* A link cannot replace a file, so the output has another name for a moment. Signals wait. */
+static profdb_error *publish(const struct profdb_output *output)
+{
+    int file = fileno(output->stream);
+    PROFDB_AUTO(buffer) struct profdb_buffer unnamed = {0}, staging = {0};
+    profdb_buffer_printf(&unnamed, "/proc/self/fd/%d", file);
+    PROFDB_TRY(profdb_buffer_check(&unnamed));
+    PROFDB_TRY(staging_path(output, &staging));
+    if (fsync(file) != 0)
+        return cannot_write(output);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool staged = linkat(AT_FDCWD, unnamed.data, AT_FDCWD, staging.data, AT_SYMLINK_FOLLOW) == 0 ||
+                  copy_file(file, staging.data);
+    profdb_error *error = NULL;
+    if (!staged || rename(staging.data, output->target) != 0) {
+        error = cannot_write(output);
+        unlink(staging.data);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+profdb_error *profdb_output_commit(struct profdb_output *output)
+{
+    PROFDB_TRY(profdb_output_flush(output));
+    if (fflush(output->stream) != 0)
+        return cannot_write(output);
+    return output->target ? publish(output) : NULL;
+}
+
+void profdb_output_cleanup(struct profdb_output *output)
+{
+    if (output->owns_stream)
+        fclose(output->stream);
+    profdb_buffer_cleanup(&output->text);
+    free(output->target);
+}

@@ -1,0 +1,93 @@
+/* The profile that the HTML report carries, as JSON. web/profile.d.ts gives its shape.
+ *
+ * Each part has a room in bytes, and is cut until it fits, so the page's size is bounded whatever
+ * the profile. The rooms of the function level add up to 3.9 MB, and each other level has a tenth.
+ */
+#ifndef PROFDB_RENDER_EXPORT_PAGE_H
+#define PROFDB_RENDER_EXPORT_PAGE_H
+
+#include "render/export/job.h"
+#include "render/export/subjects.h"
+
+enum {
+    PROFDB_ROOM_FLAT = 700000,
+    PROFDB_ROOM_TREE = 2000000, /* of which a comparison takes half */
+    PROFDB_ROOM_CALLERS = 200000,
+    PROFDB_ROOM_BRANCHES = 400000,
+    PROFDB_ROOM_HISTOGRAMS = 200000,
+    PROFDB_ROOM_BREAKDOWNS = 400000,
+};
+
+/* As Mark in web/trees.js. */
+enum profdb_mark {
+    PROFDB_MARK_ESTIMATED = 1,
+    PROFDB_MARK_SELF_ESTIMATED = 2,
+    PROFDB_MARK_OTHERS = 4,
+};
+
+/* One of the levels: functions, files or libraries. A subject that is in the page is a frame. */
+struct profdb_page_level {
+    struct profdb_job *job;
+    const char *name;
+    struct profdb_query query; /* the job's, at this level */
+    struct profdb_buffer *json;
+
+    struct profdb_subjects subjects;
+    PROFDB_ARRAY(uint32_t) frame_of_subject; /* plus one; 0 if it is not in the page */
+    PROFDB_ARRAY(uint32_t) subject_of_frame;
+    struct profdb_buffer frames;  /* their JSON */
+    PROFDB_ARRAY(int64_t) totals; /* of the first frames: those of the flat table, largest first */
+    PROFDB_ARRAY(bool) has_attrs; /* of those, once the histograms are made */
+};
+
+/* page.c */
+
+/* Appends a JSON string that cannot end a script element. Long text is shortened. NULL is null. */
+void profdb_page_quote(struct profdb_buffer *json, const char *text);
+
+/* page_level.c */
+
+/* Appends one level's object. */
+PROFDB_MUST_CHECK profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by,
+                                                      struct profdb_buffer *json);
+
+/* A query about one frame's calls, within the level's own scope. */
+struct profdb_frame_query {
+    struct profdb_query query;
+    struct profdb_buffer selector;
+    PROFDB_ARRAY(const char *) under;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_page_frame_query(const struct profdb_page_level *level,
+                                                        uint32_t frame,
+                                                        struct profdb_frame_query *about);
+void profdb_frame_query_cleanup(struct profdb_frame_query *about);
+
+/* Runs a report on a frame's query. Gives NULL where no selector names just that frame's calls, as
+ * for one value of a split key, or where the run cannot answer. */
+PROFDB_MUST_CHECK profdb_error *profdb_page_ask_about(const struct profdb_page_level *level,
+                                                      uint32_t frame, profdb_job_report *report,
+                                                      const struct profdb_query *query,
+                                                      profdb_result **result);
+
+/* page_parameters.c. Each appends the inside of the member of that name. */
+
+void profdb_page_add_buckets(struct profdb_buffer *json);
+PROFDB_MUST_CHECK profdb_error *profdb_page_add_histograms(struct profdb_page_level *level);
+PROFDB_MUST_CHECK profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level);
+
+/* Appends a comma, unless what comes next is the first in its array or object. */
+static inline void profdb_page_separate(struct profdb_buffer *json)
+{
+    if (json->length && !strchr("[{", json->data[json->length - 1]))
+        profdb_buffer_put(json, ',');
+}
+
+/* Appends a comma and a number. */
+static inline void profdb_page_figure(struct profdb_buffer *json, int64_t figure)
+{
+    profdb_buffer_put(json, ',');
+    profdb_job_append_integer(json, figure);
+}
+
+#endif

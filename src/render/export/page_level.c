@@ -1,0 +1,391 @@
+/* One level of the HTML report: its flat table and its trees, each cut until it fits its room. */
+#include "render/export/page.h"
+
+#include <profdb/compare.h>
+
+#include <inttypes.h>
+
+/* A tree that does not fit is tried with each of these cuts in turn, and then with fewer rows. */
+static const char *const cuts[] = {"0.0001%", "0.001%", "0.003%", "0.01%", "0.03%",
+                                   "0.1%",    "0.3%",   "1%",     "3%"};
+
+enum {
+    FIRST_GRAPH_CUT = 3, /* a call graph unfolds without end, so it always has one */
+    FIRST_BRANCH_CUT = 6,
+    CUT_DEPTH = 1000,
+    SHORTEST_ROW = 16, /* bytes */
+    /* How many frames get their own subtree and callers. Each costs two passes over the run. */
+    MOST_BRANCHES = 16,
+    MOST_GRAPH_BRANCHES = 100,
+};
+
+/* An array of rows, and how it came out. */
+struct part {
+    profdb_job_report *report; /* NULL compares with the base */
+    bool is_tree;
+    size_t room;
+    uint32_t about; /* the frame that the query selects, plus one; 0 for the level's own query */
+    struct profdb_query query; /* gains the cuts that were needed */
+    size_t next_cut;
+
+    bool written;
+    bool cut;
+    unsigned marks; /* of any row */
+};
+
+static void profdb_page_level_cleanup(struct profdb_page_level *level)
+{
+    profdb_subjects_cleanup(&level->subjects);
+    free(level->frame_of_subject.items);
+    free(level->subject_of_frame.items);
+    profdb_buffer_cleanup(&level->frames);
+    free(level->totals.items);
+    free(level->has_attrs.items);
+}
+
+/* ---- Questions about one frame ---- */
+
+static void select_group(struct profdb_buffer *selector, const char *level, const char *name)
+{
+    profdb_buffer_printf(selector, "%s=\"", level);
+    for (name = strcmp(name, "(unknown)") == 0 ? "" : name; *name; name++) {
+        if (*name == '"' || *name == '\\')
+            profdb_buffer_put(selector, '\\');
+        profdb_buffer_put(selector, *name);
+    }
+    profdb_buffer_put(selector, '"');
+}
+
+/* By id, since functions may share a name and a file. A split frame has none, and so finds none. */
+static void select_function(struct profdb_buffer *selector,
+                            const struct profdb_functions *functions, struct profdb_subject wanted)
+{
+    int64_t id = 0;
+    for (uint32_t i = 0; !id && i < functions->all.count; i++) {
+        struct profdb_subject function = profdb_subject_of_function(functions, i);
+        if (function.line == wanted.line && strcmp(function.name, wanted.name) == 0 &&
+            strcmp(function.file, wanted.file) == 0 &&
+            strcmp(function.library, wanted.library) == 0)
+            id = functions->all.items[i].id;
+    }
+    profdb_buffer_printf(selector, "function=#%" PRId64, id);
+}
+
+profdb_error *profdb_page_frame_query(const struct profdb_page_level *level, uint32_t frame,
+                                      struct profdb_frame_query *about)
+{
+    struct profdb_subject subject =
+        profdb_subjects_get(&level->subjects, level->subject_of_frame.items[frame]);
+    if (level->query.by == PROFDB_BY_FUNCTION)
+        select_function(&about->selector, &level->job->question->functions, subject);
+    else
+        select_group(&about->selector, level->name, subject.name);
+    for (const char *const *under = level->query.under; under && *under; under++)
+        PROFDB_TRY(PROFDB_PUSH(&about->under, *under));
+    PROFDB_TRY(PROFDB_PUSH(&about->under, level->query.selector));
+    PROFDB_TRY(PROFDB_PUSH(&about->under, NULL));
+    about->query = level->query;
+    about->query.selector = about->selector.data;
+    about->query.under = about->under.items;
+    about->query.min = NULL;
+    return profdb_buffer_check(&about->selector);
+}
+
+void profdb_frame_query_cleanup(struct profdb_frame_query *about)
+{
+    profdb_buffer_cleanup(&about->selector);
+    free(about->under.items);
+}
+
+profdb_error *profdb_page_ask_about(const struct profdb_page_level *level, uint32_t frame,
+                                    profdb_job_report *report, const struct profdb_query *query,
+                                    profdb_result **result)
+{
+    PROFDB_AUTO(result) profdb_result *answer = NULL;
+    PROFDB_AUTO(error) profdb_error *error = report(level->job->db, query, &answer);
+    enum profdb_code code = profdb_error_code(error);
+    if (error && code != PROFDB_ERROR_NOT_FOUND && code != PROFDB_ERROR_UNAVAILABLE)
+        return PROFDB_MOVE(error);
+    const struct profdb_summary *summary = error ? NULL : profdb_result_summary(answer);
+    bool same_calls = summary && (!summary->metric || summary->total == level->totals.items[frame]);
+    *result = same_calls ? PROFDB_MOVE(answer) : NULL;
+    return NULL;
+}
+
+/* ---- Rows ---- */
+
+static profdb_error *find_frame(struct profdb_page_level *level, const struct profdb_row *row,
+                                uint32_t *frame)
+{
+    uint32_t subject;
+    PROFDB_TRY(profdb_subjects_add(&level->subjects, profdb_subject_of(row), &subject));
+    PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_subject, (size_t)subject + 1));
+    if (!level->frame_of_subject.items[subject]) {
+        PROFDB_TRY(PROFDB_PUSH(&level->subject_of_frame, subject));
+        level->frame_of_subject.items[subject] = (uint32_t)level->subject_of_frame.count;
+        struct profdb_buffer *json = &level->frames;
+        profdb_buffer_puts(json, json->length ? ",[" : "[");
+        profdb_page_quote(json, row->name);
+        if (row->file || row->library) {
+            profdb_buffer_put(json, ',');
+            profdb_page_quote(json, row->file);
+            profdb_page_figure(json, row->line);
+            profdb_buffer_put(json, ',');
+            profdb_page_quote(json, row->library);
+        }
+        profdb_buffer_put(json, ']');
+    }
+    *frame = level->frame_of_subject.items[subject] - 1;
+    return NULL;
+}
+
+static profdb_error *add_row(struct profdb_page_level *level, struct part *part,
+                             const profdb_result *result, const struct profdb_row *row)
+{
+    uint32_t frame = 0;
+    if (!row->others)
+        PROFDB_TRY(find_frame(level, row, &frame));
+    if (!row->others && part->report == profdb_report_top) {
+        level->totals.count = frame;
+        PROFDB_TRY(PROFDB_PUSH(&level->totals, row->total));
+    }
+    unsigned marks = (row->estimated ? PROFDB_MARK_ESTIMATED : 0U) |
+                     (profdb_job_self_estimated(result) ? PROFDB_MARK_SELF_ESTIMATED : 0U) |
+                     (row->others ? PROFDB_MARK_OTHERS : 0U);
+    part->marks |= marks;
+
+    struct profdb_buffer *json = level->json;
+    profdb_page_separate(json);
+    profdb_buffer_put(json, '[');
+    profdb_job_append_integer(json, row->depth);
+    profdb_page_figure(json, row->others ? -1 : (int64_t)frame);
+    profdb_page_figure(json, row->calls);
+    profdb_page_figure(json, row->self);
+    profdb_page_figure(json, row->total);
+    profdb_page_figure(json, marks);
+    struct profdb_value before = profdb_result_value(result, "old_total");
+    if (before.type == PROFDB_INTEGER)
+        profdb_page_figure(json, before.integer);
+    profdb_buffer_put(json, ']');
+    return NULL;
+}
+
+/* Appends the rows, or nothing if they and their new frames would not fit. */
+static profdb_error *try_rows(struct profdb_page_level *level, struct part *part,
+                              profdb_result *result)
+{
+    struct profdb_buffer *json = level->json;
+    size_t start = json->length, frames_start = level->frames.length;
+    size_t frames = level->subject_of_frame.count;
+    part->marks = 0;
+    part->written = true;
+    profdb_error *error = NULL;
+    for (const struct profdb_row *row; part->written && profdb_job_row(result, &row, &error);) {
+        PROFDB_TRY(add_row(level, part, result, row));
+        part->written = json->length - start + level->frames.length - frames_start <= part->room;
+    }
+    if (!part->written) {
+        profdb_buffer_truncate(json, start);
+        profdb_buffer_truncate(&level->frames, frames_start);
+        for (; level->subject_of_frame.count > frames; level->subject_of_frame.count--)
+            level->frame_of_subject.items[PROFDB_LAST(&level->subject_of_frame)] = 0;
+        if (level->totals.count > frames)
+            level->totals.count = frames;
+    }
+    return error;
+}
+
+/* Says whether there is a further cut to try. */
+static bool cut_further(struct part *part)
+{
+    struct profdb_query *query = &part->query;
+    part->cut = true;
+    if (part->is_tree && (!query->depth || query->depth > CUT_DEPTH))
+        query->depth = CUT_DEPTH;
+    else if (part->is_tree && part->next_cut < PROFDB_COUNT(cuts))
+        query->min = cuts[part->next_cut++];
+    else
+        query->limit = query->limit ? query->limit * 2 / 3 : (int64_t)(part->room / SHORTEST_ROW);
+    return query->limit != 1;
+}
+
+static profdb_error *compare(struct profdb_job *job, const struct part *part,
+                             profdb_result **result)
+{
+    struct profdb_query query = part->query;
+    char latest[24];
+    snprintf(latest, sizeof latest, "%" PRId64, job->question->dataset.runs.items[0].id);
+    struct profdb_diff_options sides = {.size = sizeof sides,
+                                        .old_run = job->options.base,
+                                        .new_run = query.run ? query.run : latest,
+                                        .tree = part->is_tree};
+    query.run = NULL;
+    PROFDB_TRY(profdb_report_diff(job->db, &query, &sides, result));
+    return profdb_job_keep_notes(job, *result);
+}
+
+static profdb_error *ask(const struct profdb_page_level *level, const struct part *part,
+                         profdb_result **result)
+{
+    struct profdb_job *job = level->job;
+    if (part->about)
+        return profdb_page_ask_about(level, part->about - 1, part->report, &part->query, result);
+    PROFDB_AUTO(error)
+    profdb_error *error = part->report ? profdb_job_ask(job, part->report, &part->query, result)
+                                       : compare(job, part, result);
+    /* A flat profile has no trees, but its table is still worth showing. */
+    if (part->is_tree && profdb_error_code(error) == PROFDB_ERROR_UNAVAILABLE)
+        return profdb_job_note(job, "%s", profdb_error_message(error));
+    return PROFDB_MOVE(error);
+}
+
+/* Appends a member whose value is the part's rows. */
+static profdb_error *add_part(struct profdb_page_level *level, const char *key, struct part *part)
+{
+    if (!part->is_tree)
+        part->query.depth = 0;
+    profdb_page_separate(level->json);
+    profdb_buffer_printf(level->json, "\"%s\":[", key);
+    do {
+        PROFDB_AUTO(result) profdb_result *result = NULL;
+        PROFDB_TRY(ask(level, part, &result));
+        if (!result)
+            break;
+        PROFDB_TRY(try_rows(level, part, result));
+    } while (!part->written && cut_further(part));
+    profdb_buffer_put(level->json, ']');
+    return NULL;
+}
+
+/* ---- The parts ---- */
+
+static size_t room_at(const struct profdb_page_level *level, size_t room)
+{
+    return level->query.by == PROFDB_BY_FUNCTION ? room : room / 10;
+}
+
+static profdb_error *note_cut(const struct profdb_page_level *level, const char *what,
+                              const struct part *part)
+{
+    const struct profdb_query *query = &part->query;
+    if (!(part->marks & PROFDB_MARK_OTHERS) && !part->cut)
+        return NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer options = {0};
+    if (query->min)
+        profdb_buffer_printf(&options, " --min %s", query->min);
+    if (query->depth)
+        profdb_buffer_printf(&options, " --depth %" PRId64, query->depth);
+    if (query->limit)
+        profdb_buffer_printf(&options, " --limit %" PRId64, query->limit);
+    PROFDB_TRY(profdb_buffer_check(&options));
+    if (!part->cut)
+        return profdb_job_note(level->job, "%s: (others) is what%s cuts", what,
+                               profdb_buffer_string(&options));
+    return profdb_job_note(level->job,
+                           "%s by %s: cut with%s to keep the page small; the rest is (others)",
+                           what, level->name, profdb_buffer_string(&options));
+}
+
+/* Adds a part that answers the level's own query, and says how it was cut. */
+static profdb_error *add_own(struct profdb_page_level *level, const char *key, const char *what,
+                             struct part *part)
+{
+    part->room = room_at(level, part->room);
+    part->query = level->query;
+    if (part->report == profdb_report_top)
+        part->query.sort = PROFDB_SORT_TOTAL;
+    if (part->is_tree && level->job->question->dataset.kind == PROFDB_RUN_GRAPH) {
+        part->query.min = part->query.min ? part->query.min : cuts[FIRST_GRAPH_CUT];
+        part->next_cut = FIRST_GRAPH_CUT + 1;
+    }
+    PROFDB_TRY(add_part(level, key, part));
+    if (part->marks & (PROFDB_MARK_ESTIMATED | PROFDB_MARK_SELF_ESTIMATED))
+        PROFDB_TRY(profdb_job_note(level->job,
+                                   "~ marks an estimate, as does a dashed line under a frame"));
+    return note_cut(level, what, part);
+}
+
+static profdb_error *add_changes(struct profdb_page_level *level)
+{
+    struct part flat = {.room = PROFDB_ROOM_TREE / 6};
+    struct part tree = {.is_tree = true, .room = PROFDB_ROOM_TREE / 3};
+    profdb_buffer_puts(level->json, ",\"changes\":{");
+    PROFDB_TRY(add_own(level, "flat", "table of changes", &flat));
+    PROFDB_TRY(add_own(level, "tree", "flame graph of changes", &tree));
+    profdb_buffer_put(level->json, '}');
+    return NULL;
+}
+
+static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame, size_t room)
+{
+    PROFDB_AUTO(frame_query) struct profdb_frame_query about = {0};
+    PROFDB_TRY(profdb_page_frame_query(level, frame, &about));
+    struct part subtree = {.report = profdb_report_tree,
+                           .is_tree = true,
+                           .room = room,
+                           .about = frame + 1,
+                           .query = about.query,
+                           .next_cut = FIRST_BRANCH_CUT + 1};
+    subtree.query.min = cuts[FIRST_BRANCH_CUT];
+    subtree.query.depth = about.query.depth ? about.query.depth : CUT_DEPTH;
+    struct part callers = subtree;
+    callers.report = profdb_report_callers;
+
+    profdb_page_separate(level->json);
+    profdb_buffer_printf(level->json, "\"%" PRIu32 "\":{", frame);
+    PROFDB_TRY(add_part(level, "subtree", &subtree));
+    PROFDB_TRY(add_part(level, "callers", &callers));
+    profdb_buffer_put(level->json, '}');
+    return NULL;
+}
+
+/* The page regroups a whole tree by itself. Otherwise the costliest frames get their answers. */
+static profdb_error *add_branches(struct profdb_page_level *level)
+{
+    bool is_graph = level->job->question->dataset.kind == PROFDB_RUN_GRAPH;
+    size_t most = is_graph ? MOST_GRAPH_BRANCHES : MOST_BRANCHES;
+    size_t count = level->totals.count < most ? level->totals.count : most;
+    size_t end = level->json->length + level->frames.length + room_at(level, PROFDB_ROOM_BRANCHES);
+    for (uint32_t frame = 0; frame < count; frame++) {
+        size_t used = level->json->length + level->frames.length;
+        if (used < end)
+            PROFDB_TRY(add_branch(level, frame, (end - used) / (count - frame) / 2));
+    }
+    return NULL;
+}
+
+profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by,
+                                    struct profdb_buffer *json)
+{
+    static const char *const names[] = {"function", "file", "library"};
+    PROFDB_AUTO(page_level)
+    struct profdb_page_level level = {job, names[by], job->query, .json = json};
+    level.query.by = by;
+    struct part flat = {.report = profdb_report_top, .room = PROFDB_ROOM_FLAT};
+    struct part tree = {profdb_report_tree, true,
+                        .room = job->options.base ? PROFDB_ROOM_TREE / 2 : PROFDB_ROOM_TREE};
+    struct part callers = {profdb_report_callers, true, .room = PROFDB_ROOM_CALLERS};
+
+    profdb_buffer_printf(json, "{\"name\":\"%s\"", level.name);
+    PROFDB_TRY(add_own(&level, "flat", "table", &flat));
+    PROFDB_TRY(add_own(&level, "tree", "flame graph", &tree));
+    if (job->query.selector)
+        PROFDB_TRY(add_own(&level, "callers", "callers of the selection", &callers));
+    if (job->options.base)
+        PROFDB_TRY(add_changes(&level));
+
+    bool whole = tree.written && !tree.marks && !job->query.fold_recursion;
+    profdb_buffer_printf(json, ",\"whole\":%s,\"branches\":{", whole ? "true" : "false");
+    if (tree.written && !whole)
+        PROFDB_TRY(add_branches(&level));
+    profdb_buffer_puts(json, "},\"histograms\":{");
+    if (by == PROFDB_BY_FUNCTION)
+        PROFDB_TRY(profdb_page_add_histograms(&level));
+    profdb_buffer_puts(json, "},\"breakdowns\":{");
+    if (by == PROFDB_BY_FUNCTION)
+        PROFDB_TRY(profdb_page_add_breakdowns(&level));
+    profdb_buffer_puts(json, "},\"frames\":[");
+    profdb_buffer_append(json, profdb_buffer_text(&level.frames));
+    profdb_buffer_puts(json, "]}");
+    return profdb_buffer_check(&level.frames);
+}

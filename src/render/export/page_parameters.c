@@ -1,0 +1,304 @@
+/* The HTML report's Parameters tab: each function's durations, and its calls by attribute. */
+#include "query/labels.h"
+#include "query/walk.h"
+#include "render/export/page.h"
+
+#include <inttypes.h>
+
+/* ---- Histograms: one pass over the calls fills them all ---- */
+
+#define DECADE(ten) 10 * (ten), 15 * (ten), 20 * (ten), 30 * (ten), 50 * (ten), 70 * (ten)
+#define THREE_DECADES(ten) DECADE(ten), DECADE(10 * (ten)), DECADE(100 * (ten))
+
+/* Where each bucket starts, in ns: round numbers, about evenly spread on a log scale. */
+static const int64_t buckets[] = {0,
+                                  1,
+                                  2,
+                                  3,
+                                  5,
+                                  7,
+                                  THREE_DECADES(1LL),
+                                  THREE_DECADES(1000LL),
+                                  THREE_DECADES(1000000LL),
+                                  THREE_DECADES(1000000000LL),
+                                  THREE_DECADES(1000000000000LL)};
+
+enum {
+    MOST_HISTOGRAMS = 5000
+};
+
+struct histogram {
+    int64_t calls, min, max;
+    int64_t counts[PROFDB_COUNT(buckets)];
+};
+
+struct durations {
+    struct profdb_page_level *level;
+    struct profdb_question *question;
+    struct profdb_labels labels;
+    PROFDB_ARRAY(uint32_t) frame_of_label;     /* plus one; 0 until it is looked up */
+    PROFDB_ARRAY(struct histogram) histograms; /* by frame */
+};
+
+static void profdb_durations_cleanup(struct durations *durations)
+{
+    profdb_labels_cleanup(&durations->labels);
+    profdb_question_free(durations->question);
+    free(durations->frame_of_label.items);
+    free(durations->histograms.items);
+}
+
+void profdb_page_add_buckets(struct profdb_buffer *json)
+{
+    profdb_job_append_integer(json, buckets[0]);
+    for (size_t i = 1; i < PROFDB_COUNT(buckets); i++)
+        profdb_page_figure(json, buckets[i]);
+}
+
+static size_t bucket_of(int64_t duration)
+{
+    size_t low = 0;
+    for (size_t left = PROFDB_COUNT(buckets); left > 1; left -= left / 2)
+        low += buckets[low + left / 2] <= duration ? left / 2 : 0;
+    return low;
+}
+
+static profdb_error *look_up_label(struct durations *durations, uint32_t label)
+{
+    struct profdb_page_level *level = durations->level;
+    struct profdb_value values[PROFDB_LABEL_COLUMNS];
+    PROFDB_TRY(profdb_labels_values(&durations->labels, label, values));
+    struct profdb_row row = {.name = values[0].text,
+                             .file = values[1].text,
+                             .line = values[2].integer,
+                             .library = values[3].text};
+    uint32_t subject;
+    PROFDB_TRY(profdb_subjects_add(&level->subjects, profdb_subject_of(&row), &subject));
+    PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_subject, (size_t)subject + 1));
+    uint32_t frame = level->frame_of_subject.items[subject];
+    durations->frame_of_label.items[label] = frame ? frame : PROFDB_NONE;
+    return NULL;
+}
+
+static profdb_error *count_call(struct durations *durations, const struct profdb_visit *call)
+{
+    uint32_t label = call->function;
+    if (durations->question->query.split)
+        PROFDB_TRY(profdb_labels_split(&durations->labels, call->function, call->full_duration,
+                                       call->attrs, &label));
+    PROFDB_TRY(PROFDB_EXTEND(&durations->frame_of_label, (size_t)label + 1));
+    if (!durations->frame_of_label.items[label])
+        PROFDB_TRY(look_up_label(durations, label));
+    uint32_t frame = durations->frame_of_label.items[label] - 1;
+    if (call->attrs.length && frame < durations->level->has_attrs.count)
+        durations->level->has_attrs.items[frame] = true;
+    if (frame >= durations->histograms.count)
+        return NULL;
+    struct histogram *histogram = &durations->histograms.items[frame];
+    if (!histogram->calls++ || call->duration < histogram->min)
+        histogram->min = call->duration;
+    if (call->duration > histogram->max)
+        histogram->max = call->duration;
+    histogram->counts[bucket_of(call->duration)]++;
+    return NULL;
+}
+
+static void append_histogram(struct profdb_buffer *json, size_t frame,
+                             const struct histogram *histogram)
+{
+    size_t first = bucket_of(histogram->min);
+    profdb_page_separate(json);
+    profdb_buffer_printf(
+        json, "\"%zu\":{\"min\":%" PRId64 ",\"max\":%" PRId64 ",\"first\":%zu,\"counts\":[%" PRId64,
+        frame, histogram->min, histogram->max, first, histogram->counts[first]);
+    for (size_t i = first + 1; i <= bucket_of(histogram->max); i++)
+        profdb_page_figure(json, histogram->counts[i]);
+    profdb_buffer_puts(json, "]}");
+}
+
+profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
+{
+    if (level->job->question->dataset.kind != PROFDB_RUN_CALLS)
+        return NULL;
+    PROFDB_AUTO(durations) struct durations durations = {.level = level};
+    PROFDB_TRY(profdb_question_open(level->job->db, &level->query, NULL, &durations.question));
+    durations.labels.question = durations.question;
+    size_t count = level->totals.count < MOST_HISTOGRAMS ? level->totals.count : MOST_HISTOGRAMS;
+    PROFDB_TRY(PROFDB_EXTEND(&durations.histograms, count));
+    PROFDB_TRY(PROFDB_EXTEND(&level->has_attrs, level->totals.count));
+
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_TRY(
+        profdb_walk_open(durations.question, PROFDB_WALK_BENEATH | PROFDB_WALK_CALLS, &walk));
+    profdb_error *error;
+    for (const struct profdb_step *step; profdb_walk_next(walk, &step, &error);)
+        if (step->visit)
+            PROFDB_TRY(count_call(&durations, step->visit));
+    PROFDB_TRY(error);
+
+    size_t frame = 0;
+    for (size_t end = level->json->length + PROFDB_ROOM_HISTOGRAMS;
+         frame < count && level->json->length < end; frame++)
+        if (durations.histograms.items[frame].calls)
+            append_histogram(level->json, frame, &durations.histograms.items[frame]);
+    return frame == level->totals.count
+               ? NULL
+               : profdb_job_note(level->job, "only the %zu largest totals have histograms", frame);
+}
+
+/* ---- Breakdowns ---- */
+
+enum {
+    MOST_QUESTIONS = 500, /* for a function's keys, or one key's values: each reads its calls */
+    MOST_KEYS = 8,        /* of one function */
+    MOST_VALUES = 20,
+    MOST_RANGES = 12, /* instead, where there are more values and all are numbers */
+};
+
+static void append_value(struct profdb_buffer *json, const profdb_result *result,
+                         const struct profdb_row *row)
+{
+    static const char *const figures[] = {"calls", "self", "total", "min", "mean",
+                                          "p50",   "p95",  "p99",   "max"};
+    bool absent = profdb_result_value(result, "value").type == PROFDB_NULL &&
+                  profdb_result_value(result, "low").type == PROFDB_NULL;
+    profdb_page_separate(json);
+    profdb_buffer_put(json, '[');
+    profdb_page_quote(json, row->name);
+    profdb_page_figure(json, row->others || absent ? PROFDB_MARK_OTHERS : 0);
+    for (size_t i = 0; i < PROFDB_COUNT(figures); i++) {
+        struct profdb_value figure = profdb_result_value(result, figures[i]);
+        profdb_page_figure(json, figure.type == PROFDB_INTEGER ? figure.integer : PROFDB_UNKNOWN);
+    }
+    profdb_buffer_put(json, ']');
+}
+
+/* Appends a breakdown of the query's key, and says whether some of its values were cut. */
+static profdb_error *try_breakdown(const struct profdb_page_level *level, uint32_t frame,
+                                   const struct profdb_query *query, const char *key, bool *cut)
+{
+    PROFDB_AUTO(result) profdb_result *result = NULL;
+    PROFDB_TRY(profdb_page_ask_about(level, frame, profdb_report_breakdown, query, &result));
+    if (!result)
+        return NULL;
+    struct profdb_buffer *json = level->json;
+    profdb_page_separate(json);
+    profdb_buffer_puts(json, "{\"key\":");
+    profdb_page_quote(json, key);
+    profdb_buffer_puts(json, ",\"rows\":[");
+    profdb_error *error;
+    for (const struct profdb_row *row; profdb_job_row(result, &row, &error);) {
+        append_value(json, result, row);
+        *cut |= row->others;
+    }
+    profdb_buffer_puts(json, "],\"notes\":[");
+    const struct profdb_summary *summary = profdb_result_summary(result);
+    for (size_t i = 0; i < summary->note_count; i++) {
+        /* What holds for the whole page is said once, at its foot. */
+        if (profdb_intern_find(&level->job->notes, profdb_text_of(summary->notes[i])) !=
+            PROFDB_NONE)
+            continue;
+        profdb_page_separate(json);
+        profdb_page_quote(json, summary->notes[i]);
+    }
+    profdb_buffer_puts(json, "]}");
+    return error;
+}
+
+static profdb_error *add_breakdown(const struct profdb_page_level *level, uint32_t frame,
+                                   struct profdb_query query, const char *key, bool numeric)
+{
+    /* So that an attribute called `file` is not taken for the function's. */
+    PROFDB_AUTO(buffer) struct profdb_buffer attribute = {0};
+    profdb_buffer_printf(&attribute, "%s%s",
+                         profdb_text_starts(profdb_text_of(key), "$.") ? "" : "$.", key);
+    PROFDB_TRY(profdb_buffer_check(&attribute));
+    query.key = attribute.data;
+    query.limit = MOST_VALUES;
+    size_t start = level->json->length;
+    bool cut = false;
+    PROFDB_TRY(try_breakdown(level, frame, &query, key, &cut));
+    if (!cut || !numeric)
+        return NULL;
+    profdb_buffer_truncate(level->json, start);
+    query.limit = 0;
+    query.buckets = MOST_RANGES;
+    return try_breakdown(level, frame, &query, key, &cut);
+}
+
+/* The keys of some calls, without the options that only trees take. */
+static struct profdb_query keys_query(struct profdb_query query)
+{
+    query.min = query.split = NULL;
+    query.fold_recursion = false;
+    query.depth = 0;
+    query.limit = MOST_KEYS;
+    return query;
+}
+
+struct allowance {
+    size_t end; /* of the room, in the JSON */
+    int questions;
+};
+
+static bool is_spent(const struct profdb_page_level *level, const struct allowance *allowance)
+{
+    return allowance->questions <= 0 || level->json->length >= allowance->end;
+}
+
+static profdb_error *add_function(const struct profdb_page_level *level, uint32_t frame,
+                                  struct allowance *allowance)
+{
+    PROFDB_AUTO(frame_query) struct profdb_frame_query about = {0};
+    PROFDB_TRY(profdb_page_frame_query(level, frame, &about));
+    struct profdb_query query = keys_query(about.query);
+    PROFDB_AUTO(result) profdb_result *keys = NULL;
+    PROFDB_TRY(profdb_page_ask_about(level, frame, profdb_report_breakdown, &query, &keys));
+    allowance->questions--;
+    if (!keys)
+        return NULL;
+    profdb_page_separate(level->json);
+    profdb_buffer_printf(level->json, "\"%" PRIu32 "\":[", frame);
+    profdb_error *error;
+    for (const struct profdb_row *key; profdb_job_row(keys, &key, &error);) {
+        if (key->others || is_spent(level, allowance)) {
+            PROFDB_TRY(profdb_job_note(level->job, "some functions show only their commonest "
+                                                   "parameters; `profdb breakdown` has the rest"));
+            break;
+        }
+        allowance->questions--;
+        bool numeric = profdb_result_value(keys, "numeric").integer == key->calls;
+        PROFDB_TRY(add_breakdown(level, frame, query, key->name, numeric));
+    }
+    profdb_buffer_put(level->json, ']');
+    return error;
+}
+
+/* A sample's labels hold for all its frames, so any function may have them if the scope does. */
+static profdb_error *find_labels(const struct profdb_page_level *level, bool *labelled)
+{
+    struct profdb_query query = keys_query(level->query);
+    PROFDB_AUTO(result) profdb_result *keys = NULL;
+    const struct profdb_row *key;
+    PROFDB_TRY(profdb_report_breakdown(level->job->db, &query, &keys));
+    PROFDB_TRY(profdb_result_next(keys, &key));
+    *labelled = key;
+    return NULL;
+}
+
+profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level)
+{
+    bool labelled = false;
+    if (level->job->question->dataset.kind == PROFDB_RUN_STACKS)
+        PROFDB_TRY(find_labels(level, &labelled));
+    struct allowance allowance = {level->json->length + PROFDB_ROOM_BREAKDOWNS, MOST_QUESTIONS};
+    for (uint32_t frame = 0; frame < level->totals.count; frame++) {
+        if (frame < level->has_attrs.count ? !level->has_attrs.items[frame] : !labelled)
+            continue;
+        if (is_spent(level, &allowance))
+            return profdb_job_note(
+                level->job, "only the %" PRIu32 " largest totals show their parameters", frame);
+        PROFDB_TRY(add_function(level, frame, &allowance));
+    }
+    return NULL;
+}

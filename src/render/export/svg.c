@@ -1,0 +1,169 @@
+/* A flame graph as a still SVG picture, drawn from the top down. It has no script, so it shows
+ * wherever an image does. Each frame's figures are its tooltip.
+ *
+ * Lengths are whole tenths of a pixel, since printf's decimal point follows the locale.
+ */
+#include "render/export/job.h"
+#include "render/export/markup.h"
+#include "render/export/subjects.h"
+#include "render/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    WIDTH = 12000,
+    MARGIN = 100,
+    HEADING = 400,
+    ROW = 180,
+    CHARACTER = 67, /* the width of one, in the labels' font */
+    PADDING = 30,
+    LINE_COLUMNS = (WIDTH - 2 * MARGIN) / CHARACTER,
+    TOOLTIP_COLUMNS = 500,
+    DEFAULT_DEPTH = 500,
+};
+
+static const char default_min[] = "0.02%"; /* a quarter of a pixel */
+
+static const char style[] =
+    "<style>text{font:110px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;"
+    "fill:#1b1f27;white-space:pre}.heading{font-size:150px;font-weight:bold}"
+    ".estimated rect{stroke:#1b1f27;stroke-width:5;stroke-dasharray:30}"
+    "g:hover rect{stroke:#1b1f27;stroke-width:10}</style>\n";
+
+struct picture {
+    const struct profdb_summary *summary;
+    struct profdb_buffer frames; /* held back, since the picture's height comes first */
+    struct profdb_buffer text;   /* scratch */
+    PROFDB_ARRAY(double) starts; /* by depth: the cost to the left of the next frame */
+    int64_t depth;
+    bool cut, estimated;
+};
+
+static void profdb_picture_cleanup(struct picture *picture)
+{
+    profdb_buffer_cleanup(&picture->frames);
+    profdb_buffer_cleanup(&picture->text);
+    free(picture->starts.items);
+}
+
+static long position(const struct picture *picture, double cost)
+{
+    double share = fmin(1, cost / fmax(1, (double)picture->summary->total));
+    return MARGIN + lround(share * (WIDTH - 2 * MARGIN));
+}
+
+/* A warm colour that a name has in every picture. */
+static unsigned colour(const struct profdb_row *row)
+{
+    if (row->others)
+        return 0xe2e4e9;
+    uint64_t hash = profdb_text_hash(profdb_text_of(row->name));
+    return (unsigned)((245 + hash % 11) << 16 | (150 + (hash >> 8) % 75) << 8 |
+                      (95 + (hash >> 16) % 45));
+}
+
+static void describe(struct profdb_buffer *text, const struct profdb_summary *summary,
+                     const struct profdb_row *row, bool self_estimated)
+{
+    const char *mark = row->estimated ? "~" : "";
+    profdb_buffer_printf(text, "\ntotal %s", mark);
+    profdb_units_cost(text, row->total, summary->unit);
+    profdb_buffer_puts(text, " (");
+    profdb_units_share(text, row->total, summary->total);
+    profdb_buffer_printf(text, "), self %s", self_estimated ? "~" : "");
+    profdb_units_cost(text, row->self, summary->unit);
+    if (row->calls != PROFDB_UNKNOWN) {
+        profdb_buffer_printf(text, ", calls %s", mark);
+        profdb_units_count(text, row->calls);
+    }
+}
+
+static profdb_error *add_frame(struct picture *picture, const struct profdb_row *row,
+                               bool self_estimated)
+{
+    size_t depth = (size_t)row->depth;
+    PROFDB_TRY(PROFDB_EXTEND(&picture->starts, depth + 2));
+    double *start = &picture->starts.items[depth];
+    start[1] = start[0];
+    start[0] += (double)profdb_job_cost(row->total);
+    long left = position(picture, start[1]), width = position(picture, start[0]) - left;
+    picture->cut |= row->others;
+    if (width <= 0)
+        return NULL;
+    picture->estimated |= row->estimated;
+    if (row->depth >= picture->depth)
+        picture->depth = row->depth + 1;
+
+    struct profdb_buffer *out = &picture->frames, *text = &picture->text;
+    int64_t top = HEADING + row->depth * ROW;
+    profdb_buffer_puts(out, row->estimated ? "<g class=\"estimated\"><title>" : "<g><title>");
+    profdb_buffer_clear(text);
+    profdb_subject_pack(text, profdb_subject_of(row));
+    profdb_markup_append(out, PROFDB_MARKUP_XML, profdb_buffer_text(text), TOOLTIP_COLUMNS);
+    describe(out, picture->summary, row, self_estimated);
+    profdb_buffer_printf(out,
+                         "</title><rect x=\"%ld\" y=\"%" PRId64
+                         "\" width=\"%ld\" height=\"%d\" fill=\"#%06x\"/>",
+                         left, top, width > 30 ? width - 10 : width, ROW - 10, colour(row));
+    long columns = (width - 2 * PADDING) / CHARACTER;
+    if (columns >= 3) {
+        profdb_buffer_printf(out, "<text x=\"%ld\" y=\"%" PRId64 "\">", left + PADDING,
+                             top + ROW * 2 / 3);
+        profdb_markup_append(out, PROFDB_MARKUP_XML, profdb_text_of(row->name), (size_t)columns);
+        profdb_buffer_puts(out, "</text>");
+    }
+    profdb_buffer_puts(out, "</g>\n");
+    PROFDB_TRY(profdb_buffer_check(text));
+    return profdb_buffer_check(out);
+}
+
+static void write_line(struct profdb_buffer *out, const char *class, int64_t y,
+                       struct profdb_text text)
+{
+    profdb_buffer_printf(out, "<text class=\"%s\" x=\"%d\" y=\"%" PRId64 "\">", class, MARGIN, y);
+    profdb_markup_append(out, PROFDB_MARKUP_XML, text, LINE_COLUMNS);
+    profdb_buffer_puts(out, "</text>\n");
+}
+
+static profdb_error *write_picture(struct profdb_job *job, struct picture *picture)
+{
+    struct profdb_buffer *out = &job->output.text, *heading = &picture->text;
+    int64_t notes = (int64_t)profdb_intern_count(&job->notes);
+    int64_t bottom = HEADING + picture->depth * ROW, height = bottom + (notes + 1) * ROW;
+    profdb_buffer_printf(out,
+                         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRId64
+                         "\" viewBox=\"0 0 %d %" PRId64 "\">\n%s"
+                         "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+                         WIDTH / 10, height / 10, WIDTH, height, style);
+    profdb_buffer_clear(heading);
+    profdb_job_append_heading(job, picture->summary, heading);
+    write_line(out, "heading", HEADING * 2 / 3, profdb_buffer_text(heading));
+    profdb_buffer_append(out, profdb_buffer_text(&picture->frames));
+    for (uint32_t i = 0; i < notes; i++)
+        write_line(out, "note", bottom + (int64_t)(i + 1) * ROW,
+                   profdb_intern_text(&job->notes, i));
+    profdb_buffer_puts(out, "</svg>\n");
+    return profdb_buffer_check(heading);
+}
+
+profdb_error *profdb_export_svg(struct profdb_job *job)
+{
+    struct profdb_query query = job->query;
+    query.min = query.min ? query.min : default_min;
+    query.depth = query.depth ? query.depth : DEFAULT_DEPTH;
+    PROFDB_AUTO(result) profdb_result *tree = NULL;
+    PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &query, &tree));
+    PROFDB_AUTO(picture) struct picture picture = {.summary = profdb_result_summary(tree)};
+    profdb_error *error;
+    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);)
+        PROFDB_TRY(add_frame(&picture, row, profdb_job_self_estimated(tree)));
+    PROFDB_TRY(error);
+    if (picture.cut)
+        PROFDB_TRY(profdb_job_note(
+            job, "frames below %s, or deeper than %" PRId64 ", are gathered as grey others",
+            query.min, query.depth));
+    if (picture.estimated)
+        PROFDB_TRY(profdb_job_note(job, "a dashed outline marks an estimate"));
+    return write_picture(job, &picture);
+}

@@ -1,0 +1,285 @@
+/* The HTML report, used in Chromium as a person would use it. */
+import assert from "node:assert/strict";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import * as support from "./support.mjs";
+
+const { answer, call, database, profdb } = support;
+const browser = await support.launch();
+after(() => browser.close());
+const example = database("example.pdb", support.EXAMPLE);
+const file = join(support.folder, "report.html");
+
+/** Opens a report. The test fails if the page has an error, or asks for anything else. */
+async function openReport(t, args, options) {
+  profdb("report", ...args, "-o", file);
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
+  const url = pathToFileURL(file).href;
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  page.on("request", (request) => request.url() !== url && problems.push(request.url()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(problems, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** A table's rows in view, as "NAME CELL/CELL/CELL", without places and shares. */
+const rows = (page, table) =>
+  page.$$eval(`${table} tbody tr:not(.gap)`, (all) =>
+    all.map(({ cells: [name, ...figures] }) => {
+      const label = (name.querySelector(".label, .others") ?? name).textContent;
+      return `${label} ${figures.map((cell) => cell.firstChild.textContent).join("/")}`;
+    }),
+  );
+const names = async (page, table) => (await rows(page, table)).map((row) => row.split(" ")[0]);
+const text = (page, selector) => page.locator(selector).textContent();
+const pick = (page, name) => page.locator("#flat").getByText(name, { exact: true }).first().click();
+const choose = (page, control, value) => page.locator(`${control} [value=${value}]`).check();
+
+/** Where a frame is in the flame graph, given its depth and a share of the width. */
+async function spot(page, depth, share) {
+  const { x, y, width } = await page.locator("canvas").boundingBox();
+  return [x + width * share, y + depth * 19 + 3];
+}
+
+async function colourAt(page, depth, share) {
+  return page.$eval(
+    "canvas",
+    (canvas, [row, x]) => [
+      ...canvas.getContext("2d").getImageData(canvas.width * x, row * 19 + 2, 1, 1).data,
+    ],
+    [depth, share],
+  );
+}
+
+test("the flat table sorts, and switches level", async (t) => {
+  const page = await openReport(t, [example]);
+  assert.deepEqual(await rows(page, "#flat"), [
+    "main 1/20.0 µs/100 µs",
+    "f 3/32.0 µs/70.0 µs",
+    "a 1/10.0 µs/40.0 µs",
+    "g 3/24.0 µs/38.0 µs",
+    "h 2/14.0 µs/14.0 µs",
+  ]);
+  await page.locator("#flat").getByRole("button", { name: "Self" }).click();
+  assert.deepEqual(await names(page, "#flat"), ["f", "g", "main", "h", "a"]);
+  await page.locator("#flat").getByRole("button", { name: "Self" }).click();
+  assert.deepEqual(await names(page, "#flat"), ["a", "h", "main", "g", "f"]);
+  await choose(page, "#levels", "library");
+  assert.deepEqual(await rows(page, "#flat"), ["libg 3/38.0 µs/38.0 µs", "app 1/62.0 µs/100 µs"]);
+});
+
+test("a click in the flame graph zooms, and shows the function's details", async (t) => {
+  const page = await openReport(t, [example]);
+  await page.mouse.click(...(await spot(page, 2, 0.1)));
+  const first = await text(page, "#picked");
+  await page.getByRole("button", { name: "Reset zoom" }).click();
+  await page.mouse.click(...(await spot(page, 2, first === "a" ? 0.1 : 0.5)));
+  assert.equal(await text(page, "#picked"), "a");
+  await page.mouse.move(...(await spot(page, 3, 0.7)));
+  assert.match(await text(page, "#status"), /^f.*total 30\.0 µs \(30\.0%\) · self 10\.0 µs/);
+
+  await pick(page, "f");
+  await choose(page, "#tabs", "parameters");
+  assert.deepEqual(await rows(page, ".breakdown"), [
+    "1 2/20.0 µs/50.0 µs/20.0 µs/25.0 µs/20.0 µs/30.0 µs/30.0 µs/30.0 µs",
+    "2 1/12.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs",
+  ]);
+  assert.deepEqual(await page.$$eval(".histogram li", (bars) => bars.map((bar) => bar.title)), [
+    "20 µs to 30 µs: 1 (33.3%)",
+    "30 µs to 50 µs: 2 (66.7%)",
+  ]);
+});
+
+test("a search marks frames, filters the table and counts recursion once", async (t) => {
+  const page = await openReport(t, [example]);
+  await page.keyboard.type("/F");
+  assert.equal(await text(page, "#matches"), "Matches: 70.0 µs (70.0%)");
+  assert.deepEqual(await names(page, "#flat"), ["f"]);
+  assert.notDeepEqual(await colourAt(page, 2, 0.2), await colourAt(page, 2, 0.6));
+  assert.deepEqual(await colourAt(page, 1, 0.5), await colourAt(page, 0, 0.5));
+  await page.keyboard.type("x");
+  assert.equal(await text(page, "#matches"), "No name matches");
+});
+
+test("the keyboard reaches everything", async (t) => {
+  const page = await openReport(t, [example, "a"]);
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key);
+  };
+  await press("/", "Escape", "ArrowDown", "ArrowDown", "Enter");
+  assert.equal(await text(page, "#picked"), "f");
+  assert.ok(await page.locator("#reset").isVisible());
+  await press("Escape");
+  assert.ok(await page.locator("#reset").isHidden());
+  await press("Tab", "Home", "Enter", "s");
+  assert.deepEqual(await names(page, "#branches"), ["a", "f", "g", "h"]);
+  await press(...Array(6).fill("Tab"), "ArrowDown", "ArrowLeft");
+  assert.deepEqual(await names(page, "#branches"), ["a", "f"]);
+  await press("3");
+  assert.deepEqual(await names(page, "#flat"), ["app", "libg"]);
+  await press("?");
+  assert.ok(await page.locator("#keys").isVisible());
+});
+
+test("the theme follows the system, and can be changed", async (t) => {
+  const page = await openReport(t, [example], { colorScheme: "dark" });
+  const look = async () => [
+    await page.$eval("body", (body) => getComputedStyle(body).colorScheme),
+    (await colourAt(page, 0, 0.5))[0] > 128,
+  ];
+  assert.deepEqual(await look(), ["dark", false]);
+  await page.getByRole("button", { name: "Light theme" }).click();
+  assert.deepEqual(await look(), ["light", true]);
+});
+
+/** Every row of the details' tree, unfolded, as "PATH CALLS/SELF/TOTAL" with all their digits. */
+async function wholeTree(page) {
+  await page.evaluate(() => {
+    for (let folded; (folded = document.querySelector("[aria-expanded=false] .twisty"));)
+      folded.click();
+  });
+  const all = await page.$$eval("#branches tr[id]", (lines) =>
+    lines.map(({ ariaLevel, cells: [name, ...figures] }) => {
+      const [calls, self, total] = figures.map((cell) => cell.title.replaceAll(",", ""));
+      return { depth: ariaLevel - 1, name: name.children[1].textContent, calls, self, total };
+    }),
+  );
+  return paths(all);
+}
+
+function paths(treeRows) {
+  const stack = [];
+  const lines = treeRows.map(({ depth, name, calls, self, total }) => {
+    stack.splice(depth, Infinity, name);
+    return `${stack.join(">")} ${calls}/${self}/${total}`;
+  });
+  return lines.sort();
+}
+
+test("subtrees and callers are the command's, at every level", async (t) => {
+  const history = database("history.pdb", support.randomHistory(7).slice(0, 90));
+  const page = await openReport(t, [history], { viewport: { width: 1400, height: 6000 } });
+  for (const level of ["function", "file", "library"]) {
+    await choose(page, "#levels", level);
+    for (const { name } of answer("top", history, "--by", level).rows.slice(0, 3)) {
+      await page.locator("#flat .label").getByText(name, { exact: true }).click();
+      for (const [tab, command] of Object.entries({ subtree: "tree", callers: "callers" })) {
+        await choose(page, "#tabs", tab);
+        const expected = answer(command, history, `${level}=${name}`, "--by", level).rows;
+        assert.deepEqual(await wholeTree(page), paths(expected), `${command} ${name}`);
+      }
+    }
+  }
+});
+
+test("folded recursion gives the command's figures too", async (t) => {
+  const page = await openReport(t, [example, "--fold-recursion"]);
+  await pick(page, "f");
+  const expected = answer("callers", example, "f", "--fold-recursion").rows;
+  assert.deepEqual(await wholeTree(page), paths(expected));
+});
+
+test("a selection is the whole program, and has its own callers", async (t) => {
+  const page = await openReport(t, [example, "function=f and n=1"]);
+  assert.equal(await text(page, "h1"), "function=f and n=1 in example.pdb");
+  assert.equal((await rows(page, "#flat"))[0], "f 2/20.0 µs/50.0 µs");
+  await page.keyboard.press("p");
+  assert.deepEqual(await names(page, ".breakdown"), ["1"]);
+  await choose(page, "#views", "selection");
+  await page.mouse.move(...(await spot(page, 2, 0.1)));
+  assert.match(await text(page, "#status"), /^a.*total 30\.0 µs/);
+});
+
+test("a comparison shows growth in red, and what shrank or went in blue", async (t) => {
+  const runs = database(
+    "runs.pdb",
+    [call("main", "", 0, 100), call("grew", "", 0, 40), call("went", "", 50, 50)],
+    [call("main", "", 0, 100), call("grew", "", 0, 90)],
+  );
+  const page = await openReport(t, [runs, "--base", "1"]);
+  assert.deepEqual((await rows(page, "#flat")).sort(), [
+    "grew 40.0 µs/90.0 µs/+125.0%/+50.0 µs",
+    "main 100 µs/100 µs/0.0%/0 ns",
+    "went 50.0 µs/0 ns/gone/-50.0 µs",
+  ]);
+  const [grew, went] = [await colourAt(page, 2, 0.5), await colourAt(page, 2, 0.8)];
+  assert.ok(grew[0] > grew[2] + 50 && went[2] > went[0] + 50, `${grew} and ${went}`);
+});
+
+test("estimates are marked, and exact figures are not", async (t) => {
+  const graph = database(
+    "graph.pdb",
+    `events: Ir\nfn=main\n0 1\ncfn=a\ncalls=1 0\n0 62\ncfn=shared\ncalls=1 0\n0 20
+fn=a\n0 2\ncfn=shared\ncalls=1 0\n0 60\nfn=shared\n0 40\ncfn=leaf\ncalls=4 0\n0 40\nfn=leaf\n0 40\n`,
+  );
+  const page = await openReport(t, [graph]);
+  await choose(page, "#tabs", "subtree");
+  await pick(page, "a");
+  assert.match((await rows(page, "#branches"))[2], /^leaf ~\d\/~30\/~30$/);
+  await pick(page, "shared");
+  assert.deepEqual(await rows(page, "#branches"), ["shared 2/40/80", "leaf 4/40/40"]);
+  assert.match(await text(page, "#notes"), /~ marks an estimate/);
+});
+
+test("a flat profile has its table, and says why it has no flame graph", async (t) => {
+  const flat = database(
+    "flat.pdb",
+    `Flat profile:
+
+Each sample counts as 0.01 seconds.
+  %   cumulative   self              self     total
+ time   seconds   seconds    calls  ms/call  ms/call  name
+100.00      0.02     0.02        2    10.00    10.00  work
+`,
+  );
+  const page = await openReport(t, [flat]);
+  assert.match((await rows(page, "#flat"))[0], /^work 2\/20\.0 ms/);
+  assert.match(await text(page, "#notes"), /has no tree/);
+});
+
+test("names stay text", async (t) => {
+  const awkward = database("<b>awkward.pdb", support.AWKWARD);
+  const page = await openReport(t, [awkward, support.AWKWARD_NAMES[0]]);
+  const shown = support.AWKWARD_NAMES.map((name) => name.replace("\n", "\\n"));
+  assert.deepEqual(await page.locator("#flat .label").allTextContents(), shown);
+  await page.keyboard.press("p");
+  for (const name of shown) {
+    await pick(page, name);
+    assert.equal(await text(page, "#picked"), name);
+    assert.equal(await text(page, "figcaption code"), name);
+    assert.equal(await text(page, ".breakdown td.name"), name);
+    assert.equal(await page.locator("b, i").count(), 0);
+  }
+});
+
+test("a huge profile is cut to under 5 MB, keeps its total and says so", async (t) => {
+  const name = (i) => `${"vector<".repeat(30)}${i}`;
+  const stacks = Array.from(
+    { length: 30000 },
+    (_, i) => `main;group${i % 50};${name(i)} (file${i}.cc:1) ${1 + (i % 97) ** 2}\n`,
+  );
+  const huge = database("huge.pdb", stacks.join(""), stacks.slice(1000).join(""));
+  const page = await openReport(t, [huge, "--run", "1", "--base", "2"]);
+  assert.ok(statSync(file).size < 5e6);
+  assert.match(await text(page, "#notes"), /flame graph by function: cut with --min .*small/);
+  await choose(page, "#views", "all");
+  const total = await page.locator("#flat tr[id] td:last-child").first().getAttribute("title");
+  assert.equal(+total.replaceAll(",", ""), answer("top", huge, "--run", "1", "--limit", "1").total);
+});
+
+test("deep recursion opens, and so does an empty selection", async (t) => {
+  const depth = 20000;
+  const calls = Array.from({ length: depth }, (_, i) => call("f", "", i, 2 * (depth - i)));
+  const deep = await openReport(t, [database("deep.pdb", calls)]);
+  assert.deepEqual(await rows(deep, "#flat"), ["f 20,000/40.0 ms/40.0 ms"]);
+  assert.equal((await rows(deep, "#branches"))[0], "f 20,000/40.0 ms/40.0 ms");
+  const empty = await openReport(t, [example, "n>5"]);
+  assert.deepEqual(await rows(empty, "#flat"), []);
+});

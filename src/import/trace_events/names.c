@@ -4,6 +4,10 @@
 #include "base/number.h"
 #include "import/format.h"
 
+enum {
+    RECENT_BITS = 12
+};
+
 void profdb_trace_names_cleanup(struct profdb_trace_names *names)
 {
     profdb_intern_cleanup(&names->spellings);
@@ -11,7 +15,8 @@ void profdb_trace_names_cleanup(struct profdb_trace_names *names)
     profdb_intern_cleanup(&names->lone_ids);
     profdb_buffer_cleanup(&names->scratch);
     free(names->functions.items);
-    free(names->recent.items);
+    free(names->recent_functions.items);
+    free(names->recent_threads.items);
     free(names->lone_names.items);
 }
 
@@ -96,6 +101,12 @@ static inline bool is_same(struct profdb_short_text a, const struct profdb_short
            a.words[3];
 }
 
+static inline uint64_t hash_of(struct profdb_short_text text)
+{
+    return (text.words[0] + text.words[2] * 31) * 0x9e3779b97f4a7c15U +
+           (text.words[1] + text.words[3] * 31) * 0xd6e8feb86659fd93U;
+}
+
 profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
                                           const struct profdb_trace_event *event, bool is_end,
                                           uint32_t *function)
@@ -103,36 +114,30 @@ profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
     struct profdb_text name = profdb_trace_text(event, PROFDB_TRACE_NAME);
     struct profdb_text category = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
     struct profdb_short_text key = shorten(name);
-    uint64_t hash = (key.words[0] + key.words[2] * 31) * 0x9e3779b97f4a7c15U +
-                    (key.words[1] + key.words[3] * 31) * 0xd6e8feb86659fd93U;
-    PROFDB_TRY(PROFDB_EXTEND(&names->recent, 1 << PROFDB_TRACE_RECENT_BITS));
+    PROFDB_TRY(PROFDB_EXTEND(&names->recent_functions, 1 << RECENT_BITS));
     struct profdb_trace_recent *recent =
-        &names->recent.items[hash >> (64 - PROFDB_TRACE_RECENT_BITS)];
-    if (!is_same(key, &recent->name) ||
-        !(is_same(shorten(category), &recent->category) || is_end)) {
-        PROFDB_TRY(profdb_trace_function(names, name, category, &recent->function));
-        recent->name = key;
-        recent->category = shorten(category);
+        &names->recent_functions.items[hash_of(key) >> (64 - RECENT_BITS)];
+    if (!is_same(key, &recent->first) || !(is_same(shorten(category), &recent->second) || is_end)) {
+        PROFDB_TRY(profdb_trace_function(names, name, category, function));
+        *recent = (struct profdb_trace_recent){key, shorten(category), *function};
     }
-    *function = recent->function;
+    *function = recent->id;
     return NULL;
 }
 
-static profdb_error *switch_thread(struct profdb_trace_names *names, struct profdb_text pid,
-                                   struct profdb_text tid)
+static profdb_error *define_thread(struct profdb_trace_names *names, struct profdb_text pid,
+                                   struct profdb_text tid, uint32_t *thread)
 {
-    names->pid = shorten(pid);
-    names->tid = shorten(tid);
     /* Without a tid, it is the process's main thread. */
-    PROFDB_TRY(profdb_sink_thread(names->sink, pid, tid.length ? tid : pid, &names->thread));
-    if (names->thread < names->thread_count)
+    PROFDB_TRY(profdb_sink_thread(names->sink, pid, tid.length ? tid : pid, thread));
+    if (*thread < names->thread_count)
         return NULL;
-    names->thread_count = (size_t)names->thread + 1;
+    names->thread_count = (size_t)*thread + 1;
     uint32_t lone = profdb_intern_find(&names->lone_ids, tid);
     if (lone == PROFDB_NONE)
         return NULL;
     return profdb_sink_name_thread(
-        names->sink, names->thread,
+        names->sink, *thread,
         profdb_intern_text(&names->thread_names, names->lone_names.items[lone]));
 }
 
@@ -141,9 +146,20 @@ profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
 {
     struct profdb_text pid = profdb_trace_text(event, PROFDB_TRACE_PID);
     struct profdb_text tid = profdb_trace_text(event, PROFDB_TRACE_TID);
-    if (!is_same(shorten(tid), &names->tid) || !is_same(shorten(pid), &names->pid))
-        PROFDB_TRY(switch_thread(names, pid, tid));
-    *thread = names->thread;
+    struct profdb_short_text first = shorten(tid), second = shorten(pid);
+    const struct profdb_trace_recent *last = names->last_thread;
+    if (!last || !is_same(first, &last->first) || !is_same(second, &last->second)) {
+        PROFDB_TRY(PROFDB_EXTEND(&names->recent_threads, 1 << RECENT_BITS));
+        uint64_t hash = hash_of(first) + hash_of(second) * 3;
+        struct profdb_trace_recent *recent =
+            &names->recent_threads.items[hash >> (64 - RECENT_BITS)];
+        if (!is_same(first, &recent->first) || !is_same(second, &recent->second)) {
+            PROFDB_TRY(define_thread(names, pid, tid, thread));
+            *recent = (struct profdb_trace_recent){first, second, *thread};
+        }
+        names->last_thread = recent;
+    }
+    *thread = names->last_thread->id;
     return NULL;
 }
 

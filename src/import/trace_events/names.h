@@ -6,23 +6,18 @@
 #include "import/trace_events/event.h"
 #include "store/sink.h"
 
-/* A short name that was seen lately, and a short category with it. */
+/* What two short texts stood for lately: a name and a category, or a tid and a pid. */
 struct profdb_trace_recent {
-    struct profdb_short_text name, category;
-    uint32_t function;
-};
-
-enum {
-    PROFDB_TRACE_RECENT_BITS = 12
+    struct profdb_short_text first, second;
+    uint32_t id;
 };
 
 struct profdb_trace_names {
     struct profdb_sink *sink;
     struct profdb_intern spellings;   /* the length of a name, the name and a category */
     PROFDB_ARRAY(uint32_t) functions; /* for each of those */
-    PROFDB_ARRAY(struct profdb_trace_recent) recent; /* by hash of the name */
-    struct profdb_short_text pid, tid;               /* of the latest thread */
-    uint32_t thread;
+    PROFDB_ARRAY(struct profdb_trace_recent) recent_functions, recent_threads; /* by hash */
+    const struct profdb_trace_recent *last_thread;
     size_t thread_count;           /* one more than the greatest seen */
     struct profdb_intern lone_ids; /* named with a pid alone, as uftrace names threads */
     struct profdb_intern thread_names;

@@ -10,3 +10,6 @@ if(NOT cannot_load AND NOT PROFDB_SANITIZE)
   target_compile_definitions(test_extension PRIVATE STOCK_PYTHON="${SYSTEM_PYTHON}")
 endif()
 add_dependencies(test_extension profdb_extension)
+
+add_test(NAME cookbook COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/cookbook.py check
+         $<TARGET_FILE:profdb_cli>)

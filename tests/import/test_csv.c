@@ -1,5 +1,5 @@
 /* Tables of calls, as programs and spreadsheets write them. */
-#include "support/fixture.h"
+#include "support/command.h"
 
 #define EXPORT_HEADER \
     "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs\n"
@@ -199,6 +199,18 @@ static void reads_an_export_exactly_even_when_sorted(void **state)
                  "after|-|1|-|-");
 }
 
+static void reads_back_what_was_exported(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *columns = "function, library, depth, start, duration, self, attrs";
+    const char *table = format_text(fixture, "%s/calls.csv", fixture->folder);
+    import_file(fixture, DATA_DIR "/xdebug-trace/shop-trace.xt.gz");
+    const char *original = calls_text(fixture, columns);
+    assert_status(PROFDB_COMMAND(fixture, "export", fixture->path, "--as", "csv", "-o", table), 0);
+    import_file(fixture, table);
+    assert_string_equal(calls_text(fixture, columns), original);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +228,7 @@ int main(void)
         FIXTURE_TEST(tells_a_row_of_totals_from_a_call),
         FIXTURE_TEST(keeps_what_is_whole_of_a_cut_file),
         FIXTURE_TEST(refuses_malformed_tables),
+        FIXTURE_TEST(reads_back_what_was_exported),
         FIXTURE_TEST(reads_an_export_exactly_even_when_sorted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,8 @@
  * that agree in the name and in the last few components of the paths, and pairs within groups. */
 #include "query/kinship.h"
 
+#include "query/path_tail.h"
+
 #include <math.h>
 
 enum {
@@ -25,21 +27,13 @@ struct span {
     size_t count;
 };
 
-static struct profdb_text last_components(struct profdb_text path, size_t count)
-{
-    size_t start = path.length;
-    while (count && start && (!strchr("/\\", path.data[start - 1]) || --count))
-        start--;
-    return (struct profdb_text){path.data + start, path.length - start};
-}
-
 profdb_error *profdb_kinship_add(struct profdb_kinship *kinship, const struct profdb_row *row,
                                  uint32_t *member)
 {
     struct profdb_text name = profdb_text_of(row->name ? row->name : "");
     struct profdb_text file = kinship->of_paths ? name : profdb_text_of(row->file);
     if (kinship->of_paths)
-        name = last_components(name, 1);
+        name = profdb_path_tail(name, 1);
     struct profdb_identity identity = {.line = row->line};
     PROFDB_TRY(profdb_intern_add(&kinship->texts, name, &identity.name));
     PROFDB_TRY(profdb_intern_add(&kinship->texts, file, &identity.file));
@@ -150,9 +144,9 @@ static struct span run_pass(struct profdb_kinship *kinship, struct span all, str
 {
     for (size_t i = 0; i < all.count; i++) {
         struct candidate *each = &all.items[i];
-        each->file = last_components(profdb_intern_text(&kinship->texts, each->identity->file),
-                                     pass.file_components);
-        each->library = last_components(
+        each->file = profdb_path_tail(profdb_intern_text(&kinship->texts, each->identity->file),
+                                      pass.file_components);
+        each->library = profdb_path_tail(
             profdb_intern_text(&kinship->texts, each->identity->library), pass.library_components);
     }
     qsort_r(all.items, all.count, sizeof *all.items, compare_candidates, &kinship->texts);

@@ -5,6 +5,7 @@
  *     │ └─sort<…>(…) #2             deep for its column starts again at the left, after the
  *     12┆ └─parse                   number of levels that are not drawn.
  */
+#include "query/path_tail.h"
 #include "render/shorten.h"
 #include "render/table.h"
 #include "render/terminal.h"
@@ -20,26 +21,18 @@ enum {
     MOST_PLACE_DETAIL = 16,
 };
 
-static struct profdb_text last_components(struct profdb_text path, size_t count)
-{
-    size_t start = path.length;
-    while (start && (path.data[start - 1] != '/' || --count))
-        start--;
-    return (struct profdb_text){path.data + start, path.length - start};
-}
-
 /* Detail 0 is "a.c:12", 1 is "a.c:12 in libz.so", 2 is "src/a.c:12", and so on to all of both. */
 static void append_place(const struct profdb_table *table, const struct profdb_table_row *row,
                          size_t detail, struct profdb_buffer *out)
 {
     size_t components = detail == MOST_PLACE_DETAIL ? SIZE_MAX : 1 + detail / 2;
-    profdb_buffer_append(out, last_components(profdb_table_text(table, row->file), components));
+    profdb_buffer_append(out, profdb_path_tail(profdb_table_text(table, row->file), components));
     if (row->line != PROFDB_UNKNOWN)
         profdb_buffer_printf(out, "%s%" PRId64, row->file ? ":" : "line ", row->line);
     if (row->library && (!row->file || detail % 2 || detail == MOST_PLACE_DETAIL)) {
         profdb_buffer_puts(out, out->length ? " in " : "");
         profdb_buffer_append(out,
-                             last_components(profdb_table_text(table, row->library), components));
+                             profdb_path_tail(profdb_table_text(table, row->library), components));
     }
 }
 

@@ -7,6 +7,7 @@
 
 /* Trees of `graph` runs are unfolded only under a cut, so they need one even here. */
 static const char graph_tree_cut[] = "0.1%";
+static const char graph_tree_note[] = "the tree of a call graph is compared only down to 0.1%";
 
 enum figure {
     CALLS,
@@ -200,6 +201,8 @@ static profdb_error *load_run(struct loader *loader, const struct profdb_run *ru
 
     const struct profdb_summary *summary = profdb_result_summary(result);
     uint32_t note;
+    if (query.min)
+        PROFDB_TRY(profdb_intern_add(&comparison->notes, profdb_text_of(graph_tree_note), &note));
     for (size_t i = 0; i < summary->note_count; i++)
         PROFDB_TRY(profdb_intern_add(&comparison->notes, profdb_text_of(summary->notes[i]), &note));
     struct sample whole = {.node = PROFDB_WHOLE, .figures = {0, summary->total, summary->total}};

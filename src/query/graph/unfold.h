@@ -6,6 +6,9 @@
  *
  * A node is the loads that some arcs bring to vertices of one label. Nodes must be grown in
  * pre-order. Toward callees, a node's total is always its self plus its children's totals.
+ *
+ * A graph does not say how deep recursion went, and sharing in proportion would go on for ever. So
+ * from an estimate whose label is already above it, recursion is folded whatever the query says.
  */
 #ifndef PROFDB_QUERY_GRAPH_UNFOLD_H
 #define PROFDB_QUERY_GRAPH_UNFOLD_H
@@ -18,7 +21,8 @@ struct profdb_twig {
     struct profdb_marked_figures marked; /* toward callees, `self` is set when it is grown */
     size_t first, end;                   /* of its feeds */
     size_t siblings_end;                 /* of those of its siblings too */
-    bool doubtful;                       /* nothing at or beneath it is exact */
+    bool folds; /* recursion returns to it, or to a node above that folds */
+ bool doubtful;                       /* nothing at or beneath it is exact */
 };
 
 /* An array. */
@@ -41,11 +45,13 @@ struct profdb_unfolding {
     struct profdb_charges charges;
     struct profdb_flow flows[PROFDB_CHARGE_COUNT];
     uint32_t *labels;             /* of each vertex */
-    struct profdb_network merged; /* by label, when recursion is folded */
+    struct profdb_network merged; /* by label */
     PROFDB_ARRAY(struct profdb_feed) feeds;
-    PROFDB_ARRAY(uint32_t) path; /* the labels above the node, when recursion is folded */
-    bool *on_path;
-    uint32_t label; /* of the node whose flows are running */
+    PROFDB_ARRAY(uint32_t) path; /* the labels of the nodes above */
+    uint32_t *frames; /* for each label, how often it is on the path */
+    bool *takes_returns; /* and whether one of those nodes folds */
+    const struct profdb_twig *twig; /* whose flows are running */
+    bool folded_estimates; /* recursion was folded unasked */
 };
 
 /* Fills a zeroed unfolding, and appends the roots. */

@@ -94,26 +94,32 @@ static profdb_error *add_part(struct split *split, struct profdb_arc arc, bool b
     return PROFDB_PUSH(&split->made->arcs, arc);
 }
 
-/* A self cost divides exactly if each caller is all on one side, with a known part of it. */
+/* A caller that is all on one side takes its known part of the self cost with it. If every caller
+ * on one side does, the cost divides exactly. */
 static void divide_self(const struct split *split, struct profdb_arc *part)
 {
-    int64_t self = 0;
+    int64_t known[2] = {0}; /* apart, and beneath */
+    bool complete[2] = {true, true};
     const struct profdb_arc *arc;
     for (PROFDB_ARCS(arc, split->network, in, part->from)) {
         const struct profdb_share *caller = &split->flow->shares[arc->from];
-        if (!caller->reached)
-            continue;
         bool exact;
         int64_t own = profdb_network_arc_self(split->network, arc, &exact);
-        if (!caller->received.whole || !exact || own == PROFDB_UNKNOWN)
-            return;
-        self += own;
+        if (caller->reached && !caller->received.whole)
+            complete[0] = complete[1] = false;
+        else if (exact && own != PROFDB_UNKNOWN)
+            known[caller->reached] += own;
+        else
+            complete[caller->reached] = false;
     }
     const struct profdb_vertex *vertex = &split->network->vertices.items[part->from];
-    if (vertex->self_exact && self <= vertex->self) {
-        part->cost = self;
-        part->cost_exact = true;
-    }
+    int64_t least = known[1], most = vertex->self - known[0];
+    if (!vertex->self_exact || least > most)
+        return;
+    part->cost = complete[1]   ? least
+                 : complete[0] ? most
+                               : profdb_figure_clamp(part->cost, least, most);
+    part->cost_exact |= complete[0] || complete[1];
 }
 
 static profdb_error *divide_arc(struct split *split, const struct profdb_arc *arc)

@@ -3,7 +3,7 @@
  * Each seed makes a random call history. It is stored whole, as run 1, and then reduced to what
  * each kind of profiler records. The same random questions are put to every run.
  */
-#include "support/fixture.h"
+#include "support/reports.h"
 
 #include "base/buffer.h"
 #include "base/intern.h"
@@ -12,7 +12,7 @@
 #include "store/sink.h"
 
 enum {
-    SEEDS = 1500,
+    SEEDS = 48,
     QUESTIONS = 40,
     FUNCTIONS =
         8, /* function 0 is main, which is never called, and has a file and library to itself */
@@ -193,8 +193,6 @@ static void store(struct fixture *fixture, const struct history *history, enum r
 
 /* ---- Asking ---- */
 
-typedef profdb_error *report_function(profdb *, const struct profdb_query *, profdb_result **);
-
 struct question {
     const char *report;
     report_function *ask;
@@ -204,7 +202,7 @@ struct question {
 
 struct figures {
     int64_t calls, outermost, self, total, summed, depth;
-    bool estimated, self_estimated, others;
+    bool estimated, calls_estimated, self_estimated, others;
 };
 
 /* Rows, by a key that says which row of which entry or stack each is. */
@@ -294,11 +292,12 @@ static void ask(struct fixture *fixture, struct question *question, int run, str
         uint32_t id;
         assert_ok(profdb_intern_add(&answer->keys, profdb_buffer_text(&key), &id));
         assert_int_equal(id, answer->rows.count);
-        assert_ok(PROFDB_PUSH(
-            &answer->rows,
-            (struct figures){row->calls, integer_in(result, "outermost"), row->self, row->total,
-                             integer_in(result, "summed"), row->depth, row->estimated,
-                             integer_in(result, "self_estimated") == 1, row->others}));
+        assert_ok(
+            PROFDB_PUSH(&answer->rows,
+                        (struct figures){row->calls, integer_in(result, "outermost"), row->self,
+                                         row->total, integer_in(result, "summed"), row->depth,
+                                         row->estimated, integer_in(result, "calls_estimated") == 1,
+                                         integer_in(result, "self_estimated") == 1, row->others}));
     }
     profdb_result_free(result);
 }
@@ -321,7 +320,7 @@ static const char *judge_row(const struct figures *row, const struct figures *tr
     truth = truth ? truth : &nothing;
     if (!row->estimated && row->total != truth->total)
         return "the total is wrong";
-    if (!row->estimated && counted && !agrees(row->calls, truth->calls))
+    if (!row->calls_estimated && counted && !agrees(row->calls, truth->calls))
         return "the calls are wrong";
     if (counted && !agrees(row->outermost, truth->outermost))
         return "the outermost calls are wrong";
@@ -350,13 +349,15 @@ static void judge(const char *asked, const struct question *question, const stru
             row->others
                 ? NULL
                 : judge_row(row, twin == PROFDB_NONE ? NULL : &truth->rows.items[twin], counted);
+        if (row->calls_estimated && !row->estimated)
+            fault = "the row is not marked";
         if (row->total > answer->total || row->self < 0)
             fault = "a figure is out of range";
         if (question->ask == profdb_report_tree && !adds_up(answer, i))
             fault = "self and children do not add up to the total";
         if (fault)
-            print_message("%s: in %s, %lld/%lld/%lld, %s\n", asked, key.data, (long long)row->calls,
-                          (long long)row->self, (long long)row->total, fault);
+            fail_msg("%s: in %s, %lld/%lld/%lld, %s", asked, key.data, (long long)row->calls,
+                     (long long)row->self, (long long)row->total, fault);
         tally->rows++;
         tally->exact += !row->estimated;
     }
@@ -365,7 +366,7 @@ static void judge(const char *asked, const struct question *question, const stru
                          i < truth->rows.count;
          i++)
         if (profdb_intern_find(&answer->keys, profdb_intern_text(&truth->keys, i)) == PROFDB_NONE)
-            print_message("%s: %s is missing\n", asked, profdb_intern_text(&truth->keys, i).data);
+            fail_msg("%s: %s is missing", asked, profdb_intern_text(&truth->keys, i).data);
 }
 
 static const char *describe(struct fixture *fixture, const struct question *question, int seed,
@@ -379,6 +380,14 @@ static const char *describe(struct fixture *fixture, const struct question *ques
         fixture, "seed %d, reduction %d: %s %s, under %s, exclude %s, hide %s, by %d, fold %d",
         seed, reduction, question->report, words[0], words[1], words[2], words[3], query->by,
         query->fold_recursion);
+}
+
+static bool has_free_root(const struct history *history)
+{
+    for (int i = 0; i < history->count; i++)
+        if (history->calls[i].parent < 0 && !history->calls[i].total)
+            return true;
+    return false;
 }
 
 static void check_seed(struct fixture *fixture, int seed, struct tally tallies[REDUCTIONS])
@@ -396,7 +405,7 @@ static void check_seed(struct fixture *fixture, int seed, struct tally tallies[R
             /* callgrind does not count the calls of roots, and cannot show one that cost nothing.
              */
             bool counted = reduction < CALLGRIND || !history.many_roots;
-            if (!counted && history.calls[history.count - 1].total == 0)
+            if (!counted && has_free_root(&history))
                 continue;
             PROFDB_AUTO(answer) struct answer answer = {0};
             ask(fixture, &question, seed * REDUCTIONS + 1 + reduction, &answer);

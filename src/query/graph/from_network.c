@@ -162,6 +162,8 @@ static void finish_edge(const struct builder *builder, uint32_t number,
         marked->self_estimated = true;
     }
     if (marked->total_estimated) {
+        if (!marked->self_estimated && figures->self > figures->total)
+            figures->total = figures->self;
         limit(&figures->total, &marked->total_estimated, callee->figures.total);
         if (!edge->from_outside)
             limit(&figures->total, &marked->total_estimated,
@@ -170,8 +172,6 @@ static void finish_edge(const struct builder *builder, uint32_t number,
     limit(&figures->total, &marked->total_estimated, graph->scope.selection.total);
     if (marked->self_estimated)
         limit(&figures->self, &marked->self_estimated, figures->total);
-    else if (figures->self > figures->total && marked->total_estimated)
-        figures->total = figures->self;
 }
 
 static profdb_error *finish_edges(const struct builder *builder)

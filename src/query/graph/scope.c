@@ -217,7 +217,16 @@ profdb_error *profdb_scope_mark_beneath(struct profdb_scope *scope)
         selected[v] = vertex->beneath = vertex->selected;
         all &= selected[v];
     }
-    return all ? NULL : profdb_network_split(&scope->network, selected);
+    if (all)
+        return NULL;
+    PROFDB_TRY(profdb_network_split(&scope->network, selected));
+    /* An estimate of the whole must hold each of its parts. */
+    for (size_t v = 1; !scope->selection.total_exact && v < scope->network.vertices.count; v++) {
+        const struct profdb_vertex *vertex = &scope->network.vertices.items[v];
+        if (vertex->beneath && vertex->self > scope->selection.total)
+            scope->selection.total = vertex->self;
+    }
+    return NULL;
 }
 
 profdb_error *profdb_scope_charge(const struct profdb_scope *scope, struct profdb_charges *charges)
@@ -286,14 +295,16 @@ profdb_error *profdb_marked_figures_add(struct profdb_marked_figures *sum,
 void profdb_mark_columns(struct profdb_column *columns)
 {
     columns[0] = (struct profdb_column){"estimated", PROFDB_MEASURE_NONE};
-    columns[1] = (struct profdb_column){"self_estimated", PROFDB_MEASURE_NONE};
-    columns[2] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
+    columns[1] = (struct profdb_column){"calls_estimated", PROFDB_MEASURE_NONE};
+    columns[2] = (struct profdb_column){"self_estimated", PROFDB_MEASURE_NONE};
+    columns[3] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
 }
 
 void profdb_mark_values(struct profdb_value *values, const struct profdb_marked_figures *row,
                         bool others)
 {
     values[0] = profdb_value_boolean(row->calls_estimated || row->total_estimated);
-    values[1] = profdb_value_boolean(row->self_estimated);
-    values[2] = profdb_value_boolean(others);
+    values[1] = profdb_value_boolean(row->calls_estimated);
+    values[2] = profdb_value_boolean(row->self_estimated);
+    values[3] = profdb_value_boolean(others);
 }

@@ -64,9 +64,10 @@ static inline int64_t profdb_marked_size(const struct profdb_marked_figures *row
 PROFDB_MUST_CHECK profdb_error *profdb_marked_figures_add(struct profdb_marked_figures *sum,
                                                           const struct profdb_marked_figures *term);
 
-/* Each writes `estimated`, `self_estimated` and `others`, which end every row. */
+/* Each writes `estimated`, `calls_estimated`, `self_estimated` and `others`, which end every row.
+ */
 enum {
-    PROFDB_MARK_COLUMNS = 3
+    PROFDB_MARK_COLUMNS = 4
 };
 void profdb_mark_columns(struct profdb_column *columns);
 void profdb_mark_values(struct profdb_value *values, const struct profdb_marked_figures *row,

@@ -44,11 +44,6 @@ static const struct profdb_arc *arc_of(const struct profdb_unfolding *unfolding,
     return &unfolding->flows[flow].network->arcs.items[arc];
 }
 
-static bool is_folded(const struct profdb_unfolding *unfolding)
-{
-    return unfolding->scope->question->query.fold_recursion;
-}
-
 static bool is_by_function(const struct profdb_unfolding *unfolding)
 {
     return unfolding->scope->question->query.by == PROFDB_BY_FUNCTION;
@@ -62,16 +57,17 @@ static bool is_in_node(const void *context, uint32_t vertex)
 {
     const struct profdb_unfolding *unfolding = context;
     uint32_t label = unfolding->labels[vertex];
-    if (label == unfolding->label)
-        return is_folded(unfolding) || !is_by_function(unfolding);
+    const struct profdb_twig *twig = unfolding->twig;
+    if (label == twig->label)
+        return twig->folds || !is_by_function(unfolding);
     const struct profdb_vertex *merged = unfolding->merged.vertices.items;
-    return is_folded(unfolding) && !unfolding->on_path[label] &&
-           merged[label + 1].component == merged[unfolding->label + 1].component;
+    return twig->folds && !unfolding->takes_returns[label] &&
+           merged[label + 1].component == merged[twig->label + 1].component;
 }
 
 static void run_flows(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
 {
-    unfolding->label = twig->label;
+    unfolding->twig = twig;
     for (int k = 0; k < unfolding->flow_count; k++) {
         struct profdb_flow *flow = &unfolding->flows[k];
         profdb_flow_clear(flow);
@@ -118,7 +114,7 @@ static bool add_returns(struct profdb_unfolding *unfolding, const struct profdb_
         bool own = unfolding->labels[flow->reached[i]] == twig->label;
         for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, flow->reached[i])) {
             struct profdb_feed feed = feed_of(unfolding, arc);
-            bool to_path = feed.label != PROFDB_NONE && unfolding->on_path[feed.label];
+            bool to_path = feed.label != PROFDB_NONE && unfolding->takes_returns[feed.label];
             returned |= to_path || (feed.label == twig->label && !own);
             if (to_path)
                 add_feed(unfolding, sums, -1, &feed);
@@ -151,8 +147,11 @@ static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig
     struct sum sums[PROFDB_CHARGE_COUNT] = {0};
     for (size_t i = twig->first; i < twig->end; i++)
         add_feed(unfolding, sums, 1, &unfolding->feeds.items[i]);
+    if (!twig->folds && unfolding->frames[twig->label] &&
+        (sums[PROFDB_CHARGE_TOTAL].estimated || sums[PROFDB_CHARGE_CALLS].estimated))
+        twig->folds = twig->doubtful = unfolding->folded_estimates = true;
     /* Stacks are folded from the root, which a walk from the other end can only approach. */
-    if (is_folded(unfolding))
+    if (twig->folds)
         twig->doubtful |= add_returns(unfolding, twig, sums) && unfolding->upward;
     else if (unfolding->upward && twig->depth == 1 && is_by_function(unfolding))
         count_direct_callers(unfolding, twig, sums);
@@ -277,21 +276,23 @@ static void set_self(struct profdb_twig *twig, const struct rest *rest, int64_t 
     for (size_t i = 0; i < count; i++)
         follows &= !children[i].marked.total_estimated;
     twig->marked.figures.self = self;
-    twig->marked.self_estimated =
-        rest->unknown || (rest->sum.estimated ? !follows : self != rest->sum.exact);
+    twig->marked.self_estimated = rest->unknown || twig->doubtful ||
+                                  (rest->sum.estimated ? !follows : self != rest->sum.exact);
 }
 
 /* ---- Growing ---- */
 
 static profdb_error *step_onto(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
 {
-    while (unfolding->path.count > twig->depth)
-        unfolding->on_path[unfolding->path.items[--unfolding->path.count]] = false;
+    while (unfolding->path.count > twig->depth) {
+        uint32_t label = unfolding->path.items[--unfolding->path.count];
+        unfolding->frames[label]--;
+        unfolding->takes_returns[label] = false;
+    }
     unfolding->feeds.count = twig->siblings_end;
     run_flows(unfolding, twig);
-    if (!is_folded(unfolding))
-        return NULL;
-    unfolding->on_path[twig->label] = true;
+    unfolding->frames[twig->label]++;
+    unfolding->takes_returns[twig->label] = twig->folds;
     return PROFDB_PUSH(&unfolding->path, twig->label);
 }
 
@@ -302,7 +303,7 @@ static profdb_error *collect_feeds(struct profdb_unfolding *unfolding, struct re
     const struct profdb_arc *arc;
     for (size_t i = 0; i < flow->reached_count; i++) {
         uint32_t v = flow->reached[i];
-        if (unfolding->labels[v] != unfolding->label)
+        if (unfolding->labels[v] != unfolding->twig->label)
             continue;
         rest->unbalanced |= flow->network->vertices.items[v].unbalanced;
         rest->unknown |= flow->network->vertices.items[v].self_unknown;
@@ -310,8 +311,8 @@ static profdb_error *collect_feeds(struct profdb_unfolding *unfolding, struct re
             struct profdb_feed feed = feed_of(unfolding, arc);
             if (feed.label == PROFDB_NONE)
                 add_cost(&rest->sum, 1, arc, feed.loads[0]);
-            else if (unfolding->on_path[feed.label] ||
-                     (feed.label == unfolding->label && !is_by_function(unfolding)))
+            else if (unfolding->takes_returns[feed.label] ||
+                     (feed.label == unfolding->twig->label && !is_by_function(unfolding)))
                 rest->inner = true;
             else
                 PROFDB_TRY(PROFDB_PUSH(&unfolding->feeds, feed));
@@ -321,13 +322,13 @@ static profdb_error *collect_feeds(struct profdb_unfolding *unfolding, struct re
 }
 
 static void fit_callers(const struct profdb_twig *twig, const struct rest *rest,
-                        struct profdb_twig *callers, size_t count, bool folded)
+                        struct profdb_twig *callers, size_t count)
 {
     const struct profdb_figures *most = &twig->marked.figures;
     for (size_t i = 0; i < count; i++) {
         struct profdb_marked_figures *caller = &callers[i].marked;
         /* With one way up, all of the node's calls went that way. */
-        if (count == 1 && !rest->sum.known && !folded)
+        if (count == 1 && !rest->sum.known && !twig->folds && !callers->folds)
             *caller = twig->marked;
         if (caller->calls_estimated && caller->figures.calls > most->calls)
             caller->figures.calls = most->calls;
@@ -357,16 +358,17 @@ profdb_error *profdb_unfolding_grow(struct profdb_unfolding *unfolding, struct p
     size_t first = children->count;
     PROFDB_TRY(step_onto(unfolding, twig));
     PROFDB_TRY(collect_feeds(unfolding, &rest));
-    if (!unfolding->upward && rest.sum.estimated && !rest.inner && !is_folded(unfolding))
+    if (!unfolding->upward && rest.sum.estimated && !rest.inner && !twig->folds)
         add_own_parts(unfolding, twig, &rest.sum);
-    struct profdb_twig model = {.depth = twig->depth + 1, .doubtful = twig->doubtful};
+    struct profdb_twig model = {
+        .depth = twig->depth + 1, .folds = twig->folds, .doubtful = twig->doubtful};
     PROFDB_TRY(add_twigs(unfolding, twig->siblings_end, model, children));
 
     struct profdb_twig *added = children->items + first;
     size_t count = children->count - first;
     int64_t kept = apportion(added, count, twig->marked.figures.total, &rest.sum);
     if (unfolding->upward)
-        fit_callers(twig, &rest, added, count, is_folded(unfolding));
+        fit_callers(twig, &rest, added, count);
     else
         set_self(twig, &rest, kept, added, count);
     drop_empty(children, first);
@@ -407,7 +409,7 @@ static void fit_roots(const struct profdb_unfolding *unfolding, struct profdb_tw
         root->total_estimated = !selection->total_exact;
     }
     if (root->calls_estimated && selection->outermost != PROFDB_UNKNOWN && !unfolding->upward &&
-        !is_folded(unfolding)) {
+        !roots->items->folds) {
         root->figures.calls = selection->outermost;
         root->calls_estimated = false;
     }
@@ -426,12 +428,12 @@ profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding, struct 
         PROFDB_TRY(profdb_flow_init(&unfolding->flows[k], &networks[k], upward));
     size_t label_count = profdb_labels_count(&scope->labels);
     PROFDB_TRY(profdb_scope_label(scope, networks, !upward, &unfolding->labels));
-    PROFDB_TRY(PROFDB_ALLOCATE(unfolding->on_path, label_count));
-    if (is_folded(unfolding))
-        PROFDB_TRY(
-            profdb_network_merge(networks, unfolding->labels, label_count, &unfolding->merged));
+    PROFDB_TRY(PROFDB_ALLOCATE(unfolding->takes_returns, label_count));
+    PROFDB_TRY(PROFDB_ALLOCATE(unfolding->frames, label_count));
+    PROFDB_TRY(profdb_network_merge(networks, unfolding->labels, label_count, &unfolding->merged));
     PROFDB_TRY(feed_roots(unfolding));
-    PROFDB_TRY(add_twigs(unfolding, 0, (struct profdb_twig){0}, roots));
+    PROFDB_TRY(add_twigs(
+        unfolding, 0, (struct profdb_twig){.folds = scope->question->query.fold_recursion}, roots));
     fit_roots(unfolding, roots);
     drop_empty(roots, 0);
     return NULL;
@@ -451,5 +453,6 @@ void profdb_unfolding_cleanup(struct profdb_unfolding *unfolding)
     free(unfolding->labels);
     free(unfolding->feeds.items);
     free(unfolding->path.items);
-    free(unfolding->on_path);
+    free(unfolding->frames);
+    free(unfolding->takes_returns);
 }

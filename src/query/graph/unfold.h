@@ -21,8 +21,8 @@ struct profdb_twig {
     struct profdb_marked_figures marked; /* toward callees, `self` is set when it is grown */
     size_t first, end;                   /* of its feeds */
     size_t siblings_end;                 /* of those of its siblings too */
-    bool folds; /* recursion returns to it, or to a node above that folds */
- bool doubtful;                       /* nothing at or beneath it is exact */
+    bool folds;    /* recursion returns to it, or to a node above that folds */
+    bool doubtful; /* nothing at or beneath it is exact */
 };
 
 /* An array. */
@@ -47,11 +47,11 @@ struct profdb_unfolding {
     uint32_t *labels;             /* of each vertex */
     struct profdb_network merged; /* by label */
     PROFDB_ARRAY(struct profdb_feed) feeds;
-    PROFDB_ARRAY(uint32_t) path; /* the labels of the nodes above */
-    uint32_t *frames; /* for each label, how often it is on the path */
-    bool *takes_returns; /* and whether one of those nodes folds */
+    PROFDB_ARRAY(uint32_t) path;    /* the labels of the nodes above */
+    uint32_t *frames;               /* for each label, how often it is on the path */
+    bool *takes_returns;            /* and whether one of those nodes folds */
     const struct profdb_twig *twig; /* whose flows are running */
-    bool folded_estimates; /* recursion was folded unasked */
+    bool folded_estimates;          /* recursion was folded unasked */
 };
 
 /* Fills a zeroed unfolding, and appends the roots. */

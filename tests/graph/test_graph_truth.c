@@ -423,7 +423,8 @@ static void unmarked_figures_are_true(void **state)
         check_seed(*state, seed, tallies);
     /* Marking every row would pass too, so see that a good part of them are not. */
     for (int reduction = 1; reduction < REDUCTIONS; reduction++)
-        printf("%d %ld %ld\n", reduction, tallies[reduction].exact, tallies[reduction].rows);
+        assert_true(tallies[reduction].exact >
+                    tallies[reduction].rows / (reduction == GPROF ? 30 : 6));
 }
 
 int main(void)

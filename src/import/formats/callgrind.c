@@ -20,6 +20,8 @@
 struct names {
     struct profdb_intern texts;
     struct profdb_map ids;
+    bool optional; /* an id that was never given a name is then "" */
+    int64_t unnamed;
 };
 
 struct place {
@@ -35,7 +37,7 @@ struct event {
 /* What the file says of one vertex, with a `struct sums` for each of the file's metrics. */
 struct routine {
     uint32_t vertex;
-    bool nested, has_block, called;
+    bool nested, has_block, called, root;
     int64_t calls; /* unknown until it is called */
     int64_t lines; /* that its sums were added from, each of which may be rounded */
 };
@@ -69,6 +71,7 @@ struct reader {
     uint32_t inlined_file;
     uint32_t caller, callee; /* routines; a callee means that a call's cost comes next */
     int64_t calls, negative_costs;
+    bool in_root_block; /* of our own exports, which is no function but calls each root */
     bool marks_recursion, uncounted, closed;
 };
 
@@ -115,10 +118,12 @@ static profdb_error *read_name(struct names *names, struct profdb_text text, uin
         text = profdb_text_trim(rest);
         if (!text.length) {
             *name = profdb_map_get(&names->ids, (uint64_t)id);
-            return *name != PROFDB_NONE ? NULL
-                                        : PROFDB_BAD_INPUT("(%lld) is used before a line has given "
-                                                           "its name",
-                                                           (long long)id);
+            if (*name != PROFDB_NONE)
+                return NULL;
+            if (!names->optional)
+                return PROFDB_BAD_INPUT("function (%lld) is used before a line has named it",
+                                        (long long)id);
+            names->unnamed++;
         }
     }
     PROFDB_TRY(profdb_intern_add(&names->texts, text, name));
@@ -180,8 +185,7 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
     struct routine routine = {.nested = suffix.length && profdb_is_digit(suffix.data[0]) &&
                                         !profdb_text_starts(suffix, "0x"),
                               .calls = PROFDB_UNKNOWN};
-    reader->marks_recursion |=
-        reader->producer == PROFDB || (routine.nested && reader->producer == VALGRIND);
+    reader->marks_recursion |= routine.nested && reader->producer == VALGRIND;
     uint32_t function, context;
     PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
@@ -304,12 +308,15 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
                            : profdb_text_starts(value, "xdebug")  ? XDEBUG
                            : profdb_text_starts(value, "profdb")  ? PROFDB
                                                                   : OTHER;
+        reader->marks_recursion |= reader->producer == PROFDB;
     } else if (profdb_text_is_nocase(key, "version") && !profdb_text_starts(value, "0") &&
                !profdb_text_starts(value, "1")) {
         return PROFDB_BAD_INPUT("version %.*s of the callgrind format is not supported",
                                 PROFDB_SHOW(value));
     } else if (profdb_text_is_nocase(key, "desc")) {
-        reader->uncounted |= profdb_text_is(value, "Calls: not recorded"); /* in our own exports */
+        /* Our own exports say what they had to make up. */
+        reader->uncounted |= profdb_text_is(value, "Calls: not recorded");
+        reader->marks_recursion &= !profdb_text_is(value, "Recursion: not marked");
     } else if (profdb_text_is_nocase(key, "pid")) {
         set_thread_part(reader, &reader->pid, value);
     } else if (profdb_text_is_nocase(key, "thread")) {
@@ -331,8 +338,10 @@ static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t co
 {
     const struct routine *routines = reader->routines.items;
     struct sums *sums = reader->sums[metric].items;
-    PROFDB_TRY(profdb_number_add(&sums[reader->caller].out, cost));
     PROFDB_TRY(profdb_number_add(&sums[reader->callee].in, cost));
+    if (reader->in_root_block)
+        return NULL;
+    PROFDB_TRY(profdb_number_add(&sums[reader->caller].out, cost));
     struct profdb_edge_costs costs = {reader->calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN, cost};
     return profdb_graph_add_to_edge(reader->graph, routines[reader->caller].vertex,
                                     routines[reader->callee].vertex, metric, &costs);
@@ -363,11 +372,13 @@ static profdb_error *skip_positions(const struct reader *reader, struct profdb_t
 
 static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
 {
-    if (!reader->event_count || reader->caller == PROFDB_NONE)
+    if (!reader->event_count || (reader->caller == PROFDB_NONE && !reader->in_root_block))
         return PROFDB_BAD_INPUT("a cost comes before any '%s' line",
                                 reader->event_count ? "fn=" : "events:");
     PROFDB_TRY(skip_positions(reader, &line));
     bool is_call = reader->callee != PROFDB_NONE;
+    if (reader->in_root_block && !is_call)
+        return NULL;
     for (size_t i = 0; i < reader->event_count && (is_call || line.length); i++) {
         struct event *event = &reader->events[i];
         struct profdb_text word = profdb_text_word(&line);
@@ -387,13 +398,15 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
     }
     if (line.length && profdb_text_word(&line).length)
         return PROFDB_BAD_INPUT("a line has more costs than the 'events:' line has names");
-    reader->routines.items[reader->caller].lines++;
+    if (!reader->in_root_block)
+        reader->routines.items[reader->caller].lines++;
     if (!is_call)
         return NULL;
     struct routine *callee = &reader->routines.items[reader->callee];
     reader->callee = PROFDB_NONE;
     callee->lines++;
     callee->called = true;
+    callee->root |= reader->in_root_block;
     return profdb_number_add(&callee->calls, reader->calls);
 }
 
@@ -412,6 +425,21 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
         target.object = reader->here.object;
     reader->target.file = reader->target.object = PROFDB_NONE;
     return find_routine(reader, target, &reader->callee);
+}
+
+static profdb_error *start_block(struct reader *reader, struct profdb_text name)
+{
+    PROFDB_TRY(read_name(&reader->functions, name, &reader->here.name));
+    reader->inlined_file = reader->here.file;
+    reader->caller = PROFDB_NONE;
+    reader->in_root_block =
+        reader->producer == PROFDB &&
+        profdb_text_is(place_text(&reader->objects, reader->here.object), "(profdb)");
+    if (reader->in_root_block)
+        return NULL;
+    PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
+    reader->routines.items[reader->caller].has_block = true;
+    return NULL;
 }
 
 static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
@@ -433,13 +461,8 @@ static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
         reader->inlined_file = reader->here.file;
         return NULL;
     }
-    if (profdb_text_is(key, "fn")) {
-        PROFDB_TRY(read_name(&reader->functions, value, &reader->here.name));
-        PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
-        reader->routines.items[reader->caller].has_block = true;
-        reader->inlined_file = reader->here.file;
-        return NULL;
-    }
+    if (profdb_text_is(key, "fn"))
+        return start_block(reader, value);
     if (profdb_text_is(key, "ob"))
         return read_name(&reader->objects, value, &reader->here.object);
     /* Jumps cost nothing, but their lines may define ids. */
@@ -479,7 +502,8 @@ static bool is_root(const struct reader *reader, size_t number)
     const struct routine *routine = &reader->routines.items[number];
     const struct sums *sums = &reader->sums[reader->first_metric].items[number];
     int64_t tick = reader->scales[reader->first_metric], surplus;
-    if (!routine->called || __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
+    if (!routine->called || routine->root ||
+        __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
         return true;
     return tick > 1 ? surplus / tick > routine->lines : surplus > 0;
 }
@@ -506,16 +530,16 @@ static profdb_error *add_vertices(struct reader *reader, uint32_t metric)
     return NULL;
 }
 
-/* Valgrind and Xdebug end with a line of totals, so any other unended line is a fragment. With
- * other producers it is one only if it cannot be read. */
+/* Valgrind and Xdebug end with a line of totals, so an unended name is a fragment. Any other
+ * unended line is one only if it cannot be read. */
 static profdb_error *read_lines(struct reader *reader, struct profdb_input *input, bool *cut)
 {
     struct profdb_text line;
-    while (profdb_input_line(input, &line) && !input->line_unended)
+    bool more;
+    while ((more = profdb_input_line(input, &line)) && !input->line_unended)
         PROFDB_TRY(read_line(reader, line));
     bool closes = reader->producer == VALGRIND || reader->producer == XDEBUG;
-    if (input->line_unended &&
-        (!closes || profdb_text_starts(line, "totals:") || profdb_text_starts(line, "summary:"))) {
+    if (more && !(closes && profdb_text_contains(line, "="))) {
         profdb_error *error = read_line(reader, line);
         if (error && profdb_error_code(error) != PROFDB_ERROR_INPUT)
             return error;
@@ -531,6 +555,8 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
     PROFDB_AUTO(reader)
     struct reader reader = {
         .sink = source->sink,
+        .files.optional = true,
+        .objects.optional = true,
         .position_count = 1,
         .thread = PROFDB_NONE,
         .first_metric = PROFDB_NONE,
@@ -550,6 +576,8 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
         profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, cut && !source->input->gzip_cut));
     PROFDB_TRY(
         profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_costs));
+    PROFDB_TRY(profdb_sink_repair(reader.sink, "file or object that is never named: left unknown",
+                                  reader.files.unnamed + reader.objects.unnamed));
     for (uint32_t metric = 0; metric < PROFDB_MAX_METRICS; metric++)
         if (reader.scales[metric])
             PROFDB_TRY(add_vertices(&reader, metric));

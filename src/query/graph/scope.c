@@ -178,9 +178,9 @@ profdb_error *profdb_scope_open(struct profdb_scope *scope, struct profdb_questi
     scope->question = question;
     scope->labels.question = question;
     PROFDB_TRY(load_network(scope));
-    bool whole = !question->selector && !question->under.count && !question->exclude.count &&
-                 !question->hide.count;
-    if ((needs || !whole) && is_flat(&scope->network))
+    scope->whole = !question->selector && !question->under.count && !question->exclude.count &&
+                   !question->hide.count;
+    if ((needs || !scope->whole) && is_flat(&scope->network))
         return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                                 "run %lld is a flat profile that does not say who called whom, so "
                                 "it has no %s; use top alone, or import the profiler's call graph",
@@ -188,7 +188,7 @@ profdb_error *profdb_scope_open(struct profdb_scope *scope, struct profdb_questi
                                 needs ? needs : "calls to select or leave out");
     PROFDB_TRY(rewrite(&scope->network, question));
     PROFDB_TRY(total_selection(scope));
-    if (whole) {
+    if (scope->whole) {
         scope->selection.total = scope->network.total;
         scope->selection.total_exact = true;
     }
@@ -244,9 +244,17 @@ profdb_error *profdb_scope_result(const struct profdb_scope *scope, struct profd
 {
     summary.total = scope->selection.total;
     PROFDB_TRY(profdb_question_result(scope->question, summary, result));
-    if (scope->selection.total_exact)
+    const struct profdb_group_total *selection = &scope->selection;
+    if (!selection->total_exact)
+        return profdb_result_note(*result, "the total of the selection is an estimate");
+    if (!scope->whole || selection->self == PROFDB_UNKNOWN ||
+        selection->total - selection->self <= selection->total / 1000)
         return NULL;
-    return profdb_result_note(*result, "the total of the selection is an estimate");
+    return profdb_result_note(*result,
+                              "%.1f%% of the total is recorded for calls but is no function's self "
+                              "cost, as with waiting for another thread",
+                              100 * (double)(selection->total - selection->self) /
+                                  (double)selection->total);
 }
 
 profdb_error *profdb_scope_label(const struct profdb_scope *scope,

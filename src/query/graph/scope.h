@@ -19,6 +19,7 @@ struct profdb_scope {
     struct profdb_labels labels;
     struct profdb_network network;
     struct profdb_group_total selection; /* the selected calls as one group */
+    bool whole;                          /* nothing is selected or left out */
 };
 
 /* A row's figures, and which of them are estimates. */

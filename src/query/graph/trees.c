@@ -155,9 +155,9 @@ static profdb_error *append_rows(struct tree *tree)
 static profdb_error *add_notes(const struct tree *tree)
 {
     if (tree->unfolding.folded_estimates)
-        PROFDB_TRY(
-            profdb_result_note(tree->result, "depth of recursion is not recorded: an estimate that "
-                                             "repeats a name takes in the deeper levels"));
+        PROFDB_TRY(profdb_result_note(tree->result,
+                                      "depth of recursion is not recorded: an estimate that "
+                                      "repeats a name takes in the deeper levels"));
     if (tree->too_small)
         PROFDB_TRY(profdb_result_note(tree->result,
                                       "default cut: estimates below 0.1%% of the total "

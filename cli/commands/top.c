@@ -20,7 +20,7 @@ const struct profdb_command profdb_command_top = {
                 "profdb top app.pdb --by library --format json\n",
     .least_arguments = 1,
     .most_arguments = 2,
-    .shared = PROFDB_OPTIONS_SCOPE | PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTION_SORT |
-              PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
+    .shared = PROFDB_OPTIONS_SCOPE | PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTION_FOLD |
+              PROFDB_OPTION_SORT | PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
     .run = run,
 };

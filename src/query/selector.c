@@ -244,12 +244,27 @@ static bool looks_like_name(struct profdb_text key)
            profdb_text_ends(key, "operator");
 }
 
+/* Whether unquoted text goes on with another language's word for joining conditions. Taken as part
+ * of a value, that would select nothing, in silence. */
+static bool has_foreign_joint(struct profdb_text text, bool before_condition)
+{
+    static const char *const joints[] = {" or ", " OR ", " || ", " && "};
+    struct profdb_text before, after, key, value;
+    for (size_t i = 0; i < PROFDB_COUNT(joints) && !quoted_length(profdb_text_trim(text)); i++)
+        if (profdb_text_split(text, joints[i], &before, &after) &&
+            (!before_condition || split_term(after, &key, &value)))
+            return true;
+    return false;
+}
+
 static profdb_error *add_term(const struct parser *parser, struct profdb_text term)
 {
     if (add_if_name(parser, term))
         return NULL;
     struct profdb_text key, value;
     unsigned accepts = split_term(term, &key, &value);
+    if (accepts ? has_foreign_joint(value, true) : has_foreign_joint(term, false))
+        return malformed(parser, "can be joined only by `and`, and other words need quotes");
     if (!accepts) {
         PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
         PROFDB_TRY(unquote(parser, term, &name));

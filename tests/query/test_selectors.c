@@ -97,6 +97,9 @@ static void a_malformed_selector_is_explained(void **state)
     const char *const missing[] = {"", "function=", "=1", "app and", "app and  and app"};
     for (size_t i = 0; i < PROFDB_COUNT(missing); i++)
         assert_refused(*state, top, PROFDB_ERROR_USAGE, "a part missing", .selector = missing[i]);
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "only by `and`", .selector = "app or parse");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "only by `and`",
+                   .selector = "file~*.c && library=app");
     assert_refused(*state, top, PROFDB_ERROR_USAGE, "quote", .selector = "function='app");
     assert_refused(*state, top, PROFDB_ERROR_USAGE, "'duration>5ms'", .selector = "duration>soon");
     assert_refused(*state, top, PROFDB_ERROR_USAGE, "never a number", .selector = "function>a");

@@ -112,12 +112,13 @@ static void runs_the_manual(void **state)
                                       SOURCE_DIR, compilers[0].cpp, SOURCE_DIR, BUILD_DIR,
                                       BUILD_DIR, SOURCE_DIR));
     assert_status(outcome, 0);
-    assert_contains(outcome.out, "libcodec.so");
-    assert_string_equal(run_shell(*state,
-                                  "profdb breakdown app.pdb parse kind --run 1 --format csv | "
-                                  "cut -d, -f1,2 | sort")
-                            .out,
-                        "csv,20\njson,10\nvalue,calls\n");
+    assert_contains(outcome.out, " 8  parse(");
+    /* A table may cut a row that happened to be quick; CSV never does. */
+    outcome = run_shell(*state, "profdb breakdown app.pdb parse kind --format csv && "
+                                "profdb tree app.pdb --by library --format csv");
+    assert_contains(outcome.out, "json,json,10,");
+    assert_contains(outcome.out, "csv,csv,20,");
+    assert_contains(outcome.out, "libcodec.so,");
 }
 
 int main(void)

@@ -94,7 +94,8 @@ static void add_edges(struct history *history, size_t first, size_t end)
     static uint32_t open[MAX_DEPTH];
     size_t count = 0;
     for (size_t i = first; i <= end; i++) {
-        while (count && (i == end || history->calls[open[count - 1]].depth >= history->calls[i].depth))
+        while (count &&
+               (i == end || history->calls[open[count - 1]].depth >= history->calls[i].depth))
             history->edges[history->edge_count++] = 2 * open[--count] + 1;
         if (i < end && count < MAX_DEPTH) {
             history->edges[history->edge_count++] = 2 * (uint32_t)i;
@@ -199,7 +200,7 @@ int main(int argc, char **argv)
     read_calls(db, &history);
     history.edges = allocate(2 * history.call_count, sizeof *history.edges);
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-    puts("[");
+    puts(" ["); /* the blank lets a reader of the pipe wait for a byte that it may drop */
     if (strcmp(argv[1], "interleaved") == 0)
         put_interleaved(&history);
     else

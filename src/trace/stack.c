@@ -4,8 +4,9 @@
 enum {
     /* Untraced code may have overwritten an outer call's slot, and spared the inner ones. */
     CALLS_TO_CHECK = 32,
-    /* The kernel puts more than this between a signal handler and the code that it interrupts. */
-    SIGNAL_FRAME_WORDS = 512 / sizeof(void *),
+    /* More than this lies between a signal handler and the code that it interrupts, even where a
+     * sanitiser calls the handler and not the kernel. */
+    SIGNAL_FRAME_WORDS = 128 / sizeof(void *),
 };
 
 static bool holds(const struct profdb_trace_stack *stack, profdb_trace_slot pointer)

@@ -29,7 +29,10 @@ all:
 	$(CONFIGURE)
 	$(COMPILE) --target profdb_products
 
-demo: all
+demo:
+	$(NEED) $(BUILD_PACKAGES)
+	$(CONFIGURE)
+	$(COMPILE) --target profdb_cli
 	@scripts/demo $(BUILD)
 
 test:
@@ -49,6 +52,7 @@ lint: node_modules
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
+	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
 
 package: all
 	$(NEED) dpkg-dev file

@@ -4,6 +4,7 @@
 add_library(profdb_extension MODULE src/extension/entry.c ${sqlite_sources}
             $<TARGET_OBJECTS:profdb_base>)
 set_target_properties(profdb_extension PROPERTIES OUTPUT_NAME profdb PREFIX ""
+                      EXPORT_COMPILE_COMMANDS OFF # so that linters read each source once
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/extension/entry.map)
 target_include_directories(profdb_extension PRIVATE include src ${PROJECT_BINARY_DIR}/generated
                            ${SQLite3_INCLUDE_DIRS})
@@ -13,4 +14,7 @@ target_link_options(profdb_extension PRIVATE LINKER:--gc-sections LINKER:--as-ne
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/extension/entry.map)
 if(NOT PROFDB_SANITIZE) # whose run time may be left to the program
   target_link_options(profdb_extension PRIVATE LINKER:--no-undefined)
+endif()
+if(NOT top_level AND NOT PROFDB_INSTALL)
+  set_target_properties(profdb_extension PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

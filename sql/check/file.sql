@@ -5,10 +5,13 @@ SELECT 'SQLite finds: ' || replace(integrity_check, '*** in database main ***' |
 FROM pragma_integrity_check(1)
 WHERE integrity_check <> 'ok';
 
--- The references of calls are checked as they are walked, at less cost.
-SELECT printf('a row of table %s refers to a %s that does not exist', fault."table", fault.parent)
-FROM sqlite_schema AS item, pragma_foreign_key_check(item.name) AS fault
-WHERE item.type = 'table' AND item.name <> 'call';
+-- The references of calls are checked as they are walked, at less cost. A user's own tables may
+-- well refer to deleted runs.
+WITH ours(name) AS (
+  VALUES ('source'), ('repair'), ('metric'), ('thread'), ('path'), ('closure'), ('cost'),
+         ('attribute'), ('vertex'), ('edge'), ('_function_total'), ('_group_total'))
+SELECT printf('a row of table %s refers to a %s that does not exist', name, fault.parent)
+FROM ours, pragma_foreign_key_check(name) AS fault;
 
 SELECT printf('function %d is stored twice', min(id))
 FROM function

@@ -1,11 +1,13 @@
 /* The entry point of profdb.so, which SQLite finds from the file's name. */
+#include <sqlite3ext.h>
+
+SQLITE_EXTENSION_INIT1
+
 #include "extension/functions.h"
 
 enum {
     OLDEST_SQLITE = 3037000 /* reads STRICT tables */
 };
-
-SQLITE_EXTENSION_INIT1
 
 PROFDB_API int sqlite3_profdb_init(sqlite3 *sqlite, char **message, const sqlite3_api_routines *api)
 {

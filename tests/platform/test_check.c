@@ -20,7 +20,8 @@ static void passes_sound_files(void **state)
     import_each_kind(fixture);
     write_calls(fixture->db, 20000);
     import_file(fixture, SOURCE_DIR "/examples/shop.json.gz");
-    edit_file(fixture->path, "CREATE INDEX mine ON call(duration); CREATE TABLE notes(text)");
+    edit_file(fixture->path, "CREATE INDEX mine ON call(duration); CREATE TABLE notes(run "
+                             "REFERENCES run); INSERT INTO notes VALUES (99)");
 
     struct outcome check = PROFDB_COMMAND(fixture, "check", fixture->path);
     assert_status(check, 0);

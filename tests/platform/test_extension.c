@@ -8,47 +8,26 @@
 #define STOCK_PYTHON ""
 #endif
 
-/* A connection of the host's own, on which the file is read-only. */
-static sqlite3 *open_with_extension(const char *path)
+/* Has SQLite load the extension into each connection that this process opens. */
+static int load_extension(sqlite3 *sqlite, char **message, const sqlite3_api_routines *api)
+{
+    (void)api;
+    sqlite3_enable_load_extension(sqlite, true);
+    return sqlite3_load_extension(sqlite, EXTENSION, NULL, message);
+}
+
+static const char *error_of(struct fixture *fixture, const char *sql)
 {
     sqlite3 *sqlite;
-    char *message = NULL;
-    assert_int_equal(sqlite3_open_v2(path, &sqlite, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
-    sqlite3_enable_load_extension(sqlite, true);
-    if (sqlite3_load_extension(sqlite, EXTENSION, NULL, &message) != SQLITE_OK)
-        fail_msg("%s", message);
-    return sqlite;
-}
-
-struct rows {
-    struct fixture *fixture;
-    const char *text;
-};
-
-static int add_row(void *context, int count, char **values, char **names)
-{
-    struct rows *rows = context;
-    (void)names;
-    for (int i = 0; i < count; i++) {
-        const char *separator = i ? "|" : *rows->text ? ", " : "";
-        rows->text = format_text(rows->fixture, "%s%s%s", rows->text, separator,
-                                 values[i] ? values[i] : "-");
-    }
-    return 0;
-}
-
-/* The rows as "a|b, c|-", or the error. */
-static const char *ask(struct fixture *fixture, const char *sql)
-{
-    sqlite3 *sqlite = open_with_extension(fixture->path);
-    struct rows rows = {fixture, ""};
-    if (sqlite3_exec(sqlite, sql, add_row, &rows, NULL) != SQLITE_OK)
-        rows.text = format_text(fixture, "error: %s", sqlite3_errmsg(sqlite));
+    assert_int_equal(sqlite3_open_v2(fixture->path, &sqlite, SQLITE_OPEN_READONLY, NULL),
+                     SQLITE_OK);
+    assert_int_equal(sqlite3_exec(sqlite, sql, NULL, NULL, NULL), SQLITE_ERROR);
+    const char *message = format_text(fixture, "%s", sqlite3_errmsg(sqlite));
     assert_int_equal(sqlite3_close(sqlite), SQLITE_OK);
-    return rows.text;
+    return message;
 }
 
-#define assert_answer(sql, rows) assert_string_equal(ask(*state, sql), rows)
+#define assert_answer(sql, rows) assert_query(*state, sql, rows)
 #define FIGURES "SELECT name, calls, self / 1000, total / 1000 FROM "
 
 static void gives_each_report(void **state)
@@ -123,14 +102,15 @@ static void explains_mistakes(void **state)
     struct fixture *fixture = *state;
     import_text(fixture, CALLS_INPUT);
     for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
-        const char *answer = ask(fixture, format_text(fixture, "SELECT * FROM %s", cases[i][0]));
-        assert_contains(answer, "error: profdb_t");
+        const char *answer =
+            error_of(fixture, format_text(fixture, "SELECT * FROM %s", cases[i][0]));
+        assert_contains(answer, "profdb_t");
         assert_contains(answer, cases[i][1]);
     }
     edit_file(fixture->path, "CREATE VIEW stored AS SELECT * FROM profdb_top");
-    assert_contains(ask(fixture, "SELECT * FROM stored"), "unsafe use");
+    assert_contains(error_of(fixture, "SELECT * FROM stored"), "unsafe use");
     edit_file(fixture->path, "PRAGMA application_id = 7");
-    assert_contains(ask(fixture, "SELECT * FROM profdb_top"), "not a profdb database");
+    assert_contains(error_of(fixture, "SELECT * FROM profdb_top"), "not a profdb database");
 }
 
 #define HOST_QUERY "SELECT total FROM profdb_tree('f') WHERE depth = 0"
@@ -174,5 +154,6 @@ int main(void)
         FIXTURE_TEST(is_built_into_the_command),
         FIXTURE_TEST(loads_into_the_shell_and_python),
     };
+    sqlite3_auto_extension((void (*)(void))load_extension);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

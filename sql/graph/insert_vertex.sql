@@ -1,2 +1,2 @@
 INSERT OR FAIL INTO vertex(run, metric, thread, function, context, root, calls, outermost, self, total)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)

@@ -1,7 +1,7 @@
 #include "graph/flow.h"
 
 /* Round a cycle, a flow thins out but never ends. */
-#define NEGLIGIBLE 1e-4
+#define NEGLIGIBLE 1e-3
 enum {
     MOST_SWEEPS = 100
 };
@@ -127,14 +127,15 @@ static struct profdb_load part_of(const struct profdb_flow *flow, const struct p
     };
 }
 
-/* Passes on what a vertex has pending, and says whether that mattered. */
-static bool pass_on(struct profdb_flow *flow, struct region region, uint32_t v)
+/* Passes on what a vertex has pending, and adds that to `moved`. */
+static void pass_on(struct profdb_flow *flow, struct region region, uint32_t v,
+                    struct profdb_load *moved)
 {
     struct profdb_share *share = &flow->shares[v];
     struct profdb_load load = share->pending, loop = {0};
     share->pending = loop;
     if (share->received.whole || (load.cost <= 0 && load.calls <= 0))
-        return false;
+        return;
     const struct profdb_arc *arc;
     /* Direct recursion, which can be very deep, is a geometric series. */
     for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v)) {
@@ -151,8 +152,23 @@ static bool pass_on(struct profdb_flow *flow, struct region region, uint32_t v)
     for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v))
         if (flow->work++, arc->from != arc->to && follows(flow, region, arc))
             profdb_flow_feed(flow, arc, part_of(flow, arc, load));
-    return load.cost > NEGLIGIBLE * share->received.cost ||
-           load.calls > NEGLIGIBLE * share->received.calls;
+    moved->cost += load.cost;
+    moved->calls += load.calls;
+}
+
+/* Sweeps the reached vertices of one component until little is left going round. */
+static void circulate(struct profdb_flow *flow, struct region region, size_t first, size_t end)
+{
+    struct profdb_load all = {0};
+    for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+        struct profdb_load moved = {0};
+        for (size_t i = first; i < end; i++)
+            pass_on(flow, region, flow->reached[i], &moved);
+        all.cost += moved.cost;
+        all.calls += moved.calls;
+        if (moved.cost <= NEGLIGIBLE * all.cost && moved.calls <= NEGLIGIBLE * all.calls)
+            return;
+    }
 }
 
 void profdb_flow_run(struct profdb_flow *flow, profdb_region *contains, const void *context)
@@ -171,12 +187,7 @@ void profdb_flow_run(struct profdb_flow *flow, profdb_region *contains, const vo
         uint32_t component = vertices[flow->reached[first]].component;
         while (end < flow->reached_count && vertices[flow->reached[end]].component == component)
             end++;
-        bool moving = true;
-        for (int sweep = 0; moving && sweep < MOST_SWEEPS; sweep++) {
-            moving = false;
-            for (size_t i = first; i < end; i++)
-                moving |= pass_on(flow, region, flow->reached[i]);
-        }
+        circulate(flow, region, first, end);
     }
 }
 

@@ -8,8 +8,9 @@
  * tangled graphs reach, the rest get rougher figures, marked as estimates. */
 enum {
     SEARCH_BUDGET = 400 * 1000 * 1000,
-    ESTIMATE_BUDGET = 10 * 1000 * 1000,
-    BATCH = 64, /* groups searched at once, one to a bit */
+    ESTIMATE_BUDGET = 4 * 1000 * 1000,
+    NARROW = 100, /* bounds that are within this part of each other need no estimate */
+    BATCH = 64,   /* groups searched at once, one to a bit */
 };
 
 /* Calls into a group, added up. */
@@ -318,7 +319,8 @@ static size_t list_open(const struct work *work, struct candidate *open)
     size_t count = 0;
     for (uint32_t g = 0; g < work->totals->count; g++)
         if (work->groups[g].open)
-            open[count++] = (struct candidate){work->totals->rows[g].total, g};
+            open[count++] = (struct candidate){
+                profdb_figure_clamp(work->totals->rows[g].total, 0, work->groups[g].most), g};
     qsort(open, count, sizeof *open, compare_candidates);
     return count;
 }
@@ -344,7 +346,8 @@ static profdb_error *close_open_groups(struct work *work)
     for (size_t i = 0; i < count; i++) {
         const struct group *group = &work->groups[open[i].group];
         int64_t *total = &work->totals->rows[open[i].group].total;
-        if (group->reentered && flow.work < ESTIMATE_BUDGET)
+        bool narrow = group->most - group->least < group->least / NARROW;
+        if (group->reentered && !narrow && flow.work < ESTIMATE_BUDGET)
             *total = profdb_figure_round(estimate_total(work, &flow, open[i].group), *total);
         else if (group->reentered)
             *total = group->least / 2 + profdb_figure_clamp(*total, 0, group->most) / 2;

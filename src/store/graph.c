@@ -4,6 +4,7 @@
 #include "graph/totals.h"
 #include "sql/graph/insert_edge.sql.h"
 #include "sql/graph/insert_vertex.sql.h"
+#include "store/bulk.h"
 #include "store/storing.h"
 
 struct vertex_key {
@@ -135,52 +136,98 @@ profdb_error *profdb_graph_add_flat(struct profdb_graph *graph, uint32_t thread,
     return profdb_graph_add_to_vertex(graph, vertex, metric, &costs);
 }
 
-/* A vertex's key as the file numbers it. */
+/* A vertex's key as the file numbers it. Rows go in in the order of their keys, which is faster. */
 struct stored_key {
     int64_t thread, function, context;
+    uint32_t place; /* in the layer's vertices */
 };
 
-static profdb_error *store_vertices(const struct profdb_graph *graph, uint32_t metric,
-                                    struct profdb_storing *storing, struct stored_key *stored)
+static int compare_keys(const void *left, const void *right)
 {
-    const struct layer *layer = &graph->layers[metric];
-    PROFDB_AUTO(stmt) sqlite3_stmt *insert = NULL;
-    PROFDB_TRY(profdb_sql_prepare(storing->db, profdb_sql_graph_insert_vertex, &insert));
-    for (size_t i = 0; i < layer->vertices.count; i++) {
-        const struct profdb_vertex_costs *costs = &layer->vertices.items[i].costs;
+    const struct stored_key *a = left, *b = right;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    if (a->function != b->function)
+        return a->function < b->function ? -1 : 1;
+    return (a->context > b->context) - (a->context < b->context);
+}
+
+static profdb_error *sort_keys(const struct profdb_graph *graph, const struct layer *layer,
+                               struct profdb_storing *storing, struct stored_key *keys)
+{
+    for (uint32_t i = 0; i < layer->vertices.count; i++) {
         struct vertex_key key = key_of(graph, &layer->vertices.items[i]);
-        stored[i].context = key.context;
-        PROFDB_TRY(profdb_storing_thread(storing, key.thread, &stored[i].thread));
-        PROFDB_TRY(profdb_storing_function(storing, key.function, &stored[i].function));
-        PROFDB_TRY(
-            PROFDB_RUN(storing->db, insert, profdb_sql_integer(storing->run),
-                       profdb_sql_integer(storing->first_metric + metric),
-                       profdb_sql_integer(stored[i].thread), profdb_sql_integer(stored[i].function),
-                       profdb_sql_integer(stored[i].context),
-                       profdb_sql_integer(costs->flat ? PROFDB_UNKNOWN : costs->root),
-                       profdb_sql_integer(costs->calls), profdb_sql_integer(costs->outermost),
-                       profdb_sql_integer(costs->self), profdb_sql_integer(costs->total)));
+        keys[i] = (struct stored_key){.context = key.context, .place = i};
+        PROFDB_TRY(profdb_storing_thread(storing, key.thread, &keys[i].thread));
+        PROFDB_TRY(profdb_storing_function(storing, key.function, &keys[i].function));
     }
+    qsort(keys, layer->vertices.count, sizeof *keys, compare_keys);
+    return NULL;
+}
+
+static profdb_error *store_vertices(const struct layer *layer, uint32_t metric,
+                                    struct profdb_storing *storing, const struct stored_key *keys)
+{
+    PROFDB_AUTO(bulk)
+    struct profdb_bulk bulk = {.db = storing->db, .sql = profdb_sql_graph_insert_vertex};
+    for (const struct stored_key *key = keys; key < keys + layer->vertices.count; key++) {
+        const struct profdb_vertex_costs *costs = &layer->vertices.items[key->place].costs;
+        PROFDB_TRY(PROFDB_BULK_ADD(
+            &bulk, profdb_sql_integer(storing->run),
+            profdb_sql_integer(storing->first_metric + metric), profdb_sql_integer(key->thread),
+            profdb_sql_integer(key->function), profdb_sql_integer(key->context),
+            profdb_sql_integer(costs->flat ? PROFDB_UNKNOWN : costs->root),
+            profdb_sql_integer(costs->calls), profdb_sql_integer(costs->outermost),
+            profdb_sql_integer(costs->self), profdb_sql_integer(costs->total)));
+    }
+    return profdb_bulk_flush(&bulk);
+}
+
+struct stored_edge {
+    uint32_t caller, callee; /* among the sorted keys */
+    uint32_t place;
+};
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct stored_edge *a = left, *b = right;
+    return profdb_map_pair(a->caller, a->callee) < profdb_map_pair(b->caller, b->callee) ? -1 : 1;
+}
+
+static profdb_error *sort_edges(const struct layer *layer, const struct stored_key *keys,
+                                struct stored_edge *edges)
+{
+    PROFDB_AUTO(heap) uint32_t *ranks = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(ranks, layer->vertices.count));
+    for (uint32_t i = 0; i < layer->vertices.count; i++)
+        ranks[keys[i].place] = i;
+    for (uint32_t i = 0; i < layer->edges.count; i++)
+        edges[i] = (struct stored_edge){ranks[layer->edges.items[i].caller],
+                                        ranks[layer->edges.items[i].callee], i};
+    qsort(edges, layer->edges.count, sizeof *edges, compare_edges);
     return NULL;
 }
 
 static profdb_error *store_edges(const struct layer *layer, uint32_t metric,
-                                 struct profdb_storing *storing, const struct stored_key *stored)
+                                 struct profdb_storing *storing, const struct stored_key *keys)
 {
-    PROFDB_AUTO(stmt) sqlite3_stmt *insert = NULL;
-    PROFDB_TRY(profdb_sql_prepare(storing->db, profdb_sql_graph_insert_edge, &insert));
-    for (size_t i = 0; i < layer->edges.count; i++) {
-        const struct edge *edge = &layer->edges.items[i];
-        const struct stored_key *caller = &stored[edge->caller], *callee = &stored[edge->callee];
-        PROFDB_TRY(PROFDB_RUN(
-            storing->db, insert, profdb_sql_integer(storing->run),
+    PROFDB_AUTO(heap) struct stored_edge *edges = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(edges, layer->edges.count));
+    PROFDB_TRY(sort_edges(layer, keys, edges));
+    PROFDB_AUTO(bulk)
+    struct profdb_bulk bulk = {.db = storing->db, .sql = profdb_sql_graph_insert_edge};
+    for (const struct stored_edge *edge = edges; edge < edges + layer->edges.count; edge++) {
+        const struct profdb_edge_costs *costs = &layer->edges.items[edge->place].costs;
+        const struct stored_key *caller = &keys[edge->caller], *callee = &keys[edge->callee];
+        PROFDB_TRY(PROFDB_BULK_ADD(
+            &bulk, profdb_sql_integer(storing->run),
             profdb_sql_integer(storing->first_metric + metric), profdb_sql_integer(caller->thread),
             profdb_sql_integer(caller->function), profdb_sql_integer(caller->context),
             profdb_sql_integer(callee->function), profdb_sql_integer(callee->context),
-            profdb_sql_integer(edge->costs.calls), profdb_sql_integer(edge->costs.self),
-            profdb_sql_integer(edge->costs.total), profdb_sql_integer(edge->costs.summed)));
+            profdb_sql_integer(costs->calls), profdb_sql_integer(costs->self),
+            profdb_sql_integer(costs->total), profdb_sql_integer(costs->summed)));
     }
-    return NULL;
+    return profdb_bulk_flush(&bulk);
 }
 
 static profdb_error *build_network(const struct profdb_graph *graph, const struct layer *layer,
@@ -248,7 +295,8 @@ static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metr
     const struct layer *layer = &graph->layers[metric];
     PROFDB_AUTO(heap) struct stored_key *stored = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(stored, layer->vertices.count));
-    PROFDB_TRY(store_vertices(graph, metric, storing, stored));
+    PROFDB_TRY(sort_keys(graph, layer, storing, stored));
+    PROFDB_TRY(store_vertices(layer, metric, storing, stored));
     PROFDB_TRY(store_edges(layer, metric, storing, stored));
 
     PROFDB_AUTO(network) struct profdb_network network = {0};

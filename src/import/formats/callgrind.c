@@ -10,19 +10,11 @@
  * Positions are passed over, so lines under fi= and fe= stay with their function. A function may
  * have many blocks, which add up. Memory follows the functions and edges, not the file's length.
  */
-#include "base/intern.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "import/callgrind_words.h"
 #include "import/format.h"
 #include "store/graph.h"
-
-/* Names, numbered by `texts`, with "" as 0. Each kind of name has "(N)" ids of its own. */
-struct names {
-    struct profdb_intern texts;
-    struct profdb_map ids;
-    bool optional; /* an id that was never given a name is then "" */
-    int64_t unnamed;
-};
 
 struct place {
     uint32_t name, file, object;
@@ -57,9 +49,9 @@ struct reader {
     struct profdb_sink *sink;
     struct profdb_graph *graph;
     enum producer producer;
-    struct names functions, files, objects;
+    struct profdb_callgrind_names functions, files, objects;
     struct profdb_intern contexts, places; /* a place's number is that of its routine */
-    struct names units;                    /* from the text of an event to that of its unit */
+    struct profdb_callgrind_names units;   /* from the text of an event to that of its unit */
     struct profdb_buffer pid, tid, command;
     PROFDB_ARRAY(struct routine) routines;
     PROFDB_ARRAY(struct sums) sums[PROFDB_MAX_METRICS];
@@ -77,7 +69,8 @@ struct reader {
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
-    struct names *kinds[] = {&reader->functions, &reader->files, &reader->objects, &reader->units};
+    struct profdb_callgrind_names *kinds[] = {&reader->functions, &reader->files, &reader->objects,
+                                              &reader->units};
     for (size_t i = 0; i < PROFDB_COUNT(kinds); i++) {
         profdb_intern_cleanup(&kinds[i]->texts);
         profdb_map_cleanup(&kinds[i]->ids);
@@ -90,67 +83,6 @@ static void profdb_reader_cleanup(struct reader *reader)
     free(reader->routines.items);
     for (size_t metric = 0; metric < PROFDB_MAX_METRICS; metric++)
         free(reader->sums[metric].items);
-}
-
-static profdb_error *read_number(struct profdb_text word, int64_t *value)
-{
-    uint64_t hex;
-    if (profdb_number_integer(word, value))
-        return NULL;
-    if (!profdb_text_starts(word, "0x") || !profdb_number_hex(word, &hex) || hex > INT64_MAX)
-        return PROFDB_BAD_INPUT("'%.*s' is not a whole number that fits 64 bits",
-                                PROFDB_SHOW(word));
-    *value = (int64_t)hex;
-    return NULL;
-}
-
-/* ---- Names ---- */
-
-/* Reads "name", "(7) name" or "(7)". Valgrind writes ??? for what it does not know. */
-static profdb_error *read_name(struct names *names, struct profdb_text text, uint32_t *name)
-{
-    struct profdb_text number, rest;
-    int64_t id = -1;
-    text = profdb_text_trim(text);
-    if (text.length > 2 && text.data[0] == '(' && profdb_is_digit(text.data[1]) &&
-        profdb_text_split(text, ")", &number, &rest) && profdb_text_strip_prefix(&number, "(") &&
-        profdb_number_integer(number, &id)) {
-        text = profdb_text_trim(rest);
-        if (!text.length) {
-            *name = profdb_map_get(&names->ids, (uint64_t)id);
-            if (*name != PROFDB_NONE)
-                return NULL;
-            if (!names->optional)
-                return PROFDB_BAD_INPUT("function (%lld) is used before a line has named it",
-                                        (long long)id);
-            names->unnamed++;
-        }
-    }
-    PROFDB_TRY(profdb_intern_add(&names->texts, text, name));
-    return id < 0 ? NULL : profdb_map_put(&names->ids, (uint64_t)id, *name);
-}
-
-static struct profdb_text place_text(const struct names *names, uint32_t name)
-{
-    struct profdb_text text = profdb_intern_text(&names->texts, name);
-    return profdb_text_is(text, "???") ? (struct profdb_text){0} : text;
-}
-
-/* Cuts Valgrind's additions off f'2, f'caller and f'2'caller, but leaves Foo<'a> and foldl'. */
-static struct profdb_text take_context(struct profdb_text *name, enum producer producer)
-{
-    int64_t level;
-    for (size_t i = 1; i + 1 < name->length; i++) {
-        if (name->data[i] != '\'' || strchr("<&(,: '", name->data[i - 1]) ||
-            strchr(">,'", name->data[i + 1]))
-            continue;
-        struct profdb_text context = {name->data + i + 1, name->length - i - 1};
-        if (producer == VALGRIND || profdb_number_integer(context, &level)) {
-            name->length = i;
-            return context;
-        }
-    }
-    return profdb_text_of("");
 }
 
 static profdb_error *start_thread(struct reader *reader)
@@ -178,10 +110,10 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
         return NULL;
     struct profdb_frame frame = {
         .name = profdb_intern_text(&reader->functions.texts, place.name),
-        .file = place_text(&reader->files, place.file),
-        .library = place_text(&reader->objects, place.object),
+        .file = profdb_callgrind_place(&reader->files, place.file),
+        .library = profdb_callgrind_place(&reader->objects, place.object),
     };
-    struct profdb_text suffix = take_context(&frame.name, reader->producer);
+    struct profdb_text suffix = profdb_callgrind_context(&frame.name, reader->producer == VALGRIND);
     struct routine routine = {.nested = suffix.length && profdb_is_digit(suffix.data[0]) &&
                                         !profdb_text_starts(suffix, "0x"),
                               .calls = PROFDB_UNKNOWN};
@@ -199,24 +131,6 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
 
 /* ---- Header lines ---- */
 
-/* Finds the unit that ends "Time_(10ns)" or "sysTime (elapsed ms)", or is all of "Nanoseconds". */
-static struct profdb_text unit_in(struct profdb_text name)
-{
-    struct profdb_text before;
-    if (profdb_text_strip_suffix(&name, ")") && profdb_text_split_last(name, "(", &before, &name))
-        profdb_text_split_last(name, " ", &before, &name);
-    return name;
-}
-
-static bool is_time(struct profdb_text unit, int *power)
-{
-    bool tens = profdb_text_strip_prefix(&unit, "10");
-    bool time = profdb_number_time_unit(unit, power) && *power >= 0;
-    if (time)
-        *power += tens;
-    return time;
-}
-
 /* Keeps the unit of "event: NAME : TITLE (UNIT)". */
 static profdb_error *describe_event(struct reader *reader, struct profdb_text text)
 {
@@ -225,7 +139,8 @@ static profdb_error *describe_event(struct reader *reader, struct profdb_text te
     if (!profdb_text_split(text, ":", &name, &title))
         return NULL;
     PROFDB_TRY(profdb_intern_add(&reader->units.texts, profdb_text_trim(name), &event));
-    PROFDB_TRY(profdb_intern_add(&reader->units.texts, unit_in(profdb_text_trim(title)), &unit));
+    PROFDB_TRY(profdb_intern_add(&reader->units.texts,
+                                 profdb_callgrind_unit(profdb_text_trim(title)), &unit));
     return profdb_map_put(&reader->units.ids, event, unit);
 }
 
@@ -240,7 +155,8 @@ static struct profdb_text unit_of(const struct reader *reader, struct profdb_tex
         profdb_text_is(event, "gc_time") ||
         (reader->producer == XDEBUG && profdb_text_is(event, "Time")))
         return profdb_text_of("us");
-    return profdb_text_is_nocase(event, "memory") ? profdb_text_of("bytes") : unit_in(event);
+    return profdb_text_is_nocase(event, "memory") ? profdb_text_of("bytes")
+                                                  : profdb_callgrind_unit(event);
 }
 
 static profdb_error *add_event(struct reader *reader, struct profdb_text name)
@@ -248,7 +164,7 @@ static profdb_error *add_event(struct reader *reader, struct profdb_text name)
     struct profdb_text unit = unit_of(reader, name);
     struct event event = {.scale = 1};
     int power;
-    if (is_time(unit, &power)) {
+    if (profdb_callgrind_is_time(unit, &power)) {
         unit = profdb_text_of("ns");
         while (power--)
             event.scale *= 10;
@@ -273,7 +189,7 @@ static profdb_error *check_totals(struct reader *reader, struct profdb_text cost
         struct profdb_text word = profdb_text_word(&costs);
         int64_t total = 0;
         if (word.length)
-            PROFDB_TRY(read_number(word, &total));
+            PROFDB_TRY(profdb_callgrind_number(word, &total));
         differ |= total != reader->events[i].part_total / reader->events[i].scale;
     }
     return profdb_sink_repair(reader->sink,
@@ -347,35 +263,12 @@ static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t co
                                     routines[reader->callee].vertex, metric, &costs);
 }
 
-static bool starts_position(char c)
-{
-    return profdb_is_digit(c) || c == '+' || c == '-' || c == '*';
-}
-
-static profdb_error *skip_positions(const struct reader *reader, struct profdb_text *line)
-{
-    for (size_t i = 0; i < reader->position_count; i++) {
-        struct profdb_text word = profdb_text_word(line);
-        size_t at = word.length && starts_position(word.data[0]);
-        while (at < word.length && profdb_is_digit(word.data[at]))
-            at++;
-        uint64_t address;
-        if (!at ||
-            (at < word.length &&
-             !profdb_number_hex((struct profdb_text){word.data + !profdb_is_digit(*word.data),
-                                                     word.length - !profdb_is_digit(*word.data)},
-                                &address)))
-            return PROFDB_BAD_INPUT("'%.*s' is not a line number or address", PROFDB_SHOW(word));
-    }
-    return NULL;
-}
-
 static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
 {
     if (!reader->event_count || (reader->caller == PROFDB_NONE && !reader->in_root_block))
         return PROFDB_BAD_INPUT("a cost comes before any '%s' line",
                                 reader->event_count ? "fn=" : "events:");
-    PROFDB_TRY(skip_positions(reader, &line));
+    PROFDB_TRY(profdb_callgrind_skip_positions(reader->position_count, &line));
     bool is_call = reader->callee != PROFDB_NONE;
     if (reader->in_root_block && !is_call)
         return NULL;
@@ -384,7 +277,7 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
         struct profdb_text word = profdb_text_word(&line);
         int64_t cost = 0;
         if (word.length && !profdb_text_is(word, "."))
-            PROFDB_TRY(read_number(word, &cost));
+            PROFDB_TRY(profdb_callgrind_number(word, &cost));
         reader->negative_costs += cost < 0;
         if (__builtin_mul_overflow(cost < 0 ? 0 : cost, event->scale, &cost))
             return profdb_number_overflow();
@@ -416,7 +309,7 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
     struct place target = reader->target;
     if (target.name == PROFDB_NONE)
         return PROFDB_BAD_INPUT("a 'calls=' line has no 'cfn=' line before it");
-    PROFDB_TRY(read_number(profdb_text_word(&value), &reader->calls));
+    PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&value), &reader->calls));
     if (reader->uncounted)
         reader->calls = PROFDB_UNKNOWN;
     if (target.file == PROFDB_NONE)
@@ -429,12 +322,12 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
 
 static profdb_error *start_block(struct reader *reader, struct profdb_text name)
 {
-    PROFDB_TRY(read_name(&reader->functions, name, &reader->here.name));
+    PROFDB_TRY(profdb_callgrind_name(&reader->functions, name, &reader->here.name));
     reader->inlined_file = reader->here.file;
     reader->caller = PROFDB_NONE;
     reader->in_root_block =
         reader->producer == PROFDB &&
-        profdb_text_is(place_text(&reader->objects, reader->here.object), "(profdb)");
+        profdb_text_is(profdb_callgrind_place(&reader->objects, reader->here.object), "(profdb)");
     if (reader->in_root_block)
         return NULL;
     PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
@@ -449,27 +342,27 @@ static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
     if (profdb_text_is(key, "calls"))
         return start_call(reader, value);
     if (profdb_text_is(key, "cfn"))
-        return read_name(&reader->functions, value, &reader->target.name);
+        return profdb_callgrind_name(&reader->functions, value, &reader->target.name);
     if (profdb_text_is(key, "cfi") || profdb_text_is(key, "cfl"))
-        return read_name(&reader->files, value, &reader->target.file);
+        return profdb_callgrind_name(&reader->files, value, &reader->target.file);
     if (profdb_text_is(key, "cob"))
-        return read_name(&reader->objects, value, &reader->target.object);
+        return profdb_callgrind_name(&reader->objects, value, &reader->target.object);
     if (profdb_text_is(key, "fi") || profdb_text_is(key, "fe"))
-        return read_name(&reader->files, value, &reader->inlined_file);
+        return profdb_callgrind_name(&reader->files, value, &reader->inlined_file);
     if (profdb_text_is(key, "fl")) {
-        PROFDB_TRY(read_name(&reader->files, value, &reader->here.file));
+        PROFDB_TRY(profdb_callgrind_name(&reader->files, value, &reader->here.file));
         reader->inlined_file = reader->here.file;
         return NULL;
     }
     if (profdb_text_is(key, "fn"))
         return start_block(reader, value);
     if (profdb_text_is(key, "ob"))
-        return read_name(&reader->objects, value, &reader->here.object);
+        return profdb_callgrind_name(&reader->objects, value, &reader->here.object);
     /* Jumps cost nothing, but their lines may define ids. */
     if (profdb_text_is(key, "jfi"))
-        return read_name(&reader->files, value, &unused);
+        return profdb_callgrind_name(&reader->files, value, &unused);
     if (profdb_text_is(key, "jfn") || profdb_text_is(key, "frfn"))
-        return read_name(&reader->functions, value, &unused);
+        return profdb_callgrind_name(&reader->functions, value, &unused);
     if (profdb_text_is(key, "jump") || profdb_text_is(key, "jcnd") || profdb_text_is(key, "rec"))
         return NULL;
     return PROFDB_BAD_INPUT("'%.*s=' is not part of the callgrind format", PROFDB_SHOW(key));
@@ -482,7 +375,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     /* Xdebug puts a rule of = between the profiles that it appends to one file. */
     if (!line.length || line.data[0] == '#' || profdb_text_starts(line, "===="))
         return NULL;
-    if (starts_position(line.data[0]))
+    if (profdb_callgrind_is_position(line.data[0]))
         return read_costs(reader, line);
     if (reader->callee != PROFDB_NONE)
         return PROFDB_BAD_INPUT("a 'calls=' line is not followed by its cost");

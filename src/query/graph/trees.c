@@ -200,6 +200,7 @@ static profdb_error *answer(struct profdb_question *question, bool upward, profd
     int64_t total = tree.scope.selection.total;
     if (!question->query.min)
         tree.least_estimate = total > 0 ? (total - 1) / DEFAULT_SHARES + 1 : 1;
+    tree.unfolding.least = question->query.min ? question->cut.least : tree.least_estimate;
     tree.deepest_estimate = question->query.depth ? INT64_MAX : DEFAULT_DEPTH;
     PROFDB_TRY(profdb_unfolding_start(&tree.unfolding, &tree.scope, upward, &tree.waiting));
     PROFDB_TRY(new_result(&tree, report));

@@ -1,6 +1,9 @@
 #include "query/graph/unfold.h"
 
 #define LARGEST ((int64_t)1 << 62)
+enum {
+    LARGEST_TANGLE = 2000 /* arcs */
+};
 
 /* A sum of parts of arcs. It is kept as an integer, too, for as long as it is exact. */
 struct sum {
@@ -49,6 +52,11 @@ static bool is_by_function(const struct profdb_unfolding *unfolding)
     return unfolding->scope->question->query.by == PROFDB_BY_FUNCTION;
 }
 
+static uint32_t component_of(const struct profdb_unfolding *unfolding, uint32_t label)
+{
+    return unfolding->merged.vertices.items[label + 1].component;
+}
+
 /* ---- Following a node's loads ---- */
 
 /* A node takes in the neighbours of its file or library. Under folding, it takes in whatever comes
@@ -60,9 +68,9 @@ static bool is_in_node(const void *context, uint32_t vertex)
     const struct profdb_twig *twig = unfolding->twig;
     if (label == twig->label)
         return twig->folds || !is_by_function(unfolding);
-    const struct profdb_vertex *merged = unfolding->merged.vertices.items;
+
     return twig->folds && !unfolding->takes_returns[label] &&
-           merged[label + 1].component == merged[twig->label + 1].component;
+           component_of(unfolding, label) == component_of(unfolding, twig->label);
 }
 
 static void run_flows(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
@@ -147,11 +155,15 @@ static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig
     struct sum sums[PROFDB_CHARGE_COUNT] = {0};
     for (size_t i = twig->first; i < twig->end; i++)
         add_feed(unfolding, sums, 1, &unfolding->feeds.items[i]);
-    if (!twig->folds && unfolding->frames[twig->label] &&
+    bool tangled = unfolding->tangles[component_of(unfolding, twig->label)] > LARGEST_TANGLE;
+    twig->folds &= !tangled || unfolding->scope->question->query.fold_recursion;
+    if (!twig->folds && !tangled && unfolding->frames[twig->label] &&
         (sums[PROFDB_CHARGE_TOTAL].estimated || sums[PROFDB_CHARGE_CALLS].estimated))
         twig->folds = twig->doubtful = unfolding->folded_estimates = true;
+    if (twig->folds && tangled && sums[PROFDB_CHARGE_TOTAL].estimate < (double)unfolding->least)
+        twig->doubtful = true;
     /* Stacks are folded from the root, which a walk from the other end can only approach. */
-    if (twig->folds)
+    else if (twig->folds)
         twig->doubtful |= add_returns(unfolding, twig, sums) && unfolding->upward;
     else if (unfolding->upward && twig->depth == 1 && is_by_function(unfolding))
         count_direct_callers(unfolding, twig, sums);
@@ -431,6 +443,12 @@ profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding, struct 
     PROFDB_TRY(PROFDB_ALLOCATE(unfolding->takes_returns, label_count));
     PROFDB_TRY(PROFDB_ALLOCATE(unfolding->frames, label_count));
     PROFDB_TRY(profdb_network_merge(networks, unfolding->labels, label_count, &unfolding->merged));
+    PROFDB_TRY(PROFDB_ALLOCATE(unfolding->tangles, unfolding->merged.vertices.count));
+    for (size_t i = 0; i < networks->arcs.count; i++) {
+        uint32_t label = unfolding->labels[networks->arcs.items[i].from];
+        if (label != PROFDB_NONE && profdb_network_in_cycle(&unfolding->merged, label + 1))
+            unfolding->tangles[component_of(unfolding, label)]++;
+    }
     PROFDB_TRY(feed_roots(unfolding));
     PROFDB_TRY(add_twigs(
         unfolding, 0, (struct profdb_twig){.folds = scope->question->query.fold_recursion}, roots));
@@ -453,6 +471,7 @@ void profdb_unfolding_cleanup(struct profdb_unfolding *unfolding)
     free(unfolding->labels);
     free(unfolding->feeds.items);
     free(unfolding->path.items);
+    free(unfolding->tangles);
     free(unfolding->frames);
     free(unfolding->takes_returns);
 }

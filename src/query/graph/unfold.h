@@ -9,6 +9,7 @@
  *
  * A graph does not say how deep recursion went, and sharing in proportion would go on for ever. So
  * from an estimate whose label is already above it, recursion is folded whatever the query says.
+ * The exception is a tangle of cycles, where that costs a walk a node and shares soon thin out.
  */
 #ifndef PROFDB_QUERY_GRAPH_UNFOLD_H
 #define PROFDB_QUERY_GRAPH_UNFOLD_H
@@ -39,6 +40,7 @@ struct profdb_feed {
 
 /* Toward callers there is a network and a flow for each figure; toward callees, only the first. */
 struct profdb_unfolding {
+    int64_t least; /* nodes with less will be cut, so need no care */
     struct profdb_scope *scope;
     bool upward;
     int flow_count;
@@ -46,6 +48,7 @@ struct profdb_unfolding {
     struct profdb_flow flows[PROFDB_CHARGE_COUNT];
     uint32_t *labels;             /* of each vertex */
     struct profdb_network merged; /* by label */
+    uint32_t *tangles; /* for each of its components, the arcs that leave the labels in it */
     PROFDB_ARRAY(struct profdb_feed) feeds;
     PROFDB_ARRAY(uint32_t) path;    /* the labels of the nodes above */
     uint32_t *frames;               /* for each label, how often it is on the path */
@@ -54,7 +57,7 @@ struct profdb_unfolding {
     bool folded_estimates;          /* recursion was folded unasked */
 };
 
-/* Fills a zeroed unfolding, and appends the roots. */
+/* Fills an unfolding that is zeroed but for `least`, and appends the roots. */
 PROFDB_MUST_CHECK profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding,
                                                        struct profdb_scope *scope, bool upward,
                                                        struct profdb_twigs *roots);

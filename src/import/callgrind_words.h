@@ -1,0 +1,45 @@
+/* The words of the callgrind format: numbers, positions, compressed names and units. */
+#ifndef PROFDB_IMPORT_CALLGRIND_WORDS_H
+#define PROFDB_IMPORT_CALLGRIND_WORDS_H
+
+#include "base/intern.h"
+
+/* One kind of name, numbered by `texts`. Each kind has "(N)" ids of its own. */
+struct profdb_callgrind_names {
+    struct profdb_intern texts;
+    struct profdb_map ids;
+    bool optional;   /* an id that was never given a name is then "" */
+    int64_t unnamed; /* how many such ids there were */
+};
+
+/* Decimal, or hexadecimal after "0x". */
+PROFDB_MUST_CHECK profdb_error *profdb_callgrind_number(struct profdb_text word, int64_t *value);
+
+/* Reads "name", "(7) name" or "(7)". */
+PROFDB_MUST_CHECK profdb_error *profdb_callgrind_name(struct profdb_callgrind_names *names,
+                                                      struct profdb_text text, uint32_t *name);
+
+/* A file or object. It is empty where Valgrind writes ???. */
+struct profdb_text profdb_callgrind_place(const struct profdb_callgrind_names *names,
+                                          uint32_t name);
+
+/* Cuts the addition off f'2 and, by Valgrind, off f'caller and f'2'caller. Leaves Foo<'a> and
+ * foldl'. */
+struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_valgrind);
+
+/* The unit that ends "Time_(10ns)" or "sysTime (elapsed ms)", or is all of "Nanoseconds". */
+struct profdb_text profdb_callgrind_unit(struct profdb_text name);
+
+/* Gives the power of ten from the unit to nanoseconds. */
+bool profdb_callgrind_is_time(struct profdb_text unit, int *power);
+
+/* Whether a word that starts so is a line number or address: absolute, relative or repeated. */
+static inline bool profdb_callgrind_is_position(char first)
+{
+    return profdb_is_digit(first) || first == '+' || first == '-' || first == '*';
+}
+
+PROFDB_MUST_CHECK profdb_error *profdb_callgrind_skip_positions(size_t count,
+                                                                struct profdb_text *line);
+
+#endif

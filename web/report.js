@@ -37,7 +37,10 @@ class Layer {
     const rows = this.level.branches[this.picked]?.[kind];
     if (rows?.length) return treeOf(rows);
     const marks = this.level.whole ? 0 : Mark.ESTIMATED | Mark.SELF_ESTIMATED;
-    return (kind === "subtree" ? subtreeOf : callersOf)(this.tree, this.picked, marks);
+    const root = (kind === "subtree" ? subtreeOf : callersOf)(this.tree, this.picked, marks);
+    const known = this.flat.find(({ frame }) => frame === this.picked);
+    if (known) makeUp(root, known, marks);
+    return root;
   }
 
   /**

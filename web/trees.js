@@ -4,7 +4,7 @@
  * figures. Stacks can be deeper than JavaScript's own, so nothing here recurses.
  */
 "use strict";
-/* exported Mark, OTHERS, ROOT, flatNodes, treeOf, subtreeOf, callersOf, matchingCost */
+/* exported Mark, OTHERS, ROOT, flatNodes, treeOf, subtreeOf, callersOf, makeUp, matchingCost */
 
 const Mark = { ESTIMATED: 1, SELF_ESTIMATED: 2, OTHERS: 4 };
 
@@ -204,6 +204,22 @@ function callersOf(root, frame, marks) {
     }
   }
   return finish(merger.root);
+}
+
+/**
+ * Brings a frame's regrouped tree up to its known total, where a cut has hidden some of its stacks.
+ * @param {TreeNode} root
+ * @param {TreeNode} known its row of the flat table
+ * @param {number} marks
+ */
+function makeUp(root, known, marks) {
+  const missing = (known.total ?? 0) - (root.total ?? 0);
+  if (missing <= 0) return;
+  const top = root.children[0] ?? new TreeNode(root, known.frame);
+  const others = top.children.find(({ frame }) => frame === OTHERS) ?? new TreeNode(top, OTHERS);
+  root.total = top.total = known.total;
+  others.total = addCosts(others.total, missing);
+  top.marks = others.marks = marks;
 }
 
 /**

@@ -186,6 +186,19 @@ test("folded recursion gives the command's figures too", async (t) => {
   assert.deepEqual(await wholeTree(page), paths(expected));
 });
 
+test("a cut tree keeps a function's total, and says that the rest is estimated", async (t) => {
+  const page = await openReport(t, [example, "--depth", "3"]);
+  await pick(page, "g");
+  assert.deepEqual(await rows(page, "#branches"), [
+    "g ~1/~4.00 µs/~38.0 µs",
+    "f ~1/~4.00 µs/~8.00 µs",
+    "main ~1/~4.00 µs/~8.00 µs",
+    "(others) –/–/~30.0 µs",
+  ]);
+  assert.match(await text(page, "#caveat"), /profdb callers/);
+  assert.match(await text(page, "#notes"), /--depth 3/);
+});
+
 test("a selection is the whole program, and has its own callers", async (t) => {
   const page = await openReport(t, [example, "function=f and n=1"]);
   assert.equal(await text(page, "h1"), "function=f and n=1 in example.pdb");

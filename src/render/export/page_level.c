@@ -4,18 +4,27 @@
 #include <profdb/compare.h>
 
 #include <inttypes.h>
+#include <math.h>
 
-/* A tree that does not fit is tried with each of these cuts in turn, and then with fewer rows. */
-static const char *const cuts[] = {"0.0001%", "0.001%", "0.003%", "0.01%", "0.03%",
-                                   "0.1%",    "0.3%",   "1%",     "3%"};
+#define CUT(percent)                    \
+    {                                   \
+#percent "%", (percent) / 100.0 \
+    }
+
+/* A tree that does not fit gets the least of these cuts that will do, and failing that a limit. */
+static const struct {
+    const char *min;
+    double share;
+} cuts[] = {CUT(0.0001), CUT(0.0003), CUT(0.001), CUT(0.003), CUT(0.01),
+            CUT(0.03),   CUT(0.1),    CUT(0.3),   CUT(1),     CUT(3)};
 
 enum {
-    FIRST_GRAPH_CUT = 3, /* a call graph unfolds without end, so it always has one */
-    FIRST_BRANCH_CUT = 6,
+    FIRST_GRAPH_CUT = 4, /* a call graph unfolds without end, so it always has one */
+    FIRST_BRANCH_CUT = 7,
     CUT_DEPTH = 1000,
     SHORTEST_ROW = 16, /* bytes */
     /* How many frames get their own subtree and callers. Each costs two passes over the run. */
-    MOST_BRANCHES = 16,
+    MOST_FOLDED_BRANCHES = 8,
     MOST_GRAPH_BRANCHES = 100,
 };
 
@@ -27,6 +36,7 @@ struct part {
     uint32_t about; /* the frame that the query selects, plus one; 0 for the level's own query */
     struct profdb_query query; /* gains the cuts that were needed */
     size_t next_cut;
+    bool too_deep;
 
     bool written;
     bool cut;
@@ -170,6 +180,23 @@ static profdb_error *add_row(struct profdb_page_level *level, struct part *part,
     return NULL;
 }
 
+/* How many rows of a tree each cut would keep. Asking again is costly, so the guess must be good.
+ */
+struct forecast {
+    size_t written; /* rows, until the room ran out */
+    size_t kept[PROFDB_COUNT(cuts)];
+};
+
+static void forecast_row(struct forecast *forecast, const profdb_result *result,
+                         const struct profdb_row *row)
+{
+    struct profdb_value change = profdb_result_value(result, "change");
+    double cost = fabs((double)(change.type == PROFDB_INTEGER ? change.integer : row->total));
+    double whole = (double)profdb_result_summary(result)->total;
+    for (size_t i = 0; i < PROFDB_COUNT(cuts) && cost >= cuts[i].share * whole; i++)
+        forecast->kept[i] += row->depth < CUT_DEPTH;
+}
+
 /* Appends the rows, or nothing if they and their new frames would not fit. */
 static profdb_error *try_rows(struct profdb_page_level *level, struct part *part,
                               profdb_result *result)
@@ -177,14 +204,26 @@ static profdb_error *try_rows(struct profdb_page_level *level, struct part *part
     struct profdb_buffer *json = level->json;
     size_t start = json->length, frames_start = level->frames.length;
     size_t frames = level->subject_of_frame.count;
+    struct forecast forecast = {0};
     part->marks = 0;
     part->written = true;
     profdb_error *error = NULL;
-    for (const struct profdb_row *row; part->written && profdb_job_row(result, &row, &error);) {
+    for (const struct profdb_row *row; profdb_job_row(result, &row, &error);) {
+        forecast_row(&forecast, result, row);
+        part->too_deep |= row->depth > CUT_DEPTH;
+        if (!part->written)
+            continue;
         PROFDB_TRY(add_row(level, part, result, row));
+        forecast.written++;
         part->written = json->length - start + level->frames.length - frames_start <= part->room;
     }
     if (!part->written) {
+        /* A cut adds up to one `others` row for each row that it keeps. */
+        while (part->next_cut + 1 < PROFDB_COUNT(cuts) &&
+               2 * forecast.kept[part->next_cut] > forecast.written)
+            part->next_cut++;
+        if (!part->is_tree)
+            part->query.limit = (int64_t)forecast.written;
         profdb_buffer_truncate(json, start);
         profdb_buffer_truncate(&level->frames, frames_start);
         for (; level->subject_of_frame.count > frames; level->subject_of_frame.count--)
@@ -200,13 +239,13 @@ static bool cut_further(struct part *part)
 {
     struct profdb_query *query = &part->query;
     part->cut = true;
-    if (part->is_tree && (!query->depth || query->depth > CUT_DEPTH))
+    if (part->too_deep && (!query->depth || query->depth > CUT_DEPTH))
         query->depth = CUT_DEPTH;
     else if (part->is_tree && part->next_cut < PROFDB_COUNT(cuts))
-        query->min = cuts[part->next_cut++];
+        query->min = cuts[part->next_cut++].min;
     else
-        query->limit = query->limit ? query->limit * 2 / 3 : (int64_t)(part->room / SHORTEST_ROW);
-    return query->limit != 1;
+        query->limit = query->limit ? query->limit * 9 / 10 : (int64_t)(part->room / SHORTEST_ROW);
+    return query->limit > 1 || (part->is_tree && !query->limit);
 }
 
 static profdb_error *compare(struct profdb_job *job, const struct part *part,
@@ -295,7 +334,7 @@ static profdb_error *add_own(struct profdb_page_level *level, const char *key, c
     if (part->report == profdb_report_top)
         part->query.sort = PROFDB_SORT_TOTAL;
     if (part->is_tree && level->job->question->dataset.kind == PROFDB_RUN_GRAPH) {
-        part->query.min = part->query.min ? part->query.min : cuts[FIRST_GRAPH_CUT];
+        part->query.min = part->query.min ? part->query.min : cuts[FIRST_GRAPH_CUT].min;
         part->next_cut = FIRST_GRAPH_CUT + 1;
     }
     PROFDB_TRY(add_part(level, key, part));
@@ -326,7 +365,7 @@ static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame,
                            .about = frame + 1,
                            .query = about.query,
                            .next_cut = FIRST_BRANCH_CUT + 1};
-    subtree.query.min = cuts[FIRST_BRANCH_CUT];
+    subtree.query.min = cuts[FIRST_BRANCH_CUT].min;
     subtree.query.depth = about.query.depth ? about.query.depth : CUT_DEPTH;
     struct part callers = subtree;
     callers.report = profdb_report_callers;
@@ -339,11 +378,10 @@ static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame,
     return NULL;
 }
 
-/* The page regroups a whole tree by itself. Otherwise the costliest frames get their answers. */
-static profdb_error *add_branches(struct profdb_page_level *level)
+/* Regrouping a tree that is estimated or folded gives other figures than asking does. So the
+ * costliest frames carry their answers, unless the run is too large to ask so often. */
+static profdb_error *add_branches(struct profdb_page_level *level, size_t most)
 {
-    bool is_graph = level->job->question->dataset.kind == PROFDB_RUN_GRAPH;
-    size_t most = is_graph ? MOST_GRAPH_BRANCHES : MOST_BRANCHES;
     size_t count = level->totals.count < most ? level->totals.count : most;
     size_t end = level->json->length + level->frames.length + room_at(level, PROFDB_ROOM_BRANCHES);
     for (uint32_t frame = 0; frame < count; frame++) {
@@ -374,10 +412,11 @@ profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by
     if (job->options.base)
         PROFDB_TRY(add_changes(&level));
 
-    bool whole = tree.written && !tree.marks && !job->query.fold_recursion;
+    bool is_graph = job->question->dataset.kind == PROFDB_RUN_GRAPH;
+    bool whole = tree.written && !tree.marks && !job->query.fold_recursion && !is_graph;
     profdb_buffer_printf(json, ",\"whole\":%s,\"branches\":{", whole ? "true" : "false");
-    if (tree.written && !whole)
-        PROFDB_TRY(add_branches(&level));
+    if (tree.written && (is_graph || (job->query.fold_recursion && !tree.cut)))
+        PROFDB_TRY(add_branches(&level, is_graph ? MOST_GRAPH_BRANCHES : MOST_FOLDED_BRANCHES));
     profdb_buffer_puts(json, "},\"histograms\":{");
     if (by == PROFDB_BY_FUNCTION)
         PROFDB_TRY(profdb_page_add_histograms(&level));

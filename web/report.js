@@ -36,7 +36,9 @@ class Layer {
   branches(kind) {
     const rows = this.level.branches[this.picked]?.[kind];
     if (rows?.length) return treeOf(rows);
-    const marks = this.level.whole ? 0 : Mark.ESTIMATED | Mark.SELF_ESTIMATED;
+    const marks = this.level.whole
+      ? 0
+      : Mark.ESTIMATED | Mark.SELF_ESTIMATED | Mark.CALLS_ESTIMATED;
     const root = (kind === "subtree" ? subtreeOf : callersOf)(this.tree, this.picked, marks);
     const known = this.flat.find(({ frame }) => frame === this.picked);
     if (known) makeUp(root, known, marks);
@@ -153,7 +155,7 @@ class Page {
         : [
             `total ${totalText} (${shareText(total, this.flame.root.total)})`,
             self !== null && `self ${marked(costText(self, unit), marks & Mark.SELF_ESTIMATED)}`,
-            calls !== null && `calls ${marked(countText(calls), estimated)}`,
+            calls !== null && `calls ${marked(countText(calls), marks & Mark.CALLS_ESTIMATED)}`,
           ];
     byId("status").replaceChildren(
       element("strong", "", this.name(node)),

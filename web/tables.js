@@ -69,7 +69,7 @@ function costColumns(unit, whole) {
       "Calls",
       (node) => node.calls,
       (node) => countText(node.calls),
-      Mark.ESTIMATED,
+      Mark.CALLS_ESTIMATED,
     ),
     withShare("Self", (node) => node.self, Mark.SELF_ESTIMATED),
     withShare("Total", (node) => node.total, Mark.ESTIMATED),

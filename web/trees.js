@@ -6,7 +6,7 @@
 "use strict";
 /* exported Mark, OTHERS, ROOT, flatNodes, treeOf, subtreeOf, callersOf, makeUp, matchingCost */
 
-const Mark = { ESTIMATED: 1, SELF_ESTIMATED: 2, OTHERS: 4 };
+const Mark = { ESTIMATED: 1, SELF_ESTIMATED: 2, CALLS_ESTIMATED: 4, OTHERS: 8 };
 
 /* Frames that stand for no function. */
 const OTHERS = -1;

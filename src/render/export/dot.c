@@ -20,7 +20,7 @@ static const char default_min[] = "0.5%";
 struct arrow {
     int64_t caller, callee; /* numbers of entries */
     int64_t calls, total;
-    bool estimated;
+    bool estimated, calls_estimated;
 };
 
 struct drawing {
@@ -74,7 +74,7 @@ static void append_calls(struct profdb_buffer *out, int64_t calls, bool estimate
 }
 
 static void write_box(struct drawing *drawing, const struct profdb_row *row, int64_t entry,
-                      bool self_estimated)
+                      const profdb_result *entries)
 {
     struct profdb_buffer *out = &drawing->job->output.text;
     profdb_buffer_printf(out, "  n%" PRId64 " [label=\"", entry);
@@ -86,8 +86,8 @@ static void write_box(struct drawing *drawing, const struct profdb_row *row, int
                              NAME_COLUMNS);
     }
     append_cost(drawing, "total", row->total, row->estimated);
-    append_cost(drawing, "self", row->self, self_estimated);
-    append_calls(out, row->calls, row->estimated);
+    append_cost(drawing, "self", row->self, profdb_job_self_estimated(entries));
+    append_calls(out, row->calls, profdb_job_calls_estimated(entries));
     profdb_buffer_printf(out, "\", fillcolor=\"#%06x\", fontsize=%ld%s];\n",
                          blend(0xfff8e8, 0xf4694c, heat(drawing, row->total)),
                          11 + lround(14 * heat(drawing, row->self)),
@@ -103,7 +103,7 @@ static void write_arrow(const struct drawing *drawing, const struct arrow *arrow
     profdb_buffer_printf(out, "  n%" PRId64 " -> n%" PRId64 " [label=\" %s", arrow->caller,
                          arrow->callee, arrow->estimated ? "~" : "");
     profdb_units_cost(out, arrow->total, drawing->summary->unit);
-    append_calls(out, arrow->calls, arrow->estimated);
+    append_calls(out, arrow->calls, arrow->calls_estimated);
     profdb_buffer_printf(out, "\", color=\"#%06x\", penwidth=%ld, weight=%ld%s];\n",
                          blend(0xa9adb5, 0xc2301f, weight), 1 + lround(4 * weight),
                          1 + lround(20 * weight), arrow->estimated ? ", style=dashed" : "");
@@ -115,13 +115,17 @@ static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries
     for (const struct profdb_row *row; profdb_job_row(entries, &row, &error);) {
         const char *relation = profdb_result_value(entries, "relation").text;
         int64_t entry = profdb_result_value(entries, "entry").integer;
-        struct arrow arrow = {profdb_result_value(entries, "index").integer, entry, row->calls,
-                              row->total, row->estimated};
+        struct arrow arrow = {profdb_result_value(entries, "index").integer,
+                              entry,
+                              row->calls,
+                              row->total,
+                              row->estimated,
+                              profdb_job_calls_estimated(entries)};
         drawing->estimated |= row->estimated;
         if (row->others)
             drawing->cut = true;
         else if (strcmp(relation, "function") == 0)
-            write_box(drawing, row, entry, profdb_job_self_estimated(entries));
+            write_box(drawing, row, entry, entries);
         else if (strcmp(relation, "caller") == 0 && arrow.caller) /* 0 is outside the selection */
             PROFDB_TRY(PROFDB_PUSH(&drawing->arrows, arrow));
         PROFDB_TRY(profdb_output_drain(&drawing->job->output));

@@ -65,10 +65,16 @@ static inline bool profdb_job_row(profdb_result *result, const struct profdb_row
     return !*error && *row;
 }
 
-/* Whether the current row's self cost is an estimate, which it can be when its total is not. */
+/* Whether the current row's self cost, or its count, is an estimate. Its own mark is for its total.
+ */
 static inline bool profdb_job_self_estimated(const profdb_result *result)
 {
     return profdb_result_value(result, "self_estimated").integer;
+}
+
+static inline bool profdb_job_calls_estimated(const profdb_result *result)
+{
+    return profdb_result_value(result, "calls_estimated").integer;
 }
 
 /* A cost for a format that has no way to say "unknown" or "negative". */

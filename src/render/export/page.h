@@ -22,7 +22,8 @@ enum {
 enum profdb_mark {
     PROFDB_MARK_ESTIMATED = 1,
     PROFDB_MARK_SELF_ESTIMATED = 2,
-    PROFDB_MARK_OTHERS = 4,
+    PROFDB_MARK_CALLS_ESTIMATED = 4,
+    PROFDB_MARK_OTHERS = 8,
 };
 
 /* One of the levels: functions, files or libraries. A subject that is in the page is a frame. */

@@ -161,6 +161,7 @@ static profdb_error *add_row(struct profdb_page_level *level, struct part *part,
     }
     unsigned marks = (row->estimated ? PROFDB_MARK_ESTIMATED : 0U) |
                      (profdb_job_self_estimated(result) ? PROFDB_MARK_SELF_ESTIMATED : 0U) |
+                     (profdb_job_calls_estimated(result) ? PROFDB_MARK_CALLS_ESTIMATED : 0U) |
                      (row->others ? PROFDB_MARK_OTHERS : 0U);
     part->marks |= marks;
 
@@ -338,7 +339,7 @@ static profdb_error *add_own(struct profdb_page_level *level, const char *key, c
         part->next_cut = FIRST_GRAPH_CUT + 1;
     }
     PROFDB_TRY(add_part(level, key, part));
-    if (part->marks & (PROFDB_MARK_ESTIMATED | PROFDB_MARK_SELF_ESTIMATED))
+    if (part->marks & ~(unsigned)PROFDB_MARK_OTHERS)
         PROFDB_TRY(profdb_job_note(level->job,
                                    "~ marks an estimate, as does a dashed line under a frame"));
     return note_cut(level, what, part);

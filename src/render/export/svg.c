@@ -63,24 +63,24 @@ static unsigned colour(const struct profdb_row *row)
                       (95 + (hash >> 16) % 45));
 }
 
-static void describe(struct profdb_buffer *text, const struct profdb_summary *summary,
-                     const struct profdb_row *row, bool self_estimated)
+static void describe(struct profdb_buffer *text, const profdb_result *tree,
+                     const struct profdb_row *row)
 {
-    const char *mark = row->estimated ? "~" : "";
-    profdb_buffer_printf(text, "\ntotal %s", mark);
+    const struct profdb_summary *summary = profdb_result_summary(tree);
+    profdb_buffer_printf(text, "\ntotal %s", row->estimated ? "~" : "");
     profdb_units_cost(text, row->total, summary->unit);
     profdb_buffer_puts(text, " (");
     profdb_units_share(text, row->total, summary->total);
-    profdb_buffer_printf(text, "), self %s", self_estimated ? "~" : "");
+    profdb_buffer_printf(text, "), self %s", profdb_job_self_estimated(tree) ? "~" : "");
     profdb_units_cost(text, row->self, summary->unit);
     if (row->calls != PROFDB_UNKNOWN) {
-        profdb_buffer_printf(text, ", calls %s", mark);
+        profdb_buffer_printf(text, ", calls %s", profdb_job_calls_estimated(tree) ? "~" : "");
         profdb_units_count(text, row->calls);
     }
 }
 
-static profdb_error *add_frame(struct picture *picture, const struct profdb_row *row,
-                               bool self_estimated)
+static profdb_error *add_frame(struct picture *picture, const profdb_result *tree,
+                               const struct profdb_row *row)
 {
     size_t depth = (size_t)row->depth;
     PROFDB_TRY(PROFDB_EXTEND(&picture->starts, depth + 2));
@@ -101,7 +101,7 @@ static profdb_error *add_frame(struct picture *picture, const struct profdb_row 
     profdb_buffer_clear(text);
     profdb_subject_pack(text, profdb_subject_of(row));
     profdb_markup_append(out, PROFDB_MARKUP_XML, profdb_buffer_text(text), TOOLTIP_COLUMNS);
-    describe(out, picture->summary, row, self_estimated);
+    describe(out, tree, row);
     profdb_buffer_printf(out,
                          "</title><rect x=\"%ld\" y=\"%" PRId64
                          "\" width=\"%ld\" height=\"%d\" fill=\"#%06x\"/>",
@@ -157,7 +157,7 @@ profdb_error *profdb_export_svg(struct profdb_job *job)
     PROFDB_AUTO(picture) struct picture picture = {.summary = profdb_result_summary(tree)};
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);)
-        PROFDB_TRY(add_frame(&picture, row, profdb_job_self_estimated(tree)));
+        PROFDB_TRY(add_frame(&picture, tree, row));
     PROFDB_TRY(error);
     if (picture.cut)
         PROFDB_TRY(profdb_job_note(

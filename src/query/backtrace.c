@@ -130,40 +130,50 @@ static profdb_error *locate(struct backtrace *trace, int64_t id, bool *found)
     return NULL;
 }
 
-static profdb_error *open_question(struct backtrace *trace, const struct profdb_query *query)
+/* A number is an id if there is such a call, which also says which run is meant. Otherwise `*id`
+ * is unknown, and the selector is looked up as usual. */
+static profdb_error *open_question(struct backtrace *trace, struct profdb_query query, int64_t *id)
 {
-    PROFDB_TRY(profdb_question_open(trace->calls.db, query, NULL, &trace->rows.question));
-    trace->paths.functions = &trace->rows.question->functions;
-    return profdb_question_allow(trace->rows.question, "backtrace", PROFDB_OPTION_LIMIT);
+    char run[24];
+    bool is_number = profdb_number_integer(profdb_text_of(query.selector), id), found = false;
+    if (is_number)
+        PROFDB_TRY(locate(trace, *id, &found));
+    if (found) {
+        snprintf(run, sizeof run, "%" PRId64, trace->run);
+        query.selector = NULL;
+        query.run = query.run ? query.run : run;
+    } else {
+        *id = PROFDB_UNKNOWN;
+    }
+    profdb_error *err = profdb_question_open(trace->calls.db, &query, NULL, &trace->rows.question);
+    if (found || !is_number || profdb_error_code(err) != PROFDB_ERROR_NOT_FOUND)
+        return err;
+    profdb_error_free(err);
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                            "no call has the id %s; `calls` lists the ids of a run that has them",
+                            query.selector);
 }
 
-/* An id says which run is meant. */
-static profdb_error *ask_by_id(struct backtrace *trace, struct profdb_query query, int64_t id)
+static profdb_error *check_id(const struct backtrace *trace, int64_t id)
 {
-    if (query.thread || query.from || query.to || (query.under && *query.under) ||
-        (query.exclude && *query.exclude))
+    struct profdb_question *question = trace->rows.question;
+    if (question->query.thread || question->dataset.windowed || question->under.count ||
+        question->exclude.count)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "an id already picks one call; leave out --thread, --from, --to, "
                                 "--under and --exclude");
-    char run[24];
-    snprintf(run, sizeof run, "%" PRId64, trace->run);
-    query.selector = NULL;
-    query.run = query.run ? query.run : run;
-    PROFDB_TRY(open_question(trace, &query));
-    trace->rows.question->dataset.async_left_out = false;
-    const struct profdb_run_set *runs = &trace->rows.question->dataset.runs;
-    for (size_t i = 0; i < runs->count; i++)
-        if (runs->items[i].id == trace->run)
+    question->dataset.async_left_out = false;
+    for (size_t i = 0; i < question->dataset.runs.count; i++)
+        if (question->dataset.runs.items[i].id == trace->run)
             return NULL;
     return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
-                            "call %" PRId64 " is in run %s; leave out --run", id, run);
+                            "call %" PRId64 " is in run %" PRId64 "; leave out --run", id,
+                            trace->run);
 }
 
-static profdb_error *ask_by_selector(struct backtrace *trace, const struct profdb_query *query,
-                                     int64_t *id)
+static profdb_error *find_slowest(struct backtrace *trace, int64_t *id)
 {
     bool found = false;
-    PROFDB_TRY(open_question(trace, query));
     PROFDB_TRY(profdb_slowest_call(trace->rows.question, id));
     PROFDB_TRY(locate(trace, *id, &found));
     if (!found)
@@ -175,21 +185,10 @@ static profdb_error *ask_by_selector(struct backtrace *trace, const struct profd
 static profdb_error *choose_call(struct backtrace *trace, const struct profdb_query *query,
                                  int64_t *id)
 {
-    if (!query->selector)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "backtrace needs a call; give an id from `calls`, or a selector");
-    bool is_number = profdb_number_integer(profdb_text_of(query->selector), id), found = false;
-    if (is_number)
-        PROFDB_TRY(locate(trace, *id, &found));
-    if (found)
-        return ask_by_id(trace, *query, *id);
-    profdb_error *err = ask_by_selector(trace, query, id);
-    if (!is_number || profdb_error_code(err) != PROFDB_ERROR_NOT_FOUND)
-        return err;
-    profdb_error_free(err);
-    return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
-                            "no call has the id %s; `calls` lists the ids of a run that has them",
-                            query->selector);
+    PROFDB_TRY(open_question(trace, *query, id));
+    PROFDB_TRY(profdb_question_allow(trace->rows.question, "backtrace", PROFDB_OPTION_LIMIT));
+    trace->paths.functions = &trace->rows.question->functions;
+    return *id == PROFDB_UNKNOWN ? find_slowest(trace, id) : check_id(trace, *id);
 }
 
 profdb_error *profdb_report_backtrace(profdb *db, const struct profdb_query *query,
@@ -198,6 +197,9 @@ profdb_error *profdb_report_backtrace(profdb *db, const struct profdb_query *que
     struct profdb_query asked = {0};
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(PROFDB_READ_OPTIONS(&asked, query));
+    if (!asked.selector)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "backtrace needs a call; give an id from `calls`, or a selector");
     PROFDB_TRY(profdb_transaction_read(db, &reading));
     asked.size = sizeof asked;
     PROFDB_AUTO(backtrace) struct backtrace *trace = malloc(sizeof *trace);

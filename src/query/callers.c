@@ -113,8 +113,9 @@ static void double_ranks(struct sorting *sorting)
         above[node] = above[above[node]];
 }
 
-/* Gives all the nodes, sorted by as many labels as the cut lets anyone see. */
-static profdb_error *sort_chains(const struct profdb_tree *tree, uint32_t **order)
+/* Gives all the nodes, sorted by as many labels as the cut lets anyone see; NULL if there is no
+ * memory. */
+static uint32_t *sort_chains(const struct profdb_tree *tree)
 {
     size_t count = tree->nodes.count, ranks = profdb_labels_count(&tree->labels) + 1;
     PROFDB_AUTO(sorting)
@@ -128,7 +129,7 @@ static profdb_error *sort_chains(const struct profdb_tree *tree, uint32_t **orde
         .starts = calloc((ranks > count ? ranks : count) + 1, sizeof(uint32_t)),
     };
     if (!sorting.order || !sorting.spare || !sorting.rank || !sorting.above || !sorting.starts)
-        return profdb_error_no_memory();
+        return NULL;
     for (uint32_t node = 1; node < count; node++) {
         sorting.order[node] = node;
         sorting.rank[node] = tree->nodes.items[node].label + 1;
@@ -139,8 +140,7 @@ static profdb_error *sort_chains(const struct profdb_tree *tree, uint32_t **orde
         double_ranks(&sorting);
         sorted_labels *= 2;
     } while (sorting.ranks < count && sorted_labels <= tree->labels.question->cut.depth);
-    *order = PROFDB_MOVE(sorting.order);
-    return NULL;
+    return PROFDB_MOVE(sorting.order);
 }
 
 /* ---- Reading rows ---- */
@@ -170,10 +170,10 @@ static profdb_error *prepare(const struct profdb_tree *tree, void **state)
     struct chains *chains = *state = calloc(1, sizeof *chains);
     if (!chains)
         return profdb_error_no_memory();
-    PROFDB_TRY(sort_chains(tree, &chains->order));
+    chains->order = sort_chains(tree);
     chains->ladders = calloc(tree->nodes.count, sizeof *chains->ladders);
     chains->sums = calloc(tree->nodes.count + 1, sizeof *chains->sums);
-    if (!chains->ladders || !chains->sums)
+    if (!chains->order || !chains->ladders || !chains->sums)
         return profdb_error_no_memory();
     set_ladders(tree, chains->ladders);
     return keep_charged(tree, chains);

@@ -86,6 +86,7 @@ static profdb_error *gather(struct listing *listing, int64_t *total)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(listing->rows.question, PROFDB_WALK_CALLS, &walk));
+    PROFDB_TRY(PROFDB_RESERVE(&listing->open, 1));
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err))
@@ -199,16 +200,16 @@ profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) open = {0};
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_CALLS, &walk));
+    PROFDB_TRY(PROFDB_RESERVE(&open, 1));
     struct profdb_standing best = {PROFDB_UNKNOWN, INT64_MAX};
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err)) {
-        PROFDB_TRY(PROFDB_EXTEND(&open, step->depth + 1));
         if (step->visit) {
-            open.items[step->depth] = step->visit->id;
+            PROFDB_TRY(PROFDB_PUSH(&open, step->visit->id));
             continue;
         }
-        struct profdb_standing standing = {step->figures.total, open.items[step->depth]};
+        struct profdb_standing standing = {step->figures.total, open.items[--open.count]};
         if (profdb_standing_beats(standing, best))
             best = standing;
     }

@@ -66,8 +66,9 @@ static profdb_error *keep(profdb_result *result, char *string)
 static profdb_error *copy_string(profdb_result *result, const char *string, const char **copy)
 {
     if (string) {
-        PROFDB_TRY(keep(result, strdup(string)));
-        *copy = PROFDB_LAST(&result->strings);
+        char *made = strdup(string);
+        PROFDB_TRY(keep(result, made));
+        *copy = made;
     }
     return NULL;
 }
@@ -129,8 +130,10 @@ profdb_error *profdb_result_note(profdb_result *result, const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&note, format, arguments);
     va_end(arguments);
-    PROFDB_TRY(keep(result, length < 0 ? NULL : note));
-    PROFDB_TRY(PROFDB_PUSH(&result->notes, PROFDB_LAST(&result->strings)));
+    if (length < 0)
+        return profdb_error_no_memory();
+    PROFDB_TRY(keep(result, note));
+    PROFDB_TRY(PROFDB_PUSH(&result->notes, note));
     result->summary.notes = result->notes.items;
     result->summary.note_count = result->notes.count;
     return NULL;

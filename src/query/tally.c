@@ -233,6 +233,7 @@ static profdb_error *gather(struct profdb_tally *tally, profdb_regrouper *regrou
     const struct profdb_question *question = tally->question;
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(tally->question, PROFDB_WALK_ATTRS, &walk));
+    PROFDB_TRY(PROFDB_RESERVE(&tally->open, 1));
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err)) {

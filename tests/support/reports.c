@@ -29,8 +29,9 @@ static void follow(struct trail *trail, const struct profdb_row *row, char joint
     assert_in_range(depth, 0, trail->levels.count);
     for (; trail->levels.count > depth; trail->levels.count--)
         assert_int_equal(PROFDB_LAST(&trail->levels).last_sibling, trail->levels.count > depth + 1);
-    profdb_buffer_truncate(&trail->path, depth ? PROFDB_LAST(&trail->levels).end : 0);
-    if (depth)
+    bool is_root = !trail->levels.count;
+    profdb_buffer_truncate(&trail->path, is_root ? 0 : PROFDB_LAST(&trail->levels).end);
+    if (!is_root)
         profdb_buffer_put(&trail->path, joint);
     profdb_buffer_puts(&trail->path, row->name);
     assert_ok(PROFDB_PUSH(&trail->levels, (struct level){trail->path.length, row->last_sibling}));

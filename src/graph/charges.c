@@ -9,6 +9,7 @@ struct builder {
     struct profdb_flow totals; /* up from the selected vertices, as far as the next of them */
     struct profdb_flow counts; /* their calls and self costs, all the way up */
     uint32_t *numbers;         /* of the vertices in the new networks */
+    bool unnested; /* no selected call is beneath another, whatever cycles they are on */
 };
 
 /* One arc's three figures. */
@@ -42,6 +43,28 @@ static bool anywhere(const void *context, uint32_t vertex)
     return true;
 }
 
+static bool is_unnested(const struct profdb_network *network)
+{
+    uint32_t function = PROFDB_NONE;
+    for (size_t v = 1; v < network->vertices.count; v++) {
+        const struct profdb_vertex *vertex = &network->vertices.items[v];
+        if (!vertex->selected)
+            continue;
+        if (vertex->nesting != PROFDB_NESTING_NEVER ||
+            (function != PROFDB_NONE && function != vertex->function))
+            return false;
+        function = vertex->function;
+    }
+    return true;
+}
+
+/* Whether there may be selected calls at or beneath an arc. */
+static bool is_charged(const struct builder *builder, const struct profdb_arc *arc)
+{
+    return builder->totals.shares[arc->to].reached &&
+           !(builder->unnested && builder->network->vertices.items[arc->from].selected);
+}
+
 static int64_t counted_calls(const struct builder *builder, const struct profdb_arc *arc)
 {
     bool merged = builder->merged_by && arc->from != PROFDB_OUTSIDE &&
@@ -62,7 +85,8 @@ static struct charge own_charge(const struct builder *builder, uint32_t v)
     }
     int64_t *total = &charge.amounts[PROFDB_CHARGE_TOTAL];
     for (PROFDB_ARCS(arc, builder->network, out, v))
-        *total -= profdb_figure_round(profdb_flow_load(&builder->totals, arc).cost, arc->cost);
+        if (is_charged(builder, arc))
+            *total -= profdb_figure_round(profdb_flow_load(&builder->totals, arc).cost, arc->cost);
     *total = profdb_figure_clamp(*total, vertex->self, INT64_MAX);
     return charge;
 }
@@ -71,7 +95,7 @@ static bool is_innermost(const struct builder *builder, uint32_t v)
 {
     const struct profdb_arc *arc;
     for (PROFDB_ARCS(arc, builder->network, out, v))
-        if (builder->totals.shares[arc->to].reached)
+        if (is_charged(builder, arc))
             return false;
     return true;
 }
@@ -100,6 +124,8 @@ static profdb_error *add_arcs_into(struct builder *builder, uint32_t v)
     bool innermost = selected && is_innermost(builder, v);
     const struct profdb_arc *arc;
     for (PROFDB_ARCS(arc, network, in, v)) {
+        if (!is_charged(builder, arc))
+            continue;
         struct profdb_load counts = profdb_flow_load(&builder->counts, arc);
         struct charge charge = {
             {profdb_figure_round(profdb_flow_load(&builder->totals, arc).cost, arc->cost),
@@ -140,14 +166,16 @@ static profdb_error *run_flows(struct builder *builder)
                          (struct profdb_load){(double)own.amounts[PROFDB_CHARGE_SELF],
                                               (double)own.amounts[PROFDB_CHARGE_CALLS], false});
     }
-    profdb_flow_run(&builder->counts, anywhere, NULL);
+    profdb_flow_run(&builder->counts, builder->unnested ? is_unselected : anywhere, network);
     return NULL;
 }
 
 profdb_error *profdb_charges_build(struct profdb_charges *charges,
                                    const struct profdb_network *network, const uint32_t *merged_by)
 {
-    PROFDB_AUTO(builder) struct builder builder = {charges, network, .merged_by = merged_by};
+    PROFDB_AUTO(builder)
+    struct builder builder = {charges, network, .merged_by = merged_by,
+                              .unnested = is_unnested(network)};
     PROFDB_TRY(PROFDB_ALLOCATE(builder.numbers, network->vertices.count));
     PROFDB_TRY(run_flows(&builder));
     for (uint32_t v = 1; v < network->vertices.count; v++) {

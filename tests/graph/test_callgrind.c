@@ -35,6 +35,16 @@ static void nested_calls_are_their_function_and_make_totals_exact(void **state)
                    "b 2/1/10/14 false, a 2/1/5/15 false, main -/-/0/15 false", .limit = 0);
 }
 
+static void a_cycle_that_never_nests_has_exact_callers(void **state)
+{
+    import_text(*state, VALGRIND "fn=main\ncfn=a\ncalls=1 1\n1 3\ncfn=b\ncalls=1 1\n1 12\n"
+                                 "fn=a\n1 9\ncfn=b\ncalls=1 1\n1 2\n"
+                                 "fn=b\n1 6\ncfn=a\ncalls=1 1\n1 8\n"
+                                 "fn=other'2\ntotals: 15\n");
+    assert_columns(*state, callers, "name total estimated",
+                   "a 11 false, a<b 8 false, a<b<main 8 false, a<main 3 false", .selector = "a");
+}
+
 static void apostrophes_of_the_language_are_kept(void **state)
 {
     import_text(*state, VALGRIND
@@ -146,6 +156,7 @@ int main(void)
         FIXTURE_TEST(inlined_lines_stay_with_their_function),
         FIXTURE_TEST(reads_compressed_names_positions_and_jumps),
         FIXTURE_TEST(nested_calls_are_their_function_and_make_totals_exact),
+        FIXTURE_TEST(a_cycle_that_never_nests_has_exact_callers),
         FIXTURE_TEST(apostrophes_of_the_language_are_kept),
         FIXTURE_TEST(reads_valgrind_with_separate_callers),
         FIXTURE_TEST(xdebug_blocks_add_up_and_recursion_counts_once),

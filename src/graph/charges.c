@@ -180,7 +180,10 @@ profdb_error *profdb_charges_build(struct profdb_charges *charges,
     PROFDB_TRY(run_flows(&builder));
     for (uint32_t v = 1; v < network->vertices.count; v++) {
         const struct profdb_vertex *old = &network->vertices.items[v];
-        struct profdb_vertex vertex = {old->function, old->nesting, PROFDB_UNKNOWN, PROFDB_UNKNOWN,
+        struct profdb_vertex vertex = {.function = old->function,
+                                       .nesting = old->nesting,
+                                       .outermost = PROFDB_UNKNOWN,
+                                       .total = PROFDB_UNKNOWN,
                                        .selected = old->selected};
         for (int figure = 0; builder.totals.shares[v].reached && figure < PROFDB_CHARGE_COUNT;
              figure++)

@@ -19,13 +19,15 @@ static enum profdb_nesting nesting_of(const struct profdb_vertex_costs *costs)
     return costs->outermost == costs->calls ? PROFDB_NESTING_NEVER : PROFDB_NESTING_UNKNOWN;
 }
 
-profdb_error *profdb_network_record_vertex(struct profdb_network *network, uint32_t function,
+profdb_error *profdb_network_record_vertex(struct profdb_network *network, uint32_t thread,
+                                           uint32_t function,
                                            const struct profdb_vertex_costs *costs,
                                            uint32_t *vertex)
 {
     bool self_unknown = costs->self == PROFDB_UNKNOWN;
     struct profdb_vertex model = {
         .function = function,
+        .thread = thread,
         .nesting = nesting_of(costs),
         .outermost = costs->outermost,
         .total = costs->total,

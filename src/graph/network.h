@@ -1,7 +1,7 @@
 /* A call graph in memory, as a network through which cost flows.
  *
  *     PROFDB_AUTO(network) struct profdb_network network = {0};
- *     PROFDB_TRY(profdb_network_record_vertex(&network, function, &vertex_costs, &callee));
+ *     PROFDB_TRY(profdb_network_record_vertex(&network, thread, function, &costs, &callee));
  *     PROFDB_TRY(profdb_network_record_edge(&network, caller, callee, &edge_costs));
  *     PROFDB_TRY(profdb_network_infer(&network));
  *
@@ -42,6 +42,7 @@ enum profdb_nesting {
 /* A function in one thread, or a part of it that the input or a rewrite keeps apart. */
 struct profdb_vertex {
     uint32_t function; /* in any dense numbering */
+    uint32_t thread;   /* in any numbering; a thread's vertices come together */
     enum profdb_nesting nesting;
     int64_t outermost, total; /* if recorded; they hold only as sums over the function */
     bool flat;                /* nothing is known of its callers and callees */
@@ -89,7 +90,7 @@ struct profdb_network {
 
 /* Vertices are numbered from 1. Edges come after all vertices. */
 PROFDB_MUST_CHECK profdb_error *
-profdb_network_record_vertex(struct profdb_network *network, uint32_t function,
+profdb_network_record_vertex(struct profdb_network *network, uint32_t thread, uint32_t function,
                              const struct profdb_vertex_costs *costs, uint32_t *vertex);
 PROFDB_MUST_CHECK profdb_error *profdb_network_record_edge(struct profdb_network *network,
                                                            uint32_t caller, uint32_t callee,

@@ -95,6 +95,7 @@ struct survey {
     struct entries all, entering, unnested;
     int64_t recorded_total, recorded_outermost;
     bool totals_recorded, nesting_known, flat;
+    bool may_overlap; /* rows of one thread's flat profile, which may be beneath each other */
 };
 
 static struct survey survey_group(struct work *work, uint32_t g)
@@ -112,6 +113,8 @@ static struct survey survey_group(struct work *work, uint32_t g)
         profdb_figure_add(&row->self, vertex->self_unknown ? PROFDB_UNKNOWN : vertex->self);
         row->self_exact &= vertex->self_exact;
         survey.flat |= vertex->flat;
+        survey.may_overlap |= vertex->flat && work->next[v] &&
+                              network->vertices.items[work->next[v]].thread == vertex->thread;
         survey.totals_recorded &= vertex->total != PROFDB_UNKNOWN;
         survey.nesting_known &= vertex->nesting != PROFDB_NESTING_UNKNOWN;
         profdb_figure_add(&survey.recorded_total, vertex->total);
@@ -147,6 +150,7 @@ static void total_locally(struct work *work, uint32_t g)
     row->total_exact = true;
     if (row->one_function && survey.totals_recorded) {
         row->total = survey.recorded_total;
+        row->total_exact = !survey.may_overlap;
         row->outermost = survey.recorded_outermost ? survey.recorded_outermost : PROFDB_UNKNOWN;
     } else if (survey.flat) {
         row->total = PROFDB_UNKNOWN;

@@ -37,6 +37,9 @@ static bool is_estimate(const struct profdb_table *table, const struct profdb_fi
     if (profdb_text_starts(column, "self") || profdb_text_is(column, "children"))
         return is_marked(table, "self_estimated") ||
                (row->estimated && profdb_text_is(column, "children"));
+    struct profdb_value counts = profdb_result_value(table->render->result, "calls_estimated");
+    if (profdb_text_is(column, "calls") && counts.type == PROFDB_BOOLEAN)
+        return counts.integer;
     return row->estimated &&
            (profdb_text_contains(column, "total") || profdb_text_is(column, "calls"));
 }

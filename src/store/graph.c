@@ -235,9 +235,10 @@ static profdb_error *build_network(const struct profdb_graph *graph, const struc
 {
     for (size_t i = 0; i < layer->vertices.count; i++) {
         const struct vertex *vertex = &layer->vertices.items[i];
+        struct vertex_key key = key_of(graph, vertex);
         uint32_t number;
-        PROFDB_TRY(profdb_network_record_vertex(network, key_of(graph, vertex).function,
-                                                &vertex->costs, &number));
+        PROFDB_TRY(profdb_network_record_vertex(network, key.thread, key.function, &vertex->costs,
+                                                &number));
     }
     for (size_t i = 0; i < layer->edges.count; i++) {
         const struct edge *edge = &layer->edges.items[i];

@@ -112,6 +112,13 @@ static void runs_merge(void **state)
                    .run = "all", .by = PROFDB_BY_LIBRARY);
 }
 
+static void rows_of_one_function_in_a_flat_profile_may_nest(void **state)
+{
+    import_text(*state, "main:1  T(s):9e-9  #:1  A(ms):1\nf:3:a  T(s):2e-9  #:1  A(ms):1\nf:3:b  "
+                        "T(s):1e-9  #:1  A(ms):1\n");
+    assert_columns(*state, top, "name total estimated", "main 9 false, f 3 true", .limit = 0);
+}
+
 static void estimated_recursion_is_folded(void **state)
 {
     import_file(*state, DATA_DIR "/callgrind/xdebug-recursion.callgrind");
@@ -208,6 +215,7 @@ int main(void)
         FIXTURE_TEST(what_the_graph_determines_is_exact_at_any_depth),
         FIXTURE_TEST(others_are_totalled_as_one_group),
         FIXTURE_TEST(runs_merge),
+        FIXTURE_TEST(rows_of_one_function_in_a_flat_profile_may_nest),
         FIXTURE_TEST(estimated_recursion_is_folded),
         FIXTURE_TEST(says_what_a_graph_lacks),
         FIXTURE_TEST(a_dense_graph_is_cut_by_default_and_says_so),

@@ -65,6 +65,7 @@ static void refuses_other_marshalled_data(void **state)
 {
     assert_fails(try_dump(*state, "{" KEY("f") INTEGER("\1") "0"), PROFDB_ERROR_INPUT,
                  "five figures");
+    assert_fails(try_dump(*state, "{)\3c"), PROFDB_ERROR_INPUT, "use `python -m cProfile`");
     assert_fails(try_dump(*state, "{)\3r\7\0\0\0"), PROFDB_ERROR_INPUT, "earlier value");
     assert_fails(try_dump(*state, "{\251\3r\0\0\0\0"), PROFDB_ERROR_INPUT, "a reference to a name");
     assert_fails(try_dump(*state, "{)\3u\377\377\377\177"), PROFDB_ERROR_LIMIT, "longer than");

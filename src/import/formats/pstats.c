@@ -139,6 +139,9 @@ static profdb_error *decode(struct reader *reader, char type, uint64_t operand, 
             return unexpected("a reference to an earlier name");
         *value = (struct value){STRING, .string = reader->interned.items[operand]};
         return NULL;
+    case 'c': /* whose layout changes with each version of Python */
+        return PROFDB_BAD_INPUT("a function is named by a code object, as `python -m profile` "
+                                "does; use `python -m cProfile`");
     default:
         if (!type || !strchr("sutaAzZ", type))
             return unexpected("a name, a number or a tuple");

@@ -112,8 +112,9 @@ static profdb_error *subdivide(const struct builder *builder, struct profdb_netw
         PROFDB_TRY(profdb_network_add_vertex(copy, &network->vertices.items[v], &vertex));
         totals->group_of[vertex] = PROFDB_NONE;
     }
-    struct profdb_vertex middle = {(uint32_t)network->function_count, PROFDB_NESTING_UNKNOWN,
-                                   PROFDB_UNKNOWN, .total = PROFDB_UNKNOWN};
+    struct profdb_vertex middle = {.function = (uint32_t)network->function_count,
+                                   .outermost = PROFDB_UNKNOWN,
+                                   .total = PROFDB_UNKNOWN};
     for (size_t i = 0; i < network->arcs.count; i++) {
         struct profdb_arc arc = network->arcs.items[i];
         uint32_t edge = builder->edge_of[i];

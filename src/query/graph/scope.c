@@ -56,7 +56,8 @@ static profdb_error *load_vertex(struct loader *loader, const struct profdb_lane
     struct profdb_vertex_costs costs = {figures[0],       figures[1],
                                         figures[2],       figures[3],
                                         .root = root > 0, .flat = root == PROFDB_UNKNOWN};
-    return profdb_network_record_vertex(loader->network, function, &costs, &vertex);
+    return profdb_network_record_vertex(loader->network, (uint32_t)lane->id, function, &costs,
+                                        &vertex);
 }
 
 static profdb_error *load_edge(struct loader *loader, const struct profdb_lane *lane,

@@ -188,9 +188,10 @@ static int run(struct profdb_cli *cli)
     if (outcome != PROFDB_EXIT_DONE)
         return outcome;
     fflush(stdout);
-    if (WIFSIGNALED(status))
-        list_last_stacks(cli);
-    return status ? PROFDB_EXIT_FAILED : PROFDB_EXIT_DONE;
+    if (!status)
+        return PROFDB_EXIT_DONE;
+    list_last_stacks(cli); /* whatever the status: a script may have run the program that died */
+    return PROFDB_EXIT_FAILED;
 }
 
 const struct profdb_command profdb_command_record = {

@@ -127,7 +127,7 @@ static void put_event(const struct call *call, char phase, int64_t shift, size_t
     at = stpcpy(at, ",\"ph\":\"");
     *at++ = phase;
     at = put_number(stpcpy(at, "\",\"pid\":"), 1000 + (int64_t)thread, 0);
-    at = stpcpy(stpcpy(at, ",\"name\":"), call->name);
+    at = stpcpy(stpcpy(at, ",\"name\":"), call->name ? call->name : "null");
     if (phase == 'X')
         at = put_number(stpcpy(at, ",\"dur\":"), call->end - call->start, 3);
     if (serial)

@@ -131,7 +131,8 @@ class Bench:
         warm(self.database)
         for question in QUESTIONS:
             cost = self.ask(self.database, question, 3 * RUNS)
-            cost_row(f"`{' '.join(question)}`", cost, f"{self.uftrace.seconds / cost.seconds:.0f} x")
+            ratio = self.uftrace.seconds / cost.seconds
+            cost_row(f"`{' '.join(question)}`", cost, f"{ratio:.0f} x")
 
     def orders(self) -> None:
         """The same calls, written awkwardly."""

@@ -29,7 +29,7 @@ static const struct function functions[] = {
     {"profdb_tree", profdb_report_tree, false, TREE},
     {"profdb_callers", profdb_report_callers, false, TREE},
     {"profdb_breakdown", profdb_report_breakdown, true,
-     "position,name,value,low,high,calls,self,total,min,mean,p50,p95,p99,max,others"},
+     "position,name,value,low,high,calls,numeric,self,total,min,mean,p50,p95,p99,max,others"},
     {"profdb_calls", profdb_report_calls, false, CALLS},
     {"profdb_backtrace", profdb_report_backtrace, false, CALLS},
     {"profdb_diff", NULL, false,
@@ -150,8 +150,11 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *plan)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
     (void)table;
-    *out = calloc(1, sizeof(struct cursor));
-    return *out ? SQLITE_OK : SQLITE_NOMEM;
+    struct cursor *cursor = calloc(1, sizeof *cursor);
+    if (!cursor)
+        return SQLITE_NOMEM;
+    *out = &cursor->base;
+    return SQLITE_OK;
 }
 
 static void forget_answer(struct cursor *cursor)

@@ -181,23 +181,18 @@ static profdb_error *check_attributes(struct walk *walk)
 
 /* ---- Costs ---- */
 
-static profdb_error *find_tally(struct walk *walk, const struct call *call, struct tally **tally)
+static profdb_error *add_tally(struct walk *walk, const struct call *call)
 {
-    uint32_t index = profdb_map_get(&walk->tally_of_path, (uint64_t)call->path);
-    if (index == PROFDB_NONE) {
-        PROFDB_TRY(PROFDB_BIND(walk->db, walk->path, profdb_sql_integer(call->path)));
-        profdb_error *err;
-        if (!profdb_sql_row(walk->db, walk->path, &err))
-            return err ? err : bad_call(walk, call->id, "has a path that does not exist");
-        struct tally fresh = {.parent = profdb_sql_column_integer(walk->path, 0),
-                              .function = sqlite3_column_int64(walk->path, 1),
-                              .self_cpu = PROFDB_UNKNOWN};
-        index = (uint32_t)walk->tallies.count;
-        PROFDB_TRY(PROFDB_PUSH(&walk->tallies, fresh));
-        PROFDB_TRY(profdb_map_put(&walk->tally_of_path, (uint64_t)call->path, index));
-    }
-    *tally = &walk->tallies.items[index];
-    return NULL;
+    PROFDB_TRY(PROFDB_BIND(walk->db, walk->path, profdb_sql_integer(call->path)));
+    profdb_error *err;
+    if (!profdb_sql_row(walk->db, walk->path, &err))
+        return err ? err : bad_call(walk, call->id, "has a path that does not exist");
+    struct tally tally = {.parent = profdb_sql_column_integer(walk->path, 0),
+                          .function = sqlite3_column_int64(walk->path, 1),
+                          .self_cpu = PROFDB_UNKNOWN};
+    PROFDB_TRY(PROFDB_PUSH(&walk->tallies, tally));
+    return profdb_map_put(&walk->tally_of_path, (uint64_t)call->path,
+                          (uint32_t)walk->tallies.count - 1);
 }
 
 static profdb_error *check_costs(struct walk *walk)
@@ -271,8 +266,12 @@ static const char *misplacement(const struct walk *walk, const struct call *call
 static profdb_error *visit(struct walk *walk, const struct call *call)
 {
     PROFDB_TRY(close_before(walk, call->id));
-    struct tally *tally = NULL;
-    PROFDB_TRY(find_tally(walk, call, &tally));
+    uint32_t index = profdb_map_get(&walk->tally_of_path, (uint64_t)call->path);
+    if (index == PROFDB_NONE) {
+        index = (uint32_t)walk->tallies.count;
+        PROFDB_TRY(add_tally(walk, call));
+    }
+    struct tally *tally = &walk->tallies.items[index];
     const char *fault = misplacement(walk, call, tally);
     if (fault)
         return bad_call(walk, call->id, fault);

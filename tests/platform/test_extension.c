@@ -2,7 +2,7 @@
  * Times are those of the worked example, in microseconds. */
 #include "platform/histories.h"
 
-#define EXTENSION BUILD_DIR "/profdb.so"
+static const char extension[] = BUILD_DIR "/profdb.so";
 
 #ifndef STOCK_PYTHON
 #define STOCK_PYTHON ""
@@ -13,7 +13,7 @@ static int load_extension(sqlite3 *sqlite, char **message, const sqlite3_api_rou
 {
     (void)api;
     sqlite3_enable_load_extension(sqlite, true);
-    return sqlite3_load_extension(sqlite, EXTENSION, NULL, message);
+    return sqlite3_load_extension(sqlite, extension, NULL, message);
 }
 
 static const char *error_of(struct fixture *fixture, const char *sql)
@@ -130,8 +130,9 @@ static void loads_into_the_shell_and_python(void **state)
     if (!STOCK_PYTHON[0])
         skip();
     import_text(fixture, CALLS_INPUT);
-    struct outcome shell = run_program(
-        fixture, WORDS("sqlite3", "-readonly", fixture->path, ".load " EXTENSION, HOST_QUERY));
+    const char *load = format_text(fixture, ".load '%s'", extension);
+    struct outcome shell =
+        run_program(fixture, WORDS("sqlite3", "-readonly", fixture->path, load, HOST_QUERY));
     assert_string_equal(shell.out, "70000\n");
 
     const char *script = "import sqlite3, sys\n"
@@ -140,7 +141,7 @@ static void loads_into_the_shell_and_python(void **state)
                          "db.load_extension(sys.argv[2])\n"
                          "print(db.execute(sys.argv[3]).fetchall())\n";
     struct outcome python = run_program(
-        fixture, WORDS(STOCK_PYTHON, "-c", script, fixture->path, EXTENSION, HOST_QUERY));
+        fixture, WORDS(STOCK_PYTHON, "-c", script, fixture->path, extension, HOST_QUERY));
     assert_string_equal(python.out, "[(70000,)]\n");
 }
 

@@ -103,14 +103,14 @@ static void filters_read_no_other_run(void **state)
         "SELECT * FROM calls JOIN descendants ON descendant = id WHERE call = 2",
         "SELECT * FROM calls JOIN ancestors ON ancestor = id WHERE call = 6 ORDER BY distance",
         "SELECT * FROM path_ancestors WHERE path = 6",
-        "SELECT below.function, count(*) FROM calls_by_function AS f "
-        "JOIN calls AS below ON below.parent = f.id WHERE f.function = 'f' GROUP BY 1",
-        "SELECT below.function, sum(below.self) FROM calls_by_function AS f "
-        "JOIN descendants ON call = f.id JOIN calls AS below ON below.id = descendant "
-        "WHERE f.function = 'f' GROUP BY 1",
-        "SELECT above.function, count(*) FROM calls_by_function AS f "
-        "JOIN ancestors ON call = f.id JOIN calls AS above ON above.id = ancestor "
-        "WHERE f.function = 'f' GROUP BY 1",
+        ("SELECT below.function, count(*) FROM calls_by_function AS f "
+         "JOIN calls AS below ON below.parent = f.id WHERE f.function = 'f' GROUP BY 1"),
+        ("SELECT below.function, sum(below.self) FROM calls_by_function AS f "
+         "JOIN descendants ON call = f.id JOIN calls AS below ON below.id = descendant "
+         "WHERE f.function = 'f' GROUP BY 1"),
+        ("SELECT above.function, count(*) FROM calls_by_function AS f "
+         "JOIN ancestors ON call = f.id JOIN calls AS above ON above.id = ancestor "
+         "WHERE f.function = 'f' GROUP BY 1"),
         "SELECT * FROM totals WHERE run = 1",
         "SELECT * FROM file_totals WHERE run = 1",
         "SELECT * FROM library_totals WHERE run = 1",

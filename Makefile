@@ -59,7 +59,7 @@ package: all
 	@cd $(BUILD) && cpack
 
 bench: all
-	$(NEED) uftrace valgrind python3
+	$(NEED) uftrace valgrind python3 time sqlite3
 	python3 bench/run.py $(BUILD)
 
 clean:

@@ -78,7 +78,14 @@ static int status_of(struct table *table, profdb_error *error)
     sqlite3_free(table->base.zErrMsg);
     table->base.zErrMsg =
         sqlite3_mprintf("%s: %s", table->function->name, profdb_error_message(err));
-    return profdb_error_code(err) == PROFDB_ERROR_CANCELLED ? SQLITE_INTERRUPT : SQLITE_ERROR;
+    switch (profdb_error_code(err)) {
+    case PROFDB_ERROR_CANCELLED:
+        return SQLITE_INTERRUPT;
+    case PROFDB_ERROR_SYSTEM:
+        return SQLITE_IOERR;
+    default:
+        return SQLITE_ERROR;
+    }
 }
 
 /* ---- Tables ---- */

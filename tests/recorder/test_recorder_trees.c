@@ -60,8 +60,12 @@ static void check_scopes(struct fixture *fixture)
 {
     assert_records(fixture, "./app nested", "nested, .load, ..step, .step");
     assert_query(fixture, ATTRIBUTES, "step|{\"size\":1}, step|{\"size\":2}");
+#ifdef PROFDB_HAVE_LIBDW
+    assert_records(fixture, "./app jumping", "jumping, .attempt, ..step, .step");
+#else
     assert_status(record(fixture, "./app jumping"), 0);
-    assert_calls(fixture, "jumping, .attempt, ..step, .step");
+    assert_contains(repairs_text(fixture), "its end is a guess");
+#endif
 }
 
 static void nests_scopes(void **state)

@@ -5,7 +5,7 @@
 
 #define REPAIR_UNPLACED                                                                          \
     "inlined call or scope left by an exception or longjmp, in code without debug information: " \
-    "its end is a guess; build with -g"
+    "its end is a guess; build with -g, and profdb with libdw"
 
 enum {
     MOST_INLINED = 256 /* calls of one stack frame that are looked at for each event */

@@ -7,7 +7,7 @@
 /* Each doubtful group needs a walk of the network. Past these many steps, which only huge and
  * tangled graphs reach, the rest get rougher figures, marked as estimates. */
 enum {
-    SEARCH_BUDGET = 400 * 1000 * 1000,
+    SEARCH_BUDGET = 100 * 1000 * 1000,
     ESTIMATE_BUDGET = 4 * 1000 * 1000,
     NARROW = 100, /* bounds that are within this part of each other need no estimate */
     BATCH = 64,   /* groups searched at once, one to a bit */
@@ -212,19 +212,31 @@ struct reach {
     uint64_t unsound; /* the groups for which those sums are no bounds */
 };
 
+static void add_to_each(struct work *work, int64_t sums[BATCH], uint64_t bits, int64_t cost)
+{
+    for (; cost && bits; bits &= bits - 1, work->steps++)
+        sums[__builtin_ctzll(bits)] += cost;
+}
+
 static void add_up_reach(struct work *work, struct reach *reach)
 {
-    for (size_t v = 1; v < work->network->vertices.count; v++) {
-        const struct profdb_vertex *vertex = &work->network->vertices.items[v];
-        if (!vertex->self_exact || vertex->unbalanced)
-            reach->unsound |= work->below[v];
-        for (uint64_t bits = vertex->self ? work->below[v] : 0; bits; bits &= bits - 1) {
-            int bit = __builtin_ctzll(bits);
-            reach->possible[bit] += vertex->self;
-            reach->certain[bit] += work->clear[v] >> bit & 1 ? 0 : vertex->self;
-            work->steps++;
+    const struct profdb_network *network = work->network;
+    uint64_t below = 0;
+    int64_t alike = 0; /* the self cost of a run of vertices, such as a component, that share it */
+    for (size_t rank = 1; rank < network->vertices.count; rank++) {
+        uint32_t v = network->by_rank[rank];
+        const struct profdb_vertex *vertex = &network->vertices.items[v];
+        if (work->below[v] != below) {
+            add_to_each(work, reach->possible, below, alike);
+            below = work->below[v];
+            alike = 0;
         }
+        alike += vertex->self;
+        add_to_each(work, reach->certain, below & ~work->clear[v], vertex->self);
+        if (!vertex->self_exact || vertex->unbalanced)
+            reach->unsound |= below;
     }
+    add_to_each(work, reach->possible, below, alike);
 }
 
 static void bound_group(struct work *work, uint32_t g, size_t bit, const struct reach *reach)

@@ -10,6 +10,7 @@
 #include "sql/store/connect.sql.h"
 #include "sql/store/create.sql.h"
 #include "sql/store/missing_tables.sql.h"
+#include "store/file.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -64,40 +65,26 @@ static profdb_error *check_schema(profdb *db)
     return missing ? profdb_database_damaged(db, "a table is missing") : NULL;
 }
 
-static int64_t header_number(const unsigned char *bytes)
-{
-    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
-}
-
-/* Looks before SQLite does, which would replay another program's journal. It reads through SQLite's
- * own descriptor, because closing a second one would drop this process's locks on the file. */
+/* Looks before SQLite does, which would replay another program's journal. */
 static profdb_error *check_header(profdb *db)
 {
-    sqlite3_file *file = NULL;
-    sqlite3_int64 size;
-    unsigned char header[100];
-    sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    if (!file || !file->pMethods || file->pMethods->xFileSize(file, &size) != SQLITE_OK)
+    struct profdb_file_header header;
+    if (!profdb_file_read_header(db->sqlite, &header))
         return profdb_error_from_errno("cannot read %s", db->path);
-    if (size == 0)
-        return NULL;
-    if (size < (sqlite3_int64)sizeof header)
-        return not_ours(db);
-    if (file->pMethods->xRead(file, header, sizeof header, 0) != SQLITE_OK)
-        return profdb_error_from_errno("cannot read %s", db->path);
-    if (memcmp(header, "SQLite format 3", 16) != 0)
-        return not_ours(db);
-    return check_identity(db, header_number(header + 68), header_number(header + 60));
+    return header.empty ? NULL : check_identity(db, header.application, header.version);
 }
 
+/* A file that was removed must not be locked again: SQLite would take the journal of the next file
+ * at that path for its own, and delete it. */
 static int wait_for_lock(void *context, int tries)
 {
     profdb *db = context;
     db->gave_up = db->options.on_wait &&
                   !db->options.on_wait(db->options.context, (int64_t)tries * WAIT_STEP_MS);
-    if (!db->gave_up)
-        sqlite3_sleep(WAIT_STEP_MS);
-    return !db->gave_up;
+    if (db->gave_up)
+        return false;
+    sqlite3_sleep(WAIT_STEP_MS);
+    return !profdb_file_has_moved(db->sqlite);
 }
 
 static profdb_error *connect_to_file(profdb *db)
@@ -122,8 +109,12 @@ static profdb_error *connect_to_file(profdb *db)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
                 (db->options.mode == PROFDB_CREATE ? SQLITE_OPEN_CREATE : 0);
     db->created = !exists;
-    if (sqlite3_open_v2(name.data, &db->sqlite, flags, NULL) != SQLITE_OK)
-        return profdb_sql_error(db);
+    db->has_feed_table = false;
+    if (sqlite3_open_v2(name.data, &db->sqlite, flags, NULL) != SQLITE_OK) {
+        profdb_error *err = profdb_sql_error(db);
+        sqlite3_close_v2(PROFDB_MOVE(db->sqlite));
+        return err;
+    }
     PROFDB_TRY(check_header(db));
     sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
@@ -132,11 +123,20 @@ static profdb_error *connect_to_file(profdb *db)
     return profdb_sql_script(db, profdb_sql_store_connect);
 }
 
-static bool has_moved(profdb *db)
+static profdb_error *require_unmoved(const profdb *db)
 {
-    int moved = 0;
-    sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved;
+    return profdb_file_has_moved(db->sqlite)
+               ? profdb_error_new(PROFDB_ERROR_NOT_FOUND, "%s was moved or removed", db->path)
+               : NULL;
+}
+
+static profdb_error *begin_write(profdb *db, const char *sql, struct profdb_transaction *change)
+{
+    PROFDB_TRY(require_unmoved(db));
+    PROFDB_TRY(profdb_sql_prepare(db, "ROLLBACK", &change->rollback));
+    change->db = db;
+    PROFDB_TRY(profdb_sql_script(db, sql));
+    return require_unmoved(db);
 }
 
 /* Gives a file that has no tables ours. Another process may be doing the same. */
@@ -146,8 +146,8 @@ static profdb_error *create_schema(profdb *db)
         profdb_sql_schema_runs,    profdb_sql_schema_paths, profdb_sql_schema_calls,
         profdb_sql_schema_rollups, profdb_sql_schema_graph, profdb_sql_schema_views,
     };
-    PROFDB_AUTO(transaction) struct profdb_transaction change = {.db = db};
-    PROFDB_TRY(profdb_sql_script(db, profdb_sql_store_create));
+    PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
+    PROFDB_TRY(begin_write(db, profdb_sql_store_create, &change));
     int64_t objects;
     PROFDB_TRY(profdb_sql_number(db, "SELECT count(*) FROM sqlite_schema", &objects));
     if (objects)
@@ -161,18 +161,34 @@ static profdb_error *create_schema(profdb *db)
     return profdb_transaction_commit(&change);
 }
 
+/* Recovers the file, and checks it unless it is empty, all under one read lock. */
+static profdb_error *examine(profdb *db, bool *empty)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *pages = NULL;
+    profdb_error *err;
+    PROFDB_TRY(require_unmoved(db));
+    PROFDB_TRY(profdb_sql_prepare(db, "PRAGMA page_count", &pages));
+    PROFDB_TRY(require_unmoved(db));
+    if (!profdb_sql_row(db, pages, &err))
+        return err;
+    profdb_file_remove_stale_journal(db->sqlite);
+    *empty = sqlite3_column_int64(pages, 0) == 0;
+    return *empty ? NULL : check_schema(db);
+}
+
 static profdb_error *open_once(profdb *db)
 {
+    bool empty = false;
     PROFDB_TRY(connect_to_file(db));
-    int64_t pages;
-    PROFDB_TRY(profdb_sql_number(db, "PRAGMA page_count", &pages));
-    if (pages == 0 && db->options.mode != PROFDB_CREATE)
+    PROFDB_TRY(examine(db, &empty));
+    if (empty && db->options.mode != PROFDB_CREATE)
         return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
                                 "%s is empty; add a run with `profdb import %s FILE`", db->path,
                                 db->path);
-    if (pages == 0)
+    if (empty) {
         PROFDB_TRY(create_schema(db));
-    PROFDB_TRY(check_schema(db));
+        PROFDB_TRY(examine(db, &empty));
+    }
     return db->options.mode == PROFDB_READ ? profdb_sql_script(db, "PRAGMA query_only = ON") : NULL;
 }
 
@@ -182,10 +198,23 @@ static profdb_error *open_file(profdb *db)
     for (;;) {
         sqlite3_close_v2(PROFDB_MOVE(db->sqlite));
         profdb_error *err = open_once(db);
-        if (!err || !db->sqlite || !has_moved(db))
+        if (!err || !db->sqlite || !profdb_file_has_moved(db->sqlite))
             return err;
         profdb_error_free(err);
     }
+}
+
+/* A failure leaves the handle with the connection that it had. */
+static profdb_error *reopen_file(profdb *db)
+{
+    sqlite3 *old = PROFDB_MOVE(db->sqlite);
+    profdb_error *err = open_file(db);
+    if (err && db->created)
+        profdb_file_remove_if_unused(db->sqlite, db->path);
+    sqlite3_close_v2(err ? db->sqlite : old);
+    if (err)
+        db->sqlite = old;
+    return err;
 }
 
 static char *spool_folder(const char *path)
@@ -233,31 +262,12 @@ profdb_error *profdb_database_borrow(sqlite3 *sqlite, profdb **db)
     return NULL;
 }
 
-/* Under the write lock, so that no other import can be landing in the file as it goes. */
-static void remove_if_unused(profdb *db)
-{
-    struct stat status;
-    int64_t runs = 0;
-    if (!db->sqlite)
-        return;
-    sqlite3_busy_timeout(db->sqlite, 200);
-    if (stat(db->path, &status) != 0 || has_moved(db))
-        return;
-    PROFDB_AUTO(error) profdb_error *err = NULL;
-    if (status.st_size)
-        err = profdb_sql_script(db, "BEGIN IMMEDIATE");
-    if (status.st_size && !err)
-        err = profdb_sql_number(db, "SELECT count(*) FROM sqlite_sequence", &runs);
-    if (!err && runs == 0)
-        unlink(db->path);
-}
-
 void profdb_close(profdb *db)
 {
     if (!db)
         return;
     if (db->created && db->run_begun)
-        remove_if_unused(db);
+        profdb_file_remove_if_unused(db->sqlite, db->path);
     if (!db->borrowed)
         sqlite3_close_v2(db->sqlite);
     free(db->path);
@@ -295,13 +305,14 @@ profdb_error *profdb_transaction_write(profdb *db, struct profdb_transaction *tr
 {
     PROFDB_TRY(profdb_database_require_write(db));
     PROFDB_TRY(profdb_database_require_idle(db));
-    transaction->db = db;
-    PROFDB_TRY(profdb_sql_script(db, "BEGIN IMMEDIATE"));
-    while (has_moved(db)) {
-        PROFDB_TRY(open_file(db));
-        PROFDB_TRY(profdb_sql_script(db, "BEGIN IMMEDIATE"));
+    for (;;) {
+        profdb_error *err = begin_write(db, "BEGIN IMMEDIATE", transaction);
+        if (!err || !profdb_file_has_moved(db->sqlite))
+            return err;
+        profdb_error_free(err);
+        profdb_transaction_cleanup(transaction);
+        PROFDB_TRY(reopen_file(db));
     }
-    return NULL;
 }
 
 profdb_error *profdb_transaction_commit(struct profdb_transaction *transaction)
@@ -311,16 +322,24 @@ profdb_error *profdb_transaction_commit(struct profdb_transaction *transaction)
     return NULL;
 }
 
+static void roll_back(profdb *db, sqlite3_stmt *rollback)
+{
+    sqlite3_step(rollback);
+    sqlite3_reset(rollback);
+    if (!sqlite3_get_autocommit(db->sqlite))
+        return;
+    /* After a failed write SQLite leaves the journal for the next reader, so be that reader. */
+    bool empty;
+    sqlite3_busy_handler(db->sqlite, NULL, NULL);
+    profdb_error_free(examine(db, &empty));
+    sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
+}
+
 void profdb_transaction_cleanup(struct profdb_transaction *transaction)
 {
     sqlite3_finalize(transaction->hold);
-    if (transaction->db && transaction->db->sqlite) {
-        sqlite3 *sqlite = transaction->db->sqlite;
-        sqlite3_exec(sqlite, "ROLLBACK", NULL, NULL, NULL);
-        /* After a failed write SQLite leaves the journal for the next reader, so be that reader. */
-        sqlite3_busy_handler(sqlite, NULL, NULL);
-        sqlite3_exec(sqlite, "PRAGMA page_count", NULL, NULL, NULL);
-        sqlite3_busy_handler(sqlite, wait_for_lock, transaction->db);
-    }
+    if (transaction->db)
+        roll_back(transaction->db, transaction->rollback);
+    sqlite3_finalize(transaction->rollback);
     *transaction = (struct profdb_transaction){0};
 }

@@ -21,6 +21,8 @@ struct profdb {
     char *path;   /* as it was given, for messages */
     char *folder; /* where spools go: the database's own if it can be written, as /tmp may be RAM */
     struct profdb_open_options options;
+    const struct profdb_feed *feed; /* the calls being stored */
+    bool has_feed_table;
     bool borrowed;  /* the connection is someone else's */
     bool created;   /* this handle made the file */
     bool run_begun; /* so a file that still has no run is what a failed import left */
@@ -44,6 +46,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_database_require_idle(const profdb *db);
 struct profdb_transaction {
     profdb *db;         /* set while a write is under way */
     sqlite3_stmt *hold; /* an unfinished query, which keeps the read lock */
+    sqlite3_stmt *rollback; /* prepared ahead, as it may be needed when no memory is left */
 };
 
 /* Keeps every query on one state of the file until the cleanup. Any number may be held at once. */

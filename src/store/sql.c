@@ -1,22 +1,35 @@
 #include "store/sql.h"
 
 #include "store/database.h"
+#include "store/file.h"
 
 #include <errno.h>
 
 static profdb_error *system_error(profdb *db, const char *action)
 {
     errno = sqlite3_system_errno(db->sqlite);
+    if (!errno) /* as after a failed commit */
+        sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_LAST_ERRNO, &errno);
     if (errno)
         return profdb_error_from_errno("cannot %s %s", action, db->path);
     return profdb_error_new(PROFDB_ERROR_SYSTEM, "cannot %s %s: %s", action, db->path,
                             sqlite3_errmsg(db->sqlite));
 }
 
+/* A rollback needs leave to write the file and its journal, and to delete the journal. */
+static bool cannot_recover(profdb *db, int status)
+{
+    int cause = sqlite3_system_errno(db->sqlite);
+    return status == SQLITE_READONLY_ROLLBACK ||
+           ((status == SQLITE_CANTOPEN || status == SQLITE_IOERR_DELETE) &&
+            (cause == EACCES || cause == EPERM || cause == EROFS) &&
+            profdb_file_has_journal(db->sqlite));
+}
+
 profdb_error *profdb_sql_error(profdb *db)
 {
     int status = sqlite3_extended_errcode(db->sqlite);
-    if (status == SQLITE_READONLY_ROLLBACK)
+    if (db->sqlite && cannot_recover(db, status))
         return profdb_error_new(PROFDB_ERROR_SYSTEM,
                                 "%s holds part of an interrupted change, which cannot be undone "
                                 "without writing; run any profdb command on it as a user who may "

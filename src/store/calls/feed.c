@@ -19,29 +19,29 @@ enum column {
 /* There is one scan at a time, so its cursor lives in the table. */
 struct table {
     sqlite3_vtab base;
-    struct profdb_feed *source;
+    const profdb *db;
     struct cursor {
         sqlite3_vtab_cursor base;
         struct profdb_feed feed;
     } cursor;
 };
 
-static int connect_table(sqlite3 *sqlite, void *feed, int count, const char *const *arguments,
+static int connect_table(sqlite3 *sqlite, void *db, int count, const char *const *arguments,
                          sqlite3_vtab **connected, char **message)
 {
     (void)count, (void)arguments, (void)message;
     int status = sqlite3_declare_vtab(sqlite, declaration);
-    struct table *table = status == SQLITE_OK ? calloc(1, sizeof *table) : NULL;
+    struct table *table = status == SQLITE_OK ? sqlite3_malloc(sizeof *table) : NULL;
     if (!table)
         return status == SQLITE_OK ? SQLITE_NOMEM : status;
-    table->source = feed;
+    *table = (struct table){.db = db};
     *connected = &table->base;
     return SQLITE_OK;
 }
 
 static int disconnect_table(sqlite3_vtab *table)
 {
-    free(table);
+    sqlite3_free(table);
     return SQLITE_OK;
 }
 
@@ -72,7 +72,7 @@ static int start_scan(sqlite3_vtab_cursor *cursor, int number, const char *name,
                       sqlite3_value **arguments)
 {
     (void)number, (void)name, (void)count, (void)arguments;
-    *feed_of(cursor) = *((struct table *)cursor->pVtab)->source;
+    *feed_of(cursor) = *((struct table *)cursor->pVtab)->db->feed;
     return SQLITE_OK;
 }
 
@@ -138,11 +138,15 @@ profdb_error *profdb_feed_attach(profdb *db, struct profdb_feed *feed)
         .xEof = is_done,
         .xColumn = read_column,
     };
-    return sqlite3_create_module(db->sqlite, table_name, &module, feed) ? profdb_sql_error(db)
-                                                                        : NULL;
+    /* The table stays: dropping it would expire the connection's prepared rollback. */
+    if (!db->has_feed_table && sqlite3_create_module(db->sqlite, table_name, &module, db))
+        return profdb_sql_error(db);
+    db->has_feed_table = true;
+    db->feed = feed;
+    return NULL;
 }
 
 void profdb_feed_detach(profdb *db)
 {
-    sqlite3_create_module(db->sqlite, table_name, NULL, NULL);
+    db->feed = NULL;
 }

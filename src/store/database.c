@@ -1,6 +1,7 @@
 #include "store/database.h"
 
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "sql/schema/calls.sql.h"
 #include "sql/schema/graph.sql.h"
 #include "sql/schema/paths.sql.h"
@@ -120,6 +121,8 @@ static profdb_error *connect_to_file(profdb *db)
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    /* An edited schema can compute a column of any size. */
+    sqlite3_limit(db->sqlite, SQLITE_LIMIT_LENGTH, PROFDB_MAX_VALUE);
     return profdb_sql_script(db, profdb_sql_store_connect);
 }
 

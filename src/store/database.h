@@ -44,8 +44,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_database_require_write(const profdb *db);
 PROFDB_MUST_CHECK profdb_error *profdb_database_require_idle(const profdb *db);
 
 struct profdb_transaction {
-    profdb *db;         /* set while a write is under way */
-    sqlite3_stmt *hold; /* an unfinished query, which keeps the read lock */
+    profdb *db;             /* set while a write is under way */
+    sqlite3_stmt *hold;     /* an unfinished query, which keeps the read lock */
     sqlite3_stmt *rollback; /* prepared ahead, as it may be needed when no memory is left */
 };
 

@@ -1,5 +1,6 @@
 #include "store/sql.h"
 
+#include "base/limits.h"
 #include "store/database.h"
 #include "store/file.h"
 
@@ -58,7 +59,9 @@ profdb_error *profdb_sql_error(profdb *db)
     case SQLITE_IOERR:
         return system_error(db, "read or write");
     case SQLITE_TOOBIG:
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "a value is too long for SQLite");
+        return profdb_error_new(PROFDB_ERROR_LIMIT,
+                                "a value in %s is longer than the limit of %d MB", db->path,
+                                PROFDB_MAX_VALUE >> 20);
     default:
         return profdb_database_damaged(db, sqlite3_errmsg(db->sqlite));
     }

@@ -152,27 +152,29 @@ struct surplus {
 
 static profdb_error *add_roots(struct graph *graph, vertex root)
 {
-    PROFDB_AUTO(array) PROFDB_ARRAY(struct surplus) surpluses = {0};
-    PROFDB_TRY(PROFDB_EXTEND(&surpluses, 2 * profdb_subjects_count(&graph->subjects)));
+    size_t vertices = 2 * profdb_subjects_count(&graph->subjects);
+    PROFDB_AUTO(heap) struct surplus *surpluses = calloc(vertices, sizeof *surpluses);
+    if (!surpluses)
+        return profdb_error_no_memory();
     for (size_t i = 0; i < graph->items.count; i++) {
         const struct item *item = &graph->items.items[i];
         int64_t cost = profdb_job_cost(graph->costs.items[item->costs + graph->metric]);
         if (item->caller == root)
             continue;
-        struct surplus *caller = &surpluses.items[item->caller];
+        struct surplus *caller = &surpluses[item->caller];
         PROFDB_TRY(profdb_number_add(&caller->cost, cost));
         if (item->callee == PROFDB_NONE) {
             caller->counted = item->calls != PROFDB_UNKNOWN;
             PROFDB_TRY(profdb_number_add(&caller->calls, item->calls));
         } else {
-            struct surplus *callee = &surpluses.items[item->callee];
+            struct surplus *callee = &surpluses[item->callee];
             callee->called = true;
             PROFDB_TRY(profdb_number_add(&callee->cost, -cost));
             PROFDB_TRY(profdb_number_add(&callee->calls, -profdb_job_cost(item->calls)));
         }
     }
-    for (vertex at = 0; at < surpluses.count; at++) {
-        const struct surplus *left = &surpluses.items[at];
+    for (vertex at = 0; at < vertices; at++) {
+        const struct surplus *left = &surpluses[at];
         if (left->counted ? left->calls > 0 : left->called && left->cost > 0)
             PROFDB_TRY(add_item(graph, root, at, left->counted ? left->calls : PROFDB_UNKNOWN,
                                 left->cost));
@@ -207,7 +209,7 @@ static void append_event(struct profdb_buffer *out, struct profdb_text metric)
     for (size_t i = 0; i < metric.length; i++) {
         char c = metric.data[i];
         bool letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-        profdb_buffer_put(out, letter || profdb_is_digit(c) || c == '-' ? c : '_');
+        profdb_buffer_write(out, letter || profdb_is_digit(c) || c == '-' ? &c : "_", 1);
     }
 }
 

@@ -11,13 +11,12 @@ static const struct format {
     const char *title;
     profdb_job_writer *write;
     unsigned options; /* those it honours */
-    bool binary;
 } formats[] = {
     [PROFDB_EXPORT_JSON] = {"a json export", profdb_export_json,
                             OPTIONS_OF_TREES | PROFDB_OPTION_LIMIT},
     [PROFDB_EXPORT_CALLGRIND] = {"a callgrind export", profdb_export_callgrind, OPTIONS_OF_TREES},
     [PROFDB_EXPORT_FOLDED] = {"a folded export", profdb_export_folded, OPTIONS_OF_TREES},
-    [PROFDB_EXPORT_PPROF] = {"a pprof export", profdb_export_pprof, OPTIONS_OF_TREES, true},
+    [PROFDB_EXPORT_PPROF] = {"a pprof export", profdb_export_pprof, OPTIONS_OF_TREES},
     [PROFDB_EXPORT_CHROME] = {"a chrome export", profdb_export_chrome, OPTIONS_OF_CALLS},
     [PROFDB_EXPORT_CSV] = {"a csv export", profdb_export_csv, OPTIONS_OF_CALLS},
     [PROFDB_EXPORT_DOT] = {"a dot export", profdb_export_dot, OPTIONS_OF_GRAPHS},
@@ -58,7 +57,7 @@ profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
 
     PROFDB_TRY(job.options.path ? profdb_output_open_file(&job.output, db, job.options.path)
                                 : profdb_output_open_stream(&job.output, db, job.options.stream));
-    if (format->binary && job.output.terminal)
+    if (job.options.format == PROFDB_EXPORT_PPROF && job.output.terminal)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "%s is binary; send it to a file, not to a terminal",
                                 format->title);

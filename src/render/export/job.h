@@ -65,7 +65,7 @@ static inline bool profdb_job_row(profdb_result *result, const struct profdb_row
     return !*error && *row;
 }
 
-/* Whether the current row's self cost, or its count, is an estimate. Its own mark is for its total.
+/* Whether the current row's self cost, or its count, is an estimate, whatever its total is.
  */
 static inline bool profdb_job_self_estimated(const profdb_result *result)
 {

@@ -82,12 +82,11 @@ static void describe(struct profdb_buffer *text, const profdb_result *tree,
 static profdb_error *add_frame(struct picture *picture, const profdb_result *tree,
                                const struct profdb_row *row)
 {
-    size_t depth = (size_t)row->depth;
-    PROFDB_TRY(PROFDB_EXTEND(&picture->starts, depth + 2));
-    double *start = &picture->starts.items[depth];
-    start[1] = start[0];
-    start[0] += (double)profdb_job_cost(row->total);
-    long left = position(picture, start[1]), width = position(picture, start[0]) - left;
+    picture->starts.count = (size_t)row->depth + 1;
+    double start = PROFDB_LAST(&picture->starts), end = start + (double)profdb_job_cost(row->total);
+    PROFDB_LAST(&picture->starts) = end;
+    PROFDB_TRY(PROFDB_PUSH(&picture->starts, start));
+    long left = position(picture, start), width = position(picture, end) - left;
     picture->cut |= row->others;
     if (width <= 0)
         return NULL;
@@ -155,6 +154,7 @@ profdb_error *profdb_export_svg(struct profdb_job *job)
     PROFDB_AUTO(result) profdb_result *tree = NULL;
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &query, &tree));
     PROFDB_AUTO(picture) struct picture picture = {.summary = profdb_result_summary(tree)};
+    PROFDB_TRY(PROFDB_PUSH(&picture.starts, 0));
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);)
         PROFDB_TRY(add_frame(&picture, tree, row));

@@ -19,28 +19,31 @@ enum {
     MOST_STACKS_LISTED = 10
 };
 
-static volatile sig_atomic_t running_program;
-
-/* The terminal sends its signals to the program too. Others were meant for whatever is running. */
-static void pass_on(int number, siginfo_t *info, void *context)
+/* `held` signals are blocked, SIGCHLD among them. Gives an errno. */
+static int wait_for(pid_t pid, const sigset_t *held, int *status)
 {
-    (void)context;
-    int saved = errno;
-    if (info->si_code != SI_KERNEL || number == SIGHUP)
-        kill(running_program, number);
-    errno = saved;
+    pid_t ended;
+    while (!(ended = waitpid(pid, status, WNOHANG))) {
+        siginfo_t info;
+        int number = sigwaitinfo(held, &info);
+        /* The terminal sends its keys to the program too. Other signals were meant for it. */
+        if (number > 0 && number != SIGCHLD && (info.si_code != SI_KERNEL || number == SIGHUP))
+            kill(pid, number);
+    }
+    int failure = ended < 0 ? errno : 0;
+    /* One that came as the program ended must not stop the import. */
+    while (sigtimedwait(held, NULL, &(struct timespec){0}) > 0)
+        continue;
+    return failure;
 }
 
-/* Waits for the program, and outlives any signal that asks it to stop. Gives an errno. */
+/* Runs the program, and outlives any signal that asks it to stop. Gives an errno. */
 static int run_to_end(const char *const *words, int *status)
 {
-    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
-    enum {
-        COUNT = sizeof numbers / sizeof *numbers
-    };
+    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD};
     sigset_t held, mask;
     sigemptyset(&held);
-    for (size_t i = 0; i < COUNT; i++)
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         sigaddset(&held, numbers[i]);
     sigprocmask(SIG_BLOCK, &held, &mask);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, there would be no status to wait for */
@@ -52,20 +55,9 @@ static int run_to_end(const char *const *words, int *status)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     int failure = posix_spawnp(&pid, words[0], NULL, &attributes, (char *const *)words, environ);
     posix_spawnattr_destroy(&attributes);
-    if (failure) {
-        sigprocmask(SIG_SETMASK, &mask, NULL);
-        return failure;
-    }
-
-    running_program = pid;
-    struct sigaction passing = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
-    struct sigaction before[COUNT];
-    for (size_t i = 0; i < COUNT; i++)
-        sigaction(numbers[i], &passing, &before[i]);
+    if (!failure)
+        failure = wait_for(pid, &held, status);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    failure = waitpid(pid, status, 0) < 0 ? errno : 0;
-    for (size_t i = 0; i < COUNT; i++)
-        sigaction(numbers[i], &before[i], NULL);
     return failure;
 }
 

@@ -1,4 +1,5 @@
-/* libFuzzer's entry points. `run` builds this, and starts it as `fuzzer --target=NAME CORPUS`. */
+/* libFuzzer's entry points. `run` builds this, and starts it as `fuzzer --target=NAME CORPUS`.
+ * With `--thorough` as its second argument, every report follows each import. */
 #include "fuzz/target.h"
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
@@ -40,6 +41,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
         fputs("the first argument must be --list, or --target= and a name that it gives\n", stderr);
         exit(2);
     }
+    space.thorough = *count > 2 && strcmp((*arguments)[2], "--thorough") == 0;
     abort_on(workspace_open(&space, target_named(name.data)));
     atexit(close_workspace);
     return 0;
@@ -105,14 +107,14 @@ static bool change_decimal(struct mutation *mutation)
         return false;
     if (pick(mutation, 3) == 0)
         return replace(mutation, old, pick_digits(mutation));
-    /* The edges of 32 and 64 bits, the latter also in units that become nanoseconds. */
+    /* The edges of 32 and 64 bits, also in units that become nanoseconds. Times end at half. */
     static const uint64_t edges[] = {
         1,         1,         INT32_MAX,        UINT32_MAX,          INT64_MAX / 2,
         INT64_MAX, INT64_MAX, INT64_MAX / 1000, INT64_MAX / 1000000, INT64_MAX / 1000000000,
         UINT64_MAX};
     char number[32];
     uint64_t edge = edges[pick(mutation, PROFDB_COUNT(edges))];
-    edge = (pick(mutation, 4) ? edge : edge / 2) + pick(mutation, 3) - 1;
+    edge = (pick(mutation, 2) ? edge : edge / 2) + pick(mutation, 3) - 1;
     snprintf(number, sizeof number, "%s%llu", pick(mutation, 5) ? "" : "-",
              (unsigned long long)edge);
     return replace(mutation, old, profdb_text_of(number));

@@ -148,13 +148,14 @@ static void set_option(struct question *question, const char *name, const char *
     question->layout = (enum profdb_layout)((uint64_t)layout % 3);
 }
 
-/* Runs 1 to 3 are of kinds `stacks`, `graph` and `calls`; run 4 has attributes of every type. */
+/* A run of each kind, then one with the largest times, and one with attributes of every type. */
 static profdb_error *import_runs(profdb *db)
 {
     static const char *const files[] = {
         SOURCE_DIR "/tests/data/pprof/shop-cpu.pb.gz",
         FUZZ_DIR "/seeds/callgrind/shop",
         SOURCE_DIR "/tests/data/query/example.json",
+        FUZZ_DIR "/seeds/chrome/extremes",
         FUZZ_DIR "/seeds/chrome/attributes",
     };
     struct profdb_import_options options = {.size = sizeof options,

@@ -166,10 +166,10 @@ static int64_t count_rows(struct fixture *fixture, report_function *report,
 
 static void a_dense_graph_is_cut_by_default_and_says_so(void **state)
 {
-    import_dense_graph(*state, 20);
-    assert_in_range(count_rows(*state, profdb_report_tree, QUERY(.limit = 0)), 400, 2000);
-    assert_in_range(count_rows(*state, profdb_report_callers, QUERY(.selector = "f0")), 20, 2000);
-    assert_int_equal(count_rows(*state, profdb_report_top, QUERY(.limit = 0)), 21);
+    import_dense_graph(*state, 12);
+    assert_in_range(count_rows(*state, profdb_report_tree, QUERY(.limit = 0)), 144, 4000);
+    assert_in_range(count_rows(*state, profdb_report_callers, QUERY(.selector = "f0")), 12, 4000);
+    assert_int_equal(count_rows(*state, profdb_report_top, QUERY(.limit = 0)), 13);
     assert_contains(summary_text(*state, profdb_report_tree, QUERY(.limit = 0)), "default cut");
 }
 

@@ -160,7 +160,8 @@ static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig
     if (!twig->folds && !tangled && unfolding->frames[twig->label] &&
         (sums[PROFDB_CHARGE_TOTAL].estimated || sums[PROFDB_CHARGE_CALLS].estimated))
         twig->folds = twig->doubtful = unfolding->folded_estimates = true;
-    if (twig->folds && tangled && sums[PROFDB_CHARGE_TOTAL].estimate < (double)unfolding->least)
+    const struct sum *total = &sums[PROFDB_CHARGE_TOTAL];
+    if (twig->folds && (tangled || total->estimated) && total->estimate < (double)unfolding->least)
         twig->doubtful = true;
     /* Stacks are folded from the root, which a walk from the other end can only approach. */
     else if (twig->folds)

@@ -2,7 +2,8 @@
 #
 #     make                build the command, the libraries and the SQLite extension
 #     make demo           import a small trace and ask it three questions
-#     make test           run the tests; test-browser and lint run the other checks
+#     make test           run the tests, or only some: TESTS="test_chrome test_csv"
+#     make test-browser   try the HTML report and the exports; lint runs the linters
 #     make install        install under PREFIX; package builds a .deb instead
 #     make bench          record a large history and measure profdb on it
 
@@ -38,8 +39,9 @@ demo:
 test:
 	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(CONFIGURE) -DPROFDB_TESTS=ON
-	$(COMPILE)
-	@cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+	$(COMPILE) $(if $(TESTS),--target $(TESTS))
+	@cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error \
+		$(if $(TESTS),-R "^($$(echo $(TESTS) | tr ' ' '|'))$$")
 
 test-browser: all node_modules
 	$(NEED) $(BROWSER_PACKAGES)

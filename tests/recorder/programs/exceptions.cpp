@@ -88,6 +88,7 @@ CALLED void within_recursion()
     descend(3);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): every case catches what it throws
 int main(int argc, char **argv)
 {
     CASE(through_frames);

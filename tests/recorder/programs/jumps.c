@@ -20,7 +20,7 @@ CALLED void large(void)
 {
     volatile char buffer[8192];
     buffer[work] = 0;
-    work = buffer[work];
+    work = (unsigned char)buffer[work];
     leaf();
 }
 
@@ -83,7 +83,7 @@ UNTRACED CALLED void library_code(int (*volatile callback)(const void *, const v
 {
     volatile char unwritten[4096];
     unwritten[0] = (char)callback(&numbers[0], &numbers[1]);
-    work = unwritten[0];
+    work = (unsigned char)unwritten[0];
 }
 
 CALLED void then_a_callback(void)

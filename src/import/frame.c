@@ -39,6 +39,18 @@ static bool split_parentheses(struct profdb_text text, struct profdb_text *befor
     return false;
 }
 
+bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_frame *frame)
+{
+    struct profdb_frame found = {0};
+    struct profdb_text inside, place, column;
+    if (!split_parentheses(packed, &found.name, &inside) || !found.name.length ||
+        !profdb_text_split_last(inside, ":", &place, &column) ||
+        !read_line_number(column, &found.line) || !read_place(place, &found))
+        return false;
+    *frame = (struct profdb_frame){.name = profdb_text_trim(found.name), .file = found.file};
+    return true;
+}
+
 struct profdb_frame profdb_frame_unpack(struct profdb_text packed)
 {
     struct profdb_frame frame = {0};

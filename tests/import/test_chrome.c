@@ -75,6 +75,15 @@ static void names_give_up_their_file_and_line(void **state)
     assert_contains(repairs_text(*state), "1 x text that is not UTF-8");
 }
 
+static void a_sampled_place_makes_no_new_function(void **state)
+{
+    import_trace(*state, "{'samples':[{'sf':1},{'sf':2}],'stackFrames':{"
+                         "'1':{'name':'draw(http://host:81/app.js:12:4)','funcLine':'10'},"
+                         "'2':{'name':'draw(http://host:81/app.js:17:9)','funcLine':'10'}}}");
+    assert_query(*state, "SELECT name, file, line FROM function", "draw|http://host:81/app.js|10");
+    assert_totals(*state, "samples", "draw -/2/2");
+}
+
 static void an_end_matches_whatever_its_category(void **state)
 {
     import_trace(*state,
@@ -180,6 +189,7 @@ int main(void)
         FIXTURE_TEST(small_cases_agree_with_their_tables),
         FIXTURE_TEST(real_producers_agree_with_their_tables),
         FIXTURE_TEST(names_give_up_their_file_and_line),
+        FIXTURE_TEST(a_sampled_place_makes_no_new_function),
         FIXTURE_TEST(an_end_matches_whatever_its_category),
         FIXTURE_TEST(args_of_begin_and_end_merge_into_valid_json),
         FIXTURE_TEST(calls_of_different_files_never_nest),

@@ -1,5 +1,5 @@
-/* Importing V8's .cpuprofile. */
-#include "support/fixture.h"
+/* Importing V8's CPU profiles, from a .cpuprofile or from the events of a trace. */
+#include "support/trace_text.h"
 
 #define NODES                                                                             \
     "\"nodes\":[{\"id\":1,\"callFrame\":{\"functionName\":\"(root)\"},\"children\":[2]}," \
@@ -77,6 +77,74 @@ static void leaves_trace_events_to_their_reader(void **state)
     assert_query(*state, "SELECT kind FROM run", "calls");
 }
 
+#define EVENT(name, ids, time, data) \
+    "{'ph':'P','name':'" name "'," ids ",'ts':" #time ",'args':{'data':{" data "}}}"
+#define PROFILE(ids, time) EVENT("Profile", ids ",'tid':1", time, "'startTime':" #time)
+#define CHUNK(ids, time, data) EVENT("ProfileChunk", ids ",'tid':9", time, data)
+#define ROOT "{'id':1,'callFrame':{'functionName':'(root)'}}"
+#define CHILD(id, parent, name) \
+    "{'id':" #id ",'parent':" #parent ",'callFrame':{'functionName':'" name "'}}"
+#define SAMPLED(nodes, samples, deltas) \
+    "'cpuProfile':{'nodes':[" nodes "],'samples':[" samples "]},'timeDeltas':[" deltas "]"
+#define FIRST "'pid':1,'id':'0x1'"
+#define SECOND "'pid':1,'id':'0x2'"
+#define ELSEWHERE "'pid':2,'id':'0x1'"
+#define EARLY CHUNK(FIRST, 120, SAMPLED(ROOT "," CHILD(2, 1, "main"), "2,2", "5,10"))
+#define LATE CHUNK(FIRST, 140, SAMPLED(CHILD(3, 2, "f"), "3,2", "10,8"))
+#define LAST CHUNK(FIRST, 141, "'endTime':140")
+
+static void the_chunks_of_a_trace_make_one_profile_in_any_order(void **state)
+{
+    const char *const traces[] = {"[" PROFILE(FIRST, 100) "," EARLY "," LATE "," LAST "]",
+                                  "[" LAST "," LATE "," PROFILE(FIRST, 100) "," EARLY "]"};
+    for (size_t i = 0; i < PROFDB_COUNT(traces); i++) {
+        import_trace(*state, traces[i]);
+        assert_totals(*state, "wall", "f -/8000/8000, main -/27000/35000");
+        assert_totals(*state, "samples", "f -/1/1, main -/3/4");
+    }
+    assert_query(*state, "SELECT DISTINCT tid FROM thread JOIN cost ON cost.thread = thread.id",
+                 "1");
+}
+
+static void a_trace_that_ends_early_keeps_its_whole_chunks(void **state)
+{
+    import_trace(*state, "[" PROFILE(FIRST, 100) "," EARLY ",{'ph':'P','name':'ProfileChunk','ar");
+    assert_totals(*state, "wall", "main -/10000/10000");
+}
+
+static void each_process_numbers_its_own_profiles(void **state)
+{
+    const char *chunk = CHUNK(ELSEWHERE, 130, SAMPLED(ROOT "," CHILD(2, 1, "g"), "2,2", "5,3"));
+    import_trace(*state, format_text(*state, "[%s,%s,%s,%s]", PROFILE(FIRST, 100),
+                                     PROFILE(ELSEWHERE, 100), EARLY, chunk));
+    assert_totals(*state, "wall", "g -/3000/3000, main -/10000/10000");
+}
+
+static void time_that_two_profiles_watch_counts_once(void **state)
+{
+    const char *chunk = CHUNK(SECOND, 130, SAMPLED(ROOT "," CHILD(2, 1, "g"), "2,2,2", "2,3,4"));
+    import_trace(*state, format_text(*state, "[%s,%s,%s,%s]", PROFILE(FIRST, 100),
+                                     PROFILE(SECOND, 110), EARLY, chunk));
+    assert_totals(*state, "wall", "g -/4000/4000, main -/10000/10000");
+    assert_contains(repairs_text(*state), "1 x sample of a time that another profile covers");
+}
+
+static void a_trace_may_hold_a_whole_profile(void **state)
+{
+    import_trace(*state,
+                 "[{'ph':'I','name':'CpuProfile','ts':1,'args':{'data':{'cpuProfile':{" NODES
+                 ",'samples':[3],'timeDeltas':[1],'startTime':1,'endTime':9}}}}]");
+    assert_totals(*state, "wall", "(anonymous) -/0/7000, f -/7000/7000");
+}
+
+static void calls_win_over_chunks(void **state)
+{
+    import_trace(*state, "[" LATE ",{'ph':'X','name':'task','ts':1,'dur':2}," LAST "]");
+    assert_calls(*state, "task 0-2");
+    assert_contains(repairs_text(*state), "2 x part of a CPU profile");
+    assert_fails(try_import_trace(*state, "[" LATE "]"), PROFDB_ERROR_INPUT, "never defined");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -87,6 +155,12 @@ int main(void)
         FIXTURE_TEST(keeps_what_is_whole),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(leaves_trace_events_to_their_reader),
+        FIXTURE_TEST(the_chunks_of_a_trace_make_one_profile_in_any_order),
+        FIXTURE_TEST(a_trace_that_ends_early_keeps_its_whole_chunks),
+        FIXTURE_TEST(each_process_numbers_its_own_profiles),
+        FIXTURE_TEST(time_that_two_profiles_watch_counts_once),
+        FIXTURE_TEST(a_trace_may_hold_a_whole_profile),
+        FIXTURE_TEST(calls_win_over_chunks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -98,7 +98,9 @@ static profdb_error *read_trace(const struct profdb_source *source)
     PROFDB_AUTO(reader)
     struct reader reader = {
         .json = {.input = source->input},
-        .trace = {.names = {.sink = source->sink}, .samples = {.names = &reader.trace.names}},
+        .trace = {.names = {.sink = source->sink},
+                  .samples = {.names = &reader.trace.names},
+                  .chunks = {.names = &reader.trace.names}},
     };
     struct profdb_json *json = &reader.json;
     bool by_lines =

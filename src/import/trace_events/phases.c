@@ -8,10 +8,13 @@ enum {
     UNFINISHED = -1000, /* the duration, in ns, that Perfetto gives a call that never ended */
 };
 
+static const char unused_chunk[] = "part of a CPU profile in a trace that has calls: left out";
+
 void profdb_trace_cleanup(struct profdb_trace *trace)
 {
     profdb_trace_names_cleanup(&trace->names);
     profdb_trace_samples_cleanup(&trace->samples);
+    profdb_trace_chunks_cleanup(&trace->chunks);
     profdb_buffer_cleanup(&trace->source_attrs);
     profdb_buffer_cleanup(&trace->async_id);
     free(trace->held.items);
@@ -170,6 +173,9 @@ static profdb_error *add_other(struct profdb_trace *trace, const struct profdb_t
 {
     if (phase == 'P' && profdb_trace_text(event, PROFDB_TRACE_FRAME).length)
         return profdb_trace_samples_add(&trace->samples, event);
+    if (profdb_trace_is_chunk(event, phase))
+        return trace->has_calls ? pass_over(trace, event, unused_chunk)
+                                : profdb_trace_chunks_add(&trace->chunks, event);
     if (!phase && !event->present && !event->args.length &&
         event->times[PROFDB_TRACE_START] == PROFDB_UNKNOWN)
         return NULL; /* a last {}, written to follow the last comma */
@@ -211,12 +217,14 @@ profdb_error *profdb_trace_finish(struct profdb_trace *trace)
 {
     struct profdb_sink *sink = trace->names.sink;
     PROFDB_TRY(release_source(trace));
-    if (trace->has_calls || !trace->samples.count) {
+    if (trace->has_calls || (!trace->samples.count && !trace->chunks.count)) {
         PROFDB_TRY(release_held(trace));
+        PROFDB_TRY(profdb_sink_routine(sink, unused_chunk, trace->chunks.count));
         return profdb_sink_routine(sink, "sample in a trace that has calls: left out",
                                    trace->samples.count);
     }
     PROFDB_TRY(profdb_sink_routine(sink, "event of no length among samples: left out",
                                    (int64_t)trace->held.count));
-    return profdb_trace_samples_finish(&trace->samples);
+    PROFDB_TRY(profdb_trace_chunks_finish(&trace->chunks));
+    return trace->samples.count ? profdb_trace_samples_finish(&trace->samples) : NULL;
 }

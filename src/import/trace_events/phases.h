@@ -2,11 +2,13 @@
 #ifndef PROFDB_IMPORT_TRACE_EVENTS_PHASES_H
 #define PROFDB_IMPORT_TRACE_EVENTS_PHASES_H
 
+#include "import/trace_events/chunks.h"
 #include "import/trace_events/samples.h"
 
 struct profdb_trace {
     struct profdb_trace_names names; /* its sink is the trace's */
     struct profdb_trace_samples samples;
+    struct profdb_trace_chunks chunks;
     bool has_calls;
     /* Hermes opens a file of samples with calls of no length, so those wait for a real one. */
     PROFDB_ARRAY(struct profdb_event) held;

@@ -39,6 +39,18 @@ profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
     return profdb_number_add(&samples->weights.items[place].sum, weight);
 }
 
+/* Hermes names a frame by where it was sampled, and gives its function's own line apart. */
+static profdb_error *find_function(struct profdb_trace_names *names, struct profdb_text name,
+                                   struct profdb_text category, int64_t line, uint32_t *function)
+{
+    struct profdb_frame frame;
+    if (!profdb_frame_unpack_sampled(name, &frame))
+        return profdb_trace_function(names, name, category, function);
+    frame.library = category;
+    frame.line = line > 0 ? line : 0;
+    return profdb_sink_function(names->sink, &frame, function);
+}
+
 static profdb_error *read_frame(struct profdb_trace_samples *samples, struct profdb_json *json,
                                 uint32_t place)
 {
@@ -46,11 +58,14 @@ static profdb_error *read_frame(struct profdb_trace_samples *samples, struct pro
     PROFDB_AUTO(buffer) struct profdb_buffer category = {0};
     struct profdb_trace_frame frame = {.defined = true, .parent = PROFDB_NONE, .path = PROFDB_NONE};
     struct profdb_text key, parent;
+    int64_t line = 0;
     for (profdb_json_object(json); profdb_json_member(json, &key);) {
         if (profdb_text_is(key, "name"))
             profdb_buffer_append(&name, profdb_json_scalar(json));
         else if (profdb_text_is(key, "category"))
             profdb_buffer_append(&category, profdb_json_scalar(json));
+        else if (profdb_text_is(key, "funcLine"))
+            line = profdb_json_scaled(json, 0);
         else if (!profdb_text_is(key, "parent"))
             profdb_json_skip(json);
         else if ((parent = profdb_json_scalar(json)).length)
@@ -60,8 +75,8 @@ static profdb_error *read_frame(struct profdb_trace_samples *samples, struct pro
         return NULL;
     PROFDB_TRY(profdb_buffer_check(&name));
     PROFDB_TRY(profdb_buffer_check(&category));
-    PROFDB_TRY(profdb_trace_function(samples->names, profdb_buffer_text(&name),
-                                     profdb_buffer_text(&category), &frame.function));
+    PROFDB_TRY(find_function(samples->names, profdb_buffer_text(&name),
+                             profdb_buffer_text(&category), line, &frame.function));
     samples->frames.items[place] = frame;
     return NULL;
 }

@@ -85,7 +85,7 @@ static profdb_error *read_bytes(struct profdb_readahead *reader, char *into, siz
 
 static profdb_error *read_utf16(struct profdb_readahead *reader, struct profdb_chunk *chunk)
 {
-    size_t added, room = sizeof chunk->bytes;
+    size_t added = 0, room = sizeof chunk->bytes;
     PROFDB_TRY(read_bytes(reader, reader->utf16_bytes + reader->utf16_length,
                           sizeof reader->utf16_bytes - reader->utf16_length, &added));
     reader->utf16_length += added;

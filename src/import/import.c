@@ -71,7 +71,7 @@ static profdb_error *read_head(struct profdb_input *input, struct profdb_text *h
     return NULL;
 }
 
-/* Sets `*format`, unless it is set already. */
+/* Sets `*format`, unless it is set already or none matches. */
 static profdb_error *recognise(const struct profdb_source *source,
                                const struct profdb_format **format)
 {
@@ -97,7 +97,7 @@ static profdb_error *recognise(const struct profdb_source *source,
             *format = formats[i];
         }
     }
-    return *format ? NULL : unrecognised(source);
+    return NULL;
 }
 
 static bool is_about_input(const profdb_error *err)
@@ -123,6 +123,8 @@ static profdb_error *read_source(const struct profdb_source *source,
                                  const struct profdb_format *format)
 {
     PROFDB_TRY(recognise(source, &format));
+    if (!format)
+        return unrecognised(source);
     PROFDB_TRY(profdb_sink_source(source->sink, source->path, format->name));
     struct profdb_input *input = source->input;
     if (!input)

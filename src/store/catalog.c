@@ -82,13 +82,21 @@ size_t profdb_catalog_function_count(const struct profdb_catalog *catalog)
     return catalog->signatures.count;
 }
 
+static struct profdb_text take_string(const char **at)
+{
+    struct profdb_text string = {*at, strlen(*at)};
+    *at += string.length + 1;
+    return string;
+}
+
 struct profdb_frame profdb_catalog_frame(const struct profdb_catalog *catalog, uint32_t function)
 {
     struct profdb_frame frame;
-    frame.name = profdb_text_of(profdb_intern_text(&catalog->functions, function).data);
-    frame.file = profdb_text_of(frame.name.data + frame.name.length + 1);
-    frame.library = profdb_text_of(frame.file.data + frame.file.length + 1);
-    memcpy(&frame.line, frame.library.data + frame.library.length + 1, sizeof frame.line);
+    const char *at = profdb_intern_text(&catalog->functions, function).data;
+    frame.name = take_string(&at);
+    frame.file = take_string(&at);
+    frame.library = take_string(&at);
+    memcpy(&frame.line, at, sizeof frame.line);
     return frame;
 }
 

@@ -11,14 +11,14 @@ struct sum {
 struct level {
     const char *name;              /* NULL where each function is its own group */
     struct profdb_intern names;    /* of the groups */
-    PROFDB_ARRAY(uint32_t) groups; /* of each function */
+    uint32_t *groups;              /* of each function */
     PROFDB_ARRAY(struct sum) sums; /* of each group */
 };
 
 static void profdb_level_cleanup(struct level *level)
 {
     profdb_intern_cleanup(&level->names);
-    free(level->groups.items);
+    free(level->groups);
     free(level->sums.items);
 }
 
@@ -40,21 +40,23 @@ static profdb_error *add_totals(const struct profdb_paths *paths, struct profdb_
 static profdb_error *group_functions(struct level *level, const struct profdb_catalog *catalog)
 {
     size_t count = profdb_catalog_function_count(catalog);
-    PROFDB_TRY(PROFDB_EXTEND(&level->groups, count));
+    level->groups = calloc(count + 1, sizeof *level->groups);
+    if (!level->groups)
+        return profdb_error_no_memory();
     for (uint32_t function = 0; function < count; function++) {
         struct profdb_frame frame = profdb_catalog_frame(catalog, function);
-        level->groups.items[function] = function;
+        level->groups[function] = function;
         if (level->name)
             PROFDB_TRY(profdb_intern_add(&level->names,
                                          strcmp(level->name, "file") ? frame.library : frame.file,
-                                         &level->groups.items[function]));
+                                         &level->groups[function]));
     }
     return PROFDB_EXTEND(&level->sums, level->name ? profdb_intern_count(&level->names) : count);
 }
 
 static uint32_t group_of(const struct level *level, const struct profdb_paths *paths, uint32_t path)
 {
-    return level->groups.items[paths->nodes.items[path].function];
+    return level->groups[paths->nodes.items[path].function];
 }
 
 /* Whether no frame above the path's last is of the same group. */

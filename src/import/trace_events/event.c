@@ -70,8 +70,8 @@ ALWAYS_INLINE const char *scan_time(struct profdb_trace_event *event, enum profd
     return at;
 }
 
-#define HAS_KEY(at, key) (memcmp(at, "\"" key "\":", sizeof key + 2) == 0)
-#define AFTER_KEY(at, key) ((at) + sizeof key + 2)
+#define HAS_KEY(at, key) (memcmp(at, "\"" key "\":", sizeof(key) + 2) == 0)
+#define AFTER_KEY(at, key) ((at) + sizeof(key) + 2)
 
 ALWAYS_INLINE const char *scan_member(struct profdb_trace_event *event, const char *at)
 {

@@ -63,7 +63,7 @@ static profdb_error *define_function(struct profdb_trace_names *names, struct pr
     PROFDB_TRY(profdb_buffer_check(&names->scratch));
     struct profdb_frame frame = profdb_frame_unpack(name);
     frame.library = category;
-    if (frame.file.data == name.data && profdb_text_ends(frame.file, ".py"))
+    if (frame.file.data && frame.file.data == name.data && profdb_text_ends(frame.file, ".py"))
         PROFDB_TRY(restore_backslashes(names, &frame.file, &file));
     return profdb_sink_function(names->sink, &frame, function);
 }

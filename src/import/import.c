@@ -44,6 +44,20 @@ static profdb_error *find_named(const char *name, const struct profdb_format **f
                             names.data);
 }
 
+/* Shows up what stands above the data, such as a program's own output. */
+static struct profdb_text first_words(const struct profdb_input *input)
+{
+    enum {
+        MOST_SHOWN = 32
+    };
+    struct profdb_text rest = profdb_text_trim(profdb_text_between(input->at, input->end));
+    size_t length = 0;
+    while (length < rest.length && length < MOST_SHOWN && rest.data[length] != '\n' &&
+           rest.data[length] != '\r')
+        length++;
+    return (struct profdb_text){rest.data, length};
+}
+
 static profdb_error *unrecognised(const struct profdb_source *source)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer titles = {0};
@@ -55,8 +69,9 @@ static profdb_error *unrecognised(const struct profdb_source *source)
         return PROFDB_BAD_INPUT(
             "this folder is not one that profdb reads (%s); name the files in it",
             profdb_buffer_string(&titles));
-    return PROFDB_BAD_INPUT("not a format that profdb recognises; the supported ones are %s",
-                            profdb_buffer_string(&titles));
+    return PROFDB_BAD_INPUT("not a format that profdb recognises, as it starts with \"%.*s\"; the "
+                            "supported ones are %s",
+                            PROFDB_SHOW(first_words(source->input)), profdb_buffer_string(&titles));
 }
 
 static profdb_error *read_head(struct profdb_input *input, struct profdb_text *head)

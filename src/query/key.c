@@ -71,6 +71,15 @@ profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary, bool o
     return profdb_listing_write(&keys, list);
 }
 
+profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary, const char *name,
+                                      bool *stored)
+{
+    PROFDB_AUTO(intern) struct profdb_intern alike = {0};
+    PROFDB_TRY(gather_keys(vocabulary, false, name, &alike));
+    *stored = profdb_intern_count(&alike) > 0;
+    return NULL;
+}
+
 static profdb_error *no_such_key(const struct profdb_vocabulary *vocabulary, const char *name)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};

@@ -49,6 +49,10 @@ static inline uint32_t profdb_key_text(const struct profdb_function_entry *funct
 PROFDB_MUST_CHECK profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary,
                                                 bool only_numeric, struct profdb_buffer *list);
 
+/* Whether some call has an attribute of this name, in any letter case. */
+PROFDB_MUST_CHECK profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary,
+                                                        const char *name, bool *stored);
+
 /* A call's value, in a form that is the same for equal values: empty if it has none, a quote and
  * the unescaped text for a string, and otherwise JSON. Check the buffer afterwards. */
 void profdb_key_value(const struct profdb_key *key, const struct profdb_functions *functions,

@@ -43,9 +43,11 @@ static bool ends_in_components(struct profdb_text path, struct profdb_text tail)
 {
     if (!tail.length || path.length <= tail.length)
         return false;
-    size_t start = path.length - tail.length;
-    return is_separator(path.data[start - 1]) &&
-           memcmp(path.data + start, tail.data, tail.length) == 0;
+    const char *end = path.data + path.length - tail.length;
+    for (size_t i = 0; i < tail.length; i++)
+        if (end[i] != tail.data[i] && !(is_separator(end[i]) && is_separator(tail.data[i])))
+            return false;
+    return is_separator(end[-1]);
 }
 
 static bool is_short_for(const struct profdb_functions *functions, size_t function,

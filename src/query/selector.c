@@ -154,6 +154,22 @@ static profdb_error *never_numeric(const struct parser *parser, const struct pro
                             list.length ? ", or a numeric key: " : "", profdb_buffer_string(&list));
 }
 
+static profdb_error *unknown_value(const struct parser *parser,
+                                   const struct profdb_condition *condition)
+{
+    const char *key = profdb_buffer_string(&condition->key.name);
+    bool collides;
+    PROFDB_TRY(profdb_key_is_attribute(parser->vocabulary, key, &collides));
+    PROFDB_AUTO(error)
+    profdb_error *err =
+        profdb_names_unknown(parser->vocabulary->functions, condition->key.kind,
+                             condition->key.kind, profdb_buffer_text(&condition->value));
+    if (!collides || profdb_error_code(err) != PROFDB_ERROR_NOT_FOUND)
+        return PROFDB_MOVE(err);
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "%s (for the attribute '%s', write $.%s)",
+                            profdb_error_message(err), key, key);
+}
+
 static profdb_error *apply_to_functions(const struct parser *parser,
                                         const struct profdb_condition *condition)
 {
@@ -165,7 +181,7 @@ static profdb_error *apply_to_functions(const struct parser *parser,
     if (condition->accepts == GLOB)
         profdb_names_glob(functions, kind, value.data, parser->found);
     else if (!profdb_names_find(functions, kind, value, parser->found) && value.length)
-        return profdb_names_unknown(functions, kind, kind, value);
+        return unknown_value(parser, condition);
     for (size_t i = 0; condition->accepts == (LESS | GREATER) && i < functions->all.count; i++)
         parser->found[i] =
             !parser->found[i] && profdb_key_text(&functions->all.items[i], kind) != PROFDB_NO_TEXT;
@@ -237,11 +253,26 @@ static profdb_error *unknown_name(const struct parser *parser, struct profdb_tex
                                 PROFDB_KEY_LIBRARY, name);
 }
 
-/* Whether what stands before an operator is more likely the start of a C++ name than a key. */
-static bool looks_like_name(struct profdb_text key)
+/* `name` ends in a NUL. */
+static profdb_error *unknown_bare_name(const struct parser *parser, struct profdb_text name)
+{
+    bool is_key = false;
+    if (name.length)
+        PROFDB_TRY(profdb_key_is_attribute(parser->vocabulary, name.data, &is_key));
+    if (!is_key)
+        return unknown_name(parser, name);
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                            "'%s' is an attribute, not a function, file or library; select the "
+                            "calls that have it with '%s~*'",
+                            name.data, name.data);
+}
+
+/* Whether the sides of an operator are more likely one C++ name than a key and a value. */
+static bool looks_like_name(struct profdb_text key, unsigned accepts, struct profdb_text value)
 {
     return profdb_text_contains(key, "::") || profdb_text_contains(key, "(") ||
-           profdb_text_ends(key, "operator");
+           profdb_text_ends(key, "operator") ||
+           (accepts == LESS && profdb_text_contains(value, ">"));
 }
 
 /* Whether unquoted text goes on with another language's word for joining conditions. Taken as part
@@ -269,10 +300,11 @@ static profdb_error *add_term(const struct parser *parser, struct profdb_text te
         PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
         PROFDB_TRY(unquote(parser, term, &name));
         struct profdb_text plain = profdb_buffer_text(&name);
-        return add_if_name(parser, plain) ? NULL : unknown_name(parser, plain);
+        return add_if_name(parser, plain) ? NULL : unknown_bare_name(parser, plain);
     }
     profdb_error *err = add_condition(parser, key, accepts, value);
-    if (!err || profdb_error_code(err) > PROFDB_ERROR_UNAVAILABLE || !looks_like_name(key))
+    if (!err || profdb_error_code(err) > PROFDB_ERROR_UNAVAILABLE ||
+        !looks_like_name(key, accepts, value))
         return err;
     profdb_error_free(err);
     return unknown_name(parser, term);

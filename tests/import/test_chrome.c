@@ -171,6 +171,7 @@ static void damage_is_refused_with_its_place(void **state)
          PROFDB_ERROR_INPUT},
         {"{'samples':[{'sf':1}],'stackFrames':{}}", "which stackFrames lacks", PROFDB_ERROR_INPUT},
         {"{'name':'a package'}", "the supported ones are", PROFDB_ERROR_INPUT},
+        {"Starting up\n[" MAIN "]", "it starts with \"Starting up\";", PROFDB_ERROR_INPUT},
         {" \n", "the file is empty", PROFDB_ERROR_INPUT},
     };
     for (size_t i = 0; i < PROFDB_COUNT(cases); i++)

@@ -83,12 +83,27 @@ static void an_unknown_name_brings_suggestions(void **state)
                    .selector = "function=helper");
     assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "'std::vector<int>::at(long)'?",
                    .selector = "std::vector<int>::a");
+    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "'std::vector<int>::at(long)'?",
+                   .selector = "vector<int>");
     assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "write 'function~parse_all*'",
                    .selector = "parse_all*");
     assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "--hide: the run has no library named",
                    .hide = SELECTORS("library=zzzzzz"));
     import_functions(*state, &(struct profdb_function){.name = "later"}, 1);
     assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "try --run", .selector = "operator==");
+}
+
+static void either_slash_parts_a_path(void **state)
+{
+    import_names(*state);
+    assert_selects(*state, "src/vector", "std::vector<int>::at(long)");
+}
+
+static void an_attribute_taken_for_a_name_is_pointed_out(void **state)
+{
+    import_values(*state, SELECTORS("9", ""));
+    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "have it with 'v~*'", .selector = "v");
+    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "write $.file", .selector = "file=7");
 }
 
 static void a_malformed_selector_is_explained(void **state)
@@ -201,6 +216,8 @@ int main(void)
         FIXTURE_TEST(a_stored_name_needs_no_quotes),
         FIXTURE_TEST(names_may_be_shortened),
         FIXTURE_TEST(an_unknown_name_brings_suggestions),
+        FIXTURE_TEST(either_slash_parts_a_path),
+        FIXTURE_TEST(an_attribute_taken_for_a_name_is_pointed_out),
         FIXTURE_TEST(a_malformed_selector_is_explained),
         FIXTURE_TEST(numbers_compare_as_numbers),
         FIXTURE_TEST(values_may_be_quoted),

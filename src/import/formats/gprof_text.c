@@ -123,9 +123,8 @@ static profdb_error *read_flat_row(struct reader *reader, struct profdb_text lin
     int64_t unused;
     *is_row = profdb_number_is_decimal(profdb_text_word(&line)) &&
               take_time(reader, &line, &unused) && take_time(reader, &line, &row.self);
-    if (*is_row && take_calls(&line, &row.calls))
-        *is_row = profdb_number_is_decimal(profdb_text_word(&line)) &&
-                  profdb_number_is_decimal(profdb_text_word(&line));
+    for (int means = *is_row && take_calls(&line, &row.calls) ? 2 : 0; means; means--)
+        *is_row &= profdb_number_is_decimal(profdb_text_word(&line));
     take_suffixes(&line, &unused);
     *is_row &= line.length > 0;
     if (!*is_row)

@@ -85,6 +85,13 @@ static profdb_error *leave(struct builder *builder, const struct profdb_step *st
     return profdb_figures_add(&edge->marked.figures, &figures);
 }
 
+static profdb_error *take_step(struct builder *builder, const struct profdb_step *step)
+{
+    if (step->visit)
+        return enter(builder, step);
+    return builder->frames.count ? leave(builder, step) : NULL;
+}
+
 profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
                                             struct profdb_question *question)
 {
@@ -96,7 +103,7 @@ profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err))
-        PROFDB_TRY(step->visit ? enter(&builder, step) : leave(&builder, step));
+        PROFDB_TRY(take_step(&builder, step));
     PROFDB_TRY(err);
     graph->scope.selection.total = profdb_walk_total(walk);
     graph->scope.selection.total_exact = true;

@@ -10,7 +10,8 @@ enum {
     PROFDB_MAX_JSON_NESTING = 256, /* within an attribute, or a value that is passed over */
     PROFDB_MAX_DEPTH = 1000000,
     PROFDB_MAX_DISTINCT_ON_STACK = 5000, /* the closure grows with its square */
-    PROFDB_MAX_THREADS = 1000000,        /* in one run, lanes included */
+    PROFDB_MAX_CLOSURE = 1000000000, /* rows for one run: those functions, over all its stacks */
+    PROFDB_MAX_THREADS = 1000000,    /* in one run, lanes included */
     PROFDB_MAX_METRICS = 64,
 };
 

@@ -4,6 +4,21 @@
 #include "sql/store/insert_closure.sql.h"
 #include "sql/store/insert_path.sql.h"
 
+static profdb_error *count_closure(struct profdb_paths *paths, uint32_t distinct)
+{
+    if (distinct > PROFDB_MAX_DISTINCT_ON_STACK)
+        return profdb_error_new(PROFDB_ERROR_LIMIT,
+                                "a stack holds more distinct functions than the limit of %d",
+                                PROFDB_MAX_DISTINCT_ON_STACK);
+    paths->closure_rows += distinct;
+    if (paths->closure_rows > PROFDB_MAX_CLOSURE)
+        return profdb_error_new(PROFDB_ERROR_LIMIT,
+                                "the distinct stacks hold more functions in all than the limit of "
+                                "%d; import a part of the recording",
+                                PROFDB_MAX_CLOSURE);
+    return NULL;
+}
+
 profdb_error *profdb_paths_add(struct profdb_paths *paths, uint32_t parent, uint32_t function)
 {
     uint32_t path = (uint32_t)paths->nodes.count;
@@ -12,18 +27,17 @@ profdb_error *profdb_paths_add(struct profdb_paths *paths, uint32_t parent, uint
         return profdb_catalog_too_deep();
     if (path == PROFDB_NONE)
         return profdb_error_no_memory();
-    PROFDB_TRY(PROFDB_PUSH(&paths->nodes, (struct profdb_path){parent, function, depth, path}));
+    PROFDB_TRY(PROFDB_PUSH(&paths->nodes, (struct profdb_path){parent, function, depth, path, 1}));
 
     struct profdb_path *nodes = paths->nodes.items;
-    uint32_t distinct = 1, above = profdb_paths_outer(paths, path);
-    for (; above != PROFDB_NONE && nodes[above].function != function; distinct++)
+    uint32_t above = profdb_paths_outer(paths, path);
+    while (above != PROFDB_NONE && nodes[above].function != function)
         above = profdb_paths_outer(paths, above);
     if (above != PROFDB_NONE)
         nodes[path].outermost = nodes[parent].outermost;
-    else if (distinct > PROFDB_MAX_DISTINCT_ON_STACK)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "a stack holds more distinct functions than the limit of %d",
-                                PROFDB_MAX_DISTINCT_ON_STACK);
+    if (parent != PROFDB_NONE)
+        nodes[path].distinct = nodes[parent].distinct + (above == PROFDB_NONE);
+    PROFDB_TRY(count_closure(paths, nodes[path].distinct));
     return profdb_map_put(&paths->children, profdb_map_pair(parent, function), path);
 }
 

@@ -13,11 +13,13 @@ struct profdb_path {
     uint32_t function;
     uint32_t depth;
     uint32_t outermost; /* the nearest of it and its ancestors whose function is new on the stack */
+    uint32_t distinct;  /* functions on the stack */
 };
 
 struct profdb_paths {
     PROFDB_ARRAY(struct profdb_path) nodes;
     struct profdb_map children; /* by parent and function */
+    int64_t closure_rows;
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_paths_add(struct profdb_paths *paths, uint32_t parent,

@@ -235,6 +235,10 @@ static enum profdb_match recognise(struct profdb_text head)
 {
     if (!head.length || memchr(head.data, '\0', head.length))
         return PROFDB_MATCH_NO;
+    /* One deep stack of long names can fill the head. */
+    if (head.length == PROFDB_HEAD_SIZE && *head.data != '{' &&
+        !memchr(head.data, '\n', head.length) && !memchr(head.data, '\r', head.length))
+        return find_separator(head) ? PROFDB_MATCH_MAYBE : PROFDB_MATCH_NO;
     struct survey survey = survey_head(head);
     /* A title, a note and a last line that was cut can outnumber the stacks of a small file. */
     if (survey.nested && survey.others <= survey.stacks + 2)

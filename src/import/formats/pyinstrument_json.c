@@ -11,7 +11,8 @@
 #include "import/sampled.h"
 
 enum {
-    ROUNDING = 1000 /* ns: times have six decimals */
+    ROUNDING = 1000, /* ns: times have six decimals */
+    MAX_HELD = 32 << 20,
 };
 
 struct node {
@@ -20,6 +21,7 @@ struct node {
     int64_t position; /* in the file */
     int64_t children; /* their time */
     int64_t rounding; /* by how much that may be out */
+    size_t held;      /* bytes that the frames above it take */
     bool in_children;
 };
 
@@ -50,10 +52,18 @@ static void profdb_reader_cleanup(struct reader *reader)
 
 static profdb_error *open_node(struct reader *reader)
 {
-    PROFDB_TRY(profdb_sampled_check_depth(reader->open.count));
     profdb_json_object(&reader->json);
     struct node node = {
         .position = reader->node_count++, .time = PROFDB_UNKNOWN, .rounding = ROUNDING};
+    if (reader->open.count) {
+        const struct node *parent = &PROFDB_LAST(&reader->open);
+        node.held = parent->held + sizeof *parent + parent->function.capacity +
+                    parent->file.capacity + parent->class.capacity;
+    }
+    if (node.held > MAX_HELD)
+        return profdb_error_new(PROFDB_ERROR_LIMIT,
+                                "the frames of one stack take more than the limit of %d MB",
+                                MAX_HELD >> 20);
     return PROFDB_PUSH(&reader->open, node);
 }
 

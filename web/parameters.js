@@ -42,7 +42,7 @@ function histogramFigure({ min, max, first, counts }, buckets) {
 function breakdownFigure({ key, rows, notes }, unit) {
   const timed = rows.some((row) => row[5] !== null);
   const largest = Math.max(...rows.map((row) => row[4] ?? 0), 1);
-  const table = element("table", "breakdown");
+  const table = element("table", timed ? "breakdown timed" : "breakdown");
   const head = table.createTHead().insertRow();
   head.append(element("th", "name", "Value"));
   for (const title of ["Calls", "Self", "Total", ...(timed ? DURATION_TITLES : [])])

@@ -244,12 +244,13 @@ static profdb_error *join(struct hiding *hiding, uint32_t caller, struct profdb_
         return NULL;
     }
     size_t latest = hiding->latest[arc.to];
-    if (!latest || hiding->made->arcs.items[latest - 1].from != caller) {
+    struct profdb_arc *arcs = hiding->made->arcs.items;
+    if (!arcs || !latest || arcs[latest - 1].from != caller) {
         arc.from = caller;
         hiding->latest[arc.to] = hiding->made->arcs.count + 1;
         return PROFDB_PUSH(&hiding->made->arcs, arc);
     }
-    struct profdb_arc *sum = &hiding->made->arcs.items[latest - 1];
+    struct profdb_arc *sum = &arcs[latest - 1];
     profdb_figure_add(&sum->calls, arc.calls);
     sum->cost += arc.cost;
     sum->calls_exact &= arc.calls_exact;

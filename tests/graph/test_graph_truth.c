@@ -281,7 +281,7 @@ static void ask(struct fixture *fixture, struct question *question, int run, str
     answer->total = profdb_result_summary(result)->total;
     while (!profdb_result_next(result, &row) && row) {
         profdb_buffer_truncate(&key, ends[row->depth]);
-        if (question->ask == profdb_report_graph)
+        if (entries.ends.items)
             profdb_buffer_printf(
                 &key, "%s's %s%s",
                 profdb_intern_text(&entries, (uint32_t)integer_in(result, "entry") - 1).data,

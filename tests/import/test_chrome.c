@@ -84,6 +84,13 @@ static void a_sampled_place_makes_no_new_function(void **state)
     assert_totals(*state, "samples", "draw -/2/2");
 }
 
+static void times_count_from_the_first_event_but_metadata(void **state)
+{
+    import_trace(*state, "[{'ph':'M','name':'thread_name','ts':0,'args':{'name':'ui'}},"
+                         "{'ph':'X','name':'f','ts':110,'dur':5},{'ph':'i','name':'go','ts':100}]");
+    assert_calls(*state, "f 10-15");
+}
+
 static void an_end_matches_whatever_its_category(void **state)
 {
     import_trace(*state,
@@ -191,6 +198,7 @@ int main(void)
         FIXTURE_TEST(real_producers_agree_with_their_tables),
         FIXTURE_TEST(names_give_up_their_file_and_line),
         FIXTURE_TEST(a_sampled_place_makes_no_new_function),
+        FIXTURE_TEST(times_count_from_the_first_event_but_metadata),
         FIXTURE_TEST(an_end_matches_whatever_its_category),
         FIXTURE_TEST(args_of_begin_and_end_merge_into_valid_json),
         FIXTURE_TEST(calls_of_different_files_never_nest),

@@ -64,16 +64,15 @@ static inline profdb_error *observe(struct profdb_events *events, const struct p
     if (!timeline->seen || time + length > timeline->last_time)
         timeline->last_time = time + length;
     timeline->seen = true;
+    if (time < events->earliest)
+        events->earliest = time;
     if (event->type == PROFDB_EVENT_TICK)
         return NULL;
     if (!habits->below_microseconds)
         habits->below_microseconds = time % 1000 || length % 1000;
     if (length && !events->catalog->lanes.items[lane].async)
         note_order(timeline, habits, time, time + length);
-    bool starts = whole || event->type == PROFDB_EVENT_BEGIN;
-    events->call_count += starts;
-    if (time < events->earliest && starts)
-        events->earliest = time;
+    events->call_count += whole || event->type == PROFDB_EVENT_BEGIN;
     return NULL;
 }
 

@@ -37,7 +37,7 @@ struct profdb_events {
     PROFDB_ARRAY(struct profdb_timeline) timelines; /* of each lane */
     PROFDB_ARRAY(struct profdb_habits) habits;      /* of each source */
     int64_t call_count;
-    int64_t earliest; /* start of a call */
+    int64_t earliest; /* time of any event */
     bool has_cpu;
     struct profdb_buffer payload;
 };

@@ -15,7 +15,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 #include <profdb/database.h>
 

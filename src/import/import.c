@@ -1,7 +1,7 @@
 /* profdb_import: finds each file's format, and has its reader fill one sink. */
 #include "base/json.h"
 #include "import/format.h"
-#include "store/copy.h"
+#include "store/maintenance/copy.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -5,7 +5,7 @@
 #ifndef PROFDB_QUERY_ANSWERS_H
 #define PROFDB_QUERY_ANSWERS_H
 
-#include "query/question.h"
+#include "query/question/question.h"
 
 typedef profdb_error *profdb_answer(struct profdb_question **question, profdb_result **result);
 

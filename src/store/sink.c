@@ -4,7 +4,7 @@
 #include "sql/store/insert_repair.sql.h"
 #include "sql/store/insert_run.sql.h"
 #include "store/calls/rows.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 enum kind {
     UNDECIDED,

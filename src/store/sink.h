@@ -134,7 +134,7 @@ struct profdb_sample {
 PROFDB_MUST_CHECK profdb_error *profdb_sink_sample(struct profdb_sink *sink,
                                                    const struct profdb_sample *sample);
 
-/* ---- Runs of kind `graph`: see store/graph.h ---- */
+/* ---- Runs of kind `graph`: see store/run/graph.h ---- */
 
 /* The run's graph, made on first use. The sink owns it, and stores it at the commit. */
 struct profdb_graph;

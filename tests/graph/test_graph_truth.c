@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/intern.h"
 #include "store/database.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 #include "store/sink.h"
 
 enum {

@@ -14,7 +14,7 @@
 #include "base/number.h"
 #include "import/callgrind_words.h"
 #include "import/format.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 struct place {
     uint32_t name, file, object;

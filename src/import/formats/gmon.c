@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "import/format.h"
 #include "import/symbols.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 enum {
     HEADER_SIZE = 20,

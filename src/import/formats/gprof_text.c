@@ -11,7 +11,7 @@
 #include "base/intern.h"
 #include "base/number.h"
 #include "import/format.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 enum section {
     PROSE,

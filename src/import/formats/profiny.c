@@ -9,7 +9,7 @@
 #include "base/intern.h"
 #include "base/number.h"
 #include "import/sampled.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "import/format.h"
-#include "store/graph.h"
+#include "store/run/graph.h"
 
 enum {
     REMEMBER = 0x80, /* on a type: a later reference may stand for this value */

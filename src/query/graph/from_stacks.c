@@ -3,7 +3,7 @@
  * A total counts at the outermost frame of its label, or of its edge, on each stack.
  */
 #include "query/graph/call_graph.h"
-#include "query/walk.h"
+#include "query/rewrite/walk.h"
 
 /* An open frame of the walk. */
 struct frame {

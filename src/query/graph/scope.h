@@ -12,7 +12,7 @@
 
 #include "graph/charges.h"
 #include "graph/totals.h"
-#include "query/labels.h"
+#include "query/rewrite/labels.h"
 
 struct profdb_scope {
     struct profdb_question *question;

@@ -9,8 +9,8 @@
 #ifndef PROFDB_RENDER_EXPORT_HISTORY_H
 #define PROFDB_RENDER_EXPORT_HISTORY_H
 
-#include "query/threads.h"
-#include "query/walk.h"
+#include "query/question/threads.h"
+#include "query/rewrite/walk.h"
 #include "render/export/job.h"
 #include "render/export/subjects.h"
 

@@ -9,7 +9,7 @@
 #ifndef PROFDB_RENDER_EXPORT_JOB_H
 #define PROFDB_RENDER_EXPORT_JOB_H
 
-#include "query/question.h"
+#include "query/question/question.h"
 #include "render/export/output.h"
 
 #include <profdb/export.h>

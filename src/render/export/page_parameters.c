@@ -1,6 +1,6 @@
 /* The HTML report's Parameters tab: each function's durations, and its calls by attribute. */
-#include "query/labels.h"
-#include "query/walk.h"
+#include "query/rewrite/labels.h"
+#include "query/rewrite/walk.h"
 #include "render/export/page.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #ifndef PROFDB_RENDER_EXPORT_SUBJECTS_H
 #define PROFDB_RENDER_EXPORT_SUBJECTS_H
 
-#include "query/functions.h"
+#include "query/question/functions.h"
 
 #include <profdb/result.h>
 

@@ -6,7 +6,7 @@
 #ifndef PROFDB_STORE_CALLS_BATCH_H
 #define PROFDB_STORE_CALLS_BATCH_H
 
-#include "store/paths.h"
+#include "store/run/paths.h"
 
 enum {
     PROFDB_BATCH_COUNT = 6,

@@ -11,7 +11,7 @@
 #define PROFDB_STORE_CALLS_EVENTS_H
 
 #include "base/spool.h"
-#include "store/catalog.h"
+#include "store/run/catalog.h"
 
 #define PROFDB_REPAIR_LEFT_OPEN "call still open at the end: closed at its thread's last time"
 #define PROFDB_REPAIR_STRAY_END "end of a call that is not open: skipped"

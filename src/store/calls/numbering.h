@@ -11,7 +11,7 @@
 
 #include "base/channel.h"
 #include "store/calls/batch.h"
-#include "store/costs.h"
+#include "store/run/costs.h"
 
 enum {
     PROFDB_METRIC_WALL,

@@ -3,7 +3,7 @@
 #define PROFDB_STORE_CALLS_ROWS_H
 
 #include "store/calls/events.h"
-#include "store/costs.h"
+#include "store/run/costs.h"
 
 /* Gets the events ready, and declares their metrics. It needs no lock on the database. */
 PROFDB_MUST_CHECK profdb_error *profdb_calls_prepare(struct profdb_events *events,

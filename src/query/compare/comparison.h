@@ -1,0 +1,77 @@
+/* Two sides' answers to one question, laid over each other.
+ *
+ * Each run is asked for its flat profile or its tree. Rows that stand for the same function, under
+ * the same parent, become one node, with each side's median. A run without the row counts as 0.
+ */
+#ifndef PROFDB_QUERY_COMPARE_COMPARISON_H
+#define PROFDB_QUERY_COMPARE_COMPARISON_H
+
+#include "query/compare/kinship.h"
+#include "query/question/run_set.h"
+#include "query/rows/cut.h"
+
+enum profdb_side {
+    PROFDB_OLD,
+    PROFDB_NEW,
+    PROFDB_SIDES
+};
+
+enum {
+    PROFDB_WHOLE = 0 /* the node above the roots, whose total is the scope's */
+};
+
+struct profdb_compared {
+    uint32_t parent; /* always an earlier node */
+    uint32_t kin;    /* in the kinship; PROFDB_NONE for what a run's own answer had cut */
+    struct profdb_figures sides[PROFDB_SIDES];
+    bool estimated;
+    bool self_estimated;
+    bool regressed;
+};
+
+/* Set the first three members, and zero the rest. */
+struct profdb_comparison {
+    profdb *db;
+    const struct profdb_run_set *runs; /* one set for each side */
+    bool is_tree;
+
+    struct profdb_kinship kinship;
+    PROFDB_ARRAY(struct profdb_compared) nodes;
+    struct profdb_intern notes;
+    char *metric;
+    char *unit;
+    int64_t old_run_total; /* of the old side's whole runs, whatever was selected */
+};
+
+/* The query's run and cuts are not used. */
+PROFDB_MUST_CHECK profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
+                                                       const struct profdb_query *query);
+void profdb_comparison_cleanup(struct profdb_comparison *comparison);
+
+/* A node's name, as its latest run has it. */
+const char *profdb_comparison_name(const struct profdb_comparison *comparison, uint32_t node);
+
+/* New less old; PROFDB_UNKNOWN if either is, or if the difference does not fit. */
+static inline int64_t profdb_change(int64_t old, int64_t now)
+{
+    int64_t change;
+    bool known = old != PROFDB_UNKNOWN && now != PROFDB_UNKNOWN;
+    return known && !__builtin_sub_overflow(now, old, &change) ? change : PROFDB_UNKNOWN;
+}
+
+/* The figure by which a node is judged: its total, or its self where a side has no totals. */
+static inline int64_t profdb_compared_cost(const struct profdb_compared *node,
+                                           enum profdb_side side)
+{
+    bool has_totals = node->sides[PROFDB_OLD].total != PROFDB_UNKNOWN &&
+                      node->sides[PROFDB_NEW].total != PROFDB_UNKNOWN;
+    return has_totals ? node->sides[side].total : node->sides[side].self;
+}
+
+static inline int64_t profdb_compared_change(const struct profdb_compared *node)
+{
+    return profdb_change(profdb_compared_cost(node, PROFDB_OLD),
+                         profdb_compared_cost(node, PROFDB_NEW));
+}
+
+#endif

@@ -1,0 +1,218 @@
+#include "query/question/dataset.h"
+
+#include "query/question/listing.h"
+#include "query/rows/cut.h"
+#include "sql/query/counts_calls.sql.h"
+#include "sql/query/lanes.sql.h"
+#include "sql/query/metrics.sql.h"
+#include "sql/query/thread_choices.sql.h"
+
+#include <inttypes.h>
+
+static profdb_error *check_kinds(struct profdb_dataset *dataset)
+{
+    const struct profdb_run *poorest = profdb_run_set_poorest(&dataset->runs);
+    dataset->kind = poorest->kind;
+    for (size_t i = 0; dataset->kind == PROFDB_RUN_GRAPH && i < dataset->runs.count; i++)
+        if (dataset->runs.items[i].kind != PROFDB_RUN_GRAPH)
+            return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                    "run %" PRId64 " records no whole stacks, so it cannot merge "
+                                    "with run %" PRId64 "; choose runs by name or label",
+                                    poorest->id, dataset->runs.items[i].id);
+    return NULL;
+}
+
+static profdb_error *no_such_metric(profdb *db, sqlite3_stmt *metrics, int64_t run,
+                                    const char *wanted)
+{
+    PROFDB_AUTO(intern) struct profdb_intern choices = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(PROFDB_BIND(db, metrics, profdb_sql_integer(run)));
+    PROFDB_TRY(profdb_listing_add_rows(&choices, db, metrics));
+    PROFDB_TRY(profdb_listing_write(&choices, &list));
+    if (!wanted || !list.length)
+        return profdb_database_damaged(db, "a run has no metric");
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "run %" PRId64 " has no metric '%s'; it has %s",
+                            run, wanted, list.data);
+}
+
+static profdb_error *copy_column(sqlite3_stmt *stmt, int column, char **copy)
+{
+    struct profdb_text text = profdb_sql_column_text(stmt, column);
+    *copy = strndup(text.length ? text.data : "", text.length);
+    return *copy ? NULL : profdb_error_no_memory();
+}
+
+/* The first run to come here fixes the name and unit for the others. */
+static profdb_error *choose_metric(profdb *db, sqlite3_stmt *metrics, const char *wanted,
+                                   struct profdb_run *run, struct profdb_dataset *dataset)
+{
+    PROFDB_TRY(PROFDB_BIND(db, metrics, profdb_sql_integer(run->id)));
+    profdb_error *err;
+    while (profdb_sql_row(db, metrics, &err)) {
+        if (wanted && !profdb_text_is(profdb_sql_column_text(metrics, 0), wanted))
+            continue;
+        run->metric = sqlite3_column_int64(metrics, 1);
+        if (!dataset->metric) {
+            PROFDB_TRY(copy_column(metrics, 0, &dataset->metric));
+            return copy_column(metrics, 2, &dataset->unit);
+        }
+        struct profdb_text unit = profdb_sql_column_text(metrics, 2);
+        if (profdb_text_is(unit, dataset->unit))
+            return NULL;
+        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                "run %" PRId64 " measures '%s' in %.*s, and a later run in %s; "
+                                "choose runs by name or label",
+                                run->id, dataset->metric, PROFDB_SHOW(unit), dataset->unit);
+    }
+    return err ? err : no_such_metric(db, metrics, run->id, wanted);
+}
+
+static profdb_error *choose_metrics(profdb *db, const char *wanted, struct profdb_dataset *dataset)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *metrics = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_metrics, &metrics));
+    for (size_t i = dataset->runs.count; i-- > 0; wanted = dataset->metric)
+        PROFDB_TRY(choose_metric(db, metrics, wanted, &dataset->runs.items[i], dataset));
+    return NULL;
+}
+
+static profdb_error *check_counts(profdb *db, struct profdb_dataset *dataset)
+{
+    if (dataset->runs.count == 1 || dataset->kind != PROFDB_RUN_STACKS)
+        return NULL;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_counts_calls, &stmt));
+    for (size_t i = 0; i < dataset->runs.count; i++) {
+        const struct profdb_run *run = &dataset->runs.items[i];
+        profdb_error *err;
+        PROFDB_TRY(
+            PROFDB_BIND(db, stmt, profdb_sql_integer(run->id), profdb_sql_integer(run->metric)));
+        if (profdb_sql_row(db, stmt, &err) && !sqlite3_column_int(stmt, 0))
+            dataset->uncounted = true;
+        PROFDB_TRY(err);
+    }
+    return NULL;
+}
+
+static profdb_error *no_such_thread(profdb *db, const char *wanted,
+                                    const struct profdb_run_set *runs)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_AUTO(intern) struct profdb_intern choices = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_thread_choices, &stmt));
+    for (size_t i = 0; i < runs->count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
+        PROFDB_TRY(profdb_listing_add_rows(&choices, db, stmt));
+    }
+    PROFDB_TRY(profdb_listing_write(&choices, &list));
+    if (!list.length)
+        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                "the run does not record threads; leave out --thread");
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                            "no thread has the name or tid '%s'; the threads are %s", wanted,
+                            list.data);
+}
+
+static profdb_error *add_lane(profdb *db, sqlite3_stmt *stmt, const struct profdb_run *run,
+                              struct profdb_dataset *dataset)
+{
+    struct profdb_lane lane = {.id = sqlite3_column_int64(stmt, 0), .first_call = 1, .run = run};
+    if (sqlite3_column_type(stmt, 1) != SQLITE_NULL) {
+        lane.first_call = sqlite3_column_int64(stmt, 1);
+        lane.last_call = sqlite3_column_int64(stmt, 2);
+    }
+    /* Ids in this range leave room for the arithmetic on them. */
+    if (lane.first_call < 0 || lane.last_call < 0 || lane.last_call > INT64_MAX / 2)
+        return profdb_database_damaged(db, "a thread has an impossible range of calls");
+    return PROFDB_PUSH(&dataset->lanes, lane);
+}
+
+static profdb_error *choose_lanes(profdb *db, const char *wanted, struct profdb_dataset *dataset)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_lanes, &stmt));
+    dataset->every_lane = true;
+    for (size_t i = 0; i < dataset->runs.count; i++) {
+        const struct profdb_run *run = &dataset->runs.items[i];
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run->id),
+                               profdb_sql_optional(profdb_text_of(wanted))));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            if (sqlite3_column_int(stmt, 4))
+                PROFDB_TRY(add_lane(db, stmt, run, dataset));
+            else
+                dataset->every_lane = false;
+            dataset->async_left_out |= !wanted && sqlite3_column_int(stmt, 3);
+        }
+        PROFDB_TRY(err);
+    }
+    return wanted && !dataset->lanes.count ? no_such_thread(db, wanted, &dataset->runs) : NULL;
+}
+
+static profdb_error *parse_bound(const char *option, const char *text, int64_t *time)
+{
+    if (!text || (profdb_parse_duration(profdb_text_of(text), time) && *time >= 0))
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_USAGE,
+                            "--%s '%s' is not a time since the run began; give one such as 1.5s",
+                            option, text);
+}
+
+static profdb_error *choose_window(const struct profdb_query *query, struct profdb_dataset *dataset)
+{
+    dataset->to = INT64_MAX;
+    dataset->windowed = query->from || query->to;
+    PROFDB_TRY(parse_bound("from", query->from, &dataset->from));
+    PROFDB_TRY(parse_bound("to", query->to, &dataset->to));
+    if (dataset->from >= dataset->to)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "the window is empty; --to must be later than --from");
+    if (dataset->windowed && dataset->kind != PROFDB_RUN_CALLS)
+        return profdb_run_lacks(profdb_run_set_poorest(&dataset->runs), "times to cut a window by");
+    return NULL;
+}
+
+profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
+                                     struct profdb_dataset *dataset)
+{
+    PROFDB_TRY(profdb_run_set_resolve(db, query->run, &dataset->runs));
+    PROFDB_TRY(check_kinds(dataset));
+    PROFDB_TRY(choose_metrics(db, query->metric, dataset));
+    PROFDB_TRY(check_counts(db, dataset));
+    PROFDB_TRY(choose_lanes(db, query->thread, dataset));
+    return choose_window(query, dataset);
+}
+
+void profdb_dataset_cleanup(struct profdb_dataset *dataset)
+{
+    free(dataset->runs.items);
+    free(dataset->metric);
+    free(dataset->unit);
+    free(dataset->lanes.items);
+}
+
+profdb_error *profdb_dataset_metrics(profdb *db, const struct profdb_run_set *runs,
+                                     struct profdb_intern *names)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_AUTO(intern) struct profdb_intern seen = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(size_t) holders = {0};
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_metrics, &stmt));
+    uint32_t id;
+    for (size_t i = runs->count; i-- > 0;) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            PROFDB_TRY(profdb_intern_add(&seen, profdb_sql_column_text(stmt, 0), &id));
+            PROFDB_TRY(PROFDB_EXTEND(&holders, (size_t)id + 1));
+            holders.items[id]++;
+        }
+        PROFDB_TRY(err);
+    }
+    for (uint32_t i = 0; i < holders.count; i++)
+        if (holders.items[i] == runs->count)
+            PROFDB_TRY(profdb_intern_add(names, profdb_intern_text(&seen, i), &id));
+    return NULL;
+}

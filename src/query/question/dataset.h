@@ -1,0 +1,40 @@
+/* Which data a question is about: its runs, metric, threads and window of time. */
+#ifndef PROFDB_QUERY_QUESTION_DATASET_H
+#define PROFDB_QUERY_QUESTION_DATASET_H
+
+#include "base/intern.h"
+#include "query/question/run_set.h"
+
+#include <profdb/report.h>
+
+/* A row of table `thread`. */
+struct profdb_lane {
+    int64_t id;
+    int64_t first_call; /* the range is empty unless the run is of kind `calls` */
+    int64_t last_call;
+    const struct profdb_run *run;
+};
+
+struct profdb_dataset {
+    struct profdb_run_set runs;
+    enum profdb_run_kind kind; /* of the run that records least; graphs merge only with graphs */
+    char *metric;
+    char *unit;
+    bool uncounted; /* one of several runs counts no calls, so no sum of counts is known */
+    PROFDB_ARRAY(struct profdb_lane) lanes;
+    bool every_lane;     /* no thread of the runs is left out */
+    bool async_left_out; /* there are async lanes, and no thread was asked for */
+    bool windowed;
+    int64_t from, to; /* ns since each run's origin; `to` is outside the window */
+};
+
+/* Fills a zeroed dataset from the query's run, metric, thread, from and to. */
+PROFDB_MUST_CHECK profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
+                                                       struct profdb_dataset *dataset);
+void profdb_dataset_cleanup(struct profdb_dataset *dataset);
+
+/* Fills an empty table with the names of the metrics that all the runs have, the default first. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_dataset_metrics(profdb *db, const struct profdb_run_set *runs, struct profdb_intern *names);
+
+#endif

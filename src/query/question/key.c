@@ -1,0 +1,201 @@
+#include "query/question/key.h"
+
+#include "base/attrs.h"
+#include "base/number.h"
+#include "query/question/listing.h"
+#include "sql/query/key_holders.sql.h"
+#include "sql/query/keys.sql.h"
+
+#include <inttypes.h>
+
+static const char *const builtin_keys[] = {"function", "file", "library", "duration"};
+
+static void hold_everywhere(const struct profdb_vocabulary *vocabulary, struct profdb_key *key)
+{
+    for (size_t i = 0; i < vocabulary->functions->all.count; i++)
+        key->holders[i] = true;
+}
+
+static profdb_error *find_holders(const struct profdb_vocabulary *vocabulary,
+                                  struct profdb_key *key)
+{
+    profdb *db = vocabulary->functions->db;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_buffer_check(&key->name));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_key_holders, &stmt));
+    for (size_t i = 0; i < vocabulary->runs->count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id),
+                               profdb_sql_text(profdb_buffer_text(&key->name))));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            uint32_t function;
+            PROFDB_TRY(profdb_functions_index(vocabulary->functions, sqlite3_column_int64(stmt, 0),
+                                              &function));
+            key->holders[function] = true;
+            bool numeric = sqlite3_column_int64(stmt, 2) > 0;
+            key->some_numeric |= numeric;
+            key->some_text |=
+                !numeric || sqlite3_column_int64(stmt, 2) < sqlite3_column_int64(stmt, 1);
+        }
+        PROFDB_TRY(err);
+    }
+    return NULL;
+}
+
+/* Gathers the stored keys; with `like`, only those that equal it but for letter case. */
+static profdb_error *gather_keys(const struct profdb_vocabulary *vocabulary, bool only_numeric,
+                                 const char *like, struct profdb_intern *keys)
+{
+    profdb *db = vocabulary->functions->db;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_keys, &stmt));
+    for (size_t i = 0; i < vocabulary->runs->count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id)));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            struct profdb_text stored = profdb_sql_column_text(stmt, 0);
+            if ((!only_numeric || sqlite3_column_int64(stmt, 3) > 0) &&
+                (!like || profdb_text_is_nocase(stored, like)))
+                PROFDB_TRY(profdb_listing_add(keys, stored));
+        }
+        PROFDB_TRY(err);
+    }
+    return NULL;
+}
+
+profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary, bool only_numeric,
+                              struct profdb_buffer *list)
+{
+    PROFDB_AUTO(intern) struct profdb_intern keys = {0};
+    PROFDB_TRY(gather_keys(vocabulary, only_numeric, NULL, &keys));
+    return profdb_listing_write(&keys, list);
+}
+
+profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary, const char *name,
+                                      bool *stored)
+{
+    PROFDB_AUTO(intern) struct profdb_intern alike = {0};
+    PROFDB_TRY(gather_keys(vocabulary, false, name, &alike));
+    *stored = profdb_intern_count(&alike) > 0;
+    return NULL;
+}
+
+static profdb_error *no_such_key(const struct profdb_vocabulary *vocabulary, const char *name)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_key_list(vocabulary, false, &list));
+    bool timed = profdb_run_set_poorest(vocabulary->runs)->kind == PROFDB_RUN_CALLS;
+    return profdb_error_new(
+        PROFDB_ERROR_NOT_FOUND, "no call has the attribute '%s'; %s%s%s function, file%s", name,
+        list.length ? "the keys are " : "the run has none, so the only keys are",
+        profdb_buffer_string(&list), list.length ? ", and also" : "",
+        timed ? ", library and duration" : " and library");
+}
+
+static profdb_error *resolve_attribute(const struct profdb_vocabulary *vocabulary,
+                                       struct profdb_key *key)
+{
+    const struct profdb_run *poorest = profdb_run_set_poorest(vocabulary->runs);
+    if (poorest->kind == PROFDB_RUN_GRAPH)
+        return profdb_run_lacks(poorest, "attributes");
+    PROFDB_TRY(find_holders(vocabulary, key));
+    if (!key->some_numeric && !key->some_text) {
+        const char *name = profdb_buffer_string(&key->name);
+        PROFDB_AUTO(intern) struct profdb_intern alike = {0};
+        PROFDB_TRY(gather_keys(vocabulary, false, name, &alike));
+        if (profdb_intern_count(&alike) != 1)
+            return no_such_key(vocabulary, name);
+        profdb_buffer_clear(&key->name);
+        profdb_buffer_append(&key->name, profdb_intern_text(&alike, 0));
+        PROFDB_TRY(find_holders(vocabulary, key));
+    }
+    /* A sample's labels hold for all its frames, but are listed under its last alone. */
+    if (poorest->kind == PROFDB_RUN_STACKS)
+        hold_everywhere(vocabulary, key);
+    return NULL;
+}
+
+profdb_error *profdb_key_resolve(const struct profdb_vocabulary *vocabulary,
+                                 struct profdb_text text, struct profdb_key *key)
+{
+    key->kind = PROFDB_KEY_FUNCTION;
+    while (key->kind < PROFDB_KEY_ATTRIBUTE && !profdb_text_is(text, builtin_keys[key->kind]))
+        key->kind++;
+    profdb_text_strip_prefix(&text, "$.");
+    profdb_buffer_append(&key->name, text);
+    PROFDB_TRY(profdb_buffer_check(&key->name));
+    key->holders = calloc(vocabulary->functions->all.count + 1, sizeof *key->holders);
+    if (!key->holders)
+        return profdb_error_no_memory();
+    if (key->kind == PROFDB_KEY_ATTRIBUTE)
+        return resolve_attribute(vocabulary, key);
+
+    const struct profdb_run *poorest = profdb_run_set_poorest(vocabulary->runs);
+    if (key->kind == PROFDB_KEY_DURATION && poorest->kind != PROFDB_RUN_CALLS)
+        return profdb_run_lacks(poorest, "durations");
+    hold_everywhere(vocabulary, key);
+    return NULL;
+}
+
+void profdb_key_cleanup(struct profdb_key *key)
+{
+    profdb_buffer_cleanup(&key->name);
+    free(key->holders);
+}
+
+/* Spells 1.0 as 1, and 1.50 as 1.5, where that is the very same number. */
+static void append_number(struct profdb_buffer *value, struct profdb_text json)
+{
+    int64_t integer;
+    double real;
+    if (profdb_number_integer(json, &integer) && (integer || json.length == 1)) {
+        profdb_buffer_append(value, json);
+        return;
+    }
+    if (profdb_number_scaled(json, 0, &integer)) {
+        profdb_buffer_printf(value, "%" PRId64, integer);
+        if (profdb_number_compare(profdb_buffer_text(value), json) == 0)
+            return;
+        profdb_buffer_clear(value);
+    }
+    if (profdb_number_real(json, &real)) {
+        profdb_number_append_real(value, real);
+        if (profdb_number_compare(profdb_buffer_text(value), json) == 0)
+            return;
+        profdb_buffer_clear(value);
+    }
+    profdb_buffer_append(value, json);
+}
+
+static void append_json(struct profdb_buffer *value, struct profdb_text json)
+{
+    if (json.length >= 2 && json.data[0] == '"') {
+        profdb_buffer_put(value, '"');
+        profdb_attrs_unescape(value, (struct profdb_text){json.data + 1, json.length - 2});
+    } else if (profdb_number_is_decimal(json)) {
+        append_number(value, json);
+    } else {
+        profdb_buffer_append(value, json);
+    }
+}
+
+void profdb_key_value(const struct profdb_key *key, const struct profdb_functions *functions,
+                      uint32_t function, int64_t duration, struct profdb_text attrs,
+                      struct profdb_buffer *value)
+{
+    profdb_buffer_clear(value);
+    if (key->kind == PROFDB_KEY_ATTRIBUTE) {
+        struct profdb_text json;
+        if (attrs.length && profdb_attrs_find(attrs, profdb_buffer_text(&key->name), &json))
+            append_json(value, json);
+    } else if (key->kind == PROFDB_KEY_DURATION) {
+        if (duration != PROFDB_UNKNOWN)
+            profdb_buffer_printf(value, "%" PRId64, duration);
+    } else {
+        uint32_t text = profdb_key_text(&functions->all.items[function], key->kind);
+        if (text != PROFDB_NO_TEXT) {
+            profdb_buffer_put(value, '"');
+            profdb_buffer_append(value, profdb_intern_text(&functions->texts, text));
+        }
+    }
+}

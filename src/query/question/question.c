@@ -1,0 +1,154 @@
+#include "query/question/question.h"
+
+static profdb_error *parse_list(const struct profdb_vocabulary *vocabulary, const char *option,
+                                const char *const *texts, struct profdb_selectors *list)
+{
+    for (; texts && *texts; texts++) {
+        PROFDB_TRY(PROFDB_PUSH(list, NULL));
+        PROFDB_TRY(profdb_error_at(profdb_selector_parse(vocabulary, *texts, &PROFDB_LAST(list)),
+                                   "--%s", option));
+    }
+    return NULL;
+}
+
+static profdb_error *look_up(struct profdb_question *question, const struct profdb_run_set *among)
+{
+    const struct profdb_query *query = &question->query;
+    const struct profdb_vocabulary vocabulary = {among, &question->functions};
+    PROFDB_TRY(profdb_functions_load(question->db, among, &question->functions));
+    if (query->selector)
+        PROFDB_TRY(profdb_selector_parse(&vocabulary, query->selector, &question->selector));
+    PROFDB_TRY(parse_list(&vocabulary, "under", query->under, &question->under));
+    PROFDB_TRY(parse_list(&vocabulary, "exclude", query->exclude, &question->exclude));
+    PROFDB_TRY(parse_list(&vocabulary, "hide", query->hide, &question->hide));
+    if (query->split)
+        PROFDB_TRY(profdb_key_resolve(&vocabulary, profdb_text_of(query->split), &question->split));
+    if (query->key)
+        PROFDB_TRY(profdb_key_resolve(&vocabulary, profdb_text_of(query->key), &question->key));
+    if (query->split && question->dataset.kind == PROFDB_RUN_GRAPH)
+        return profdb_run_lacks(question->dataset.runs.items, "frames to split");
+    return NULL;
+}
+
+static profdb_error *check_ranges(const struct profdb_question *question)
+{
+    if ((unsigned)question->query.by > PROFDB_BY_LIBRARY)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "`by` is not one of enum profdb_level");
+    if ((unsigned)question->query.sort > PROFDB_SORT_CALLS)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "`sort` is not one of enum profdb_sort");
+    return NULL;
+}
+
+profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
+                                   const struct profdb_run_set *among,
+                                   struct profdb_question **question)
+{
+    PROFDB_AUTO(question) struct profdb_question *made = calloc(1, sizeof *made);
+    if (!made)
+        return profdb_error_no_memory();
+    made->db = db;
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&made->query, query));
+    PROFDB_TRY(check_ranges(made));
+    PROFDB_TRY(profdb_transaction_read(db, &made->reading));
+    PROFDB_TRY(profdb_dataset_resolve(db, &made->query, &made->dataset));
+    PROFDB_TRY(profdb_cut_parse(&made->query, made->dataset.unit, &made->cut));
+    PROFDB_TRY(look_up(made, among ? among : &made->dataset.runs));
+    *question = PROFDB_MOVE(made);
+    return NULL;
+}
+
+static void free_list(struct profdb_selectors *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        profdb_selector_free(list->items[i]);
+    free(list->items);
+}
+
+void profdb_question_free(struct profdb_question *question)
+{
+    if (!question)
+        return;
+    profdb_key_cleanup(&question->key);
+    profdb_key_cleanup(&question->split);
+    free_list(&question->hide);
+    free_list(&question->exclude);
+    free_list(&question->under);
+    profdb_selector_free(question->selector);
+    profdb_functions_cleanup(&question->functions);
+    profdb_dataset_cleanup(&question->dataset);
+    profdb_transaction_cleanup(&question->reading);
+    free(question);
+}
+
+profdb_error *profdb_question_allow(const struct profdb_question *question, const char *report,
+                                    unsigned allowed)
+{
+    const struct profdb_query *query = &question->query;
+    const struct {
+        enum profdb_option option;
+        bool given;
+        const char *name;
+    } options[] = {
+        {PROFDB_OPTION_BY, query->by != PROFDB_BY_FUNCTION, "--by"},
+        {PROFDB_OPTION_SPLIT, query->split != NULL, "--split"},
+        {PROFDB_OPTION_FOLD, query->fold_recursion, "--fold-recursion"},
+        {PROFDB_OPTION_FLAT, query->flat, "--flat"},
+        {PROFDB_OPTION_KEY, query->key != NULL, "a key"},
+        {PROFDB_OPTION_BUCKETS, query->buckets != 0, "--buckets"},
+        {PROFDB_OPTION_SORT, query->sort != PROFDB_SORT_DEFAULT, "--sort"},
+        {PROFDB_OPTION_MIN, query->min != NULL, "--min"},
+        {PROFDB_OPTION_DEPTH, query->depth != 0, "--depth"},
+        {PROFDB_OPTION_LIMIT, query->limit != 0, "--limit"},
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(options); i++)
+        if (options[i].given && !(allowed & options[i].option))
+            return profdb_error_new(PROFDB_ERROR_USAGE, "%s does not apply to %s; leave it out",
+                                    options[i].name, report);
+    return NULL;
+}
+
+static bool any_per_call(const struct profdb_selectors *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->per_call)
+            return true;
+    return false;
+}
+
+bool profdb_question_rewrites_calls(const struct profdb_question *question)
+{
+    return question->dataset.windowed || any_per_call(&question->exclude) ||
+           any_per_call(&question->hide) || profdb_key_is_per_call(&question->split) ||
+           profdb_key_is_per_call(&question->key);
+}
+
+bool profdb_question_is_per_call(const struct profdb_question *question)
+{
+    return (question->selector && question->selector->per_call) || any_per_call(&question->under) ||
+           profdb_question_rewrites_calls(question);
+}
+
+profdb_error *profdb_question_notes(const struct profdb_question *question,
+                                    struct profdb_summary summary, profdb_result **result)
+{
+    const struct profdb_dataset *dataset = &question->dataset;
+    const char *notes[3];
+    size_t count = 0;
+    if (dataset->async_left_out)
+        notes[count++] = "async spans are left out; --thread async shows them";
+    if (dataset->windowed && strcmp(dataset->metric, "cpu") == 0)
+        notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
+    if (question->hid_roots)
+        notes[count++] = "the self cost of hidden frames that have no caller is left out";
+    summary.notes = notes;
+    summary.note_count = count;
+    return profdb_result_new(&summary, result);
+}
+
+profdb_error *profdb_question_result(const struct profdb_question *question,
+                                     struct profdb_summary summary, profdb_result **result)
+{
+    summary.metric = question->dataset.metric;
+    summary.unit = question->dataset.unit;
+    return profdb_question_notes(question, summary, result);
+}

@@ -1,0 +1,82 @@
+/* A query, checked and looked up in the database: where every report starts.
+ *
+ *     PROFDB_AUTO(question) struct profdb_question *question = NULL;
+ *     PROFDB_TRY(profdb_question_open(db, query, NULL, &question));
+ *     PROFDB_TRY(profdb_question_allow(question, "top", PROFDB_OPTION_BY | PROFDB_OPTION_SORT));
+ *
+ * A question keeps the file locked for reading. The strings in its `query` are the caller's, so a
+ * stream that outlives the report's call must not read them.
+ */
+#ifndef PROFDB_QUERY_QUESTION_QUESTION_H
+#define PROFDB_QUERY_QUESTION_QUESTION_H
+
+#include "query/question/dataset.h"
+#include "query/question/selector.h"
+#include "query/result.h"
+#include "query/rows/cut.h"
+
+/* An array. */
+struct profdb_selectors {
+    struct profdb_selector **items;
+    size_t count;
+    size_t capacity;
+};
+
+struct profdb_question {
+    profdb *db;
+    struct profdb_query query;
+    struct profdb_transaction reading;
+    struct profdb_dataset dataset;
+    struct profdb_functions functions;
+    struct profdb_selector *selector; /* NULL selects every call */
+    struct profdb_selectors under, exclude, hide;
+    struct profdb_key split, key; /* where the query has them */
+    struct profdb_cut cut;
+    bool hid_roots; /* a walk found cost in hidden frames that have no caller to take it */
+};
+
+/* `among` is NULL, or runs that include the query's, in all of which names and keys are looked up.
+ * So one side of a comparison may lack a function that the other has. */
+PROFDB_MUST_CHECK profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
+                                                     const struct profdb_run_set *among,
+                                                     struct profdb_question **question);
+void profdb_question_free(struct profdb_question *question);
+PROFDB_DEFINE_CLEANUP(question, struct profdb_question *, profdb_question_free)
+
+/* The options that only some reports can honour. */
+enum profdb_option {
+    PROFDB_OPTION_BY = 1 << 0,
+    PROFDB_OPTION_SPLIT = 1 << 1,
+    PROFDB_OPTION_FOLD = 1 << 2,
+    PROFDB_OPTION_FLAT = 1 << 3,
+    PROFDB_OPTION_KEY = 1 << 4,
+    PROFDB_OPTION_BUCKETS = 1 << 5,
+    PROFDB_OPTION_SORT = 1 << 6,
+    PROFDB_OPTION_MIN = 1 << 7,
+    PROFDB_OPTION_DEPTH = 1 << 8,
+    PROFDB_OPTION_LIMIT = 1 << 9,
+    PROFDB_OPTIONS_OF_FRAMES = PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTION_FOLD,
+    PROFDB_OPTIONS_OF_ROWS = PROFDB_OPTION_SORT | PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT,
+};
+
+/* Fails if the query has any of those options that is not in `allowed`. */
+PROFDB_MUST_CHECK profdb_error *profdb_question_allow(const struct profdb_question *question,
+                                                      const char *report, unsigned allowed);
+
+/* Whether anything in it depends on a call's times or attributes, and not just on its stack. */
+bool profdb_question_is_per_call(const struct profdb_question *question);
+
+/* Whether that is so of what happens to the frames of the scope, once it is selected. */
+bool profdb_question_rewrites_calls(const struct profdb_question *question);
+
+/* A result with the summary's report, total and columns, and the question's metric and notes. */
+PROFDB_MUST_CHECK profdb_error *profdb_question_result(const struct profdb_question *question,
+                                                       struct profdb_summary summary,
+                                                       profdb_result **result);
+
+/* The same without the metric, for rows that are not costs. */
+PROFDB_MUST_CHECK profdb_error *profdb_question_notes(const struct profdb_question *question,
+                                                      struct profdb_summary summary,
+                                                      profdb_result **result);
+
+#endif

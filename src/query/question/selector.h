@@ -1,0 +1,42 @@
+/* Selectors: a name, or conditions joined by `and`.
+ *
+ *     PROFDB_TRY(profdb_selector_parse(&vocabulary, "function=parse and size>1000", &selector));
+ *     if (profdb_selector_matches(selector, function, duration, attrs)) ...
+ *
+ * What depends on the function alone is decided once, at parsing.
+ */
+#ifndef PROFDB_QUERY_QUESTION_SELECTOR_H
+#define PROFDB_QUERY_QUESTION_SELECTOR_H
+
+#include "query/question/key.h"
+
+struct profdb_condition;
+
+struct profdb_selector {
+    bool *admits;           /* for each function, whether any call of it can match */
+    bool per_call;          /* there is a condition on duration or on an attribute */
+    int64_t least_duration; /* no shorter call matches */
+    PROFDB_ARRAY(struct profdb_condition) conditions; /* those on single calls */
+    struct profdb_buffer plain, terminated;           /* scratch */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_selector_parse(const struct profdb_vocabulary *vocabulary,
+                                                      const char *text,
+                                                      struct profdb_selector **selector);
+void profdb_selector_free(struct profdb_selector *selector);
+PROFDB_DEFINE_CLEANUP(selector, struct profdb_selector *, profdb_selector_free)
+
+bool profdb_selector_test_call(struct profdb_selector *selector, int64_t duration,
+                               struct profdb_text attrs);
+
+/* Matching can run out of memory: check once, after the last match. */
+static inline bool profdb_selector_matches(struct profdb_selector *selector, uint32_t function,
+                                           int64_t duration, struct profdb_text attrs)
+{
+    return selector->admits[function] &&
+           (!selector->per_call || profdb_selector_test_call(selector, duration, attrs));
+}
+
+PROFDB_MUST_CHECK profdb_error *profdb_selector_check(const struct profdb_selector *selector);
+
+#endif

@@ -1,0 +1,20 @@
+/* What the input recorded of a thread, for output that keeps threads apart. */
+#ifndef PROFDB_QUERY_QUESTION_THREADS_H
+#define PROFDB_QUERY_QUESTION_THREADS_H
+
+#include "base/buffer.h"
+
+#include <profdb/database.h>
+
+/* Each text is empty where it was not recorded. */
+struct profdb_thread_description {
+    struct profdb_buffer pid, tid, name, process;
+    int64_t lane; /* 0 for the thread itself */
+};
+
+/* Replaces the description, which starts zeroed, with that of a row of table `thread`. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_thread_describe(profdb *db, int64_t thread, struct profdb_thread_description *description);
+void profdb_thread_description_cleanup(struct profdb_thread_description *description);
+
+#endif

@@ -1,0 +1,57 @@
+/* The `runs` report: what a database holds. */
+#include "query/question/run_set.h"
+#include "query/rows/sql_row.h"
+#include "sql/runs/list.sql.h"
+
+#include <profdb/inspect.h>
+
+/* As in the query, whose last JSON_COLUMNS hold JSON. */
+static const struct profdb_column columns[] = {
+    {"id", PROFDB_MEASURE_NONE},       {"name", PROFDB_MEASURE_NONE},
+    {"kind", PROFDB_MEASURE_NONE},     {"imported", PROFDB_MEASURE_NONE},
+    {"calls", PROFDB_MEASURE_COUNT},   {"duration", PROFDB_MEASURE_TIME},
+    {"threads", PROFDB_MEASURE_COUNT}, {"metrics", PROFDB_MEASURE_NONE},
+    {"unit", PROFDB_MEASURE_NONE},     {"total", PROFDB_MEASURE_COST},
+    {"repairs", PROFDB_MEASURE_COUNT}, {"labels", PROFDB_MEASURE_NONE},
+    {"sources", PROFDB_MEASURE_NONE},
+};
+
+enum {
+    JSON_COLUMNS = 2
+};
+
+static profdb_error *append_runs(profdb *db, sqlite3_stmt *stmt, int64_t run, profdb_result *result)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer texts = {0};
+    struct profdb_value values[PROFDB_COUNT(columns)];
+    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
+    profdb_error *err;
+    while (profdb_sql_row(db, stmt, &err)) {
+        PROFDB_TRY(profdb_sql_row_values(stmt, &texts, values));
+        for (size_t i = PROFDB_COUNT(columns) - JSON_COLUMNS; i < PROFDB_COUNT(columns); i++)
+            values[i] = profdb_value_json(values[i].text);
+        PROFDB_TRY(profdb_result_append(result, values));
+    }
+    return err;
+}
+
+profdb_error *profdb_report_runs(profdb *db, const char *run, profdb_result **result)
+{
+    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
+    PROFDB_AUTO(array) struct profdb_run_set runs = {0};
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_AUTO(result) profdb_result *made = NULL;
+    struct profdb_summary summary = {.report = "runs",
+                                     .total = PROFDB_UNKNOWN,
+                                     .columns = columns,
+                                     .column_count = PROFDB_COUNT(columns)};
+    PROFDB_TRY(profdb_transaction_read(db, &reading));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_list, &stmt));
+    PROFDB_TRY(profdb_result_new(&summary, &made));
+    PROFDB_TRY(run ? profdb_run_set_resolve(db, run, &runs)
+                   : append_runs(db, stmt, PROFDB_UNKNOWN, made));
+    for (size_t i = 0; i < runs.count; i++)
+        PROFDB_TRY(append_runs(db, stmt, runs.items[i].id, made));
+    *result = PROFDB_MOVE(made);
+    return NULL;
+}

@@ -1,0 +1,133 @@
+#include "query/rewrite/labels.h"
+
+enum {
+    MAX_SPLITS = 200000,        /* pairs of a function and a value */
+    MAX_SPLIT_BYTES = 16 << 20, /* of those values */
+};
+
+void profdb_labels_cleanup(struct profdb_labels *labels)
+{
+    profdb_intern_cleanup(&labels->splits);
+    profdb_buffer_cleanup(&labels->value);
+    profdb_buffer_cleanup(&labels->text);
+}
+
+static bool by_function(const struct profdb_labels *labels)
+{
+    return labels->question->query.by == PROFDB_BY_FUNCTION;
+}
+
+static uint32_t plain_count(const struct profdb_labels *labels)
+{
+    const struct profdb_functions *functions = &labels->question->functions;
+    return (uint32_t)(by_function(labels) ? functions->all.count
+                                          : profdb_intern_count(&functions->texts));
+}
+
+size_t profdb_labels_count(const struct profdb_labels *labels)
+{
+    return plain_count(labels) + profdb_intern_count(&labels->splits);
+}
+
+profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t function, int64_t duration,
+                                  struct profdb_text attrs, uint32_t *label)
+{
+    const struct profdb_question *question = labels->question;
+    *label = profdb_labels_plain(labels, function);
+    profdb_key_value(&question->split, &question->functions, function, duration, attrs,
+                     &labels->value);
+    PROFDB_TRY(profdb_buffer_check(&labels->value));
+    if (!labels->value.length)
+        return NULL;
+
+    profdb_buffer_clear(&labels->text);
+    profdb_buffer_write(&labels->text, label, sizeof *label);
+    profdb_buffer_append(&labels->text, profdb_key_plain(profdb_buffer_text(&labels->value)));
+    PROFDB_TRY(profdb_buffer_check(&labels->text));
+    PROFDB_TRY(profdb_intern_add(&labels->splits, profdb_buffer_text(&labels->text), label));
+    if (*label >= MAX_SPLITS || labels->splits.bytes.length > MAX_SPLIT_BYTES)
+        return profdb_error_new(PROFDB_ERROR_LIMIT,
+                                "'%s' has too many values to split by (the limit is %d, or %d MB); "
+                                "narrow the selection, or use breakdown",
+                                profdb_buffer_string(&question->split.name), MAX_SPLITS,
+                                MAX_SPLIT_BYTES >> 20);
+    *label += plain_count(labels);
+    return NULL;
+}
+
+struct parts {
+    struct profdb_function_entry entry; /* for a group, only `name` is set */
+    struct profdb_text value;           /* its data is NULL unless the label is split */
+};
+
+static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
+{
+    struct parts parts = {0};
+    if (label >= plain_count(labels)) {
+        struct profdb_text key = profdb_intern_text(&labels->splits, label - plain_count(labels));
+        memcpy(&label, key.data, sizeof label);
+        parts.value = (struct profdb_text){key.data + sizeof label, key.length - sizeof label};
+    }
+    if (by_function(labels))
+        parts.entry = labels->question->functions.all.items[label];
+    else
+        parts.entry.name = label;
+    return parts;
+}
+
+static int compare_texts(const struct profdb_labels *labels, uint32_t a, uint32_t b)
+{
+    const struct profdb_intern *texts = &labels->question->functions.texts;
+    return a == b ? 0
+                  : profdb_text_compare(profdb_intern_text(texts, a), profdb_intern_text(texts, b));
+}
+
+int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32_t b)
+{
+    struct parts left = parts_of(labels, a), right = parts_of(labels, b);
+    int order = compare_texts(labels, left.entry.name, right.entry.name);
+    if (!order)
+        order = profdb_text_compare(left.value, right.value);
+    if (!order)
+        order = compare_texts(labels, left.entry.file, right.entry.file);
+    if (!order)
+        order = (left.entry.line > right.entry.line) - (left.entry.line < right.entry.line);
+    if (!order)
+        order = compare_texts(labels, left.entry.library, right.entry.library);
+    return order ? order : (a > b) - (a < b);
+}
+
+size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns)
+{
+    static const char *const names[PROFDB_LABEL_COLUMNS] = {"name", "file", "line", "library"};
+    size_t count = by_function(labels) ? PROFDB_LABEL_COLUMNS : 1;
+    for (size_t i = 0; i < count; i++)
+        columns[i] = (struct profdb_column){names[i], PROFDB_MEASURE_NONE};
+    return count;
+}
+
+profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
+                                   struct profdb_value *values)
+{
+    const struct profdb_functions *functions = &labels->question->functions;
+    struct parts parts = parts_of(labels, label);
+    const char *name = profdb_functions_text(functions, parts.entry.name);
+    if (!name)
+        name = "(unknown)";
+    if (parts.value.data) {
+        profdb_buffer_clear(&labels->text);
+        profdb_buffer_printf(&labels->text, "%s[%s=", name,
+                             profdb_buffer_string(&labels->question->split.name));
+        profdb_buffer_append_utf8(&labels->text, parts.value);
+        profdb_buffer_put(&labels->text, ']');
+        PROFDB_TRY(profdb_buffer_check(&labels->text));
+        name = labels->text.data;
+    }
+    values[0] = profdb_value_text(name);
+    if (by_function(labels)) {
+        values[1] = profdb_value_text(profdb_functions_text(functions, parts.entry.file));
+        values[2] = profdb_value_integer(parts.entry.line);
+        values[3] = profdb_value_text(profdb_functions_text(functions, parts.entry.library));
+    }
+    return NULL;
+}

@@ -1,0 +1,49 @@
+/* Labels: what a row of a profile stands for. That is a function, file or library, and under
+ * `split` one value of a key. They are numbered from 0, and not every number is in use.
+ */
+#ifndef PROFDB_QUERY_REWRITE_LABELS_H
+#define PROFDB_QUERY_REWRITE_LABELS_H
+
+#include "query/question/question.h"
+
+enum {
+    PROFDB_LABEL_COLUMNS = 4 /* at most */
+};
+
+/* Set `question`, and zero the rest. */
+struct profdb_labels {
+    const struct profdb_question *question;
+    struct profdb_intern splits; /* a plain label's bytes, then the value */
+    struct profdb_buffer value, text;
+};
+
+void profdb_labels_cleanup(struct profdb_labels *labels);
+
+size_t profdb_labels_count(const struct profdb_labels *labels);
+
+/* A function's label, where nothing is split. At function level it is the function's index. */
+static inline uint32_t profdb_labels_plain(const struct profdb_labels *labels, uint32_t function)
+{
+    const struct profdb_question *question = labels->question;
+    if (question->query.by == PROFDB_BY_FUNCTION)
+        return function;
+    const struct profdb_function_entry *entry = &question->functions.all.items[function];
+    return question->query.by == PROFDB_BY_FILE ? entry->file : entry->library;
+}
+
+/* A frame's label under the question's `split`. */
+PROFDB_MUST_CHECK profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t function,
+                                                    int64_t duration, struct profdb_text attrs,
+                                                    uint32_t *label);
+
+/* Orders by name, then by whatever else tells labels apart. */
+int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32_t b);
+
+/* Writes `name`, and at function level `file`, `line` and `library`. Says how many that is. */
+size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns);
+
+/* Writes the values of those columns, which last until the next call. */
+PROFDB_MUST_CHECK profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
+                                                     struct profdb_value *values);
+
+#endif

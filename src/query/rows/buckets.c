@@ -1,0 +1,218 @@
+#include "query/rows/buckets.h"
+
+#include "query/rewrite/walk.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    MAX_BUCKETS = 10000,
+    WIDEST_EXPONENT = 300, /* keeps every bound within a double */
+    BOUND_DIGITS = 13,     /* so that a double holds a bound exactly */
+};
+
+struct survey {
+    struct profdb_buffer least, most;
+    double low, high; /* the same, roughly */
+    double least_positive;
+    double sum, count;
+    bool fractions;
+};
+
+/* `digits` times ten to the `exponent`. */
+struct bound {
+    int64_t digits;
+    int exponent;
+};
+
+static void profdb_survey_cleanup(struct survey *survey)
+{
+    profdb_buffer_cleanup(&survey->least);
+    profdb_buffer_cleanup(&survey->most);
+}
+
+static bool read_number(struct profdb_text value, double *number)
+{
+    int64_t integer;
+    if (!profdb_number_integer(value, &integer))
+        return profdb_number_real(value, number) && fabs(*number) < pow(10, WIDEST_EXPONENT);
+    *number = (double)integer;
+    return true;
+}
+
+static void replace(struct profdb_buffer *buffer, struct profdb_text text)
+{
+    profdb_buffer_clear(buffer);
+    profdb_buffer_append(buffer, text);
+}
+
+static void note_value(struct survey *survey, struct profdb_text value)
+{
+    double number;
+    if (!read_number(value, &number))
+        return;
+    bool first = survey->count == 0;
+    if (first || profdb_number_compare(value, profdb_buffer_text(&survey->least)) < 0) {
+        replace(&survey->least, value);
+        survey->low = number;
+    }
+    if (first || profdb_number_compare(value, profdb_buffer_text(&survey->most)) > 0) {
+        replace(&survey->most, value);
+        survey->high = number;
+    }
+    if (number > 0 && number < survey->least_positive)
+        survey->least_positive = number;
+    survey->fractions |= number != floor(number);
+    survey->sum += number;
+    survey->count++;
+}
+
+static profdb_error *survey_values(struct profdb_question *question, struct survey *survey)
+{
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer value = {0};
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
+    const struct profdb_step *step;
+    profdb_error *err;
+    while (profdb_walk_next(walk, &step, &err)) {
+        if (step->visit) {
+            profdb_key_value(&question->key, &question->functions, step->function,
+                             step->visit->full_duration, step->visit->attrs, &value);
+            note_value(survey, profdb_key_plain(profdb_buffer_text(&value)));
+        }
+    }
+    PROFDB_TRY(err);
+    PROFDB_TRY(profdb_buffer_check(&value));
+    PROFDB_TRY(profdb_buffer_check(&survey->least));
+    return profdb_buffer_check(&survey->most);
+}
+
+struct spelling {
+    char text[40];
+};
+
+static struct profdb_text spell(struct bound bound, struct spelling *spelling)
+{
+    snprintf(spelling->text, sizeof spelling->text, "%" PRId64 "e%d", bound.digits, bound.exponent);
+    return profdb_text_of(spelling->text);
+}
+
+static bool is_above(struct bound bound, const struct profdb_buffer *value)
+{
+    struct spelling spelling;
+    return profdb_number_compare(spell(bound, &spelling), profdb_buffer_text(value)) > 0;
+}
+
+static profdb_error *add_bound(struct profdb_intern *bounds, struct bound bound)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
+    struct spelling spelling;
+    double number = 0;
+    uint32_t id;
+    profdb_number_real(spell(bound, &spelling), &number);
+    profdb_number_append_real(&text, number);
+    PROFDB_TRY(profdb_buffer_check(&text));
+    return profdb_intern_add(bounds, profdb_buffer_text(&text), &id);
+}
+
+static int exponent_of(double number)
+{
+    return number > pow(10, -WIDEST_EXPONENT) ? (int)floor(log10(number)) : -WIDEST_EXPONENT;
+}
+
+/* How many steps make the greatest multiple of `step` that is not above a value. */
+static int64_t steps_to(struct bound step, const struct profdb_buffer *value, double roughly)
+{
+    int64_t steps = (int64_t)floor(roughly / pow(10, step.exponent) / (double)step.digits) + 1;
+    while (is_above((struct bound){steps * step.digits, step.exponent}, value))
+        steps--;
+    return steps;
+}
+
+static struct bound next_round(struct bound bound)
+{
+    if (bound.digits == 5)
+        return (struct bound){1, bound.exponent + 1};
+    return (struct bound){bound.digits == 1 ? 2 : 5, bound.exponent};
+}
+
+static profdb_error *choose_even(const struct survey *survey, int64_t most,
+                                 struct profdb_intern *bounds)
+{
+    double size = fmax(fabs(survey->low), fabs(survey->high)), span = survey->high - survey->low;
+    double finest = span > 0 ? span / (double)most : survey->fractions ? size / 10 : 1;
+    finest = fmax(finest, fmax(size / pow(10, BOUND_DIGITS), survey->fractions ? 0 : 1));
+    struct bound step = {1, exponent_of(finest)};
+    int64_t first, end;
+    /* Zero is always a bound, so values of both signs take two steps however long those are. */
+    for (;; step = next_round(step)) {
+        first = steps_to(step, &survey->least, survey->low);
+        end = steps_to(step, &survey->most, survey->high) + 1;
+        if (end - first <= (most > 1 ? most : 2))
+            break;
+    }
+    for (int64_t steps = first; steps <= end; steps += most > 1 ? 1 : end - first)
+        PROFDB_TRY(add_bound(bounds, (struct bound){steps * step.digits, step.exponent}));
+    return NULL;
+}
+
+/* Takes every `stride`-th of the bounds 1, 2, 5, 10...; a stride of 3 gives powers of ten. */
+static profdb_error *try_widening(const struct survey *survey, int stride,
+                                  struct profdb_intern *bounds)
+{
+    struct bound bound = {1, exponent_of(survey->least_positive)};
+    while (stride == 1 && !is_above(next_round(bound), &survey->least))
+        bound = next_round(bound);
+    if (is_above(bound, &survey->least))
+        PROFDB_TRY(add_bound(bounds, (struct bound){0}));
+    for (;;) {
+        PROFDB_TRY(add_bound(bounds, bound));
+        if (is_above(bound, &survey->most))
+            return NULL;
+        for (int i = 0; i < stride; i++)
+            bound = next_round(bound);
+    }
+}
+
+static bool is_skewed(const struct survey *survey)
+{
+    return !is_above((struct bound){0}, &survey->least) &&
+           survey->high >= 100 * survey->least_positive &&
+           survey->sum / survey->count < survey->high / 10;
+}
+
+profdb_error *profdb_buckets_choose(struct profdb_question *question, struct profdb_intern *bounds)
+{
+    static const int strides[] = {1, 3, 6, 9};
+    int64_t most = question->query.buckets;
+    if (most < 0 || most > MAX_BUCKETS)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "--buckets must be from 1 to %d", MAX_BUCKETS);
+    PROFDB_AUTO(survey) struct survey survey = {.least_positive = INFINITY};
+    PROFDB_TRY(survey_values(question, &survey));
+    if (survey.count == 0)
+        return NULL;
+    for (size_t i = 0; is_skewed(&survey) && i < PROFDB_COUNT(strides); i++) {
+        PROFDB_TRY(try_widening(&survey, strides[i], bounds));
+        if (profdb_intern_count(bounds) <= (size_t)most + 1)
+            return NULL;
+        profdb_intern_cleanup(bounds);
+    }
+    return choose_even(&survey, most, bounds);
+}
+
+uint32_t profdb_buckets_find(const struct profdb_intern *bounds, struct profdb_text value)
+{
+    double number;
+    if (profdb_intern_count(bounds) < 2 || !read_number(value, &number))
+        return PROFDB_NONE;
+    uint32_t low = 0, high = (uint32_t)profdb_intern_count(bounds) - 1;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (profdb_number_compare(value, profdb_intern_text(bounds, middle)) < 0)
+            high = middle;
+        else
+            low = middle;
+    }
+    return low;
+}

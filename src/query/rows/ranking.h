@@ -1,0 +1,60 @@
+/* Rows of numbers and one text, sorted in flat memory.
+ *
+ *     PROFDB_TRY(profdb_ranking_add(&ranking, (struct profdb_standing){total, id}, &row));
+ *     PROFDB_TRY(profdb_ranking_sort(&ranking));
+ *     while (profdb_ranking_next(&ranking, &row, &err)) ...
+ *
+ * Rows come back by falling score, then rising tie, then order of arrival.
+ */
+#ifndef PROFDB_QUERY_ROWS_RANKING_H
+#define PROFDB_QUERY_ROWS_RANKING_H
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "base/spool.h"
+
+struct profdb_packed {
+    int64_t *numbers;
+    size_t count;
+    struct profdb_text text;
+};
+
+/* Replaces the buffer's bytes with the row's. */
+PROFDB_MUST_CHECK profdb_error *profdb_pack(const struct profdb_packed *row,
+                                            struct profdb_buffer *bytes);
+
+/* Fills the row's `count` numbers, and points its text into the bytes. */
+void profdb_unpack(struct profdb_text bytes, struct profdb_packed *row);
+
+struct profdb_standing {
+    int64_t score;
+    int64_t tie;
+};
+
+static inline bool profdb_standing_beats(struct profdb_standing a, struct profdb_standing b)
+{
+    return a.score != b.score ? a.score > b.score : a.tie < b.tie;
+}
+
+/* Set `folder` and `limit`, and zero the rest. */
+struct profdb_ranking {
+    const char *folder;
+    int64_t limit; /* rows that would come after this many may be dropped */
+    struct profdb_spool *spool;
+    PROFDB_ARRAY(struct profdb_standing) leaders; /* a heap, with the worst of them first */
+    struct profdb_buffer bytes;
+};
+
+void profdb_ranking_cleanup(struct profdb_ranking *ranking);
+
+PROFDB_MUST_CHECK profdb_error *profdb_ranking_add(struct profdb_ranking *ranking,
+                                                   struct profdb_standing standing,
+                                                   const struct profdb_packed *row);
+
+PROFDB_MUST_CHECK profdb_error *profdb_ranking_sort(struct profdb_ranking *ranking);
+
+/* Says whether there is a row. Its text is followed by a NUL, and lasts until the next call. */
+bool profdb_ranking_next(struct profdb_ranking *ranking, struct profdb_packed *row,
+                         profdb_error **error);
+
+#endif

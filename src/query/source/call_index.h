@@ -1,0 +1,33 @@
+/* Finding the calls of some functions in table `_call_index`, a block at a time. */
+#ifndef PROFDB_QUERY_SOURCE_CALL_INDEX_H
+#define PROFDB_QUERY_SOURCE_CALL_INDEX_H
+
+#include "query/question/functions.h"
+#include "query/source/cursor.h"
+
+struct profdb_call_index {
+    const struct profdb_functions *functions;
+    const bool *sought;
+    PROFDB_ARRAY(int64_t) ids; /* of the sought functions */
+    sqlite3_stmt *entries;
+    int64_t block;
+    uint64_t marks[(1 << PROFDB_BLOCK_BITS) / 64]; /* a bit for each call in `block` */
+    struct profdb_cursor calls;                    /* over the rows of those calls */
+    struct profdb_buffer list;                     /* their offsets, as JSON */
+};
+
+/* Fills a zeroed index. `sought` has a flag for each function, and is borrowed. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_index_open(struct profdb_call_index *index,
+                                                       const struct profdb_functions *functions,
+                                                       const bool *sought);
+void profdb_call_index_cleanup(struct profdb_call_index *index);
+
+/* Advances `*id` to the first sought call from there on, or else past `last`. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_index_seek(struct profdb_call_index *index, int64_t *id,
+                                                       int64_t last);
+
+/* Moves `calls` to the call that the last seek gave. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_index_fetch(struct profdb_call_index *index,
+                                                        int64_t id);
+
+#endif

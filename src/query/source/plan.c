@@ -1,0 +1,115 @@
+#include "query/source/plan.h"
+
+#include "query/rewrite/walk.h"
+#include "query/source/call.h"
+
+#include <inttypes.h>
+
+static void include(const struct profdb_question *question, bool *set, const bool *members)
+{
+    for (size_t i = 0; members && i < question->functions.all.count; i++)
+        set[i] |= members[i];
+}
+
+/* A selector that asks only about functions can be tried on a frame that comes from a path. */
+static void include_selectors(const struct profdb_question *question, bool *set,
+                              const struct profdb_selectors *list, bool even_by_function)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (even_by_function || list->items[i]->per_call)
+            include(question, set, list->items[i]->admits);
+}
+
+static const bool *unless_full(const struct profdb_question *question, const bool *set)
+{
+    for (size_t i = 0; i < question->functions.all.count; i++)
+        if (!set[i])
+            return set;
+    return NULL;
+}
+
+static const bool *choose_sought(const struct profdb_question *question, unsigned flags,
+                                 struct profdb_plan *plan)
+{
+    if (!question->selector && !question->under.count)
+        return NULL;
+    if (question->selector)
+        include(question, plan->sought, question->selector->admits);
+    include_selectors(question, plan->sought, &question->under, !question->selector);
+    include_selectors(question, plan->sought, &question->exclude, plan->by_duration);
+    include_selectors(question, plan->sought, &question->hide, plan->by_duration);
+    if (flags & PROFDB_WALK_ABOVE && profdb_key_is_per_call(&question->split))
+        include(question, plan->sought, question->split.holders);
+    return unless_full(question, plan->sought);
+}
+
+static const bool *choose_detailed(const struct profdb_question *question, unsigned flags,
+                                   struct profdb_plan *plan)
+{
+    bool shown = flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS);
+    if (plan->by_duration || (shown && (flags & PROFDB_WALK_BENEATH || !question->selector)))
+        return NULL;
+    if (question->selector && (shown || question->selector->per_call))
+        include(question, plan->detailed, question->selector->admits);
+    include_selectors(question, plan->detailed, &question->under, false);
+    include_selectors(question, plan->detailed, &question->exclude, false);
+    include_selectors(question, plan->detailed, &question->hide, false);
+    if (profdb_key_is_per_call(&question->split))
+        include(question, plan->detailed, question->split.holders);
+    return unless_full(question, plan->detailed);
+}
+
+static profdb_error *plan_calls(const struct profdb_question *question, unsigned flags,
+                                struct profdb_plan *plan)
+{
+    plan->sought = calloc(question->functions.all.count + 1, sizeof *plan->sought);
+    plan->detailed = calloc(question->functions.all.count + 1, sizeof *plan->detailed);
+    if (!plan->sought || !plan->detailed)
+        return profdb_error_no_memory();
+    /* A call may have no CPU time of its own while those beneath it do, so that is added up. */
+    plan->by_duration = question->selector && !(flags & PROFDB_WALK_BENEATH) &&
+                        !profdb_dataset_is_cpu(&question->dataset);
+    struct profdb_call_plan reading = {
+        .sought = choose_sought(question, flags, plan),
+        .detailed = choose_detailed(question, flags, plan),
+        .with_callers = !plan->by_duration || flags & PROFDB_WALK_ABOVE || question->under.count ||
+                        question->exclude.count || question->hide.count,
+        .digested = flags == PROFDB_WALK_BENEATH && !profdb_question_rewrites_calls(question),
+    };
+    return profdb_source_calls(question, &reading, &plan->source);
+}
+
+static profdb_error *plan_samples(const struct profdb_question *question, struct profdb_plan *plan)
+{
+    const struct profdb_run_set *runs = &question->dataset.runs;
+    for (size_t i = 0; i < runs->count; i++)
+        if (runs->items[i].kind == PROFDB_RUN_CALLS)
+            return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                    "the attributes of calls in run %" PRId64 " cannot merge with "
+                                    "the labels of stacks in run %" PRId64 "; choose runs of one "
+                                    "kind",
+                                    runs->items[i].id, profdb_run_set_poorest(runs)->id);
+    return profdb_source_samples(question, &plan->source);
+}
+
+profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned flags,
+                               struct profdb_plan *plan)
+{
+    const struct profdb_run *poorest = profdb_run_set_poorest(&question->dataset.runs);
+    if (flags & PROFDB_WALK_CALLS && poorest->kind != PROFDB_RUN_CALLS)
+        return profdb_run_lacks(poorest, "single calls");
+    if (poorest->kind == PROFDB_RUN_GRAPH)
+        return profdb_run_lacks(poorest, flags & PROFDB_WALK_ATTRS ? "attributes" : "whole stacks");
+    if (!(flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS)) &&
+        !profdb_question_is_per_call(question))
+        return profdb_source_paths(question, &plan->source);
+    return poorest->kind == PROFDB_RUN_CALLS ? plan_calls(question, flags, plan)
+                                             : plan_samples(question, plan);
+}
+
+void profdb_plan_cleanup(struct profdb_plan *plan)
+{
+    profdb_source_cleanup(&plan->source);
+    free(plan->sought);
+    free(plan->detailed);
+}

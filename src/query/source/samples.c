@@ -1,0 +1,139 @@
+/* The source that gives each row of table `cost` as a stack of frames with its attributes. */
+#include "base/attrs.h"
+#include "query/source/path_table.h"
+#include "query/source/source.h"
+#include "sql/query/samples.sql.h"
+
+struct sample_source {
+    struct profdb_frame_source base;
+    const struct profdb_question *question;
+    sqlite3_stmt *rows;
+    size_t lanes_begun;
+    struct profdb_path_table paths;
+    struct profdb_lineage lineage;
+    struct profdb_buffer labels, frame_attrs;  /* of the current row */
+    PROFDB_ARRAY(struct profdb_text) by_depth; /* the members of `frame_attrs` */
+    struct profdb_buffer merged;
+    struct profdb_visit visit;
+};
+
+static profdb_error *next_row(struct sample_source *source, bool *found)
+{
+    profdb *db = source->question->db;
+    const struct profdb_dataset *dataset = &source->question->dataset;
+    profdb_error *err = NULL;
+    while (!(*found = source->lanes_begun && profdb_sql_row(db, source->rows, &err))) {
+        if (err || source->lanes_begun == dataset->lanes.count)
+            break;
+        const struct profdb_lane *lane = &dataset->lanes.items[source->lanes_begun++];
+        PROFDB_TRY(PROFDB_BIND(db, source->rows, profdb_sql_integer(lane->run->id),
+                               profdb_sql_integer(lane->run->metric),
+                               profdb_sql_integer(lane->id)));
+    }
+    return err;
+}
+
+/* Copies a column, and says whether it differs from the last row's. */
+static bool update(struct profdb_buffer *kept, sqlite3_stmt *row, int column)
+{
+    struct profdb_text text = profdb_sql_column_text(row, column);
+    if (profdb_text_is(text, "{}"))
+        text.length = 0;
+    if (profdb_text_equal(text, profdb_buffer_text(kept)))
+        return false;
+    profdb_buffer_clear(kept);
+    profdb_buffer_append(kept, text);
+    return true;
+}
+
+static profdb_error *index_frame_attrs(struct sample_source *source, uint32_t innermost)
+{
+    struct profdb_text rest = profdb_buffer_text(&source->frame_attrs), key, value;
+    source->by_depth.count = 0;
+    while (rest.length && profdb_attrs_next(&rest, &key, &value)) {
+        int64_t depth;
+        if (profdb_number_integer(key, &depth) && depth >= 0 && depth <= innermost) {
+            PROFDB_TRY(PROFDB_EXTEND(&source->by_depth, (size_t)depth + 1));
+            source->by_depth.items[depth] = value;
+        }
+    }
+    return NULL;
+}
+
+/* Frames stay open from one row to the next only while their attributes are the same. */
+static profdb_error *begin_stack(struct sample_source *source)
+{
+    uint32_t path;
+    PROFDB_TRY(
+        profdb_path_table_find(&source->paths, sqlite3_column_int64(source->rows, 0), &path));
+    bool labels_changed = update(&source->labels, source->rows, 3);
+    if (update(&source->frame_attrs, source->rows, 4) || labels_changed)
+        profdb_lineage_close(&source->lineage, 0);
+    PROFDB_TRY(profdb_buffer_check(&source->labels));
+    PROFDB_TRY(profdb_buffer_check(&source->frame_attrs));
+    PROFDB_TRY(index_frame_attrs(source, source->paths.all.items[path].depth));
+    return profdb_lineage_aim(&source->lineage, &source->paths, path);
+}
+
+static profdb_error *set_attrs(struct sample_source *source, struct profdb_visit *visit)
+{
+    visit->attrs = profdb_buffer_text(&source->labels);
+    if (visit->depth >= source->by_depth.count || !source->by_depth.items[visit->depth].length)
+        return NULL;
+    profdb_buffer_clear(&source->merged);
+    profdb_buffer_append(&source->merged, visit->attrs);
+    profdb_attrs_merge(&source->merged, source->by_depth.items[visit->depth]);
+    visit->attrs = profdb_buffer_text(&source->merged);
+    return profdb_buffer_check(&source->merged);
+}
+
+static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,
+                                const struct profdb_visit **visit)
+{
+    (void)descent;
+    struct sample_source *source = (struct sample_source *)base;
+    *visit = NULL;
+    if (!source->lineage.ahead.count) {
+        bool found;
+        PROFDB_TRY(next_row(source, &found));
+        if (!found)
+            return NULL;
+        PROFDB_TRY(begin_stack(source));
+    }
+    const struct profdb_path_entry *path = profdb_lineage_advance(&source->lineage, &source->paths);
+    profdb_visit_reset(&source->visit, path->depth, path->function);
+    if (!source->lineage.ahead.count) {
+        source->visit.calls = profdb_sql_column_integer(source->rows, 1);
+        source->visit.self = profdb_sql_column_integer(source->rows, 2);
+    }
+    *visit = &source->visit;
+    return set_attrs(source, &source->visit);
+}
+
+static void free_source(struct profdb_frame_source *base)
+{
+    struct sample_source *source = (struct sample_source *)base;
+    sqlite3_finalize(source->rows);
+    profdb_path_table_cleanup(&source->paths);
+    profdb_lineage_cleanup(&source->lineage);
+    profdb_buffer_cleanup(&source->labels);
+    profdb_buffer_cleanup(&source->frame_attrs);
+    free(source->by_depth.items);
+    profdb_buffer_cleanup(&source->merged);
+    free(source);
+}
+
+profdb_error *profdb_source_samples(const struct profdb_question *question,
+                                    struct profdb_frame_source **source)
+{
+    struct sample_source *made = malloc(sizeof *made);
+    if (!made)
+        return profdb_error_no_memory();
+    *made = (struct sample_source){.base = {next_frame, free_source},
+                                   .question = question,
+                                   .paths.functions = &question->functions};
+    PROFDB_AUTO(source) struct profdb_frame_source *base = &made->base;
+    PROFDB_TRY(profdb_sql_prepare(question->db, profdb_sql_query_samples, &made->rows));
+    *source = PROFDB_MOVE(base);
+    return NULL;
+}

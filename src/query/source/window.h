@@ -1,0 +1,29 @@
+/* The calls of one lane that a window of time touches.
+ *
+ * In pre-order, starts never fall. So the calls that start in the window are one range of ids, and
+ * those that were under way at its start are among the callers of the call before that range.
+ */
+#ifndef PROFDB_QUERY_SOURCE_WINDOW_H
+#define PROFDB_QUERY_SOURCE_WINDOW_H
+
+#include "query/source/call.h"
+
+/* Set `dataset` and `calls`, and zero the rest. */
+struct profdb_window {
+    const struct profdb_dataset *dataset;
+    struct profdb_cursor calls;
+    const struct profdb_lane *lane;
+    int64_t first, last;             /* the calls that start in it */
+    PROFDB_ARRAY(int64_t) under_way; /* those still to be taken, innermost first */
+};
+
+void profdb_window_cleanup(struct profdb_window *window);
+
+PROFDB_MUST_CHECK profdb_error *profdb_window_place(struct profdb_window *window,
+                                                    const struct profdb_lane *lane);
+
+/* Cuts a call's times and costs to the window. If it is one of those under way, take it first. */
+PROFDB_MUST_CHECK profdb_error *profdb_window_clip(struct profdb_window *window,
+                                                   struct profdb_call *call);
+
+#endif

@@ -1,0 +1,60 @@
+/* Checking a file for damage. What SQL can state in flat memory is in sql/check; the calls
+ * themselves are walked by check_calls.c. */
+#include "store/maintenance/maintenance.h"
+
+#include "sql/check/file.sql.h"
+#include "sql/check/run.sql.h"
+#include "sql/check/runs.sql.h"
+#include "sql/check/total.sql.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+profdb_error *profdb_check_fault(const profdb *db, int64_t run, const char *format, ...)
+{
+    char what[512];
+    int length = run == PROFDB_UNKNOWN ? 0 : snprintf(what, sizeof what, "run %" PRId64 ": ", run);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what + length, sizeof what - (size_t)length, format, arguments);
+    va_end(arguments);
+    return profdb_database_damaged(db, what);
+}
+
+struct checking {
+    struct profdb_task task;
+    int64_t run; /* PROFDB_UNKNOWN while the file as a whole is checked */
+};
+
+static profdb_error *expect_no_row(profdb *db, sqlite3_stmt *stmt, void *context)
+{
+    struct checking *checking = context;
+    profdb_error *err;
+    if (!profdb_sql_row(db, stmt, &err))
+        return err ? err : profdb_task_advance(&checking->task, 0);
+    struct profdb_text fault = profdb_sql_column_text(stmt, 0);
+    return profdb_check_fault(db, checking->run, "%.*s", (int)fault.length,
+                              fault.data ? fault.data : "");
+}
+
+profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *options)
+{
+    struct checking checking = {.run = PROFDB_UNKNOWN};
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&checking.task.options, options));
+
+    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
+    PROFDB_TRY(profdb_transaction_read(db, &reading));
+    PROFDB_TRY(profdb_script_run(db, profdb_sql_check_file, 0, expect_no_row, &checking));
+    PROFDB_TRY(profdb_sql_number(db, profdb_sql_check_total, &checking.task.total));
+
+    PROFDB_AUTO(stmt) sqlite3_stmt *runs = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_runs, &runs));
+    profdb_error *err;
+    while (profdb_sql_row(db, runs, &err)) {
+        int64_t run = checking.run = sqlite3_column_int64(runs, 0);
+        if (sqlite3_column_int(runs, 1))
+            PROFDB_TRY(profdb_check_calls(db, run, &checking.task));
+        PROFDB_TRY(profdb_script_run(db, profdb_sql_check_run, run, expect_no_row, &checking));
+    }
+    return err;
+}

@@ -1,0 +1,19 @@
+/* Copying in the runs of other .pdb files, so that shards and CI machines can be gathered.
+ *
+ *     PROFDB_TRY(profdb_copy_runs(db, (const char *[]){"a.pdb", "b.pdb", NULL}, options, &run));
+ *
+ * Each file is only read, and is checked first, so its damage cannot spread. Runs get new ids and
+ * keep everything else, but for the options' `name`, which replaces theirs, and `labels`, which are
+ * added to theirs.
+ */
+#ifndef PROFDB_STORE_MAINTENANCE_COPY_H
+#define PROFDB_STORE_MAINTENANCE_COPY_H
+
+#include <profdb/import.h>
+
+/* All or nothing across the files. `paths` ends with NULL; `options` and `last_run` may be NULL. */
+PROFDB_MUST_CHECK profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
+                                                 const struct profdb_import_options *options,
+                                                 int64_t *last_run);
+
+#endif

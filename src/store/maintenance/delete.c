@@ -1,0 +1,86 @@
+/* Deleting runs, in one transaction. The file is in auto_vacuum mode, so the commit shrinks it. */
+#include "store/maintenance/maintenance.h"
+
+#include "sql/delete/calls.sql.h"
+#include "sql/delete/range.sql.h"
+#include "sql/delete/run.sql.h"
+#include "sql/delete/unused.sql.h"
+
+#include <inttypes.h>
+
+enum {
+    CALLS_A_STEP = 1 << 16 /* between chances to cancel */
+};
+
+struct range {
+    int64_t first; /* PROFDB_UNKNOWN in a run without calls */
+    int64_t last;
+};
+
+static profdb_error *find_range(profdb *db, int64_t run, struct range *range)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_delete_range, &stmt));
+    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
+    profdb_error *err;
+    if (!profdb_sql_row(db, stmt, &err))
+        return err ? err
+                   : profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                                      "%s has no run %" PRId64 "; `profdb runs` lists them",
+                                      db->path, run);
+    if (sqlite3_column_int(stmt, 2))
+        return profdb_check_fault(db, run, "another run claims some of its calls");
+    *range = (struct range){profdb_sql_column_integer(stmt, 0), profdb_sql_column_integer(stmt, 1)};
+    return NULL;
+}
+
+/* Checks that every run is there before any goes, and counts their calls. */
+static profdb_error *plan(profdb *db, const int64_t *runs, size_t count, struct profdb_task *task)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct range range = {0};
+        PROFDB_TRY(find_range(db, runs[i], &range));
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (runs[earlier] == runs[i])
+                return profdb_error_new(PROFDB_ERROR_USAGE, "run %" PRId64 " is given twice",
+                                        runs[i]);
+        if (range.first > 0 && range.last >= range.first)
+            task->total += range.last - range.first + 1;
+    }
+    return NULL;
+}
+
+static profdb_error *delete_calls(profdb *db, int64_t run, struct profdb_task *task)
+{
+    struct range range = {0};
+    PROFDB_TRY(find_range(db, run, &range));
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_delete_calls, &stmt));
+    int deleted;
+    do {
+        PROFDB_TRY(PROFDB_RUN(db, stmt, profdb_sql_integer(range.first),
+                              profdb_sql_integer(range.last), profdb_sql_integer(CALLS_A_STEP)));
+        deleted = sqlite3_changes(db->sqlite);
+        PROFDB_TRY(profdb_task_advance(task, deleted));
+    } while (deleted);
+    return NULL;
+}
+
+profdb_error *profdb_delete(profdb *db, const int64_t *runs, size_t count,
+                            const struct profdb_maintenance_options *options)
+{
+    struct profdb_task task = {0};
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&task.options, options));
+    PROFDB_TRY(profdb_database_require_write(db));
+
+    PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
+    PROFDB_TRY(profdb_transaction_write(db, &change));
+    PROFDB_TRY(plan(db, runs, count, &task));
+    for (size_t i = 0; i < count; i++) {
+        PROFDB_TRY(delete_calls(db, runs[i], &task));
+        PROFDB_TRY(profdb_script_run(db, profdb_sql_delete_run, runs[i], NULL, NULL));
+    }
+    PROFDB_TRY(profdb_sql_script(db, profdb_sql_delete_unused));
+    PROFDB_TRY(profdb_task_advance(&task, 0));
+    return profdb_transaction_commit(&change);
+}

@@ -1,0 +1,28 @@
+/* What each stack of a new run cost: samples from a reader, or the sums of each lane's calls.
+ *
+ * Samples are spooled, and sorting brings together those that add up to one row of table `cost`.
+ */
+#ifndef PROFDB_STORE_RUN_COSTS_H
+#define PROFDB_STORE_RUN_COSTS_H
+
+#include "store/run/keys.h"
+#include "store/run/paths.h"
+
+struct profdb_costs {
+    struct profdb_paths paths;
+    struct profdb_keys keys;
+    struct profdb_spool *samples;
+    int64_t sample_count;
+    struct profdb_buffer payload;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_costs_init(struct profdb_costs *costs, const char *folder);
+PROFDB_MUST_CHECK profdb_error *profdb_costs_add(struct profdb_costs *costs,
+                                                 const struct profdb_sample *sample);
+
+/* Writes the paths that remain, their closure, the costs, the flat profiles and the keys. */
+PROFDB_MUST_CHECK profdb_error *profdb_costs_store(struct profdb_costs *costs,
+                                                   struct profdb_path_rows *rows);
+void profdb_costs_cleanup(struct profdb_costs *costs);
+
+#endif

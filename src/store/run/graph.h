@@ -1,0 +1,66 @@
+/* A new run of kind `graph`: costs for each function, and for each caller and callee.
+ *
+ *     PROFDB_TRY(profdb_sink_graph(sink, &graph));
+ *     PROFDB_TRY(profdb_graph_vertex(graph, thread, function, 0, &callee));
+ *     PROFDB_TRY(profdb_graph_add_to_vertex(graph, callee, metric, &vertex_costs));
+ *     PROFDB_TRY(profdb_graph_add_to_edge(graph, caller, callee, metric, &edge_costs));
+ *
+ * Threads, functions and metrics are the sink's. Costs given twice add up, and none may be
+ * negative. Set every figure that the input does not record to PROFDB_UNKNOWN.
+ */
+#ifndef PROFDB_STORE_RUN_GRAPH_H
+#define PROFDB_STORE_RUN_GRAPH_H
+
+#include "base/error.h"
+
+struct profdb_graph;
+struct profdb_storing;
+
+/* The columns of table `vertex`, which sql/schema/graph.sql explains. */
+struct profdb_vertex_costs {
+    int64_t calls;
+    int64_t outermost;
+    int64_t self;
+    int64_t total;
+    bool root;
+    bool flat; /* the input says nothing of its callers and callees */
+};
+
+/* The columns of table `edge`. Where neither total is known, the callee's cost is shared out by
+ * the number of calls. */
+struct profdb_edge_costs {
+    int64_t calls;
+    int64_t self;
+    int64_t total;
+    int64_t summed;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_graph_new(struct profdb_graph **graph);
+void profdb_graph_free(struct profdb_graph *graph);
+
+/* Numbers vertices from 0, in order of arrival. `context` is 0 unless the input keeps parts of one
+ * function apart. */
+PROFDB_MUST_CHECK profdb_error *profdb_graph_vertex(struct profdb_graph *graph, uint32_t thread,
+                                                    uint32_t function, uint32_t context,
+                                                    uint32_t *vertex);
+
+PROFDB_MUST_CHECK profdb_error *profdb_graph_add_to_vertex(struct profdb_graph *graph,
+                                                           uint32_t vertex, uint32_t metric,
+                                                           const struct profdb_vertex_costs *costs);
+
+/* Both vertices must be of one thread. */
+PROFDB_MUST_CHECK profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph,
+                                                         uint32_t caller, uint32_t callee,
+                                                         uint32_t metric,
+                                                         const struct profdb_edge_costs *costs);
+
+/* A row of a flat profile, which has no edges. */
+PROFDB_MUST_CHECK profdb_error *profdb_graph_add_flat(struct profdb_graph *graph, uint32_t thread,
+                                                      uint32_t function, uint32_t metric,
+                                                      int64_t calls, int64_t self, int64_t total);
+
+/* Writes the vertices, the edges and the flat profiles, and sets the metrics' totals. */
+PROFDB_MUST_CHECK profdb_error *profdb_graph_store(struct profdb_graph *graph,
+                                                   struct profdb_storing *storing);
+
+#endif

@@ -1,0 +1,174 @@
+#include "store/run/storing.h"
+
+#include "base/number.h"
+#include "sql/store/find_function.sql.h"
+#include "sql/store/insert_function.sql.h"
+#include "sql/store/insert_function_total.sql.h"
+#include "sql/store/insert_group_total.sql.h"
+#include "sql/store/insert_metric.sql.h"
+#include "sql/store/insert_source.sql.h"
+#include "sql/store/insert_thread.sql.h"
+
+profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id)
+{
+    PROFDB_TRY(profdb_sql_number(db, sql, id));
+    if (*id == PROFDB_UNKNOWN)
+        *id = 0;
+    return *id < 0 || *id >> 48 ? profdb_database_damaged(db, "an id is out of range") : NULL;
+}
+
+profdb_error *profdb_storing_begin(struct profdb_storing *storing)
+{
+    profdb *db = storing->db;
+    storing->progress.stage = PROFDB_STAGE_STORING;
+    storing->metric_count = storing->catalog->metrics.count;
+    for (size_t i = 0; i < storing->metric_count; i++)
+        storing->totals[i] = PROFDB_UNKNOWN;
+    storing->function_totals =
+        (struct profdb_bulk){.db = db, .sql = profdb_sql_store_insert_function_total};
+    storing->group_totals =
+        (struct profdb_bulk){.db = db, .sql = profdb_sql_store_insert_group_total};
+    PROFDB_TRY(
+        PROFDB_EXTEND(&storing->function_rows, profdb_catalog_function_count(storing->catalog)));
+    PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM metric", &storing->first_metric));
+    storing->first_metric++;
+    PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM thread", &storing->last_thread));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_find_function, &storing->find_function));
+    return profdb_sql_prepare(db, profdb_sql_store_insert_function, &storing->insert_function);
+}
+
+void profdb_storing_cleanup(struct profdb_storing *storing)
+{
+    free(storing->function_rows.items);
+    sqlite3_finalize(storing->find_function);
+    sqlite3_finalize(storing->insert_function);
+    profdb_bulk_cleanup(&storing->function_totals);
+    profdb_bulk_cleanup(&storing->group_totals);
+}
+
+profdb_error *profdb_storing_report(struct profdb_storing *storing)
+{
+    return profdb_sink_progress(storing->sink, &storing->progress);
+}
+
+static profdb_error *find_or_insert(struct profdb_storing *storing, struct profdb_frame frame,
+                                    int64_t *row)
+{
+    profdb *db = storing->db;
+    struct profdb_sql_value values[] = {
+        profdb_sql_text(frame.name), profdb_sql_optional(frame.file),
+        profdb_sql_integer(frame.line ? frame.line : PROFDB_UNKNOWN),
+        profdb_sql_optional(frame.library)};
+    PROFDB_TRY(profdb_sql_bind(db, storing->find_function, values, PROFDB_COUNT(values)));
+    profdb_error *err;
+    if (profdb_sql_row(db, storing->find_function, &err)) {
+        *row = profdb_sql_column_integer(storing->find_function, 0);
+        sqlite3_reset(storing->find_function);
+        return NULL;
+    }
+    PROFDB_TRY(err);
+    PROFDB_TRY(profdb_sql_run(db, storing->insert_function, values, PROFDB_COUNT(values)));
+    *row = sqlite3_last_insert_rowid(db->sqlite);
+    return NULL;
+}
+
+profdb_error *profdb_storing_function(struct profdb_storing *storing, uint32_t function,
+                                      int64_t *row)
+{
+    int64_t *known = &storing->function_rows.items[function];
+    if (!*known)
+        PROFDB_TRY(
+            find_or_insert(storing, profdb_catalog_frame(storing->catalog, function), known));
+    *row = *known;
+    return NULL;
+}
+
+profdb_error *profdb_storing_thread(struct profdb_storing *storing, uint32_t thread, int64_t *row)
+{
+    struct profdb_lane *lane = &storing->catalog->lanes.items[thread];
+    if (!lane->row)
+        lane->row = ++storing->last_thread;
+    *row = lane->row;
+    return NULL;
+}
+
+profdb_error *profdb_storing_function_total(struct profdb_storing *storing, uint32_t metric,
+                                            uint32_t function, const struct profdb_rollup *rollup)
+{
+    int64_t row;
+    PROFDB_TRY(profdb_storing_function(storing, function, &row));
+    return PROFDB_BULK_ADD(&storing->function_totals, profdb_sql_integer(storing->run),
+                           profdb_sql_integer(storing->first_metric + metric),
+                           profdb_sql_integer(row), profdb_sql_integer(rollup->calls),
+                           profdb_sql_integer(rollup->outermost), profdb_sql_integer(rollup->self),
+                           profdb_sql_integer(rollup->total),
+                           profdb_sql_integer(rollup->estimated));
+}
+
+profdb_error *profdb_storing_group_total(struct profdb_storing *storing, uint32_t metric,
+                                         const char *level, struct profdb_text name,
+                                         const struct profdb_rollup *rollup)
+{
+    return PROFDB_BULK_ADD(
+        &storing->group_totals, profdb_sql_integer(storing->run),
+        profdb_sql_integer(storing->first_metric + metric), profdb_sql_text(profdb_text_of(level)),
+        profdb_sql_text(name), profdb_sql_integer(rollup->calls), profdb_sql_integer(rollup->self),
+        profdb_sql_integer(rollup->total), profdb_sql_integer(rollup->estimated));
+}
+
+/* An integer where that keeps the spelling: "007" stays text. */
+static struct profdb_sql_value id_value(struct profdb_text id)
+{
+    int64_t number;
+    bool plain = profdb_text_is(id, "0") || (id.length && *id.data != '0' && *id.data != '+');
+    return plain && profdb_number_integer(id, &number) ? profdb_sql_integer(number)
+                                                       : profdb_sql_optional(id);
+}
+
+static profdb_error *store_threads(struct profdb_storing *storing)
+{
+    const struct profdb_catalog *catalog = storing->catalog;
+    PROFDB_AUTO(bulk)
+    struct profdb_bulk rows = {.db = storing->db, .sql = profdb_sql_store_insert_thread};
+    for (size_t i = 0; i < catalog->lanes.count; i++) {
+        const struct profdb_lane *lane = &catalog->lanes.items[i];
+        if (!lane->row)
+            continue;
+        uint32_t process =
+            profdb_map_get(&catalog->process_names, profdb_map_pair(lane->source, lane->pid));
+        PROFDB_TRY(PROFDB_BULK_ADD(
+            &rows, profdb_sql_integer(lane->row), profdb_sql_integer(storing->run),
+            profdb_sql_integer(lane->source ? lane->source : PROFDB_UNKNOWN),
+            id_value(profdb_catalog_text(catalog, lane->pid)),
+            id_value(profdb_catalog_text(catalog, lane->tid)),
+            profdb_sql_optional(profdb_catalog_text(catalog, lane->name)),
+            profdb_sql_optional(profdb_catalog_text(catalog, process)),
+            profdb_sql_integer(lane->number), profdb_sql_integer(lane->async),
+            profdb_sql_integer(lane->first_call), profdb_sql_integer(lane->last_call)));
+    }
+    return profdb_bulk_flush(&rows);
+}
+
+profdb_error *profdb_storing_finish(struct profdb_storing *storing)
+{
+    const struct profdb_catalog *catalog = storing->catalog;
+    struct profdb_sql_value run = profdb_sql_integer(storing->run);
+    for (uint32_t i = 0; i < catalog->sources.count; i++) {
+        struct profdb_catalog_source source = catalog->sources.items[i];
+        PROFDB_TRY(PROFDB_EXECUTE(storing->db, profdb_sql_store_insert_source, run,
+                                  profdb_sql_integer(i + 1),
+                                  profdb_sql_text(profdb_catalog_text(catalog, source.path)),
+                                  profdb_sql_text(profdb_catalog_text(catalog, source.format))));
+    }
+    for (uint32_t i = 0; i < catalog->metrics.count; i++) {
+        struct profdb_catalog_metric metric = catalog->metrics.items[i];
+        PROFDB_TRY(PROFDB_EXECUTE(storing->db, profdb_sql_store_insert_metric,
+                                  profdb_sql_integer(storing->first_metric + i), run,
+                                  profdb_sql_text(profdb_catalog_text(catalog, metric.name)),
+                                  profdb_sql_text(profdb_catalog_text(catalog, metric.unit)),
+                                  profdb_sql_integer(storing->totals[i])));
+    }
+    PROFDB_TRY(store_threads(storing));
+    PROFDB_TRY(profdb_bulk_flush(&storing->function_totals));
+    return profdb_bulk_flush(&storing->group_totals);
+}

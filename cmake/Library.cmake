@@ -4,7 +4,7 @@
 find_package(SQLite3 3.37 REQUIRED) # STRICT tables
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
-set(system_libraries m stdc++) # libstdc++ is here for its demangler
+set(system_libraries m stdc++ supc++) # the C++ libraries are here for their demangler
 set(library_definitions "")
 if(PROFDB_LIBDW)
   find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)

@@ -1,9 +1,9 @@
 -- What must hold of the run ?1, beside its calls. Each query describes its faults, and may take
--- those before it for granted.
+-- those before it for granted. calls.sql says why json_valid is asked twice.
 
 SELECT 'its labels are not a JSON object'
 FROM run
-WHERE id = ?1 AND NOT (labels GLOB '{*' AND json_valid(labels));
+WHERE id = ?1 AND NOT (labels GLOB '{*' AND (json_valid(labels) OR json_valid(labels || '')));
 
 SELECT 'it has no metric'
 WHERE NOT EXISTS (SELECT 1 FROM metric WHERE run = ?1);
@@ -35,8 +35,9 @@ WHERE metric NOT IN (SELECT id FROM metric WHERE run = ?1)
 
 SELECT printf('a cost of path %d has attributes that are not a JSON object', path)
 FROM cost
-WHERE run = ?1 AND NOT (attrs GLOB '{*' AND json_valid(attrs)
-                        AND frame_attrs GLOB '{*' AND json_valid(frame_attrs));
+WHERE run = ?1 AND NOT (
+  attrs GLOB '{*' AND (json_valid(attrs) OR json_valid(attrs || ''))
+  AND frame_attrs GLOB '{*' AND (json_valid(frame_attrs) OR json_valid(frame_attrs || '')));
 
 SELECT printf('the total of metric %s is not the sum of its costs', metric.name)
 FROM metric

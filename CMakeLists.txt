@@ -21,6 +21,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${PROFDB_WERROR}>:-Werror>)
+# clang 14 drops a store of zero to memory from calloc, even where a loop has since written there.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-builtin-calloc>)
 if(PROFDB_SANITIZE)
   add_compile_options(-fsanitize=${PROFDB_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

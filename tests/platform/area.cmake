@@ -11,5 +11,5 @@ if(NOT cannot_load AND NOT PROFDB_SANITIZE)
 endif()
 add_dependencies(test_extension profdb_extension)
 
-add_test(NAME cookbook COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/cookbook.py check
+add_test(NAME cookbook COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/cookbook.py
          $<TARGET_FILE:profdb_cli>)

@@ -1,12 +1,9 @@
 #!/usr/bin/env python3
-"""Runs the queries of docs/cookbook.md in the stock sqlite3 shell.
-
-    cookbook.py check PROFDB   compares them with the page's tables and the reports that it names
-    cookbook.py time DB        prints their CPU times on an import of the benchmark's workload
+"""Runs the queries of docs/cookbook.md in the stock sqlite3 shell, and compares them with the
+page's tables and with the reports that it names. Usage: cookbook.py PROFDB
 """
 import json
 import re
-import resource
 import shlex
 import subprocess
 import sys
@@ -57,26 +54,5 @@ def check(profdb):
                     f"{title}: the report has no row {row}"
 
 
-def time(db):
-    largest = ask(db, "SELECT id, max(duration) FROM calls_by_function "
-                      "WHERE run = 1 AND function = 'run_statement'", "-list").split("|")[0]
-    in_workload = {
-        "CAST(attrs ->> '$.func_args.zone' AS INTEGER) = 0": "attrs ->> 'arguments' GLOB '*join*'",
-        "func_args.order_id": "arguments",
-        "func_args.currency": "arguments",
-        "take_order": "run_statement",
-        "price_of": "sqlite3Malloc",
-        "= 1072": f"= {largest}",
-        "= 1190": f"= {largest} + 1000",
-    }
-    for title, sql, _, _ in recipes():
-        for old, new in in_workload.items():
-            sql = sql.replace(old, new)
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        rows = len(ask(db, sql, "-list").splitlines())
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        print(f"{seconds:7.3f} s {rows:4} rows  {title}")
-
-
 if __name__ == "__main__":
-    {"check": check, "time": time}[sys.argv[1]](*sys.argv[2:])
+    check(sys.argv[1])

@@ -4,7 +4,8 @@
 
 #include "base/buffer.h"
 
-/* Replaces what `name` holds. A symbol that is not a mangled name is copied as it is. */
+/* Replaces what `name` holds. A symbol that is not a mangled name, or that stands for one past
+ * PROFDB_MAX_NAME, is copied as it is. */
 PROFDB_MUST_CHECK profdb_error *profdb_demangle(struct profdb_text symbol,
                                                 struct profdb_buffer *name);
 

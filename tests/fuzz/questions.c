@@ -152,10 +152,8 @@ static void set_option(struct question *question, const char *name, const char *
 static profdb_error *import_runs(profdb *db)
 {
     static const char *const files[] = {
-        SOURCE_DIR "/tests/data/pprof/shop-cpu.pb.gz",
-        FUZZ_DIR "/seeds/callgrind/shop",
-        SOURCE_DIR "/tests/data/query/example.json",
-        FUZZ_DIR "/seeds/chrome/extremes",
+        SOURCE_DIR "/tests/data/pprof/shop-cpu.pb.gz", FUZZ_DIR "/seeds/callgrind/shop",
+        SOURCE_DIR "/tests/data/query/example.json",   FUZZ_DIR "/seeds/chrome/extremes",
         FUZZ_DIR "/seeds/chrome/attributes",
     };
     struct profdb_import_options options = {.size = sizeof options,

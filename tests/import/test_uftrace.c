@@ -146,6 +146,17 @@ static void names_functions_as_uftrace_does(void **state)
     }
 }
 
+static void keeps_a_symbol_that_stands_for_too_long_a_name(void **state)
+{
+    (void)state;
+    PROFDB_AUTO(buffer) struct profdb_buffer symbol = {0}, name = {0};
+    profdb_buffer_puts(&symbol, "_Z1f1AIiiE");
+    for (const char *part = "0123456789ABCDEFGHIJ"; *part; part++)
+        profdb_buffer_printf(&symbol, "S_IS%c_S%c_E", *part, *part);
+    assert_ok(profdb_uftrace_name(profdb_buffer_text(&symbol), &name));
+    assert_string_equal(profdb_buffer_string(&name), profdb_buffer_string(&symbol));
+}
+
 static void joins_a_stub_with_its_function(void **state)
 {
     put_info(*state, "argspec:price@arg1/i32\nretspec:price@retval/i32\n");
@@ -362,6 +373,10 @@ static void refuses_damage(void **state)
     assert_fails(try_import(*state), PROFDB_ERROR_INPUT, "nothing was recorded");
     put_info(*state, "argspec:a{999}{999}{999}@arg1\n");
     assert_fails(try_import(*state), PROFDB_ERROR_LIMIT, "too complex");
+    put_info(*state, "argspec:(^|$)(^|$)(^|$)(a*|b*)(a*|b*)@arg1\n");
+    assert_fails(try_import(*state), PROFDB_ERROR_LIMIT, "too complex");
+    put_info(*state, "argspec:^a$|^b$|^c$|^d$|^e$|^(f.*|g.*|h.*|[i|]+|j|k|l)$@arg1\n");
+    assert_fails(try_import(*state), PROFDB_ERROR_INPUT, "nothing was recorded");
     put_file(*state, "info", "");
     assert_fails(try_import(*state), PROFDB_ERROR_INPUT, "`info` is missing or damaged");
     assert_query(*state, "SELECT count(*) FROM run", "0");
@@ -414,6 +429,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_functions_as_uftrace_does),
+        cmocka_unit_test(keeps_a_symbol_that_stands_for_too_long_a_name),
         FOLDER_TEST(joins_a_stub_with_its_function),
         FOLDER_TEST(types_values),
         FOLDER_TEST(follows_the_rules_of_the_recording),

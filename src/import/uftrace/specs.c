@@ -55,10 +55,60 @@ static int64_t take_number(struct profdb_text *text)
 
 /* ---- Rules ---- */
 
+/* Takes a byte, an escape or a bracket expression off a pattern. */
+static struct profdb_text take_token(const char **pattern)
+{
+    const char *start = *pattern, *at = start + 1;
+    if (*start == '\\' && *at) {
+        at++;
+    } else if (*start == '{') {
+        at += strspn(at, "0123456789,}");
+    } else if (*start == '[') {
+        at += *at == '^';
+        at += *at == ']';
+        for (const char *end; *at && *at != ']'; at++)
+            if (*at == '[' && at[1] && strchr(":.=", at[1]) &&
+                (end = strstr(at + 2, (char[]){at[1], ']', 0})))
+                at = end + 1;
+        at += *at == ']';
+    }
+    *pattern = at;
+    return profdb_text_between(start, at);
+}
+
+/* Branches and anchors that can be reached and passed without taking a byte of the name. regcomp
+ * follows every way through a row of them, so each doubles its work. */
+static int count_empty_steps(const char *pattern)
+{
+    int steps = 0, in_branch = 0, since_anchor = 1; /* the bytes that must be taken */
+    while (*pattern) {
+        struct profdb_text token = take_token(&pattern);
+        char byte = *token.data;
+        if (byte == '|' || byte == ')') {
+            steps += in_branch <= 0;
+            in_branch = byte == ')' && in_branch > 0;
+            since_anchor = byte == '|' || in_branch;
+        } else if (byte == '(') {
+            in_branch = 0;
+        } else if (strchr("^$", byte) ||
+                   (token.length == 2 && byte == '\\' && strchr("bB<>`'", token.data[1]))) {
+            steps += since_anchor <= 0;
+            since_anchor = 0;
+        } else if (byte != '+') {
+            int taken = strchr("*?{", byte) ? -1 : 1;
+            in_branch += taken;
+            since_anchor += taken;
+        }
+    }
+    return steps;
+}
+
 /* Stacked repeats multiply, and a few bytes of them would take regcomp all of memory. */
 static bool is_affordable(struct profdb_text pattern)
 {
     int64_t size = (int64_t)pattern.length;
+    for (int steps = count_empty_steps(pattern.data); steps && size <= MAX_PATTERN_SIZE; steps--)
+        size *= 2;
     for (size_t i = 1; i < pattern.length && size <= MAX_PATTERN_SIZE; i++) {
         struct profdb_text rest = {pattern.data + i + 1, pattern.length - i - 1};
         char byte = pattern.data[i], before = pattern.data[i - 1];

@@ -9,17 +9,18 @@ struct sum {
 
 /* One way of grouping functions. */
 struct level {
-    const char *name;              /* NULL where each function is its own group */
-    struct profdb_intern names;    /* of the groups */
-    uint32_t *groups;              /* of each function */
-    PROFDB_ARRAY(struct sum) sums; /* of each group */
+    const char *name;           /* NULL where each function is its own group */
+    struct profdb_intern names; /* of the groups */
+    uint32_t *groups;           /* of each function */
+    struct sum *sums;           /* of each group */
+    size_t count;
 };
 
 static void profdb_level_cleanup(struct level *level)
 {
     profdb_intern_cleanup(&level->names);
     free(level->groups);
-    free(level->sums.items);
+    free(level->sums);
 }
 
 static profdb_error *add_totals(const struct profdb_paths *paths, struct profdb_path_cost *costs,
@@ -51,7 +52,9 @@ static profdb_error *group_functions(struct level *level, const struct profdb_ca
                                          strcmp(level->name, "file") ? frame.library : frame.file,
                                          &level->groups[function]));
     }
-    return PROFDB_EXTEND(&level->sums, level->name ? profdb_intern_count(&level->names) : count);
+    level->count = level->name ? profdb_intern_count(&level->names) : count;
+    level->sums = calloc(level->count + 1, sizeof *level->sums);
+    return level->sums ? NULL : profdb_error_no_memory();
 }
 
 static uint32_t group_of(const struct level *level, const struct profdb_paths *paths, uint32_t path)
@@ -74,7 +77,7 @@ static profdb_error *add_path(struct level *level, const struct profdb_paths *pa
                               const struct profdb_path_cost *cost)
 {
     uint32_t group = group_of(level, paths, path), parent = paths->nodes.items[path].parent;
-    struct sum *sum = &level->sums.items[group];
+    struct sum *sum = &level->sums[group];
     if (!sum->present)
         *sum = (struct sum){
             true, {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false}};
@@ -98,8 +101,8 @@ profdb_error *profdb_rollup_store(struct profdb_storing *storing, const struct p
         for (uint32_t path = 0; path < paths->nodes.count; path++)
             if (costs[path].present)
                 PROFDB_TRY(add_path(&level, paths, path, &costs[path]));
-        for (uint32_t group = 0; group < level.sums.count; group++) {
-            const struct sum *sum = &level.sums.items[group];
+        for (uint32_t group = 0; group < level.count; group++) {
+            const struct sum *sum = &level.sums[group];
             if (sum->present && level.name)
                 PROFDB_TRY(profdb_storing_group_total(storing, metric, level.name,
                                                       profdb_intern_text(&level.names, group),

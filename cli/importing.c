@@ -11,6 +11,11 @@ enum {
     BAR_CELLS = 20
 };
 
+struct watch {
+    int64_t next_draw_ms;
+    int64_t copied; /* runs */
+};
+
 static int64_t now_ms(void)
 {
     struct timespec now;
@@ -36,10 +41,11 @@ static void draw_progress(const struct profdb_progress *progress)
 
 static bool show_progress(void *context, const struct profdb_progress *progress)
 {
-    int64_t *next_draw_ms = context, now = now_ms();
-    if (now >= *next_draw_ms) {
+    struct watch *watch = context;
+    int64_t now = now_ms();
+    if (now >= watch->next_draw_ms) {
         draw_progress(progress);
-        *next_draw_ms = now + REDRAW_MS;
+        watch->next_draw_ms = now + REDRAW_MS;
     }
     return !profdb_cli_interrupted();
 }
@@ -49,6 +55,12 @@ static void show_repair(void *context, const struct profdb_repair *repair)
     (void)context;
     profdb_cli_say("%s: %" PRId64 " x %s", repair->routine ? "note" : "warning", repair->count,
                    repair->what);
+}
+
+static void count_copy(void *context, int64_t run)
+{
+    (void)run;
+    ((struct watch *)context)->copied++;
 }
 
 static const char *spell_count(char *text, size_t size, int64_t count, const char *noun)
@@ -101,7 +113,8 @@ static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t ela
 
 int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name)
 {
-    int64_t start_ms = now_ms(), next_draw_ms = start_ms + FIRST_DRAW_MS, run;
+    int64_t start_ms = now_ms(), run;
+    struct watch watch = {.next_draw_ms = start_ms + FIRST_DRAW_MS};
     const char *given_name = profdb_cli_value(cli, "name");
     struct profdb_import_options options = {
         .size = sizeof options,
@@ -113,11 +126,18 @@ int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const ch
         .strict = profdb_cli_value(cli, "strict"),
         .on_progress = show_progress,
         .on_repair = show_repair,
-        .context = &next_draw_ms,
+        .on_copy = count_copy,
+        .context = &watch,
     };
     if (!cli->db)
         PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_CREATE));
     PROFDB_CLI_TRY(profdb_import(cli->db, paths, &options, &run));
-    print_summary(cli, run, now_ms() - start_ms);
+    int64_t elapsed_ms = now_ms() - start_ms;
+    if (watch.copied > 1)
+        profdb_cli_print("Imported %" PRId64 " runs, as runs %" PRId64 " to %" PRId64
+                         "; took %.1f s",
+                         watch.copied, run - watch.copied + 1, run, (double)elapsed_ms / 1000);
+    else
+        print_summary(cli, run, elapsed_ms);
     return PROFDB_EXIT_DONE;
 }

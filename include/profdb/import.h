@@ -41,6 +41,8 @@ struct profdb_import_options {
     bool (*on_progress)(void *context, const struct profdb_progress *progress);
     /* Called once for each kind of repair, after the run is safely stored. */
     void (*on_repair)(void *context, const struct profdb_repair *repair);
+    /* Called for each run that was copied from a .pdb file, after all are safely stored. */
+    void (*on_copy)(void *context, int64_t run);
     void *context;
 };
 

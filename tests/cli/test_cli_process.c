@@ -50,6 +50,16 @@ static void an_import_prints_each_repair_once_and_a_summary(void **state)
     assert_status(PROFDB_COMMAND(*state, "import", "a.pdb", "open.json", "--strict"), 1);
 }
 
+static void an_import_of_databases_counts_all_their_runs(void **state)
+{
+    write_file(*state, "a.folded", "main 1\n", strlen("main 1\n"));
+    assert_status(PROFDB_COMMAND(*state, "import", "a.pdb", "a.folded"), 0);
+    assert_status(PROFDB_COMMAND(*state, "import", "a.pdb", "a.folded"), 0);
+    assert_status(PROFDB_COMMAND(*state, "import", "all.pdb", "a.folded"), 0);
+    assert_contains(PROFDB_COMMAND(*state, "import", "all.pdb", "a.pdb").out,
+                    "Imported 2 runs, as runs 2 to 3;");
+}
+
 static void an_interrupt_cancels_an_import_from_a_silent_pipe(void **state)
 {
     struct process import = start_import(*state, "new.pdb");
@@ -154,6 +164,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(an_import_prints_each_repair_once_and_a_summary),
+        FIXTURE_TEST(an_import_of_databases_counts_all_their_runs),
         FIXTURE_TEST(an_interrupt_cancels_an_import_from_a_silent_pipe),
         FIXTURE_TEST(an_interrupt_that_also_ends_the_input_stores_nothing),
         FIXTURE_TEST(a_report_waits_for_a_writer_and_says_why),

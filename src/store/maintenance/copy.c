@@ -35,7 +35,7 @@ struct gathering {
     profdb *db;
     struct profdb_sink *sink; /* only for progress */
     struct profdb_buffer name, labels;
-    int64_t last_run;
+    int64_t first_run, last_run; /* made in one transaction, so no other run is between */
 };
 
 struct copying {
@@ -246,6 +246,8 @@ static profdb_error *copy_run(struct copying *copying, sqlite3_stmt *run)
                        profdb_sql_integer(profdb_sql_column_integer(run, 6)),
                        profdb_sql_integer(first), profdb_sql_integer(last)));
     gathering->last_run = sqlite3_last_insert_rowid(gathering->db->sqlite);
+    if (!gathering->first_run)
+        gathering->first_run = gathering->last_run;
     PROFDB_TRY(profdb_script_run(copying->source, profdb_sql_copy_rows,
                                  sqlite3_column_int64(run, 0), copy_rows, copying));
     return profdb_storing_report(&copying->storing);
@@ -330,6 +332,9 @@ profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
     for (; *paths; paths++)
         PROFDB_TRY(copy_file(&gathering, *paths));
     PROFDB_TRY(profdb_transaction_commit(&change));
+    for (int64_t run = gathering.first_run; given.on_copy && run && run <= gathering.last_run;
+         run++)
+        given.on_copy(given.context, run);
     if (last_run)
         *last_run = gathering.last_run;
     return NULL;

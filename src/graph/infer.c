@@ -318,6 +318,17 @@ profdb_error *profdb_network_settle(struct profdb_network *network)
     return profdb_network_index(network);
 }
 
+/* Whether the arc from outside stands only for what a vertex spent beyond what its callers were
+ * charged. In a file that does not add up, that is made good elsewhere. */
+static bool is_surplus(const struct profdb_network *network, const struct profdb_arc *root)
+{
+    const struct profdb_arc *arc;
+    for (PROFDB_ARCS(arc, network, in, root->to))
+        if (arc->from != PROFDB_OUTSIDE && arc->from != arc->to)
+            return root->calls == PROFDB_UNKNOWN;
+    return false;
+}
+
 /* Roots can hold more than the self costs add up to: ruby-prof gives waiting to no function. */
 static int64_t run_total(const struct profdb_network *network)
 {
@@ -327,7 +338,7 @@ static int64_t run_total(const struct profdb_network *network)
             profdb_figure_add(&self, network->vertices.items[v].self);
     const struct profdb_arc *arc;
     for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
-        if (arc->cost_exact && !network->vertices.items[arc->to].flat)
+        if (arc->cost_exact && !network->vertices.items[arc->to].flat && !is_surplus(network, arc))
             roots += arc->cost;
     return self == PROFDB_UNKNOWN || self > roots ? self : roots;
 }

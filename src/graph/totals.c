@@ -388,6 +388,9 @@ profdb_error *profdb_totals_compute(struct profdb_totals *totals,
             total_locally(&work, g);
     PROFDB_TRY(close_open_groups(&work));
     for (struct profdb_group_total *row = totals->rows; row < totals->rows + totals->count; row++) {
+        /* Producers round the cost of a call and that of its callee separately. */
+        if (row->total != PROFDB_UNKNOWN && row->self_exact && row->total < row->self)
+            row->total = row->self;
         if (work.total != PROFDB_UNKNOWN && row->total > work.total) {
             row->total = work.total;
             row->total_exact = false;

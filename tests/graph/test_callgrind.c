@@ -150,6 +150,15 @@ static void refuses_damage(void **state)
     assert_query(*state, "SELECT count(*) FROM run", "0");
 }
 
+static void calls_that_do_not_add_up_leave_the_totals_sound(void **state)
+{
+    import_text(*state, VALGRIND "fn=main\n1 1\ncfn=a\ncalls=1 1\n1 5\ncfn=b\ncalls=1 1\n1 6\n"
+                                 "fn=a\n1 7\nfn=b\n1 4\ntotals: 12\n");
+    assert_query(*state, "SELECT total FROM metric", "12");
+    import_text(*state, "events: wall_time\nfn=main\n1 1\ncfn=a\ncalls=1 1\n1 5\nfn=a\n1 6\n");
+    assert_totals(*state, "wall_time", "a 1/6000/6000, main -/1000/6000");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +174,7 @@ int main(void)
         FIXTURE_TEST(parts_of_one_file_keep_their_threads),
         FIXTURE_TEST(keeps_what_is_whole_of_a_file_that_ends_early),
         FIXTURE_TEST(counts_repairs),
+        FIXTURE_TEST(calls_that_do_not_add_up_leave_the_totals_sound),
         FIXTURE_TEST(refuses_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

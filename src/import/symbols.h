@@ -29,6 +29,8 @@ struct profdb_binary {
     size_t function_count;
     struct profdb_text build_id; /* raw bytes; empty if it has none */
     size_t address_size;         /* 4 or 8 */
+    uint64_t text_end;           /* the symbol etext, which -pg links in; 0 without it */
+    bool counts_calls;           /* it has or uses mcount, as code built with -pg does */
     bool big_endian;
     bool stripped; /* only exported functions are listed */
 };

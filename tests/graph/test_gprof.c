@@ -2,6 +2,7 @@
 #include "support/reports.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define GRAPH_HEADING "index % time    self  children    called     name\n"
 #define RULE "-----------------------------------------------\n"
@@ -128,6 +129,25 @@ static void gmon_needs_the_program_that_wrote_it(void **state)
     assert_fails(import_gmon(*state, 0, 21), PROFDB_ERROR_INPUT, "unknown tag 65");
     assert_ok(import_gmon(*state, 4700, 0));
     assert_contains(repairs_text(*state), "ends early");
+
+    /* The histogram's end follows the header, a tag and its start. */
+    struct stat status;
+    assert_int_equal(stat(DATA_DIR "/gprof/shop.gmon.out", &status), 0);
+    assert_fails(import_gmon(*state, 0, (size_t)status.st_size - 29), PROFDB_ERROR_INPUT,
+                 "do not fit");
+    ((struct fixture *)*state)->options.executable = "/proc/self/exe";
+    assert_fails(try_import_file(*state, DATA_DIR "/gprof/shop.gmon.out"), PROFDB_ERROR_INPUT,
+                 "build that wrote it");
+}
+
+static void the_lines_of_a_function_are_one_function(void **state)
+{
+    import_text(
+        *state, GRAPH_HEADING
+        " 0.01 0.00 2/2 main (a.c:9 @ 13a0) [3]\n[1] 25.0 0.01 0.00 2 f (a.c:2 @ 11f0) [1]\n" RULE
+        "[2] 75.0 0.03 0.00 f (a.c:3 @ 11f9) [2]\n" RULE);
+    assert_totals(*state, "cpu", "f 2/40000000/40000000, main -/0/40000000");
+    assert_query(*state, "SELECT name, file, line FROM function ORDER BY 1", "f|a.c|-, main|a.c|-");
 }
 
 int main(void)
@@ -139,6 +159,7 @@ int main(void)
         FIXTURE_TEST(a_flat_profile_has_no_totals_and_no_tree),
         FIXTURE_TEST(reads_bsd_headings_and_other_units),
         FIXTURE_TEST(refuses_damaged_and_empty_tables),
+        FIXTURE_TEST(the_lines_of_a_function_are_one_function),
         FIXTURE_TEST(gmon_agrees_with_gprof),
         FIXTURE_TEST(gmon_needs_the_program_that_wrote_it),
     };

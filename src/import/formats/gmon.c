@@ -17,6 +17,7 @@ enum {
     DIMENSION_SIZE = 15,
     LONGEST_PROLOGUE = 256, /* bytes from a function's start to its call of mcount */
     CALLER_ROUNDING = 16,   /* glibc rounds a caller's address down by less than this */
+    END_ROUNDING = 16,      /* and the histogram's end up */
 };
 
 struct function {
@@ -136,7 +137,9 @@ static profdb_error *read_histogram(struct reader *reader)
         reader->cut = true;
         return NULL;
     }
-    if (high < low || !rate)
+    /* gmon.out has no build id, but the histogram ends where the program's code does. */
+    uint64_t text_end = reader->binary->text_end;
+    if (high < low || !rate || (text_end && (high < text_end || high - text_end >= END_ROUNDING)))
         return wrong_program(reader);
     dimension.length = strnlen(dimension.data, DIMENSION_SIZE);
     if (!profdb_text_is(dimension, "seconds"))
@@ -154,8 +157,8 @@ static profdb_error *read_histogram(struct reader *reader)
     return NULL;
 }
 
-/* gmon.out has no build id. But each function counts its calls at one place, in its prologue, which
- * another build is unlikely to match. */
+/* Each function counts its calls at one place, in its prologue, which another build is unlikely to
+ * match. */
 static profdb_error *read_arc(struct reader *reader)
 {
     uint64_t from = read_address(reader), to = read_address(reader);
@@ -223,6 +226,9 @@ static profdb_error *open_program(struct reader *reader)
     reader->binary = profdb_symbols_binary(reader->symbols);
     if (reader->binary->stripped)
         return PROFDB_BAD_INPUT("%s is stripped; give --exe a copy that has its symbols", path);
+    if (!reader->binary->counts_calls && !reader->binary->text_end)
+        return PROFDB_BAD_INPUT("%s was not built with -pg; give --exe the build that wrote it",
+                                path);
     reader->functions = calloc(reader->binary->function_count + 1, sizeof *reader->functions);
     return reader->functions ? NULL : profdb_error_no_memory();
 }
@@ -257,7 +263,7 @@ static enum profdb_match recognise(struct profdb_text head)
 
 const struct profdb_format profdb_format_gmon = {
     .name = "gmon",
-    .title = "gmon.out, with --exe",
+    .title = "gmon.out (with --exe)",
     .binary = true,
     .recognise = recognise,
     .read = read_gmon,

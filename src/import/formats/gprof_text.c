@@ -321,17 +321,33 @@ static void profdb_output_cleanup(struct output *output)
     profdb_map_cleanup(&output->copies);
 }
 
-/* Functions that print alike are one function, but stay apart in the graph. */
+/* gprof -l has a row for each line of a function: "parse (app.c:12 @ 11f9)". */
+static bool unpack_source_line(struct profdb_text text, struct profdb_frame *frame)
+{
+    struct profdb_text address, name, file, line;
+    uint64_t number;
+    if (!profdb_text_strip_suffix(&text, ")") ||
+        !profdb_text_split_last(text, " @ ", &text, &address) ||
+        !profdb_number_hex(address, &number) || !profdb_text_split_last(text, ":", &text, &line) ||
+        !profdb_text_split_last(text, " (", &name, &file))
+        return false;
+    *frame = (struct profdb_frame){.name = name, .file = file};
+    return true;
+}
+
+/* Functions that print alike are one function, but stay apart in the graph. One's lines do not. */
 static profdb_error *add_vertex(struct reader *reader, struct output *output,
                                 struct function *function, bool flat)
 {
-    struct profdb_frame frame =
-        profdb_frame_unpack(profdb_intern_text(&reader->texts, function->name));
+    struct profdb_text name = profdb_intern_text(&reader->texts, function->name);
+    struct profdb_frame frame = profdb_frame_unpack(name);
+    bool is_line = unpack_source_line(name, &frame);
     if (function->file != PROFDB_NONE && !frame.file.length)
         frame.file = profdb_intern_text(&reader->texts, function->file);
     uint32_t id;
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &id));
-    uint32_t context = profdb_map_get(&output->copies, id) + 1;
+    uint32_t last = profdb_map_get(&output->copies, id), context = is_line ? 0 : last + 1;
+    flat &= !is_line || last == PROFDB_NONE;
     PROFDB_TRY(profdb_map_put(&output->copies, id, context));
     PROFDB_TRY(profdb_graph_vertex(output->graph, output->thread, id, context, &function->vertex));
     struct profdb_vertex_costs costs = {

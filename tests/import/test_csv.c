@@ -211,10 +211,18 @@ static void reads_back_what_was_exported(void **state)
     assert_string_equal(calls_text(fixture, columns), original);
 }
 
+static void splits_a_place_off_a_name(void **state)
+{
+    import_text(*state, "function,start_ns,end_ns,file\nf (a.py:12),0,9,\ng (b.py:3),1,2,c.py\n");
+    assert_query(*state, "SELECT name, file, line FROM function ORDER BY 1",
+                 "f|a.py|12, g (b.py:3)|c.py|-");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(reads_every_kind_of_column),
+        FIXTURE_TEST(splits_a_place_off_a_name),
         FIXTURE_TEST(nests_rows_in_any_order),
         FIXTURE_TEST(reads_spellings_alike),
         FIXTURE_TEST(never_guesses_a_unit),

@@ -93,10 +93,18 @@ static void reads_real_output(void **state)
     assert_query(*state, "SELECT name, total FROM metric", "cpu-clock|466933864, samples|233");
 }
 
+static void a_record_with_a_colon_is_no_sample(void **state)
+{
+    import_text(*state, "perf-exec 0 0.000000: PERF_RECORD_COMM: perf-exec:7/7\n"
+                        "app 7 1.500000: 5 cycles: \n\t1160 f+0x4 (/app)\n\n");
+    assert_string_equal(repairs_text(*state), "1 x record that is not a sample: left out");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(weighs_each_event_by_its_period),
+        FIXTURE_TEST(a_record_with_a_colon_is_no_sample),
         FIXTURE_TEST(reads_threads_whatever_their_names),
         FIXTURE_TEST(splits_symbols_from_objects),
         FIXTURE_TEST(reads_samples_without_call_graphs),

@@ -155,6 +155,11 @@ static profdb_error *read_function(struct profdb_csv_calls *calls, uint32_t *fun
     if (!frame.name.length && !calls->header->is_export)
         return PROFDB_BAD_INPUT("the row names no function; fill it in, or remove the row");
     PROFDB_TRY(read_count(calls, PROFDB_CSV_LINE, &frame.line));
+    if (!calls->header->is_export && !frame.file.length && !frame.line) {
+        struct profdb_text library = frame.library;
+        frame = profdb_frame_unpack(frame.name);
+        frame.library = library;
+    }
     return profdb_sink_function(calls->sink, &frame, function);
 }
 

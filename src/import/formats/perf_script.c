@@ -315,6 +315,8 @@ static profdb_error *open_sample(struct reader *reader, struct profdb_text line)
                                 PROFDB_SHOW(line));
     if (profdb_text_starts(line, "PERF_RECORD_"))
         reader->header.rest = line;
+    else if (profdb_text_starts(reader->header.event, "PERF_RECORD_"))
+        reader->header.rest = reader->header.event;
     return NULL;
 }
 

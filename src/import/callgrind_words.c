@@ -61,6 +61,21 @@ struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_va
     return profdb_text_of("");
 }
 
+int64_t profdb_callgrind_line(struct profdb_text text)
+{
+    int64_t line;
+    return profdb_number_integer(profdb_text_word(&text), &line) && line > 0 ? line : 0;
+}
+
+void profdb_callgrind_strip_line(struct profdb_text *name, int64_t line)
+{
+    struct profdb_text before, after;
+    int64_t number;
+    if (line && profdb_text_split_last(*name, ":", &before, &after) &&
+        profdb_number_integer(after, &number) && number == line)
+        *name = before;
+}
+
 struct profdb_text profdb_callgrind_unit(struct profdb_text name)
 {
     struct profdb_text before;

@@ -27,6 +27,12 @@ struct profdb_text profdb_callgrind_place(const struct profdb_callgrind_names *n
  * foldl'. */
 struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_valgrind);
 
+/* The line number that starts the text, or 0. */
+int64_t profdb_callgrind_line(struct profdb_text text);
+
+/* Cuts off the ":12" by which our own exports tell namesakes apart, if that is the line. */
+void profdb_callgrind_strip_line(struct profdb_text *name, int64_t line);
+
 /* The unit that ends "Time_(10ns)" or "sysTime (elapsed ms)", or is all of "Nanoseconds". */
 struct profdb_text profdb_callgrind_unit(struct profdb_text name);
 

@@ -120,8 +120,33 @@ static void callgrind_tells_namesakes_apart(void **state)
     import_text(*state, "[" CALL("<lambda> (a.py:1)", "", 0, 9, "")
                             CALL("<lambda> (a.py:2)", "", 1, 4, ""));
     import_file(*state, export_file(*state, PROFDB_EXPORT_CALLGRIND, NULL));
-    assert_string_equal(costs_text(*state, "function, self, total", "wall"),
-                        "<lambda>:1|5000|9000, <lambda>:2|4000|4000");
+    assert_totals(*state, "wall", "<lambda> 1/4000/4000, <lambda> 1/5000/9000");
+    assert_query(*state, "SELECT name, line FROM function ORDER BY 2", "<lambda>|1, <lambda>|2");
+}
+
+static void a_graph_run_comes_back_with_its_totals(void **state)
+{
+    const char *const files[][2] = {
+        {DATA_DIR "/pstats/shop.prof", "wall"},
+        {DATA_DIR "/callgrind/valgrind-shop-callers3.callgrind.gz", "Ir"},
+    };
+    const char *columns = "function, self, total, calls, file, library";
+    const char *total = "SELECT total FROM metric ORDER BY id DESC LIMIT 1";
+    for (size_t i = 0; i < PROFDB_COUNT(files); i++) {
+        import_file(*state, files[i][0]);
+        const char *costs = costs_text(*state, columns, files[i][1]);
+        const char *whole = query_text(*state, total);
+        import_file(*state, export_file(*state, PROFDB_EXPORT_CALLGRIND, NULL));
+        assert_string_equal(costs_text(*state, columns, files[i][1]), costs);
+        assert_query(*state, total, whole);
+    }
+}
+
+static void folded_keeps_semicolons(void **state)
+{
+    import_text(*state, "[" CALL("a;b", "", 0, 9, "") CALL("# c; d", "", 1, 4, ""));
+    import_file(*state, export_file(*state, PROFDB_EXPORT_FOLDED, NULL));
+    assert_totals(*state, "samples", "# c; d -/4000/4000, a;b -/5000/9000");
 }
 
 int main(void)
@@ -130,10 +155,12 @@ int main(void)
         FIXTURE_TEST(single_calls_come_back_exactly),
         FIXTURE_TEST(merged_runs_keep_their_threads_apart),
         FIXTURE_TEST(folded_comes_back),
+        FIXTURE_TEST(folded_keeps_semicolons),
         FIXTURE_TEST(pprof_comes_back_with_every_metric),
         FIXTURE_TEST(callgrind_comes_back_with_every_metric),
         FIXTURE_TEST(callgrind_invents_no_counts),
         FIXTURE_TEST(callgrind_tells_namesakes_apart),
+        FIXTURE_TEST(a_graph_run_comes_back_with_its_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,6 +76,18 @@ static void reads_py_spy(void **state)
                  "shop.py|1|151");
 }
 
+static void a_title_that_ends_in_a_number_is_not_taken_for_a_stack(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *text = "\nProfile of build 42\nmain;f 3\n";
+    assert_fails(try_import_text(fixture, text), PROFDB_ERROR_INPUT, "line 2: 'Profile of build'");
+    import_text(fixture, "Web Content 1\nmain;f 3\nWeb Content;f 2\n");
+    assert_totals(fixture, "samples", "Web Content -/1/3, f -/5/5, main -/0/3");
+    fixture->options.format = "folded";
+    import_text(fixture, text);
+    assert_totals(fixture, "samples", "Profile of build -/42/42, f -/3/3, main -/0/3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +98,7 @@ int main(void)
         FIXTURE_TEST(keeps_fractions),
         FIXTURE_TEST(counts_what_it_leaves_out),
         FIXTURE_TEST(refuses_damage),
+        FIXTURE_TEST(a_title_that_ends_in_a_number_is_not_taken_for_a_stack),
         FIXTURE_TEST(claims_only_its_own_files),
         FIXTURE_TEST(reads_py_spy),
     };

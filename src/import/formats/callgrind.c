@@ -18,6 +18,7 @@
 
 struct place {
     uint32_t name, file, object;
+    int64_t line; /* of definition, which only our own exports give */
 };
 
 struct event {
@@ -30,12 +31,13 @@ struct event {
 struct routine {
     uint32_t vertex;
     bool nested, has_block, called, root;
-    int64_t calls; /* unknown until it is called */
-    int64_t lines; /* that its sums were added from, each of which may be rounded */
+    int64_t calls;     /* unknown until it is called */
+    int64_t outermost; /* unknown unless one of our own exports states it, with the totals */
+    int64_t lines;     /* that its sums were added from, each of which may be rounded */
 };
 
 struct sums {
-    int64_t self, in, out;
+    int64_t self, in, out, total;
 };
 
 enum producer {
@@ -64,6 +66,7 @@ struct reader {
     uint32_t caller, callee; /* routines; a callee means that a call's cost comes next */
     int64_t calls, negative_costs;
     bool in_root_block; /* of our own exports, which is no function but calls each root */
+    bool awaits_line;   /* the block is of such an export, and its first cost has not come */
     bool marks_recursion, uncounted, closed;
 };
 
@@ -103,7 +106,7 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
 {
     if (reader->thread == PROFDB_NONE)
         PROFDB_TRY(start_thread(reader));
-    uint32_t key[] = {place.name, place.file, place.object, reader->thread};
+    int64_t key[] = {place.name, place.file, place.object, place.line, reader->thread};
     PROFDB_TRY(profdb_intern_add(&reader->places,
                                  (struct profdb_text){(const char *)key, sizeof key}, number));
     if (*number < reader->routines.count)
@@ -111,12 +114,15 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
     struct profdb_frame frame = {
         .name = profdb_intern_text(&reader->functions.texts, place.name),
         .file = profdb_callgrind_place(&reader->files, place.file),
+        .line = place.line,
         .library = profdb_callgrind_place(&reader->objects, place.object),
     };
     struct profdb_text suffix = profdb_callgrind_context(&frame.name, reader->producer == VALGRIND);
+    profdb_callgrind_strip_line(&frame.name, place.line);
     struct routine routine = {.nested = suffix.length && profdb_is_digit(suffix.data[0]) &&
                                         !profdb_text_starts(suffix, "0x"),
-                              .calls = PROFDB_UNKNOWN};
+                              .calls = PROFDB_UNKNOWN,
+                              .outermost = PROFDB_UNKNOWN};
     reader->marks_recursion |= routine.nested && reader->producer == VALGRIND;
     uint32_t function, context;
     PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
@@ -263,8 +269,20 @@ static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t co
                                     routines[reader->callee].vertex, metric, &costs);
 }
 
+static profdb_error *find_caller(struct reader *reader)
+{
+    reader->awaits_line = false;
+    PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
+    reader->routines.items[reader->caller].has_block = true;
+    return NULL;
+}
+
 static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
 {
+    if (reader->awaits_line) {
+        reader->here.line = profdb_callgrind_line(line);
+        PROFDB_TRY(find_caller(reader));
+    }
     if (!reader->event_count || (reader->caller == PROFDB_NONE && !reader->in_root_block))
         return PROFDB_BAD_INPUT("a cost comes before any '%s' line",
                                 reader->event_count ? "fn=" : "events:");
@@ -312,6 +330,8 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
     PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&value), &reader->calls));
     if (reader->uncounted)
         reader->calls = PROFDB_UNKNOWN;
+    if (reader->producer == PROFDB)
+        target.line = profdb_callgrind_line(value);
     if (target.file == PROFDB_NONE)
         target.file = reader->inlined_file;
     if (target.object == PROFDB_NONE)
@@ -328,10 +348,20 @@ static profdb_error *start_block(struct reader *reader, struct profdb_text name)
     reader->in_root_block =
         reader->producer == PROFDB &&
         profdb_text_is(profdb_callgrind_place(&reader->objects, reader->here.object), "(profdb)");
-    if (reader->in_root_block)
-        return NULL;
-    PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
-    reader->routines.items[reader->caller].has_block = true;
+    reader->here.line = 0;
+    reader->awaits_line = reader->producer == PROFDB && !reader->in_root_block;
+    return reader->producer == PROFDB ? NULL : find_caller(reader);
+}
+
+/* "# outermost: CALLS COST...", which edges alone would not tell of a function in a cycle. */
+static profdb_error *read_outermost(struct reader *reader, struct profdb_text line)
+{
+    PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&line),
+                                       &reader->routines.items[reader->caller].outermost));
+    for (size_t i = 0; i < reader->event_count; i++) {
+        int64_t *total = &reader->sums[reader->events[i].metric].items[reader->caller].total;
+        PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&line), total));
+    }
     return NULL;
 }
 
@@ -372,6 +402,9 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 {
     if (line.length && profdb_is_space(line.data[0]))
         line = profdb_text_trim(line);
+    if (reader->producer == PROFDB && reader->caller != PROFDB_NONE &&
+        profdb_text_strip_prefix(&line, "# outermost:"))
+        return read_outermost(reader, line);
     /* Xdebug puts a rule of = between the profiles that it appends to one file. */
     if (!line.length || line.data[0] == '#' || profdb_text_starts(line, "===="))
         return NULL;
@@ -398,6 +431,8 @@ static bool is_root(const struct reader *reader, size_t number)
     if (!routine->called || routine->root ||
         __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
         return true;
+    if (reader->producer == PROFDB) /* which lists its roots */
+        return false;
     return tick > 1 ? surplus / tick > routine->lines : surplus > 0;
 }
 
@@ -417,6 +452,9 @@ static profdb_error *add_vertices(struct reader *reader, uint32_t metric)
             PROFDB_TRY(profdb_number_add(&spent, sums->out));
             costs.outermost = routine->nested ? 0 : routine->calls;
             costs.total = routine->nested ? 0 : costs.root && spent > sums->in ? spent : sums->in;
+        } else if (routine->outermost != PROFDB_UNKNOWN) {
+            costs.outermost = routine->outermost;
+            costs.total = sums->total;
         }
         PROFDB_TRY(profdb_graph_add_to_vertex(reader->graph, routine->vertex, metric, &costs));
     }
@@ -453,7 +491,7 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
         .position_count = 1,
         .thread = PROFDB_NONE,
         .first_metric = PROFDB_NONE,
-        .target = {PROFDB_NONE, PROFDB_NONE, PROFDB_NONE},
+        .target = {PROFDB_NONE, PROFDB_NONE, PROFDB_NONE, 0},
         .caller = PROFDB_NONE,
         .callee = PROFDB_NONE,
     };

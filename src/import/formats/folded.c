@@ -21,6 +21,10 @@ struct reader {
     int power;                        /* of ten, by which weights are multiplied */
     struct profdb_intern frames;      /* as written, so that each is taken apart once */
     PROFDB_ARRAY(uint32_t) functions; /* of those */
+    struct profdb_buffer name;
+    /* A first line such as "Profile of build 42" is a title or a stack, as the others show. */
+    struct profdb_buffer title; /* without its number; empty once that is settled */
+    int64_t title_line;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -28,6 +32,8 @@ static void profdb_reader_cleanup(struct reader *reader)
     free(reader->paths.items);
     profdb_intern_cleanup(&reader->frames);
     free(reader->functions.items);
+    profdb_buffer_cleanup(&reader->name);
+    profdb_buffer_cleanup(&reader->title);
 }
 
 /* Splits a line into its stack, which may be empty, and its count. */
@@ -96,6 +102,23 @@ static struct profdb_frame unpack(struct profdb_text packed)
     return frame;
 }
 
+/* Undoes what our own exports do to a semicolon, and to the start of a name. */
+static profdb_error *unescape(struct reader *reader, struct profdb_text *name)
+{
+    static const char *const starts[][2] = {{"\\x20", " "}, {"\\x23 ", "# "}, {"\\x2f/ ", "// "}};
+    profdb_buffer_clear(&reader->name);
+    for (size_t i = 0; i < PROFDB_COUNT(starts) && !reader->name.length; i++)
+        if (profdb_text_strip_prefix(name, starts[i][0]))
+            profdb_buffer_puts(&reader->name, starts[i][1]);
+    for (struct profdb_text before; profdb_text_split(*name, "\\x3b", &before, name);) {
+        profdb_buffer_append(&reader->name, before);
+        profdb_buffer_put(&reader->name, ';');
+    }
+    profdb_buffer_append(&reader->name, *name);
+    *name = profdb_buffer_text(&reader->name);
+    return profdb_buffer_check(&reader->name);
+}
+
 static profdb_error *find_function(struct reader *reader, struct profdb_text name,
                                    uint32_t *function)
 {
@@ -105,6 +128,7 @@ static profdb_error *find_function(struct reader *reader, struct profdb_text nam
         *function = reader->functions.items[known];
         return NULL;
     }
+    PROFDB_TRY(unescape(reader, &name));
     struct profdb_frame frame = unpack(name.length ? name : profdb_text_of("[unknown]"));
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, function));
     return PROFDB_PUSH(&reader->functions, *function);
@@ -145,6 +169,31 @@ static profdb_error *read_weight(struct reader *reader, struct profdb_text count
     return NULL;
 }
 
+/* Several words, and none of the marks of a function's or a thread's name. */
+static bool is_prose(struct profdb_text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (strchr(";([<`_", text.data[i]))
+            return false;
+    return profdb_text_contains(text, " ") && !profdb_text_contains(text, "::") &&
+           !unpack(text).file.length;
+}
+
+/* A doubtful first line is a stack if another starts with prose too. */
+static profdb_error *watch_for_title(struct reader *reader, struct profdb_text stack, int64_t line)
+{
+    if (!reader->paths.count && is_prose(stack)) {
+        profdb_buffer_append(&reader->title, stack);
+        reader->title_line = line;
+    } else if (reader->title.length) {
+        struct profdb_text root = stack, rest;
+        profdb_text_split(stack, ";", &root, &rest);
+        if (is_prose(root))
+            profdb_buffer_clear(&reader->title);
+    }
+    return profdb_buffer_check(&reader->title);
+}
+
 static profdb_error *add_stack(struct reader *reader, struct profdb_text stack,
                                struct profdb_text count)
 {
@@ -165,8 +214,10 @@ static profdb_error *read_line(struct reader *reader, const struct profdb_source
     struct profdb_text stack, count;
     if (!line.length || is_comment(line))
         return NULL;
-    if (split_count(line, &stack, &count))
+    if (split_count(line, &stack, &count)) {
+        PROFDB_TRY(watch_for_title(reader, stack, source->input->line));
         return add_stack(reader, stack, count);
+    }
     if (source->input->line_unended && reader->paths.count)
         return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1);
     if (find_separator(line) || (reader->paths.count && profdb_is_digit(*count.data)))
@@ -265,6 +316,12 @@ static profdb_error *read_folded(const struct profdb_source *source)
     PROFDB_TRY(refuse_differential(source->input));
     for (struct profdb_text line; profdb_input_line(source->input, &line);)
         PROFDB_TRY(read_line(&reader, source, profdb_text_trim(line)));
+    if (reader.title.length && !source->options->format) {
+        source->input->line = reader.title_line;
+        return PROFDB_BAD_INPUT("'%.*s' and its number may be a title or a stack; put '# ' before "
+                                "a title, or give --input-format folded if it is a stack",
+                                PROFDB_SHOW(profdb_buffer_text(&reader.title)));
+    }
     return add_samples(&reader);
 }
 

@@ -8,7 +8,8 @@
  *
  * Readers take the calls into a function for its total. So, as Valgrind does, frames of f that lie
  * beneath another f are the function f'2, and no total counts recursion twice. And the
- * function (root) makes the calls that have no caller.
+ * function (root) makes the calls that have no caller. A run of kind `graph` cannot be split
+ * in that way, so its known totals go in comments, for the importer.
  */
 #include "render/export/job.h"
 #include "render/export/subjects.h"
@@ -27,6 +28,13 @@ struct item {
     size_t costs; /* where they start in the graph's array: one for each metric */
 };
 
+/* A function's calls that are beneath no other of its own. */
+struct outermost {
+    int64_t calls;
+    size_t costs;   /* as in an item */
+    size_t metrics; /* in which their cost is known */
+};
+
 struct graph {
     struct profdb_job *job;
     struct profdb_intern metrics, units;
@@ -36,6 +44,7 @@ struct graph {
     struct profdb_map items_by_pair;
     PROFDB_ARRAY(struct item) items;
     PROFDB_ARRAY(int64_t) costs;
+    PROFDB_ARRAY(struct outermost) outermost; /* by subject */
     bool has_edges; /* read from a call graph, which cannot tell f from f'2 */
     bool estimated;
 
@@ -61,6 +70,7 @@ static void profdb_callgrind_cleanup(struct graph *graph)
     profdb_map_cleanup(&graph->items_by_pair);
     free(graph->items.items);
     free(graph->costs.items);
+    free(graph->outermost.items);
     free(graph->has_namesake.items);
     for (size_t i = 0; i < PROFDB_COUNT(graph->names); i++)
         profdb_intern_cleanup(&graph->names[i]);
@@ -129,6 +139,29 @@ static profdb_error *read_entries(struct graph *graph, profdb_result *entries)
     return error;
 }
 
+static profdb_error *read_outermost(struct graph *graph, const struct profdb_query *query)
+{
+    PROFDB_AUTO(result) profdb_result *top = NULL;
+    PROFDB_TRY(profdb_report_top(graph->job->db, query, &top));
+    profdb_error *error;
+    for (const struct profdb_row *row; profdb_job_row(top, &row, &error);) {
+        int64_t calls = profdb_result_value(top, "outermost").integer;
+        if (calls <= 0 || row->estimated || row->total == PROFDB_UNKNOWN)
+            continue;
+        uint32_t subject;
+        PROFDB_TRY(profdb_subjects_add(&graph->subjects, profdb_subject_of(row), &subject));
+        PROFDB_TRY(PROFDB_EXTEND(&graph->outermost, (size_t)subject + 1));
+        struct outermost *outermost = &graph->outermost.items[subject];
+        if (!outermost->metrics++) {
+            *outermost = (struct outermost){calls, graph->costs.count, 1};
+            PROFDB_TRY(PROFDB_EXTEND(&graph->costs,
+                                     outermost->costs + profdb_intern_count(&graph->metrics)));
+        }
+        graph->costs.items[outermost->costs + graph->metric] = row->total;
+    }
+    return error;
+}
+
 static profdb_error *read_metric(struct graph *graph)
 {
     struct profdb_job *job = graph->job;
@@ -141,7 +174,10 @@ static profdb_error *read_metric(struct graph *graph)
     PROFDB_TRY(profdb_intern_add(&graph->units, profdb_text_of(profdb_result_summary(result)->unit),
                                  &unit));
     PROFDB_TRY(PROFDB_PUSH(&graph->unit_of_metric, unit));
-    return graph->has_edges ? read_entries(graph, result) : read_tree(graph, result);
+    if (!graph->has_edges)
+        return read_tree(graph, result);
+    PROFDB_TRY(read_entries(graph, result));
+    return read_outermost(graph, &query);
 }
 
 /* What each function has, beyond what its callers account for. */
@@ -289,13 +325,35 @@ static profdb_error *write_vertex(struct graph *graph, vertex at, bool called)
     struct profdb_subject subject = profdb_subjects_get(&graph->subjects, at / 2);
     profdb_buffer_clear(&graph->name);
     profdb_buffer_puts(&graph->name, subject.name);
-    if (graph->has_namesake.items[at / 2])
+    if (graph->has_namesake.items[at / 2] && subject.line > 0)
         profdb_buffer_printf(&graph->name, ":%" PRId64, subject.line);
     profdb_buffer_puts(&graph->name, at % 2 ? "'2" : "");
     PROFDB_TRY(profdb_buffer_check(&graph->name));
     PROFDB_TRY(write_name(graph, called ? "cob" : "ob", OBJECTS, subject.library));
     PROFDB_TRY(write_name(graph, called ? "cfl" : "fl", FILES, subject.file));
     return write_name(graph, called ? "cfn" : "fn", FUNCTIONS, profdb_buffer_string(&graph->name));
+}
+
+static void write_costs(const struct graph *graph, int64_t first, size_t costs)
+{
+    struct profdb_buffer *out = &graph->job->output.text;
+    profdb_job_append_integer(out, first);
+    for (size_t i = 0; i < profdb_intern_count(&graph->metrics); i++) {
+        profdb_buffer_put(out, ' ');
+        profdb_job_append_integer(out, profdb_job_cost(graph->costs.items[costs + i]));
+    }
+    profdb_buffer_put(out, '\n');
+}
+
+static void write_outermost(const struct graph *graph, uint32_t subject)
+{
+    if (subject >= graph->outermost.count)
+        return;
+    const struct outermost *outermost = &graph->outermost.items[subject];
+    if (outermost->metrics != profdb_intern_count(&graph->metrics))
+        return;
+    profdb_buffer_puts(&graph->job->output.text, "# outermost: ");
+    write_costs(graph, outermost->calls, outermost->costs);
 }
 
 static profdb_error *write_item(struct graph *graph, const struct item *item, bool opens_function)
@@ -312,12 +370,9 @@ static profdb_error *write_item(struct graph *graph, const struct item *item, bo
                              item->calls > 0 ? item->calls : 1,
                              profdb_subjects_get(&graph->subjects, item->callee / 2).line);
     }
-    profdb_job_append_integer(out, profdb_subjects_get(&graph->subjects, item->caller / 2).line);
-    for (size_t i = 0; i < profdb_intern_count(&graph->metrics); i++) {
-        profdb_buffer_put(out, ' ');
-        profdb_job_append_integer(out, profdb_job_cost(graph->costs.items[item->costs + i]));
-    }
-    profdb_buffer_put(out, '\n');
+    write_costs(graph, profdb_subjects_get(&graph->subjects, item->caller / 2).line, item->costs);
+    if (item->callee == PROFDB_NONE)
+        write_outermost(graph, item->caller / 2);
     return profdb_output_drain(&graph->job->output);
 }
 

@@ -17,7 +17,7 @@
 void import_every_kind(struct fixture *fixture);
 
 /* Writes a CSV file of calls, each with an attribute of `padding` bytes, and gives its path. */
-const char *write_calls(struct fixture *fixture, const char *name, int calls, int padding);
+const char *write_calls(struct fixture *fixture, const char *name, int count, int padding);
 
 profdb_error *try_open(const char *path, enum profdb_mode mode, profdb **db);
 

@@ -37,6 +37,7 @@ static const char *doing = "opening";
 
 static void give_up(int signal_number)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler): the process is lost anyway */
     dprintf(STDERR_FILENO, "signal %d during: %s\n", signal_number, doing);
     _exit(1);
 }
@@ -146,10 +147,11 @@ static const char *without_constraints(struct fixture *fixture, const char *tabl
         table, table, sql, table);
 }
 
+/* Gives the first item of a list, and leaves the rest. */
 static char *split_off(char **list, const char *separator)
 {
     char *item = *list, *end = strstr(item, separator);
-    *list = end ? end + strlen(separator) : NULL;
+    *list = end ? end + strlen(separator) : item + strlen(item);
     if (end)
         *end = '\0';
     return item;
@@ -223,7 +225,7 @@ static void an_edit_of_any_column(void **state)
         fixture, "SELECT item.name, info.name, info.type IN ('TEXT', 'BLOB', 'ANY') "
                  "FROM sqlite_schema AS item, pragma_table_info(item.name) AS info "
                  "WHERE item.type = 'table'");
-    while (columns) {
+    while (*columns) {
         char *row = split_off(&columns, ", "), *table = split_off(&row, "|");
         char *column = split_off(&row, "|");
         edit_column(fixture, table, column, *row == '1');
@@ -237,7 +239,7 @@ static void rows_lost_from_any_table(void **state)
     struct fixture *fixture = *state;
     char *tables =
         (char *)query_text(fixture, "SELECT name FROM sqlite_schema WHERE type = 'table'");
-    while (tables) {
+    while (*tables) {
         const char *table = split_off(&tables, ", ");
         for (int i = 0; i < (thorough() ? 8 : 2); i++) {
             write_bytes(fixture->path, &sound);

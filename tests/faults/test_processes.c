@@ -66,6 +66,7 @@ static bool take_next_step(void *context, int64_t waited_ms)
         begin_successor(succession);
     } else {
         assert_ok(profdb_transaction_commit(&succession->change));
+        profdb_transaction_cleanup(&succession->change);
     }
     return true;
 }

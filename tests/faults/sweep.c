@@ -175,7 +175,7 @@ static void try_way(struct sweeping *sweeping)
     close_database(sweeping);
     attempt(sweeping, (struct fault){.kind = way->kind}, &chances);
     take_outcome(sweeping);
-    if (thorough() || !sample || sample > chances)
+    if (thorough() || (sweeping->action.exhaustive && !way->lasting) || !sample || sample > chances)
         sample = chances;
     for (int64_t i = 0; i < sample; i++) {
         int64_t first = i * chances / sample, next = (i + 1) * chances / sample;

@@ -18,6 +18,7 @@ struct action {
     bool opens;       /* opening and closing the database meet faults too */
     const char *file; /* one that it makes, which must appear whole or not at all */
     int64_t sample;   /* how many faults of each kind are enough; 0 is the usual */
+    bool exhaustive;  /* every single fault is tried, even in the ordinary suite */
 };
 
 /* Closes the fixture's handle, and leaves its database as it was, or absent if it was. */

@@ -40,6 +40,16 @@ static void importing(void **state)
         "importing " name, importing, NULL, fixture_teardown, name \
     }
 
+static void importing_a_recording(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *path = format_text(fixture, "%s/calls.trace", fixture->folder);
+    assert_status(run_program(fixture, WORDS("env", "PROFDB_TRACE=calls.trace",
+                                             BUILD_DIR "/tests/faults_traced")),
+                  0);
+    sweep(fixture, (struct action){"recording", import, path, .mode = PROFDB_WRITE});
+}
+
 static void importing_to_a_new_path(void **state)
 {
     struct fixture *fixture = *state;
@@ -144,11 +154,11 @@ int main(int argc, char **argv)
         IMPORTING("profiny/shop-stl-flat.out"),
         IMPORTING("pyinstrument/shop.json"),
         IMPORTING("../fuzz/seeds/pyinstrument-session/02"),
-        IMPORTING("../fuzz/seeds/recorder/threads"),
         IMPORTING("../fuzz/seeds/recognition/utf-16-gzip"),
         IMPORTING("speedscope/pyinstrument-shop.speedscope.json"),
         IMPORTING("uftrace/shop.tar.gz"),
         IMPORTING("xdebug-trace/shop-trace.xt.gz"),
+        FIXTURE_TEST(importing_a_recording),
         FIXTURE_TEST(importing_to_a_new_path),
         FIXTURE_TEST(importing_more_than_memory_holds),
         FIXTURE_TEST(the_writer),

@@ -63,8 +63,12 @@ static profdb_error *check(profdb *db, const void *context, FILE *out)
 
 static void a_fault_is_not_taken_for_damage(void **state)
 {
-    import_every_kind(*state);
-    sweep(*state, (struct action){"check", .run = check});
+    struct fixture *fixture = *state;
+    import_file(fixture, DATA_DIR "/csv/orders.csv");
+    sweep(fixture, (struct action){"check of one run", check, .exhaustive = true});
+    assert_ok(try_open(fixture->path, PROFDB_WRITE, &fixture->db));
+    import_every_kind(fixture);
+    sweep(fixture, (struct action){"check", .run = check});
 }
 
 int main(int argc, char **argv)

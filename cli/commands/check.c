@@ -1,10 +1,11 @@
 /* profdb check: looks for damage. */
 #include "cli.h"
 
-static bool show_progress(void *context, int64_t done, int64_t total)
+static bool show_progress(void *context, const struct profdb_progress *progress)
 {
     (void)context;
-    profdb_cli_status("checking: %d%%", total ? (int)(100.0 * (double)done / (double)total) : 0);
+    double done = (double)progress->done, total = (double)progress->total;
+    profdb_cli_status("checking: %d%%", progress->total ? (int)(100 * done / total) : 0);
     return true;
 }
 

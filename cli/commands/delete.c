@@ -47,10 +47,11 @@ static int find_runs(struct profdb_cli *cli, const char *wanted, struct doomed *
     return PROFDB_EXIT_FAILED;
 }
 
-static bool show_progress(void *context, int64_t done, int64_t total)
+static bool show_progress(void *context, const struct profdb_progress *progress)
 {
     (void)context;
-    profdb_cli_status("deleting: %" PRId64 " of %" PRId64 " calls", done, total);
+    profdb_cli_status("deleting: %" PRId64 " of %" PRId64 " calls", progress->done,
+                      progress->total);
     return !profdb_cli_interrupted();
 }
 

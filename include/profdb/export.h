@@ -41,7 +41,8 @@ struct profdb_export_options {
     void *context;
 };
 
-/* An option of the query that the format cannot honour is an error. */
+/* `options` is required, since it says where to write. An option of the query that the format
+ * cannot honour is an error. */
 PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_export(profdb *db, const struct profdb_query *query,
               const struct profdb_export_options *options);

@@ -3,22 +3,11 @@
 #define PROFDB_IMPORT_H
 
 #include "database.h"
+#include "progress.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-enum profdb_stage {
-    PROFDB_STAGE_READING, /* done and total count bytes of the file */
-    PROFDB_STAGE_STORING, /* done and total count calls, or samples */
-};
-
-struct profdb_progress {
-    enum profdb_stage stage;
-    const char *path; /* the file being read; NULL while storing */
-    int64_t done;
-    int64_t total; /* 0 where unknown, as for a pipe */
-};
 
 /* Something in the input that was mended or left out. It is also stored, in table `repair`. */
 struct profdb_repair {
@@ -27,18 +16,17 @@ struct profdb_repair {
     bool routine; /* valid input that is not a call, such as counters; `strict` allows it */
 };
 
-/* How a new run is made, from files or by a writer. Pointers that a callback is given last until
- * it returns. */
+/* How a new run is made, from files or by a writer. `format`, `executable` and `time_unit` are
+ * about files, and mean nothing to a writer. What a callback is given lasts until it returns. */
 struct profdb_import_options {
     size_t size;               /* sizeof this struct, as the caller compiled it */
-    const char *name;          /* NULL uses the first file's name */
+    const char *name;          /* NULL uses the first file's name, or for a writer "run" */
     const char *const *labels; /* "KEY=VALUE" strings, ended by NULL */
     const char *format;        /* NULL recognises each file by its content */
     const char *executable;    /* the profiled program, for formats that hold only addresses */
     const char *time_unit;     /* "ns", "us", "ms" or "s", for CSV headers that give none */
     bool strict;               /* refuse input instead of repairing it */
-    /* Called many times a second. Return false to cancel, with PROFDB_ERROR_CANCELLED. */
-    bool (*on_progress)(void *context, const struct profdb_progress *progress);
+    profdb_progress_callback *on_progress;
     /* Called once for each kind of repair, after the run is safely stored. */
     void (*on_repair)(void *context, const struct profdb_repair *repair);
     /* Called for each run that was copied from a .pdb file, after all are safely stored. */

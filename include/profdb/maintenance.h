@@ -3,6 +3,7 @@
 #define PROFDB_MAINTENANCE_H
 
 #include "database.h"
+#include "progress.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -10,9 +11,7 @@ extern "C" {
 
 struct profdb_maintenance_options {
     size_t size; /* sizeof this struct, as the caller compiled it */
-    /* Called between steps, with the calls dealt with so far and in all. Return false to cancel,
-     * with PROFDB_ERROR_CANCELLED. */
-    bool (*on_progress)(void *context, int64_t done, int64_t total);
+    profdb_progress_callback *on_progress;
     void *context;
 };
 

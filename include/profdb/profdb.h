@@ -14,7 +14,8 @@
  * - Strings are UTF-8. What a call is given it copies, if it needs it after returning.
  * - Every _free and _close function accepts NULL.
  * - A handle, with its results and writers, belongs to one thread at a time. Separate handles
- *   are independent, even on one file. Callbacks run on the calling thread.
+ *   are independent, even on one file. Callbacks run on the calling thread, get their options'
+ *   `context` first, and must not use the handle.
  */
 #ifndef PROFDB_PROFDB_H
 #define PROFDB_PROFDB_H
@@ -26,6 +27,7 @@
 #include "import.h"
 #include "inspect.h"
 #include "maintenance.h"
+#include "progress.h"
 #include "render.h"
 #include "report.h"
 #include "result.h"

@@ -1,7 +1,7 @@
 /* Imports, the writer, copying and deleting, with a fault at each point in turn. */
 #include "faults/sweep.h"
 
-static bool go_on_importing(void *context, const struct profdb_progress *progress)
+static bool go_on(void *context, const struct profdb_progress *progress)
 {
     (void)context, (void)progress;
     return !fault_strikes(FAULT_CANCEL);
@@ -11,7 +11,7 @@ static profdb_error *import(profdb *db, const void *path, FILE *out)
 {
     (void)out;
     struct profdb_import_options options = {
-        .size = sizeof options, .labels = WORDS("branch=main"), .on_progress = go_on_importing};
+        .size = sizeof options, .labels = WORDS("branch=main"), .on_progress = go_on};
     if (strstr(path, "gmon"))
         options.executable = DATA_DIR "/gprof/shop.elf";
     return profdb_import(db, WORDS(path), &options, NULL);
@@ -84,7 +84,7 @@ static profdb_error *write_events(profdb_writer *writer)
 static profdb_error *write_run(profdb *db, const void *context, FILE *out)
 {
     (void)context, (void)out;
-    struct profdb_import_options options = {.size = sizeof options, .on_progress = go_on_importing};
+    struct profdb_import_options options = {.size = sizeof options, .on_progress = go_on};
     profdb_writer *writer;
     PROFDB_TRY(profdb_writer_open(db, &options, &writer));
     /* A careless caller commits whatever happened, which must not store part of a run. */
@@ -112,16 +112,10 @@ static void copying_runs(void **state)
     sweep(fixture, (struct action){"copy", import, other, .mode = PROFDB_WRITE});
 }
 
-static bool go_on_deleting(void *context, int64_t done, int64_t total)
-{
-    (void)context, (void)done, (void)total;
-    return !fault_strikes(FAULT_CANCEL);
-}
-
 static profdb_error *delete_runs(profdb *db, const void *context, FILE *out)
 {
     (void)context, (void)out;
-    struct profdb_maintenance_options options = {sizeof options, .on_progress = go_on_deleting};
+    struct profdb_maintenance_options options = {sizeof options, .on_progress = go_on};
     return profdb_delete(db, (int64_t[]){2, 3, 5, 6, 7}, 5, &options);
 }
 

@@ -48,9 +48,9 @@ static void an_exported_file_appears_whole_or_not_at_all(void **state)
     sweep(fixture, (struct action){"export", export_to_file, path, .file = path});
 }
 
-static bool go_on(void *context, int64_t done, int64_t total)
+static bool go_on(void *context, const struct profdb_progress *progress)
 {
-    (void)context, (void)done, (void)total;
+    (void)context, (void)progress;
     return !fault_strikes(FAULT_CANCEL);
 }
 

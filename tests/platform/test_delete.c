@@ -47,10 +47,11 @@ static void never_uses_an_id_again(void **state)
                  "1|1|10, 3|16385|10");
 }
 
-static bool stop_halfway(void *context, int64_t done, int64_t total)
+static bool stop_halfway(void *context, const struct profdb_progress *progress)
 {
     (void)context;
-    return done < total / 2;
+    assert_int_equal(progress->stage, PROFDB_STAGE_DELETING);
+    return progress->done < progress->total / 2;
 }
 
 static void is_all_or_nothing(void **state)

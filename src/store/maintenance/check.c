@@ -39,13 +39,14 @@ static profdb_error *expect_no_row(profdb *db, sqlite3_stmt *stmt, void *context
 
 profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *options)
 {
-    struct checking checking = {.run = PROFDB_UNKNOWN};
+    struct checking checking = {.task.progress.stage = PROFDB_STAGE_CHECKING,
+                                .run = PROFDB_UNKNOWN};
     PROFDB_TRY(PROFDB_READ_OPTIONS(&checking.task.options, options));
 
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(profdb_transaction_read(db, &reading));
     PROFDB_TRY(profdb_script_run(db, profdb_sql_check_file, 0, expect_no_row, &checking));
-    PROFDB_TRY(profdb_sql_number(db, profdb_sql_check_total, &checking.task.total));
+    PROFDB_TRY(profdb_sql_number(db, profdb_sql_check_total, &checking.task.progress.total));
 
     PROFDB_AUTO(stmt) sqlite3_stmt *runs = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_runs, &runs));

@@ -266,11 +266,10 @@ static profdb_error *copy_runs(profdb *source, sqlite3_stmt *stmt, void *context
 
 /* ---- Files ---- */
 
-static bool report_check(void *context, int64_t done, int64_t total)
+static bool report_check(void *context, const struct profdb_progress *progress)
 {
     struct copying *copying = context;
-    (void)done;
-    copying->storing.progress.total = total;
+    copying->storing.progress.total = progress->total;
     PROFDB_AUTO(error) profdb_error *cancelled = profdb_storing_report(&copying->storing);
     return !cancelled;
 }

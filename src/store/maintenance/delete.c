@@ -45,7 +45,7 @@ static profdb_error *plan(profdb *db, const int64_t *runs, size_t count, struct 
                 return profdb_error_new(PROFDB_ERROR_USAGE, "run %" PRId64 " is given twice",
                                         runs[i]);
         if (range.first > 0 && range.last >= range.first)
-            task->total += range.last - range.first + 1;
+            task->progress.total += range.last - range.first + 1;
     }
     return NULL;
 }
@@ -69,7 +69,7 @@ static profdb_error *delete_calls(profdb *db, int64_t run, struct profdb_task *t
 profdb_error *profdb_delete(profdb *db, const int64_t *runs, size_t count,
                             const struct profdb_maintenance_options *options)
 {
-    struct profdb_task task = {0};
+    struct profdb_task task = {.progress.stage = PROFDB_STAGE_DELETING};
     PROFDB_TRY(PROFDB_READ_OPTIONS(&task.options, options));
     PROFDB_TRY(profdb_database_require_write(db));
 

@@ -17,9 +17,9 @@ profdb_error *profdb_script_run(profdb *db, const char *script, int64_t run,
 
 profdb_error *profdb_task_advance(struct profdb_task *task, int64_t calls)
 {
-    task->done += calls;
+    task->progress.done += calls;
     const struct profdb_maintenance_options *options = &task->options;
-    if (options->on_progress && !options->on_progress(options->context, task->done, task->total))
+    if (options->on_progress && !options->on_progress(options->context, &task->progress))
         return profdb_error_new(PROFDB_ERROR_CANCELLED, "cancelled; nothing was changed");
     return NULL;
 }

@@ -19,8 +19,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_script_run(profdb *db, const char *script
 
 struct profdb_task {
     struct profdb_maintenance_options options;
-    int64_t done; /* calls */
-    int64_t total;
+    struct profdb_progress progress;
 };
 
 /* Counts more calls as done and tells the caller, who may cancel. */

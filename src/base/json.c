@@ -266,8 +266,7 @@ bool profdb_json_member(struct profdb_json *json, struct profdb_text *key)
     return !json->error;
 }
 
-/* Stricter than base/number.h, which also reads +1, 01, .5 and 1. */
-static bool is_json_number(struct profdb_text word)
+bool profdb_json_allows_number(struct profdb_text word)
 {
     profdb_text_strip_prefix(&word, "-");
     if (!word.length || !profdb_is_digit(word.data[0]) ||
@@ -302,7 +301,7 @@ static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out)
         emit_string(json, out, out ? read_string(json) : take_string(json, false, &has_escapes));
     } else {
         struct profdb_text word = read_word(json);
-        if (out && (is_json_number(word) || is_literal(word)))
+        if (out && (profdb_json_allows_number(word) || is_literal(word)))
             profdb_buffer_append(out, word);
         else
             emit_string(json, out, word);

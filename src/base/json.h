@@ -74,4 +74,7 @@ bool profdb_json_accept(struct profdb_json *json, char mark);
 /* Fails with "expected WHAT", quoting what stands there instead. */
 void profdb_json_expected(struct profdb_json *json, const char *what);
 
+/* Whether a decimal number is spelt as JSON requires: +1, 01, .5 and 1. are not. */
+bool profdb_json_allows_number(struct profdb_text word);
+
 #endif

@@ -4,9 +4,7 @@
 #ifndef PROFDB_BASE_SCAN_H
 #define PROFDB_BASE_SCAN_H
 
-#include <endian.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/byte_order.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -16,9 +14,7 @@
 
 static inline uint64_t profdb_scan_word(const char *at)
 {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return le64toh(word);
+    return profdb_little_endian(at, sizeof(uint64_t));
 }
 
 /* The first quote, backslash or NUL, eight bytes at a time on any processor. */

@@ -6,6 +6,7 @@
 #include "base/spool.h"
 
 #include "base/channel.h"
+#include "base/heap.h"
 #include "base/spool_batch.h"
 #include "base/varint.h"
 
@@ -273,14 +274,7 @@ static inline bool precedes(const struct cursor *a, const struct cursor *b)
 
 static inline void sift_down(struct profdb_spool *spool, size_t place)
 {
-    struct cursor **heap = spool->heap, *moving = heap[place];
-    for (size_t child; (child = 2 * place + 1) < spool->heap_count; place = child) {
-        child += child + 1 < spool->heap_count && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], moving))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = moving;
+    PROFDB_HEAP_SINK(spool->heap, spool->heap_count, place, precedes);
 }
 
 static inline void load_long_payload(struct profdb_spool *spool)

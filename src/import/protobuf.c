@@ -1,5 +1,6 @@
 #include "import/protobuf.h"
 
+#include "base/byte_order.h"
 #include "base/varint.h"
 
 enum wire_type {
@@ -19,8 +20,8 @@ static bool take_fixed(struct profdb_protobuf *message, int size, uint64_t *valu
 {
     if (message->end - message->at < size)
         return false;
-    for (int i = 0; i < size; i++)
-        *value |= (uint64_t)*message->at++ << 8 * i;
+    *value = profdb_little_endian(message->at, (size_t)size);
+    message->at += size;
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "store/file.h"
 
+#include "base/byte_order.h"
 #include "store/database.h"
 
 #include <sys/stat.h>
@@ -24,7 +25,7 @@ static const char *journal_path(sqlite3 *sqlite)
 
 static int64_t header_number(const unsigned char *bytes)
 {
-    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+    return (int64_t)profdb_big_endian(bytes, 4);
 }
 
 bool profdb_file_read_header(sqlite3 *sqlite, struct profdb_file_header *header)

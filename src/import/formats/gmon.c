@@ -4,6 +4,7 @@
  * calls from one address to another. Sizes and byte order are the program's, and so are the names.
  * The file gives no cost to a call, so edges carry counts alone.
  */
+#include "base/byte_order.h"
 #include "base/number.h"
 #include "import/format.h"
 #include "import/symbols.h"
@@ -47,11 +48,11 @@ static void profdb_reader_cleanup(struct reader *reader)
 static uint64_t read_number(struct reader *reader, size_t size)
 {
     struct profdb_text bytes;
-    uint64_t value = 0;
     reader->cut = reader->cut || !profdb_input_take(reader->source->input, size, &bytes);
-    for (size_t i = 0; !reader->cut && i < size; i++)
-        value = value << 8 | (uint8_t)bytes.data[reader->binary->big_endian ? i : size - 1 - i];
-    return value;
+    if (reader->cut)
+        return 0;
+    return reader->binary->big_endian ? profdb_big_endian(bytes.data, size)
+                                      : profdb_little_endian(bytes.data, size);
 }
 
 static uint64_t read_address(struct reader *reader)

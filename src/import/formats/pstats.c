@@ -5,6 +5,7 @@
  * A caller is a key like the first. cProfile's edge is (calls, outermost calls, self, total), with
  * the counts the other way round; profile's is a count of calls. Times are seconds.
  */
+#include "base/byte_order.h"
 #include "base/intern.h"
 #include "base/limits.h"
 #include "base/number.h"
@@ -77,8 +78,7 @@ static profdb_error *read_unsigned(struct reader *reader, size_t size, uint64_t 
 {
     struct profdb_text bytes = {0};
     PROFDB_TRY(take(reader, size, &bytes));
-    for (*value = 0; bytes.length;)
-        *value = *value << 8 | (uint8_t)bytes.data[--bytes.length];
+    *value = profdb_little_endian(bytes.data, size);
     return NULL;
 }
 

@@ -7,6 +7,7 @@
  *     switches   perf-cpu*.dat          time off the processor
  *     replay     TID.dat                the calls
  */
+#include "base/byte_order.h"
 #include "base/number.h"
 #include "import/uftrace/replay.h"
 #include "import/uftrace/switches.h"
@@ -83,11 +84,11 @@ static profdb_error *read_header(struct profdb_text info, struct header *header)
         return PROFDB_BAD_INPUT("recorded on a big-endian machine; import the output of `uftrace "
                                 "dump --chrome` instead");
     *header = (struct header){
-        .features = profdb_uftrace_integer(info.data + 16, 8),
+        .features = profdb_little_endian(info.data + 16, 8),
         .word_size = info.data[15] == 1 ? 4 : 8,
-        .max_depth = (int)profdb_uftrace_integer(info.data + 32, 2),
+        .max_depth = (int)profdb_little_endian(info.data + 32, 2),
     };
-    if (profdb_uftrace_integer(info.data + 8, 4) != FILE_VERSION ||
+    if (profdb_little_endian(info.data + 8, 4) != FILE_VERSION ||
         !(header->features & FEATURE_RELATIVE_SYMBOLS))
         return PROFDB_BAD_INPUT("recorded by a version of uftrace with another file format; import "
                                 "the output of `uftrace dump --chrome` instead");

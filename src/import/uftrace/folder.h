@@ -13,7 +13,6 @@
 #include "base/intern.h"
 #include "import/format.h"
 
-#include <endian.h>
 #include <stdio.h>
 
 struct profdb_uftrace_folder {
@@ -67,14 +66,6 @@ static inline const char *profdb_uftrace_stream_take(struct profdb_uftrace_strea
 static inline int64_t profdb_uftrace_stream_offset(const struct profdb_uftrace_stream *stream)
 {
     return stream->passed + (int64_t)stream->at;
-}
-
-/* A little-endian integer of up to eight bytes. */
-static inline uint64_t profdb_uftrace_integer(const char *bytes, size_t size)
-{
-    uint64_t value = 0;
-    memcpy(&value, bytes, size);
-    return le64toh(value);
 }
 
 /* Takes the next line off `rest`, but not a last one that has no line break, and so was cut. */

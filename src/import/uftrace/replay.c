@@ -1,5 +1,6 @@
 #include "import/uftrace/replay.h"
 
+#include "base/byte_order.h"
 #include "import/uftrace/forks.h"
 #include "import/uftrace/switches.h"
 #include "import/uftrace/values.h"
@@ -332,12 +333,12 @@ static profdb_error *read_event(struct replay *replay, const struct record *reco
 
 static profdb_error *read_record(struct replay *replay, const char *bytes)
 {
-    uint64_t word = profdb_uftrace_integer(bytes + 8, 8);
+    uint64_t word = profdb_little_endian(bytes + 8, 8);
     struct record record = {
         .type = word & 3,
         .has_values = word >> 2 & 1,
         .depth = (int)(word >> 6 & (DEPTH_RANGE - 1)),
-        .time = (int64_t)profdb_uftrace_integer(bytes, 8),
+        .time = (int64_t)profdb_little_endian(bytes, 8),
         .address = word >> 16,
     };
     if ((word >> 3 & 7) != RECORD_MAGIC || (record.time < 0 && record.type != LOST))

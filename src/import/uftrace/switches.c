@@ -1,5 +1,7 @@
 #include "import/uftrace/switches.h"
 
+#include "base/byte_order.h"
+
 #include <inttypes.h>
 
 /* Records of perf_event_open(2): a type, flags and a size, a body, then a pid, tid and time. */
@@ -22,7 +24,7 @@ struct reader {
 
 static void name_task(struct profdb_uftrace_tasks *tasks, struct profdb_text body, int64_t time)
 {
-    uint32_t first = profdb_map_get(&tasks->first, profdb_uftrace_integer(body.data + 4, 4));
+    uint32_t first = profdb_map_get(&tasks->first, profdb_little_endian(body.data + 4, 4));
     if (first == PROFDB_NONE || time < tasks->tasks.items[first].name_time)
         return;
     struct profdb_uftrace_task *task = &tasks->tasks.items[first];
@@ -35,16 +37,16 @@ static profdb_error *read_event(const struct reader *reader, uint64_t header,
 {
     uint32_t type = (uint32_t)header, flags = (uint16_t)(header >> 32);
     const char *trailer = body.data + body.length;
-    int64_t time = (int64_t)profdb_uftrace_integer(trailer + 8, 8);
+    int64_t time = (int64_t)profdb_little_endian(trailer + 8, 8);
     /* An exit has a time of its own too, which is the one that uftrace reports. */
     if (type == TYPE_EXIT && body.length >= 24)
-        time = (int64_t)profdb_uftrace_integer(body.data + 16, 8);
+        time = (int64_t)profdb_little_endian(body.data + 16, 8);
     if (type == TYPE_LOST)
         return profdb_sink_repair(reader->folder->sink,
                                   "gap in the context switches: those waits count as self time", 1);
     if (type == TYPE_COMM && body.length > 8)
         name_task(reader->tasks, body, time);
-    uint32_t first = profdb_map_get(&reader->tasks->first, profdb_uftrace_integer(trailer + 4, 4));
+    uint32_t first = profdb_map_get(&reader->tasks->first, profdb_little_endian(trailer + 4, 4));
     if ((type != TYPE_SWITCH && type != TYPE_EXIT) || first == PROFDB_NONE)
         return NULL;
     struct profdb_record record = {.group = first, .key = time, .tag = PROFDB_UFTRACE_RESUMES};
@@ -61,7 +63,7 @@ static profdb_error *read_file(const struct reader *reader, const char *name)
     PROFDB_TRY(profdb_uftrace_stream_open(&stream, reader->folder, name));
     int64_t whole = 0;
     for (const char *bytes; (bytes = profdb_uftrace_stream_take(&stream, HEADER_SIZE));) {
-        uint64_t header = profdb_uftrace_integer(bytes, HEADER_SIZE);
+        uint64_t header = profdb_little_endian(bytes, HEADER_SIZE);
         size_t size = (size_t)(header >> 48);
         if (size < HEADER_SIZE + TRAILER_SIZE)
             return PROFDB_BAD_INPUT("%s, byte %" PRId64

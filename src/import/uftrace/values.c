@@ -1,6 +1,7 @@
 #include "import/uftrace/values.h"
 
 #include "base/attrs.h"
+#include "base/byte_order.h"
 #include "import/uftrace/names.h"
 
 #include <inttypes.h>
@@ -57,8 +58,8 @@ static double widen(float value)
 /* x87's format: 64 bits of significand, 15 of exponent, and the sign. */
 static double extended(const char *bytes)
 {
-    uint64_t significand = profdb_uftrace_integer(bytes, 8);
-    int top = (int)profdb_uftrace_integer(bytes + 8, 2), exponent = top & 0x7fff;
+    uint64_t significand = profdb_little_endian(bytes, 8);
+    int top = (int)profdb_little_endian(bytes + 8, 2), exponent = top & 0x7fff;
     if (exponent == 0x7fff && significand << 1)
         return NAN;
     double magnitude = ldexp((double)significand, exponent - 16383 - 63);
@@ -72,7 +73,7 @@ static double real(const char *bytes, size_t size)
     union {
         uint64_t bits;
         double value;
-    } wide = {profdb_uftrace_integer(bytes, size)};
+    } wide = {profdb_little_endian(bytes, size)};
     union {
         uint32_t bits;
         float value;
@@ -127,7 +128,7 @@ static profdb_error *put_fixed(struct profdb_uftrace_values *values,
                                const struct profdb_uftrace_field *field, const char *bytes,
                                const struct profdb_uftrace_task *task, int64_t time)
 {
-    uint64_t bits = profdb_uftrace_integer(bytes, field->size < 8 ? field->size : 8);
+    uint64_t bits = profdb_little_endian(bytes, field->size < 8 ? field->size : 8);
     profdb_buffer_clear(&values->scratch);
     switch (field->format) {
     case 'd':
@@ -163,7 +164,7 @@ static struct profdb_text take_counted(struct profdb_uftrace_values *values, siz
     const char *count = take(values, 2);
     if (!count)
         return (struct profdb_text){0};
-    size_t length = (size_t)profdb_uftrace_integer(count, 2);
+    size_t length = (size_t)profdb_little_endian(count, 2);
     return (struct profdb_text){take(values, round_up(2 + length, multiple) - 2), length};
 }
 
@@ -215,7 +216,7 @@ profdb_error *profdb_uftrace_values_read_event(struct profdb_uftrace_values *val
         profdb_attrs_key(&values->attrs, profdb_text_of(differences[i].name));
         for (size_t j = 0; j < 3 && counters[j] && j < data.length / 8; j++)
             profdb_buffer_printf(&values->attrs, "%c\"%s\":%" PRId64, j ? ',' : '{', counters[j],
-                                 (int64_t)profdb_uftrace_integer(data.data + 8 * j, 8));
+                                 (int64_t)profdb_little_endian(data.data + 8 * j, 8));
         profdb_buffer_puts(&values->attrs, "}}");
     }
     return profdb_buffer_check(&values->attrs);

@@ -1,6 +1,7 @@
 #include "import/xdebug/value.h"
 
 #include "base/attrs.h"
+#include "base/json.h"
 #include "base/number.h"
 
 enum {
@@ -104,16 +105,6 @@ static bool take_enum(struct parser *parser)
     return take(parser, ")");
 }
 
-static bool is_json_number(struct profdb_text word)
-{
-    profdb_text_strip_prefix(&word, "-");
-    if (!word.length || !profdb_is_digit(*word.data) || !profdb_number_is_decimal(word))
-        return false;
-    const char *point = memchr(word.data, '.', word.length);
-    return (*word.data != '0' || word.length == 1 || !profdb_is_digit(word.data[1])) &&
-           (!point || (point + 1 < word.data + word.length && profdb_is_digit(point[1])));
-}
-
 static bool take_scalar(struct parser *parser)
 {
     if (take(parser, "'")) {
@@ -131,7 +122,7 @@ static bool take_scalar(struct parser *parser)
     }
     take_until(parser, ",;]) \t");
     struct profdb_text word = profdb_text_between(start, parser->rest.data);
-    if (is_json_number(word))
+    if (profdb_number_is_decimal(word) && profdb_json_allows_number(word))
         profdb_buffer_append(parser->json, word);
     else if (profdb_text_is(word, "TRUE") || profdb_text_is(word, "FALSE"))
         profdb_buffer_puts(parser->json, *start == 'T' ? "true" : "false");

@@ -1,5 +1,6 @@
 #include "query/rows/ranking.h"
 
+#include "base/heap.h"
 #include "base/varint.h"
 
 enum {
@@ -37,29 +38,23 @@ void profdb_ranking_cleanup(struct profdb_ranking *ranking)
     profdb_buffer_cleanup(&ranking->bytes);
 }
 
+/* The worst of the leaders is at the top of their heap. */
+static bool is_worse(struct profdb_standing a, struct profdb_standing b)
+{
+    return profdb_standing_beats(b, a);
+}
+
 static profdb_error *add_leader(struct profdb_ranking *ranking, struct profdb_standing standing)
 {
     PROFDB_TRY(PROFDB_PUSH(&ranking->leaders, standing));
-    struct profdb_standing *heap = ranking->leaders.items;
-    size_t at = ranking->leaders.count - 1;
-    for (; at && profdb_standing_beats(heap[(at - 1) / 2], standing); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = standing;
+    PROFDB_HEAP_RISE(ranking->leaders.items, ranking->leaders.count - 1, is_worse);
     return NULL;
 }
 
 static void replace_worst_leader(struct profdb_ranking *ranking, struct profdb_standing standing)
 {
-    struct profdb_standing *heap = ranking->leaders.items;
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < ranking->leaders.count; at = child) {
-        child += child + 1 < ranking->leaders.count &&
-                 profdb_standing_beats(heap[child], heap[child + 1]);
-        if (!profdb_standing_beats(standing, heap[child]))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = standing;
+    ranking->leaders.items[0] = standing;
+    PROFDB_HEAP_SINK(ranking->leaders.items, ranking->leaders.count, 0, is_worse);
 }
 
 profdb_error *profdb_ranking_add(struct profdb_ranking *ranking, struct profdb_standing standing,

@@ -1,29 +1,25 @@
 #include "store/calls/side_lanes.h"
 
+#include "base/heap.h"
+
+static bool is_free_sooner(struct profdb_busy_lane a, struct profdb_busy_lane b)
+{
+    return a.until < b.until;
+}
+
 static profdb_error *add_lane(struct profdb_side_lanes *lanes, int64_t until)
 {
     PROFDB_TRY(profdb_catalog_add_lane(lanes->events->catalog, lanes->thread, &lanes->latest));
-    PROFDB_TRY(PROFDB_EXTEND(&lanes->heap, lanes->heap.count + 1));
-    struct profdb_busy_lane *heap = lanes->heap.items;
-    size_t place = lanes->heap.count - 1;
-    for (; place && heap[(place - 1) / 2].until > until; place = (place - 1) / 2)
-        heap[place] = heap[(place - 1) / 2];
-    heap[place] = (struct profdb_busy_lane){until, lanes->latest};
+    PROFDB_TRY(PROFDB_PUSH(&lanes->heap, (struct profdb_busy_lane){until, lanes->latest}));
+    PROFDB_HEAP_RISE(lanes->heap.items, lanes->heap.count - 1, is_free_sooner);
     return NULL;
 }
 
 static void reuse_first_lane(struct profdb_side_lanes *lanes, int64_t until)
 {
-    struct profdb_busy_lane *heap = lanes->heap.items;
-    size_t place = 0, count = lanes->heap.count;
-    lanes->latest = heap[0].lane;
-    for (size_t child; (child = 2 * place + 1) < count; place = child) {
-        child += child + 1 < count && heap[child + 1].until < heap[child].until;
-        if (heap[child].until >= until)
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = (struct profdb_busy_lane){until, lanes->latest};
+    lanes->latest = lanes->heap.items[0].lane;
+    lanes->heap.items[0].until = until;
+    PROFDB_HEAP_SINK(lanes->heap.items, lanes->heap.count, 0, is_free_sooner);
 }
 
 profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes *lanes,

@@ -254,13 +254,6 @@ void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more)
     }
 }
 
-profdb_error *profdb_attrs_too_long(void)
-{
-    return profdb_error_new(PROFDB_ERROR_LIMIT,
-                            "one call's attributes are longer than the limit of %d MB",
-                            PROFDB_MAX_ATTRS >> 20);
-}
-
 struct walk {
     struct profdb_buffer *key;
     profdb_attrs_visitor *visit;

@@ -42,9 +42,6 @@ bool profdb_attrs_unescape(struct profdb_buffer *out, struct profdb_text escaped
  * of the same key. */
 void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more);
 
-/* The error for attributes past PROFDB_MAX_ATTRS. */
-PROFDB_NEVER_NULL profdb_error *profdb_attrs_too_long(void);
-
 /* Visits each value that is not an object with members, under its dotted key, built in `key`. */
 typedef profdb_error *profdb_attrs_visitor(void *context, struct profdb_text key,
                                            struct profdb_text value);

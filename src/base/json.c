@@ -6,7 +6,6 @@
 
 enum {
     END = -1,
-    MAX_WORD = 4096, /* bytes in a number */
 };
 
 void profdb_json_fail(struct profdb_json *json, profdb_error *error)
@@ -169,12 +168,12 @@ static struct profdb_text read_word(struct profdb_json *json)
     do {
         while (is_word_byte(input->at[length]))
             length++;
-    } while (input->at + length == input->end && length <= MAX_WORD &&
+    } while (input->at + length == input->end && length <= PROFDB_MAX_JSON_NUMBER &&
              profdb_input_refill(input, length + 1));
     struct profdb_text word = {input->at, length};
-    if (length <= MAX_WORD && input->at + length == input->end) {
+    if (length <= PROFDB_MAX_JSON_NUMBER && input->at + length == input->end) {
         end_early(json); /* no file that we read ends in a bare word */
-    } else if (length > MAX_WORD ||
+    } else if (length > PROFDB_MAX_JSON_NUMBER ||
                !(profdb_number_is_decimal(word) || is_literal(word) || is_not_finite(word))) {
         profdb_json_expected(json, "a value");
     } else {

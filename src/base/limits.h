@@ -1,7 +1,10 @@
-/* The limits that docs/limits.md states. Input past one fails with PROFDB_ERROR_LIMIT. */
+/* The limits that docs/limits.md states. The recorder's own are in src/trace. */
 #ifndef PROFDB_BASE_LIMITS_H
 #define PROFDB_BASE_LIMITS_H
 
+#include "base/error.h"
+
+/* Of any input, and of the file. */
 enum {
     PROFDB_MAX_NAME = 1 << 20,     /* bytes in a function, file, library or thread name */
     PROFDB_MAX_ATTRS = 4 << 20,    /* bytes of JSON in one call's attributes */
@@ -13,6 +16,34 @@ enum {
     PROFDB_MAX_CLOSURE = 1000000000, /* rows for one run: those functions, over all its stacks */
     PROFDB_MAX_THREADS = 1000000,    /* in one run, lanes included */
     PROFDB_MAX_METRICS = 64,
+    PROFDB_MAX_FUNCTIONS = 1 << 28, /* in one run: what an event's tag has room for */
 };
+
+/* Of single formats. */
+enum {
+    PROFDB_MAX_JSON_NUMBER = 4096, /* bytes */
+    PROFDB_MAX_CSV_COLUMNS = 16384,
+    PROFDB_MAX_PYINSTRUMENT_STACK = 32 << 20, /* bytes held for the open frames */
+    PROFDB_MAX_XDEBUG_LINES = 100,            /* in a record; each means reading its values again */
+    PROFDB_MAX_XDEBUG_NESTING = 64,    /* Xdebug's default is 3; a deeper value is kept as text */
+    PROFDB_MAX_UFTRACE_PATTERN = 4096, /* bytes, with its repeats written out as regcomp does */
+};
+
+/* Of reports. */
+enum {
+    PROFDB_MAX_SPLITS = 200000,        /* pairs of a function and a value */
+    PROFDB_MAX_SPLIT_BYTES = 16 << 20, /* of those values */
+    PROFDB_MAX_SPLIT_NODES = 2000000,
+    PROFDB_MAX_BUCKETS = 10000,
+    PROFDB_MAX_ESTIMATES = 100000, /* rows in the tree of a call graph */
+    PROFDB_MAX_ESTIMATING_STEPS = 200 * 1000 * 1000,
+    PROFDB_MAX_HIDING_ARCS = 5 * 1000 * 1000, /* that --hide adds to a call graph */
+    PROFDB_MAX_HIDING_STEPS = 300 * 1000 * 1000,
+};
+
+/* The errors for the limits that several places enforce. */
+PROFDB_NEVER_NULL profdb_error *profdb_name_too_long(void);
+PROFDB_NEVER_NULL profdb_error *profdb_attrs_too_long(void);
+PROFDB_NEVER_NULL profdb_error *profdb_stack_too_deep(void);
 
 #endif

@@ -1,13 +1,9 @@
 #include "graph/rewrite.h"
 
+#include "base/limits.h"
 #include "graph/flow.h"
 
 /* Hiding joins each caller to each callee, so it can square the number of arcs. */
-enum {
-    MOST_HIDING_STEPS = 300 * 1000 * 1000,
-    MOST_HIDING_ARCS = 5 * 1000 * 1000,
-};
-
 static bool is_match(const void *matches, uint32_t vertex)
 {
     return ((const bool *)matches)[vertex];
@@ -276,8 +272,8 @@ static profdb_error *join_callees(struct hiding *hiding, uint32_t caller)
             if (!hiding->hidden[arc->to])
                 PROFDB_TRY(join(hiding, caller, part_of(arc, profdb_flow_load(flow, arc))));
     profdb_flow_clear(flow);
-    if (flow->work > MOST_HIDING_STEPS ||
-        hiding->made->arcs.count > hiding->network->arcs.count + MOST_HIDING_ARCS)
+    if (flow->work > PROFDB_MAX_HIDING_STEPS ||
+        hiding->made->arcs.count > hiding->network->arcs.count + PROFDB_MAX_HIDING_ARCS)
         return profdb_error_new(PROFDB_ERROR_LIMIT, "hiding these functions joins too many callers "
                                                     "to too many callees; hide fewer, or use --by");
     return NULL;

@@ -96,8 +96,7 @@ profdb_error *profdb_sampled_check_depth(size_t depth)
 {
     if (depth < PROFDB_MAX_DEPTH)
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_LIMIT, "a stack is deeper than %d frames",
-                            PROFDB_MAX_DEPTH);
+    return profdb_stack_too_deep();
 }
 
 profdb_error *profdb_sampled_add(struct profdb_sink *sink, const struct profdb_sample *sample)

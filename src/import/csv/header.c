@@ -1,5 +1,6 @@
 #include "import/csv/header.h"
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "import/format.h"
 
@@ -162,9 +163,9 @@ static profdb_error *settle_units(struct profdb_csv_header *header, const char *
 profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
                                      const struct profdb_csv_row *row, const char *time_unit)
 {
-    if (row->cells.count > PROFDB_CSV_MAX_COLUMNS)
+    if (row->cells.count > PROFDB_MAX_CSV_COLUMNS)
         return profdb_error_new(PROFDB_ERROR_LIMIT, "the header is past the limit of %d columns",
-                                PROFDB_CSV_MAX_COLUMNS);
+                                PROFDB_MAX_CSV_COLUMNS);
     size_t *columns = header->columns;
     for (unsigned role = 0; role < PROFDB_CSV_ATTRIBUTE; role++)
         columns[role] = SIZE_MAX;

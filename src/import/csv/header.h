@@ -23,7 +23,6 @@ enum profdb_csv_role {
 
 enum {
     PROFDB_CSV_TIMES = PROFDB_CSV_DURATION + 1, /* the first roles */
-    PROFDB_CSV_MAX_COLUMNS = 16384,
 };
 
 struct profdb_csv_header {

@@ -68,8 +68,7 @@ static profdb_error *unexpected(const char *wanted)
 static profdb_error *take(struct reader *reader, uint64_t length, struct profdb_text *bytes)
 {
     if (length > PROFDB_MAX_NAME)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "a name is longer than %d bytes",
-                                PROFDB_MAX_NAME);
+        return profdb_name_too_long();
     reader->cut = !profdb_input_take(reader->input, (size_t)length, bytes);
     return reader->cut ? PROFDB_BAD_INPUT("the file ends early") : NULL;
 }

@@ -6,13 +6,13 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/spool.h"
 #include "import/sampled.h"
 
 enum {
     ROUNDING = 1000, /* ns: times have six decimals */
-    MAX_HELD = 32 << 20,
 };
 
 struct node {
@@ -60,10 +60,10 @@ static profdb_error *open_node(struct reader *reader)
         node.held = parent->held + sizeof *parent + parent->function.capacity +
                     parent->file.capacity + parent->class.capacity;
     }
-    if (node.held > MAX_HELD)
+    if (node.held > PROFDB_MAX_PYINSTRUMENT_STACK)
         return profdb_error_new(PROFDB_ERROR_LIMIT,
                                 "the frames of one stack take more than the limit of %d MB",
-                                MAX_HELD >> 20);
+                                PROFDB_MAX_PYINSTRUMENT_STACK >> 20);
     return PROFDB_PUSH(&reader->open, node);
 }
 

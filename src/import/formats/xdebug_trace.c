@@ -18,10 +18,6 @@
 #include <stdio.h>
 #include <time.h>
 
-enum {
-    MAX_RECORD_LINES = 100 /* each further line means reading the record's values again */
-};
-
 struct reader {
     struct profdb_sink *sink;
     struct profdb_input *input;
@@ -136,7 +132,7 @@ static profdb_error *read_values(struct reader *reader, struct profdb_text text,
             put_member(reader, "retval", &rest);
         if (!values->unfinished)
             break;
-        if (lines == MAX_RECORD_LINES || text.length > PROFDB_MAX_LINE ||
+        if (lines == PROFDB_MAX_XDEBUG_LINES || text.length > PROFDB_MAX_LINE ||
             profdb_text_contains(text, "\nTRACE END")) {
             reader->input->line -= lines - 1;
             return PROFDB_BAD_INPUT("the key of an array or object has not ended after %d lines",

@@ -91,8 +91,7 @@ profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls, u
     if (function == PROFDB_NONE)
         return PROFDB_BAD_INPUT("a call begins at the site of an attribute");
     if (calls->open.count >= PROFDB_MAX_DEPTH)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "a stack is more than %d calls deep",
-                                PROFDB_MAX_DEPTH);
+        return profdb_stack_too_deep();
     inlined = inlined && calls->open.count;
     bool silent = inlined &&
                   profdb_recorded_sites_repeats(calls->sites, PROFDB_LAST(&calls->open).site, site);

@@ -1,5 +1,6 @@
 #include "import/uftrace/specs.h"
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "import/uftrace/names.h"
 
@@ -7,8 +8,7 @@
 #include <regex.h>
 
 enum {
-    MAX_PATTERN_SIZE = 4096, /* with its repeats written out, as regcomp does */
-    MAX_FIELDS = 256,        /* uftrace has 1,020 bytes for the values of one record */
+    MAX_FIELDS = 256, /* uftrace has 1,020 bytes for the values of one record */
 };
 
 /* "PATTERN@ITEM,ITEM", where an item is a field or names a module. */
@@ -107,9 +107,10 @@ static int count_empty_steps(const char *pattern)
 static bool is_affordable(struct profdb_text pattern)
 {
     int64_t size = (int64_t)pattern.length;
-    for (int steps = count_empty_steps(pattern.data); steps && size <= MAX_PATTERN_SIZE; steps--)
+    for (int steps = count_empty_steps(pattern.data); steps && size <= PROFDB_MAX_UFTRACE_PATTERN;
+         steps--)
         size *= 2;
-    for (size_t i = 1; i < pattern.length && size <= MAX_PATTERN_SIZE; i++) {
+    for (size_t i = 1; i < pattern.length && size <= PROFDB_MAX_UFTRACE_PATTERN; i++) {
         struct profdb_text rest = {pattern.data + i + 1, pattern.length - i - 1};
         char byte = pattern.data[i], before = pattern.data[i - 1];
         if (before == '\\' && profdb_is_digit(byte))
@@ -120,10 +121,12 @@ static bool is_affordable(struct profdb_text pattern)
             int64_t least = take_number(&rest);
             int64_t most = profdb_text_strip_prefix(&rest, ",") ? take_number(&rest) : least;
             most = most > least ? most : least;
-            size *= most > MAX_PATTERN_SIZE ? MAX_PATTERN_SIZE : most < 1 ? 1 : most + 1;
+            size *= most > PROFDB_MAX_UFTRACE_PATTERN ? PROFDB_MAX_UFTRACE_PATTERN
+                    : most < 1                        ? 1
+                                                      : most + 1;
         }
     }
-    return size <= MAX_PATTERN_SIZE;
+    return size <= PROFDB_MAX_UFTRACE_PATTERN;
 }
 
 static profdb_error *compile(struct rule *rule, bool glob)

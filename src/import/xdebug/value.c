@@ -2,11 +2,11 @@
 
 #include "base/attrs.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/number.h"
 
 enum {
     MAX_FAILURES = 16, /* each may have searched all the rest of the record */
-    MAX_NESTING = 64   /* Xdebug's default is 3; a deeper value is kept as text */
 };
 
 struct container {
@@ -21,7 +21,7 @@ struct parser {
     struct profdb_xdebug_values *values;
     struct profdb_buffer *json;
     struct profdb_text rest;
-    struct container open[MAX_NESTING];
+    struct container open[PROFDB_MAX_XDEBUG_NESTING];
     int depth;
 };
 
@@ -237,8 +237,8 @@ static bool take_between_values(struct parser *parser)
 static bool take_value(struct parser *parser)
 {
     do {
-        if (parser->depth == MAX_NESTING || !(open_container(parser) || take_scalar(parser)) ||
-            !take_between_values(parser))
+        if (parser->depth == PROFDB_MAX_XDEBUG_NESTING ||
+            !(open_container(parser) || take_scalar(parser)) || !take_between_values(parser))
             return false;
     } while (parser->depth);
     return !parser->rest.length || *parser->rest.data == '\t';

@@ -3,14 +3,13 @@
  * A graph has exponentially many paths, and a cycle endless ones. Exact rows are no more than its
  * arcs, so it is the estimates that get a default cut, and a limit that no option lifts.
  */
+#include "base/limits.h"
 #include "query/graph/answers.h"
 #include "query/graph/unfold.h"
 
 enum {
     DEFAULT_SHARES = 1000, /* estimates below this part of the scope are cut */
     DEFAULT_DEPTH = 100,
-    MOST_ESTIMATES = 100000,
-    MOST_WORK = 200 * 1000 * 1000,
 };
 
 struct tree {
@@ -74,7 +73,8 @@ static profdb_error *sort_from(struct tree *tree, size_t first)
     bool by_self = tree->scope.question->query.sort == PROFDB_SORT_SELF && !tree->unfolding.upward;
     for (size_t i = first; by_self && i < end; i++) {
         struct profdb_twig twig = waiting->items[i];
-        if (is_wanted(tree, &twig) && profdb_unfolding_work(&tree->unfolding) <= MOST_WORK)
+        if (is_wanted(tree, &twig) &&
+            profdb_unfolding_work(&tree->unfolding) <= PROFDB_MAX_ESTIMATING_STEPS)
             PROFDB_TRY(profdb_unfolding_grow(&tree->unfolding, &twig, waiting));
         waiting->items[i] = twig;
         waiting->count = end;
@@ -125,8 +125,8 @@ static profdb_error *append_others(struct tree *tree)
 
 static bool has_room(struct tree *tree, const struct profdb_twig *twig)
 {
-    bool room = profdb_unfolding_work(&tree->unfolding) <= MOST_WORK &&
-                (!is_estimate(twig) || tree->estimates < MOST_ESTIMATES);
+    bool room = profdb_unfolding_work(&tree->unfolding) <= PROFDB_MAX_ESTIMATING_STEPS &&
+                (!is_estimate(twig) || tree->estimates < PROFDB_MAX_ESTIMATES);
     tree->too_many |= !room;
     return room;
 }

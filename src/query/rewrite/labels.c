@@ -1,9 +1,6 @@
 #include "query/rewrite/labels.h"
 
-enum {
-    MAX_SPLITS = 200000,        /* pairs of a function and a value */
-    MAX_SPLIT_BYTES = 16 << 20, /* of those values */
-};
+#include "base/limits.h"
 
 void profdb_labels_cleanup(struct profdb_labels *labels)
 {
@@ -45,12 +42,12 @@ profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t functio
     profdb_buffer_append(&labels->text, profdb_key_plain(profdb_buffer_text(&labels->value)));
     PROFDB_TRY(profdb_buffer_check(&labels->text));
     PROFDB_TRY(profdb_intern_add(&labels->splits, profdb_buffer_text(&labels->text), label));
-    if (*label >= MAX_SPLITS || labels->splits.bytes.length > MAX_SPLIT_BYTES)
+    if (*label >= PROFDB_MAX_SPLITS || labels->splits.bytes.length > PROFDB_MAX_SPLIT_BYTES)
         return profdb_error_new(PROFDB_ERROR_LIMIT,
                                 "'%s' has too many values to split by (the limit is %d, or %d MB); "
                                 "narrow the selection, or use breakdown",
-                                profdb_buffer_string(&question->split.name), MAX_SPLITS,
-                                MAX_SPLIT_BYTES >> 20);
+                                profdb_buffer_string(&question->split.name), PROFDB_MAX_SPLITS,
+                                PROFDB_MAX_SPLIT_BYTES >> 20);
     *label += plain_count(labels);
     return NULL;
 }

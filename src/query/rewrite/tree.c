@@ -1,10 +1,7 @@
 #include "query/rewrite/tree.h"
 
+#include "base/limits.h"
 #include "query/rewrite/walk.h"
-
-enum {
-    MAX_SPLIT_NODES = 2000000
-};
 
 /* An open frame of the walk. */
 struct place {
@@ -36,11 +33,11 @@ static profdb_error *add_node(struct builder *builder, uint32_t parent, uint32_t
                               uint32_t *node)
 {
     struct profdb_tree *tree = builder->tree;
-    if (builder->question->query.split && tree->nodes.count > MAX_SPLIT_NODES)
+    if (builder->question->query.split && tree->nodes.count > PROFDB_MAX_SPLIT_NODES)
         return profdb_error_new(PROFDB_ERROR_LIMIT,
                                 "splitting makes more than the limit of %d nodes; narrow the "
                                 "selection, or use breakdown",
-                                MAX_SPLIT_NODES);
+                                PROFDB_MAX_SPLIT_NODES);
     *node = (uint32_t)tree->nodes.count;
     PROFDB_TRY(PROFDB_PUSH(&tree->nodes, (struct profdb_node){
                                              .parent = parent,

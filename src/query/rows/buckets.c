@@ -1,5 +1,6 @@
 #include "query/rows/buckets.h"
 
+#include "base/limits.h"
 #include "query/rewrite/walk.h"
 
 #include <inttypes.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 
 enum {
-    MAX_BUCKETS = 10000,
     WIDEST_EXPONENT = 300, /* keeps every bound within a double */
     BOUND_DIGITS = 13,     /* so that a double holds a bound exactly */
 };
@@ -186,8 +186,9 @@ profdb_error *profdb_buckets_choose(struct profdb_question *question, struct pro
 {
     static const int strides[] = {1, 3, 6, 9};
     int64_t most = question->query.buckets;
-    if (most < 0 || most > MAX_BUCKETS)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "--buckets must be from 1 to %d", MAX_BUCKETS);
+    if (most < 0 || most > PROFDB_MAX_BUCKETS)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "--buckets must be from 1 to %d",
+                                PROFDB_MAX_BUCKETS);
     PROFDB_AUTO(survey) struct survey survey = {.least_positive = INFINITY};
     PROFDB_TRY(survey_values(question, &survey));
     if (survey.count == 0)

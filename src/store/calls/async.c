@@ -89,7 +89,7 @@ static profdb_error *claim_track(struct placing *placing, struct profdb_text id,
 static profdb_error *open_wait(struct track *track, const struct profdb_event *event)
 {
     if (track->open.count == PROFDB_MAX_DEPTH)
-        return profdb_catalog_too_deep();
+        return profdb_stack_too_deep();
     PROFDB_TRY(PROFDB_PUSH(&track->open, (struct wait){event->function, event->time, {0}}));
     struct profdb_buffer *attrs = &PROFDB_LAST(&track->open).attrs;
     profdb_attrs_merge(attrs, event->attrs);

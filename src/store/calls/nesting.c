@@ -75,7 +75,7 @@ static profdb_error *push(struct nesting *nesting, holder_stack *stack, struct p
         nesting->clipped++;
     }
     if (stack->count == PROFDB_MAX_DEPTH)
-        return profdb_catalog_too_deep();
+        return profdb_stack_too_deep();
     return PROFDB_PUSH(stack,
                        (struct holder){span->start, span->end, stated_end, span->cpu, span->level});
 }
@@ -129,7 +129,7 @@ static profdb_error *place_twins(struct nesting *nesting)
     for (; record && record->key == key && record->rank == rank;
          record = profdb_events_peek(wholes, nesting->lane)) {
         if (nesting->twins.count == PROFDB_MAX_DEPTH)
-            return profdb_catalog_too_deep();
+            return profdb_stack_too_deep();
         PROFDB_TRY(PROFDB_PUSH(&nesting->twins, whole_span(record)));
         profdb_buffer_append(&nesting->twin_attrs, PROFDB_LAST(&nesting->twins).attrs);
         profdb_spool_pop(wholes);

@@ -47,7 +47,7 @@ static profdb_error *open_call(struct pass *pass, const struct profdb_event *eve
 {
     struct profdb_pairing *pairing = pass->pairing;
     if (pairing->stack.count == PROFDB_MAX_DEPTH)
-        return profdb_catalog_too_deep();
+        return profdb_stack_too_deep();
     PROFDB_TRY(PROFDB_PUSH(&pairing->stack,
                            (struct profdb_open_call){event->function, event->time, event->cpu,
                                                      pass->opened++, pairing->attrs.length}));

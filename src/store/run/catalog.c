@@ -1,8 +1,6 @@
 #include "store/run/catalog.h"
 
-enum {
-    MAX_FUNCTIONS = 1 << 28 /* what an event's tag has room for */
-};
+#include "base/limits.h"
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog)
 {
@@ -21,8 +19,7 @@ void profdb_catalog_cleanup(struct profdb_catalog *catalog)
 static profdb_error *append_name(struct profdb_catalog *catalog, struct profdb_text name, bool mend)
 {
     if (name.length > PROFDB_MAX_NAME)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "a name is longer than the limit of %d MB",
-                                PROFDB_MAX_NAME >> 20);
+        return profdb_name_too_long();
     if (mend)
         catalog->invalid_utf8 += profdb_buffer_append_utf8(&catalog->scratch, name);
     else
@@ -49,7 +46,7 @@ static profdb_error *spell(struct profdb_catalog *catalog, const struct profdb_f
 static profdb_error *add_function(struct profdb_catalog *catalog, const struct profdb_frame *frame,
                                   uint32_t signature, uint32_t *function)
 {
-    if (catalog->signatures.count == MAX_FUNCTIONS)
+    if (catalog->signatures.count == PROFDB_MAX_FUNCTIONS)
         return profdb_error_no_memory();
     PROFDB_TRY(spell(catalog, frame, true));
     PROFDB_TRY(
@@ -194,10 +191,4 @@ profdb_error *profdb_catalog_blame(const struct profdb_catalog *catalog, uint32_
         return error;
     uint32_t path = catalog->sources.items[blamed->source - 1].path;
     return profdb_error_at(error, "%s", profdb_catalog_text(catalog, path).data);
-}
-
-profdb_error *profdb_catalog_too_deep(void)
-{
-    return profdb_error_new(PROFDB_ERROR_LIMIT, "a stack is deeper than the limit of %d frames",
-                            PROFDB_MAX_DEPTH);
 }

@@ -74,9 +74,6 @@ PROFDB_MUST_CHECK profdb_error *profdb_catalog_metric(struct profdb_catalog *cat
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_blame(const struct profdb_catalog *catalog,
                                                      uint32_t lane, profdb_error *error);
 
-/* The error for a stack past PROFDB_MAX_DEPTH. */
-PROFDB_NEVER_NULL profdb_error *profdb_catalog_too_deep(void);
-
 #include "store/run/storing.h"
 
 #endif

@@ -24,7 +24,7 @@ profdb_error *profdb_paths_add(struct profdb_paths *paths, uint32_t parent, uint
     uint32_t path = (uint32_t)paths->nodes.count;
     uint32_t depth = parent == PROFDB_NONE ? 0 : paths->nodes.items[parent].depth + 1;
     if (depth >= PROFDB_MAX_DEPTH)
-        return profdb_catalog_too_deep();
+        return profdb_stack_too_deep();
     if (path == PROFDB_NONE)
         return profdb_error_no_memory();
     PROFDB_TRY(PROFDB_PUSH(&paths->nodes, (struct profdb_path){parent, function, depth, path, 1}));

@@ -15,7 +15,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "store/run/graph.h"
+#include "graph/costs.h"
 
 #include <profdb/database.h>
 

@@ -1,11 +1,10 @@
 /* profdb_import: finds each file's format, and has its reader fill one sink. */
 #include "base/json.h"
 #include "import/format.h"
+#include "store/identity.h"
 #include "store/maintenance/copy.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define ENTRY(name) extern const struct profdb_format profdb_format_##name;
 #include "formats.inc"
@@ -16,8 +15,6 @@ static const struct profdb_format *const formats[] = {
 #include "formats.inc"
 #undef ENTRY
 };
-
-static const char database_mark[] = "SQLite format 3";
 
 profdb_error *profdb_source_finish_json(const struct profdb_source *source,
                                         struct profdb_json *json)
@@ -93,7 +90,7 @@ static profdb_error *recognise(const struct profdb_source *source,
     struct profdb_text head = {0};
     if (source->input)
         PROFDB_TRY(read_head(source->input, &head));
-    if (profdb_text_starts(head, database_mark))
+    if (profdb_text_starts(head, PROFDB_SQLITE_MARK))
         return PROFDB_BAD_INPUT("this is a database; its runs can be copied in from a plain file, "
                                 "in an import that names only databases");
     if (*format)
@@ -174,23 +171,9 @@ static profdb_error *import_file(struct profdb_source source, const struct profd
 }
 
 /* A file that cannot be read is none: opening it as input will say why. */
-static bool is_database(const char *path)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    char mark[sizeof database_mark] = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool whole = read(descriptor, mark, sizeof mark) == sizeof mark;
-    close(descriptor);
-    return whole && memcmp(mark, database_mark, sizeof mark) == 0;
-}
-
 static bool are_databases(const char *const *paths)
 {
-    while (*paths && is_database(*paths))
+    while (*paths && strcmp(*paths, "-") != 0 && profdb_is_database(*paths))
         paths++;
     return !*paths;
 }

@@ -5,7 +5,7 @@
  *     │ └─sort<…>(…) #2             deep for its column starts again at the left, after the
  *     12┆ └─parse                   number of levels that are not drawn.
  */
-#include "query/compare/path_tail.h"
+#include "base/path_tail.h"
 #include "render/shorten.h"
 #include "render/table.h"
 #include "render/terminal.h"

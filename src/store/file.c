@@ -2,6 +2,7 @@
 
 #include "base/byte_order.h"
 #include "store/database.h"
+#include "store/identity.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,7 +42,7 @@ bool profdb_file_read_header(sqlite3 *sqlite, struct profdb_file_header *header)
         return true;
     if (file->pMethods->xRead(file, bytes, sizeof bytes, 0) != SQLITE_OK)
         return false;
-    if (memcmp(bytes, "SQLite format 3", 16) == 0)
+    if (memcmp(bytes, PROFDB_SQLITE_MARK, sizeof PROFDB_SQLITE_MARK) == 0)
         *header = (struct profdb_file_header){.application = header_number(bytes + 68),
                                               .version = header_number(bytes + 60),
                                               .commits = header_number(bytes + 24)};

@@ -1,7 +1,7 @@
 #include "render/export/output.h"
 
 #include "render/terminal.h"
-#include "store/database.h"
+#include "store/identity.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,47 +10,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char sqlite_magic[] = "SQLite format 3";
-
 static profdb_error *cannot_write(const struct profdb_output *output)
 {
     return profdb_error_from_errno("cannot write %s", output->name);
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static profdb_error *refuse_own_database(const struct profdb_output *output, profdb *db,
                                          const struct stat *file)
 {
-    struct stat database;
-    if (stat(sqlite3_db_filename(db->sqlite, "main"), &database) == 0 && same_file(file, &database))
+    if (profdb_database_is_file(db, file))
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "%s is the database itself; write to another file", output->name);
     return NULL;
-}
-
-/* SQLite would take a file of one of these names for its own, and delete it. */
-static bool is_side_file(profdb *db, const char *path)
-{
-    struct profdb_text rest = profdb_text_of(path);
-    return profdb_text_strip_prefix(&rest, sqlite3_db_filename(db->sqlite, "main")) &&
-           (profdb_text_is(rest, "-journal") || profdb_text_is(rest, "-wal") ||
-            profdb_text_is(rest, "-shm"));
-}
-
-/* Never ask this of the open database: closing a file drops the process's locks on it. */
-static bool holds_database(const char *path)
-{
-    char head[sizeof sqlite_magic] = {0};
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool whole = read(file, head, sizeof head) == sizeof head;
-    close(file);
-    return whole && memcmp(head, sqlite_magic, sizeof head) == 0;
 }
 
 static profdb_error *adopt(struct profdb_output *output, int file)
@@ -127,19 +98,19 @@ profdb_error *profdb_output_open_file(struct profdb_output *output, profdb *db, 
     bool exists = stat(path, &old) == 0;
     if (exists) {
         PROFDB_TRY(refuse_own_database(output, db, &old));
-        if (S_ISREG(old.st_mode) && holds_database(path))
+        if (profdb_is_database(path))
             return profdb_error_new(PROFDB_ERROR_USAGE,
                                     "%s is a database, and would be lost; write to another file",
                                     path);
         /* Devices and pipes cannot be replaced, nor can the file behind /dev/stdout. */
         if (!S_ISREG(old.st_mode) ||
-            (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&old, &standard)))
+            (fstat(STDOUT_FILENO, &standard) == 0 && profdb_is_same_file(&old, &standard)))
             return adopt(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
         if (access(path, W_OK) != 0)
             return cannot_write(output);
     }
     PROFDB_TRY(resolve_target(output, path));
-    if (is_side_file(db, output->target))
+    if (profdb_database_claims(db, output->target))
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "%s is a name that the database uses; write to another file", path);
     PROFDB_TRY(open_unnamed(output));

@@ -4,6 +4,8 @@
 #include "sql/store/insert_call_index.sql.h"
 #include "sql/store/insert_calls.sql.h"
 #include "sql/store/insert_calls_with_cpu.sql.h"
+#include "sql/store/last_call.sql.h"
+#include "sql/store/next_block.sql.h"
 #include "sql/store/set_next_block.sql.h"
 #include "sql/store/set_run_calls.sql.h"
 #include "store/calls/feed.h"
@@ -135,7 +137,7 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
     struct profdb_storing *storing = paths->storing;
     profdb *db = storing->db;
     int64_t block;
-    PROFDB_TRY(profdb_storing_last_id(db, "SELECT next_block FROM _call_sequence", &block));
+    PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_next_block, &block));
     PROFDB_AUTO(inserter)
     struct inserter inserter = {
         .events = events,
@@ -151,7 +153,7 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
                       .origin = events->earliest},
     };
     int64_t last_stored;
-    PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM call", &last_stored));
+    PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_call, &last_stored));
     if (last_stored >= inserter.first_id)
         return profdb_database_damaged(db, "a call has an id that no run was given");
     PROFDB_TRY(profdb_feed_attach(db, &inserter.feed));

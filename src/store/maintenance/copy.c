@@ -10,7 +10,9 @@
 #include "sql/copy/paths.sql.h"
 #include "sql/copy/rows.sql.h"
 #include "sql/copy/runs.sql.h"
+#include "sql/store/next_block.sql.h"
 #include "sql/store/set_next_block.sql.h"
+#include "store/identity.h"
 
 #include <sys/stat.h>
 
@@ -220,7 +222,7 @@ static profdb_error *place_calls(struct copying *copying, int64_t *first, int64_
 {
     profdb *db = copying->storing.db;
     int64_t block;
-    PROFDB_TRY(profdb_storing_last_id(db, "SELECT next_block FROM _call_sequence", &block));
+    PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_next_block, &block));
     copying->call_shift = (block << PROFDB_BLOCK_BITS) + 1 - *first;
     *first += copying->call_shift;
     *last += copying->call_shift;
@@ -276,9 +278,8 @@ static bool report_check(void *context, const struct profdb_progress *progress)
 
 static profdb_error *refuse_itself(const profdb *db, const char *path)
 {
-    struct stat own, other;
-    if (stat(db->path, &own) != 0 || stat(path, &other) != 0 || own.st_dev != other.st_dev ||
-        own.st_ino != other.st_ino)
+    struct stat other;
+    if (stat(path, &other) != 0 || !profdb_database_is_file(db, &other))
         return NULL;
     return profdb_error_new(PROFDB_ERROR_USAGE,
                             "%s is the database itself; name another file to copy runs from", path);

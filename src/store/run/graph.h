@@ -12,28 +12,10 @@
 #define PROFDB_STORE_RUN_GRAPH_H
 
 #include "base/error.h"
+#include "graph/costs.h"
 
 struct profdb_graph;
 struct profdb_storing;
-
-/* The columns of table `vertex`, which sql/schema/graph.sql explains. */
-struct profdb_vertex_costs {
-    int64_t calls;
-    int64_t outermost;
-    int64_t self;
-    int64_t total;
-    bool root;
-    bool flat; /* the input says nothing of its callers and callees */
-};
-
-/* The columns of table `edge`. Where neither total is known, the callee's cost is shared out by
- * the number of calls. */
-struct profdb_edge_costs {
-    int64_t calls;
-    int64_t self;
-    int64_t total;
-    int64_t summed;
-};
 
 PROFDB_MUST_CHECK profdb_error *profdb_graph_new(struct profdb_graph **graph);
 void profdb_graph_free(struct profdb_graph *graph);

@@ -3,6 +3,7 @@
 #include "sql/store/find_path.sql.h"
 #include "sql/store/insert_closure.sql.h"
 #include "sql/store/insert_path.sql.h"
+#include "sql/store/last_path.sql.h"
 
 static profdb_error *count_closure(struct profdb_paths *paths, uint32_t distinct)
 {
@@ -51,7 +52,7 @@ profdb_error *profdb_path_rows_begin(struct profdb_path_rows *rows, struct profd
 {
     rows->storing = storing;
     rows->inserts = (struct profdb_bulk){.db = storing->db, .sql = profdb_sql_store_insert_path};
-    PROFDB_TRY(profdb_storing_last_id(storing->db, "SELECT max(id) FROM path", &rows->last_old));
+    PROFDB_TRY(profdb_storing_last_id(storing->db, profdb_sql_store_last_path, &rows->last_old));
     rows->last = rows->last_old;
     return profdb_sql_prepare(storing->db, profdb_sql_store_find_path, &rows->find);
 }

@@ -8,6 +8,8 @@
 #include "sql/store/insert_metric.sql.h"
 #include "sql/store/insert_source.sql.h"
 #include "sql/store/insert_thread.sql.h"
+#include "sql/store/last_metric.sql.h"
+#include "sql/store/last_thread.sql.h"
 
 profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id)
 {
@@ -30,9 +32,9 @@ profdb_error *profdb_storing_begin(struct profdb_storing *storing)
         (struct profdb_bulk){.db = db, .sql = profdb_sql_store_insert_group_total};
     PROFDB_TRY(
         PROFDB_EXTEND(&storing->function_rows, profdb_catalog_function_count(storing->catalog)));
-    PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM metric", &storing->first_metric));
+    PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_metric, &storing->first_metric));
     storing->first_metric++;
-    PROFDB_TRY(profdb_storing_last_id(db, "SELECT max(id) FROM thread", &storing->last_thread));
+    PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_thread, &storing->last_thread));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_find_function, &storing->find_function));
     return profdb_sql_prepare(db, profdb_sql_store_insert_function, &storing->insert_function);
 }

@@ -1,6 +1,6 @@
 /* The end of a file's path, which outlasts a move of its build folder. */
-#ifndef PROFDB_QUERY_COMPARE_PATH_TAIL_H
-#define PROFDB_QUERY_COMPARE_PATH_TAIL_H
+#ifndef PROFDB_BASE_PATH_TAIL_H
+#define PROFDB_BASE_PATH_TAIL_H
 
 #include "base/text.h"
 

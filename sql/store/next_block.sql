@@ -1,0 +1,1 @@
+SELECT next_block FROM _call_sequence;

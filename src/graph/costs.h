@@ -1,0 +1,27 @@
+/* What an input records of a call graph's vertices and edges; the rest is PROFDB_UNKNOWN. */
+#ifndef PROFDB_GRAPH_COSTS_H
+#define PROFDB_GRAPH_COSTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The columns of table `vertex`, which sql/schema/graph.sql explains. */
+struct profdb_vertex_costs {
+    int64_t calls;
+    int64_t outermost;
+    int64_t self;
+    int64_t total;
+    bool root;
+    bool flat; /* the input says nothing of its callers and callees */
+};
+
+/* The columns of table `edge`. Where neither total is known, the callee's cost is shared out by
+ * the number of calls. */
+struct profdb_edge_costs {
+    int64_t calls;
+    int64_t self;
+    int64_t total;
+    int64_t summed;
+};
+
+#endif

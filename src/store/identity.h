@@ -1,0 +1,23 @@
+/* Telling which files are databases, so that none is read as a trace, or written over. */
+#ifndef PROFDB_STORE_IDENTITY_H
+#define PROFDB_STORE_IDENTITY_H
+
+#include <profdb/database.h>
+
+#include <sys/stat.h>
+
+/* With its NUL, the first bytes of every SQLite file. */
+#define PROFDB_SQLITE_MARK "SQLite format 3"
+
+/* Whether it is a plain file that can be read, and has that mark. Never ask this of a database
+ * that is in use: closing a file drops the process's locks on it. */
+bool profdb_is_database(const char *path);
+
+bool profdb_is_same_file(const struct stat *a, const struct stat *b);
+
+bool profdb_database_is_file(const profdb *db, const struct stat *file);
+
+/* Whether SQLite would take a file at this absolute path for its own, and delete it. */
+bool profdb_database_claims(const profdb *db, const char *path);
+
+#endif

@@ -175,10 +175,6 @@ bool profdb_cli_has_escapes(FILE *stream);
  * why. A mode that writes also catches interrupts. */
 PROFDB_MUST_CHECK profdb_error *profdb_cli_open(struct profdb_cli *cli, enum profdb_mode mode);
 
-/* From now on SIGINT, SIGTERM and SIGHUP are only noted, so that work can be undone; the process
- * dies of the signal once the command has returned. The same signal again kills at once. */
-void profdb_cli_catch_interrupts(void);
-
 /* The signal that was noted, or 0. */
 int profdb_cli_interrupted(void);
 

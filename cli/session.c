@@ -14,7 +14,9 @@ static void note_signal(int number)
     caught = number;
 }
 
-void profdb_cli_catch_interrupts(void)
+/* From now on SIGINT, SIGTERM and SIGHUP are only noted, so that work can be undone; the process
+ * dies of the signal once the command has returned. The same signal again kills at once. */
+static void catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     /* No SA_RESTART: a read from a silent pipe must come back, to be cancelled. */
@@ -45,7 +47,7 @@ static bool keep_waiting(void *context, int64_t waited_ms)
 profdb_error *profdb_cli_open(struct profdb_cli *cli, enum profdb_mode mode)
 {
     if (mode != PROFDB_READ)
-        profdb_cli_catch_interrupts();
+        catch_interrupts();
     struct profdb_open_options options = {
         .size = sizeof options, .mode = mode, .on_wait = keep_waiting, .context = cli};
     return profdb_open(cli->arguments[0], &options, &cli->db);

@@ -39,11 +39,6 @@ static profdb_error *compose(enum profdb_code code, const char *cause, const cha
     return error;
 }
 
-profdb_error *profdb_error_from_list(enum profdb_code code, const char *format, va_list arguments)
-{
-    return compose(code, NULL, format, arguments);
-}
-
 profdb_error *profdb_error_new(enum profdb_code code, const char *format, ...)
 {
     va_list arguments;

@@ -53,9 +53,6 @@
 
 PROFDB_NEVER_NULL PROFDB_PRINTF(2, 3) profdb_error *profdb_error_new(enum profdb_code code,
                                                                      const char *format, ...);
-PROFDB_NEVER_NULL PROFDB_PRINTF(2, 0) profdb_error *profdb_error_from_list(enum profdb_code code,
-                                                                           const char *format,
-                                                                           va_list arguments);
 PROFDB_NEVER_NULL profdb_error *profdb_error_no_memory(void);
 
 /* The formatted action, then errno's text: "cannot open a.json: Permission denied". */

@@ -118,11 +118,6 @@ profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_res
     return NULL;
 }
 
-void profdb_result_set_total(profdb_result *result, int64_t total)
-{
-    result->summary.total = total;
-}
-
 profdb_error *profdb_result_note(profdb_result *result, const char *format, ...)
 {
     char *note;

@@ -51,8 +51,6 @@ static inline struct profdb_value profdb_value_json(const char *json)
 PROFDB_MUST_CHECK profdb_error *profdb_result_new(const struct profdb_summary *summary,
                                                   profdb_result **result);
 
-void profdb_result_set_total(profdb_result *result, int64_t total);
-
 PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_result_note(profdb_result *result,
                                                                        const char *format, ...);
 

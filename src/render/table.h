@@ -75,16 +75,12 @@ struct profdb_table_row {
     bool regressed;
 };
 
-enum {
-    PROFDB_EMPTY_TEXT = 0 /* in every page's `texts` */
-};
-
 struct profdb_table {
     struct profdb_render *render;
     PROFDB_ARRAY(struct profdb_field) fields;
     bool whole; /* one page, however long, as bars share a scale */
 
-    struct profdb_intern texts;
+    struct profdb_intern texts; /* the first is the empty text */
     PROFDB_ARRAY(struct profdb_table_row) rows;
     PROFDB_ARRAY(struct profdb_table_cell) cells; /* for each row, one for each field */
 

@@ -1,6 +1,6 @@
 #include "store/bulk.h"
 
-profdb_error *profdb_bulk_prepare(profdb *db, const char *sql, sqlite3_stmt **stmt)
+static profdb_error *prepare_many(profdb *db, const char *sql, sqlite3_stmt **stmt)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer repeated = {0};
     profdb_buffer_puts(&repeated, sql);
@@ -35,7 +35,7 @@ profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk)
     }
     if (bulk->rows == PROFDB_BULK_ROWS) {
         if (!bulk->many)
-            PROFDB_TRY(profdb_bulk_prepare(bulk->db, bulk->sql, &bulk->many));
+            PROFDB_TRY(prepare_many(bulk->db, bulk->sql, &bulk->many));
         PROFDB_TRY(profdb_sql_run(bulk->db, bulk->many, bulk->values.items, bulk->values.count));
     } else {
         if (!bulk->one)

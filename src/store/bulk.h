@@ -32,8 +32,4 @@ profdb_bulk_add(struct profdb_bulk *bulk, const struct profdb_sql_value *values,
 PROFDB_MUST_CHECK profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk);
 void profdb_bulk_cleanup(struct profdb_bulk *bulk);
 
-/* Prepares such a statement for PROFDB_BULK_ROWS rows. */
-PROFDB_MUST_CHECK profdb_error *profdb_bulk_prepare(profdb *db, const char *sql,
-                                                    sqlite3_stmt **stmt);
-
 #endif

@@ -8,7 +8,8 @@ enum {
 };
 static const int64_t whole_share = INT64_C(100000000000); /* 100% */
 
-int64_t profdb_figures_key(const struct profdb_figures *figures, enum profdb_sort sort)
+/* The figure that `sort` names; the total by default. */
+static int64_t sort_key(const struct profdb_figures *figures, enum profdb_sort sort)
 {
     if (sort == PROFDB_SORT_SELF)
         return figures->self;
@@ -20,7 +21,7 @@ int profdb_figures_compare(const struct profdb_figures *a, const struct profdb_f
 {
     const enum profdb_sort order[] = {sort, PROFDB_SORT_TOTAL, PROFDB_SORT_SELF, PROFDB_SORT_CALLS};
     for (size_t i = 0; i < PROFDB_COUNT(order); i++) {
-        int64_t left = profdb_figures_key(a, order[i]), right = profdb_figures_key(b, order[i]);
+        int64_t left = sort_key(a, order[i]), right = sort_key(b, order[i]);
         if (left != right)
             return left > right ? -1 : 1;
     }

@@ -23,9 +23,6 @@ PROFDB_MUST_CHECK static inline profdb_error *profdb_figures_add(struct profdb_f
     return profdb_number_add(&sum->total, term->total);
 }
 
-/* The figure that `sort` names; the total by default. */
-int64_t profdb_figures_key(const struct profdb_figures *figures, enum profdb_sort sort);
-
 /* Negative if `a` comes first: the larger by `sort`, then by total, self and calls. */
 int profdb_figures_compare(const struct profdb_figures *a, const struct profdb_figures *b,
                            enum profdb_sort sort);

@@ -127,15 +127,6 @@ profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph, uint32_t call
     return add_figure(&sums->summed, costs->summed);
 }
 
-profdb_error *profdb_graph_add_flat(struct profdb_graph *graph, uint32_t thread, uint32_t function,
-                                    uint32_t metric, int64_t calls, int64_t self, int64_t total)
-{
-    uint32_t vertex;
-    PROFDB_TRY(profdb_graph_vertex(graph, thread, function, 0, &vertex));
-    struct profdb_vertex_costs costs = {calls, PROFDB_UNKNOWN, self, total, .flat = true};
-    return profdb_graph_add_to_vertex(graph, vertex, metric, &costs);
-}
-
 /* A vertex's key as the file numbers it. Rows go in in the order of their keys, which is faster. */
 struct stored_key {
     int64_t thread, function, context;

@@ -36,11 +36,6 @@ PROFDB_MUST_CHECK profdb_error *profdb_graph_add_to_edge(struct profdb_graph *gr
                                                          uint32_t metric,
                                                          const struct profdb_edge_costs *costs);
 
-/* A row of a flat profile, which has no edges. */
-PROFDB_MUST_CHECK profdb_error *profdb_graph_add_flat(struct profdb_graph *graph, uint32_t thread,
-                                                      uint32_t function, uint32_t metric,
-                                                      int64_t calls, int64_t self, int64_t total);
-
 /* Writes the vertices, the edges and the flat profiles, and sets the metrics' totals. */
 PROFDB_MUST_CHECK profdb_error *profdb_graph_store(struct profdb_graph *graph,
                                                    struct profdb_storing *storing);

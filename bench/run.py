@@ -222,17 +222,18 @@ class Bench:
             row(name, f"{min(costs):.0f} ns")
 
     def callgrind(self) -> None:
-        """A large callgrind file: the workload, with every instruction and eight callers."""
-        path = self.folder / "callgrind.out"
-        if not path.exists():
-            output_of(["valgrind", "-q", "--tool=callgrind", "--dump-instr=yes", "--cache-sim=yes",
-                       "--separate-callers=8", f"--callgrind-out-file={path}", self.workload, "5"])
-        heading(f"A callgrind file of {path.stat().st_size / 1e6:.0f} MB", "Process", "Time",
-                "Memory", "Faster")
-        theirs = measure(["callgrind_annotate", "--auto=no", path], 2)
-        ours = self.import_file(path, RUNS)
-        cost_row("`callgrind_annotate`", theirs, "")
-        cost_row("`profdb import`", ours, f"{theirs.seconds / ours.seconds:.0f} x")
+        """The workload under Valgrind, with every instruction and many callers kept apart."""
+        heading("Callgrind files", "File", "`profdb import`", "Memory", "`callgrind_annotate`",
+                "Faster")
+        for events, simulate in [("one event", "no"), ("nine events", "yes")]:
+            path = self.folder / f"callgrind.{simulate}"
+            output_of(["valgrind", "--log-file=/dev/null", "--tool=callgrind", "--dump-instr=yes",
+                       "--collect-jumps=yes", "--separate-callers=30", f"--cache-sim={simulate}",
+                       f"--callgrind-out-file={path}", self.workload, "5"])
+            theirs = measure(["callgrind_annotate", "--auto=no", path], 1)
+            ours = self.import_file(path, RUNS)
+            cost_row(f"{path.stat().st_size / 1e6:.0f} MB, {events}", ours,
+                     duration(theirs.seconds), f"{theirs.seconds / ours.seconds:.0f} x")
 
 
 PARTS = {part.__name__: part for part in (

@@ -10,34 +10,13 @@
  * Positions are passed over, so lines under fi= and fe= stay with their function. A function may
  * have many blocks, which add up. Memory follows the functions and edges, not the file's length.
  */
-#include "base/limits.h"
 #include "base/number.h"
-#include "import/callgrind_words.h"
+#include "import/callgrind/routines.h"
 #include "import/format.h"
-#include "store/run/graph.h"
 
 struct place {
     uint32_t name, file, object;
     int64_t line; /* of definition, which only our own exports give */
-};
-
-struct event {
-    uint32_t metric;
-    int64_t scale; /* from the file's unit to the metric's */
-    int64_t part_total;
-};
-
-/* What the file says of one vertex, with a `struct sums` for each of the file's metrics. */
-struct routine {
-    uint32_t vertex;
-    bool nested, has_block, called, root;
-    int64_t calls;     /* unknown until it is called */
-    int64_t outermost; /* unknown unless one of our own exports states it, with the totals */
-    int64_t lines;     /* that its sums were added from, each of which may be rounded */
-};
-
-struct sums {
-    int64_t self, in, out, total;
 };
 
 enum producer {
@@ -53,39 +32,32 @@ struct reader {
     enum producer producer;
     struct profdb_callgrind_names functions, files, objects;
     struct profdb_intern contexts, places; /* a place's number is that of its routine */
-    struct profdb_callgrind_names units;   /* from the text of an event to that of its unit */
     struct profdb_buffer pid, tid, command;
-    PROFDB_ARRAY(struct routine) routines;
-    PROFDB_ARRAY(struct sums) sums[PROFDB_MAX_METRICS];
-    int64_t scales[PROFDB_MAX_METRICS]; /* by metric; 0 for those that this file lacks */
-    struct event events[PROFDB_MAX_METRICS];
-    size_t event_count, position_count;
-    uint32_t thread, first_metric;
+    struct profdb_callgrind_routines routines;
+    struct profdb_callgrind_events events;
+    size_t position_count;
+    uint32_t thread;
     struct place here, target; /* parts of the target are PROFDB_NONE until given */
     uint32_t inlined_file;
     uint32_t caller, callee; /* routines; a callee means that a call's cost comes next */
     int64_t calls, negative_costs;
     bool in_root_block; /* of our own exports, which is no function but calls each root */
     bool awaits_line;   /* the block is of such an export, and its first cost has not come */
-    bool marks_recursion, uncounted, closed;
+    bool uncounted, closed;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
-    struct profdb_callgrind_names *kinds[] = {&reader->functions, &reader->files, &reader->objects,
-                                              &reader->units};
-    for (size_t i = 0; i < PROFDB_COUNT(kinds); i++) {
-        profdb_intern_cleanup(&kinds[i]->texts);
-        profdb_map_cleanup(&kinds[i]->ids);
-    }
+    profdb_callgrind_names_cleanup(&reader->functions);
+    profdb_callgrind_names_cleanup(&reader->files);
+    profdb_callgrind_names_cleanup(&reader->objects);
+    profdb_callgrind_names_cleanup(&reader->events.units);
     profdb_intern_cleanup(&reader->contexts);
     profdb_intern_cleanup(&reader->places);
     profdb_buffer_cleanup(&reader->pid);
     profdb_buffer_cleanup(&reader->tid);
     profdb_buffer_cleanup(&reader->command);
-    free(reader->routines.items);
-    for (size_t metric = 0; metric < PROFDB_MAX_METRICS; metric++)
-        free(reader->sums[metric].items);
+    profdb_callgrind_routines_cleanup(&reader->routines);
 }
 
 static profdb_error *start_thread(struct reader *reader)
@@ -109,7 +81,7 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
     int64_t key[] = {place.name, place.file, place.object, place.line, reader->thread};
     PROFDB_TRY(profdb_intern_add(&reader->places,
                                  (struct profdb_text){(const char *)key, sizeof key}, number));
-    if (*number < reader->routines.count)
+    if (*number < reader->routines.all.count)
         return NULL;
     struct profdb_frame frame = {
         .name = profdb_intern_text(&reader->functions.texts, place.name),
@@ -119,85 +91,40 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
     };
     struct profdb_text suffix = profdb_callgrind_context(&frame.name, reader->producer == VALGRIND);
     profdb_callgrind_strip_line(&frame.name, place.line);
-    struct routine routine = {.nested = suffix.length && profdb_is_digit(suffix.data[0]) &&
-                                        !profdb_text_starts(suffix, "0x"),
-                              .calls = PROFDB_UNKNOWN,
-                              .outermost = PROFDB_UNKNOWN};
-    reader->marks_recursion |= routine.nested && reader->producer == VALGRIND;
+    struct profdb_callgrind_routine routine = {.nested = suffix.length &&
+                                                         profdb_is_digit(suffix.data[0]) &&
+                                                         !profdb_text_starts(suffix, "0x"),
+                                               .calls = PROFDB_UNKNOWN,
+                                               .outermost = PROFDB_UNKNOWN};
+    reader->routines.marks_recursion |= routine.nested && reader->producer == VALGRIND;
     uint32_t function, context;
     PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
     PROFDB_TRY(
         profdb_graph_vertex(reader->graph, reader->thread, function, context, &routine.vertex));
-    PROFDB_TRY(PROFDB_PUSH(&reader->routines, routine));
-    for (size_t i = 0; i < reader->event_count; i++)
-        PROFDB_TRY(PROFDB_EXTEND(&reader->sums[reader->events[i].metric], reader->routines.count));
-    return NULL;
+    PROFDB_TRY(PROFDB_PUSH(&reader->routines.all, routine));
+    return profdb_callgrind_routines_widen(&reader->routines, &reader->events);
 }
 
 /* ---- Header lines ---- */
 
-/* Keeps the unit of "event: NAME : TITLE (UNIT)". */
-static profdb_error *describe_event(struct reader *reader, struct profdb_text text)
+static profdb_error *read_events(struct reader *reader, struct profdb_text names)
 {
-    struct profdb_text name, title;
-    uint32_t event, unit;
-    if (!profdb_text_split(text, ":", &name, &title))
-        return NULL;
-    PROFDB_TRY(profdb_intern_add(&reader->units.texts, profdb_text_trim(name), &event));
-    PROFDB_TRY(profdb_intern_add(&reader->units.texts,
-                                 profdb_callgrind_unit(profdb_text_trim(title)), &unit));
-    return profdb_map_put(&reader->units.ids, event, unit);
-}
-
-static struct profdb_text unit_of(const struct reader *reader, struct profdb_text event)
-{
-    uint32_t unit =
-        profdb_map_get(&reader->units.ids, profdb_intern_find(&reader->units.texts, event));
-    if (unit != PROFDB_NONE)
-        return profdb_intern_text(&reader->units.texts, unit);
-    /* ruby-prof and Xdebug 2 do not say theirs. */
-    if (profdb_text_is(event, "wall_time") || profdb_text_is(event, "process_time") ||
-        profdb_text_is(event, "gc_time") ||
-        (reader->producer == XDEBUG && profdb_text_is(event, "Time")))
-        return profdb_text_of("us");
-    return profdb_text_is_nocase(event, "memory") ? profdb_text_of("bytes")
-                                                  : profdb_callgrind_unit(event);
-}
-
-static profdb_error *add_event(struct reader *reader, struct profdb_text name)
-{
-    struct profdb_text unit = unit_of(reader, name);
-    struct event event = {.scale = 1};
-    int power;
-    if (profdb_callgrind_is_time(unit, &power)) {
-        unit = profdb_text_of("ns");
-        while (power--)
-            event.scale *= 10;
-    } else if (!profdb_text_is(unit, "bytes")) {
-        unit = profdb_text_of("count");
+    struct profdb_callgrind_events *events = &reader->events;
+    events->count = 0;
+    reader->closed = false;
+    for (struct profdb_text name; (name = profdb_text_word(&names)).length;) {
+        PROFDB_TRY(
+            profdb_callgrind_events_add(events, reader->sink, name, reader->producer == XDEBUG));
+        PROFDB_TRY(profdb_callgrind_routines_widen(&reader->routines, events));
     }
-    PROFDB_TRY(profdb_sink_metric(reader->sink, name, unit, &event.metric));
-    for (size_t i = 0; i < reader->event_count; i++)
-        if (reader->events[i].metric == event.metric)
-            return PROFDB_BAD_INPUT("the event '%.*s' is listed twice", PROFDB_SHOW(name));
-    if (reader->first_metric == PROFDB_NONE)
-        reader->first_metric = event.metric;
-    reader->scales[event.metric] = event.scale;
-    reader->events[reader->event_count++] = event;
-    return PROFDB_EXTEND(&reader->sums[event.metric], reader->routines.count);
+    return NULL;
 }
 
-static profdb_error *check_totals(struct reader *reader, struct profdb_text costs)
+static profdb_error *check_totals(struct reader *reader, struct profdb_text totals)
 {
-    bool differ = false;
-    for (size_t i = 0; i < reader->event_count; i++) {
-        struct profdb_text word = profdb_text_word(&costs);
-        int64_t total = 0;
-        if (word.length)
-            PROFDB_TRY(profdb_callgrind_number(word, &total));
-        differ |= total != reader->events[i].part_total / reader->events[i].scale;
-    }
+    bool differ;
+    PROFDB_TRY(profdb_callgrind_events_compare(&reader->events, totals, &differ));
     return profdb_sink_repair(reader->sink,
                               "'totals:' line that the costs do not add up to: kept the costs",
                               differ && !reader->negative_costs);
@@ -214,14 +141,10 @@ static void set_thread_part(struct reader *reader, struct profdb_buffer *part,
 static profdb_error *read_header(struct reader *reader, struct profdb_text key,
                                  struct profdb_text value)
 {
-    struct profdb_text word;
     if (profdb_text_is_nocase(key, "events")) {
-        reader->event_count = 0;
-        reader->closed = false;
-        while ((word = profdb_text_word(&value)).length)
-            PROFDB_TRY(add_event(reader, word));
+        return read_events(reader, value);
     } else if (profdb_text_is_nocase(key, "event")) {
-        return describe_event(reader, value);
+        return profdb_callgrind_events_describe(&reader->events, value);
     } else if (profdb_text_is_nocase(key, "positions")) {
         for (reader->position_count = 0; profdb_text_word(&value).length;)
             reader->position_count++;
@@ -230,7 +153,7 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
                            : profdb_text_starts(value, "xdebug")  ? XDEBUG
                            : profdb_text_starts(value, "profdb")  ? PROFDB
                                                                   : OTHER;
-        reader->marks_recursion |= reader->producer == PROFDB;
+        reader->routines.marks_recursion |= reader->producer == PROFDB;
     } else if (profdb_text_is_nocase(key, "version") && !profdb_text_starts(value, "0") &&
                !profdb_text_starts(value, "1")) {
         return PROFDB_BAD_INPUT("version %.*s of the callgrind format is not supported",
@@ -238,7 +161,7 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
     } else if (profdb_text_is_nocase(key, "desc")) {
         /* Our own exports say what they had to make up. */
         reader->uncounted |= profdb_text_is(value, "Calls: not recorded");
-        reader->marks_recursion &= !profdb_text_is(value, "Recursion: not marked");
+        reader->routines.marks_recursion &= !profdb_text_is(value, "Recursion: not marked");
     } else if (profdb_text_is_nocase(key, "pid")) {
         set_thread_part(reader, &reader->pid, value);
     } else if (profdb_text_is_nocase(key, "thread")) {
@@ -258,8 +181,8 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
 
 static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t cost)
 {
-    const struct routine *routines = reader->routines.items;
-    struct sums *sums = reader->sums[metric].items;
+    const struct profdb_callgrind_routine *routines = reader->routines.all.items;
+    struct profdb_callgrind_sums *sums = reader->routines.sums[metric].items;
     PROFDB_TRY(profdb_number_add(&sums[reader->callee].in, cost));
     if (reader->in_root_block)
         return NULL;
@@ -273,7 +196,7 @@ static profdb_error *find_caller(struct reader *reader)
 {
     reader->awaits_line = false;
     PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
-    reader->routines.items[reader->caller].has_block = true;
+    reader->routines.all.items[reader->caller].has_block = true;
     return NULL;
 }
 
@@ -283,15 +206,15 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
         reader->here.line = profdb_callgrind_line(line);
         PROFDB_TRY(find_caller(reader));
     }
-    if (!reader->event_count || (reader->caller == PROFDB_NONE && !reader->in_root_block))
+    if (!reader->events.count || (reader->caller == PROFDB_NONE && !reader->in_root_block))
         return PROFDB_BAD_INPUT("a cost comes before any '%s' line",
-                                reader->event_count ? "fn=" : "events:");
+                                reader->events.count ? "fn=" : "events:");
     PROFDB_TRY(profdb_callgrind_skip_positions(reader->position_count, &line));
     bool is_call = reader->callee != PROFDB_NONE;
     if (reader->in_root_block && !is_call)
         return NULL;
-    for (size_t i = 0; i < reader->event_count && (is_call || line.length); i++) {
-        struct event *event = &reader->events[i];
+    for (size_t i = 0; i < reader->events.count && (is_call || line.length); i++) {
+        struct profdb_callgrind_event *event = &reader->events.items[i];
         struct profdb_text word = profdb_text_word(&line);
         int64_t cost = 0;
         if (word.length && !profdb_text_is(word, "."))
@@ -304,16 +227,16 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
             continue;
         }
         PROFDB_TRY(profdb_number_add(&event->part_total, cost));
-        PROFDB_TRY(
-            profdb_number_add(&reader->sums[event->metric].items[reader->caller].self, cost));
+        PROFDB_TRY(profdb_number_add(
+            &reader->routines.sums[event->metric].items[reader->caller].self, cost));
     }
     if (line.length && profdb_text_word(&line).length)
         return PROFDB_BAD_INPUT("a line has more costs than the 'events:' line has names");
     if (!reader->in_root_block)
-        reader->routines.items[reader->caller].lines++;
+        reader->routines.all.items[reader->caller].lines++;
     if (!is_call)
         return NULL;
-    struct routine *callee = &reader->routines.items[reader->callee];
+    struct profdb_callgrind_routine *callee = &reader->routines.all.items[reader->callee];
     reader->callee = PROFDB_NONE;
     callee->lines++;
     callee->called = true;
@@ -357,9 +280,10 @@ static profdb_error *start_block(struct reader *reader, struct profdb_text name)
 static profdb_error *read_outermost(struct reader *reader, struct profdb_text line)
 {
     PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&line),
-                                       &reader->routines.items[reader->caller].outermost));
-    for (size_t i = 0; i < reader->event_count; i++) {
-        int64_t *total = &reader->sums[reader->events[i].metric].items[reader->caller].total;
+                                       &reader->routines.all.items[reader->caller].outermost));
+    for (size_t i = 0; i < reader->events.count; i++) {
+        int64_t *total =
+            &reader->routines.sums[reader->events.items[i].metric].items[reader->caller].total;
         PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&line), total));
     }
     return NULL;
@@ -422,45 +346,6 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     return PROFDB_BAD_INPUT("'%.*s' is not a line of the callgrind format", PROFDB_SHOW(line));
 }
 
-/* A routine is a root if it spent more than its callers were charged, rounding aside. */
-static bool is_root(const struct reader *reader, size_t number)
-{
-    const struct routine *routine = &reader->routines.items[number];
-    const struct sums *sums = &reader->sums[reader->first_metric].items[number];
-    int64_t tick = reader->scales[reader->first_metric], surplus;
-    if (!routine->called || routine->root ||
-        __builtin_add_overflow(sums->self - sums->in, sums->out, &surplus))
-        return true;
-    if (reader->producer == PROFDB) /* which lists its roots */
-        return false;
-    return tick > 1 ? surplus / tick > routine->lines : surplus > 0;
-}
-
-static profdb_error *add_vertices(struct reader *reader, uint32_t metric)
-{
-    PROFDB_TRY(PROFDB_EXTEND(&reader->sums[reader->first_metric], reader->routines.count));
-    for (size_t i = 0; i < reader->sums[metric].count; i++) {
-        const struct routine *routine = &reader->routines.items[i];
-        const struct sums *sums = &reader->sums[metric].items[i];
-        struct profdb_vertex_costs costs = {routine->calls, PROFDB_UNKNOWN,
-                                            routine->has_block || !sums->in ? sums->self
-                                                                            : PROFDB_UNKNOWN,
-                                            PROFDB_UNKNOWN, .root = is_root(reader, i)};
-        /* Where nested calls go by another name, the plain name's calls are the outermost. */
-        if (reader->marks_recursion) {
-            int64_t spent = sums->self;
-            PROFDB_TRY(profdb_number_add(&spent, sums->out));
-            costs.outermost = routine->nested ? 0 : routine->calls;
-            costs.total = routine->nested ? 0 : costs.root && spent > sums->in ? spent : sums->in;
-        } else if (routine->outermost != PROFDB_UNKNOWN) {
-            costs.outermost = routine->outermost;
-            costs.total = sums->total;
-        }
-        PROFDB_TRY(profdb_graph_add_to_vertex(reader->graph, routine->vertex, metric, &costs));
-    }
-    return NULL;
-}
-
 /* Valgrind and Xdebug end with a line of totals, so an unended name is a fragment. Any other
  * unended line is one only if it cannot be read. */
 static profdb_error *read_lines(struct reader *reader, struct profdb_input *input, bool *cut)
@@ -490,7 +375,7 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
         .objects.optional = true,
         .position_count = 1,
         .thread = PROFDB_NONE,
-        .first_metric = PROFDB_NONE,
+        .events.first_metric = PROFDB_NONE,
         .target = {PROFDB_NONE, PROFDB_NONE, PROFDB_NONE, 0},
         .caller = PROFDB_NONE,
         .callee = PROFDB_NONE,
@@ -501,7 +386,7 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
     PROFDB_TRY(profdb_intern_add(&reader.contexts, profdb_text_of(""), &empty));
     bool cut = false;
     PROFDB_TRY(read_lines(&reader, source->input, &cut));
-    if (reader.first_metric == PROFDB_NONE)
+    if (reader.events.first_metric == PROFDB_NONE)
         return PROFDB_BAD_INPUT("there is no 'events:' line, which a callgrind file must have");
     PROFDB_TRY(
         profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, cut && !source->input->gzip_cut));
@@ -509,10 +394,8 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
         profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_costs));
     PROFDB_TRY(profdb_sink_repair(reader.sink, "file or object that is never named: left unknown",
                                   reader.files.unnamed + reader.objects.unnamed));
-    for (uint32_t metric = 0; metric < PROFDB_MAX_METRICS; metric++)
-        if (reader.scales[metric])
-            PROFDB_TRY(add_vertices(&reader, metric));
-    return NULL;
+    reader.routines.lists_roots = reader.producer == PROFDB;
+    return profdb_callgrind_routines_finish(&reader.routines, &reader.events, reader.graph);
 }
 
 static enum profdb_match recognise(struct profdb_text head)

@@ -1,7 +1,13 @@
-#include "import/callgrind_words.h"
+#include "import/callgrind/words.h"
 
 #include "base/number.h"
 #include "import/format.h"
+
+void profdb_callgrind_names_cleanup(struct profdb_callgrind_names *names)
+{
+    profdb_intern_cleanup(&names->texts);
+    profdb_map_cleanup(&names->ids);
+}
 
 profdb_error *profdb_callgrind_number(struct profdb_text word, int64_t *value)
 {

@@ -12,6 +12,8 @@ struct profdb_callgrind_names {
     int64_t unnamed; /* how many such ids there were */
 };
 
+void profdb_callgrind_names_cleanup(struct profdb_callgrind_names *names);
+
 /* Decimal, or hexadecimal after "0x". */
 PROFDB_MUST_CHECK profdb_error *profdb_callgrind_number(struct profdb_text word, int64_t *value);
 

@@ -1,0 +1,38 @@
+/* A callgrind file's events, which are the columns of its cost lines, as a run's metrics. */
+#ifndef PROFDB_IMPORT_CALLGRIND_EVENTS_H
+#define PROFDB_IMPORT_CALLGRIND_EVENTS_H
+
+#include "base/limits.h"
+#include "import/callgrind/words.h"
+#include "store/sink.h"
+
+struct profdb_callgrind_event {
+    uint32_t metric;
+    int64_t scale; /* from the file's unit to the metric's */
+    int64_t part_total;
+};
+
+struct profdb_callgrind_events {
+    struct profdb_callgrind_event items[PROFDB_MAX_METRICS]; /* of the latest 'events:' line */
+    size_t count;
+    int64_t scales[PROFDB_MAX_METRICS];  /* by metric; 0 for those that this file lacks */
+    uint32_t first_metric;               /* starts as PROFDB_NONE */
+    struct profdb_callgrind_names units; /* from the text of an event to that of its unit */
+};
+
+/* Keeps the unit of "event: NAME : TITLE (UNIT)". */
+PROFDB_MUST_CHECK profdb_error *
+profdb_callgrind_events_describe(struct profdb_callgrind_events *events, struct profdb_text text);
+
+/* Adds one name of an 'events:' line. */
+PROFDB_MUST_CHECK profdb_error *profdb_callgrind_events_add(struct profdb_callgrind_events *events,
+                                                            struct profdb_sink *sink,
+                                                            struct profdb_text name,
+                                                            bool by_xdebug);
+
+/* Says whether the costs so far differ from those of a 'totals:' line. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_callgrind_events_compare(const struct profdb_callgrind_events *events,
+                                struct profdb_text totals, bool *differ);
+
+#endif

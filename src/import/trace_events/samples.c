@@ -56,7 +56,7 @@ static profdb_error *read_frame(struct profdb_trace_samples *samples, struct pro
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer category = {0};
-    struct profdb_trace_frame frame = {.defined = true, .parent = PROFDB_NONE, .path = PROFDB_NONE};
+    struct profdb_trace_node frame = {.defined = true, .parent = PROFDB_NONE, .path = PROFDB_NONE};
     struct profdb_text key, parent;
     int64_t line = 0;
     for (profdb_json_object(json); profdb_json_member(json, &key);) {
@@ -97,7 +97,7 @@ profdb_error *profdb_trace_samples_read_frames(struct profdb_trace_samples *samp
 static profdb_error *resolve(struct profdb_trace_samples *samples, uint32_t leaf)
 {
     PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) pending = {0};
-    struct profdb_trace_frame *frames = samples->frames.items;
+    struct profdb_trace_node *frames = samples->frames.items;
     uint32_t at = leaf;
     for (; at != PROFDB_NONE && (!frames[at].defined || frames[at].path == PROFDB_NONE);
          at = frames[at].parent) {
@@ -111,7 +111,7 @@ static profdb_error *resolve(struct profdb_trace_samples *samples, uint32_t leaf
         PROFDB_TRY(PROFDB_PUSH(&pending, at));
     }
     for (uint32_t path = at == PROFDB_NONE ? at : frames[at].path; pending.count;) {
-        struct profdb_trace_frame *frame = &frames[pending.items[--pending.count]];
+        struct profdb_trace_node *frame = &frames[pending.items[--pending.count]];
         PROFDB_TRY(profdb_sink_path(samples->names->sink, path, frame->function, &frame->path));
         path = frame->path;
     }

@@ -6,7 +6,7 @@
 
 #include "import/trace_events/names.h"
 
-struct profdb_trace_frame {
+struct profdb_trace_node {
     bool defined;
     uint32_t function;
     uint32_t parent; /* PROFDB_NONE for a root */
@@ -22,8 +22,8 @@ struct profdb_trace_samples {
     struct profdb_trace_names *names;
     int64_t count;
     struct profdb_intern ids;
-    PROFDB_ARRAY(struct profdb_trace_frame) frames; /* for each id */
-    struct profdb_map places;                       /* in `weights`, by thread and frame */
+    PROFDB_ARRAY(struct profdb_trace_node) frames; /* for each id */
+    struct profdb_map places;                      /* in `weights`, by thread and frame */
     PROFDB_ARRAY(struct profdb_trace_weight) weights;
 };
 

@@ -80,33 +80,33 @@ static void run_flows(struct profdb_unfolding *unfolding, const struct profdb_tw
         struct profdb_flow *flow = &unfolding->flows[k];
         profdb_flow_clear(flow);
         for (size_t i = twig->first; i < twig->end; i++) {
-            const struct profdb_feed *feed = &unfolding->feeds.items[i];
-            profdb_flow_feed(flow, arc_of(unfolding, k, feed->arc), feed->loads[k]);
+            const struct profdb_inflow *inflow = &unfolding->inflows.items[i];
+            profdb_flow_feed(flow, arc_of(unfolding, k, inflow->arc), inflow->loads[k]);
         }
         profdb_flow_run(flow, is_in_node, unfolding);
     }
 }
 
-static struct profdb_feed feed_of(const struct profdb_unfolding *unfolding,
-                                  const struct profdb_arc *arc)
+static struct profdb_inflow inflow_of(const struct profdb_unfolding *unfolding,
+                                      const struct profdb_arc *arc)
 {
     const struct profdb_flow *flow = unfolding->flows;
-    struct profdb_feed feed = {.arc = (uint32_t)(arc - flow->network->arcs.items),
-                               .label = unfolding->labels[profdb_flow_target(flow, arc)]};
+    struct profdb_inflow inflow = {.arc = (uint32_t)(arc - flow->network->arcs.items),
+                                   .label = unfolding->labels[profdb_flow_target(flow, arc)]};
     for (int k = 0; k < unfolding->flow_count; k++)
-        feed.loads[k] = profdb_flow_load(&unfolding->flows[k], arc_of(unfolding, k, feed.arc));
-    return feed;
+        inflow.loads[k] = profdb_flow_load(&unfolding->flows[k], arc_of(unfolding, k, inflow.arc));
+    return inflow;
 }
 
 /* ---- A node's figures ---- */
 
-static void add_feed(const struct profdb_unfolding *unfolding, struct sum *sums, int sign,
-                     const struct profdb_feed *feed)
+static void add_inflow(const struct profdb_unfolding *unfolding, struct sum *sums, int sign,
+                       const struct profdb_inflow *inflow)
 {
     for (int k = 0; k < unfolding->flow_count; k++)
-        add_cost(&sums[k], sign, arc_of(unfolding, k, feed->arc), feed->loads[k]);
+        add_cost(&sums[k], sign, arc_of(unfolding, k, inflow->arc), inflow->loads[k]);
     if (!unfolding->upward && sign > 0)
-        add_calls(&sums[PROFDB_CHARGE_CALLS], arc_of(unfolding, 0, feed->arc), feed->loads[0]);
+        add_calls(&sums[PROFDB_CHARGE_CALLS], arc_of(unfolding, 0, inflow->arc), inflow->loads[0]);
 }
 
 /* Under folding, a node loses what returns to the nodes above it, and gains the calls that return
@@ -121,14 +121,14 @@ static bool add_returns(struct profdb_unfolding *unfolding, const struct profdb_
     for (size_t i = 0; i < flow->reached_count; i++) {
         bool own = unfolding->labels[flow->reached[i]] == twig->label;
         for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, flow->reached[i])) {
-            struct profdb_feed feed = feed_of(unfolding, arc);
-            bool to_path = feed.label != PROFDB_NONE && unfolding->takes_returns[feed.label];
-            returned |= to_path || (feed.label == twig->label && !own);
+            struct profdb_inflow inflow = inflow_of(unfolding, arc);
+            bool to_path = inflow.label != PROFDB_NONE && unfolding->takes_returns[inflow.label];
+            returned |= to_path || (inflow.label == twig->label && !own);
             if (to_path)
-                add_feed(unfolding, sums, -1, &feed);
-            else if (feed.label == twig->label && !unfolding->upward &&
+                add_inflow(unfolding, sums, -1, &inflow);
+            else if (inflow.label == twig->label && !unfolding->upward &&
                      (!own || is_by_function(unfolding)))
-                add_calls(&sums[PROFDB_CHARGE_CALLS], arc, feed.loads[0]);
+                add_calls(&sums[PROFDB_CHARGE_CALLS], arc, inflow.loads[0]);
         }
     }
     return returned;
@@ -140,7 +140,7 @@ static void count_direct_callers(const struct profdb_unfolding *unfolding,
 {
     struct sum calls = {0}, self = {0};
     for (size_t i = twig->first; i < twig->end; i++) {
-        const struct profdb_arc *arc = arc_of(unfolding, 0, unfolding->feeds.items[i].arc);
+        const struct profdb_arc *arc = arc_of(unfolding, 0, unfolding->inflows.items[i].arc);
         add_calls(&calls, arc, profdb_load_of(arc));
         self.estimated |= arc->self == PROFDB_UNKNOWN;
         add_part(&self, 1, arc->self, true, (double)arc->self);
@@ -154,7 +154,7 @@ static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig
 {
     struct sum sums[PROFDB_CHARGE_COUNT] = {0};
     for (size_t i = twig->first; i < twig->end; i++)
-        add_feed(unfolding, sums, 1, &unfolding->feeds.items[i]);
+        add_inflow(unfolding, sums, 1, &unfolding->inflows.items[i]);
     bool tangled = unfolding->tangles[component_of(unfolding, twig->label)] > LARGEST_TANGLE;
     twig->folds &= !tangled || unfolding->scope->question->query.fold_recursion;
     if (!twig->folds && !tangled && unfolding->frames[twig->label] &&
@@ -178,27 +178,27 @@ static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig
         marked->calls_estimated = marked->self_estimated = marked->total_estimated = true;
 }
 
-static int compare_feeds(const void *left, const void *right)
+static int compare_inflows(const void *left, const void *right)
 {
-    const struct profdb_feed *a = left, *b = right;
+    const struct profdb_inflow *a = left, *b = right;
     if (a->label != b->label)
         return a->label < b->label ? -1 : 1;
     return (a->arc > b->arc) - (a->arc < b->arc);
 }
 
-/* Makes a node of each label among the feeds from `first` on. */
+/* Makes a node of each label among the inflows from `first` on. */
 static profdb_error *add_twigs(struct profdb_unfolding *unfolding, size_t first,
                                struct profdb_twig model, struct profdb_twigs *twigs)
 {
-    const struct profdb_feed *feeds = unfolding->feeds.items;
-    model.siblings_end = unfolding->feeds.count;
+    const struct profdb_inflow *inflows = unfolding->inflows.items;
+    model.siblings_end = unfolding->inflows.count;
     if (first < model.siblings_end)
-        qsort(unfolding->feeds.items + first, model.siblings_end - first, sizeof *feeds,
-              compare_feeds);
+        qsort(unfolding->inflows.items + first, model.siblings_end - first, sizeof *inflows,
+              compare_inflows);
     while (first < model.siblings_end) {
         struct profdb_twig twig = model;
-        twig.label = feeds[first].label;
-        for (twig.first = first; first < model.siblings_end && feeds[first].label == twig.label;)
+        twig.label = inflows[first].label;
+        for (twig.first = first; first < model.siblings_end && inflows[first].label == twig.label;)
             twig.end = ++first;
         measure(unfolding, &twig);
         PROFDB_TRY(PROFDB_PUSH(twigs, twig));
@@ -271,11 +271,11 @@ static void add_own_parts(const struct profdb_unfolding *unfolding, const struct
 {
     struct sum parts = {0};
     for (size_t i = twig->first; i < twig->end; i++) {
-        const struct profdb_feed *feed = &unfolding->feeds.items[i];
+        const struct profdb_inflow *inflow = &unfolding->inflows.items[i];
         bool exact;
         int64_t own = profdb_network_arc_self(unfolding->flows->network,
-                                              arc_of(unfolding, 0, feed->arc), &exact);
-        if (!feed->loads[0].whole || !exact)
+                                              arc_of(unfolding, 0, inflow->arc), &exact);
+        if (!inflow->loads[0].whole || !exact)
             return;
         add_part(&parts, 1, own, true, (double)own);
     }
@@ -302,7 +302,7 @@ static profdb_error *step_onto(struct profdb_unfolding *unfolding, const struct 
         unfolding->frames[label]--;
         unfolding->takes_returns[label] = false;
     }
-    unfolding->feeds.count = twig->siblings_end;
+    unfolding->inflows.count = twig->siblings_end;
     run_flows(unfolding, twig);
     unfolding->frames[twig->label]++;
     unfolding->takes_returns[twig->label] = twig->folds;
@@ -310,7 +310,7 @@ static profdb_error *step_onto(struct profdb_unfolding *unfolding, const struct 
 }
 
 /* Appends the loads that leave the node for its children. */
-static profdb_error *collect_feeds(struct profdb_unfolding *unfolding, struct rest *rest)
+static profdb_error *collect_inflows(struct profdb_unfolding *unfolding, struct rest *rest)
 {
     const struct profdb_flow *flow = unfolding->flows;
     const struct profdb_arc *arc;
@@ -321,14 +321,14 @@ static profdb_error *collect_feeds(struct profdb_unfolding *unfolding, struct re
         rest->unbalanced |= flow->network->vertices.items[v].unbalanced;
         rest->unknown |= flow->network->vertices.items[v].self_unknown;
         for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, v)) {
-            struct profdb_feed feed = feed_of(unfolding, arc);
-            if (feed.label == PROFDB_NONE)
-                add_cost(&rest->sum, 1, arc, feed.loads[0]);
-            else if (unfolding->takes_returns[feed.label] ||
-                     (feed.label == unfolding->twig->label && !is_by_function(unfolding)))
+            struct profdb_inflow inflow = inflow_of(unfolding, arc);
+            if (inflow.label == PROFDB_NONE)
+                add_cost(&rest->sum, 1, arc, inflow.loads[0]);
+            else if (unfolding->takes_returns[inflow.label] ||
+                     (inflow.label == unfolding->twig->label && !is_by_function(unfolding)))
                 rest->inner = true;
             else
-                PROFDB_TRY(PROFDB_PUSH(&unfolding->feeds, feed));
+                PROFDB_TRY(PROFDB_PUSH(&unfolding->inflows, inflow));
         }
     }
     return NULL;
@@ -370,7 +370,7 @@ profdb_error *profdb_unfolding_grow(struct profdb_unfolding *unfolding, struct p
     struct rest rest = {0};
     size_t first = children->count;
     PROFDB_TRY(step_onto(unfolding, twig));
-    PROFDB_TRY(collect_feeds(unfolding, &rest));
+    PROFDB_TRY(collect_inflows(unfolding, &rest));
     if (!unfolding->upward && rest.sum.estimated && !rest.inner && !twig->folds)
         add_own_parts(unfolding, twig, &rest.sum);
     struct profdb_twig model = {
@@ -396,13 +396,14 @@ static profdb_error *feed_roots(struct profdb_unfolding *unfolding)
     const struct profdb_flow *flow = unfolding->flows;
     for (uint32_t i = 0; i < flow->network->arcs.count; i++) {
         const struct profdb_arc *arc = arc_of(unfolding, 0, i);
-        struct profdb_feed feed = {i, .label = unfolding->labels[profdb_flow_target(flow, arc)]};
-        if (feed.label == PROFDB_NONE ||
+        struct profdb_inflow inflow = {i,
+                                       .label = unfolding->labels[profdb_flow_target(flow, arc)]};
+        if (inflow.label == PROFDB_NONE ||
             unfolding->labels[profdb_flow_source(flow, arc)] != PROFDB_NONE)
             continue;
         for (int k = 0; k < unfolding->flow_count; k++)
-            feed.loads[k] = profdb_load_of(arc_of(unfolding, k, i));
-        PROFDB_TRY(PROFDB_PUSH(&unfolding->feeds, feed));
+            inflow.loads[k] = profdb_load_of(arc_of(unfolding, k, i));
+        PROFDB_TRY(PROFDB_PUSH(&unfolding->inflows, inflow));
     }
     return NULL;
 }
@@ -470,7 +471,7 @@ void profdb_unfolding_cleanup(struct profdb_unfolding *unfolding)
     profdb_charges_cleanup(&unfolding->charges);
     profdb_network_cleanup(&unfolding->merged);
     free(unfolding->labels);
-    free(unfolding->feeds.items);
+    free(unfolding->inflows.items);
     free(unfolding->path.items);
     free(unfolding->tangles);
     free(unfolding->frames);

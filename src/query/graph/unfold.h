@@ -20,7 +20,7 @@
 struct profdb_twig {
     uint32_t label, depth;
     struct profdb_marked_figures marked; /* toward callees, `self` is set when it is grown */
-    size_t first, end;                   /* of its feeds */
+    size_t first, end;                   /* of its inflows */
     size_t siblings_end;                 /* of those of its siblings too */
     bool folds;    /* recursion returns to it, or to a node above that folds */
     bool doubtful; /* nothing at or beneath it is exact */
@@ -33,7 +33,7 @@ struct profdb_twigs {
     size_t capacity;
 };
 
-struct profdb_feed {
+struct profdb_inflow {
     uint32_t arc, label;
     struct profdb_load loads[PROFDB_CHARGE_COUNT];
 };
@@ -49,7 +49,7 @@ struct profdb_unfolding {
     uint32_t *labels;             /* of each vertex */
     struct profdb_network merged; /* by label */
     uint32_t *tangles; /* for each of its components, the arcs that leave the labels in it */
-    PROFDB_ARRAY(struct profdb_feed) feeds;
+    PROFDB_ARRAY(struct profdb_inflow) inflows;
     PROFDB_ARRAY(uint32_t) path;    /* the labels of the nodes above */
     uint32_t *frames;               /* for each label, how often it is on the path */
     bool *takes_returns;            /* and whether one of those nodes folds */

@@ -85,7 +85,7 @@ profdb_error *profdb_question_allow(const struct profdb_question *question, cons
 {
     const struct profdb_query *query = &question->query;
     const struct {
-        enum profdb_option option;
+        enum profdb_query_option option;
         bool given;
         const char *name;
     } options[] = {

@@ -44,7 +44,7 @@ void profdb_question_free(struct profdb_question *question);
 PROFDB_DEFINE_CLEANUP(question, struct profdb_question *, profdb_question_free)
 
 /* The options that only some reports can honour. */
-enum profdb_option {
+enum profdb_query_option {
     PROFDB_OPTION_BY = 1 << 0,
     PROFDB_OPTION_SPLIT = 1 << 1,
     PROFDB_OPTION_FOLD = 1 << 2,

@@ -202,7 +202,7 @@ static profdb_error *nest_by_time(struct profdb_pairing *pairing,
 {
     struct profdb_events *events = pairing->events;
     uint32_t lane = numbering->lane;
-    struct profdb_lane thread = events->catalog->lanes.items[lane];
+    struct profdb_new_lane thread = events->catalog->lanes.items[lane];
     struct profdb_habits habits = events->habits.items[thread.source];
     PROFDB_AUTO(nesting)
     struct nesting nesting = {

@@ -114,7 +114,7 @@ struct profdb_text profdb_catalog_text(const struct profdb_catalog *catalog, uin
     return id == PROFDB_NONE ? profdb_text_of("") : profdb_intern_text(&catalog->texts, id);
 }
 
-static profdb_error *push_lane(struct profdb_catalog *catalog, struct profdb_lane lane)
+static profdb_error *push_lane(struct profdb_catalog *catalog, struct profdb_new_lane lane)
 {
     if (catalog->lanes.count == PROFDB_MAX_THREADS)
         return profdb_error_new(PROFDB_ERROR_LIMIT,
@@ -132,12 +132,12 @@ profdb_error *profdb_catalog_thread(struct profdb_catalog *catalog, uint32_t pid
                                  (struct profdb_text){(const char *)key, sizeof key}, &id));
     if (id == catalog->thread_lanes.count) {
         uint32_t lane = (uint32_t)catalog->lanes.count;
-        PROFDB_TRY(push_lane(catalog, (struct profdb_lane){.source = source,
-                                                           .pid = pid,
-                                                           .tid = tid,
-                                                           .name = PROFDB_NONE,
-                                                           .owner = lane,
-                                                           .async = async}));
+        PROFDB_TRY(push_lane(catalog, (struct profdb_new_lane){.source = source,
+                                                               .pid = pid,
+                                                               .tid = tid,
+                                                               .name = PROFDB_NONE,
+                                                               .owner = lane,
+                                                               .async = async}));
         PROFDB_TRY(PROFDB_PUSH(&catalog->thread_lanes, lane));
     }
     *thread = catalog->thread_lanes.items[id];
@@ -147,8 +147,8 @@ profdb_error *profdb_catalog_thread(struct profdb_catalog *catalog, uint32_t pid
 profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog, uint32_t beside,
                                       uint32_t *lane)
 {
-    struct profdb_lane *owner = &catalog->lanes.items[catalog->lanes.items[beside].owner];
-    struct profdb_lane added = *owner;
+    struct profdb_new_lane *owner = &catalog->lanes.items[catalog->lanes.items[beside].owner];
+    struct profdb_new_lane added = *owner;
     added.number = ++owner->lane_count;
     added.row = 0;
     *lane = (uint32_t)catalog->lanes.count;
@@ -184,7 +184,7 @@ profdb_error *profdb_catalog_blame(const struct profdb_catalog *catalog, uint32_
     enum profdb_code code = profdb_error_code(error);
     if (code != PROFDB_ERROR_INPUT && code != PROFDB_ERROR_LIMIT)
         return error;
-    const struct profdb_lane *blamed = &catalog->lanes.items[lane];
+    const struct profdb_new_lane *blamed = &catalog->lanes.items[lane];
     if (blamed->tid != PROFDB_NONE)
         error = profdb_error_at(error, "thread %s", profdb_catalog_text(catalog, blamed->tid).data);
     if (!blamed->source)

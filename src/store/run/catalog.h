@@ -9,7 +9,7 @@
 #include "store/sink.h"
 
 /* A thread of the input, or a lane beside one. Texts are ids in the catalog's `texts`. */
-struct profdb_lane {
+struct profdb_new_lane {
     uint32_t source; /* from 1; 0 in a run without files */
     uint32_t pid, tid, name;
     uint32_t owner;      /* the thread that this is a lane of, or itself */
@@ -32,7 +32,7 @@ struct profdb_catalog {
     struct profdb_intern functions;    /* name, file and library, each with a NUL, then the line */
     PROFDB_ARRAY(uint32_t) signatures; /* of each function: the same one without a library */
     struct profdb_intern texts;
-    PROFDB_ARRAY(struct profdb_lane) lanes;
+    PROFDB_ARRAY(struct profdb_new_lane) lanes;
     struct profdb_intern thread_keys;
     PROFDB_ARRAY(uint32_t) thread_lanes; /* for each of those keys */
     struct profdb_map process_names;     /* by source and pid */

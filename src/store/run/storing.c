@@ -87,7 +87,7 @@ profdb_error *profdb_storing_function(struct profdb_storing *storing, uint32_t f
 
 profdb_error *profdb_storing_thread(struct profdb_storing *storing, uint32_t thread, int64_t *row)
 {
-    struct profdb_lane *lane = &storing->catalog->lanes.items[thread];
+    struct profdb_new_lane *lane = &storing->catalog->lanes.items[thread];
     if (!lane->row)
         lane->row = ++storing->last_thread;
     *row = lane->row;
@@ -133,7 +133,7 @@ static profdb_error *store_threads(struct profdb_storing *storing)
     PROFDB_AUTO(bulk)
     struct profdb_bulk rows = {.db = storing->db, .sql = profdb_sql_store_insert_thread};
     for (size_t i = 0; i < catalog->lanes.count; i++) {
-        const struct profdb_lane *lane = &catalog->lanes.items[i];
+        const struct profdb_new_lane *lane = &catalog->lanes.items[i];
         if (!lane->row)
             continue;
         uint32_t process =

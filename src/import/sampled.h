@@ -11,12 +11,6 @@
 
 #define PROFDB_ROUTINE_EMPTY_STACK "sample with an empty stack: left out"
 
-/* Whether the head of a file is a JSON object with this key at its top level. */
-bool profdb_head_has_key(struct profdb_text head, const char *key);
-
-/* Takes the next line off the head of a file, whichever way its lines end. */
-bool profdb_head_line(struct profdb_text *head, struct profdb_text *line);
-
 /* The last word of a line, and what comes before it. Names hold spaces, so fields are read from
  * the right. */
 struct profdb_text profdb_last_word(struct profdb_text text, struct profdb_text *before);

@@ -13,6 +13,7 @@
 #include "base/number.h"
 #include "import/callgrind/routines.h"
 #include "import/format.h"
+#include "import/head.h"
 
 struct place {
     uint32_t name, file, object;
@@ -401,17 +402,13 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
 static enum profdb_match recognise(struct profdb_text head)
 {
     bool events = false;
-    for (const char *at = head.data, *end = at + head.length, *stop; at < end; at = stop + 1) {
-        for (stop = at; stop < end && *stop != '\n' && *stop != '\r';)
-            stop++;
-        struct profdb_text line = profdb_text_trim(profdb_text_between(at, stop));
+    for (struct profdb_text line; profdb_head_line(&head, &line);) {
+        line = profdb_text_trim(line);
         if (profdb_text_is(line, "# callgrind format") ||
             profdb_text_starts(line, "creator: callgrind") ||
             (events && profdb_text_starts(line, "fn=")))
             return PROFDB_MATCH_CERTAIN;
         events |= profdb_text_starts(line, "events:");
-        if (stop == end)
-            break;
     }
     return events ? PROFDB_MATCH_LIKELY : PROFDB_MATCH_NO;
 }

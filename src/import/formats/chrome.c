@@ -4,7 +4,7 @@
  * the events that are whole.
  */
 #include "import/format.h"
-#include "import/sampled.h"
+#include "import/head.h"
 #include "import/trace_events/phases.h"
 
 struct reader {

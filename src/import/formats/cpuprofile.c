@@ -1,4 +1,5 @@
 /* V8's .cpuprofile: one whole profile, of one thread. */
+#include "import/head.h"
 #include "import/sampled.h"
 #include "import/v8_profile.h"
 

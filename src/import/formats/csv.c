@@ -9,6 +9,7 @@
  */
 #include "import/csv/call.h"
 #include "import/format.h"
+#include "import/head.h"
 
 struct reader {
     struct profdb_sink *sink;
@@ -43,12 +44,9 @@ struct candidate {
 static struct candidate find_header(struct profdb_text head)
 {
     struct candidate best = {0};
-    const char *end = head.data + head.length;
-    for (const char *line = head.data, *at; line < end && best.score < 3; line = at + 1) {
-        for (at = line; at < end && *at != '\n' && *at != '\r';)
-            at++;
-        struct candidate next = {.line = line};
-        next.score = profdb_csv_header_score(profdb_text_between(line, at), &next.separator);
+    for (struct profdb_text line; best.score < 3 && profdb_head_line(&head, &line);) {
+        struct candidate next = {.line = line.data};
+        next.score = profdb_csv_header_score(line, &next.separator);
         if (next.score > best.score)
             best = next;
     }

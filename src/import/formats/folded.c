@@ -6,6 +6,7 @@
  */
 #include "base/intern.h"
 #include "base/number.h"
+#include "import/head.h"
 #include "import/sampled.h"
 
 struct path {

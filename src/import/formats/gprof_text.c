@@ -11,6 +11,7 @@
 #include "base/intern.h"
 #include "base/number.h"
 #include "import/format.h"
+#include "import/head.h"
 #include "store/run/graph.h"
 
 enum section {
@@ -431,11 +432,8 @@ static profdb_error *read_gprof(const struct profdb_source *source)
 
 static enum profdb_match recognise(struct profdb_text head)
 {
-    for (size_t start = 0, end = 0; start < head.length; start = ++end) {
-        while (end < head.length && head.data[end] != '\n' && head.data[end] != '\r')
-            end++;
-        enum section opened =
-            section_opened_by((struct profdb_text){head.data + start, end - start});
+    for (struct profdb_text line; profdb_head_line(&head, &line);) {
+        enum section opened = section_opened_by(line);
         if (opened == FLAT_HEAD || opened == GRAPH_HEAD)
             return PROFDB_MATCH_CERTAIN;
     }

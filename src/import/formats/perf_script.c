@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/attrs.h"
 #include "base/number.h"
+#include "import/head.h"
 #include "import/sampled.h"
 
 struct header {

@@ -8,6 +8,7 @@
 #include "base/attrs.h"
 #include "base/intern.h"
 #include "base/number.h"
+#include "import/head.h"
 #include "import/sampled.h"
 #include "store/run/graph.h"
 

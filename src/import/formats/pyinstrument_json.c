@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/spool.h"
+#include "import/head.h"
 #include "import/sampled.h"
 
 enum {

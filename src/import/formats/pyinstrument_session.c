@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "import/head.h"
 #include "import/sampled.h"
 
 /* How far down a stack the launcher has been seen. It is pyinstrument's main, the "<string>" that

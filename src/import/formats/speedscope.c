@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/spool.h"
 #include "base/varint.h"
+#include "import/head.h"
 #include "import/sampled.h"
 
 #include <inttypes.h>

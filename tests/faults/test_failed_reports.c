@@ -1,6 +1,7 @@
 /* Reports, exports and `check`, with a fault at each point in turn. */
 #include "faults/questions.h"
 #include "faults/sweep.h"
+#include "store/database.h"
 
 struct asking {
     const struct question *question;
@@ -57,6 +58,7 @@ static bool go_on(void *context, const struct profdb_progress *progress)
 static profdb_error *check(profdb *db, const void *context, FILE *out)
 {
     (void)context, (void)out;
+    sqlite3_db_release_memory(db->sqlite); /* so that each page needs memory again */
     struct profdb_maintenance_options options = {sizeof options, .on_progress = go_on};
     return profdb_check(db, &options);
 }

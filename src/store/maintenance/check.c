@@ -32,7 +32,10 @@ static profdb_error *expect_no_row(profdb *db, sqlite3_stmt *stmt, void *context
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))
         return err ? err : profdb_task_advance(&checking->task, 0);
-    struct profdb_text fault = profdb_sql_column_text(stmt, 0);
+    struct profdb_text fault = profdb_sql_column_text(stmt, 0), before, code;
+    /* SQLite's integrity check lists its own lack of memory, error 7, among the faults. */
+    if (profdb_text_split(fault, "error code=", &before, &code) && profdb_text_is(code, "7"))
+        return profdb_error_no_memory();
     return profdb_check_fault(db, checking->run, "%.*s", (int)fault.length,
                               fault.data ? fault.data : "");
 }

@@ -48,7 +48,7 @@ static void finds_nothing(void **state)
     size_t accepted = 0;
     assert_ok(replay(target, &accepted));
 #ifndef PROFDB_HAVE_LIBDW
-    if (target->run == fuzz_gmon)
+    if (target->run == fuzz_gmon || target->run == fuzz_recording) /* their seeds need symbols */
         skip();
 #endif
     /* Seeds that are all refused would leave the fuzzer at the door. */

@@ -24,21 +24,26 @@ struct profdb_symbols {
     struct profdb_buffer name; /* the last one given out */
 };
 
+static profdb_error *not_elf(const char *path)
+{
+    return profdb_error_new(PROFDB_ERROR_INPUT, "%s is not an ELF program or library", path);
+}
+
 static profdb_error *open_elf(const char *path, Elf **result)
 {
-    /* A trace can name any path, and opening a pipe would wait for ever. */
+    /* A trace can name any path, and merely opening a pipe or a device has effects. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return not_elf(path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return profdb_error_from_errno("cannot open %s", path);
-    struct stat status;
-    Elf *elf = NULL;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     bool usable = elf && elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0;
     close(descriptor);
     if (!usable) {
         elf_end(elf);
-        return profdb_error_new(PROFDB_ERROR_INPUT, "%s is not an ELF program or library", path);
+        return not_elf(path);
     }
     *result = elf;
     return NULL;

@@ -2,7 +2,9 @@
 #include "support/reports.h"
 
 #include <stdio.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define GRAPH_HEADING "index % time    self  children    called     name\n"
 #define RULE "-----------------------------------------------\n"
@@ -150,6 +152,21 @@ static void the_lines_of_a_function_are_one_function(void **state)
     assert_query(*state, "SELECT name, file, line FROM function ORDER BY 1", "f|a.c|-, main|a.c|-");
 }
 
+static void a_program_that_is_no_plain_file_is_never_opened(void **state)
+{
+    struct fixture *fixture = *state;
+    assert_ok(import_gmon(fixture, 0, 0));
+    fixture->options.executable = format_text(fixture, "%s/pipe", fixture->folder);
+    assert_int_equal(mkfifo(fixture->options.executable, 0600), 0);
+    int watcher = inotify_init1(IN_NONBLOCK);
+    assert_true(inotify_add_watch(watcher, fixture->options.executable, IN_OPEN) >= 0);
+    assert_fails(try_import_file(fixture, DATA_DIR "/gprof/shop.gmon.out"), PROFDB_ERROR_INPUT,
+                 "not an ELF program");
+    struct inotify_event opening;
+    assert_int_equal(read(watcher, &opening, sizeof opening), -1);
+    close(watcher);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +179,7 @@ int main(void)
         FIXTURE_TEST(the_lines_of_a_function_are_one_function),
         FIXTURE_TEST(gmon_agrees_with_gprof),
         FIXTURE_TEST(gmon_needs_the_program_that_wrote_it),
+        FIXTURE_TEST(a_program_that_is_no_plain_file_is_never_opened),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,11 +171,14 @@ static profdb_error *import_file(struct profdb_source source, const struct profd
 }
 
 /* A file that cannot be read is none: opening it as input will say why. */
-static bool are_databases(const char *const *paths)
+static profdb_error *are_databases(const char *const *paths, bool *all)
 {
-    while (*paths && strcmp(*paths, "-") != 0 && profdb_is_database(*paths))
-        paths++;
-    return !*paths;
+    for (*all = true; *all && *paths; paths++) {
+        *all = strcmp(*paths, "-") != 0;
+        if (*all)
+            PROFDB_TRY(profdb_is_database(*paths, all));
+    }
+    return NULL;
 }
 
 profdb_error *profdb_import(profdb *db, const char *const *paths,
@@ -187,7 +190,9 @@ profdb_error *profdb_import(profdb *db, const char *const *paths,
     PROFDB_TRY(PROFDB_READ_OPTIONS(&settings, options));
     if (!paths || !*paths)
         return profdb_error_new(PROFDB_ERROR_USAGE, "there is nothing to import; name a file");
-    if (are_databases(paths))
+    bool copying;
+    PROFDB_TRY(are_databases(paths, &copying));
+    if (copying)
         return profdb_copy_runs(db, paths, &settings, run);
     const struct profdb_format *format = NULL;
     if (settings.format)

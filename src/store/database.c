@@ -102,16 +102,12 @@ static profdb_error *connect_to_file(profdb *db)
     if (exists && (!S_ISREG(status.st_mode) || status.st_size == 1))
         return not_ours(db);
 
-    /* The prefix keeps ":memory:" and "file:..." the names of plain files. */
-    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-    profdb_buffer_printf(&name, "%s%s", *db->path == '/' ? "" : "./", db->path);
-    PROFDB_TRY(profdb_buffer_check(&name));
     /* Even a reader asks to write, to roll back a killed import; SQLite settles for less. */
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
                 (db->options.mode == PROFDB_CREATE ? SQLITE_OPEN_CREATE : 0);
     db->created = !exists;
     db->has_feed_table = false;
-    if (sqlite3_open_v2(name.data, &db->sqlite, flags, NULL) != SQLITE_OK) {
+    if (profdb_file_open(db->path, flags, &db->sqlite) != SQLITE_OK) {
         profdb_error *err = profdb_sql_error(db);
         sqlite3_close_v2(PROFDB_MOVE(db->sqlite));
         return err;

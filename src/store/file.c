@@ -29,6 +29,14 @@ static int64_t header_number(const unsigned char *bytes)
     return (int64_t)profdb_big_endian(bytes, 4);
 }
 
+int profdb_file_open(const char *path, int flags, sqlite3 **sqlite)
+{
+    char *name = sqlite3_mprintf("%s%s", *path == '/' ? "" : "./", path);
+    int status = name ? sqlite3_open_v2(name, sqlite, flags, NULL) : SQLITE_NOMEM;
+    sqlite3_free(name);
+    return status;
+}
+
 bool profdb_file_read_header(sqlite3 *sqlite, struct profdb_file_header *header)
 {
     sqlite3_file *file = main_file(sqlite);
@@ -43,7 +51,8 @@ bool profdb_file_read_header(sqlite3 *sqlite, struct profdb_file_header *header)
     if (file->pMethods->xRead(file, bytes, sizeof bytes, 0) != SQLITE_OK)
         return false;
     if (memcmp(bytes, PROFDB_SQLITE_MARK, sizeof PROFDB_SQLITE_MARK) == 0)
-        *header = (struct profdb_file_header){.application = header_number(bytes + 68),
+        *header = (struct profdb_file_header){.is_sqlite = true,
+                                              .application = header_number(bytes + 68),
                                               .version = header_number(bytes + 60),
                                               .commits = header_number(bytes + 24)};
     return true;

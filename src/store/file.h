@@ -1,7 +1,8 @@
 /* The database as a file: what must be done to it beneath SQL.
  *
  * All of it goes through SQLite's own descriptor, because closing a second one would drop this
- * process's locks on the file. None of it allocates, so it can clean up after memory ran out.
+ * process's locks on the file. Only opening allocates, so the rest can clean up after memory ran
+ * out.
  */
 #ifndef PROFDB_STORE_FILE_H
 #define PROFDB_STORE_FILE_H
@@ -10,10 +11,14 @@
 
 struct profdb_file_header {
     bool empty;
+    bool is_sqlite;
     int64_t application; /* 0 unless it is an SQLite file */
     int64_t version;
     int64_t commits;
 };
+
+/* sqlite3_open_v2, taking the path as a plain file's even if it is ":memory:" or "file:...". */
+int profdb_file_open(const char *path, int flags, sqlite3 **sqlite);
 
 /* Takes no lock and replays no journal. A failure leaves errno set. */
 bool profdb_file_read_header(sqlite3 *sqlite, struct profdb_file_header *header);

@@ -1,22 +1,23 @@
 #include "store/identity.h"
 
 #include "store/database.h"
+#include "store/file.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-bool profdb_is_database(const char *path)
+profdb_error *profdb_is_database(const char *path, bool *is_database)
 {
     struct stat status;
+    *is_database = false;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    char mark[sizeof PROFDB_SQLITE_MARK] = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    bool whole = read(descriptor, mark, sizeof mark) == sizeof mark;
-    close(descriptor);
-    return whole && memcmp(mark, PROFDB_SQLITE_MARK, sizeof mark) == 0;
+        return NULL;
+    /* Through SQLite, which keeps a descriptor open while another handle has the file locked. */
+    sqlite3 *sqlite = NULL;
+    struct profdb_file_header header = {0};
+    int opened = profdb_file_open(path, SQLITE_OPEN_READONLY, &sqlite);
+    bool failed = opened == SQLITE_OK && !profdb_file_read_header(sqlite, &header);
+    profdb_error *err = failed ? profdb_error_from_errno("cannot read %s", path) : NULL;
+    sqlite3_close_v2(sqlite);
+    *is_database = header.is_sqlite;
+    return opened == SQLITE_NOMEM ? profdb_error_no_memory() : err;
 }
 
 bool profdb_is_same_file(const struct stat *a, const struct stat *b)

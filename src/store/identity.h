@@ -9,9 +9,8 @@
 /* With its NUL, the first bytes of every SQLite file. */
 #define PROFDB_SQLITE_MARK "SQLite format 3"
 
-/* Whether it is a plain file that can be read, and has that mark. Never ask this of a database
- * that is in use: closing a file drops the process's locks on it. */
-bool profdb_is_database(const char *path);
+/* Whether it is a plain file that can be read, and has that mark. */
+PROFDB_MUST_CHECK profdb_error *profdb_is_database(const char *path, bool *is_database);
 
 bool profdb_is_same_file(const struct stat *a, const struct stat *b);
 

@@ -1,4 +1,5 @@
 /* Opening files, and adding runs to them. */
+#include "support/command.h"
 #include "support/trace_text.h"
 
 #include <sqlite3.h>
@@ -104,6 +105,21 @@ static void waiting_for_a_lock_can_be_given_up(void **state)
     sqlite3_close(holder);
 }
 
+static void copying_a_file_keeps_another_handles_lock_on_it(void **state)
+{
+    struct fixture *fixture = *state;
+    profdb *other = NULL;
+    profdb_result *reading = NULL;
+    import_trace(fixture, one_call);
+    assert_ok(profdb_report_calls(fixture->db, NULL, &reading));
+    assert_ok(
+        try_open(format_text(fixture, "%s/other.pdb", fixture->folder), PROFDB_CREATE, &other));
+    assert_ok(profdb_import(other, (const char *[]){fixture->path, NULL}, NULL, NULL));
+    assert_contains(run_shell(fixture, "sqlite3 test.pdb 'BEGIN EXCLUSIVE'").err, "locked");
+    profdb_result_free(reading);
+    profdb_close(other);
+}
+
 static bool count_down(void *context, const struct profdb_progress *progress)
 {
     assert_true(progress->done <= progress->total);
@@ -141,6 +157,7 @@ int main(void)
         FIXTURE_TEST(a_failed_import_to_a_new_path_leaves_no_file),
         FIXTURE_TEST(an_import_lands_though_a_failed_one_removed_the_file),
         FIXTURE_TEST(waiting_for_a_lock_can_be_given_up),
+        FIXTURE_TEST(copying_a_file_keeps_another_handles_lock_on_it),
         FIXTURE_TEST(an_import_can_be_cancelled_at_any_report),
         FIXTURE_TEST(a_run_is_of_one_kind),
     };

@@ -98,7 +98,9 @@ profdb_error *profdb_output_open_file(struct profdb_output *output, profdb *db, 
     bool exists = stat(path, &old) == 0;
     if (exists) {
         PROFDB_TRY(refuse_own_database(output, db, &old));
-        if (profdb_is_database(path))
+        bool is_database;
+        PROFDB_TRY(profdb_is_database(path, &is_database));
+        if (is_database)
             return profdb_error_new(PROFDB_ERROR_USAGE,
                                     "%s is a database, and would be lost; write to another file",
                                     path);

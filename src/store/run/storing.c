@@ -98,6 +98,7 @@ profdb_error *profdb_storing_function_total(struct profdb_storing *storing, uint
                                             uint32_t function, const struct profdb_rollup *rollup)
 {
     int64_t row;
+    PROFDB_TRY(profdb_number_add(&storing->calls[metric], rollup->calls));
     PROFDB_TRY(profdb_storing_function(storing, function, &row));
     return PROFDB_BULK_ADD(&storing->function_totals, profdb_sql_integer(storing->run),
                            profdb_sql_integer(storing->first_metric + metric),

@@ -22,6 +22,7 @@ struct profdb_storing {
     int64_t totals[PROFDB_MAX_METRICS]; /* to be set: each metric's cost over the whole run */
     struct profdb_progress progress;
 
+    int64_t calls[PROFDB_MAX_METRICS]; /* of all functions: reports add them, so they must fit */
     int64_t last_thread;
     PROFDB_ARRAY(int64_t) function_rows;
     sqlite3_stmt *find_function, *insert_function;

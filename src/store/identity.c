@@ -13,7 +13,8 @@ profdb_error *profdb_is_database(const char *path, bool *is_database)
     sqlite3 *sqlite = NULL;
     struct profdb_file_header header = {0};
     int opened = profdb_file_open(path, SQLITE_OPEN_READONLY, &sqlite);
-    bool failed = opened == SQLITE_OK && !profdb_file_read_header(sqlite, &header);
+    bool failed =
+        opened == SQLITE_OK ? !profdb_file_read_header(sqlite, &header) : opened != SQLITE_CANTOPEN;
     profdb_error *err = failed ? profdb_error_from_errno("cannot read %s", path) : NULL;
     sqlite3_close_v2(sqlite);
     *is_database = header.is_sqlite;

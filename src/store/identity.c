@@ -13,12 +13,14 @@ profdb_error *profdb_is_database(const char *path, bool *is_database)
     sqlite3 *sqlite = NULL;
     struct profdb_file_header header = {0};
     int opened = profdb_file_open(path, SQLITE_OPEN_READONLY, &sqlite);
-    bool failed =
-        opened == SQLITE_OK ? !profdb_file_read_header(sqlite, &header) : opened != SQLITE_CANTOPEN;
-    profdb_error *err = failed ? profdb_error_from_errno("cannot read %s", path) : NULL;
+    profdb_error *err = NULL;
+    if (opened == SQLITE_NOMEM)
+        err = profdb_error_no_memory();
+    else if (opened ? opened != SQLITE_CANTOPEN : !profdb_file_read_header(sqlite, &header))
+        err = profdb_error_from_errno("cannot read %s", path);
     sqlite3_close_v2(sqlite);
     *is_database = header.is_sqlite;
-    return opened == SQLITE_NOMEM ? profdb_error_no_memory() : err;
+    return err;
 }
 
 bool profdb_is_same_file(const struct stat *a, const struct stat *b)

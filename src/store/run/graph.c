@@ -271,7 +271,7 @@ static profdb_error *store_group_totals(const struct profdb_network *network, ui
     }
     totals.count = profdb_intern_count(&names);
     PROFDB_TRY(profdb_totals_compute(&totals, network));
-    for (uint32_t group = 0; group < totals.count; group++) {
+    for (uint32_t group = 0; group < profdb_intern_count(&names); group++) {
         const struct profdb_group_total *row = &totals.rows[group];
         struct profdb_rollup rollup = {row->entries, PROFDB_UNKNOWN, row->self, row->total,
                                        !row->total_exact};

@@ -1,5 +1,5 @@
 # The linker sends the library's calls of these functions through inject.c.
-set(wrapped malloc calloc realloc strdup strndup vasprintf realpath __cxa_demangle free
+set(wrapped malloc calloc realloc strdup strndup vasprintf realpath free
             pthread_create pthread_join open64 write fsync rename)
 list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
 

@@ -94,14 +94,6 @@ WRAP(char *, realpath, const char *path, char *into)
     return fault_strikes(FAULT_ALLOCATION) ? NULL : counted(__real_realpath(path, NULL));
 }
 
-WRAP(char *, __cxa_demangle, const char *symbol, char *into, size_t *length, int *status)
-{
-    if (!fault_strikes(FAULT_ALLOCATION))
-        return counted(__real___cxa_demangle(symbol, into, length, status));
-    *status = -1;
-    return NULL;
-}
-
 WRAP(void, free, void *block)
 {
     live -= block != NULL;

@@ -40,6 +40,7 @@ static void importing(void **state)
         "importing " name, importing, NULL, fixture_teardown, name \
     }
 
+#ifdef PROFDB_HAVE_LIBDW
 static void importing_a_recording(void **state)
 {
     struct fixture *fixture = *state;
@@ -49,6 +50,7 @@ static void importing_a_recording(void **state)
                   0);
     sweep(fixture, (struct action){"recording", import, path, .mode = PROFDB_WRITE});
 }
+#endif
 
 static void importing_to_a_new_path(void **state)
 {
@@ -152,7 +154,9 @@ int main(int argc, char **argv)
         IMPORTING("speedscope/pyinstrument-shop.speedscope.json"),
         IMPORTING("uftrace/shop.tar.gz"),
         IMPORTING("xdebug-trace/shop-trace.xt.gz"),
+#ifdef PROFDB_HAVE_LIBDW
         FIXTURE_TEST(importing_a_recording),
+#endif
         FIXTURE_TEST(importing_to_a_new_path),
         FIXTURE_TEST(importing_more_than_memory_holds),
         FIXTURE_TEST(the_writer),

@@ -1,6 +1,7 @@
 #include "store/run/catalog.h"
 
 #include "base/limits.h"
+#include "store/run/stable_name.h"
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog)
 {
@@ -64,6 +65,15 @@ profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
     *function = profdb_intern_find(&catalog->functions, profdb_buffer_text(&catalog->scratch));
     if (*function != PROFDB_NONE)
         return NULL;
+    /* A copied run, or one that a program writes, has no sources and keeps its names. */
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    struct profdb_frame stable = *frame;
+    if (catalog->sources.count && frame->name.length) {
+        profdb_stable_name(frame->name, &name);
+        PROFDB_TRY(profdb_buffer_check(&name));
+        stable.name = profdb_buffer_text(&name);
+        frame = &stable;
+    }
     uint32_t signature = PROFDB_NONE;
     if (frame->library.length) {
         struct profdb_frame bare = {.name = frame->name, .file = frame->file, .line = frame->line};

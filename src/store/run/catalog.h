@@ -44,6 +44,7 @@ struct profdb_catalog {
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog);
 
+/* A name from a file loses its run-time addresses here: see store/run/stable_name.h. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
                                                         const struct profdb_frame *frame,
                                                         uint32_t *function);

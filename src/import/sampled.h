@@ -15,6 +15,15 @@
  * the right. */
 struct profdb_text profdb_last_word(struct profdb_text text, struct profdb_text *before);
 
+/* "parse+0x40", and the kernel's "parse+0x40/0x90", are places within "parse". */
+struct profdb_text profdb_without_offset(struct profdb_text symbol);
+
+/* A function from a sampler of native or JIT-compiled code, without what differs from run to run:
+ * an address in place of a name, V8's mark of a compiler tier, and a process id in the library. */
+PROFDB_MUST_CHECK profdb_error *profdb_sampled_function(struct profdb_sink *sink,
+                                                        const struct profdb_frame *frame,
+                                                        uint32_t *function);
+
 /* A sample on the one thread of a file that names none, with no count of calls. */
 PROFDB_MUST_CHECK profdb_error *profdb_sampled_start(struct profdb_sink *sink,
                                                      struct profdb_sample *sample);

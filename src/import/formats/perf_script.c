@@ -5,238 +5,40 @@
  *
  * Every field of either line is optional. Without a call graph, the one frame ends the header.
  */
-#include "base/array.h"
 #include "base/attrs.h"
 #include "base/number.h"
 #include "import/head.h"
+#include "import/perf/stacks.h"
 #include "import/sampled.h"
-
-struct header {
-    struct profdb_text command, pid, tid, period, event;
-    struct profdb_text rest; /* a frame, or a tracepoint's fields */
-    bool timed;
-};
-
-struct frame {
-    uint64_t address;
-    struct profdb_text symbol, object;
-};
 
 struct reader {
     struct profdb_sink *sink;
+    struct profdb_perf_stacks stacks;
     bool timed;        /* headers have had times, so a line without one is no header */
     int64_t samples;   /* that had a stack */
     int64_t stackless; /* and that had none */
+    bool call_graphs;  /* the latest sample with a stack had it on lines of its own */
     /* The open sample. */
     struct profdb_buffer header_line;
-    struct header header; /* within that line, which is empty between samples */
-    bool ended;           /* the last line was empty */
-    PROFDB_ARRAY(uint32_t) stack;
-    /* Symbols with no object, a line each. Inlined ones get that of the frame they are part of. */
-    struct profdb_buffer inlined;
-    uint64_t inlined_address;
-    struct profdb_buffer attrs;
+    struct profdb_perf_header header; /* within that line, which is empty between samples */
+    bool ended;                       /* an empty line or a trailer has followed its frames */
+    bool tabbed;                      /* its frames have kept their tabs */
+    struct profdb_buffer attrs, metric;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
+    profdb_perf_stacks_cleanup(&reader->stacks);
     profdb_buffer_cleanup(&reader->header_line);
-    free(reader->stack.items);
-    profdb_buffer_cleanup(&reader->inlined);
     profdb_buffer_cleanup(&reader->attrs);
-}
-
-/* ---- Lines ---- */
-
-static bool is_integer(struct profdb_text text)
-{
-    int64_t value;
-    return profdb_number_integer(text, &value);
-}
-
-static bool is_time(struct profdb_text word)
-{
-    return word.length && profdb_is_digit(*word.data) && profdb_text_strip_suffix(&word, ":") &&
-           profdb_text_contains(word, ".") && profdb_number_is_decimal(word);
-}
-
-static bool is_cpu(struct profdb_text word)
-{
-    return profdb_text_strip_prefix(&word, "[") && profdb_text_strip_suffix(&word, "]") &&
-           is_integer(word);
-}
-
-/* Reads "COMMAND PID/TID [CPU] MODE" from the right, since the command can hold anything. */
-static void parse_task(struct profdb_text task, struct header *header)
-{
-    struct profdb_text before, word = profdb_last_word(task, &before);
-    if (word.length == 1 && strchr("KUHGg", *word.data) && profdb_text_trim(before).length)
-        task = before;
-    if (is_cpu(profdb_last_word(task, &before)))
-        task = before;
-    word = profdb_last_word(task, &before);
-    struct profdb_text pid = {0}, tid = word;
-    if ((!profdb_text_split(word, "/", &pid, &tid) || is_integer(pid)) && is_integer(tid)) {
-        header->pid = pid;
-        header->tid = tid;
-        task = before;
-    }
-    header->command = profdb_text_trim(task);
-}
-
-/* Takes the next word off `rest` if it ends in a colon, and gives it without. */
-static struct profdb_text take_event(struct profdb_text *rest)
-{
-    struct profdb_text after = *rest, word = profdb_text_word(&after);
-    if (!profdb_text_strip_suffix(&word, ":"))
-        return (struct profdb_text){0};
-    *rest = after;
-    return word;
-}
-
-static bool parse_timed_header(struct profdb_text line, struct header *header)
-{
-    struct profdb_text rest = line, word;
-    do
-        word = profdb_text_word(&rest);
-    while (word.length && !is_time(word));
-    if (!word.length)
-        return false;
-    *header = (struct header){.timed = true};
-    parse_task(profdb_text_between(line.data, word.data), header);
-    struct profdb_text after = rest;
-    word = profdb_text_word(&after);
-    /* With no event between them, only its width tells a period from an address. */
-    struct profdb_text ahead = after;
-    if (is_integer(word) && (take_event(&ahead).length || rest.length - after.length < 16)) {
-        header->period = word;
-        rest = after;
-    }
-    header->event = take_event(&rest);
-    header->rest = profdb_text_trim(rest);
-    return true;
-}
-
-/* Without a time, only its width tells a period from a thread id. */
-static void parse_untimed_header(struct profdb_text line, struct header *header)
-{
-    *header = (struct header){0};
-    struct profdb_text task = line, rest = line, before;
-    while (rest.length && !(header->event = take_event(&rest)).length)
-        profdb_text_word(&rest);
-    if (header->event.length)
-        task = profdb_text_between(line.data, header->event.data);
-    header->rest = profdb_text_trim(rest);
-    struct profdb_text word = profdb_last_word(task, &before);
-    before = profdb_text_trim(before);
-    const char *start = before.length ? before.data + before.length : line.data;
-    if (is_integer(word) && word.data + word.length - start >= 10) {
-        header->period = word;
-        task = before;
-    }
-    parse_task(task, header);
-}
-
-/* Takes " (OBJECT)" off the end. The symbol and the object can both hold parentheses. */
-static struct profdb_text take_object(struct profdb_text *text)
-{
-    int depth = 0;
-    for (size_t at = profdb_text_ends(*text, ")") ? text->length : 0; at-- > 0;) {
-        depth += (text->data[at] == ')') - (text->data[at] == '(');
-        if (depth)
-            continue;
-        if (at && text->data[at - 1] != ' ')
-            break;
-        struct profdb_text object = {text->data + at + 1, text->length - at - 2};
-        *text = profdb_text_trim((struct profdb_text){text->data, at});
-        return object;
-    }
-    return (struct profdb_text){0};
-}
-
-static bool parse_frame(struct profdb_text line, struct frame *frame)
-{
-    if (!profdb_number_hex(profdb_text_word(&line), &frame->address))
-        return false;
-    frame->symbol = profdb_text_trim(line);
-    frame->object = take_object(&frame->symbol);
-    if (profdb_text_is(frame->object, "inlined") || profdb_text_is(frame->object, "[unknown]"))
-        frame->object = (struct profdb_text){0};
-    struct profdb_text name, offset;
-    uint64_t number;
-    if (profdb_text_split_last(frame->symbol, "+0x", &name, &offset) &&
-        profdb_number_hex(offset, &number))
-        frame->symbol = name;
-    if (!frame->symbol.length)
-        frame->symbol = profdb_text_of("[unknown]");
-    return true;
-}
-
-/* The frame that ends a header. The address of the data may come before that of the code. */
-static bool parse_only_frame(struct profdb_text rest, struct frame *frame)
-{
-    struct profdb_text second = rest;
-    profdb_text_word(&second);
-    struct frame later;
-    if (!parse_frame(rest, frame))
-        return false;
-    second = profdb_text_trim(second);
-    struct profdb_text after = second;
-    if (profdb_text_word(&after).length >= 6 && parse_frame(second, &later) &&
-        !profdb_text_starts(profdb_text_trim(after), "("))
-        *frame = later;
-    return true;
-}
-
-/* Whether a line is a whole sample, which has no call graph. */
-static bool is_one_line_sample(struct profdb_text line)
-{
-    struct header header;
-    struct frame frame;
-    if (!parse_timed_header(line, &header))
-        parse_untimed_header(line, &header);
-    return parse_only_frame(header.rest, &frame) && frame.object.length;
+    profdb_buffer_cleanup(&reader->metric);
 }
 
 /* ---- Samples ---- */
 
-static profdb_error *push(struct reader *reader, struct profdb_text symbol,
-                          struct profdb_text object)
-{
-    uint32_t function;
-    PROFDB_TRY(profdb_sink_function(
-        reader->sink, &(struct profdb_frame){.name = symbol, .library = object}, &function));
-    PROFDB_TRY(profdb_sampled_check_depth(reader->stack.count));
-    return PROFDB_PUSH(&reader->stack, function);
-}
-
-static profdb_error *push_inlined(struct reader *reader, struct profdb_text object)
-{
-    PROFDB_TRY(profdb_buffer_check(&reader->inlined));
-    struct profdb_text rest = profdb_buffer_text(&reader->inlined), symbol;
-    while (rest.length && profdb_text_field(&rest, '\n', &symbol))
-        PROFDB_TRY(push(reader, symbol, object));
-    profdb_buffer_clear(&reader->inlined);
-    return NULL;
-}
-
-static profdb_error *add_frame(struct reader *reader, const struct frame *frame)
-{
-    if (frame->address != reader->inlined_address)
-        PROFDB_TRY(push_inlined(reader, (struct profdb_text){0}));
-    if (frame->object.length) {
-        PROFDB_TRY(push_inlined(reader, frame->object));
-        return push(reader, frame->symbol, frame->object);
-    }
-    reader->inlined_address = frame->address;
-    profdb_buffer_append(&reader->inlined, frame->symbol);
-    profdb_buffer_put(&reader->inlined, '\n');
-    return NULL;
-}
-
 static profdb_error *find_thread(struct reader *reader, struct profdb_sample *sample)
 {
-    const struct header *header = &reader->header;
+    const struct profdb_perf_header *header = &reader->header;
     PROFDB_TRY(profdb_sink_thread(reader->sink, header->pid, header->tid, &sample->thread));
     if (!header->command.length)
         return NULL;
@@ -256,23 +58,42 @@ static profdb_error *add_cost(struct reader *reader, struct profdb_sample *sampl
 {
     PROFDB_TRY(profdb_sink_metric(reader->sink, metric, profdb_text_of(unit), &sample->metric));
     sample->self = cost;
-    return profdb_sink_sample(reader->sink, sample);
+    return profdb_perf_stacks_add(&reader->stacks, *sample);
+}
+
+/* A processor with several kinds of core counts an event once for each kind, as "cpu_core/cycles/u"
+ * and "cpu_atom/cycles/u". This adds to their sum, which is named as on other processors. */
+static profdb_error *add_to_all_cores(struct reader *reader, struct profdb_sample *sample,
+                                      int64_t period)
+{
+    struct profdb_text pmu, event, modifiers;
+    if (!profdb_text_split(reader->header.event, "/", &pmu, &event) ||
+        !profdb_text_split_last(event, "/", &event, &modifiers) || !event.length ||
+        !(profdb_text_starts(pmu, "cpu_") || profdb_text_starts(pmu, "armv") ||
+          profdb_text_starts(pmu, "apple_")))
+        return NULL;
+    profdb_buffer_clear(&reader->metric);
+    profdb_buffer_append(&reader->metric, event);
+    if (modifiers.length && *modifiers.data != ':' && !profdb_text_contains(event, ":"))
+        profdb_buffer_put(&reader->metric, ':');
+    profdb_buffer_append(&reader->metric, modifiers);
+    PROFDB_TRY(profdb_buffer_check(&reader->metric));
+    return add_cost(reader, sample, profdb_buffer_text(&reader->metric), "count", period);
 }
 
 static profdb_error *add_sample(struct reader *reader)
 {
-    const struct header *header = &reader->header;
-    struct profdb_sample sample = {.path = PROFDB_NONE, .calls = PROFDB_UNKNOWN};
+    const struct profdb_perf_header *header = &reader->header;
+    struct profdb_sample sample = {.calls = PROFDB_UNKNOWN};
     PROFDB_TRY(find_thread(reader, &sample));
-    for (size_t i = reader->stack.count; i-- > 0;)
-        PROFDB_TRY(
-            profdb_sink_path(reader->sink, sample.path, reader->stack.items[i], &sample.path));
+    PROFDB_TRY(profdb_perf_stacks_close(&reader->stacks));
     int64_t period = 1;
     bool weighed = profdb_number_integer(header->period, &period);
     if (period < 0)
         return PROFDB_BAD_INPUT("the period %.*s is negative", PROFDB_SHOW(header->period));
     bool clock = profdb_text_starts(header->event, "cpu-clock") ||
                  profdb_text_starts(header->event, "task-clock");
+    PROFDB_TRY(add_to_all_cores(reader, &sample, period));
     if (header->event.length || weighed)
         PROFDB_TRY(add_cost(reader, &sample,
                             header->event.length ? header->event : profdb_text_of("period"),
@@ -283,11 +104,14 @@ static profdb_error *add_sample(struct reader *reader)
 
 static profdb_error *close_sample(struct reader *reader)
 {
-    struct frame frame;
-    PROFDB_TRY(push_inlined(reader, (struct profdb_text){0}));
-    if (!reader->stack.count && parse_only_frame(reader->header.rest, &frame))
-        PROFDB_TRY(push(reader, frame.symbol, frame.object));
-    if (reader->stack.count)
+    struct profdb_perf_frame frame;
+    if (profdb_perf_stacks_has_frames(&reader->stacks)) {
+        reader->call_graphs = true;
+    } else if (profdb_perf_only_frame(reader->header.rest, &frame)) {
+        reader->call_graphs = false;
+        PROFDB_TRY(profdb_perf_stacks_push(&reader->stacks, &frame));
+    }
+    if (profdb_perf_stacks_has_frames(&reader->stacks))
         PROFDB_TRY(add_sample(reader));
     else if (profdb_text_starts(reader->header.rest, "PERF_RECORD_"))
         PROFDB_TRY(profdb_sink_routine(reader->sink, "record that is not a sample: left out", 1));
@@ -295,8 +119,8 @@ static profdb_error *close_sample(struct reader *reader)
         reader->stackless++;
     else if (reader->header_line.length)
         PROFDB_TRY(profdb_sink_repair(reader->sink, "line that is in no sample: skipped", 1));
-    reader->stack.count = 0;
-    reader->header = (struct header){0};
+    profdb_perf_stacks_clear(&reader->stacks);
+    reader->header = (struct profdb_perf_header){0};
     profdb_buffer_clear(&reader->header_line);
     return NULL;
 }
@@ -307,10 +131,10 @@ static profdb_error *open_sample(struct reader *reader, struct profdb_text line)
     profdb_buffer_append(&reader->header_line, line);
     PROFDB_TRY(profdb_buffer_check(&reader->header_line));
     line = profdb_buffer_text(&reader->header_line);
-    if (parse_timed_header(line, &reader->header))
+    if (profdb_perf_timed_header(line, &reader->header))
         reader->timed = true;
     else if (!reader->timed || profdb_text_starts(line, "PERF_RECORD_"))
-        parse_untimed_header(line, &reader->header);
+        profdb_perf_untimed_header(line, &reader->header);
     else
         return PROFDB_BAD_INPUT("'%.*s' is neither a sample's header nor a frame",
                                 PROFDB_SHOW(line));
@@ -321,36 +145,101 @@ static profdb_error *open_sample(struct reader *reader, struct profdb_text line)
     return NULL;
 }
 
+/* perf closes a call graph with an empty line. A file without the last one was either trimmed by an
+ * editor or cut between two lines, and then the sample lacks its outermost frames. */
+static profdb_error *check_last_sample(struct reader *reader, bool *cut_short)
+{
+    if (!profdb_perf_stacks_has_frames(&reader->stacks)) {
+        *cut_short = reader->call_graphs && reader->header_line.length &&
+                     !profdb_text_starts(reader->header.rest, "PERF_RECORD_");
+        return NULL;
+    }
+    struct profdb_perf_symbol last;
+    PROFDB_TRY(profdb_perf_stacks_outermost(&reader->stacks, &last));
+    *cut_short = last.seen && !last.outermost;
+    if (*cut_short)
+        return NULL;
+    return (last.outermost ? profdb_sink_routine : profdb_sink_repair)(
+        reader->sink, "last sample without its empty line, as if the file ends early: kept", 1);
+}
+
+/* ---- Lines ---- */
+
+/* Whether a line is a whole sample, which has no call graph. */
+static bool is_one_line_sample(struct profdb_text line)
+{
+    struct profdb_perf_header header;
+    struct profdb_perf_frame frame;
+    if (!profdb_perf_timed_header(line, &header))
+        profdb_perf_untimed_header(line, &header);
+    return profdb_perf_only_frame(header.rest, &frame) && frame.object.length;
+}
+
 /* -F +srcline prints "  app.c:12" or "  app[4011a0]" under a frame. */
 static bool is_source_line(struct profdb_text line)
 {
     return profdb_text_strip_prefix(&line, "  ") && line.length && !profdb_is_space(*line.data);
 }
 
+/* The decoder of Intel PT and other hardware traces reports what it lost among the samples. */
+static bool is_trace_error(struct profdb_text line)
+{
+    return profdb_text_starts(profdb_text_trim(line), "instruction trace error ");
+}
+
+/* Pasting can remove the tab before a frame, or turn it into spaces. A command such as "cc" looks
+ * like an address too, so the line must stand under a header and not be one itself. */
+static bool may_be_frame(const struct reader *reader, struct profdb_text line)
+{
+    struct profdb_perf_header header;
+    struct profdb_perf_frame frame;
+    if (reader->header.timed)
+        return !is_one_line_sample(line);
+    profdb_perf_untimed_header(line, &header);
+    return reader->header_line.length && !header.event.length &&
+           (reader->header.event.length ||
+            !profdb_perf_frame(profdb_buffer_text(&reader->header_line), &frame));
+}
+
+/* A physical address may be all that follows a call graph, and only the tab tells it from a frame.
+ */
+static bool is_trailer(const struct reader *reader, struct profdb_text line)
+{
+    uint64_t address;
+    return profdb_perf_stacks_has_frames(&reader->stacks) &&
+           (profdb_perf_is_trailer(line) ||
+            (reader->tabbed && profdb_number_hex(profdb_text_trim(line), &address)));
+}
+
 static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 {
-    struct header header;
-    struct frame frame;
-    /* Where there are headers, the next one ends the sample, so stray empty lines do no harm. */
-    if (!profdb_text_trim(line).length) {
+    struct profdb_perf_header header;
+    struct profdb_perf_frame frame;
+    bool tabbed = profdb_text_starts(line, "\t");
+    if (!tabbed && profdb_perf_timed_header(line, &header) && !is_trace_error(line)) {
+        reader->ended = false;
+        return open_sample(reader, line);
+    }
+    /* Where there are times, the next one ends the sample, so stray empty lines do no harm. */
+    if (!profdb_text_trim(line).length || (!tabbed && is_trailer(reader, line))) {
         reader->ended = true;
         return reader->header.timed ? NULL : close_sample(reader);
     }
-    reader->ended = false;
-    if (*line.data == '#' && !parse_timed_header(line, &header))
+    if (*line.data == '#')
         return NULL;
-    bool tabbed = *line.data == '\t';
-    if (!tabbed &&
-        (*line.data != ' ' || parse_timed_header(line, &header) || is_one_line_sample(line)))
-        return open_sample(reader, line);
-    /* An editor may have turned the tabs before frames into spaces. */
-    if ((tabbed || reader->header.timed) && parse_frame(line, &frame))
-        return add_frame(reader, &frame);
-    if (is_source_line(line))
+    if (!tabbed && is_trace_error(line))
+        return profdb_sink_routine(reader->sink, "gap in a hardware trace: left out", 1);
+    if (profdb_perf_frame(line, &frame) && (tabbed || may_be_frame(reader, line))) {
+        reader->ended = false;
+        reader->tabbed = tabbed;
+        return profdb_perf_stacks_push(&reader->stacks, &frame);
+    }
+    if (is_source_line(line) && !is_one_line_sample(line))
         return profdb_sink_routine(reader->sink, "sampled source line: left out", 1);
     if (tabbed)
         return PROFDB_BAD_INPUT("the frame '%.*s' does not start with an address",
                                 PROFDB_SHOW(profdb_text_trim(line)));
+    reader->ended = false;
     return open_sample(reader, line);
 }
 
@@ -359,20 +248,23 @@ static profdb_error *read_perf_script(const struct profdb_source *source)
     if (profdb_input_need(source->input, 8) && !memcmp(source->input->at, "PERFILE2", 8))
         return PROFDB_BAD_INPUT("perf.data is not read directly; "
                                 "run 'perf script -i FILE | profdb import DB -'");
-    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink};
+    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .stacks.sink = source->sink};
     bool cut_short = false;
     for (struct profdb_text line; !cut_short && profdb_input_line(source->input, &line);) {
-        /* perf ends every line, but an editor may not. A whole frame ends with its object. */
-        struct profdb_text trimmed = profdb_text_trim(line);
-        cut_short = source->input->line_unended && trimmed.length && !take_object(&trimmed).length;
+        /* perf ends every line, but an editor may not. */
+        cut_short = source->input->line_unended && !profdb_perf_is_whole(line);
         if (!cut_short)
             PROFDB_TRY(read_line(&reader, line));
     }
     cut_short |= source->input->gzip_cut;
+    if (!cut_short && !reader.ended)
+        PROFDB_TRY(check_last_sample(&reader, &cut_short));
     PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, cut_short));
     /* What a cut sample lacks is its outermost frames, so the rest would be misplaced. */
-    if (!cut_short || reader.ended || (reader.header.rest.length && !reader.stack.count))
+    if (!cut_short || reader.ended ||
+        (!reader.call_graphs && !profdb_perf_stacks_has_frames(&reader.stacks)))
         PROFDB_TRY(close_sample(&reader));
+    PROFDB_TRY(profdb_perf_stacks_finish(&reader.stacks));
     if (reader.stackless && !reader.samples)
         return PROFDB_BAD_INPUT("no sample has a frame; record with 'perf record -g'");
     return profdb_sink_routine(source->sink, PROFDB_ROUTINE_EMPTY_STACK, reader.stackless);
@@ -386,20 +278,28 @@ static enum profdb_match recognise(struct profdb_text head)
     if (profdb_text_starts(head, "# ========") && profdb_text_contains(head, "# perf version"))
         return PROFDB_MATCH_CERTAIN;
     int others = 0;
+    bool under_event = false;
     for (struct profdb_text line; others < 8 && profdb_head_line(&head, &line);) {
-        struct header header;
-        struct frame frame;
-        if (!profdb_text_trim(line).length || *line.data == '#')
+        struct profdb_perf_header header;
+        struct profdb_perf_frame frame;
+        if (!profdb_text_trim(line).length || *line.data == '#' || is_trace_error(line))
             continue;
-        if (parse_timed_header(line, &header) && ((header.event.length && is_integer(header.tid)) ||
-                                                  profdb_text_starts(header.rest, "PERF_RECORD_")))
+        if (profdb_perf_timed_header(line, &header) &&
+            ((header.event.length && header.tid.length) ||
+             profdb_text_starts(header.rest, "PERF_RECORD_")))
             return PROFDB_MATCH_LIKELY;
         if (*line.data == ' ' && is_one_line_sample(line))
             return PROFDB_MATCH_LIKELY;
         /* An address fills 16 columns after the tab. */
         if (*line.data == '\t' && line.length > 17 && line.data[17] == ' ' &&
-            line.data[16] != ' ' && parse_frame((struct profdb_text){line.data, 17}, &frame))
+            line.data[16] != ' ' && profdb_perf_frame((struct profdb_text){line.data, 17}, &frame))
             return PROFDB_MATCH_LIKELY;
+        bool framed = profdb_perf_frame(line, &frame) &&
+                      (frame.inlined || profdb_text_starts(frame.object, "/") ||
+                       profdb_text_starts(frame.object, "["));
+        if (under_event && framed)
+            return PROFDB_MATCH_LIKELY;
+        under_event = profdb_text_ends(profdb_text_trim(line), ":");
         others++;
     }
     return PROFDB_MATCH_NO;

@@ -1,0 +1,70 @@
+/* Turns the frames of perf's samples into the paths of a run.
+ *
+ *     PROFDB_TRY(profdb_perf_stacks_push(&stacks, &frame));      for each frame, innermost first
+ *     PROFDB_TRY(profdb_perf_stacks_close(&stacks));
+ *     PROFDB_TRY(profdb_perf_stacks_add(&stacks, &sample));      for each metric
+ *     profdb_perf_stacks_clear(&stacks);
+ *     PROFDB_TRY(profdb_perf_stacks_finish(&stacks));            after the last sample
+ *
+ * perf prints "(inlined)" in place of an object. Such a frame gets the object of the frame that it
+ * is part of, which has the same address. But perf also calls a compiler's clone or an alias
+ * inlined, and then no frame at that address has an object. These samples are held until the end
+ * of the file, where the symbol gets the object that it has in other samples, if there is just one.
+ */
+#ifndef PROFDB_IMPORT_PERF_STACKS_H
+#define PROFDB_IMPORT_PERF_STACKS_H
+
+#include "base/intern.h"
+#include "base/spool.h"
+#include "import/perf/line.h"
+#include "store/sink.h"
+
+/* A distinct pair of a symbol and an object. */
+struct profdb_perf_symbol {
+    uint32_t function; /* PROFDB_NONE while the object of an inlined symbol is not known */
+    bool seen;         /* in a closed stack */
+    bool outermost;    /* in a closed stack */
+};
+
+/* Set the sink, and zero the rest. */
+struct profdb_perf_stacks {
+    struct profdb_sink *sink;
+    struct profdb_intern keys; /* of `symbols`: the name, a line break, the object */
+    PROFDB_ARRAY(struct profdb_perf_symbol) symbols;
+    struct profdb_buffer scratch;
+    /* The open sample. */
+    PROFDB_ARRAY(uint32_t) stack; /* indexes into `symbols`, innermost first */
+    struct profdb_buffer inlined; /* names that wait for an object, a line each */
+    uint64_t inlined_address;
+    uint32_t path;       /* once it is closed, unless it is held */
+    uint32_t held_stack; /* its id in `held_stacks`, or PROFDB_NONE */
+    /* The samples that are held. */
+    struct profdb_intern held_stacks;
+    struct profdb_spool *held;
+};
+
+void profdb_perf_stacks_cleanup(struct profdb_perf_stacks *stacks);
+
+static inline bool profdb_perf_stacks_has_frames(const struct profdb_perf_stacks *stacks)
+{
+    return stacks->stack.count || stacks->inlined.length;
+}
+
+PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_push(struct profdb_perf_stacks *stacks,
+                                                        const struct profdb_perf_frame *frame);
+
+/* Gives what earlier stacks show of the open sample's outermost frame. It must have one. */
+PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_outermost(struct profdb_perf_stacks *stacks,
+                                                             struct profdb_perf_symbol *symbol);
+
+/* Ends the frames of the open sample, which must have some. */
+PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_close(struct profdb_perf_stacks *stacks);
+
+/* Adds a cost to the closed stack. The sample's own path is not used. */
+PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_add(struct profdb_perf_stacks *stacks,
+                                                       struct profdb_sample sample);
+
+void profdb_perf_stacks_clear(struct profdb_perf_stacks *stacks);
+PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_finish(struct profdb_perf_stacks *stacks);
+
+#endif

@@ -79,13 +79,45 @@ static void reads_py_spy(void **state)
 static void a_title_that_ends_in_a_number_is_not_taken_for_a_stack(void **state)
 {
     struct fixture *fixture = *state;
-    const char *text = "\nProfile of build 42\nmain;f 3\n";
-    assert_fails(try_import_text(fixture, text), PROFDB_ERROR_INPUT, "line 2: 'Profile of build'");
+    const char *text = "\nNightly Build 42\nmain;f 3\n";
+    assert_fails(try_import_text(fixture, text), PROFDB_ERROR_INPUT, "line 2: 'Nightly Build'");
     import_text(fixture, "Web Content 1\nmain;f 3\nWeb Content;f 2\n");
     assert_totals(fixture, "samples", "Web Content -/1/3, f -/5/5, main -/0/3");
     fixture->options.format = "folded";
     import_text(fixture, text);
-    assert_totals(fixture, "samples", "Profile of build -/42/42, f -/3/3, main -/0/3");
+    assert_totals(fixture, "samples", "Nightly Build -/42/42, f -/3/3, main -/0/3");
+}
+
+static void titles_and_messages_around_the_stacks_are_skipped(void **state)
+{
+    import_text(*state,
+                "Profile of shop (release), Python 3.11\nmain;f 3\nslow idle loop 2\nmain 1\n"
+                "void g(int a, int b) 4\npy-spy> Wrote data. Samples: 10 Errors: 2\n");
+    assert_totals(*state, "samples",
+                  "f -/3/3, main -/1/4, slow idle loop -/2/2, void g(int a, int b) -/4/4");
+    assert_string_equal(repairs_text(*state),
+                        "2 x title or message that ends in a number: skipped");
+}
+
+static void places_within_a_function_are_that_function(void **state)
+{
+    import_text(*state, "T0:41;C:\\a.py:Cart.f:11 1\nT0:41;C:\\a.py:Cart.f:12 2\n"
+                        "app`g+0x1a;h+0x4/0x90_[k] 1\napp`g;h_[k] 2\n"
+                        "a/B.c:7_[i] 1\na/B.c:8_[j] 2\n0x7f01;app`0x7f02 1\n0x7e01;app`0x7e02 2\n");
+    assert_totals(*state, "samples",
+                  "Cart.f -/3/3, T0:41 -/0/3, [unknown] -/0/3, a/B.c_[j] -/3/3, "
+                  "app`[unknown] -/3/3, app`g -/0/3, h_[k] -/3/3");
+    assert_query(*state, "SELECT file FROM function WHERE name = 'Cart.f'", "C:\\a.py");
+}
+
+static void semicolons_in_a_jvm_signature_are_part_of_the_name(void **state)
+{
+    import_text(*state,
+                "A.m([La/S;I)V;A.f(La/S;)La/T;;La/B;::g 2\nA.m([La/S;I)V;A.f(La/S;)La/T; 1\n"
+                "h(Lock);Lock;i() 4\n");
+    assert_totals(*state, "samples",
+                  "A.f(La/S;)La/T; -/1/3, A.m([La/S;I)V -/0/3, La/B;::g -/2/2, Lock -/0/4, "
+                  "h(Lock) -/0/4, i() -/4/4");
 }
 
 int main(void)
@@ -97,6 +129,9 @@ int main(void)
         FIXTURE_TEST(reads_stacks_as_people_type_them),
         FIXTURE_TEST(keeps_fractions),
         FIXTURE_TEST(counts_what_it_leaves_out),
+        FIXTURE_TEST(titles_and_messages_around_the_stacks_are_skipped),
+        FIXTURE_TEST(places_within_a_function_are_that_function),
+        FIXTURE_TEST(semicolons_in_a_jvm_signature_are_part_of_the_name),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(a_title_that_ends_in_a_number_is_not_taken_for_a_stack),
         FIXTURE_TEST(claims_only_its_own_files),

@@ -29,7 +29,7 @@ static void removes_run_time_addresses(void **state)
 
 static void keeps_a_number_that_is_the_identity(void **state)
 {
-    static const char *const names[] = {"0x00000000004005d0", "<unknown at 0x4005d0>",
+    static const char *const names[] = {"0x00000000004005d0 in main", "<unknown at 0x4005d0>",
                                         "code at 0x4005d0", "Shop.lambda$main$0", "Shop$1.run"};
     for (size_t i = 0; i < PROFDB_COUNT(names); i++)
         assert_stored_as(*state, names[i], names[i]);

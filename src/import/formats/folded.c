@@ -2,16 +2,30 @@
  *
  *     main;parse (app.py:12);read 42
  *
- * The count follows the last space. A frame's line is where it was sampled, so it is not kept.
+ * The count follows the last space.
  */
 #include "base/intern.h"
 #include "base/number.h"
+#include "import/folded/frames.h"
 #include "import/head.h"
 #include "import/sampled.h"
 
 struct path {
     int64_t weight;
     bool seen;
+};
+
+/* How much the text before a number looks like a title or a message, and not like a frame. */
+enum prose {
+    NOT_PROSE,
+    PLAIN_WORDS, /* "Web Content" */
+    SENTENCE,    /* "Profile of build", "Samples:" */
+};
+
+/* A line of prose and a number, such as "Profile of build 42". */
+struct doubtful_line {
+    size_t end; /* of its text in the reader's `doubtful_text` */
+    int64_t number;
 };
 
 struct reader {
@@ -22,10 +36,12 @@ struct reader {
     int power;                        /* of ten, by which weights are multiplied */
     struct profdb_intern frames;      /* as written, so that each is taken apart once */
     PROFDB_ARRAY(uint32_t) functions; /* of those */
-    struct profdb_buffer name;
-    /* A first line such as "Profile of build 42" is a title or a stack, as the others show. */
-    struct profdb_buffer title; /* without its number; empty once that is settled */
-    int64_t title_line;
+    /* The doubtful lines above the first stack, then those below the latest. They are stacks if
+     * other stacks start with such prose too, which is known only at the end. */
+    PROFDB_ARRAY(struct doubtful_line) doubtful;
+    struct profdb_buffer doubtful_text;
+    size_t above_first;    /* how many of them */
+    enum prose root_prose; /* the most that the outermost frame of any other stack has */
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -33,8 +49,8 @@ static void profdb_reader_cleanup(struct reader *reader)
     free(reader->paths.items);
     profdb_intern_cleanup(&reader->frames);
     free(reader->functions.items);
-    profdb_buffer_cleanup(&reader->name);
-    profdb_buffer_cleanup(&reader->title);
+    free(reader->doubtful.items);
+    profdb_buffer_cleanup(&reader->doubtful_text);
 }
 
 /* Splits a line into its stack, which may be empty, and its count. */
@@ -54,70 +70,15 @@ static bool is_comment(struct profdb_text line)
            (*line.data == '#' && !split_count(line, &stack, &count));
 }
 
-/* The first semicolon that no space follows, or NULL. Producers do not escape the semicolons in
- * names such as "[u8; 4]", but never put a space after their own. */
-static const char *find_separator(struct profdb_text stack)
-{
-    const char *end = stack.data + stack.length;
-    for (const char *at = stack.data; (at = memchr(at, ';', (size_t)(end - at))); at++)
-        if (at + 1 == end || at[1] != ' ')
-            return at;
-    return NULL;
-}
-
 /* Whether the stack was typed as "main; parse", and is not one frame with "; " in its name. */
 static bool is_spaced(struct profdb_text stack)
 {
     struct profdb_text first, rest;
-    if (find_separator(stack) || !profdb_text_split(stack, "; ", &first, &rest))
+    if (profdb_folded_separator(stack) || !profdb_text_split(stack, "; ", &first, &rest))
         return false;
     bool located_as_one =
         profdb_frame_unpack(stack).file.length && !profdb_frame_unpack(first).file.length;
     return !located_as_one && !profdb_text_starts(stack, "thread (");
-}
-
-/* Tells "app.py" and "<frozen site>" from a thread's id or a list of parameters. */
-static bool is_file_name(struct profdb_text text)
-{
-    if (profdb_text_starts(text, "<"))
-        return profdb_text_ends(text, ">");
-    return profdb_text_contains(text, ".") && !profdb_text_contains(text, ", ") &&
-           !profdb_text_ends(text, ".") && !profdb_number_is_decimal(text);
-}
-
-/* py-spy writes "name (file)" where it has no line, and rbspy "name - file:line". */
-static struct profdb_frame unpack(struct profdb_text packed)
-{
-    struct profdb_frame frame = profdb_frame_unpack(packed);
-    struct profdb_text name, file, line;
-    if (frame.file.length)
-        return (struct profdb_frame){.name = frame.name, .file = frame.file};
-    if (profdb_text_ends(packed, ")") && profdb_text_split_last(packed, " (", &name, &file) &&
-        profdb_text_strip_suffix(&file, ")") && is_file_name(file))
-        return (struct profdb_frame){.name = name, .file = file};
-    if (packed.length && profdb_is_digit(packed.data[packed.length - 1]) &&
-        profdb_text_split_last(packed, " - ", &name, &file) &&
-        profdb_text_split_last(file, ":", &file, &line) && profdb_number_is_decimal(line) &&
-        is_file_name(file))
-        return (struct profdb_frame){.name = name, .file = file};
-    return frame;
-}
-
-/* Undoes what our own exports do to a semicolon, and to the start of a name. */
-static profdb_error *unescape(struct reader *reader, struct profdb_text *name)
-{
-    static const char *const starts[][2] = {{"\\x20", " "}, {"\\x23 ", "# "}, {"\\x2f/ ", "// "}};
-    profdb_buffer_clear(&reader->name);
-    for (size_t i = 0; i < PROFDB_COUNT(starts) && !reader->name.length; i++)
-        if (profdb_text_strip_prefix(name, starts[i][0]))
-            profdb_buffer_puts(&reader->name, starts[i][1]);
-    for (struct profdb_text before; profdb_text_split(*name, "\\x3b", &before, name);) {
-        profdb_buffer_append(&reader->name, before);
-        profdb_buffer_put(&reader->name, ';');
-    }
-    profdb_buffer_append(&reader->name, *name);
-    *name = profdb_buffer_text(&reader->name);
-    return profdb_buffer_check(&reader->name);
 }
 
 static profdb_error *find_function(struct reader *reader, struct profdb_text name,
@@ -129,9 +90,7 @@ static profdb_error *find_function(struct reader *reader, struct profdb_text nam
         *function = reader->functions.items[known];
         return NULL;
     }
-    PROFDB_TRY(unescape(reader, &name));
-    struct profdb_frame frame = unpack(name.length ? name : profdb_text_of("[unknown]"));
-    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, function));
+    PROFDB_TRY(profdb_folded_function(reader->sink, name, function));
     return PROFDB_PUSH(&reader->functions, *function);
 }
 
@@ -142,7 +101,8 @@ static profdb_error *read_stack(struct reader *reader, struct profdb_text stack,
     *path = PROFDB_NONE;
     for (const char *at = stack.data; at < end;) {
         struct profdb_text rest = profdb_text_between(at, end);
-        const char *separator = spaced ? memchr(at, ';', rest.length) : find_separator(rest);
+        const char *separator =
+            spaced ? memchr(at, ';', rest.length) : profdb_folded_separator(rest);
         struct profdb_text name =
             profdb_text_trim(profdb_text_between(at, separator ? separator : end));
         at = separator ? separator + 1 : end;
@@ -170,31 +130,6 @@ static profdb_error *read_weight(struct reader *reader, struct profdb_text count
     return NULL;
 }
 
-/* Several words, and none of the marks of a function's or a thread's name. */
-static bool is_prose(struct profdb_text text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (strchr(";([<`_", text.data[i]))
-            return false;
-    return profdb_text_contains(text, " ") && !profdb_text_contains(text, "::") &&
-           !unpack(text).file.length;
-}
-
-/* A doubtful first line is a stack if another starts with prose too. */
-static profdb_error *watch_for_title(struct reader *reader, struct profdb_text stack, int64_t line)
-{
-    if (!reader->paths.count && is_prose(stack)) {
-        profdb_buffer_append(&reader->title, stack);
-        reader->title_line = line;
-    } else if (reader->title.length) {
-        struct profdb_text root = stack, rest;
-        profdb_text_split(stack, ";", &root, &rest);
-        if (is_prose(root))
-            profdb_buffer_clear(&reader->title);
-    }
-    return profdb_buffer_check(&reader->title);
-}
-
 static profdb_error *add_stack(struct reader *reader, struct profdb_text stack,
                                struct profdb_text count)
 {
@@ -209,19 +144,109 @@ static profdb_error *add_stack(struct reader *reader, struct profdb_text stack,
     return profdb_number_add(&reader->paths.items[path].weight, weight);
 }
 
+/* Judges the words outside brackets. Those of a function's name have brackets or "::" attached. */
+static enum prose judge_prose(struct profdb_text text)
+{
+    if (!memchr(text.data, ' ', text.length))
+        return text.length > 1 && profdb_text_ends(text, ":") ? SENTENCE : NOT_PROSE;
+    if (profdb_text_contains(text, "::") || profdb_text_contains(text, "`") ||
+        profdb_text_starts(text, "thread (") || profdb_text_starts(text, "process ") ||
+        profdb_folded_unpack(text).file.length)
+        return NOT_PROSE;
+    size_t words = 1, depth = 0;
+    bool lower_case = false;
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.data[i];
+        bool starts_word = i && text.data[i - 1] == ' ' && byte != ' ';
+        if (byte == '(' || byte == '[' || byte == '<') {
+            if (!depth++ && !starts_word)
+                return NOT_PROSE;
+        } else if (depth) {
+            depth -= byte == ')' || byte == ']' || byte == '>';
+        } else if (starts_word) {
+            words++;
+            lower_case |= byte >= 'a' && byte <= 'z';
+        }
+    }
+    if (profdb_text_ends(text, ":") || (words > 2 && lower_case))
+        return SENTENCE;
+    return words > 1 && !profdb_text_contains(text, "_") ? PLAIN_WORDS : NOT_PROSE;
+}
+
+static void split_doubtful(const struct reader *reader, size_t index, struct profdb_text *stack,
+                           struct profdb_text *count)
+{
+    const char *text = reader->doubtful_text.data;
+    const struct doubtful_line *lines = reader->doubtful.items;
+    split_count(
+        profdb_text_between(text + (index ? lines[index - 1].end : 0), text + lines[index].end),
+        stack, count);
+}
+
+/* Adds a line that ends in a number, or holds it back if it may be a title or a message. */
+static profdb_error *add_line(struct reader *reader, struct profdb_text stack,
+                              struct profdb_text count, int64_t number)
+{
+    const char *separator =
+        is_spaced(stack) ? memchr(stack.data, ';', stack.length) : profdb_folded_separator(stack);
+    enum prose prose = judge_prose(separator ? profdb_text_between(stack.data, separator) : stack);
+    if (prose != NOT_PROSE && !separator) {
+        profdb_buffer_append(&reader->doubtful_text,
+                             profdb_text_between(stack.data, count.data + count.length));
+        PROFDB_TRY(profdb_buffer_check(&reader->doubtful_text));
+        reader->above_first += !reader->paths.count;
+        return PROFDB_PUSH(&reader->doubtful,
+                           (struct doubtful_line){reader->doubtful_text.length, number});
+    }
+    reader->root_prose = prose > reader->root_prose ? prose : reader->root_prose;
+    PROFDB_TRY(add_stack(reader, stack, count));
+    /* What lies between two stacks is a stack. */
+    for (size_t last; reader->doubtful.count > reader->above_first; reader->doubtful.count--) {
+        last = reader->doubtful.count - 1;
+        split_doubtful(reader, last, &stack, &count);
+        PROFDB_TRY(add_stack(reader, stack, count));
+        profdb_buffer_truncate(&reader->doubtful_text,
+                               last ? reader->doubtful.items[last - 1].end : 0);
+    }
+    return NULL;
+}
+
+static profdb_error *settle_doubtful_lines(struct reader *reader,
+                                           const struct profdb_source *source)
+{
+    bool has_others = reader->paths.count;
+    for (size_t i = 0; i < reader->doubtful.count; i++) {
+        struct profdb_text stack, count;
+        split_doubtful(reader, i, &stack, &count);
+        source->input->line = reader->doubtful.items[i].number;
+        enum prose prose = judge_prose(stack);
+        bool stands_out = has_others && prose > reader->root_prose && !source->options->format &&
+                          profdb_intern_find(&reader->frames, stack) == PROFDB_NONE;
+        if (profdb_text_ends(stack, ":") || (stands_out && prose == SENTENCE))
+            PROFDB_TRY(profdb_sink_repair(reader->sink,
+                                          "title or message that ends in a number: skipped", 1));
+        else if (stands_out && i < reader->above_first)
+            return PROFDB_BAD_INPUT(
+                "'%.*s' and its number may be a title or a stack; put '# ' before a title, or "
+                "give --input-format folded if it is a stack",
+                PROFDB_SHOW(stack));
+        else
+            PROFDB_TRY(add_stack(reader, stack, count));
+    }
+    return NULL;
+}
+
 static profdb_error *read_line(struct reader *reader, const struct profdb_source *source,
                                struct profdb_text line)
 {
     struct profdb_text stack, count;
     if (!line.length || is_comment(line))
         return NULL;
-    if (split_count(line, &stack, &count)) {
-        PROFDB_TRY(watch_for_title(reader, stack, source->input->line));
-        return add_stack(reader, stack, count);
-    }
+    if (split_count(line, &stack, &count))
+        return add_line(reader, stack, count, source->input->line);
     if (source->input->line_unended && reader->paths.count)
         return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1);
-    if (find_separator(line) || (reader->paths.count && profdb_is_digit(*count.data)))
+    if (profdb_folded_separator(line) || (reader->paths.count && profdb_is_digit(*count.data)))
         return PROFDB_BAD_INPUT("a stack ends in '%.*s', and not in a space and a plain number",
                                 PROFDB_SHOW(count));
     return profdb_sink_repair(reader->sink, "line that is not a stack and a count: skipped", 1);
@@ -255,7 +280,7 @@ static bool is_wordy(struct profdb_text stack)
     for (struct profdb_text name; profdb_text_field(&stack, ';', &name);) {
         struct profdb_text rest = name;
         profdb_text_word(&rest);
-        if (profdb_text_trim(rest).length && !unpack(name).file.length)
+        if (profdb_text_trim(rest).length && !profdb_folded_unpack(name).file.length)
             return true;
     }
     return false;
@@ -273,7 +298,7 @@ static struct survey survey_head(struct profdb_text head)
         if (!split_count(line, &stack, &count)) {
             survey.others++;
         } else if (stack.length) {
-            bool nested = find_separator(stack);
+            bool nested = profdb_folded_separator(stack);
             survey.stacks++;
             survey.nested += nested;
             survey.wordy += !nested && is_wordy(stack);
@@ -290,7 +315,7 @@ static enum profdb_match recognise(struct profdb_text head)
     /* One deep stack of long names can fill the head. */
     if (head.length == PROFDB_HEAD_SIZE && *head.data != '{' &&
         !memchr(head.data, '\n', head.length) && !memchr(head.data, '\r', head.length))
-        return find_separator(head) ? PROFDB_MATCH_MAYBE : PROFDB_MATCH_NO;
+        return profdb_folded_separator(head) ? PROFDB_MATCH_MAYBE : PROFDB_MATCH_NO;
     struct survey survey = survey_head(head);
     /* A title, a note and a last line that was cut can outnumber the stacks of a small file. */
     if (survey.nested && survey.others <= survey.stacks + 2)
@@ -317,12 +342,7 @@ static profdb_error *read_folded(const struct profdb_source *source)
     PROFDB_TRY(refuse_differential(source->input));
     for (struct profdb_text line; profdb_input_line(source->input, &line);)
         PROFDB_TRY(read_line(&reader, source, profdb_text_trim(line)));
-    if (reader.title.length && !source->options->format) {
-        source->input->line = reader.title_line;
-        return PROFDB_BAD_INPUT("'%.*s' and its number may be a title or a stack; put '# ' before "
-                                "a title, or give --input-format folded if it is a stack",
-                                PROFDB_SHOW(profdb_buffer_text(&reader.title)));
-    }
+    PROFDB_TRY(settle_doubtful_lines(&reader, source));
     return add_samples(&reader);
 }
 

@@ -22,11 +22,15 @@ static void reads_tables_in_any_order(void **state)
     assert_query(*state, "SELECT DISTINCT unit FROM metric", "ns");
 }
 
-static void names_a_bare_location_by_its_address(void **state)
+static void a_bare_location_is_the_same_function_at_any_address(void **state)
 {
-    assert_ok(try_import_bytes(*state, TYPE SAMPLE "\x22\x06\x08\x01\x10\x01\x18\x7f"
-                                                   "\x1a\x04\x08\x01\x28\x03" STRINGS));
-    assert_query(*state, "SELECT name, library FROM function", "0x7f|main");
+    assert_ok(try_import_bytes(*state, TYPE SAMPLE "\x12\x04\x08\x02\x10\x01"
+                                                   "\x22\x06\x08\x01\x10\x01\x18\x7f"
+                                                   "\x22\x06\x08\x02\x10\x01\x18\x72"
+                                                   "\x1a\x06\x08\x01\x10\x70\x28\x03" STRINGS));
+    assert_query(*state, "SELECT function, library, self FROM totals", "[unknown]|main|6000000");
+    assert_query(*state, "SELECT frame_attrs FROM cost ORDER BY self",
+                 "{\"0\":{\"address\":\"0x2\"}}, {\"0\":{\"address\":\"0xf\"}}");
 }
 
 static void a_metric_of_zeros_totals_zero(void **state)
@@ -92,14 +96,41 @@ static void reads_a_go_profile(void **state)
                  "-, süd, 2; b, till one");
 }
 
+static void a_label_without_a_value_is_an_empty_text(void **state)
+{
+    assert_ok(try_import_bytes(*state, TYPE "\x12\x0e\x08\x01\x10\x05\x1a\x02\x08\x04"
+                                            "\x1a\x04\x08\x01\x20\x02" TABLES));
+    assert_query(*state, "SELECT attrs FROM cost", "{\"wait\":0,\"key\":\"\"}");
+}
+
+static void memory_in_use_may_fall(void **state)
+{
+    import_file(*state, DATA_DIR "/pprof/pprof-delta-heap.pb.gz");
+    assert_totals(*state, "alloc_space",
+                  "main.cache -/4096/4096, main.encode -/8192/8192, main.serve -/256/12544");
+    assert_totals(*state, "inuse_space",
+                  "main.cache -/-12288/-12288, main.encode -/2048/2048, main.serve -/0/-10240");
+}
+
+static void an_inlined_function_with_an_entry_for_each_line_is_one_function(void **state)
+{
+    import_file(*state, DATA_DIR "/pprof/pprof-function-per-line.pb.gz");
+    assert_query(*state, "SELECT name, line FROM function ORDER BY 1",
+                 "probe|-, scramble|-, work|3");
+    assert_totals(*state, "events", "probe -/5/7, scramble -/2/2, work -/1/8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(reads_tables_in_any_order),
-        FIXTURE_TEST(names_a_bare_location_by_its_address),
+        FIXTURE_TEST(a_bare_location_is_the_same_function_at_any_address),
         FIXTURE_TEST(a_metric_of_zeros_totals_zero),
         FIXTURE_TEST(makes_labels_attributes),
         FIXTURE_TEST(keeps_what_is_whole),
+        FIXTURE_TEST(a_label_without_a_value_is_an_empty_text),
+        FIXTURE_TEST(memory_in_use_may_fall),
+        FIXTURE_TEST(an_inlined_function_with_an_entry_for_each_line_is_one_function),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(puts_the_default_type_first),
         FIXTURE_TEST(reads_a_go_profile),

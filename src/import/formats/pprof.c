@@ -28,22 +28,57 @@ enum {
 /* clang-format off */
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
-enum { MAPPING_ID = 1, MAPPING_FILE = 5 };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
+enum { MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_LINE };
 /* clang-format on */
+
+/* The order in which records are read back. */
+enum stage {
+    STAGE_TABLES,
+    STAGE_INLINED_LINES,
+    STAGE_LOCATIONS,
+    STAGE_SAMPLES,
+};
+
+struct mapping {
+    struct profdb_text file;
+    uint64_t base; /* the address that the start of the file has */
+};
+
+struct function {
+    struct profdb_frame frame;
+    uint32_t namesakes; /* index into the reader's array of that name */
+};
+
+/* What the locations show of the functions that share a name, a system name and a file. */
+struct namesakes {
+    int64_t line; /* of the first */
+    bool lines_differ;
+    bool inlined;
+    bool inlined_past_start; /* a location in one of them is not on its start line */
+};
+
+/* A frame of a location. */
+struct frame {
+    uint32_t function; /* PROFDB_NONE before the first frame of each location */
+    bool nameless;
+    uint64_t address; /* within its file, if the mapping is known */
+};
 
 struct sample_type {
     uint64_t name, unit; /* strings */
     uint32_t metric;
     int64_t scale; /* to nanoseconds, or 1 */
     bool has_cost;
+    bool may_fall; /* it measures what is in use, so a profile of some seconds holds the change */
 };
 
 struct label {
-    uint64_t fields[LABEL_NUMBER + 1];
+    uint64_t fields[LABEL_UNIT + 1];
+    bool is_number;
     size_t position;
 };
 
@@ -55,15 +90,18 @@ struct reader {
     uint64_t default_type; /* a string */
     struct profdb_intern texts;
     PROFDB_ARRAY(uint32_t) strings; /* in `texts` */
-    PROFDB_ARRAY(struct profdb_frame) frames;
-    struct profdb_map functions, mappings; /* from ids to `frames` */
-    /* Each location's functions, innermost first, after a PROFDB_NONE. */
-    PROFDB_ARRAY(uint32_t) inlined;
-    struct profdb_map locations; /* from ids to the last of those */
-    struct profdb_sample sample; /* the one being read, and its parts */
+    PROFDB_ARRAY(struct function) functions;
+    PROFDB_ARRAY(struct mapping) mappings;
+    struct profdb_map function_ids, mapping_ids; /* to indexes into those */
+    struct profdb_intern namesake_keys;
+    PROFDB_ARRAY(struct namesakes) namesakes;
+    bool inlined_past_start;           /* any of those is */
+    PROFDB_ARRAY(struct frame) frames; /* of each location, innermost first */
+    struct profdb_map locations;       /* from ids to the last of those */
+    struct profdb_sample sample;       /* the one being read, and its parts */
     profdb_protobuf_numbers stack, values;
     PROFDB_ARRAY(struct label) labels;
-    struct profdb_buffer scratch;
+    struct profdb_buffer scratch, addresses;
     uint32_t last_path;
 };
 
@@ -73,15 +111,19 @@ static void profdb_reader_cleanup(struct reader *reader)
     free(reader->types.items);
     profdb_intern_cleanup(&reader->texts);
     free(reader->strings.items);
+    free(reader->functions.items);
+    free(reader->mappings.items);
+    profdb_map_cleanup(&reader->function_ids);
+    profdb_map_cleanup(&reader->mapping_ids);
+    profdb_intern_cleanup(&reader->namesake_keys);
+    free(reader->namesakes.items);
     free(reader->frames.items);
-    profdb_map_cleanup(&reader->functions);
-    profdb_map_cleanup(&reader->mappings);
-    free(reader->inlined.items);
     profdb_map_cleanup(&reader->locations);
     free(reader->stack.items);
     free(reader->values.items);
     free(reader->labels.items);
     profdb_buffer_cleanup(&reader->scratch);
+    profdb_buffer_cleanup(&reader->addresses);
 }
 
 /* ---- Reading the file ---- */
@@ -108,9 +150,15 @@ static profdb_error *keep_field(struct reader *reader, const struct profdb_proto
         return PROFDB_PUSH(&reader->types,
                            (struct sample_type){.name = type[TYPE_NAME], .unit = type[TYPE_UNIT]});
     }
-    uint32_t stage = field->number == PROFILE_SAMPLE ? 2 : field->number == PROFILE_LOCATION;
-    struct profdb_record record = {
-        .group = stage, .tag = (uint32_t)field->number, .payload = field->bytes};
+    struct profdb_record record = {.group = field->number == PROFILE_SAMPLE ? STAGE_SAMPLES
+                                                                            : STAGE_TABLES,
+                                   .tag = (uint32_t)field->number,
+                                   .payload = field->bytes};
+    if (field->number == PROFILE_LOCATION) {
+        record.group = STAGE_INLINED_LINES;
+        PROFDB_TRY(profdb_spool_add(reader->spool, &record));
+        record.group = STAGE_LOCATIONS;
+    }
     return profdb_spool_add(reader->spool, &record);
 }
 
@@ -181,6 +229,7 @@ static profdb_error *declare_metric(struct reader *reader, struct sample_type *t
         }
     }
     PROFDB_TRY(profdb_buffer_check(&reader->scratch));
+    type->may_fall = profdb_text_starts(name, "inuse_") || profdb_text_starts(name, "goroutine");
     int power = 0;
     if (profdb_number_time_unit(unit, &power))
         unit = profdb_text_of("ns");
@@ -209,11 +258,12 @@ static profdb_error *declare_metrics(struct reader *reader)
 static profdb_error *read_mapping(struct reader *reader, struct profdb_text bytes)
 {
     uint64_t mapping[MAPPING_FILE + 1];
-    struct profdb_frame frame = {0};
     PROFDB_TRY(profdb_protobuf_scalars(bytes, mapping, PROFDB_COUNT(mapping)));
-    PROFDB_TRY(find_string(reader, mapping[MAPPING_FILE], &frame.library));
-    PROFDB_TRY(define(&reader->mappings, "mapping", mapping[MAPPING_ID], reader->frames.count));
-    return PROFDB_PUSH(&reader->frames, frame);
+    struct mapping added = {.base = mapping[MAPPING_START] - mapping[MAPPING_OFFSET]};
+    PROFDB_TRY(find_string(reader, mapping[MAPPING_FILE], &added.file));
+    PROFDB_TRY(
+        define(&reader->mapping_ids, "mapping", mapping[MAPPING_ID], reader->mappings.count));
+    return PROFDB_PUSH(&reader->mappings, added);
 }
 
 static profdb_error *read_function(struct reader *reader, struct profdb_text bytes)
@@ -226,48 +276,91 @@ static profdb_error *read_function(struct reader *reader, struct profdb_text byt
     if (!frame.name.length)
         PROFDB_TRY(find_string(reader, function[FUNCTION_SYSTEM_NAME], &frame.name));
     PROFDB_TRY(find_string(reader, function[FUNCTION_FILE], &frame.file));
-    PROFDB_TRY(define(&reader->functions, "function", function[FUNCTION_ID], reader->frames.count));
-    return PROFDB_PUSH(&reader->frames, frame);
+    struct function added = {.frame = frame};
+    uint64_t key[] = {function[FUNCTION_NAME], function[FUNCTION_SYSTEM_NAME],
+                      function[FUNCTION_FILE]};
+    PROFDB_TRY(profdb_intern_add(&reader->namesake_keys,
+                                 (struct profdb_text){(const char *)key, sizeof key},
+                                 &added.namesakes));
+    if (added.namesakes == reader->namesakes.count)
+        PROFDB_TRY(PROFDB_PUSH(&reader->namesakes, (struct namesakes){.line = frame.line}));
+    struct namesakes *namesakes = &reader->namesakes.items[added.namesakes];
+    namesakes->lines_differ |= namesakes->line != frame.line;
+    PROFDB_TRY(
+        define(&reader->function_ids, "function", function[FUNCTION_ID], reader->functions.count));
+    return PROFDB_PUSH(&reader->functions, added);
 }
 
-/* Adds a frame to the location being read. Without a function's name, its address stands in. */
-static profdb_error *add_inlined(struct reader *reader, const uint64_t *location, uint64_t id)
+/* Every line of a location but the last is in a function that was inlined into the next. */
+static profdb_error *note_inlined_lines(struct reader *reader, struct profdb_text bytes)
+{
+    uint64_t line[LINE_NUMBER + 1] = {0};
+    struct profdb_protobuf message = profdb_protobuf_of(bytes);
+    for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);) {
+        if (field.number != LOCATION_LINE)
+            continue;
+        uint32_t inlined = profdb_map_get(&reader->function_ids, line[LINE_FUNCTION]);
+        if (inlined != PROFDB_NONE) {
+            const struct function *function = &reader->functions.items[inlined];
+            struct namesakes *namesakes = &reader->namesakes.items[function->namesakes];
+            namesakes->inlined = true;
+            if (line[LINE_NUMBER] != (uint64_t)function->frame.line)
+                namesakes->inlined_past_start = reader->inlined_past_start = true;
+        }
+        PROFDB_TRY(profdb_protobuf_scalars(field.bytes, line, PROFDB_COUNT(line)));
+    }
+    return NULL;
+}
+
+/* Julia does not know where an inlined function starts, so it makes a function for each sampled
+ * line, and gives that as the start line. A real function of one line looks the same, but then the
+ * profile has no namesake of it, and has other inlined functions that are longer. */
+static bool start_line_was_sampled(const struct reader *reader, const struct function *function)
+{
+    const struct namesakes *namesakes = &reader->namesakes.items[function->namesakes];
+    return namesakes->inlined && !namesakes->inlined_past_start &&
+           (namesakes->lines_differ || !reader->inlined_past_start);
+}
+
+/* Adds a frame to the location being read. */
+static profdb_error *add_frame(struct reader *reader, const uint64_t *location, uint64_t id)
 {
     struct profdb_frame frame = {0};
-    uint32_t function = profdb_map_get(&reader->functions, id);
-    uint32_t mapping = profdb_map_get(&reader->mappings, location[LOCATION_MAPPING]);
-    if (function != PROFDB_NONE)
-        frame = reader->frames.items[function];
-    else if (id)
+    struct frame added = {.address = location[LOCATION_ADDRESS]};
+    uint32_t function = profdb_map_get(&reader->function_ids, id);
+    uint32_t mapping = profdb_map_get(&reader->mapping_ids, location[LOCATION_MAPPING]);
+    if (function != PROFDB_NONE) {
+        frame = reader->functions.items[function].frame;
+        if (start_line_was_sampled(reader, &reader->functions.items[function]))
+            frame.line = 0;
+    } else if (id) {
         return missing(reader, "function", id);
-    /* Like pprof, take a mapping that is not there for an unknown one. */
-    if (mapping != PROFDB_NONE)
-        frame.library = reader->frames.items[mapping].library;
-    if (!frame.name.length) {
-        profdb_buffer_clear(&reader->scratch);
-        profdb_buffer_printf(&reader->scratch, "0x%" PRIx64, location[LOCATION_ADDRESS]);
-        PROFDB_TRY(profdb_buffer_check(&reader->scratch));
-        frame.name = profdb_buffer_text(&reader->scratch);
     }
-    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
-    return PROFDB_PUSH(&reader->inlined, function);
+    /* Like pprof, take a mapping that is not there for an unknown one. */
+    if (mapping != PROFDB_NONE) {
+        frame.library = reader->mappings.items[mapping].file;
+        added.address -= reader->mappings.items[mapping].base;
+    }
+    added.nameless = !frame.name.length;
+    PROFDB_TRY(profdb_sampled_function(reader->sink, &frame, &added.function));
+    return PROFDB_PUSH(&reader->frames, added);
 }
 
 static profdb_error *read_location(struct reader *reader, struct profdb_text bytes)
 {
     uint64_t location[LOCATION_ADDRESS + 1], line[LINE_FUNCTION + 1];
     PROFDB_TRY(profdb_protobuf_scalars(bytes, location, PROFDB_COUNT(location)));
-    PROFDB_TRY(PROFDB_PUSH(&reader->inlined, PROFDB_NONE));
+    PROFDB_TRY(PROFDB_PUSH(&reader->frames, (struct frame){.function = PROFDB_NONE}));
     struct profdb_protobuf message = profdb_protobuf_of(bytes);
     for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);) {
         if (field.number == LOCATION_LINE) {
             PROFDB_TRY(profdb_protobuf_scalars(field.bytes, line, PROFDB_COUNT(line)));
-            PROFDB_TRY(add_inlined(reader, location, line[LINE_FUNCTION]));
+            PROFDB_TRY(add_frame(reader, location, line[LINE_FUNCTION]));
         }
     }
-    if (PROFDB_LAST(&reader->inlined) == PROFDB_NONE)
-        PROFDB_TRY(add_inlined(reader, location, 0));
-    return define(&reader->locations, "location", location[LOCATION_ID], reader->inlined.count - 1);
+    if (PROFDB_LAST(&reader->frames).function == PROFDB_NONE)
+        PROFDB_TRY(add_frame(reader, location, 0));
+    return define(&reader->locations, "location", location[LOCATION_ID], reader->frames.count - 1);
 }
 
 /* ---- The samples ---- */
@@ -300,7 +393,7 @@ static profdb_error *write_member(struct reader *reader, const struct label *lab
     profdb_buffer_puts(attrs, count > 1 ? ":[" : ":");
     for (size_t i = 0; i < count; i++) {
         profdb_buffer_puts(attrs, i ? "," : "");
-        if (labels[i].fields[LABEL_TEXT])
+        if (!labels[i].is_number)
             PROFDB_TRY(write_label_text(reader, labels[i].fields[LABEL_TEXT]));
         else
             profdb_buffer_printf(attrs, "%" PRId64, (int64_t)labels[i].fields[LABEL_NUMBER]);
@@ -326,18 +419,29 @@ static profdb_error *write_labels(struct reader *reader)
     return profdb_buffer_check(&reader->scratch);
 }
 
+/* An address is no part of a function's identity, so a frame with no name has it as an attribute.
+ */
 static profdb_error *find_path(struct reader *reader)
 {
     uint32_t *path = &reader->sample.path;
+    struct profdb_buffer *addresses = &reader->addresses;
     *path = PROFDB_NONE;
-    for (size_t i = reader->stack.count; i-- > 0;) {
-        uint32_t at = profdb_map_get(&reader->locations, reader->stack.items[i]);
-        if (at == PROFDB_NONE)
+    profdb_buffer_clear(addresses);
+    for (size_t i = reader->stack.count, depth = 0; i-- > 0;) {
+        uint32_t last = profdb_map_get(&reader->locations, reader->stack.items[i]);
+        if (last == PROFDB_NONE)
             return missing(reader, "location", reader->stack.items[i]);
-        for (; reader->inlined.items[at] != PROFDB_NONE; at--)
-            PROFDB_TRY(profdb_sink_path(reader->sink, *path, reader->inlined.items[at], path));
+        for (const struct frame *frame = &reader->frames.items[last];
+             frame->function != PROFDB_NONE; frame--, depth++) {
+            PROFDB_TRY(profdb_sink_path(reader->sink, *path, frame->function, path));
+            if (frame->nameless)
+                profdb_buffer_printf(addresses, "%c\"%zu\":{\"address\":\"0x%" PRIx64 "\"}",
+                                     addresses->length ? ',' : '{', depth, frame->address);
+        }
     }
-    return NULL;
+    profdb_attrs_close(addresses);
+    reader->sample.frame_attrs = profdb_buffer_text(addresses);
+    return profdb_buffer_check(addresses);
 }
 
 static profdb_error *add_values(struct reader *reader)
@@ -349,13 +453,14 @@ static profdb_error *add_values(struct reader *reader)
         return profdb_sampled_add(reader->sink, &reader->sample);
     for (size_t i = 0; i < reader->types.count; i++) {
         int64_t value = (int64_t)reader->values.items[i];
-        if (value < 0)
+        if (value < 0 && !reader->types.items[i].may_fall)
             return PROFDB_BAD_INPUT("a sample is negative, as in a difference of two profiles; "
                                     "import each of them, and use 'profdb diff'");
-        if (__builtin_mul_overflow(value, reader->types.items[i].scale, &reader->sample.self))
+        if (__builtin_mul_overflow(value, reader->types.items[i].scale, &reader->sample.self) ||
+            reader->sample.self == PROFDB_UNKNOWN)
             return profdb_number_overflow();
         reader->sample.metric = reader->types.items[i].metric;
-        reader->types.items[i].has_cost |= value > 0;
+        reader->types.items[i].has_cost |= value != 0;
         if (value)
             PROFDB_TRY(profdb_sink_sample(reader->sink, &reader->sample));
     }
@@ -376,6 +481,17 @@ static profdb_error *add_zero_totals(struct reader *reader)
     return NULL;
 }
 
+/* An encoder leaves out fields that are 0, so a label with neither a number nor a unit is an empty
+ * text. */
+static profdb_error *read_label(struct reader *reader, struct profdb_text bytes)
+{
+    struct label label = {.position = reader->labels.count};
+    PROFDB_TRY(profdb_protobuf_scalars(bytes, label.fields, PROFDB_COUNT(label.fields)));
+    label.is_number =
+        !label.fields[LABEL_TEXT] && (label.fields[LABEL_NUMBER] || label.fields[LABEL_UNIT]);
+    return PROFDB_PUSH(&reader->labels, label);
+}
+
 static profdb_error *read_sample(struct reader *reader, struct profdb_text bytes)
 {
     reader->stack.count = reader->values.count = reader->labels.count = 0;
@@ -386,10 +502,7 @@ static profdb_error *read_sample(struct reader *reader, struct profdb_text bytes
         } else if (field.number == SAMPLE_VALUE) {
             PROFDB_TRY(profdb_protobuf_repeated(&field, &reader->values));
         } else if (field.number == SAMPLE_LABEL) {
-            struct label label = {.position = reader->labels.count};
-            PROFDB_TRY(
-                profdb_protobuf_scalars(field.bytes, label.fields, PROFDB_COUNT(label.fields)));
-            PROFDB_TRY(PROFDB_PUSH(&reader->labels, label));
+            PROFDB_TRY(read_label(reader, field.bytes));
         }
     }
     PROFDB_TRY(profdb_protobuf_check(&message));
@@ -415,7 +528,9 @@ static profdb_error *read_pprof(const struct profdb_source *source)
     PROFDB_TRY(profdb_spool_sort(reader.spool));
     for (const struct profdb_record *record; (record = profdb_spool_peek(reader.spool));
          profdb_spool_pop(reader.spool))
-        PROFDB_TRY(readers[record->tag](&reader, record->payload));
+        PROFDB_TRY((record->group == STAGE_INLINED_LINES
+                        ? note_inlined_lines
+                        : readers[record->tag])(&reader, record->payload));
     PROFDB_TRY(profdb_spool_check(reader.spool));
     PROFDB_TRY(add_zero_totals(&reader));
     return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, reader.cut_short);

@@ -1,5 +1,9 @@
 /* The lists of samples and of deltas are spooled to pair them up, and once more to order them,
  * since a delta can be negative.
+ *
+ * The layout before 2016 nests its nodes under "head", has the members of a call frame in the node
+ * itself, counts lines from 1, and gives startTime and endTime in seconds and "timestamps" in
+ * microseconds.
  */
 #include "import/v8_profile.h"
 
@@ -36,7 +40,10 @@ struct profdb_v8 {
     PROFDB_ARRAY(struct node) nodes;
     struct profdb_spool *lists; /* by position and list; the payload is a node or a delta */
     int64_t lengths[2];
-    int64_t start, end;
+    int64_t start, end; /* ns; in the old layout, set from the next two once all has been read */
+    int64_t start_if_seconds, end_if_seconds;
+    bool old_layout;
+    bool timestamps; /* the list of deltas holds times instead */
     struct profdb_sample sample;
     uint32_t wall, samples; /* metrics */
 };
@@ -46,7 +53,11 @@ profdb_error *profdb_v8_new(struct profdb_sink *sink, struct profdb_v8 **profile
     PROFDB_AUTO(v8) struct profdb_v8 *made = malloc(sizeof *made);
     if (!made)
         return profdb_error_no_memory();
-    *made = (struct profdb_v8){.sink = sink, .start = PROFDB_UNKNOWN, .end = PROFDB_UNKNOWN};
+    *made = (struct profdb_v8){.sink = sink,
+                               .start = PROFDB_UNKNOWN,
+                               .end = PROFDB_UNKNOWN,
+                               .start_if_seconds = PROFDB_UNKNOWN,
+                               .end_if_seconds = PROFDB_UNKNOWN};
     uint32_t absent; /* text 0, which a zeroed node refers to */
     PROFDB_TRY(profdb_intern_add(&made->texts, profdb_text_of(""), &absent));
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(sink), &made->lists));
@@ -79,29 +90,28 @@ static profdb_error *read_id(struct profdb_v8 *profile, uint32_t *node)
     return profdb_map_put(&profile->by_id, id, *node);
 }
 
-/* Lines and columns count from 0 in the file, and are -1 where unknown. */
-static int64_t read_position(struct profdb_json *json)
+/* Gives a line or column that counts from 1, or 0 if it is unknown. The file counts from `first`.
+ */
+static int64_t read_position(struct profdb_json *json, int first)
 {
     int64_t position = profdb_json_scaled(json, 0);
-    return position >= 0 && position < INT64_MAX ? position + 1 : 0;
+    return position >= first && position < INT64_MAX ? position + 1 - first : 0;
 }
 
-static profdb_error *read_call_frame(struct profdb_v8 *profile, struct node *node)
+static profdb_error *read_frame_member(struct profdb_v8 *profile, struct profdb_text key,
+                                       int first_line, struct node *node)
 {
     struct profdb_json *json = profile->json;
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
-        if (profdb_text_is(key, "functionName"))
-            PROFDB_TRY(profdb_intern_add(&profile->texts, profdb_json_scalar(json), &node->name));
-        else if (profdb_text_is(key, "url"))
-            PROFDB_TRY(profdb_intern_add(&profile->texts, profdb_json_scalar(json), &node->url));
-        else if (profdb_text_is(key, "lineNumber"))
-            node->line = read_position(json);
-        else if (profdb_text_is(key, "columnNumber"))
-            node->column = read_position(json);
-        else
-            profdb_json_skip(json);
-    }
+    if (profdb_text_is(key, "functionName"))
+        return profdb_intern_add(&profile->texts, profdb_json_scalar(json), &node->name);
+    if (profdb_text_is(key, "url"))
+        return profdb_intern_add(&profile->texts, profdb_json_scalar(json), &node->url);
+    if (profdb_text_is(key, "lineNumber"))
+        node->line = read_position(json, first_line);
+    else if (profdb_text_is(key, "columnNumber"))
+        node->column = read_position(json, first_line);
+    else
+        profdb_json_skip(json);
     return NULL;
 }
 
@@ -114,40 +124,99 @@ static profdb_error *set_parent(struct profdb_v8 *profile, uint32_t child, uint3
     return NULL;
 }
 
+/* A node whose object is being read. Its id may come after its children. */
+struct open_node {
+    struct node node;
+    uint32_t index, parent;
+    size_t first_child; /* in the tree's `children` */
+    bool in_children;
+};
+
+struct open_tree {
+    PROFDB_ARRAY(struct open_node) nodes;
+    PROFDB_ARRAY(uint32_t) children; /* of all the open nodes */
+};
+
+static void profdb_open_tree_cleanup(struct open_tree *tree)
+{
+    free(tree->nodes.items);
+    free(tree->children.items);
+}
+
+static profdb_error *open_node(struct profdb_v8 *profile, struct open_tree *tree)
+{
+    PROFDB_TRY(profdb_sampled_check_depth(tree->nodes.count));
+    profdb_json_object(profile->json);
+    return PROFDB_PUSH(&tree->nodes, (struct open_node){.node.state = DEFINED,
+                                                        .index = PROFDB_NONE,
+                                                        .parent = PROFDB_NONE,
+                                                        .first_child = tree->children.count});
+}
+
+static profdb_error *read_node_member(struct profdb_v8 *profile, struct profdb_text key,
+                                      struct open_node *open)
+{
+    struct profdb_json *json = profile->json;
+    if (profdb_text_is(key, "id"))
+        return read_id(profile, &open->index);
+    if (profdb_text_is(key, "parent") && profdb_json_peek(json) != PROFDB_JSON_WORD)
+        return read_id(profile, &open->parent);
+    if (profdb_text_is(key, "callFrame")) {
+        for (profdb_json_object(json); profdb_json_member(json, &key);)
+            PROFDB_TRY(read_frame_member(profile, key, 0, &open->node));
+    } else if (profdb_text_is(key, "hitCount")) {
+        open->node.hits = profdb_json_scaled(json, 0);
+    } else if (profdb_text_is(key, "children") && profdb_json_peek(json) != PROFDB_JSON_WORD) {
+        profdb_json_array(json);
+        open->in_children = true;
+    } else {
+        return read_frame_member(profile, key, 1, &open->node);
+    }
+    return NULL;
+}
+
+static profdb_error *close_node(struct profdb_v8 *profile, struct open_tree *tree)
+{
+    struct open_node open = tree->nodes.items[--tree->nodes.count];
+    /* In the old layout, only the samples need ids. */
+    if (open.index == PROFDB_NONE && profile->old_layout) {
+        open.index = (uint32_t)profile->nodes.count;
+        PROFDB_TRY(PROFDB_PUSH(&profile->nodes, (struct node){.parent = PROFDB_NONE}));
+    }
+    if (open.index == PROFDB_NONE || profile->nodes.items[open.index].state != MENTIONED)
+        return PROFDB_BAD_INPUT("a node has no id, or another node's");
+    open.node.parent = profile->nodes.items[open.index].parent;
+    profile->nodes.items[open.index] = open.node;
+    for (; tree->children.count > open.first_child; tree->children.count--)
+        PROFDB_TRY(set_parent(profile, PROFDB_LAST(&tree->children), open.index));
+    if (open.parent != PROFDB_NONE)
+        PROFDB_TRY(set_parent(profile, open.index, open.parent));
+    return PROFDB_PUSH(&tree->children, open.index);
+}
+
+/* Reads a node, whose children are ids or, in the old layout, nodes. */
 static profdb_error *read_node(struct profdb_v8 *profile)
 {
     struct profdb_json *json = profile->json;
-    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) children = {0};
-    struct node node = {.state = DEFINED};
-    uint32_t index = PROFDB_NONE, parent = PROFDB_NONE, child;
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
-        if (profdb_text_is(key, "id")) {
-            PROFDB_TRY(read_id(profile, &index));
-        } else if (profdb_text_is(key, "parent") && profdb_json_peek(json) != PROFDB_JSON_WORD) {
-            PROFDB_TRY(read_id(profile, &parent));
-        } else if (profdb_text_is(key, "callFrame")) {
-            PROFDB_TRY(read_call_frame(profile, &node));
-        } else if (profdb_text_is(key, "hitCount")) {
-            node.hits = profdb_json_scaled(json, 0);
-        } else if (profdb_text_is(key, "children") && profdb_json_peek(json) != PROFDB_JSON_WORD) {
-            for (profdb_json_array(json); profdb_json_element(json);) {
-                PROFDB_TRY(read_id(profile, &child));
-                PROFDB_TRY(PROFDB_PUSH(&children, child));
-            }
-        } else {
-            profdb_json_skip(json);
+    PROFDB_AUTO(open_tree) struct open_tree tree = {0};
+    PROFDB_TRY(open_node(profile, &tree));
+    while (tree.nodes.count && !json->error) {
+        struct open_node *open = &PROFDB_LAST(&tree.nodes);
+        struct profdb_text key;
+        uint32_t child;
+        open->in_children = open->in_children && profdb_json_element(json);
+        if (open->in_children && profdb_json_peek(json) == PROFDB_JSON_OBJECT) {
+            PROFDB_TRY(open_node(profile, &tree));
+        } else if (open->in_children) {
+            PROFDB_TRY(read_id(profile, &child));
+            PROFDB_TRY(PROFDB_PUSH(&tree.children, child));
+        } else if (profdb_json_member(json, &key)) {
+            PROFDB_TRY(read_node_member(profile, key, open));
+        } else if (!json->error) {
+            PROFDB_TRY(close_node(profile, &tree));
         }
     }
-    if (json->error)
-        return NULL;
-    if (index == PROFDB_NONE || profile->nodes.items[index].state != MENTIONED)
-        return PROFDB_BAD_INPUT("a node has no id, or another node's");
-    node.parent = profile->nodes.items[index].parent;
-    profile->nodes.items[index] = node;
-    for (size_t i = 0; i < children.count; i++)
-        PROFDB_TRY(set_parent(profile, children.items[i], index));
-    return parent == PROFDB_NONE ? NULL : set_parent(profile, index, parent);
+    return NULL;
 }
 
 static profdb_error *read_list(struct profdb_v8 *profile, enum list list)
@@ -168,20 +237,44 @@ static profdb_error *read_list(struct profdb_v8 *profile, enum list list)
     return NULL;
 }
 
+/* The member that shows the unit of a time may come later, so the time is read in both units. */
+static profdb_error *read_time(struct profdb_json *json, int64_t *if_microseconds,
+                               int64_t *if_seconds)
+{
+    *if_microseconds = *if_seconds = PROFDB_UNKNOWN;
+    if (profdb_json_peek(json) == PROFDB_JSON_WORD) {
+        profdb_json_skip(json);
+        return NULL;
+    }
+    struct profdb_text time = profdb_json_scalar(json);
+    profdb_number_scaled(time, 9, if_seconds);
+    if (json->error || profdb_number_scaled(time, 3, if_microseconds))
+        return NULL;
+    return PROFDB_BAD_INPUT("'%.*s' is not a time", PROFDB_SHOW(time));
+}
+
 static profdb_error *read_member(struct profdb_v8 *profile, struct profdb_text key)
 {
     struct profdb_json *json = profile->json;
     if (profdb_text_is(key, "samples"))
         return read_list(profile, SAMPLES);
-    if (profdb_text_is(key, "timeDeltas"))
+    if (profdb_text_is(key, "timeDeltas") && !profile->timestamps)
         return read_list(profile, DELTAS);
+    if (profdb_text_is(key, "timestamps") && !profile->lengths[DELTAS]) {
+        profile->timestamps = true;
+        return read_list(profile, DELTAS);
+    }
+    if (profdb_text_is(key, "head") && !profile->nodes.count) {
+        profile->old_layout = true;
+        return read_node(profile);
+    }
+    if (profdb_text_is(key, "startTime"))
+        return read_time(json, &profile->start, &profile->start_if_seconds);
+    if (profdb_text_is(key, "endTime"))
+        return read_time(json, &profile->end, &profile->end_if_seconds);
     if (profdb_text_is(key, "nodes"))
         for (profdb_json_array(json); profdb_json_element(json);)
             PROFDB_TRY(read_node(profile));
-    else if (profdb_text_is(key, "startTime"))
-        profile->start = profdb_json_scaled(json, 3);
-    else if (profdb_text_is(key, "endTime"))
-        profile->end = profdb_json_scaled(json, 3);
     else
         profdb_json_skip(json);
     return NULL;
@@ -219,20 +312,37 @@ bool profdb_v8_has_samples(const struct profdb_v8 *profile)
     return profile->lengths[SAMPLES] > 0;
 }
 
+/* One more timestamp may give the end of the last sample. */
+static bool has_all_times(const struct profdb_v8 *profile)
+{
+    int64_t surplus = profile->lengths[DELTAS] - profile->lengths[SAMPLES];
+    return surplus == 0 || (profile->timestamps && surplus == 1);
+}
+
 profdb_error *profdb_v8_check(const struct profdb_v8 *profile, bool cut_short)
 {
     const int64_t *lengths = profile->lengths;
     if (cut_short && !lengths[SAMPLES])
         return PROFDB_BAD_INPUT("the file ends before its first sample");
-    if (!cut_short && lengths[DELTAS] && lengths[DELTAS] != lengths[SAMPLES])
-        return PROFDB_BAD_INPUT("there are %" PRId64 " samples, but %" PRId64 " timeDeltas",
-                                lengths[SAMPLES], lengths[DELTAS]);
+    if (!cut_short && lengths[DELTAS] && !has_all_times(profile))
+        return PROFDB_BAD_INPUT("there are %" PRId64 " samples, but %" PRId64 " %s",
+                                lengths[SAMPLES], lengths[DELTAS],
+                                profile->timestamps ? "timestamps" : "timeDeltas");
     return NULL;
 }
 
 /* ---- The tree ---- */
 
-static profdb_error *name_node(struct profdb_v8 *profile, struct node *node, bool with_column)
+/* One line can define several functions of one name, above all in minified code. Whether a name
+ * gets its column must depend on that function alone, or it would differ from run to run. So the
+ * column is left out only where such a namesake is unlikely to come earlier in the line. */
+static bool needs_column(struct profdb_text name, int64_t column)
+{
+    bool may_be_minified = name.length <= 2;
+    return column > (!name.length ? 0 : may_be_minified ? 20 : 80);
+}
+
+static profdb_error *name_node(struct profdb_v8 *profile, struct node *node)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     struct profdb_frame frame = {.name = profdb_intern_text(&profile->texts, node->name),
@@ -241,41 +351,35 @@ static profdb_error *name_node(struct profdb_v8 *profile, struct node *node, boo
     node->function = PROFDB_NONE;
     if (node->parent == PROFDB_NONE && profdb_text_is(frame.name, "(root)"))
         return NULL;
+    if (profdb_text_is(frame.name, "(anonymous function)")) /* the old layout's word */
+        frame.name.length = 0;
     profdb_buffer_append(&name, frame.name.length ? frame.name : profdb_text_of("(anonymous)"));
-    if (with_column)
+    if (needs_column(frame.name, node->column))
         profdb_buffer_printf(&name, " (column %" PRId64 ")", node->column);
     PROFDB_TRY(profdb_buffer_check(&name));
     frame.name = profdb_buffer_text(&name);
     return profdb_sink_function(profile->sink, &frame, &node->function);
 }
 
-struct columns {
-    int64_t column;
-    bool seen, several;
-};
-
-/* Functions of one name on one line, as in minified code, are told apart by their columns. */
 static profdb_error *name_nodes(struct profdb_v8 *profile)
 {
-    PROFDB_AUTO(array)
-    PROFDB_ARRAY(struct columns) functions = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) columns = {0}; /* by function; -1 once it is counted */
     for (size_t i = 0; i < profile->nodes.count; i++) {
         struct node *node = &profile->nodes.items[i];
         if (node->state == MENTIONED)
             return PROFDB_BAD_INPUT("a node is a parent or a child, but is never defined");
-        PROFDB_TRY(name_node(profile, node, false));
-        if (node->function == PROFDB_NONE)
+        PROFDB_TRY(name_node(profile, node));
+        if (node->function == PROFDB_NONE || !node->column)
             continue;
-        PROFDB_TRY(PROFDB_EXTEND(&functions, (size_t)node->function + 1));
-        struct columns *function = &functions.items[node->function];
-        function->several |= function->seen && function->column != node->column;
-        function->seen = true;
-        function->column = node->column;
-    }
-    for (size_t i = 0; i < profile->nodes.count; i++) {
-        struct node *node = &profile->nodes.items[i];
-        if (node->function < functions.count && functions.items[node->function].several)
-            PROFDB_TRY(name_node(profile, node, true));
+        PROFDB_TRY(PROFDB_EXTEND(&columns, (size_t)node->function + 1));
+        int64_t *column = &columns.items[node->function];
+        if (!*column) {
+            *column = node->column;
+        } else if (*column > 0 && *column != node->column) {
+            *column = -1;
+            PROFDB_TRY(profdb_sink_routine(
+                profile->sink, "name that one short line defines twice: kept as one function", 1));
+        }
     }
     return NULL;
 }
@@ -335,8 +439,13 @@ static profdb_error *pair_lists(struct profdb_v8 *profile, struct profdb_spool *
             if (record->key >= profile->lengths[DELTAS])
                 PROFDB_TRY(add_cost(profile, sample.tag, profile->samples, 1));
         } else if (record->key < profile->lengths[SAMPLES]) {
-            PROFDB_TRY(profdb_number_add(&sample.key, value));
+            if (profile->timestamps)
+                sample.key = value;
+            else
+                PROFDB_TRY(profdb_number_add(&sample.key, value));
             PROFDB_TRY(profdb_spool_add(timeline, &sample));
+        } else if (profile->timestamps) {
+            profile->end = value;
         }
     }
     return profdb_spool_check(profile->lists);
@@ -386,8 +495,10 @@ static profdb_error *add_samples(struct profdb_v8 *profile, struct profdb_v8_spa
     PROFDB_TRY(profdb_spool_check(timeline));
     if (last.tag == PROFDB_NONE)
         return NULL;
-    bool reaches_end = profile->start != PROFDB_UNKNOWN && profile->end > last.key &&
-                       profile->lengths[SAMPLES] == profile->lengths[DELTAS];
+    bool reaches_end =
+        profile->start != PROFDB_UNKNOWN && profile->end > last.key && has_all_times(profile);
+    /* Some writers of the old layout take their seconds from another clock than the timestamps. */
+    reaches_end &= !profile->timestamps || profile->start <= span.from;
     span.to = reaches_end ? profile->end : last.key;
     PROFDB_TRY(add_timed(profile, &last, span.to, *covered));
     if (profile->start != PROFDB_UNKNOWN)
@@ -407,6 +518,10 @@ static profdb_error *add_hits(struct profdb_v8 *profile)
 profdb_error *profdb_v8_store(struct profdb_v8 *profile, uint32_t thread,
                               struct profdb_v8_span *covered)
 {
+    if (profile->old_layout) {
+        profile->start = profile->start_if_seconds;
+        profile->end = profile->end_if_seconds;
+    }
     PROFDB_TRY(name_nodes(profile));
     PROFDB_TRY(place_nodes(profile));
     profile->sample = (struct profdb_sample){.thread = thread, .calls = PROFDB_UNKNOWN};

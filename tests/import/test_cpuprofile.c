@@ -30,14 +30,37 @@ static void uses_hit_counts_only_without_samples(void **state)
     assert_query(*state, "SELECT name FROM metric", "samples");
 }
 
-static void tells_functions_on_one_line_apart(void **state)
+#define AT_COLUMN(id, name, column) \
+    "{'id':" #id ",'callFrame':{'functionName':'" name "','columnNumber':" #column "}}"
+
+static void a_column_in_a_name_does_not_depend_on_what_else_ran(void **state)
 {
-    import_text(
+    import_trace(
         *state,
-        "{\"nodes\":[{\"id\":1,\"callFrame\":{\"functionName\":\"e\",\"columnNumber\":4}},"
-        "{\"id\":2,\"parent\":1,\"callFrame\":{\"functionName\":\"e\",\"columnNumber\":80}}],"
-        "\"samples\":[1,2]}");
-    assert_totals(*state, "samples", "e (column 5) -/1/2, e (column 81) -/1/1");
+        "{'nodes':[" AT_COLUMN(1, "e", 4) "," AT_COLUMN(2, "e", 40) "," AT_COLUMN(
+            3, "", 9) "," AT_COLUMN(4, "draw", 40) "," AT_COLUMN(5, "draw",
+                                                                 900) "],'samples':[1,2,3,4,5]}");
+    assert_totals(*state, "samples",
+                  "(anonymous) (column 10) -/1/1, draw -/1/1, draw (column 901) -/1/1, e -/1/1, "
+                  "e (column 41) -/1/1");
+    import_trace(*state, "{'nodes':[" AT_COLUMN(1, "e", 40) "],'samples':[1]}");
+    assert_totals(*state, "samples", "e (column 41) -/1/1");
+    import_trace(*state, "{'nodes':[" AT_COLUMN(1, "draw", 9) "," AT_COLUMN(
+                             2, "draw", 40) "],'samples':[1,2]}");
+    assert_contains(repairs_text(*state), "1 x name that one short line defines twice");
+}
+
+static void reads_the_old_layout(void **state)
+{
+    import_trace(*state, "{'startTime':2.5,'endTime':2.506,'head':{'functionName':'(root)',"
+                         "'children':[{'functionName':'main','url':'a.js','lineNumber':1,"
+                         "'children':[{'functionName':'f','hitCount':2,'id':3}],'id':2}],'id':1},"
+                         "'samples':[3,2,3],'timestamps':[2500000,2501000,2504000]}");
+    assert_totals(*state, "wall", "f -/3000000/3000000, main -/3000000/6000000");
+    assert_query(*state, "SELECT file, line FROM function WHERE name = 'main'", "a.js|1");
+    import_trace(*state, "{'head':{'functionName':'main','hitCount':1,'children':["
+                         "{'functionName':'f','hitCount':2,'children':[]}]}}");
+    assert_totals(*state, "samples", "f -/2/2, main -/1/3");
 }
 
 static void keeps_what_is_whole(void **state)
@@ -151,7 +174,8 @@ int main(void)
         FIXTURE_TEST(a_sample_lasts_until_the_next),
         FIXTURE_TEST(a_negative_delta_moves_the_clock_back),
         FIXTURE_TEST(uses_hit_counts_only_without_samples),
-        FIXTURE_TEST(tells_functions_on_one_line_apart),
+        FIXTURE_TEST(a_column_in_a_name_does_not_depend_on_what_else_ran),
+        FIXTURE_TEST(reads_the_old_layout),
         FIXTURE_TEST(keeps_what_is_whole),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(leaves_trace_events_to_their_reader),

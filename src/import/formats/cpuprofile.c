@@ -24,6 +24,10 @@ static enum profdb_match recognise(struct profdb_text head)
         (has_nodes && profdb_text_contains(head, "\"callFrame\"") &&
          profdb_text_contains(head, "\"nodes\"")))
         return PROFDB_MATCH_CERTAIN;
+    bool has_head = profdb_head_has_key(head, "head") || profdb_head_has_key(head, "profile");
+    if (has_head && profdb_text_contains(head, "\"functionName\"") &&
+        profdb_text_contains(head, "\"hitCount\""))
+        return PROFDB_MATCH_CERTAIN;
     if (profdb_head_has_key(head, "samples") && profdb_head_has_key(head, "startTime"))
         return PROFDB_MATCH_LIKELY;
     return PROFDB_MATCH_NO;

@@ -86,6 +86,24 @@ static void reads_a_real_call_graph(void **state)
     assert_query(*state, "SELECT count(*) FROM repair WHERE NOT routine", "0");
 }
 
+static void notices_a_last_number_that_may_be_cut(void **state)
+{
+    const char *cases[][2] = {
+        {"f:1  T(s):0.161111  #:1  A(ms):161.111", ""},
+        {"f:1  T(s):0.161111  #:1  A(ms):161.1", "ends early"},
+        {"a.c:f:1  T:0.1  #:1  %:62.5583", ""},
+        {"a.c:f:1  T:0.1  #:1  %:6", "ends early"},
+        {"a.c:f:1  T:0.1  #:1  %:6\n\t", "ends early"},
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
+        import_text(*state, cases[i][0]);
+        if (*cases[i][1])
+            assert_contains(repairs_text(*state), cases[i][1]);
+        else
+            assert_string_equal(repairs_text(*state), "");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +113,7 @@ int main(void)
         FIXTURE_TEST(an_id_is_its_frames_attribute),
         FIXTURE_TEST(a_flat_file_has_no_self_costs),
         FIXTURE_TEST(mends_scopes_that_never_ended),
+        FIXTURE_TEST(notices_a_last_number_that_may_be_cut),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(reads_a_real_call_graph),
     };

@@ -87,6 +87,21 @@ static void refuses_damage(void **state)
     assert_query(*state, "SELECT count(*) FROM run", "0");
 }
 
+#define MAIN FRAME("main", "/x/pyinstrument/__main__.py", "29")
+#define COMMAND MAIN "," FRAME("<module>", "<string>", "1")
+
+static void a_command_is_the_program(void **state)
+{
+    import_text(*state, "{\"frame_records\":[[[" MAIN "],1e-9],[[" COMMAND "],2e-9],[[" COMMAND
+                        "," FRAME("f", "<string>", "2") "],4e-9]]}");
+    assert_totals(*state, "wall", "<module> -/2/6, f -/4/4");
+    assert_contains(repairs_text(*state), "1 x sample of pyinstrument's launcher");
+    import_text(*state, "{\"duration\":9e-8,\"target_description\":\"Program: -c\","
+                        "\"root_frame\":{\"function\":\"[self]\",\"time\":5e-8,\"children\":[]}}");
+    assert_totals(*state, "wall", "<module> -/50/50");
+    assert_contains(repairs_text(*state), "holds only the largest part");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +111,7 @@ int main(void)
         FIXTURE_TEST(reads_a_real_tree),
         FIXTURE_TEST(a_session_leaves_out_the_launcher),
         FIXTURE_TEST(keeps_the_whole_records_of_a_session),
+        FIXTURE_TEST(a_command_is_the_program),
         FIXTURE_TEST(refuses_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -180,16 +180,38 @@ static profdb_error *add_scope(struct reader *reader, const struct line *line)
     return PROFDB_PUSH(&reader->scopes, scope);
 }
 
+/* Whether the last number of a line is sure to have all its digits. Profiny prints six, but for
+ * trailing zeros. A mean that was cut no longer agrees with the time and the calls. */
+static bool ends_in_whole_number(struct profdb_text text, const struct line *line)
+{
+    struct profdb_text last;
+    if (take_field(&text, "A(ms):", &last)) {
+        int64_t mean, expected = line->calls ? line->totals[WALL] / line->calls : 0;
+        return profdb_number_scaled(last, 6, &mean) && mean >= expected - expected / 100000 - 1 &&
+               mean - expected <= expected / 100000 + 1;
+    }
+    take_field(&text, "%:", &last);
+    size_t digits = 0;
+    for (size_t i = 0; i < last.length; i++)
+        digits += profdb_is_digit(last.data[i]) && (digits || last.data[i] != '0');
+    return digits >= 6;
+}
+
 static profdb_error *read_scopes(struct reader *reader, const struct profdb_source *source)
 {
     for (struct profdb_text text; profdb_input_line(source->input, &text);) {
         struct line line;
-        if (!profdb_text_trim(text).length)
-            continue;
-        if (parse_line(text, &line))
+        /* Profiny ends every line, but an editor may not. */
+        bool unended = source->input->line_unended;
+        if (parse_line(text, &line)) {
             PROFDB_TRY(add_scope(reader, &line));
-        else if (source->input->line_unended && reader->scopes.count)
+            PROFDB_TRY(profdb_sink_repair(
+                source->sink, "last line without its line break, as if the file ends early: kept",
+                unended && !ends_in_whole_number(text, &line)));
+        } else if (unended && reader->scopes.count)
             PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1));
+        else if (!profdb_text_trim(text).length)
+            continue;
         else if (!reader->scopes.count && !profdb_text_contains(text, " #:"))
             PROFDB_TRY(profdb_sink_repair(reader->sink, "line above the first scope: skipped", 1));
         else

@@ -31,7 +31,9 @@ struct reader {
     struct profdb_json json;
     PROFDB_ARRAY(struct node) open;
     int64_t node_count;
-    struct profdb_spool *spool; /* by position; the rank is the depth, and the payload self time */
+    int64_t duration, root_time; /* ns */
+    bool is_command;             /* the program was given with -c */
+    struct profdb_spool *spool;  /* by position; the rank is the depth, and the payload self time */
 };
 
 static void pop_node(struct reader *reader)
@@ -82,8 +84,10 @@ static profdb_error *spool_node(struct reader *reader, struct node *node)
     PROFDB_TRY(
         profdb_sampled_method(reader->sink, profdb_buffer_text(&node->class), &frame, &record.tag));
     PROFDB_TRY(profdb_spool_add(reader->spool, &record));
-    if (reader->open.count == 1)
+    if (reader->open.count == 1) {
+        reader->root_time = node->time;
         return NULL;
+    }
     struct node *parent = node - 1;
     PROFDB_TRY(profdb_number_add(&parent->rounding, ROUNDING));
     PROFDB_TRY(profdb_number_add(&parent->rounding, node->time - printed));
@@ -103,6 +107,17 @@ static profdb_error *close_node(struct reader *reader)
                    : PROFDB_BAD_INPUT("a frame needs a function, and a time that is not negative");
     /* A "[self]" child stands for time that its parent's total holds already. */
     bool is_self = leaf && profdb_text_is(profdb_buffer_text(&node->function), "[self]");
+    /* With -c, pyinstrument drops the program's "<module>" frame, so its self time can be the root.
+     */
+    if (is_self && reader->open.count == 1) {
+        is_self = false;
+        profdb_buffer_clear(&node->function);
+        profdb_buffer_puts(&node->function, "<module>");
+        profdb_buffer_puts(&node->file, "<string>");
+        node->line = 1;
+        PROFDB_TRY(profdb_buffer_check(&node->function));
+        PROFDB_TRY(profdb_buffer_check(&node->file));
+    }
     if (whole && !is_self)
         PROFDB_TRY(spool_node(reader, node));
     pop_node(reader);
@@ -176,6 +191,12 @@ static profdb_error *add_samples(struct reader *reader)
     return profdb_spool_check(reader->spool);
 }
 
+static bool runs_command(struct profdb_text description)
+{
+    return profdb_text_strip_prefix(&description, "Program: ") &&
+           profdb_text_is(profdb_text_word(&description), "-c");
+}
+
 static profdb_error *read_pyinstrument_json(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
@@ -186,10 +207,21 @@ static profdb_error *read_pyinstrument_json(const struct profdb_source *source)
     for (profdb_json_object(json); profdb_json_member(json, &key);) {
         if (profdb_text_is(key, "root_frame") && profdb_json_peek(json) != PROFDB_JSON_WORD)
             PROFDB_TRY(read_tree(&reader));
+        else if (profdb_text_is(key, "duration"))
+            reader.duration = profdb_json_scaled(json, 9);
+        else if (profdb_text_is(key, "target_description"))
+            reader.is_command = runs_command(profdb_json_scalar(json));
         else
             profdb_json_skip(json);
     }
     PROFDB_TRY(profdb_sampled_finish_json(source, json));
+    /* The samples always fall a little short of the duration, by the time after the last. */
+    bool partial = reader.is_command && reader.root_time < reader.duration / 10 * 9;
+    PROFDB_TRY(
+        profdb_sink_routine(source->sink,
+                            "JSON of 'pyinstrument -c', which holds only the largest part of "
+                            "the program: import '-r pyisession' for all of it",
+                            partial));
     return add_samples(&reader);
 }
 

@@ -12,10 +12,12 @@
 #include "import/sampled.h"
 
 /* How far down a stack the launcher has been seen. It is pyinstrument's main, the "<string>" that
- * this executes, and runpy, whose _run_code calls the program. */
+ * this executes, and runpy, whose _run_code calls the program. With -c, there is no runpy, and the
+ * "<string>" is the program. */
 enum launch {
     NOT_LAUNCHED,
     IN_MAIN,
+    IN_STRING,
     FINDING_SCRIPT,
     IN_PROGRAM,
 };
@@ -34,28 +36,30 @@ static void profdb_reader_cleanup(struct reader *reader)
     free(reader->stack.items);
 }
 
-/* Whether the frame is the launcher's last so far, so that the profile starts beneath it. */
-static bool follow_launcher(struct reader *reader, const struct profdb_frame *frame)
+/* Gives how far the launcher has come once the frame is added to the stack. */
+static enum launch follow_launcher(enum launch launch, const struct profdb_frame *frame)
 {
     bool runpy =
         profdb_text_is(frame->file, "<frozen runpy>") || profdb_text_ends(frame->file, "runpy.py");
-    if (reader->launch == IN_PROGRAM)
-        return false;
-    if (reader->launch == FINDING_SCRIPT) {
+    switch (launch) {
+    case NOT_LAUNCHED:
+        return profdb_text_ends(frame->file, "pyinstrument/__main__.py") ||
+                       profdb_text_ends(frame->file, "pyinstrument\\__main__.py")
+                   ? IN_MAIN
+                   : NOT_LAUNCHED;
+    case IN_MAIN:
+        return profdb_text_is(frame->file, "<string>") ? IN_STRING : IN_MAIN;
+    case IN_STRING:
+        return runpy ? FINDING_SCRIPT : IN_PROGRAM;
+    case FINDING_SCRIPT:
         /* To find a module, runpy imports the program's own packages. */
-        if (runpy && (profdb_text_is(frame->name, "_run_code") ||
-                      profdb_text_is(frame->name, "_get_module_details")))
-            reader->launch = IN_PROGRAM;
-        return true;
+        return runpy && (profdb_text_is(frame->name, "_run_code") ||
+                         profdb_text_is(frame->name, "_get_module_details"))
+                   ? IN_PROGRAM
+                   : FINDING_SCRIPT;
+    default:
+        return IN_PROGRAM;
     }
-    if (reader->launch == IN_MAIN && profdb_text_is(frame->file, "<string>"))
-        reader->launch = FINDING_SCRIPT;
-    else if (profdb_text_ends(frame->file, "pyinstrument/__main__.py") ||
-             profdb_text_ends(frame->file, "pyinstrument\\__main__.py"))
-        reader->launch = IN_MAIN;
-    else
-        reader->launch = NOT_LAUNCHED;
-    return reader->launch == FINDING_SCRIPT;
 }
 
 static profdb_error *read_frame(struct reader *reader, struct profdb_text text)
@@ -76,7 +80,9 @@ static profdb_error *read_frame(struct reader *reader, struct profdb_text text)
                                       &reader->sample.thread));
         return profdb_sink_name_thread(reader->sink, reader->sample.thread, frame.name);
     }
-    if (follow_launcher(reader, &frame)) {
+    bool in_runpy = reader->launch == FINDING_SCRIPT;
+    reader->launch = follow_launcher(reader->launch, &frame);
+    if (in_runpy || reader->launch == IN_MAIN || reader->launch == FINDING_SCRIPT) {
         reader->stack.count = 0;
         return NULL;
     }
@@ -92,7 +98,7 @@ static profdb_error *add_sample(struct reader *reader)
     struct profdb_sample *sample = &reader->sample;
     if (sample->self < 0)
         return PROFDB_BAD_INPUT("a record needs a stack, and a time that is not negative");
-    if (reader->launch == FINDING_SCRIPT)
+    if (reader->launch == IN_MAIN || reader->launch == FINDING_SCRIPT)
         return profdb_sink_routine(reader->sink, "sample of pyinstrument's launcher: left out", 1);
     if (sample->thread == PROFDB_NONE)
         PROFDB_TRY(profdb_sink_thread(reader->sink, (struct profdb_text){0},

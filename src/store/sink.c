@@ -214,6 +214,14 @@ profdb_error *profdb_sink_event(struct profdb_sink *sink, const struct profdb_ev
     return profdb_events_add(&sink->events, event);
 }
 
+profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
+                                    enum profdb_call_kind kind)
+{
+    PROFDB_TRY(PROFDB_EXTEND(&sink->events.call_kinds, (size_t)function + 1));
+    sink->events.call_kinds.items[function] = kind;
+    return NULL;
+}
+
 profdb_error *profdb_sink_async_event(struct profdb_sink *sink, const struct profdb_event *event,
                                       struct profdb_text id)
 {

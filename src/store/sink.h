@@ -100,7 +100,8 @@ struct profdb_event {
     uint32_t thread;
     uint32_t function;
     bool has_cpu;
-    int64_t time;             /* ns, on any clock that the run's files share */
+    bool goes_first;          /* of an end: it comes before the other events of its time */
+    int64_t time;             /* ns, on any clock */
     int64_t duration;         /* ns, of a whole event; PROFDB_UNKNOWN if it never ended */
     int64_t cpu;              /* ns: the thread's CPU clock, or a whole event's CPU time */
     struct profdb_text attrs; /* a compact, valid JSON object, or empty */
@@ -109,8 +110,21 @@ struct profdb_event {
 PROFDB_MUST_CHECK profdb_error *profdb_sink_event(struct profdb_sink *sink,
                                                   const struct profdb_event *event);
 
+/* What a reader knows of a function's calls, for when one starts inside another and ends after it.
+ */
+enum profdb_call_kind {
+    PROFDB_CALL_UNSPECIFIED, /* the size of the overlap decides whether it is real */
+    PROFDB_CALL_FRAME,       /* is on its thread's stack, so it cannot outlast its caller */
+    PROFDB_CALL_REGION,      /* marks part of a thread's work, and may cut across its frames */
+    PROFDB_CALL_CONCURRENT,  /* may run beside others, as a GPU's kernels do */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
+                                                      enum profdb_call_kind kind);
+
 /* A begin or end of an async span, which nests only with others of the same `id` in the process of
- * the event's thread. */
+ * the event's thread. An end that finds no begin there takes one from another process of its file.
+ */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_async_event(struct profdb_sink *sink,
                                                         const struct profdb_event *event,
                                                         struct profdb_text id);

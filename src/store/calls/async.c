@@ -1,6 +1,9 @@
 /* Async spans. An id has a lane while any of its spans is open, and then gives it up, so a process
  * has only as many lanes as it had ids in flight at once. Within an id, an end closes the latest
  * span of its name and no other, since waits need not nest.
+ *
+ * A span may end in another process. But processes also pick the same ids by chance, so an end
+ * looks in its own process first.
  */
 #include "store/calls/events.h"
 
@@ -12,20 +15,27 @@ struct wait {
     struct profdb_buffer attrs;
 };
 
+/* One lane. Tracks are linked by their index plus one, so that 0 ends a list. */
 struct track {
     uint32_t lane;
+    uint32_t owner; /* stands for its process */
+    uint32_t next;  /* of the same id in another process, or while it is idle, of the idle ones */
     struct profdb_buffer id;
     PROFDB_ARRAY(struct wait) open;
 };
 
-/* One process's spans. */
+struct process {
+    uint32_t idle; /* the first of its tracks that have no open span */
+    int64_t last_time;
+};
+
+/* One file's spans. */
 struct placing {
     struct profdb_events *events;
-    uint32_t owner;
+    struct process *processes; /* by owner */
     PROFDB_ARRAY(struct track) tracks;
-    PROFDB_ARRAY(uint32_t) idle;
     struct profdb_intern ids;
-    PROFDB_ARRAY(uint32_t) holders; /* for each id, its track plus one; 0 if it has none now */
+    PROFDB_ARRAY(uint32_t) holders; /* for each id, the first of its tracks */
     int64_t stray_ends;
 };
 
@@ -39,7 +49,6 @@ static void profdb_placing_cleanup(struct placing *placing)
         profdb_buffer_cleanup(&track->id);
     }
     free(placing->tracks.items);
-    free(placing->idle.items);
     free(placing->holders.items);
     profdb_intern_cleanup(&placing->ids);
 }
@@ -64,26 +73,42 @@ static profdb_error *forget_finished_ids(struct placing *placing)
         if (placing->tracks.items[i].open.count) {
             PROFDB_TRY(
                 find_holder(placing, profdb_buffer_text(&placing->tracks.items[i].id), &holder));
+            placing->tracks.items[i].next = *holder;
             *holder = i + 1;
         }
     }
     return NULL;
 }
 
-static profdb_error *claim_track(struct placing *placing, struct profdb_text id, uint32_t *holder)
+/* Puts an idle or new track of the process first in the id's list. */
+static profdb_error *claim_track(struct placing *placing, uint32_t owner, struct profdb_text id,
+                                 uint32_t *holder)
 {
-    if (placing->idle.count) {
-        *holder = placing->idle.items[--placing->idle.count];
-    } else {
-        struct track track = {0};
-        PROFDB_TRY(profdb_catalog_add_lane(placing->events->catalog, placing->owner, &track.lane));
-        PROFDB_TRY(PROFDB_PUSH(&placing->tracks, track));
-        *holder = (uint32_t)placing->tracks.count;
+    uint32_t *idle = &placing->processes[owner].idle;
+    if (!*idle) {
+        struct track added = {.owner = owner};
+        PROFDB_TRY(profdb_catalog_add_lane(placing->events->catalog, owner, &added.lane));
+        PROFDB_TRY(PROFDB_PUSH(&placing->tracks, added));
+        *idle = (uint32_t)placing->tracks.count;
     }
-    struct profdb_buffer *held = &placing->tracks.items[*holder - 1].id;
-    profdb_buffer_clear(held);
-    profdb_buffer_append(held, id);
-    return profdb_buffer_check(held);
+    uint32_t claimed = *idle;
+    struct track *track = &placing->tracks.items[claimed - 1];
+    *idle = track->next;
+    track->next = *holder;
+    *holder = claimed;
+    profdb_buffer_clear(&track->id);
+    profdb_buffer_append(&track->id, id);
+    return profdb_buffer_check(&track->id);
+}
+
+/* Moves the track that `link` leads to from its id's list to its process's idle ones. */
+static void release_track(struct placing *placing, uint32_t *link)
+{
+    uint32_t released = *link;
+    struct track *track = &placing->tracks.items[released - 1];
+    *link = track->next;
+    track->next = placing->processes[track->owner].idle;
+    placing->processes[track->owner].idle = released;
 }
 
 static profdb_error *open_wait(struct track *track, const struct profdb_event *event)
@@ -113,53 +138,81 @@ static profdb_error *close_wait(struct placing *placing, struct track *track, si
                                                     .attrs = profdb_buffer_text(&attrs)});
 }
 
-static profdb_error *place(struct placing *placing, struct profdb_event event)
+/* One more than the index of the latest span that the end can close, or 0. */
+static size_t find_wait(const struct placing *placing, const struct track *track,
+                        const struct profdb_event *end)
 {
-    struct profdb_text id;
-    memcpy(&id.length, event.attrs.data, sizeof id.length);
-    id.data = event.attrs.data + sizeof id.length;
-    event.attrs = profdb_text_between(id.data + id.length, event.attrs.data + event.attrs.length);
-    uint32_t *holder;
-    PROFDB_TRY(forget_finished_ids(placing));
-    PROFDB_TRY(find_holder(placing, id, &holder));
-    if (event.type == PROFDB_EVENT_BEGIN) {
-        if (!*holder)
-            PROFDB_TRY(claim_track(placing, id, holder));
-        return open_wait(&placing->tracks.items[*holder - 1], &event);
-    }
-
     const uint32_t *signatures = placing->events->catalog->signatures.items;
-    struct track *track = *holder ? &placing->tracks.items[*holder - 1] : NULL;
-    size_t count = track ? track->open.count : 0;
-    while (count && event.function != PROFDB_NONE &&
-           signatures[track->open.items[count - 1].function] != signatures[event.function])
+    size_t count = track->open.count;
+    while (count && end->function != PROFDB_NONE &&
+           signatures[track->open.items[count - 1].function] != signatures[end->function])
         count--;
-    if (!count) {
+    return count;
+}
+
+static profdb_error *end_wait(struct placing *placing, uint32_t owner, uint32_t *holder,
+                              const struct profdb_event *end)
+{
+    struct track *tracks = placing->tracks.items;
+    uint32_t *chosen = NULL;
+    for (uint32_t *link = holder; *link; link = &tracks[*link - 1].next)
+        if ((!chosen || tracks[*link - 1].owner == owner) &&
+            find_wait(placing, &tracks[*link - 1], end))
+            chosen = link;
+    if (!chosen) {
         placing->stray_ends++;
         return NULL;
     }
-    PROFDB_TRY(close_wait(placing, track, count - 1, event.time, event.attrs));
-    if (!track->open.count) {
-        PROFDB_TRY(PROFDB_PUSH(&placing->idle, *holder));
-        *holder = 0;
-    }
+    struct track *track = &tracks[*chosen - 1];
+    PROFDB_TRY(
+        close_wait(placing, track, find_wait(placing, track, end) - 1, end->time, end->attrs));
+    if (!track->open.count)
+        release_track(placing, chosen);
     return NULL;
 }
 
-static profdb_error *place_process(struct profdb_events *events, struct profdb_sink *sink,
-                                   uint32_t owner)
+static struct profdb_async_header header_of(const struct profdb_record *record)
 {
-    PROFDB_AUTO(placing) struct placing placing = {.events = events, .owner = owner};
-    int64_t last_time = 0, left_open = 0;
-    for (const struct profdb_record *record; (record = profdb_events_peek(events->async, owner));
-         profdb_spool_pop(events->async)) {
-        last_time = record->key;
-        PROFDB_TRY(place(&placing, profdb_events_decode(record)));
+    struct profdb_async_header header;
+    memcpy(&header, record->payload.data, sizeof header);
+    return header;
+}
+
+static profdb_error *place(struct placing *placing, const struct profdb_record *record)
+{
+    struct profdb_async_header header = header_of(record);
+    struct profdb_event event = profdb_events_decode(record);
+    struct profdb_text id = {event.attrs.data + sizeof header, header.id_length};
+    event.attrs = profdb_text_between(id.data + id.length, event.attrs.data + event.attrs.length);
+    placing->processes[header.owner].last_time = event.time;
+    uint32_t *holder;
+    PROFDB_TRY(forget_finished_ids(placing));
+    PROFDB_TRY(find_holder(placing, id, &holder));
+    if (event.type == PROFDB_EVENT_END)
+        return end_wait(placing, header.owner, holder, &event);
+
+    uint32_t own = *holder;
+    while (own && placing->tracks.items[own - 1].owner != header.owner)
+        own = placing->tracks.items[own - 1].next;
+    if (!own) {
+        PROFDB_TRY(claim_track(placing, header.owner, id, holder));
+        own = *holder;
     }
+    return open_wait(&placing->tracks.items[own - 1], &event);
+}
+
+static profdb_error *place_source(struct profdb_events *events, struct profdb_sink *sink,
+                                  struct process *processes, uint32_t source)
+{
+    PROFDB_AUTO(placing) struct placing placing = {.events = events, .processes = processes};
+    int64_t left_open = 0;
+    for (const struct profdb_record *record; (record = profdb_events_peek(events->async, source));
+         profdb_spool_pop(events->async))
+        PROFDB_TRY(place(&placing, record));
     for (size_t i = 0; i < placing.tracks.count; i++)
         for (struct track *track = &placing.tracks.items[i]; track->open.count; left_open++)
-            PROFDB_TRY(close_wait(&placing, track, track->open.count - 1, last_time,
-                                  (struct profdb_text){0}));
+            PROFDB_TRY(close_wait(&placing, track, track->open.count - 1,
+                                  processes[track->owner].last_time, (struct profdb_text){0}));
     PROFDB_TRY(profdb_sink_repair(sink, "end of an async span that is not open: skipped",
                                   placing.stray_ends));
     return profdb_sink_repair(
@@ -169,11 +222,16 @@ static profdb_error *place_process(struct profdb_events *events, struct profdb_s
 
 profdb_error *profdb_events_place_async(struct profdb_events *events, struct profdb_sink *sink)
 {
+    PROFDB_AUTO(heap)
+    struct process *processes = calloc(events->catalog->lanes.count + 1, sizeof *processes);
+    if (!processes)
+        return profdb_error_no_memory();
     PROFDB_AUTO(spool) struct profdb_spool *spool = events->async;
     profdb_error *err = profdb_spool_sort(spool);
     for (const struct profdb_record *record; !err && (record = profdb_spool_peek(spool));) {
-        uint32_t owner = record->group;
-        err = profdb_catalog_blame(events->catalog, owner, place_process(events, sink, owner));
+        uint32_t owner = header_of(record).owner;
+        err = profdb_catalog_blame(events->catalog, owner,
+                                   place_source(events, sink, processes, record->group));
     }
     events->async = NULL;
     return err ? err : profdb_spool_check(spool);

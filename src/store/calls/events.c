@@ -9,7 +9,7 @@ static const int64_t farthest_time = INT64_MAX / 2;
 profdb_error *profdb_events_init(struct profdb_events *events, struct profdb_catalog *catalog,
                                  const char *folder)
 {
-    *events = (struct profdb_events){.catalog = catalog, .folder = folder, .earliest = INT64_MAX};
+    *events = (struct profdb_events){.catalog = catalog, .folder = folder};
     PROFDB_TRY(profdb_spool_new(folder, &events->edges));
     PROFDB_TRY(profdb_spool_new(folder, &events->wholes));
     return profdb_spool_new(folder, &events->async);
@@ -22,6 +22,7 @@ void profdb_events_cleanup(struct profdb_events *events)
     profdb_spool_free(events->async);
     free(events->timelines.items);
     free(events->habits.items);
+    free(events->call_kinds.items);
     profdb_buffer_cleanup(&events->payload);
     *events = (struct profdb_events){0};
 }
@@ -61,11 +62,12 @@ static inline profdb_error *observe(struct profdb_events *events, const struct p
     PROFDB_TRY(PROFDB_EXTEND(&events->habits, (size_t)source + 1));
     struct profdb_timeline *timeline = &events->timelines.items[lane];
     struct profdb_habits *habits = &events->habits.items[source];
-    if (!timeline->seen || time + length > timeline->last_time)
+    if (!timeline->seen)
+        *timeline = (struct profdb_timeline){.seen = true, .first_time = time, .last_time = time};
+    if (time + length > timeline->last_time)
         timeline->last_time = time + length;
-    timeline->seen = true;
-    if (time < events->earliest)
-        events->earliest = time;
+    if (time < timeline->first_time)
+        timeline->first_time = time;
     if (event->type == PROFDB_EVENT_TICK)
         return NULL;
     if (!habits->below_microseconds)
@@ -82,6 +84,7 @@ static inline struct profdb_record encode(const struct profdb_event *event, uint
         .group = lane,
         .tag = (event->function + 1) << PROFDB_TAG_FUNCTION_SHIFT | (uint32_t)event->type,
         .key = event->time,
+        .rank = -(int64_t)event->goes_first,
         .payload = event->attrs.length > 2 ? event->attrs : (struct profdb_text){0},
     };
 }
@@ -111,15 +114,15 @@ profdb_error *profdb_events_add_async(struct profdb_events *events,
                                       const struct profdb_event *event, struct profdb_text id)
 {
     struct profdb_catalog *catalog = events->catalog;
-    uint32_t owner;
+    struct profdb_async_header header = {.id_length = (uint32_t)id.length};
     PROFDB_TRY(profdb_catalog_thread(catalog, catalog->lanes.items[event->thread].pid, PROFDB_NONE,
-                                     true, &owner));
+                                     true, &header.owner));
     PROFDB_TRY(observe(events, event, event->thread));
     events->call_count -= event->type == PROFDB_EVENT_BEGIN; /* counted again once it is whole */
 
-    struct profdb_record record = encode(event, owner);
+    struct profdb_record record = encode(event, catalog->lanes.items[header.owner].source);
     profdb_buffer_clear(&events->payload);
-    profdb_buffer_write(&events->payload, &id.length, sizeof id.length);
+    profdb_buffer_write(&events->payload, &header, sizeof header);
     profdb_buffer_append(&events->payload, id);
     profdb_buffer_append(&events->payload, record.payload);
     PROFDB_TRY(profdb_buffer_check(&events->payload));
@@ -136,8 +139,10 @@ profdb_error *profdb_events_spool_span(struct profdb_events *events, struct prof
     profdb_buffer_append(&events->payload, span->attrs);
     PROFDB_TRY(profdb_buffer_check(&events->payload));
     return profdb_spool_add(
-        spool, &(struct profdb_record){
-                   .group = group, .key = order, .payload = profdb_buffer_text(&events->payload)});
+        spool, &(struct profdb_record){.group = group,
+                                       .tag = span->ending,
+                                       .key = order,
+                                       .payload = profdb_buffer_text(&events->payload)});
 }
 
 struct profdb_span profdb_events_decode_span(const struct profdb_record *record)
@@ -146,5 +151,6 @@ struct profdb_span profdb_events_decode_span(const struct profdb_record *record)
     size_t fixed = offsetof(struct profdb_span, attrs);
     memcpy(&span, record->payload.data, fixed);
     span.attrs = (struct profdb_text){record->payload.data + fixed, record->payload.length - fixed};
+    span.ending = (enum profdb_ending)record->tag;
     return span;
 }

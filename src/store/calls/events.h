@@ -14,11 +14,12 @@
 #include "store/run/catalog.h"
 
 #define PROFDB_REPAIR_LEFT_OPEN "call still open at the end: closed at its thread's last time"
+#define PROFDB_REPAIR_NO_END "call with no end of its own: closed with its caller"
 #define PROFDB_REPAIR_STRAY_END "end of a call that is not open: skipped"
 
 struct profdb_timeline {
     bool seen;
-    int64_t last_time;
+    int64_t first_time, last_time;
     int64_t whole_start, whole_end; /* of its latest whole event */
 };
 
@@ -26,6 +27,7 @@ struct profdb_timeline {
 struct profdb_habits {
     bool below_microseconds;
     int64_t parents_first, children_first; /* neighbouring whole events that nest each way */
+    int64_t origin;                        /* the time on its clock that is the run's time 0 */
 };
 
 struct profdb_events {
@@ -33,16 +35,29 @@ struct profdb_events {
     const char *folder;
     struct profdb_spool *edges; /* begins, ends and annotations */
     struct profdb_spool *wholes;
-    struct profdb_spool *async; /* the payload is the length of the id, the id, the attributes */
+    struct profdb_spool *async; /* by source; a profdb_async_header, the id, the attributes */
     PROFDB_ARRAY(struct profdb_timeline) timelines; /* of each lane */
     PROFDB_ARRAY(struct profdb_habits) habits;      /* of each source */
+    PROFDB_ARRAY(enum profdb_call_kind) call_kinds; /* of each function, as far as any is given */
     int64_t call_count;
-    int64_t earliest; /* time of any event */
+    int64_t earliest; /* time of any event; set with the origins */
     bool has_cpu;
     struct profdb_buffer payload;
 };
 
-/* A call whose both ends are known. */
+struct profdb_async_header {
+    uint32_t owner; /* of the process's async lanes */
+    uint32_t id_length;
+};
+
+/* Where a call's end comes from. Unless it is stated, it is only the latest that is possible. */
+enum profdb_ending {
+    PROFDB_ENDING_STATED,
+    PROFDB_ENDING_OF_CALLER,
+    PROFDB_ENDING_OF_THREAD,
+};
+
+/* A call with both its ends. */
 struct profdb_span {
     uint32_t function;
     uint32_t level; /* if it was a begin and an end, its depth among such, from 1; else 0 */
@@ -50,6 +65,7 @@ struct profdb_span {
     int64_t end;
     int64_t cpu; /* time used; PROFDB_UNKNOWN if not recorded */
     struct profdb_text attrs;
+    enum profdb_ending ending;
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_events_init(struct profdb_events *events,
@@ -66,6 +82,10 @@ PROFDB_MUST_CHECK profdb_error *profdb_events_add_async(struct profdb_events *ev
 /* Pairs the async events, and adds them as whole events on lanes of their own. */
 PROFDB_MUST_CHECK profdb_error *profdb_events_place_async(struct profdb_events *events,
                                                           struct profdb_sink *sink);
+
+/* Sets each source's origin, once all events have been added. */
+PROFDB_MUST_CHECK profdb_error *profdb_events_find_origins(struct profdb_events *events,
+                                                           struct profdb_sink *sink);
 
 /* Spools a span, to come back by group and then by `order`. */
 PROFDB_MUST_CHECK profdb_error *profdb_events_spool_span(struct profdb_events *events,

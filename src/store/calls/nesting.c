@@ -3,6 +3,9 @@
  *
  * A call covers its start but not its end, so one of no length contains nothing. Only begins and
  * ends, which have an order of their own, can say otherwise.
+ *
+ * A call on a side lane adds to its thread's time, so only a real overlap goes there. Any other
+ * overlap is removed by shortening one of the two calls; judge_overlap() tells which.
  */
 #include "store/calls/nesting.h"
 
@@ -14,6 +17,24 @@ struct holder {
     int64_t stated_end; /* before any clipping */
     int64_t cpu;
     uint32_t level;
+    uint32_t function;
+};
+
+/* What to make of a call that starts inside another and ends after it. */
+enum overlap {
+    ENDS_LATE,    /* it is the other's child, and is clipped to it */
+    STARTS_EARLY, /* it follows the other, which ends where it starts */
+    REAL,
+};
+
+/* An overlap is an error of measurement if it is below these fractions of a call's length. */
+enum {
+    LATE_END_DIVISOR = 20,
+    EARLY_START_DIVISOR = 100,
+    /* Where a common caller shows that the thread has a stack, a short call may be later still, by
+     * as long as it can take to record an event. */
+    SHORT_CALL_DIVISOR = 4,
+    RECORDING_NS = 10000,
 };
 
 typedef PROFDB_ARRAY(struct holder) holder_stack;
@@ -24,6 +45,7 @@ struct nesting {
     struct profdb_numbering *numbering;
     uint32_t lane;
     int64_t tick;
+    bool async;
     bool children_first;
     struct profdb_spool *pairs; /* NULL if there are none */
     holder_stack stack;
@@ -31,7 +53,7 @@ struct nesting {
     struct profdb_side_lanes side_lanes;
     PROFDB_ARRAY(struct profdb_span) twins; /* whole events of one start and length */
     struct profdb_buffer twin_attrs;
-    int64_t clipped, displaced, left_open;
+    int64_t clipped, cut, displaced, left_open, closed_with_caller;
 };
 
 static void profdb_nesting_cleanup(struct nesting *nesting)
@@ -66,6 +88,65 @@ static bool fits(const struct nesting *nesting, const holder_stack *stack,
     return !stack->count || span->end <= PROFDB_LAST(stack).stated_end + nesting->tick;
 }
 
+static enum profdb_call_kind kind_of(const struct nesting *nesting, uint32_t function)
+{
+    const struct profdb_events *events = nesting->events;
+    if (nesting->async)
+        return PROFDB_CALL_CONCURRENT;
+    return function < events->call_kinds.count ? events->call_kinds.items[function]
+                                               : PROFDB_CALL_UNSPECIFIED;
+}
+
+static enum overlap judge_overlap(const struct nesting *nesting, const struct holder *holder,
+                                  const struct profdb_span *span)
+{
+    enum profdb_call_kind outer = kind_of(nesting, holder->function);
+    enum profdb_call_kind inner = kind_of(nesting, span->function);
+    if (outer == PROFDB_CALL_CONCURRENT || inner == PROFDB_CALL_CONCURRENT)
+        return REAL;
+    int64_t length = span->end - span->start, outer_length = holder->end - holder->start;
+    int64_t inside = holder->end - span->start, outside = span->end - holder->stated_end;
+    int64_t shorter = length < outer_length ? length : outer_length;
+    bool is_jitter = nesting->stack.count > 1 && outside <= RECORDING_NS;
+    if (outside < length / (is_jitter ? SHORT_CALL_DIVISOR : LATE_END_DIVISOR))
+        return ENDS_LATE;
+    if (inside <= nesting->tick || inside < shorter / EARLY_START_DIVISOR)
+        return STARTS_EARLY;
+    if (outer == PROFDB_CALL_REGION || inner == PROFDB_CALL_REGION)
+        return outside <= inside ? ENDS_LATE : STARTS_EARLY; /* whichever loses less */
+    return inner == PROFDB_CALL_FRAME ? ENDS_LATE : REAL;
+}
+
+/* Ends the open calls that the span follows, and says whether it then belongs on the thread. */
+static profdb_error *make_room(struct nesting *nesting, const struct profdb_span *span, bool *made)
+{
+    holder_stack *stack = &nesting->stack;
+    for (*made = true; !fits(nesting, stack, span); stack->count--, nesting->cut++) {
+        enum overlap overlap = judge_overlap(nesting, &PROFDB_LAST(stack), span);
+        if (overlap != STARTS_EARLY) {
+            *made = overlap == ENDS_LATE;
+            break;
+        }
+        PROFDB_TRY(profdb_numbering_close(nesting->numbering, span->start, PROFDB_LAST(stack).cpu,
+                                          (struct profdb_text){0}));
+    }
+    return NULL;
+}
+
+/* A call whose end is not stated lasts no longer than the call that it starts in. */
+static void supply_end(struct nesting *nesting, struct profdb_span *span)
+{
+    int64_t last_time = nesting->events->timelines.items[nesting->lane].last_time;
+    if (span->end == PROFDB_UNKNOWN)
+        span->end = last_time;
+    if (nesting->stack.count && PROFDB_LAST(&nesting->stack).end < span->end)
+        span->end = PROFDB_LAST(&nesting->stack).end;
+    if (span->ending == PROFDB_ENDING_OF_CALLER)
+        return; /* the pairing has counted it */
+    nesting->left_open += span->end == last_time;
+    nesting->closed_with_caller += span->end != last_time;
+}
+
 /* Clips the span to the innermost call, and makes it the innermost. */
 static profdb_error *push(struct nesting *nesting, holder_stack *stack, struct profdb_span *span)
 {
@@ -76,8 +157,8 @@ static profdb_error *push(struct nesting *nesting, holder_stack *stack, struct p
     }
     if (stack->count == PROFDB_MAX_DEPTH)
         return profdb_stack_too_deep();
-    return PROFDB_PUSH(stack,
-                       (struct holder){span->start, span->end, stated_end, span->cpu, span->level});
+    return PROFDB_PUSH(stack, (struct holder){span->start, span->end, stated_end, span->cpu,
+                                              span->level, span->function});
 }
 
 static profdb_error *open_here(struct nesting *nesting, struct profdb_span *span)
@@ -93,13 +174,12 @@ static profdb_error *place(struct nesting *nesting, struct profdb_span span)
     PROFDB_TRY(close_before(nesting, &span));
     while (aside->count && is_over(&PROFDB_LAST(aside), &span))
         aside->count--;
-    if (span.end == PROFDB_UNKNOWN) {
-        span.end = stack->count ? PROFDB_LAST(stack).end
-                                : nesting->events->timelines.items[nesting->lane].last_time;
-        nesting->left_open++;
-    }
+    if (span.end == PROFDB_UNKNOWN || span.ending != PROFDB_ENDING_STATED)
+        supply_end(nesting, &span);
     bool fits_here = fits(nesting, stack, &span);
     bool fits_aside = aside->count && span.end <= PROFDB_LAST(aside).end;
+    if (!fits_here && !fits_aside)
+        PROFDB_TRY(make_room(nesting, &span, &fits_here));
     if (fits_here &&
         !(fits_aside && (!stack->count || PROFDB_LAST(aside).start >= PROFDB_LAST(stack).start)))
         return open_here(nesting, &span);
@@ -116,7 +196,8 @@ static struct profdb_span whole_span(const struct profdb_record *record)
 {
     struct profdb_event event = profdb_events_decode(record);
     int64_t end = event.duration == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : event.time + event.duration;
-    return (struct profdb_span){event.function, 0, event.time, end, event.cpu, event.attrs};
+    return (struct profdb_span){event.function, 0,           event.time,          end,
+                                event.cpu,      event.attrs, PROFDB_ENDING_STATED};
 }
 
 /* Places the next whole event and any of the same start and length, the last in the file first. */
@@ -209,6 +290,7 @@ static profdb_error *nest_by_time(struct profdb_pairing *pairing,
         .events = events,
         .numbering = numbering,
         .lane = lane,
+        .async = thread.async,
         .tick = habits.below_microseconds ? 1 : 1000,
         /* By a wide margin, which a shuffled file does not reach. */
         .children_first = thread.async || habits.children_first > 4 * habits.parents_first,
@@ -226,8 +308,10 @@ static profdb_error *nest_by_time(struct profdb_pairing *pairing,
 
     struct profdb_sink *sink = pairing->sink;
     PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_LEFT_OPEN, nesting.left_open));
-    PROFDB_TRY(profdb_sink_repair(sink, "call that outlasts its caller by one tick: clipped",
-                                  nesting.clipped));
+    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_NO_END, nesting.closed_with_caller));
+    PROFDB_TRY(profdb_sink_repair(sink, "call that outlasts its caller: clipped", nesting.clipped));
+    PROFDB_TRY(profdb_sink_repair(sink, "call that runs into the next: ended where that starts",
+                                  nesting.cut));
     return profdb_sink_repair(sink,
                               "call that overlaps another: moved to a side lane of its thread",
                               thread.async ? 0 : nesting.displaced);
@@ -248,7 +332,10 @@ profdb_error *profdb_nesting_run(struct profdb_events *events, struct profdb_num
     struct profdb_pairing pairing = {.events = events, .sink = numbering->storing->sink};
     PROFDB_TRY(profdb_numbering_begin(numbering));
     for (uint32_t lane = 0; lane < events->timelines.count; lane++) {
+        if (!events->timelines.items[lane].seen)
+            continue;
         numbering->lane = lane;
+        numbering->origin = events->habits.items[events->catalog->lanes.items[lane].source].origin;
         PROFDB_TRY(profdb_catalog_blame(events->catalog, lane, nest_thread(&pairing, numbering)));
     }
     return profdb_numbering_finish(numbering);

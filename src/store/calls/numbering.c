@@ -52,7 +52,6 @@ static profdb_error *next_batch(struct profdb_numbering *numbering)
 
 profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering)
 {
-    numbering->latest_end = numbering->origin;
     PROFDB_TRY(PROFDB_EXTEND(&numbering->chains,
                              profdb_catalog_function_count(numbering->storing->catalog)));
     return claim_batch(numbering);
@@ -204,8 +203,8 @@ profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t
     numbering->lane_costs.items[call->path].self += outcome->self;
     if (numbering->stack.count)
         PROFDB_LAST(&numbering->stack).wall_beneath += outcome->duration;
-    else if (end > numbering->latest_end)
-        numbering->latest_end = end;
+    else if (end - numbering->origin > numbering->latest_end)
+        numbering->latest_end = end - numbering->origin;
     if (cpu != PROFDB_UNKNOWN || call->cpu_beneath)
         PROFDB_TRY(charge_cpu(numbering, call, cpu, outcome));
     return attrs.length ? keep_attrs(numbering, call->function, attrs, &outcome->attrs) : NULL;

@@ -43,11 +43,11 @@ struct profdb_numbering {
     struct profdb_channel *channel;
     struct profdb_batch *batches;
     int64_t next_id;
-    int64_t origin;
-    uint32_t lane; /* may change after profdb_numbering_end_lane */
+    int64_t origin; /* the run's time 0 on the lane's clock */
+    uint32_t lane;  /* may change after profdb_numbering_end_lane */
 
-    int64_t latest_end;
-    int64_t thread; /* the lane's row; 0 before its first call */
+    int64_t latest_end; /* since the origin */
+    int64_t thread;     /* the lane's row; 0 before its first call */
     int64_t cpu_raised;
     struct profdb_batch *batch;
     PROFDB_ARRAY(struct profdb_numbered_call) stack;

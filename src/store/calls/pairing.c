@@ -59,12 +59,13 @@ static profdb_error *open_call(struct pass *pass, const struct profdb_event *eve
                            : NULL;
 }
 
-static profdb_error *close_innermost(struct pass *pass, int64_t time, int64_t cpu_clock)
+static profdb_error *close_innermost(struct pass *pass, int64_t time, int64_t cpu_clock,
+                                     enum profdb_ending ending)
 {
     struct profdb_pairing *pairing = pass->pairing;
     const struct profdb_open_call *call = &PROFDB_LAST(&pairing->stack);
     struct profdb_span span = {call->function, (uint32_t)pairing->stack.count, call->start, time,
-                               PROFDB_UNKNOWN, innermost_attrs(pairing)};
+                               PROFDB_UNKNOWN, innermost_attrs(pairing),       ending};
     if (cpu_clock != PROFDB_UNKNOWN && call->cpu_clock != PROFDB_UNKNOWN &&
         (__builtin_sub_overflow(cpu_clock, call->cpu_clock, &span.cpu) || span.cpu < 0)) {
         span.cpu = PROFDB_UNKNOWN;
@@ -90,10 +91,10 @@ static profdb_error *end_call(struct pass *pass, const struct profdb_event *even
     }
     for (; named && pass->signatures[PROFDB_LAST(&pairing->stack).function] != signature;
          pass->closed_inside++)
-        PROFDB_TRY(close_innermost(pass, event->time, event->cpu));
+        PROFDB_TRY(close_innermost(pass, event->time, event->cpu, PROFDB_ENDING_OF_CALLER));
     if (event->attrs.length)
         PROFDB_TRY(annotate(pairing, event->attrs));
-    return close_innermost(pass, event->time, event->cpu);
+    return close_innermost(pass, event->time, event->cpu, PROFDB_ENDING_STATED);
 }
 
 profdb_error *profdb_pairing_run(struct profdb_pairing *pairing, uint32_t lane,
@@ -121,14 +122,17 @@ profdb_error *profdb_pairing_run(struct profdb_pairing *pairing, uint32_t lane,
 
     struct profdb_sink *sink = pairing->sink;
     PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_STRAY_END, pass.stray_ends));
-    PROFDB_TRY(profdb_sink_repair(sink, "call with no end of its own: closed with its caller",
-                                  pass.closed_inside));
+    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_NO_END, pass.closed_inside));
     PROFDB_TRY(profdb_sink_repair(sink, "attribute set outside any call: skipped",
                                   pass.stray_annotations));
     PROFDB_TRY(profdb_sink_repair(sink, "call whose CPU clock goes back: left without CPU time",
                                   pass.cpu_went_back));
-    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_LEFT_OPEN, (int64_t)pairing->stack.count));
+    /* Spans are counted when they are nested, as a whole event may end them sooner. */
+    if (numbering)
+        PROFDB_TRY(
+            profdb_sink_repair(sink, PROFDB_REPAIR_LEFT_OPEN, (int64_t)pairing->stack.count));
     while (pairing->stack.count)
-        PROFDB_TRY(close_innermost(&pass, events->timelines.items[lane].last_time, PROFDB_UNKNOWN));
+        PROFDB_TRY(close_innermost(&pass, events->timelines.items[lane].last_time, PROFDB_UNKNOWN,
+                                   PROFDB_ENDING_OF_THREAD));
     return NULL;
 }

@@ -122,6 +122,7 @@ profdb_error *profdb_calls_prepare(struct profdb_events *events, struct profdb_s
 {
     uint32_t metric;
     PROFDB_TRY(profdb_events_place_async(events, sink));
+    PROFDB_TRY(profdb_events_find_origins(events, sink));
     PROFDB_TRY(profdb_spool_sort(events->edges));
     PROFDB_TRY(profdb_spool_sort(events->wholes));
     events->catalog->metrics.count = 0;
@@ -149,8 +150,7 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
                       .costs = costs,
                       .channel = &inserter.channel,
                       .batches = inserter.batches,
-                      .next_id = block * PROFDB_BLOCK_SIZE + 1,
-                      .origin = events->earliest},
+                      .next_id = block * PROFDB_BLOCK_SIZE + 1},
     };
     int64_t last_stored;
     PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_call, &last_stored));
@@ -169,7 +169,7 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
     PROFDB_TRY(PROFDB_EXECUTE(db, profdb_sql_store_set_next_block,
                               profdb_sql_integer(last_id / PROFDB_BLOCK_SIZE + 1)));
     return PROFDB_EXECUTE(db, profdb_sql_store_set_run_calls, profdb_sql_integer(events->earliest),
-                          profdb_sql_integer(inserter.numbering.latest_end - events->earliest),
+                          profdb_sql_integer(inserter.numbering.latest_end),
                           profdb_sql_integer(inserter.first_id), profdb_sql_integer(last_id),
                           profdb_sql_integer(storing->run));
 }

@@ -121,6 +121,7 @@ static profdb_error *add_chunk(struct stream *stream)
     if (!profdb_channel_take(channel, &slot)) {
         end_with(stream, profdb_channel_finish(channel));
         stream->input.gzip_cut = stream->reader->gzip_cut;
+        stream->input.gzip_followed = stream->reader->gzip_followed;
         return NULL;
     }
     PROFDB_TRY(slide(stream, &stream->reader->chunks[slot]));

@@ -19,11 +19,12 @@ enum {
 };
 
 struct profdb_input {
-    const char *at;    /* the next byte; readers advance it */
-    const char *end;   /* of the window */
-    bool line_unended; /* the last line given had no line break, so the file may be cut short */
-    bool gzip_cut;     /* the gzip stream ended early; known once the input has ended */
-    int64_t line;      /* how many lines have been given */
+    const char *at;     /* the next byte; readers advance it */
+    const char *end;    /* of the window */
+    bool line_unended;  /* the last line given had no line break, so the file may be cut short */
+    bool gzip_cut;      /* the gzip stream ended early; known once the input has ended */
+    bool gzip_followed; /* other bytes came after the gzip stream; known likewise */
+    int64_t line;       /* how many lines have been given */
 };
 
 /* Told the bytes read from the file, and its size or 0. An error stops the input. */

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/attrs.h"
+#include "base/json_quotes.h"
 #include "base/limits.h"
 #include "base/number.h"
 
@@ -88,10 +89,17 @@ enum profdb_json_type profdb_json_peek(struct profdb_json *json)
     }
 }
 
-/* Takes the string that starts here, and gives its inside. Unless it is to be kept, only its end
- * is given, and it may be of any length. */
-static struct profdb_text take_string(struct profdb_json *json, bool keep, bool *has_escapes)
+enum string_part {
+    WHOLE_STRING,
+    END_OF_STRING, /* of one that is skipped, and so may be of any length */
+    NEXT_LINE,     /* stops at the n of \n, which stands for the opening quote next time */
+};
+
+/* Takes the string that starts here, and gives that part of its inside. */
+static inline struct profdb_text take_string(struct profdb_json *json, enum string_part part,
+                                             bool *has_escapes)
 {
+    bool keep = part != END_OF_STRING;
     struct profdb_input *input = json->input;
     size_t offset = 1;
     for (;;) {
@@ -103,7 +111,7 @@ static struct profdb_text take_string(struct profdb_json *json, bool keep, bool 
                                            PROFDB_MAX_LINE >> 20);
             return (struct profdb_text){"", 0};
         }
-        if (*stop == '"') {
+        if (*stop == '"' || (part == NEXT_LINE && memcmp(stop, "\\n", 2) == 0)) {
             struct profdb_text inside = {input->at + 1, offset - 1};
             input->at = stop + 1;
             return inside;
@@ -125,12 +133,8 @@ static struct profdb_text take_string(struct profdb_json *json, bool keep, bool 
     }
 }
 
-static struct profdb_text read_string(struct profdb_json *json)
+static struct profdb_text unescape(struct profdb_json *json, struct profdb_text inside)
 {
-    bool has_escapes = false;
-    struct profdb_text inside = take_string(json, true, &has_escapes);
-    if (!has_escapes)
-        return inside;
     profdb_buffer_clear(&json->scratch);
     if (!profdb_attrs_unescape(&json->scratch, inside)) {
         /* One escape that JSON lacks shows that none in this string was meant as one. */
@@ -139,6 +143,41 @@ static struct profdb_text read_string(struct profdb_json *json)
     }
     profdb_json_fail(json, profdb_buffer_check(&json->scratch));
     return profdb_buffer_text(&json->scratch);
+}
+
+static struct profdb_text read_string(struct profdb_json *json)
+{
+    bool has_escapes = false;
+    struct profdb_text inside = take_string(json, WHOLE_STRING, &has_escapes);
+    return has_escapes ? unescape(json, inside) : inside;
+}
+
+struct profdb_text profdb_json_line(struct profdb_json *json, bool *more)
+{
+    bool has_escapes = false;
+    struct profdb_text line = take_string(json, NEXT_LINE, &has_escapes);
+    *more = !json->error && line.data[line.length] != '"';
+    return has_escapes ? unescape(json, line) : line;
+}
+
+struct profdb_text profdb_json_free_text(struct profdb_json *json, const char *const *keys)
+{
+    if (next_byte(json) != '"' || !json->mends_punctuation)
+        return profdb_json_scalar(json);
+    struct profdb_input *input = json->input;
+    bool has_escapes = false;
+    struct profdb_text inside = take_string(json, WHOLE_STRING, &has_escapes);
+    if (json->error)
+        return inside;
+    input->at = inside.data; /* keeps it in the window while more is read */
+    profdb_input_need(input, inside.length + PROFDB_JSON_QUOTES_REACH);
+    inside.data = input->at;
+    size_t length = profdb_json_find_closing_quote(inside, input->end, keys);
+    input->at += length + 1;
+    json->stray_quotes += length != inside.length;
+    has_escapes |= length != inside.length;
+    inside.length = length;
+    return has_escapes ? unescape(json, inside) : inside;
 }
 
 static bool is_word_byte(char c)
@@ -198,7 +237,11 @@ struct profdb_text profdb_json_scalar(struct profdb_json *json)
 
 int64_t profdb_json_scaled(struct profdb_json *json, int power)
 {
-    struct profdb_text text = profdb_json_scalar(json);
+    return profdb_json_scale(json, profdb_json_scalar(json), power);
+}
+
+int64_t profdb_json_scale(struct profdb_json *json, struct profdb_text text, int power)
+{
     int64_t value = 0;
     if (!text.data)
         return PROFDB_UNKNOWN;
@@ -228,6 +271,19 @@ void profdb_json_array(struct profdb_json *json)
     enter(json, '[', "an array");
 }
 
+/* Says whether anything follows them. Among numbers, two commas mean that one number is lost. */
+static bool skip_stray_commas(struct profdb_json *json, char closer)
+{
+    json->stray_commas++;
+    while (profdb_json_accept(json, ','))
+        continue;
+    if (profdb_json_accept(json, closer))
+        return false;
+    if (closer == ']' && next_byte(json) != '{')
+        profdb_json_expected(json, "a value between the commas");
+    return !json->error;
+}
+
 static inline bool has_more(struct profdb_json *json, char closer)
 {
     bool first = json->just_opened;
@@ -236,6 +292,9 @@ static inline bool has_more(struct profdb_json *json, char closer)
         return false;
     if (!first && !profdb_json_accept(json, ','))
         profdb_json_expected(json, closer == '}' ? "',' or '}'" : "',' or ']'");
+    int next = next_byte(json);
+    if ((next == ',' || next == closer) && json->mends_punctuation)
+        return skip_stray_commas(json, closer);
     return !json->error;
 }
 
@@ -244,15 +303,27 @@ bool profdb_json_element(struct profdb_json *json)
     return has_more(json, ']');
 }
 
+static struct profdb_text read_unopened_key(struct profdb_json *json)
+{
+    struct profdb_input *input = json->input;
+    profdb_input_need(input, PROFDB_JSON_QUOTES_REACH);
+    struct profdb_text key = {input->at, 0};
+    while (is_word_byte(key.data[key.length]) || key.data[key.length] == '_')
+        key.length++;
+    if (!json->mends_punctuation || !key.length || memcmp(key.data + key.length, "\":", 2) != 0) {
+        profdb_json_expected(json, "a key in quotes");
+        return (struct profdb_text){"", 0};
+    }
+    input->at += key.length + 1;
+    json->unopened_keys++;
+    return key;
+}
+
 bool profdb_json_member(struct profdb_json *json, struct profdb_text *key)
 {
     if (!has_more(json, '}'))
         return false;
-    if (next_byte(json) != '"') {
-        profdb_json_expected(json, "a key in quotes");
-        return false;
-    }
-    *key = read_string(json);
+    *key = next_byte(json) == '"' ? read_string(json) : read_unopened_key(json);
     if (*json->input->at != ':' && key->data != json->scratch.data) {
         /* Looking further for the colon may move the window. */
         profdb_buffer_clear(&json->scratch);
@@ -290,14 +361,20 @@ static void emit_string(struct profdb_json *json, struct profdb_buffer *out,
         json->invalid_utf8 += profdb_attrs_quote(out, string);
 }
 
-static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out)
+static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, bool is_member)
 {
     bool has_escapes = false;
     int byte = next_byte(json);
     if (byte == END) {
         profdb_json_expected(json, "a value");
+    } else if (byte == '"' && !out) {
+        take_string(json, END_OF_STRING, &has_escapes);
     } else if (byte == '"') {
-        emit_string(json, out, out ? read_string(json) : take_string(json, false, &has_escapes));
+        emit_string(json, out, is_member ? profdb_json_free_text(json, NULL) : read_string(json));
+    } else if (is_member && json->mends_punctuation && (byte == ',' || byte == '}')) {
+        json->missing_values++;
+        if (out)
+            profdb_buffer_puts(out, "null");
     } else {
         struct profdb_text word = read_word(json);
         if (out && (profdb_json_allows_number(word) || is_literal(word)))
@@ -309,11 +386,11 @@ static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out)
 
 /* Reads one value, copying it if there is an `out`, which may grow to `limit`. */
 static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size_t limit,
-                       int nesting)
+                       int nesting, bool is_member)
 {
     int opener = next_byte(json);
     if (opener != '{' && opener != '[') {
-        pass_scalar(json, out);
+        pass_scalar(json, out, is_member);
     } else if (nesting == PROFDB_MAX_JSON_NESTING) {
         json->error = profdb_error_new(PROFDB_ERROR_LIMIT,
                                        "the JSON is nested deeper than the limit of %d levels",
@@ -331,7 +408,7 @@ static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size
                 emit_string(json, out, key);
                 emit(out, ':');
             }
-            pass_value(json, out, limit, nesting + 1);
+            pass_value(json, out, limit, nesting + 1, opener == '{');
         }
         emit(out, opener == '{' ? '}' : ']');
     }
@@ -341,11 +418,11 @@ static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size
 
 void profdb_json_skip(struct profdb_json *json)
 {
-    pass_value(json, NULL, 0, 0);
+    pass_value(json, NULL, 0, 0, false);
 }
 
 void profdb_json_copy(struct profdb_json *json, struct profdb_buffer *out)
 {
-    pass_value(json, out, out->length + PROFDB_MAX_ATTRS, 0);
+    pass_value(json, out, out->length + PROFDB_MAX_ATTRS, 0, false);
     profdb_json_fail(json, profdb_buffer_check(out));
 }

@@ -37,6 +37,14 @@ struct profdb_json {
     bool just_opened;          /* no comma comes before the next member or element */
     int64_t stray_backslashes; /* strings whose backslashes were kept as they stood */
     int64_t invalid_utf8;      /* strings that a copy had to spell with \xNN */
+
+    /* Set this for a format that programs print without a JSON library, and report these counts. */
+    bool mends_punctuation;
+    int64_t stray_quotes; /* strings whose quotes were kept as they stood */
+    int64_t stray_commas;
+    int64_t unopened_keys;  /* as in {tid": 0} */
+    int64_t missing_values; /* as in {"a": , "b": 1}, where that is skipped or copied */
+
     struct profdb_buffer scratch;
 };
 
@@ -52,8 +60,20 @@ bool profdb_json_element(struct profdb_json *json);
 /* A string unescaped, or a number or word as written. null gives a text whose data is NULL. */
 struct profdb_text profdb_json_scalar(struct profdb_json *json);
 
+/* Likewise for a member's value, if its writer may not have escaped the quotes in it. It helps
+ * to know the object's usual `keys`, which are given with their quotes and end in NULL; or pass
+ * NULL. */
+struct profdb_text profdb_json_free_text(struct profdb_json *json, const char *const *keys);
+
+/* Reads a string of any length line by line. Call it where the next value is a string, and again
+ * for as long as it sets `more`. */
+struct profdb_text profdb_json_line(struct profdb_json *json, bool *more);
+
 /* A number, quoted or not, times ten to the `power`. PROFDB_UNKNOWN for null; 0 on failure. */
 int64_t profdb_json_scaled(struct profdb_json *json, int power);
+
+/* The same for a scalar that has been read. */
+int64_t profdb_json_scale(struct profdb_json *json, struct profdb_text text, int power);
 
 void profdb_json_skip(struct profdb_json *json);
 

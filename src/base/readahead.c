@@ -41,7 +41,7 @@ static profdb_error *inflate_into(struct profdb_readahead *reader, char *into, s
     z_stream *gzip = &reader->gzip;
     gzip->next_out = (Bytef *)into;
     gzip->avail_out = (uInt)size;
-    while (gzip->avail_out) {
+    while (gzip->avail_out && !reader->gzip_followed) {
         if (!gzip->avail_in)
             PROFDB_TRY(read_compressed(reader));
         if (!reader->within_member && !gzip->avail_in)
@@ -50,6 +50,11 @@ static profdb_error *inflate_into(struct profdb_readahead *reader, char *into, s
             gzip->next_in++;
             gzip->avail_in--;
             continue;
+        }
+        if (!reader->within_member &&
+            memcmp(gzip->next_in, "\x1f\x8b", gzip->avail_in < 2 ? 1 : 2) != 0) {
+            reader->gzip_followed = true;
+            break;
         }
         int status = inflate(gzip, Z_NO_FLUSH);
         reader->within_member = status != Z_STREAM_END;

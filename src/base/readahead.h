@@ -22,7 +22,7 @@ struct profdb_chunk {
 struct profdb_readahead {
     struct profdb_channel channel; /* its slots are the chunks */
     int descriptor;
-    bool gzip_cut; /* to be read once the channel has finished */
+    bool gzip_cut, gzip_followed; /* to be read once the channel has finished */
 
     /* The worker's own. */
     int64_t file_offset;

@@ -22,6 +22,16 @@ profdb_error *profdb_source_finish_json(const struct profdb_source *source,
     PROFDB_TRY(profdb_json_check(json));
     PROFDB_TRY(
         profdb_sink_repair(source->sink, PROFDB_REPAIR_BACKSLASHES, json->stray_backslashes));
+    PROFDB_TRY(
+        profdb_sink_repair(source->sink, "stray comma in the JSON: skipped", json->stray_commas));
+    PROFDB_TRY(profdb_sink_repair(source->sink,
+                                  "string whose quotes are not escaped: kept them as they stand",
+                                  json->stray_quotes));
+    PROFDB_TRY(profdb_sink_repair(source->sink,
+                                  "key that lacks its opening quote: read as if it had one",
+                                  json->unopened_keys));
+    PROFDB_TRY(
+        profdb_sink_repair(source->sink, "key with no value: read as null", json->missing_values));
     return profdb_sink_repair(source->sink, PROFDB_REPAIR_NOT_UTF8, json->invalid_utf8);
 }
 
@@ -144,6 +154,9 @@ static profdb_error *read_source(const struct profdb_source *source,
     PROFDB_AUTO(error) profdb_error *err = format->read(source);
     PROFDB_TRY(add_position(profdb_input_check(input), input, format->binary));
     PROFDB_TRY(add_position(PROFDB_MOVE(err), input, format->binary));
+    PROFDB_TRY(profdb_sink_repair(source->sink,
+                                  "gzip stream with other bytes after it: left them out",
+                                  input->gzip_followed));
     return profdb_sink_repair(source->sink, "gzip stream that ends early: read what is there",
                               input->gzip_cut);
 }

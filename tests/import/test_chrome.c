@@ -1,5 +1,6 @@
 /* Trace event JSON: its shapes, its producers' habits, and damage. */
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "base/readahead.h"
 #include "support/trace_text.h"
 
@@ -29,6 +30,14 @@ static void small_cases_agree_with_their_tables(void **state)
     static const char *const cases[][3] = {
         {"bazel-unclosed", "wall", "build 1/25000/60000, fetch 1/10000/10000, link 1/25000/25000"},
         {"clang-async-source", "wall", "Frontend 1/40000/100000, Source 2/60000/60000"},
+        {"clang19-source-overlap", "wall",
+         "Backend 1/200000/200000, ExecuteCompiler 1/150000/2000000, Frontend 1/290000/1650000, "
+         "ParseDeclarationOrFunctionDefinition 1/400000/400000, Source 2/960000/1360000"},
+        {"json-key-missing-quote", "wall", "mul 2/90750/90750, sum 1/15000/15000"},
+        {"json-stray-comma", "wall", "emit 1/20000/20000, main 1/35000/90000, scan 1/35000/35000"},
+        {"system-trace-events-dropped", "wall",
+         "drawFrame 1/230000/300000, measure 1/70000/70000, read tile 1/250000/250000, serve "
+         "1/40000/40000"},
         {"clang-exit-order", "wall",
          "Compile 1/10000/100000, Emit 1/30000/30000, Frontend 1/25000/60000, Lex 1/15000/15000, "
          "Sema 1/20000/20000"},
@@ -73,6 +82,81 @@ static void names_give_up_their_file_and_line(void **state)
                  "parse|C:/A (x86)/app.py|12|fee, relu|torch\\nn\\functional.py|7|-, "
                  "Meeting (10:30)|-|-|-, K\\xf6ln|-|-|-");
     assert_contains(repairs_text(*state), "1 x text that is not UTF-8");
+}
+
+static void quotes_that_were_never_escaped_stay_in_a_name(void **state)
+{
+    static const char *const names[] = {"stage 'warm up'",
+                                        "{'mode': 'fast', 'name': '8'} build",
+                                        "'a': 'b', 'c': 'd'",
+                                        "Library('x', 'y')\n",
+                                        "'",
+                                        "split(',')"};
+    for (size_t i = 0; i < PROFDB_COUNT(names); i++) {
+        import_trace(*state,
+                     format_text(*state, "[{'ph': 'X', 'name': '%s', 'pid': 1, 'ts': 0, 'dur': 1}]",
+                                 names[i]));
+        assert_calls(*state, double_quoted(*state, format_text(*state, "%s 0-1", names[i])));
+        assert_contains(repairs_text(*state), "1 x string whose quotes are not escaped");
+    }
+    import_trace(
+        *state, "[{'ph':'X','ts':0,'dur':10,'name':'a 'b''},{'name':'f','ph':'X','ts':2,'dur':3}]");
+    assert_calls(*state, "a \"b\" 0-10, .f 2-5");
+}
+
+static void args_are_mended_into_valid_json(void **state)
+{
+    import_trace(
+        *state, "[{'ph':'X','ts':0,'dur':1,'name':'f',,'args':{'s':'a 'b' c','none': ,n':[1,],}}]");
+    assert_query(*state, "SELECT attrs FROM call",
+                 double_quoted(*state, "{'s':'a \\'b\\' c','none':null,'n':[1]}"));
+    assert_contains(repairs_text(*state), "3 x stray comma");
+    assert_contains(repairs_text(*state), "1 x key with no value");
+    assert_contains(repairs_text(*state), "1 x key that lacks its opening quote");
+}
+
+static void pyspy_functions_differ_by_file_but_not_by_line(void **state)
+{
+    import_file(*state, DATA_DIR "/chrome/pyspy-chrometrace-same-name.json");
+    assert_query(*state, "SELECT function, file, sum(duration) FROM calls GROUP BY 1, 2",
+                 "load|config.py|30000000, load|images.py|50000000, main|app.py|90000000");
+    assert_query(*state, "SELECT count(*) FROM function", "3");
+}
+
+static void addresses_make_no_new_function(void **state)
+{
+    import_trace(*state,
+                 "[{'ph':'X','ts':0,'dur':1,'name':'<method f of T object at 0x7f3a10c2d040>'},"
+                 "{'ph':'X','ts':1,'dur':1,'name':'<method f of T object at 0x7f3a10c2e990>'}]");
+    assert_query(*state, "SELECT count(*) FROM function", "1");
+}
+
+static void ftrace_marks_join_the_threads_and_clock_of_the_events(void **state)
+{
+    import_trace(
+        *state,
+        "{'systemTraceEvents':'"
+        " my [app]-1-7 [000] 9.000002: tracing_mark_write: B|5|draw\\n"
+        " my [app]-1-7 [000] 9.000003: 0: S|5|load|42\\r\\n"
+        " my [app]-1-7 [000] 9.000004: tracing_mark_write: E\\n"
+        "CPU:1 [LOST 3 EVENTS]\\n"
+        " io-8 (    5) [001] d..1 9.000006: tracing_mark_write: F|5|load|42\\n"
+        " io-8 (    5) [001] d..1 9.5: tracing_mark_write: trace_event_clock_sync: parent_ts=0.5',"
+        "'traceEvents':[{'ph':'X','name':'main','pid':5,'tid':7,'ts':0,'dur':10}]}");
+    assert_calls(*state, "main 0-10, .draw 2-4, load 3-6@1");
+    assert_query(*state, "SELECT pid, tid, name FROM thread WHERE lane = 0", "5|7|my [app]-1");
+    assert_contains(repairs_text(*state), "1 x line of systemTraceEvents that cannot be read");
+}
+
+static void ftrace_text_may_be_longer_than_a_string(void **state)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
+    profdb_buffer_puts(&text, "{\"systemTraceEvents\":\"a-1 [0] 1.0: tracing_mark_write: B|1|f\\n");
+    while (text.length <= PROFDB_MAX_LINE)
+        profdb_buffer_printf(&text, "a-1 [0] 1.0: sched_switch: %0999d\\n", 0);
+    profdb_buffer_puts(&text, "a-1 [0] 1.000002: tracing_mark_write: E\"}");
+    import_text(*state, text.data);
+    assert_calls(*state, "f 0-2");
 }
 
 static void a_sampled_place_makes_no_new_function(void **state)
@@ -133,6 +217,14 @@ static void summaries_are_not_calls(void **state)
     assert_calls(*state, "Total cost 0-1");
 }
 
+static void text_after_a_gzip_stream_is_left_out(void **state)
+{
+    import_file(*state, DATA_DIR "/chrome/gzip-trailing-text.json.gz");
+    assert_calls(*state, "build 0-800, .compile 50-550, .link 600-750");
+    assert_string_equal(repairs_text(*state),
+                        "1 x gzip stream with other bytes after it: left them out");
+}
+
 static void a_file_may_stop_at_any_byte(void **state)
 {
     const char *first = double_quoted(*state, "{'traceEvents':[" MAIN);
@@ -169,6 +261,11 @@ static void damage_is_refused_with_its_place(void **state)
         {"[" MAIN ",\n{'ph':'X',@@}," F "]", "line 2, byte 53: the JSON is damaged: expected a key",
          PROFDB_ERROR_INPUT},
         {"[" MAIN F "]", "expected ',' or ']'", PROFDB_ERROR_INPUT},
+        {"[{'ph':'X','name':'f' 'dur':1,'cat':'c','ts':0}]", "expected ',' or '}'",
+         PROFDB_ERROR_INPUT},
+        {"[{'ph':'X','ts':0,'name':'f,'dur':1}," F "]", "expected ',' or '}'", PROFDB_ERROR_INPUT},
+        {"[{'ph':'X','ts':0,'args':{'a':[1,,2]}}]", "a value between the commas",
+         PROFDB_ERROR_INPUT},
         {"[" MAIN "] junk", "expected an object, found junk", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','name':'f'}]", "has no \"ts\"", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','ts':'soon'}]", "expected a number, found \"soon\"", PROFDB_ERROR_INPUT},
@@ -197,12 +294,19 @@ int main(void)
         FIXTURE_TEST(small_cases_agree_with_their_tables),
         FIXTURE_TEST(real_producers_agree_with_their_tables),
         FIXTURE_TEST(names_give_up_their_file_and_line),
+        FIXTURE_TEST(quotes_that_were_never_escaped_stay_in_a_name),
+        FIXTURE_TEST(args_are_mended_into_valid_json),
+        FIXTURE_TEST(pyspy_functions_differ_by_file_but_not_by_line),
+        FIXTURE_TEST(addresses_make_no_new_function),
+        FIXTURE_TEST(ftrace_marks_join_the_threads_and_clock_of_the_events),
+        FIXTURE_TEST(ftrace_text_may_be_longer_than_a_string),
         FIXTURE_TEST(a_sampled_place_makes_no_new_function),
         FIXTURE_TEST(times_count_from_the_first_event_but_metadata),
         FIXTURE_TEST(an_end_matches_whatever_its_category),
         FIXTURE_TEST(args_of_begin_and_end_merge_into_valid_json),
         FIXTURE_TEST(calls_of_different_files_never_nest),
         FIXTURE_TEST(summaries_are_not_calls),
+        FIXTURE_TEST(text_after_a_gzip_stream_is_left_out),
         FIXTURE_TEST(a_file_may_stop_at_any_byte),
         FIXTURE_TEST(an_event_may_cross_the_window_at_any_byte),
         FIXTURE_TEST(damage_is_refused_with_its_place),

@@ -61,6 +61,26 @@ static void mends_unbalanced_events(void **state)
     assert_contains(repairs_text(*state), "1 x frame still open at the end");
 }
 
+static void closes_that_are_tied_with_opens_go_first(void **state)
+{
+    import_file(*state, DATA_DIR "/speedscope/dotnet-tied-events.speedscope.json");
+    assert_totals(*state, "wall",
+                  "CPU_TIME -/2100000/2100000, Shop!Shop.Cart.Sum() -/0/2100000, "
+                  "Shop!Shop.Program.Main() -/0/7000000, Shop!Shop.Store.Save() -/0/4900000, "
+                  "UNMANAGED_CODE_TIME -/4900000/4900000");
+    assert_string_equal(
+        repairs_text(*state),
+        "2 x end less than a nanosecond after the next call's begin: put before it");
+}
+
+static void leaves_out_weights_that_have_no_sample(void **state)
+{
+    assert_ok(
+        try_import_profile(*state, "\"unit\":\"bytes\",\"samples\":[[0]],\"weights\":[1,2,4]"));
+    assert_totals(*state, "bytes", "main -/1/1");
+    assert_string_equal(repairs_text(*state), "2 x weight with no sample: left out");
+}
+
 static void keeps_what_is_whole(void **state)
 {
     import_text(*state,
@@ -112,6 +132,8 @@ int main(void)
         FIXTURE_TEST(gives_each_unit_a_metric),
         FIXTURE_TEST(events_are_not_calls),
         FIXTURE_TEST(mends_unbalanced_events),
+        FIXTURE_TEST(closes_that_are_tied_with_opens_go_first),
+        FIXTURE_TEST(leaves_out_weights_that_have_no_sample),
         FIXTURE_TEST(keeps_what_is_whole),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(adds_up_threads_and_ignores_end_values),

@@ -6,6 +6,8 @@
 #define B(name, time) "{'ph':'B','name':'" name "','ts':" #time "},"
 #define E(name, time) "{'ph':'E','name':'" name "','ts':" #time "},"
 #define X(name, time, length) "{'ph':'X','name':'" name "','ts':" #time ",'dur':" #length "},"
+#define OF(category, name, time, length) \
+    "{'ph':'X','cat':'" category "','name':'" name "','ts':" #time ",'dur':" #length "},"
 #define ASYNC(phase, name, id, time) \
     "{'ph':'" phase "','name':'" name "','id':" #id ",'ts':" #time ",'pid':1},"
 
@@ -57,10 +59,82 @@ static void one_tick_too_long_is_clipped(void **state)
 {
     import_trace(*state, "[" X("a", 0, 10) X("b", 5, 6) X("c", 6, 6) "]");
     assert_calls(*state, "a 0-10, .b 5-10, ..c 6-10");
-    assert_string_equal(repairs_text(*state),
-                        "2 x call that outlasts its caller by one tick: clipped");
+    assert_string_equal(repairs_text(*state), "2 x call that outlasts its caller: clipped");
     import_trace(*state, "[" X("a", 0, 10.5) X("b", 5, 5.501) X("c", 20, 10) X("d", 25, 6) "]");
     assert_calls(*state, "a 0-10.5, .b 5-10.5, c 20-30, d 25-31@1");
+}
+
+static void a_slight_overlap_adds_no_time(void **state)
+{
+    import_trace(*state, "[" X("a", 0, 900) X("late", 100, 830) X("b", 1000, 1005)
+                             X("early", 2000, 900) "]");
+    assert_calls(*state, "a 0-900, .late 100-900, b 1000-2000, early 2000-2900");
+    assert_string_equal(repairs_text(*state),
+                        "1 x call that outlasts its caller: clipped, "
+                        "1 x call that runs into the next: ended where that starts");
+    import_trace(*state,
+                 "[" X("main", 0, 99) X("a", 0, 11) X("b", 5, 6) X("c", 10, 20) X("d", 15, 18) "]");
+    assert_calls(*state, "main 0-99, .a 0-10, ..b 5-10, .c 10-30, ..d 15-30");
+}
+
+static void the_kind_of_call_decides_a_large_overlap(void **state)
+{
+    import_trace(*state, "[" OF("cpu_op", "a", 0, 50) OF("cpu_op", "b", 40, 30) "]");
+    assert_calls(*state, "a 0-50, .b 40-50");
+    import_trace(*state, "[" OF("python_function", "step", 0, 50)
+                             OF("user_annotation", "second", 40, 60) "]");
+    assert_calls(*state, "step 0-40, second 40-100");
+    import_trace(*state, "[" OF("kernel", "a", 0, 500) OF("kernel", "b", 10, 495) "]");
+    assert_calls(*state, "a 0-500, b 10-505@1");
+}
+
+static void a_begin_with_no_end_stays_inside_a_whole_event(void **state)
+{
+    import_trace(*state, "[" B("main", 0) X("task", 1, 4) B("lost", 2) E("main", 10)
+                             X("task", 20, 4) B("open", 21) X("task", 30, 4) "]");
+    assert_calls(*state, "main 0-10, .task 1-5, ..lost 2-5, task 20-24, .open 21-24, task 30-34");
+    assert_string_equal(repairs_text(*state),
+                        "2 x call with no end of its own: closed with its caller");
+}
+
+static void an_end_tied_with_the_next_begin_goes_first(void **state)
+{
+    /* Both calls have the same leaf, and rounding parts the second tie. */
+    import_trace(*state, "[" B("a", 0) B("cpu", 0) B("b", 3.1) B("cpu", 3.1) E("cpu", 3.10000002)
+                             E("a", 3.10000002) B("c", 5.00049) E("cpu", 5.00051) E("b", 5.00051)
+                                 E("c", 8) "]");
+    assert_calls(*state, "a 0-3.1, .cpu 0-3.1, b 3.1-5, .cpu 3.1-5, c 5-8");
+    import_trace(*state, "[" B("a", 0) B("none", 1.00001) E("none", 1.00001) B("one", 2.00001)
+                             E("one", 2.00101) E("a", 3) "]");
+    assert_calls(*state, "a 0-3, .none 1-1, .one 2-2.001");
+    assert_string_equal(repairs_text(*state), "");
+}
+
+static void an_async_end_looks_in_its_own_process_first(void **state)
+{
+    import_trace(
+        *state,
+        "[{'ph':'b','name':'f','id':1,'pid':1,'ts':0},{'ph':'b','name':'f','id':1,'pid':2,'ts':1},"
+        "{'ph':'e','name':'f','id':1,'pid':1,'ts':2},{'ph':'e','name':'f','id':1,'pid':3,'ts':4},"
+        "{'ph':'b','name':'g','id2':{'local':1},'pid':1,'ts':5},{'ph':'e','name':'g','id2':{'local'"
+        ":1},'pid':2,'ts':7}]");
+    assert_calls(*state, "f 0-2@1, g 5-5@1, f 1-4@1");
+    assert_contains(repairs_text(*state), "1 x end of an async span that is not open");
+}
+
+static void files_decades_apart_count_from_their_own_first_events(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *texts[] = {"[" X("epoch", 1700000000000000, 5) "]", "[" X("boot", 100, 3) "]",
+                           "[" X("later", 1700000000000002, 7) "]"};
+    const char *paths[PROFDB_COUNT(texts) + 1] = {0};
+    for (size_t i = 0; i < PROFDB_COUNT(texts); i++)
+        paths[i] = write_file(fixture, format_text(fixture, "%zu.json", i),
+                              double_quoted(fixture, texts[i]), strlen(texts[i]));
+    assert_ok(profdb_import(fixture->db, paths, NULL, NULL));
+    assert_calls(fixture, "epoch 0-5, boot 0-3, later 2-9");
+    assert_query(fixture, "SELECT origin, duration FROM run", "100000|9000");
+    assert_contains(repairs_text(fixture), "2 x file on a different clock");
 }
 
 static void overlapping_calls_take_their_children_to_a_side_lane(void **state)
@@ -168,6 +242,12 @@ int main(void)
         FIXTURE_TEST(a_call_of_no_length_holds_nothing_unless_its_ends_say_so),
         FIXTURE_TEST(the_longer_of_a_pair_and_a_whole_event_is_the_parent),
         FIXTURE_TEST(one_tick_too_long_is_clipped),
+        FIXTURE_TEST(a_slight_overlap_adds_no_time),
+        FIXTURE_TEST(the_kind_of_call_decides_a_large_overlap),
+        FIXTURE_TEST(a_begin_with_no_end_stays_inside_a_whole_event),
+        FIXTURE_TEST(an_end_tied_with_the_next_begin_goes_first),
+        FIXTURE_TEST(an_async_end_looks_in_its_own_process_first),
+        FIXTURE_TEST(files_decades_apart_count_from_their_own_first_events),
         FIXTURE_TEST(overlapping_calls_take_their_children_to_a_side_lane),
         FIXTURE_TEST(a_whole_event_that_never_ended_lasts_as_long_as_it_can),
         FIXTURE_TEST(async_spans_have_lanes_that_totals_leave_out),

@@ -5,7 +5,7 @@
  */
 #include "import/format.h"
 #include "import/head.h"
-#include "import/trace_events/phases.h"
+#include "import/trace_events/ftrace.h"
 
 struct reader {
     struct profdb_json json;
@@ -24,7 +24,9 @@ static enum profdb_match recognise(struct profdb_text head)
 {
     struct profdb_text rest = profdb_text_trim(head);
     if (profdb_text_strip_prefix(&rest, "[")) {
-        rest = profdb_text_trim(rest);
+        do
+            rest = profdb_text_trim(rest);
+        while (profdb_text_strip_prefix(&rest, ","));
         if (profdb_text_starts(rest, "{") && profdb_text_contains(rest, "\"ph\""))
             return PROFDB_MATCH_LIKELY;
         bool empty = !rest.length || profdb_text_is(rest, "]");
@@ -32,7 +34,8 @@ static enum profdb_match recognise(struct profdb_text head)
     }
     if (!profdb_text_starts(rest, "{"))
         return PROFDB_MATCH_NO;
-    if (profdb_head_has_key(head, "traceEvents") || profdb_head_has_key(head, "stackFrames"))
+    if (profdb_head_has_key(head, "traceEvents") || profdb_head_has_key(head, "stackFrames") ||
+        profdb_head_has_key(head, "systemTraceEvents"))
         return PROFDB_MATCH_CERTAIN;
     if (profdb_head_has_key(head, "ph"))
         return PROFDB_MATCH_LIKELY;
@@ -52,6 +55,10 @@ static profdb_error *read_array(struct reader *reader)
 {
     struct profdb_json *json = &reader->json;
     for (profdb_json_array(json); !json->error && !profdb_json_accept(json, ']');) {
+        if (profdb_json_accept(json, ',')) {
+            json->stray_commas++;
+            continue;
+        }
         PROFDB_TRY(read_event(reader));
         while (memcmp(json->input->at, ",\n{", 3) == 0 && !json->error) {
             json->input->at += 2;
@@ -83,6 +90,8 @@ static profdb_error *read_object(struct reader *reader)
         bool samples = profdb_text_is(key, "samples"), frames = profdb_text_is(key, "stackFrames");
         if (profdb_text_is(key, "traceEvents"))
             PROFDB_TRY(read_array(reader));
+        else if (profdb_text_is(key, "systemTraceEvents"))
+            PROFDB_TRY(profdb_trace_read_ftrace(&reader->trace, json));
         else if (samples && profdb_json_peek(json) == PROFDB_JSON_ARRAY)
             PROFDB_TRY(read_samples(reader));
         else if (frames && profdb_json_peek(json) == PROFDB_JSON_OBJECT)
@@ -97,20 +106,21 @@ static profdb_error *read_trace(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
     struct reader reader = {
-        .json = {.input = source->input},
+        .json = {.input = source->input, .mends_punctuation = true},
         .trace = {.names = {.sink = source->sink},
                   .samples = {.names = &reader.trace.names},
                   .chunks = {.names = &reader.trace.names}},
     };
     struct profdb_json *json = &reader.json;
-    bool by_lines =
-        profdb_head_has_key(profdb_text_between(source->input->at, source->input->end), "ph");
+    struct profdb_text head = profdb_text_between(source->input->at, source->input->end);
+    bool by_lines = profdb_head_has_key(head, "ph") && !profdb_head_has_key(head, "traceEvents");
     for (enum profdb_json_type next; (next = profdb_json_peek(json)) != PROFDB_JSON_END;) {
         if (next == PROFDB_JSON_ARRAY)
             PROFDB_TRY(read_array(&reader));
         else
             PROFDB_TRY(by_lines ? read_event(&reader) : read_object(&reader));
-        profdb_json_accept(json, ',');
+        for (bool first = true; profdb_json_accept(json, ','); first = false)
+            json->stray_commas += !first;
     }
     bool cut_short = json->ended_early;
     if (cut_short)

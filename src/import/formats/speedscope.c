@@ -10,6 +10,7 @@
 #include "base/varint.h"
 #include "import/head.h"
 #include "import/sampled.h"
+#include "import/ties.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -56,6 +57,9 @@ struct reader {
     int power;
     int64_t time;
     PROFDB_ARRAY(struct open_frame) stack;
+    /* The latest opens wait to join the stack, as closes that are tied with them go first. */
+    PROFDB_ARRAY(uint32_t) opening;
+    struct profdb_buffer opening_time; /* as written */
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -67,6 +71,8 @@ static void profdb_reader_cleanup(struct reader *reader)
     profdb_spool_free(reader->spool);
     profdb_buffer_cleanup(&reader->scratch);
     free(reader->stack.items);
+    free(reader->opening.items);
+    profdb_buffer_cleanup(&reader->opening_time);
 }
 
 /* ---- Reading the file ---- */
@@ -199,7 +205,7 @@ static profdb_error *read_profile(struct reader *reader)
             profdb_json_skip(json);
     }
     profile->whole = !json->error;
-    if (profile->whole && profile->stacks != profile->weights)
+    if (profile->whole && profile->stacks > profile->weights)
         return PROFDB_BAD_INPUT("a profile has %" PRId64 " samples, but %" PRId64 " weights",
                                 profile->stacks, profile->weights);
     if (profile->events && (profile->stacks || profile->weights))
@@ -345,27 +351,68 @@ static profdb_error *close_frame(struct reader *reader, uint32_t frame)
                               inner);
 }
 
+static uint32_t current_path(const struct reader *reader)
+{
+    return reader->stack.count ? PROFDB_LAST(&reader->stack).path : PROFDB_NONE;
+}
+
+static profdb_error *finish_opening(struct reader *reader)
+{
+    for (size_t i = 0; i < reader->opening.count; i++) {
+        struct open_frame open = {.frame = reader->opening.items[i]};
+        struct frame *frame = &reader->frames.items[open.frame];
+        PROFDB_TRY(
+            profdb_sink_path(reader->sink, current_path(reader), frame->function, &open.path));
+        frame->open++;
+        PROFDB_TRY(PROFDB_PUSH(&reader->stack, open));
+    }
+    reader->opening.count = 0;
+    return NULL;
+}
+
+static bool is_tied_close(const struct reader *reader, const struct profdb_record *event,
+                          int64_t time)
+{
+    double open, close;
+    return event->rank == CLOSE && reader->opening.count && time - 1 <= reader->time &&
+           !has_no_unit(reader, event->group) &&
+           profdb_number_real(profdb_buffer_text(&reader->opening_time), &open) &&
+           profdb_number_real(event->payload, &close) &&
+           profdb_end_is_tied((close - open) * (double)profdb_powers_of_ten[reader->power]);
+}
+
+/* Gives the time since the last event to the stack. */
+static profdb_error *advance(struct reader *reader, int64_t time)
+{
+    PROFDB_TRY(finish_opening(reader));
+    reader->sample.path = current_path(reader);
+    if (reader->sample.path == PROFDB_NONE)
+        return NULL;
+    if (__builtin_sub_overflow(time, reader->time, &reader->sample.self))
+        return profdb_number_overflow();
+    return profdb_sink_sample(reader->sink, &reader->sample);
+}
+
 static profdb_error *replay_event(struct reader *reader, const struct profdb_record *event,
                                   int64_t time)
 {
     PROFDB_TRY(check_frame(reader, event->tag));
-    uint32_t path = reader->stack.count ? PROFDB_LAST(&reader->stack).path : PROFDB_NONE;
     if (event->key && time < reader->time)
         return PROFDB_BAD_INPUT("event %" PRId64 " of a profile is earlier than the one before it",
                                 event->key + 1);
-    if (path != PROFDB_NONE) {
-        reader->sample.path = path;
-        if (__builtin_sub_overflow(time, reader->time, &reader->sample.self))
-            return profdb_number_overflow();
-        PROFDB_TRY(profdb_sink_sample(reader->sink, &reader->sample));
+    if (is_tied_close(reader, event, time)) {
+        PROFDB_TRY(profdb_sink_repair(reader->sink, PROFDB_REPAIR_TIED_END, 1));
+        return close_frame(reader, event->tag);
     }
+    if (event->rank == CLOSE || time != reader->time)
+        PROFDB_TRY(advance(reader, time));
     reader->time = time;
     if (event->rank == CLOSE)
         return close_frame(reader, event->tag);
-    struct frame *frame = &reader->frames.items[event->tag];
-    PROFDB_TRY(profdb_sink_path(reader->sink, path, frame->function, &path));
-    frame->open++;
-    return PROFDB_PUSH(&reader->stack, (struct open_frame){event->tag, path});
+    profdb_buffer_clear(&reader->opening_time);
+    profdb_buffer_append(&reader->opening_time, event->payload);
+    PROFDB_TRY(profdb_buffer_check(&reader->opening_time));
+    return PROFDB_PUSH(&reader->opening, event->tag);
 }
 
 static profdb_error *replay(struct reader *reader, const struct profdb_record *record)
@@ -379,9 +426,10 @@ static profdb_error *replay(struct reader *reader, const struct profdb_record *r
         return replay_event(reader, record, number);
     if (number < 0)
         return PROFDB_BAD_INPUT("the weight %.*s is negative", PROFDB_SHOW(record->payload));
-    /* Only a file that ends early has weights without stacks. */
-    if (record->key >= reader->profiles.items[record->group].stacks)
-        return NULL;
+    /* rbspy gives each process's profile the weights of all processes. */
+    const struct profile *profile = &reader->profiles.items[record->group];
+    if (record->key >= profile->stacks)
+        return profdb_sink_repair(reader->sink, "weight with no sample: left out", profile->whole);
     reader->sample.self = number;
     return profdb_sampled_add(reader->sink, &reader->sample);
 }
@@ -399,6 +447,8 @@ static profdb_error *replay_profile(struct reader *reader, uint32_t index)
          profdb_spool_pop(reader->spool))
         if (usable)
             PROFDB_TRY(replay(reader, record));
+    if (reader->opening.count)
+        PROFDB_TRY(advance(reader, reader->time));
     int64_t left_open = (int64_t)reader->stack.count;
     while (reader->stack.count)
         pop_frame(reader);
@@ -427,7 +477,7 @@ static profdb_error *read_speedscope(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
     struct reader reader = {.sink = source->sink,
-                            .json = {.input = source->input},
+                            .json = {.input = source->input, .mends_punctuation = true},
                             .sample = {.calls = PROFDB_UNKNOWN}};
     uint32_t absent; /* text 0, which a zeroed frame or profile refers to */
     PROFDB_TRY(profdb_intern_add(&reader.texts, profdb_text_of(""), &absent));

@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 
-static const char *const text_keys[PROFDB_TRACE_TEXTS] = {"ph", "name",  "pid", "tid",   "cat",
-                                                          "id", "scope", "sf",  "weight"};
+static const char *const text_keys[PROFDB_TRACE_TEXTS] = {"ph", "name",  "pid", "tid",    "cat",
+                                                          "id", "scope", "sf",  "weight", "ts"};
 static const char *const time_keys[PROFDB_TRACE_TIMES] = {"ts", "dur", "tts", "tdur"};
 
 void profdb_trace_event_cleanup(struct profdb_trace_event *event)
@@ -142,6 +142,24 @@ static void read_args(struct profdb_trace_event *event, struct profdb_json *json
         profdb_buffer_clear(args);
 }
 
+/* PyTorch does not escape the quotes in a name. */
+static void read_name(struct profdb_trace_event *event, struct profdb_json *json)
+{
+    static const char *const keys[] = {"\"name\"", "\"ph\"",  "\"pid\"",  "\"tid\"", "\"cat\"",
+                                       "\"ts\"",   "\"dur\"", "\"args\"", NULL};
+    keep_text(event, json, PROFDB_TRACE_NAME, profdb_json_free_text(json, keys));
+}
+
+/* Where the name starts, if the scan stopped at a quote that may be inside it; else NULL. */
+static const char *doubtful_name(const struct profdb_trace_event *event, const char *at)
+{
+    struct profdb_text name = event->texts[PROFDB_TRACE_NAME];
+    bool doubtful = event->in_window >> PROFDB_TRACE_NAME & 1 &&
+                    at == name.data + name.length + 1 && at[-1] == '"' &&
+                    !(*at == ',' && HAS_KEY(at + 1, "args"));
+    return doubtful ? name.data - 1 : NULL;
+}
+
 static void read_member(struct profdb_trace_event *event, struct profdb_json *json,
                         struct profdb_text key)
 {
@@ -151,9 +169,16 @@ static void read_member(struct profdb_trace_event *event, struct profdb_json *js
     }
     for (size_t i = 0; i < PROFDB_TRACE_TIMES; i++) {
         if (profdb_text_is(key, time_keys[i])) {
-            event->times[i] = profdb_json_scaled(json, 3);
+            struct profdb_text time = profdb_json_scalar(json);
+            if (i == PROFDB_TRACE_START)
+                keep_text(event, json, PROFDB_TRACE_STAMP, time);
+            event->times[i] = profdb_json_scale(json, time, 3);
             return;
         }
+    }
+    if (profdb_text_is(key, "name")) {
+        read_name(event, json);
+        return;
     }
     for (size_t i = 0; i < PROFDB_TRACE_TEXTS; i++) {
         if (profdb_text_is(key, text_keys[i])) {
@@ -166,7 +191,8 @@ static void read_member(struct profdb_trace_event *event, struct profdb_json *js
         return;
     }
     for (profdb_json_object(json); profdb_json_member(json, &key);) {
-        event->global_id = profdb_text_is(key, "global");
+        event->id_scope =
+            profdb_text_is(key, "global") ? PROFDB_TRACE_GLOBAL_ID : PROFDB_TRACE_LOCAL_ID;
         keep_text(event, json, PROFDB_TRACE_ID, profdb_json_scalar(json));
     }
 }
@@ -174,7 +200,7 @@ static void read_member(struct profdb_trace_event *event, struct profdb_json *js
 bool profdb_trace_event_read(struct profdb_trace_event *event, struct profdb_json *json)
 {
     event->present = event->in_window = 0;
-    event->global_id = false;
+    event->id_scope = PROFDB_TRACE_PLAIN_ID;
     for (size_t i = 0; i < PROFDB_TRACE_TIMES; i++)
         event->times[i] = PROFDB_UNKNOWN;
     profdb_buffer_clear(&event->args);
@@ -186,10 +212,16 @@ bool profdb_trace_event_read(struct profdb_trace_event *event, struct profdb_jso
         profdb_json_object(json);
     }
     while (!json->error && !scan_members(event, json)) {
+        const char *name = doubtful_name(event, json->input->at);
         /* The parser may move the window. */
         for (; event->in_window; event->in_window &= event->in_window - 1) {
             size_t which = (size_t)__builtin_ctz(event->in_window);
             keep_text(event, json, which, event->texts[which]);
+        }
+        if (name) {
+            json->input->at = name;
+            read_name(event, json);
+            continue;
         }
         struct profdb_text key;
         if (!profdb_json_member(json, &key))

@@ -18,7 +18,14 @@ enum profdb_trace_text {
     PROFDB_TRACE_SCOPE,
     PROFDB_TRACE_FRAME, /* "sf" */
     PROFDB_TRACE_WEIGHT,
+    PROFDB_TRACE_STAMP, /* "ts" as written, if the usual spelling of whole nanoseconds is not */
     PROFDB_TRACE_TEXTS,
+};
+
+enum profdb_trace_id_scope {
+    PROFDB_TRACE_PLAIN_ID,
+    PROFDB_TRACE_LOCAL_ID,  /* holds in one process only */
+    PROFDB_TRACE_GLOBAL_ID, /* belongs to no one process */
 };
 
 enum profdb_trace_time {
@@ -35,8 +42,8 @@ struct profdb_trace_event {
     unsigned in_window; /* those of them that were not copied */
     struct profdb_text texts[PROFDB_TRACE_TEXTS];
     int64_t times[PROFDB_TRACE_TIMES]; /* ns; PROFDB_UNKNOWN where absent */
-    bool global_id;                    /* the id is shared by all processes */
-    struct profdb_buffer args;         /* a JSON object, or empty */
+    enum profdb_trace_id_scope id_scope;
+    struct profdb_buffer args; /* a JSON object, or empty */
     struct profdb_buffer copies[PROFDB_TRACE_TEXTS];
 };
 

@@ -54,6 +54,30 @@ static profdb_error *restore_backslashes(struct profdb_trace_names *names, struc
     return profdb_sink_repair(names->sink, PROFDB_REPAIR_BACKSLASHES, changed);
 }
 
+/* What PyTorch's categories, and clang's spans for headers, tell of how their calls can overlap. */
+static enum profdb_call_kind kind_of_call(struct profdb_text name, struct profdb_text category)
+{
+    static const struct {
+        const char *category;
+        enum profdb_call_kind kind;
+    } known[] = {
+        {"cpu_op", PROFDB_CALL_FRAME},
+        {"operator", PROFDB_CALL_FRAME},
+        {"python_function", PROFDB_CALL_FRAME},
+        {"cuda_runtime", PROFDB_CALL_FRAME},
+        {"cuda_driver", PROFDB_CALL_FRAME},
+        {"user_annotation", PROFDB_CALL_REGION},
+        {"gpu_user_annotation", PROFDB_CALL_REGION},
+        {"kernel", PROFDB_CALL_CONCURRENT},
+        {"gpu_memcpy", PROFDB_CALL_CONCURRENT},
+        {"gpu_memset", PROFDB_CALL_CONCURRENT},
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(known); i++)
+        if (profdb_text_is_nocase(category, known[i].category))
+            return known[i].kind;
+    return profdb_text_is(name, "Source") ? PROFDB_CALL_REGION : PROFDB_CALL_UNSPECIFIED;
+}
+
 static profdb_error *define_function(struct profdb_trace_names *names, struct profdb_text name,
                                      struct profdb_text category, uint32_t *function)
 {
@@ -65,6 +89,21 @@ static profdb_error *define_function(struct profdb_trace_names *names, struct pr
     frame.library = category;
     if (frame.file.data && frame.file.data == name.data && profdb_text_ends(frame.file, ".py"))
         PROFDB_TRY(restore_backslashes(names, &frame.file, &file));
+    PROFDB_TRY(profdb_sink_function(names->sink, &frame, function));
+    enum profdb_call_kind kind = kind_of_call(name, category);
+    return kind ? profdb_sink_call_kind(names->sink, *function, kind) : NULL;
+}
+
+/* py-spy gives the file among the arguments. The line beside it is only where a sample fell. */
+static profdb_error *find_pyspy_function(struct profdb_trace_names *names,
+                                         const struct profdb_trace_event *event, uint32_t *function)
+{
+    struct profdb_frame frame = profdb_frame_unpack(profdb_trace_text(event, PROFDB_TRACE_NAME));
+    frame.library = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
+    struct profdb_text file;
+    if (profdb_attrs_find(profdb_buffer_text(&event->args), profdb_text_of("filename"), &file))
+        frame.file = profdb_attrs_plain(file, &names->scratch);
+    PROFDB_TRY(profdb_buffer_check(&names->scratch));
     return profdb_sink_function(names->sink, &frame, function);
 }
 
@@ -113,6 +152,8 @@ profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
 {
     struct profdb_text name = profdb_trace_text(event, PROFDB_TRACE_NAME);
     struct profdb_text category = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
+    if (profdb_text_is(category, "py-spy"))
+        return find_pyspy_function(names, event, function);
     struct profdb_short_text key = shorten(name);
     PROFDB_TRY(PROFDB_EXTEND(&names->recent_functions, 1 << RECENT_BITS));
     struct profdb_trace_recent *recent =

@@ -1,7 +1,9 @@
 #include "import/trace_events/phases.h"
 
 #include "base/attrs.h"
+#include "base/number.h"
 #include "import/format.h"
+#include "import/ties.h"
 
 enum {
     MOST_HELD = 1024,
@@ -17,10 +19,11 @@ void profdb_trace_cleanup(struct profdb_trace *trace)
     profdb_trace_chunks_cleanup(&trace->chunks);
     profdb_buffer_cleanup(&trace->source_attrs);
     profdb_buffer_cleanup(&trace->async_id);
+    profdb_buffer_cleanup(&trace->begin_stamp);
     free(trace->held.items);
 }
 
-static profdb_error *release_held(struct profdb_trace *trace)
+profdb_error *profdb_trace_expect_calls(struct profdb_trace *trace)
 {
     trace->has_calls = true;
     for (size_t i = 0; i < trace->held.count; i++)
@@ -35,7 +38,7 @@ static inline profdb_error *add_call(struct profdb_trace *trace, const struct pr
         if (call->type == PROFDB_EVENT_WHOLE && !call->duration && !call->attrs.length &&
             trace->held.count < MOST_HELD)
             return PROFDB_PUSH(&trace->held, *call);
-        PROFDB_TRY(release_held(trace));
+        PROFDB_TRY(profdb_trace_expect_calls(trace));
     }
     return profdb_sink_event(trace->names.sink, call);
 }
@@ -65,6 +68,42 @@ static bool has_text(const struct profdb_trace_event *event, enum profdb_trace_t
                      const char *text)
 {
     return profdb_text_is(profdb_trace_text(event, which), text);
+}
+
+static inline void note_edge(struct profdb_trace *trace, const struct profdb_event *edge)
+{
+    trace->has_begin = edge->type == PROFDB_EVENT_BEGIN;
+    trace->begin_thread = edge->thread;
+    trace->begin_time = edge->time;
+}
+
+static double microseconds(struct profdb_text stamp, int64_t time)
+{
+    double stated;
+    return profdb_number_real(stamp, &stated) ? stated : (double)time / 1000;
+}
+
+/* Adds a begin or end where its time, or the latest begin's, may have been rounded. */
+static profdb_error *add_inexact_edge(struct profdb_trace *trace,
+                                      const struct profdb_trace_event *event,
+                                      struct profdb_event *edge)
+{
+    struct profdb_text stamp = profdb_trace_text(event, PROFDB_TRACE_STAMP);
+    if (edge->type == PROFDB_EVENT_END && trace->has_begin && edge->thread == trace->begin_thread &&
+        edge->time - 1 <= trace->begin_time) {
+        double begin = microseconds(profdb_buffer_text(&trace->begin_stamp), trace->begin_time);
+        edge->goes_first = profdb_end_is_tied((microseconds(stamp, edge->time) - begin) * 1000);
+    }
+    if (edge->goes_first) {
+        edge->time = trace->begin_time;
+        PROFDB_TRY(profdb_sink_repair(trace->names.sink, PROFDB_REPAIR_TIED_END, 1));
+    } else {
+        note_edge(trace, edge);
+        profdb_buffer_clear(&trace->begin_stamp);
+        profdb_buffer_append(&trace->begin_stamp, stamp);
+        PROFDB_TRY(profdb_buffer_check(&trace->begin_stamp));
+    }
+    return add_call(trace, edge);
 }
 
 /* clang's "Total Frontend", and the span that PyTorch draws over its whole trace. */
@@ -142,7 +181,7 @@ static profdb_error *add_async(struct profdb_trace *trace, const struct profdb_t
     if (has_text(event, PROFDB_TRACE_CATEGORY, "Source") &&
         has_text(event, PROFDB_TRACE_NAME, "Source"))
         return add_source(trace, &edge);
-    if (event->global_id)
+    if (event->id_scope == PROFDB_TRACE_GLOBAL_ID)
         PROFDB_TRY(profdb_sink_thread(trace->names.sink, (struct profdb_text){0},
                                       (struct profdb_text){0}, &edge.thread));
     profdb_buffer_clear(&trace->async_id);
@@ -150,8 +189,12 @@ static profdb_error *add_async(struct profdb_trace *trace, const struct profdb_t
         profdb_buffer_append(&trace->async_id, profdb_trace_text(event, id_parts[i]));
         profdb_buffer_put(&trace->async_id, '\0');
     }
+    if (event->id_scope == PROFDB_TRACE_LOCAL_ID) {
+        profdb_buffer_put(&trace->async_id, '\0');
+        profdb_buffer_append(&trace->async_id, profdb_trace_text(event, PROFDB_TRACE_PID));
+    }
     PROFDB_TRY(profdb_buffer_check(&trace->async_id));
-    PROFDB_TRY(release_held(trace));
+    PROFDB_TRY(profdb_trace_expect_calls(trace));
     return profdb_sink_async_event(trace->names.sink, &edge, profdb_buffer_text(&trace->async_id));
 }
 
@@ -195,6 +238,9 @@ profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_t
     if ((phase == 'B') | (phase == 'E')) { /* one branch, as which comes next is a toss-up */
         struct profdb_event edge = {.type = phase == 'B' ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END};
         PROFDB_TRY(convert(trace, event, &edge));
+        if (event->present >> PROFDB_TRACE_STAMP & 1 || trace->begin_stamp.length)
+            return add_inexact_edge(trace, event, &edge);
+        note_edge(trace, &edge);
         return add_call(trace, &edge);
     }
     switch (phase) {
@@ -218,7 +264,7 @@ profdb_error *profdb_trace_finish(struct profdb_trace *trace)
     struct profdb_sink *sink = trace->names.sink;
     PROFDB_TRY(release_source(trace));
     if (trace->has_calls || (!trace->samples.count && !trace->chunks.count)) {
-        PROFDB_TRY(release_held(trace));
+        PROFDB_TRY(profdb_trace_expect_calls(trace));
         PROFDB_TRY(profdb_sink_routine(sink, unused_chunk, trace->chunks.count));
         return profdb_sink_routine(sink, "sample in a trace that has calls: left out",
                                    trace->samples.count);

@@ -16,10 +16,18 @@ struct profdb_trace {
     struct profdb_event source;
     struct profdb_buffer source_attrs;
     struct profdb_buffer async_id;
+    /* The latest begin, for as long as only ends that are tied with it have followed. */
+    bool has_begin;
+    uint32_t begin_thread;
+    int64_t begin_time;
+    struct profdb_buffer begin_stamp;
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_trace_add(struct profdb_trace *trace,
                                                  const struct profdb_trace_event *event);
+
+/* Call this before giving the sink a call that is not from a trace event. */
+PROFDB_MUST_CHECK profdb_error *profdb_trace_expect_calls(struct profdb_trace *trace);
 
 /* Samples are kept only if there were no calls, as a run is of one kind. */
 PROFDB_MUST_CHECK profdb_error *profdb_trace_finish(struct profdb_trace *trace);

@@ -1,0 +1,17 @@
+/* Reads "systemTraceEvents": the kernel's ftrace text, in which programs mark their calls.
+ *
+ *     viewer-410 ( 410) [001] ...1 52.000100: tracing_mark_write: B|410|drawFrame
+ *
+ * B and E begin and end a call of the thread that wrote them, and S and F an async span. The
+ * kernel's own events are only counted.
+ */
+#ifndef PROFDB_IMPORT_TRACE_EVENTS_FTRACE_H
+#define PROFDB_IMPORT_TRACE_EVENTS_FTRACE_H
+
+#include "import/trace_events/phases.h"
+
+/* Reads the parser's next value. */
+PROFDB_MUST_CHECK profdb_error *profdb_trace_read_ftrace(struct profdb_trace *trace,
+                                                         struct profdb_json *json);
+
+#endif

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { importInSpeedscope } from "./speedscope.mjs";
 import * as support from "./support.mjs";
 
 const { answer, database, profdb, run } = support;
@@ -58,6 +59,52 @@ test("a browser draws the SVG's names as they are, inside their frames", async (
     frames.filter((g) => g.lastChild.getBBox().width > g.querySelector("rect").getBBox().width),
   );
   assert.equal(overflows.length, 0);
+});
+
+/** Begins and ends on so coarse a clock that many are tied, and many calls have no length. */
+function tiedHistory(seed) {
+  const random = (below) => (seed = (seed * 48271) % 0x7fffffff) % below;
+  const events = [];
+  let clock = 0;
+  const edge = (ph, call) => events.push({ ph, ts: (clock += random(3) ? 0 : 1), ...call });
+  const enter = (depth) => {
+    const call = { pid: 1, tid: 1, name: `f${random(3)}`, args: random(4) ? {} : { n: random(2) } };
+    edge("B", call);
+    for (let children = depth < 5 ? random(4) : 0; children--;) enter(depth + 1);
+    edge("E", call);
+  };
+  while (events.length < 4000) enter(0);
+  return events;
+}
+
+test("speedscope gives each stack its time, even where events are tied", async () => {
+  const tied = database("tied.pdb", tiedHistory(1));
+  for (const file of [history, tied]) {
+    const text = profdb("export", file, "--as", "chrome");
+    const { profiles, warnings } = await importInSpeedscope(text);
+    const stacks = {};
+    const visit = (node, callers) => {
+      const stack = [...callers, node.frame.name.split(" ")[0]];
+      const self = Math.round(node.getSelfWeight() * 1000);
+      if (self) stacks[stack.join(";")] = (stacks[stack.join(";")] ?? 0) + self;
+      for (const child of node.children) visit(child, stack);
+    };
+    for (const root of profiles[0].getAppendOrderCalltreeRoot().children) visit(root, []);
+
+    const expected = {};
+    const stack = [];
+    for (const row of answer("tree", file, "--min", "0").rows) {
+      stack.splice(row.depth, Infinity, row.name);
+      if (row.self) expected[stack.join(";")] = row.self;
+    }
+    // speedscope itself swaps tied ends of one name, and then says that it ended the right call.
+    assert.deepEqual(
+      warnings.filter((warning) => !warning.includes(". Ending ")),
+      [],
+    );
+    assert.deepEqual(stacks, expected);
+    assert.deepEqual(answer("top", database(`again-${file}`, text)).rows, answer("top", file).rows);
+  }
 });
 
 test("the nested JSON is the tree report", () => {

@@ -48,8 +48,9 @@ static void chrome_cuts_out_a_window(void **state)
         "{\"ph\":\"B\",\"pid\":1,\"tid\":7,\"ts\":9.500,\"name\":\"main\",\"cat\":\"app\"},\n"
         "{\"ph\":\"B\",\"pid\":1,\"tid\":7,\"ts\":10,\"name\":\"f\",\"cat\":\"app\","
         "\"args\":{\"n\":2}},\n"
-        "{\"ph\":\"E\",\"pid\":1,\"tid\":7,\"ts\":11},\n"
-        "{\"ph\":\"E\",\"pid\":1,\"tid\":7,\"ts\":11}\n]}\n");
+        "{\"ph\":\"E\",\"pid\":1,\"tid\":7,\"ts\":11,\"name\":\"f\",\"cat\":\"app\","
+        "\"args\":{\"n\":2}},\n"
+        "{\"ph\":\"E\",\"pid\":1,\"tid\":7,\"ts\":11,\"name\":\"main\",\"cat\":\"app\"}\n]}\n");
 }
 
 static void short_calls_are_cut_and_counted(void **state)

@@ -2,6 +2,11 @@
  *
  * Each call is a begin and an end event, because their order says how calls nest even where
  * several start or end on one tick of the clock. Whole events would leave that to a guess.
+ *
+ * speedscope ignores that order. It pairs events by name and arguments, so an end repeats both. Of
+ * a begin and an end with one time, it takes the begin first if the two look alike, and else the
+ * end. Where that would be wrong, the begin is written a picosecond later, which readers that count
+ * nanoseconds round away.
  */
 #include "base/attrs.h"
 #include "render/export/history.h"
@@ -11,6 +16,12 @@
 struct open_call {
     int64_t end;
     int64_t cpu_end; /* PROFDB_UNKNOWN if not recorded */
+    size_t members_offset;
+    uint64_t name_hash;
+};
+
+enum {
+    MOST_PICOSECONDS = 499 /* that still round to the same nanosecond */
 };
 
 struct timeline {
@@ -25,6 +36,11 @@ struct timeline {
     /* Only each call's CPU time is stored, so a thread's CPU clock is made up from those. */
     int64_t cpu_clock;
     PROFDB_ARRAY(struct open_call) stack;
+    struct profdb_buffer members; /* each open call's name, category and arguments, end to end */
+    /* The thread's latest event. */
+    int64_t time;
+    int picoseconds;
+    PROFDB_ARRAY(uint64_t) ended; /* names' hashes, of the ends at that time since the last begin */
 };
 
 /* Made-up ids start above the largest that Linux gives. */
@@ -39,7 +55,9 @@ static void profdb_timeline_cleanup(struct timeline *timeline)
     profdb_intern_cleanup(&timeline->pids);
     profdb_buffer_cleanup(&timeline->place);
     profdb_buffer_cleanup(&timeline->name);
+    profdb_buffer_cleanup(&timeline->members);
     free(timeline->stack.items);
+    free(timeline->ended.items);
 }
 
 static void open_event(struct timeline *timeline, char phase)
@@ -59,6 +77,35 @@ static void put_time(struct profdb_buffer *out, const char *member, int64_t time
     profdb_buffer_puts(out, member);
     profdb_job_append_integer(out, profdb_job_cost(time) / 1000);
     profdb_buffer_write(out, digits, fraction ? sizeof digits : 0);
+}
+
+/* Picoseconds carry over to the next nanosecond, so that no call seems shorter than one. */
+static void advance(struct timeline *timeline, int64_t time)
+{
+    if (time == timeline->time)
+        return;
+    if (time - 1 != timeline->time)
+        timeline->picoseconds = 0;
+    timeline->time = time;
+    timeline->ended.count = 0;
+}
+
+static void put_stamp(struct timeline *timeline)
+{
+    put_time(timeline->out, ",\"ts\":", timeline->time);
+    if (timeline->picoseconds)
+        profdb_buffer_printf(timeline->out, "%s%03d",
+                             profdb_job_cost(timeline->time) % 1000 ? "" : ".000",
+                             timeline->picoseconds);
+}
+
+/* Whether speedscope could misplace this begin, if it had the time of the event before it. */
+static bool is_ambiguous(const struct timeline *timeline, const struct open_call *call)
+{
+    for (size_t i = 0; i < timeline->ended.count; i++)
+        if (timeline->ended.items[i] == call->name_hash)
+            return true;
+    return call->end == timeline->time;
 }
 
 static void write_metadata(struct timeline *timeline, const char *kind, struct profdb_text name)
@@ -101,6 +148,7 @@ static profdb_error *start_thread(struct timeline *timeline)
     profdb_buffer_clear(&timeline->place);
     profdb_buffer_printf(&timeline->place, "\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, pid, tid);
     timeline->cpu_clock = 0;
+    timeline->time = PROFDB_UNKNOWN;
 
     if (thread->process.length || (!pid_kept && thread->pid.length))
         write_metadata(
@@ -114,47 +162,66 @@ static profdb_error *start_thread(struct timeline *timeline)
     return profdb_buffer_check(&timeline->place);
 }
 
+/* Adds what the call's begin and end both say to `members`. */
+static profdb_error *describe_call(struct timeline *timeline, const struct profdb_step *step)
+{
+    struct profdb_subject function =
+        profdb_subject_of_function(&timeline->history.job->question->functions, step->function);
+    struct profdb_buffer *members = &timeline->members;
+    profdb_buffer_clear(&timeline->name);
+    profdb_subject_pack(&timeline->name, function);
+    profdb_buffer_puts(members, ",\"name\":");
+    profdb_attrs_quote(members, profdb_buffer_text(&timeline->name));
+    if (*function.library) {
+        profdb_buffer_puts(members, ",\"cat\":");
+        profdb_attrs_quote(members, profdb_text_of(function.library));
+    }
+    if (step->visit->attrs.length) {
+        profdb_buffer_puts(members, ",\"args\":");
+        profdb_buffer_append(members, step->visit->attrs);
+    }
+    PROFDB_TRY(profdb_buffer_check(&timeline->name));
+    return profdb_buffer_check(members);
+}
+
+static void write_edge(struct timeline *timeline, char phase, const struct open_call *call)
+{
+    open_event(timeline, phase);
+    put_stamp(timeline);
+    if (call->cpu_end != PROFDB_UNKNOWN)
+        put_time(timeline->out, ",\"tts\":", timeline->cpu_clock);
+    profdb_buffer_write(timeline->out, timeline->members.data + call->members_offset,
+                        timeline->members.length - call->members_offset);
+    profdb_buffer_put(timeline->out, '}');
+}
+
 static profdb_error *begin_call(struct timeline *timeline, const struct profdb_step *step)
 {
     const struct profdb_visit *call = step->visit;
-    struct profdb_subject function =
-        profdb_subject_of_function(&timeline->history.job->question->functions, step->function);
-    struct profdb_buffer *out = timeline->out;
-    struct open_call open = {call->start, call->cpu};
+    struct open_call open = {
+        .end = call->start, .cpu_end = call->cpu, .members_offset = timeline->members.length};
     PROFDB_TRY(profdb_number_add(&open.end, call->duration));
-    open_event(timeline, 'B');
-    put_time(out, ",\"ts\":", call->start);
-    if (call->cpu != PROFDB_UNKNOWN) {
-        put_time(out, ",\"tts\":", timeline->cpu_clock);
+    if (call->cpu != PROFDB_UNKNOWN)
         PROFDB_TRY(profdb_number_add(&open.cpu_end, timeline->cpu_clock));
-    }
-    profdb_buffer_clear(&timeline->name);
-    profdb_subject_pack(&timeline->name, function);
-    profdb_buffer_puts(out, ",\"name\":");
-    profdb_attrs_quote(out, profdb_buffer_text(&timeline->name));
-    if (*function.library) {
-        profdb_buffer_puts(out, ",\"cat\":");
-        profdb_attrs_quote(out, profdb_text_of(function.library));
-    }
-    if (call->attrs.length) {
-        profdb_buffer_puts(out, ",\"args\":");
-        profdb_buffer_append(out, call->attrs);
-    }
-    profdb_buffer_put(out, '}');
-    PROFDB_TRY(profdb_buffer_check(&timeline->name));
+    PROFDB_TRY(describe_call(timeline, step));
+    open.name_hash = profdb_text_hash(profdb_buffer_text(&timeline->name));
+    if (call->start == timeline->time && timeline->picoseconds < MOST_PICOSECONDS)
+        timeline->picoseconds += is_ambiguous(timeline, &open);
+    advance(timeline, call->start);
+    timeline->ended.count = 0;
+    write_edge(timeline, 'B', &open);
     return PROFDB_PUSH(&timeline->stack, open);
 }
 
-static void end_call(struct timeline *timeline)
+static profdb_error *end_call(struct timeline *timeline)
 {
     struct open_call call = timeline->stack.items[--timeline->stack.count];
-    open_event(timeline, 'E');
-    put_time(timeline->out, ",\"ts\":", call.end);
-    if (call.cpu_end != PROFDB_UNKNOWN) {
-        put_time(timeline->out, ",\"tts\":", call.cpu_end);
+    advance(timeline, call.end);
+    if (call.cpu_end != PROFDB_UNKNOWN)
         timeline->cpu_clock = call.cpu_end;
-    }
-    profdb_buffer_put(timeline->out, '}');
+    write_edge(timeline, 'E', &call);
+    profdb_buffer_truncate(&timeline->members, call.members_offset);
+    return PROFDB_PUSH(&timeline->ended, call.name_hash);
 }
 
 profdb_error *profdb_export_chrome(struct profdb_job *job)
@@ -169,7 +236,7 @@ profdb_error *profdb_export_chrome(struct profdb_job *job)
         if (step->visit)
             PROFDB_TRY(begin_call(&timeline, step));
         else if (timeline.stack.count)
-            end_call(&timeline);
+            PROFDB_TRY(end_call(&timeline));
         PROFDB_TRY(profdb_output_drain(&job->output));
     }
     profdb_buffer_puts(timeline.out, "\n]}\n");

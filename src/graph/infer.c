@@ -32,6 +32,7 @@ profdb_error *profdb_network_record_vertex(struct profdb_network *network, uint3
         .outermost = costs->outermost,
         .total = costs->total,
         .flat = costs->flat,
+        .recorded_root = costs->root,
         .self_unknown = self_unknown,
         .unbalanced = self_unknown || costs->flat,
         .selected = costs->root || costs->flat,
@@ -318,29 +319,79 @@ profdb_error *profdb_network_settle(struct profdb_network *network)
     return profdb_network_index(network);
 }
 
-/* Whether the arc from outside stands only for what a vertex spent beyond what its callers were
- * charged. In a file that does not add up, that is made good elsewhere. */
-static bool is_surplus(const struct profdb_network *network, const struct profdb_arc *root)
+/* Whether the arc from outside shows that its thread ran for that long. Where the vertex has
+ * callers too, the arc may only make up for figures that the input put in the wrong place. */
+static bool is_sure_root(const struct profdb_network *network, const struct profdb_arc *root)
 {
+    const struct profdb_vertex *vertex = &network->vertices.items[root->to];
+    if (!root->cost_exact || vertex->flat)
+        return false;
+    if (vertex->outermost == 1 && root->calls == 1) /* its total is that of one call */
+        return true;
     const struct profdb_arc *arc;
     for (PROFDB_ARCS(arc, network, in, root->to))
         if (arc->from != PROFDB_OUTSIDE && arc->from != arc->to)
-            return root->calls == PROFDB_UNKNOWN;
-    return false;
+            return vertex->recorded_root && root->calls != PROFDB_UNKNOWN;
+    return true;
 }
 
-/* Roots can hold more than the self costs add up to: ruby-prof gives waiting to no function. */
-static int64_t run_total(const struct profdb_network *network)
+/* What shows the cost of one thread. */
+struct thread_cost {
+    int64_t self, largest_root;
+    int64_t separate_roots; /* those that the input marks as roots, and those that have no edge */
+    int64_t largest_other;  /* of the other roots, any of which may be beneath another */
+    bool incomplete;        /* a function has no entry, so any root may really be beneath it */
+    bool mixed;             /* calls began and never ended, as when cProfile mixes up threads */
+};
+
+static void add_arcs_in(struct thread_cost *thread, const struct profdb_network *network,
+                        uint32_t v)
 {
-    int64_t self = network->vertices.count > 1 ? PROFDB_UNKNOWN : 0, roots = 0;
-    for (size_t v = 1; v < network->vertices.count; v++)
-        if (!network->vertices.items[v].self_unknown)
-            profdb_figure_add(&self, network->vertices.items[v].self);
+    bool has_edges = network->in.starts[v + 1] - network->in.starts[v] > 1 ||
+                     network->out.starts[v + 1] - network->out.starts[v] > 1;
     const struct profdb_arc *arc;
-    for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
-        if (arc->cost_exact && !network->vertices.items[arc->to].flat && !is_surplus(network, arc))
-            roots += arc->cost;
-    return self == PROFDB_UNKNOWN || self > roots ? self : roots;
+    for (PROFDB_ARCS(arc, network, in, v)) {
+        thread->mixed |= !arc->calls && arc->once != PROFDB_UNKNOWN;
+        if (arc->from != PROFDB_OUTSIDE || !is_sure_root(network, arc))
+            continue;
+        if (arc->cost > thread->largest_root)
+            thread->largest_root = arc->cost;
+        if (network->vertices.items[v].recorded_root || !has_edges)
+            thread->separate_roots += arc->cost;
+        else if (arc->cost > thread->largest_other)
+            thread->largest_other = arc->cost;
+    }
+}
+
+/* A thread costs the sum of its self costs, unless its roots show more: ruby-prof gives waiting to
+ * no function. Roots add up only where none of them can be beneath another. */
+static profdb_error *total_run(struct profdb_network *network)
+{
+    PROFDB_AUTO(map) struct profdb_map places = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(struct thread_cost) threads = {0};
+    bool known = network->vertices.count == 1;
+    for (uint32_t v = 1; v < network->vertices.count; v++) {
+        const struct profdb_vertex *vertex = &network->vertices.items[v];
+        uint32_t place = profdb_map_get(&places, vertex->thread);
+        if (place == PROFDB_NONE) {
+            place = (uint32_t)threads.count;
+            PROFDB_TRY(profdb_map_put(&places, vertex->thread, place));
+        }
+        PROFDB_TRY(PROFDB_EXTEND(&threads, (size_t)place + 1));
+        struct thread_cost *thread = &threads.items[place];
+        known |= !vertex->self_unknown;
+        thread->incomplete |= vertex->self_unknown;
+        thread->self += vertex->self;
+        add_arcs_in(thread, network, v);
+    }
+    network->total = known ? 0 : PROFDB_UNKNOWN;
+    for (size_t i = 0; known && i < threads.count; i++) {
+        const struct thread_cost *thread = &threads.items[i];
+        int64_t roots = thread->incomplete ? thread->largest_root
+                                           : thread->separate_roots + thread->largest_other;
+        network->total += thread->mixed || thread->self > roots ? thread->self : roots;
+    }
+    return NULL;
 }
 
 profdb_error *profdb_network_infer(struct profdb_network *network)
@@ -364,6 +415,5 @@ profdb_error *profdb_network_infer(struct profdb_network *network)
         PROFDB_TRY(confirm_sole_entries(network));
     }
     PROFDB_TRY(profdb_network_settle(network));
-    network->total = run_total(network);
-    return NULL;
+    return total_run(network);
 }

@@ -46,6 +46,7 @@ struct profdb_vertex {
     enum profdb_nesting nesting;
     int64_t outermost, total; /* if recorded; they hold only as sums over the function */
     bool flat;                /* nothing is known of its callers and callees */
+    bool recorded_root;       /* the input shows that some of its calls have no caller */
     bool self_unknown;
     bool unbalanced; /* the input's figures do not add up here, so none follows from the others */
     bool selected, beneath; /* marks for graph/rewrite.h */

@@ -281,6 +281,15 @@ static profdb_error *store_group_totals(const struct profdb_network *network, ui
     return NULL;
 }
 
+/* Reports cut every total to the run's. A difference within a thousandth is only rounding. */
+static int64_t count_excessive_totals(const struct profdb_network *network)
+{
+    int64_t count = 0;
+    for (size_t v = 1; network->total != PROFDB_UNKNOWN && v < network->vertices.count; v++)
+        count += network->vertices.items[v].total > network->total + network->total / 1000 + 1;
+    return count;
+}
+
 static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metric,
                                  struct profdb_storing *storing)
 {
@@ -294,6 +303,8 @@ static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metr
     PROFDB_AUTO(network) struct profdb_network network = {0};
     PROFDB_TRY(build_network(graph, layer, &network));
     storing->totals[metric] = network.total;
+    PROFDB_TRY(profdb_sink_repair(storing->sink, "total above the whole run's: cut to that",
+                                  count_excessive_totals(&network)));
     PROFDB_TRY(store_function_totals(&network, metric, storing));
     PROFDB_TRY(store_group_totals(&network, metric, storing, true));
     return store_group_totals(&network, metric, storing, false);

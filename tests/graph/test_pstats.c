@@ -61,6 +61,88 @@ static void keeps_the_whole_entries_of_a_dump_that_ends_early(void **state)
     assert_contains(repairs_text(*state), "ends early");
 }
 
+static void threads_do_not_inflate_the_run(void **state)
+{
+    import_file(*state, DATA_DIR "/pstats/cprofile-312-threads.pstats");
+    assert_query(*state, "SELECT total FROM metric", "25000000");
+    assert_columns(*state, top, "name total estimated",
+                   "resize 15000000 false, result 25000000 true, (others: 9) 25000000 true",
+                   .limit = 2);
+    assert_contains(repairs_text(*state), "6 x record that cProfile mixed up");
+    assert_contains(repairs_text(*state), "1 x total above the whole run's");
+    assert_ok(try_dump(*state, "{" KEY("f") ENTRY("\1", "\3", "\1") "{00"));
+    assert_contains(repairs_text(*state), "1 x record that cProfile mixed up");
+}
+
+static void sampled_lines_are_one_function_without_calls(void **state)
+{
+    import_file(*state, DATA_DIR "/pstats/python315-sampling-pstats.pstats");
+    assert_report(*state, tree,
+                  "<module> -/2000000/12000000, <module>>total -/5000000/10000000, "
+                  "<module>>total>rate -/5000000/5000000",
+                  .limit = 0);
+    assert_string_equal(repairs_text(*state), "");
+}
+
+#define UNCOUNTED "i\377\377\377\377i\377\377\377\377"
+#define SAMPLED(length, self, total) ")" length UNCOUNTED INTEGER(self) INTEGER(total)
+#define CALL(self, total) ")\4" INTEGER("\1") INTEGER("\1") INTEGER(self) INTEGER(total)
+
+/* pyinstrument gives f a total of 6: 4 beneath m, and 2 of those again beneath itself. */
+static void pyinstruments_recursion_counts_once(void **state)
+{
+    /* clang-format off */
+    assert_ok(try_dump(*state, "{"
+        KEY("m") SAMPLED("\5", "\1", "\5") "{0"
+        KEY("f") SAMPLED("\5", "\4", "\6") "{" KEY("m") SAMPLED("\4", "\2", "\4")
+                                               KEY("f") SAMPLED("\4", "\2", "\2") "00"));
+    /* clang-format on */
+    assert_totals(*state, "wall", "f -/4000000000/4000000000, m -/1000000000/5000000000");
+    assert_string_equal(repairs_text(*state), "");
+}
+
+/* m called two functions named c. The entry of the first, which called s, was overwritten. */
+static void restores_the_callees_of_an_overwritten_entry(void **state)
+{
+    struct fixture *fixture = *state;
+    /* clang-format off */
+    const char dump[] = "{"
+        KEY("m") ENTRY("\1", "\1", "\7") "{0"
+        KEY("c") ENTRY("\1", "\1", "\1") "{" KEY("m") CALL("\1", "\1") "0"
+        KEY("s") ENTRY("\1", "\5", "\5") "{" KEY("c") CALL("\5", "\5") "00";
+    /* clang-format on */
+    assert_ok(try_dump(fixture, dump));
+    assert_columns(fixture, tree, "name total", "m 7000000000, m>c 6000000000, m>c>s 5000000000",
+                   .limit = 0);
+    fixture->options.strict = true;
+    assert_fails(try_dump(fixture, dump), PROFDB_ERROR_INPUT, "calls that cProfile lost");
+}
+
+/* The same, but m called the first c, and that called the second. */
+static void an_overwritten_caller_makes_no_false_root(void **state)
+{
+    /* clang-format off */
+    assert_ok(try_dump(*state, "{"
+        KEY("m") ENTRY("\1", "\1", "\7") "{0"
+        KEY("c") ENTRY("\1", "\5", "\5") "{" KEY("c") CALL("\5", "\5") "00"));
+    /* clang-format on */
+    assert_totals(*state, "wall", "c 1/5000000000/5000000000, m 1/1000000000/7000000000");
+    assert_report(*state, tree, "m 1/2000000000/7000000000, m>(others: 1) -/5000000000/5000000000",
+                  .depth = 1);
+}
+
+/* As with exec, which runs the program and is called again by its imports. */
+static void a_recursive_root_keeps_its_total(void **state)
+{
+    /* clang-format off */
+    assert_ok(try_dump(*state, "{"
+        KEY("e") ")\5" INTEGER("\1") INTEGER("\2") INTEGER("\2") INTEGER("\7")
+            "{" KEY("m") CALL("\1", "\1") "0"
+        KEY("m") ENTRY("\1", "\1", "\6") "{" KEY("e") CALL("\1", "\6") "00"));
+    /* clang-format on */
+    assert_totals(*state, "wall", "e 2/2000000000/7000000000, m 1/1000000000/6000000000");
+}
+
 static void refuses_other_marshalled_data(void **state)
 {
     assert_fails(try_dump(*state, "{" KEY("f") INTEGER("\1") "0"), PROFDB_ERROR_INPUT,
@@ -82,6 +164,12 @@ int main(void)
         FIXTURE_TEST(an_edge_gives_all_its_calls_first),
         FIXTURE_TEST(reads_the_profile_module_and_python_2),
         FIXTURE_TEST(keeps_the_whole_entries_of_a_dump_that_ends_early),
+        FIXTURE_TEST(threads_do_not_inflate_the_run),
+        FIXTURE_TEST(sampled_lines_are_one_function_without_calls),
+        FIXTURE_TEST(pyinstruments_recursion_counts_once),
+        FIXTURE_TEST(restores_the_callees_of_an_overwritten_entry),
+        FIXTURE_TEST(an_overwritten_caller_makes_no_false_root),
+        FIXTURE_TEST(a_recursive_root_keeps_its_total),
         FIXTURE_TEST(refuses_other_marshalled_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

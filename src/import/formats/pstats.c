@@ -4,13 +4,14 @@
  *
  * A caller is a key like the first. cProfile's edge is (calls, outermost calls, self, total), with
  * the counts the other way round; profile's is a count of calls. Times are seconds.
+ * import/pstats/dump.h says what other producers put in the same places.
  */
 #include "base/byte_order.h"
 #include "base/intern.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "import/format.h"
-#include "store/run/graph.h"
+#include "import/pstats/dump.h"
 
 enum {
     REMEMBER = 0x80, /* on a type: a later reference may stand for this value */
@@ -42,19 +43,17 @@ struct value {
 
 struct reader {
     struct profdb_input *input;
-    struct profdb_sink *sink;
-    struct profdb_graph *graph;
-    uint32_t thread, metric;
-    struct profdb_intern strings;
+    struct profdb_pstats_dump dump;
+    struct profdb_intern keys; /* a key's number is that of its entry */
     PROFDB_ARRAY(struct value) remembered, members;
     PROFDB_ARRAY(uint32_t) interned; /* Python 2's references, which are to strings alone */
     int64_t negative_times;
-    bool cut;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
-    profdb_intern_cleanup(&reader->strings);
+    profdb_pstats_cleanup(&reader->dump);
+    profdb_intern_cleanup(&reader->keys);
     free(reader->remembered.items);
     free(reader->members.items);
     free(reader->interned.items);
@@ -69,8 +68,8 @@ static profdb_error *take(struct reader *reader, uint64_t length, struct profdb_
 {
     if (length > PROFDB_MAX_NAME)
         return profdb_name_too_long();
-    reader->cut = !profdb_input_take(reader->input, (size_t)length, bytes);
-    return reader->cut ? PROFDB_BAD_INPUT("the file ends early") : NULL;
+    reader->dump.cut = !profdb_input_take(reader->input, (size_t)length, bytes);
+    return reader->dump.cut ? PROFDB_BAD_INPUT("the file ends early") : NULL;
 }
 
 static profdb_error *read_unsigned(struct reader *reader, size_t size, uint64_t *value)
@@ -117,6 +116,9 @@ static profdb_error *decode(struct reader *reader, char type, uint64_t operand, 
         *value =
             (struct value){INTEGER, .integer = type == 'i' ? (int32_t)operand : (int64_t)operand};
         return type == 'l' ? read_long(reader, operand, &value->integer) : NULL;
+    case 'T':
+        *value = (struct value){INTEGER, .integer = 1};
+        return NULL;
     case 'g':
         value->kind = REAL;
         memcpy(&value->real, &operand, sizeof value->real);
@@ -146,7 +148,7 @@ static profdb_error *decode(struct reader *reader, char type, uint64_t operand, 
             return unexpected("a name, a number or a tuple");
         value->kind = STRING;
         PROFDB_TRY(take(reader, operand, &text));
-        PROFDB_TRY(profdb_intern_add(&reader->strings, text, &value->string));
+        PROFDB_TRY(profdb_intern_add(&reader->dump.strings, text, &value->string));
         return type == 't' ? PROFDB_PUSH(&reader->interned, value->string) : NULL;
     }
 }
@@ -192,31 +194,49 @@ static profdb_error *read_members(struct reader *reader, struct value tuple, siz
     return NULL;
 }
 
-/* Reads the next key of a dictionary, or gives PROFDB_NONE at its end. */
-static profdb_error *read_function(struct reader *reader, uint32_t *vertex)
+/* Python 3.15's sampling profiler adds the item ("__sampled__",): True. */
+static profdb_error *read_mark(struct reader *reader, struct value key)
+{
+    struct value name = {0}, truth;
+    PROFDB_TRY(read_members(reader, key, 1, &name));
+    if (name.kind != STRING ||
+        !profdb_text_is(profdb_intern_text(&reader->dump.strings, name.string), "__sampled__"))
+        return unexpected("(file, line, name)");
+    reader->dump.sampled_lines = true;
+    return read_scalars(reader, 1, &truth);
+}
+
+/* Reads the next key of a dictionary and gives its entry, or PROFDB_NONE at the end. */
+static profdb_error *read_function(struct reader *reader, uint32_t *number)
 {
     struct value key, parts[3] = {0};
     PROFDB_TRY(read_value(reader, &key));
-    *vertex = PROFDB_NONE;
+    if (key.kind == TUPLE && key.tuple.length == 1) {
+        PROFDB_TRY(read_mark(reader, key));
+        PROFDB_TRY(read_value(reader, &key));
+    }
+    *number = PROFDB_NONE;
     if (key.kind == END)
         return NULL;
     PROFDB_TRY(read_members(reader, key, 3, parts));
     if (parts[0].kind != STRING || parts[1].kind != INTEGER || parts[2].kind != STRING)
         return unexpected("(file, line, name)");
-    struct profdb_frame frame = {.name = profdb_intern_text(&reader->strings, parts[2].string),
-                                 .file = profdb_intern_text(&reader->strings, parts[0].string),
-                                 .line = parts[1].integer > 0 ? parts[1].integer : 0};
-    if (profdb_text_is(frame.file, "~")) /* a built-in */
-        frame.file = (struct profdb_text){0};
-    uint32_t function;
-    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
-    return profdb_graph_vertex(reader->graph, reader->thread, function, 0, vertex);
+    struct profdb_pstats_entry entry = {
+        .file = parts[0].string,
+        .name = parts[2].string,
+        .line = parts[1].integer > 0 ? parts[1].integer : 0,
+        .costs = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false, false}};
+    int64_t identity[] = {entry.file, entry.name, entry.line};
+    PROFDB_TRY(profdb_intern_add(
+        &reader->keys, (struct profdb_text){(const char *)identity, sizeof identity}, number));
+    return *number < reader->dump.entries.count ? NULL : PROFDB_PUSH(&reader->dump.entries, entry);
 }
 
+/* pyinstrument writes -1, as it counts no calls. */
 static profdb_error *to_count(struct value value, int64_t *count)
 {
-    *count = value.integer;
-    return value.kind == INTEGER && *count >= 0 ? NULL : unexpected("a count of calls");
+    *count = value.integer == -1 ? PROFDB_UNKNOWN : value.integer;
+    return value.kind == INTEGER && value.integer >= -1 ? NULL : unexpected("a count of calls");
 }
 
 static profdb_error *to_nanoseconds(struct reader *reader, struct value value, int64_t *time)
@@ -246,10 +266,10 @@ static profdb_error *read_edge(struct reader *reader, uint32_t caller, uint32_t 
         if (outermost == costs.calls)
             costs.summed = costs.total;
     }
-    return profdb_graph_add_to_edge(reader->graph, caller, callee, reader->metric, &costs);
+    return PROFDB_PUSH(&reader->dump.edges, (struct profdb_pstats_edge){caller, callee, costs});
 }
 
-static profdb_error *read_entry(struct reader *reader, uint32_t vertex)
+static profdb_error *read_entry(struct reader *reader, uint32_t number)
 {
     struct value entry, figures[4] = {0};
     PROFDB_TRY(read_value(reader, &entry));
@@ -261,7 +281,11 @@ static profdb_error *read_entry(struct reader *reader, uint32_t vertex)
     PROFDB_TRY(to_count(figures[1], &costs.calls));
     PROFDB_TRY(to_nanoseconds(reader, figures[2], &costs.self));
     PROFDB_TRY(to_nanoseconds(reader, figures[3], &costs.total));
-    PROFDB_TRY(profdb_graph_add_to_vertex(reader->graph, vertex, reader->metric, &costs));
+    struct profdb_vertex_costs *sums = &reader->dump.entries.items[number].costs;
+    PROFDB_TRY(profdb_number_add(&sums->outermost, costs.outermost));
+    PROFDB_TRY(profdb_number_add(&sums->calls, costs.calls));
+    PROFDB_TRY(profdb_number_add(&sums->self, costs.self));
+    PROFDB_TRY(profdb_number_add(&sums->total, costs.total));
     PROFDB_TRY(read_value(reader, &entry));
     if (entry.kind != DICTIONARY)
         return unexpected("a dictionary of callers");
@@ -270,7 +294,7 @@ static profdb_error *read_entry(struct reader *reader, uint32_t vertex)
         PROFDB_TRY(read_function(reader, &caller));
         if (caller == PROFDB_NONE)
             return NULL;
-        PROFDB_TRY(read_edge(reader, caller, vertex));
+        PROFDB_TRY(read_edge(reader, caller, number));
     }
 }
 
@@ -281,29 +305,26 @@ static profdb_error *read_entries(struct reader *reader)
     if (all.kind != DICTIONARY)
         return unexpected("a dictionary of functions");
     for (;;) {
-        uint32_t vertex;
-        PROFDB_TRY(read_function(reader, &vertex));
-        if (vertex == PROFDB_NONE)
+        uint32_t number;
+        PROFDB_TRY(read_function(reader, &number));
+        if (number == PROFDB_NONE)
             return profdb_input_need(reader->input, 1) ? unexpected("the end of the file") : NULL;
-        PROFDB_TRY(read_entry(reader, vertex));
+        PROFDB_TRY(read_entry(reader, number));
     }
 }
 
 static profdb_error *read_pstats(const struct profdb_source *source)
 {
-    PROFDB_AUTO(reader) struct reader reader = {.input = source->input, .sink = source->sink};
-    struct profdb_text none = {0};
-    PROFDB_TRY(profdb_sink_graph(reader.sink, &reader.graph));
-    PROFDB_TRY(profdb_sink_thread(reader.sink, none, none, &reader.thread));
-    PROFDB_TRY(profdb_sink_metric(reader.sink, profdb_text_of("wall"), profdb_text_of("ns"),
-                                  &reader.metric));
+    PROFDB_AUTO(reader) struct reader reader = {.input = source->input};
     profdb_error *error = read_entries(&reader);
-    if (error && !reader.cut)
+    if (error && !reader.dump.cut)
         return error;
     profdb_error_free(error);
-    PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT,
-                                  reader.cut && !reader.input->gzip_cut));
-    return profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_times);
+    PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT,
+                                  reader.dump.cut && !reader.input->gzip_cut));
+    PROFDB_TRY(
+        profdb_sink_repair(source->sink, "negative cost: counted as 0", reader.negative_times));
+    return profdb_pstats_store(&reader.dump, source->sink);
 }
 
 /* There is no magic number: look for a dictionary whose first key is a tuple of three. */

@@ -1,0 +1,228 @@
+#include "import/pstats/dump.h"
+
+#include "base/number.h"
+
+enum {
+    NEGLIGIBLE = 1000 /* a difference below the run's total divided by this is left alone */
+};
+
+/* What the edges say of one entry. */
+struct sums {
+    int64_t in, out; /* the totals of the calls from and to other entries */
+    int64_t own;     /* the total of its calls to itself */
+    int64_t edges_in;
+    int64_t missing; /* the part of its total that is neither self cost nor in a recorded call */
+    int64_t excess;  /* what its calls cost beyond its total */
+    uint32_t vertex;
+};
+
+void profdb_pstats_cleanup(struct profdb_pstats_dump *dump)
+{
+    profdb_intern_cleanup(&dump->strings);
+    free(dump->entries.items);
+    free(dump->edges.items);
+}
+
+static profdb_error *add_up_edges(const struct profdb_pstats_dump *dump, struct sums *sums)
+{
+    for (size_t i = 0; i < dump->edges.count; i++) {
+        const struct profdb_pstats_edge *edge = &dump->edges.items[i];
+        sums[edge->callee].edges_in++;
+        if (edge->caller == edge->callee) {
+            PROFDB_TRY(profdb_number_add(&sums[edge->callee].own, edge->costs.total));
+        } else {
+            PROFDB_TRY(profdb_number_add(&sums[edge->callee].in, edge->costs.total));
+            PROFDB_TRY(profdb_number_add(&sums[edge->caller].out, edge->costs.total));
+        }
+    }
+    return NULL;
+}
+
+/* ---- Sampling profilers ---- */
+
+/* An edge holds a count of samples. Its callee's total and count give the time of one. */
+static profdb_error *time_sampled_edges(struct profdb_pstats_dump *dump)
+{
+    for (size_t i = 0; i < dump->edges.count; i++) {
+        struct profdb_edge_costs *costs = &dump->edges.items[i].costs;
+        const struct profdb_vertex_costs *callee =
+            &dump->entries.items[dump->edges.items[i].callee].costs;
+        if (callee->calls > 0 && costs->calls != PROFDB_UNKNOWN &&
+            __builtin_mul_overflow(callee->total / callee->calls, costs->calls, &costs->total))
+            return profdb_number_overflow();
+    }
+    return NULL;
+}
+
+/* Neither sampler records calls, or a function's total with recursion counted once. */
+static void keep_sampled_figures(struct profdb_pstats_dump *dump, const struct sums *sums)
+{
+    for (size_t i = 0; i < dump->edges.count; i++) {
+        struct profdb_edge_costs *costs = &dump->edges.items[i].costs;
+        *costs =
+            (struct profdb_edge_costs){PROFDB_UNKNOWN, costs->self, PROFDB_UNKNOWN, costs->total};
+    }
+    for (size_t i = 0; i < dump->entries.count; i++) {
+        struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
+        /* Each figure was rounded to a nanosecond. */
+        bool root = costs->total != PROFDB_UNKNOWN && costs->total - sums[i].in > sums[i].own &&
+                    costs->total - sums[i].in - sums[i].own > sums[i].edges_in;
+        *costs = (struct profdb_vertex_costs){PROFDB_UNKNOWN, PROFDB_UNKNOWN, costs->self,
+                                              PROFDB_UNKNOWN, .root = root};
+    }
+}
+
+/* ---- Entries that cProfile overwrote ----
+ *
+ * Two functions with one file, line and name, such as two comprehensions on a line, get one entry:
+ * the second's figures and callers, but the callees of both. So the first one's callers miss a part
+ * of their totals, and the entry's callees cost more than it does. */
+
+/* Gives the number of entries that miss a part of their total. */
+static int64_t measure_gaps(const struct profdb_pstats_dump *dump, struct sums *sums, int64_t least)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < dump->entries.count; i++) {
+        const struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
+        struct sums *sum = &sums[i];
+        /* Calls that nest count repeatedly in the edges, which is no sign of a loss. */
+        bool nests = costs->outermost != costs->calls;
+        int64_t gap;
+        if (costs->total == PROFDB_UNKNOWN ||
+            __builtin_sub_overflow(costs->total - costs->self, sum->out, &gap) ||
+            __builtin_sub_overflow(gap, nests ? 0 : sum->own, &gap) || gap == INT64_MIN)
+            continue;
+        sum->missing = gap > least ? gap : 0;
+        sum->excess = gap < -least && !nests ? -gap : 0;
+        count += sum->missing > 0;
+    }
+    return count;
+}
+
+/* Puts as much of the callee's excess on the edge as the caller misses. */
+static profdb_error *restore_call(struct profdb_pstats_dump *dump, struct sums *sums,
+                                  struct profdb_pstats_edge *edge)
+{
+    struct sums *caller = &sums[edge->caller], *callee = &sums[edge->callee];
+    int64_t cost = caller->missing < callee->excess ? caller->missing : callee->excess;
+    if (!cost)
+        return NULL;
+    caller->missing -= cost;
+    callee->excess -= cost;
+    PROFDB_TRY(profdb_number_add(&edge->costs.total, cost));
+    edge->costs.summed = edge->costs.total;
+    /* Where one of the two functions called the other, the entry's total holds that call. */
+    struct profdb_vertex_costs *costs = &dump->entries.items[edge->callee].costs;
+    int64_t held = callee->own < cost ? callee->own : cost;
+    callee->own -= held;
+    if (held)
+        costs->outermost = PROFDB_UNKNOWN;
+    return profdb_number_add(&costs->total, cost - held);
+}
+
+static profdb_error *restore_calls(struct profdb_pstats_dump *dump, struct sums *sums)
+{
+    for (size_t i = 0; i < dump->edges.count; i++)
+        PROFDB_TRY(restore_call(dump, sums, &dump->edges.items[i]));
+    /* The lost function may have had another caller. That is certain only if one entry alone
+     * misses enough. */
+    uint32_t most = 0;
+    int64_t second = 0;
+    for (uint32_t i = 1; i < dump->entries.count; i++) {
+        uint32_t lesser = sums[i].missing > sums[most].missing ? most : i;
+        most = lesser == i ? most : i;
+        second = sums[lesser].missing > second ? sums[lesser].missing : second;
+    }
+    for (uint32_t i = 0; i < dump->entries.count; i++) {
+        if (sums[i].excess <= second || sums[i].excess > sums[most].missing)
+            continue;
+        struct profdb_pstats_edge edge = {most, i, {PROFDB_UNKNOWN, PROFDB_UNKNOWN, 0, 0}};
+        PROFDB_TRY(restore_call(dump, sums, &edge));
+        PROFDB_TRY(PROFDB_PUSH(&dump->edges, edge));
+    }
+    return NULL;
+}
+
+/* From Python 3.12 on, cProfile keeps one stack for all threads, so a return may end another
+ * thread's call. The signs of that are a caller whose calls began but never ended, and a total
+ * below its self time. */
+static profdb_error *mend_cprofile(struct profdb_pstats_dump *dump, struct sums *sums,
+                                   struct profdb_sink *sink)
+{
+    int64_t mixed = 0, self = 0;
+    for (size_t i = 0; i < dump->edges.count; i++) {
+        if (dump->edges.items[i].costs.total == PROFDB_UNKNOWN)
+            return NULL;
+        mixed += !dump->edges.items[i].costs.calls;
+    }
+    for (size_t i = 0; i < dump->entries.count; i++) {
+        const struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
+        PROFDB_TRY(profdb_number_add(&self, costs->self));
+        mixed += costs->self != PROFDB_UNKNOWN && costs->self - costs->total > 1;
+    }
+    if (mixed)
+        return profdb_sink_repair(sink,
+                                  "record that cProfile mixed up with another thread's: kept it; "
+                                  "times and callers are unreliable in threaded programs from "
+                                  "Python 3.12 on",
+                                  mixed);
+    int64_t rounding = (int64_t)dump->edges.count + 1;
+    int64_t count = dump->cut ? 0 : measure_gaps(dump, sums, self / NEGLIGIBLE + rounding);
+    PROFDB_TRY(restore_calls(dump, sums));
+    return profdb_sink_repair(sink,
+                              "function with calls that cProfile lost, as it keeps one entry for "
+                              "namesakes on one line: restored what their callees cost, but not "
+                              "their count or self time",
+                              count);
+}
+
+/* ---- Handing over ---- */
+
+static profdb_error *add_to_graph(const struct profdb_pstats_dump *dump, struct sums *sums,
+                                  struct profdb_sink *sink)
+{
+    struct profdb_graph *graph;
+    struct profdb_text none = {0};
+    uint32_t thread, metric, function;
+    PROFDB_TRY(profdb_sink_graph(sink, &graph));
+    PROFDB_TRY(profdb_sink_thread(sink, none, none, &thread));
+    PROFDB_TRY(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
+    for (size_t i = 0; i < dump->entries.count; i++) {
+        const struct profdb_pstats_entry *entry = &dump->entries.items[i];
+        struct profdb_frame frame = {.name = profdb_intern_text(&dump->strings, entry->name),
+                                     .file = profdb_intern_text(&dump->strings, entry->file),
+                                     .line = dump->sampled_lines ? 0 : entry->line};
+        if (profdb_text_is(frame.file, "~")) /* a built-in */
+            frame.file = none;
+        PROFDB_TRY(profdb_sink_function(sink, &frame, &function));
+        /* A function's sampled lines stay apart in the graph, which makes more answers exact. */
+        uint32_t context = dump->sampled_lines ? (uint32_t)entry->line : 0;
+        PROFDB_TRY(profdb_graph_vertex(graph, thread, function, context, &sums[i].vertex));
+        if (entry->costs.self != PROFDB_UNKNOWN)
+            PROFDB_TRY(profdb_graph_add_to_vertex(graph, sums[i].vertex, metric, &entry->costs));
+    }
+    for (size_t i = 0; i < dump->edges.count; i++) {
+        const struct profdb_pstats_edge *edge = &dump->edges.items[i];
+        PROFDB_TRY(profdb_graph_add_to_edge(graph, sums[edge->caller].vertex,
+                                            sums[edge->callee].vertex, metric, &edge->costs));
+    }
+    return NULL;
+}
+
+profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump, struct profdb_sink *sink)
+{
+    PROFDB_AUTO(heap) struct sums *sums = calloc(dump->entries.count + 1, sizeof *sums);
+    if (!sums)
+        return profdb_error_no_memory();
+    bool counted = false;
+    for (size_t i = 0; i < dump->entries.count; i++)
+        counted |= dump->entries.items[i].costs.calls != PROFDB_UNKNOWN;
+    if (dump->sampled_lines)
+        PROFDB_TRY(time_sampled_edges(dump));
+    PROFDB_TRY(add_up_edges(dump, sums));
+    if (dump->sampled_lines || !counted)
+        keep_sampled_figures(dump, sums);
+    else
+        PROFDB_TRY(mend_cprofile(dump, sums, sink));
+    return add_to_graph(dump, sums, sink);
+}

@@ -49,6 +49,9 @@ struct profdb_format {
 #define PROFDB_REPAIR_BACKSLASHES \
     "string whose backslashes are not escaped: kept them as they stand"
 
+#define PROFDB_REPAIR_NO_ENTRY \
+    "callee with no entry, as in a file that ends early: kept the calls of it"
+
 /* Ends a JSON reader: gives the parser's failure, or counts what it had to mend. */
 struct profdb_json;
 PROFDB_MUST_CHECK profdb_error *profdb_source_finish_json(const struct profdb_source *source,

@@ -159,9 +159,55 @@ static void calls_that_do_not_add_up_leave_the_totals_sound(void **state)
     assert_totals(*state, "wall_time", "a 1/6000/6000, main -/1000/6000");
 }
 
+static void fi_gives_the_file_where_no_fl_does(void **state)
+{
+    import_file(*state, DATA_DIR "/callgrind/callgrind-fi-as-fl.callgrind");
+    assert_query(*state, "SELECT file, total FROM totals ORDER BY total",
+                 "report.py|30, ~|45, store.py|60, report.py|100");
+    assert_string_equal(repairs_text(*state), "");
+}
+
+static void a_callee_is_matched_to_its_entry(void **state)
+{
+    import_file(*state, DATA_DIR "/callgrind/callgrind-callee-suffix.callgrind");
+    assert_totals(*state, "process_time",
+                  "Array::sort(d3104200) 3/30000/30000, Cart::checkout(d3104200) -/8000/50000, "
+                  "Cart::rank(d3104200) 2/12000/42000");
+    import_text(*state,
+                "events: Ir\nfl=a.c\nfn=main\n1 1\ncfn=f\ncalls=2 1\n1 5\nfl=b.c\nfn=f\n1 5\n");
+    assert_totals(*state, "Ir", "f 2/5/5, main -/1/6");
+    assert_contains(repairs_text(*state), "1 x callee whose entry has another file");
+}
+
+static void a_false_root_does_not_inflate_the_run(void **state)
+{
+    import_text(*state, "events: Ir\nfn=main\n1 1\ncfn=f\ncalls=2 1\n1 5\nfn=F\n1 5\n");
+    assert_query(*state, "SELECT total FROM metric", "6");
+    assert_contains(repairs_text(*state), "1 x callee with no entry");
+}
+
+#define RUBY_LEAVES                                                                                \
+    "events: wall_time\n\nfl=\nfn=a\n0 20\n\nfl=\nfn=b\n0 30\n\nfl=\nfn=top\n0 1\ncfn=a\ncalls=1 " \
+    "0\n0 20\n"
+
+static void notices_that_ruby_prof_was_cut_off(void **state)
+{
+    static const char *const ends[] = {"", "cfn=b", "cfn=b\n", "cfn=b\ncalls=1 0\n0 3"};
+    for (size_t i = 0; i < PROFDB_COUNT(ends); i++) {
+        import_text(*state, format_text(*state, RUBY_LEAVES "%s", ends[i]));
+        assert_contains(repairs_text(*state), "file that ends early");
+    }
+    import_text(*state, RUBY_LEAVES "cfn=b\ncalls=1 0\n0 30");
+    assert_string_equal(repairs_text(*state), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(fi_gives_the_file_where_no_fl_does),
+        FIXTURE_TEST(a_callee_is_matched_to_its_entry),
+        FIXTURE_TEST(a_false_root_does_not_inflate_the_run),
+        FIXTURE_TEST(notices_that_ruby_prof_was_cut_off),
         FIXTURE_TEST(inlined_lines_stay_with_their_function),
         FIXTURE_TEST(reads_compressed_names_positions_and_jumps),
         FIXTURE_TEST(nested_calls_are_their_function_and_make_totals_exact),

@@ -82,6 +82,27 @@ static void reads_bsd_headings_and_other_units(void **state)
     assert_totals(*state, "cycles", "f 5/1250/-");
 }
 
+#define MAIN_ENTRY "[1] 100.0 0.10 0.20 main [1]\n 0.20 0.00 2/2 f [2]\n" RULE
+#define F_ENTRY " 0.20 0.00 2/2 main [1]\n[2] 66.7 0.20 0.00 2 f [2]\n" RULE
+#define WHOLE_GRAPH "Call graph\n" GRAPH_HEADING MAIN_ENTRY F_ENTRY
+
+static void notices_a_report_that_was_cut_off(void **state)
+{
+    static const char *const cases[][2] = {
+        {GRAPH_HEADING MAIN_ENTRY, "callee with no entry"},
+        {WHOLE_GRAPH, "x file that ends early"},
+        {WHOLE_GRAPH "Index by function name\n", "x file that ends early"},
+        {FLAT_HEADING "60.00 0.06 0.06 f\n", "x file that ends early"},
+        {FLAT_HEADING "100.00 0.06 0.06 pars", "last row with no line end"},
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
+        import_text(*state, cases[i][0]);
+        assert_contains(repairs_text(*state), cases[i][1]);
+    }
+    import_text(*state, WHOLE_GRAPH "Index by function name\n[1] main[2] f");
+    assert_string_equal(repairs_text(*state), "");
+}
+
 static void refuses_damaged_and_empty_tables(void **state)
 {
     assert_fails(try_import_text(*state, GRAPH_HEADING "[1] 100.0 0.01 0.00 f [1]\n ??? \n" RULE),
@@ -175,6 +196,7 @@ int main(void)
         FIXTURE_TEST(shares_are_estimates_unless_the_graph_decides_them),
         FIXTURE_TEST(a_flat_profile_has_no_totals_and_no_tree),
         FIXTURE_TEST(reads_bsd_headings_and_other_units),
+        FIXTURE_TEST(notices_a_report_that_was_cut_off),
         FIXTURE_TEST(refuses_damaged_and_empty_tables),
         FIXTURE_TEST(the_lines_of_a_function_are_one_function),
         FIXTURE_TEST(gmon_agrees_with_gprof),

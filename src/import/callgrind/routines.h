@@ -8,6 +8,8 @@
 
 struct profdb_callgrind_routine {
     uint32_t vertex;
+    uint32_t thread, file, stem; /* to find the entry of a callee that is spelt differently */
+    uint32_t entry; /* the routine that holds its costs: itself, unless it was matched */
     bool nested, has_block, called, root;
     int64_t calls;     /* unknown until it is called */
     int64_t outermost; /* unknown unless one of our own exports states it, with the totals */
@@ -18,12 +20,20 @@ struct profdb_callgrind_sums {
     int64_t self, in, out, total;
 };
 
+/* The calls from one routine to another. */
+struct profdb_callgrind_edge {
+    uint32_t caller, callee, metric;
+    int64_t calls, cost;
+};
+
 struct profdb_callgrind_routines {
     PROFDB_ARRAY(struct profdb_callgrind_routine) all;
     PROFDB_ARRAY(struct profdb_callgrind_sums)
     sums[PROFDB_MAX_METRICS]; /* by metric, then routine */
-    bool marks_recursion;     /* nested calls go by another name */
-    bool lists_roots;         /* as our own exports do */
+    PROFDB_ARRAY(struct profdb_callgrind_edge) edges;
+    struct profdb_map edge_by_ends[PROFDB_MAX_METRICS];
+    bool marks_recursion; /* nested calls go by another name */
+    bool lists_roots;     /* as our own exports do */
 };
 
 /* Gives every routine its sums for the events in force. */
@@ -31,7 +41,22 @@ PROFDB_MUST_CHECK profdb_error *
 profdb_callgrind_routines_widen(struct profdb_callgrind_routines *routines,
                                 const struct profdb_callgrind_events *events);
 
-/* Adds each routine's costs to its vertex. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_callgrind_routines_add_edge(struct profdb_callgrind_routines *routines,
+                                   const struct profdb_callgrind_edge *edge);
+
+/* Gives the calls of a callee that has no entry to the one entry of that name that lacks callers,
+ * which would otherwise be a false root. Counts those, and the callees that are left. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_callgrind_routines_match(struct profdb_callgrind_routines *routines,
+                                const struct profdb_callgrind_events *events,
+                                struct profdb_sink *sink);
+
+/* Whether there are calls, and all of them lead back to one root. */
+bool profdb_callgrind_routines_have_one_root(const struct profdb_callgrind_routines *routines,
+                                             const struct profdb_callgrind_events *events);
+
+/* Adds the routines and their edges to the graph. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_callgrind_routines_finish(struct profdb_callgrind_routines *routines,
                                  const struct profdb_callgrind_events *events,

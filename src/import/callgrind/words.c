@@ -67,6 +67,14 @@ struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_va
     return profdb_text_of("");
 }
 
+struct profdb_text profdb_callgrind_stem(struct profdb_text name)
+{
+    struct profdb_text stem, depth;
+    bool has_depth = profdb_text_split_last(name, "(d", &stem, &depth) &&
+                     profdb_text_strip_suffix(&depth, ")") && profdb_number_is_decimal(depth);
+    return has_depth ? stem : name;
+}
+
 int64_t profdb_callgrind_line(struct profdb_text text)
 {
     int64_t line;

@@ -29,6 +29,9 @@ struct profdb_text profdb_callgrind_place(const struct profdb_callgrind_names *n
  * foldl'. */
 struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_valgrind);
 
+/* The name without the "(d3)" by which old versions of ruby-prof give a depth of recursion. */
+struct profdb_text profdb_callgrind_stem(struct profdb_text name);
+
 /* The line number that starts the text, or 0. */
 int64_t profdb_callgrind_line(struct profdb_text text);
 

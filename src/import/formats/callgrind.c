@@ -23,6 +23,8 @@ struct place {
 enum producer {
     OTHER,
     VALGRIND,
+    CACHEGRIND,
+    RUBY_PROF,
     XDEBUG,
     PROFDB,
 };
@@ -33,6 +35,7 @@ struct reader {
     enum producer producer;
     struct profdb_callgrind_names functions, files, objects;
     struct profdb_intern contexts, places; /* a place's number is that of its routine */
+    struct profdb_intern stems;
     struct profdb_buffer pid, tid, command;
     struct profdb_callgrind_routines routines;
     struct profdb_callgrind_events events;
@@ -44,7 +47,10 @@ struct reader {
     int64_t calls, negative_costs;
     bool in_root_block; /* of our own exports, which is no function but calls each root */
     bool awaits_line;   /* the block is of such an export, and its first cost has not come */
-    bool uncounted, closed;
+    bool uncounted, estimated;
+    bool has_fl;      /* without any fl= line, fi= gives the file of the next function */
+    bool closed;      /* by the producer's last line */
+    bool awaits_cost; /* the latest line names something, and no cost has followed */
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -55,6 +61,7 @@ static void profdb_reader_cleanup(struct reader *reader)
     profdb_callgrind_names_cleanup(&reader->events.units);
     profdb_intern_cleanup(&reader->contexts);
     profdb_intern_cleanup(&reader->places);
+    profdb_intern_cleanup(&reader->stems);
     profdb_buffer_cleanup(&reader->pid);
     profdb_buffer_cleanup(&reader->tid);
     profdb_buffer_cleanup(&reader->command);
@@ -92,13 +99,20 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
     };
     struct profdb_text suffix = profdb_callgrind_context(&frame.name, reader->producer == VALGRIND);
     profdb_callgrind_strip_line(&frame.name, place.line);
-    struct profdb_callgrind_routine routine = {.nested = suffix.length &&
+    struct profdb_callgrind_routine routine = {.thread = reader->thread,
+                                               .file = place.file,
+                                               .entry = *number,
+                                               .nested = suffix.length &&
                                                          profdb_is_digit(suffix.data[0]) &&
                                                          !profdb_text_starts(suffix, "0x"),
                                                .calls = PROFDB_UNKNOWN,
                                                .outermost = PROFDB_UNKNOWN};
     reader->routines.marks_recursion |= routine.nested && reader->producer == VALGRIND;
     uint32_t function, context;
+    PROFDB_TRY(profdb_intern_add(
+        &reader->stems,
+        profdb_callgrind_stem(profdb_intern_text(&reader->functions.texts, place.name)),
+        &routine.stem));
     PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
     PROFDB_TRY(
@@ -109,11 +123,23 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
 
 /* ---- Header lines ---- */
 
+/* ruby-prof writes no 'creator:' line, and one of these as its only event. */
+static bool is_ruby_measure(struct profdb_text events)
+{
+    static const char *const measures[] = {"wall_time", "process_time", "allocations", "memory"};
+    for (size_t i = 0; i < PROFDB_COUNT(measures); i++)
+        if (profdb_text_is(events, measures[i]))
+            return true;
+    return false;
+}
+
 static profdb_error *read_events(struct reader *reader, struct profdb_text names)
 {
     struct profdb_callgrind_events *events = &reader->events;
     events->count = 0;
     reader->closed = false;
+    if (reader->producer == OTHER && is_ruby_measure(names))
+        reader->producer = RUBY_PROF;
     for (struct profdb_text name; (name = profdb_text_word(&names)).length;) {
         PROFDB_TRY(
             profdb_callgrind_events_add(events, reader->sink, name, reader->producer == XDEBUG));
@@ -160,7 +186,10 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
         return PROFDB_BAD_INPUT("version %.*s of the callgrind format is not supported",
                                 PROFDB_SHOW(value));
     } else if (profdb_text_is_nocase(key, "desc")) {
+        if (reader->producer == OTHER && profdb_text_starts(value, "I1 cache:"))
+            reader->producer = CACHEGRIND;
         /* Our own exports say what they had to make up. */
+        reader->estimated |= profdb_text_is(value, "Costs: estimated");
         reader->uncounted |= profdb_text_is(value, "Calls: not recorded");
         reader->routines.marks_recursion &= !profdb_text_is(value, "Recursion: not marked");
     } else if (profdb_text_is_nocase(key, "pid")) {
@@ -170,7 +199,7 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
     } else if (profdb_text_is_nocase(key, "cmd")) {
         set_thread_part(reader, &reader->command, value);
     } else if (profdb_text_is_nocase(key, "summary")) {
-        reader->closed = reader->producer == XDEBUG;
+        reader->closed = reader->producer == XDEBUG || reader->producer == CACHEGRIND;
     } else if (profdb_text_is_nocase(key, "totals")) {
         reader->closed = true;
         return check_totals(reader, value);
@@ -182,15 +211,14 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
 
 static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t cost)
 {
-    const struct profdb_callgrind_routine *routines = reader->routines.all.items;
     struct profdb_callgrind_sums *sums = reader->routines.sums[metric].items;
     PROFDB_TRY(profdb_number_add(&sums[reader->callee].in, cost));
     if (reader->in_root_block)
         return NULL;
     PROFDB_TRY(profdb_number_add(&sums[reader->caller].out, cost));
-    struct profdb_edge_costs costs = {reader->calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN, cost};
-    return profdb_graph_add_to_edge(reader->graph, routines[reader->caller].vertex,
-                                    routines[reader->callee].vertex, metric, &costs);
+    struct profdb_callgrind_edge edge = {reader->caller, reader->callee, metric, reader->calls,
+                                         cost};
+    return profdb_callgrind_routines_add_edge(&reader->routines, &edge);
 }
 
 static profdb_error *find_caller(struct reader *reader)
@@ -267,6 +295,8 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
 static profdb_error *start_block(struct reader *reader, struct profdb_text name)
 {
     PROFDB_TRY(profdb_callgrind_name(&reader->functions, name, &reader->here.name));
+    if (!reader->has_fl)
+        reader->here.file = reader->inlined_file;
     reader->inlined_file = reader->here.file;
     reader->caller = PROFDB_NONE;
     reader->in_root_block =
@@ -294,6 +324,7 @@ static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
                                   struct profdb_text value)
 {
     uint32_t unused;
+    reader->awaits_cost = true;
     if (profdb_text_is(key, "calls"))
         return start_call(reader, value);
     if (profdb_text_is(key, "cfn"))
@@ -306,6 +337,7 @@ static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
         return profdb_callgrind_name(&reader->files, value, &reader->inlined_file);
     if (profdb_text_is(key, "fl")) {
         PROFDB_TRY(profdb_callgrind_name(&reader->files, value, &reader->here.file));
+        reader->has_fl = true;
         reader->inlined_file = reader->here.file;
         return NULL;
     }
@@ -333,6 +365,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     /* Xdebug puts a rule of = between the profiles that it appends to one file. */
     if (!line.length || line.data[0] == '#' || profdb_text_starts(line, "===="))
         return NULL;
+    reader->awaits_cost = false;
     if (profdb_callgrind_is_position(line.data[0]))
         return read_costs(reader, line);
     if (reader->callee != PROFDB_NONE)
@@ -347,24 +380,43 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     return PROFDB_BAD_INPUT("'%.*s' is not a line of the callgrind format", PROFDB_SHOW(line));
 }
 
-/* Valgrind and Xdebug end with a line of totals, so an unended name is a fragment. Any other
- * unended line is one only if it cannot be read. */
+/* No file ends with a name, so an unended one is a fragment. Any other unended line is one only if
+ * it cannot be read. */
 static profdb_error *read_lines(struct reader *reader, struct profdb_input *input, bool *cut)
 {
     struct profdb_text line;
     bool more;
-    while ((more = profdb_input_line(input, &line)) && !input->line_unended)
+    while ((more = profdb_input_line(input, &line)) && !input->line_unended) {
         PROFDB_TRY(read_line(reader, line));
-    bool closes = reader->producer == VALGRIND || reader->producer == XDEBUG;
-    if (more && !(closes && profdb_text_contains(line, "="))) {
+        /* ruby-prof ends every block with an empty line. */
+        if (reader->producer == RUBY_PROF)
+            reader->closed = line.length < 2 && !profdb_text_trim(line).length;
+    }
+    struct profdb_text key, value;
+    if (more && profdb_text_split(line, "=", &key, &value) && !profdb_text_contains(key, ":") &&
+        !profdb_text_starts(key, "#")) {
+        *cut = true;
+    } else if (more) {
+        reader->closed &= reader->producer != RUBY_PROF;
         profdb_error *error = read_line(reader, line);
         if (error && profdb_error_code(error) != PROFDB_ERROR_INPUT)
             return error;
         *cut = error;
         profdb_error_free(error);
     }
-    *cut |= (closes && !reader->closed) || reader->callee != PROFDB_NONE;
     return NULL;
+}
+
+/* An editor may remove ruby-prof's last empty line. Its root comes last, so a file that was really
+ * cut off also has functions that lack their callers. */
+static bool ends_early(const struct reader *reader)
+{
+    if (reader->awaits_cost || reader->callee != PROFDB_NONE)
+        return true;
+    if (reader->closed || reader->producer == OTHER || reader->producer == PROFDB)
+        return false;
+    return reader->producer != RUBY_PROF ||
+           !profdb_callgrind_routines_have_one_root(&reader->routines, &reader->events);
 }
 
 static profdb_error *read_callgrind(const struct profdb_source *source)
@@ -389,13 +441,16 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
     PROFDB_TRY(read_lines(&reader, source->input, &cut));
     if (reader.events.first_metric == PROFDB_NONE)
         return PROFDB_BAD_INPUT("there is no 'events:' line, which a callgrind file must have");
-    PROFDB_TRY(
-        profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, cut && !source->input->gzip_cut));
+    reader.routines.lists_roots = reader.producer == PROFDB;
+    PROFDB_TRY(profdb_callgrind_routines_match(&reader.routines, &reader.events, reader.sink));
+    PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT,
+                                  (cut || ends_early(&reader)) && !source->input->gzip_cut));
+    PROFDB_TRY(profdb_sink_routine(
+        reader.sink, "export that holds estimates: kept them as recorded costs", reader.estimated));
     PROFDB_TRY(
         profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_costs));
     PROFDB_TRY(profdb_sink_repair(reader.sink, "file or object that is never named: left unknown",
                                   reader.files.unnamed + reader.objects.unnamed));
-    reader.routines.lists_roots = reader.producer == PROFDB;
     return profdb_callgrind_routines_finish(&reader.routines, &reader.events, reader.graph);
 }
 

@@ -29,6 +29,8 @@ struct function {
     int64_t calls, self;
     int64_t calls_listed; /* on the lines that name its callers */
     uint32_t vertex;
+    bool expects_entry; /* another function calls it, and its index is in square brackets */
+    bool in_index;
 };
 
 struct arc {
@@ -47,6 +49,8 @@ struct reader {
     struct profdb_map function_by_index, arc_by_ends;
     uint32_t subject; /* of the entry, once its line has been read */
     bool in_entry, in_cycle_entry, graph_seen;
+    bool awaits_index; /* gprof's own heading of the call graph has come, and its index has not */
+    double percent;    /* of the time, in the flat profile's rows so far */
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -122,7 +126,9 @@ static profdb_error *read_flat_row(struct reader *reader, struct profdb_text lin
 {
     struct function row = {.file = PROFDB_NONE, .calls = PROFDB_UNKNOWN};
     int64_t unused;
-    *is_row = profdb_number_is_decimal(profdb_text_word(&line)) &&
+    double percent = 0;
+    struct profdb_text first = profdb_text_word(&line);
+    *is_row = profdb_number_is_decimal(first) && profdb_number_real(first, &percent) &&
               take_time(reader, &line, &unused) && take_time(reader, &line, &row.self);
     for (int means = *is_row && take_calls(&line, &row.calls) ? 2 : 0; means; means--)
         *is_row &= profdb_number_is_decimal(profdb_text_word(&line));
@@ -130,6 +136,7 @@ static profdb_error *read_flat_row(struct reader *reader, struct profdb_text lin
     *is_row &= line.length > 0;
     if (!*is_row)
         return NULL;
+    reader->percent += percent;
     PROFDB_TRY(profdb_intern_add(&reader->texts, line, &row.name));
     return PROFDB_PUSH(&reader->flat, row);
 }
@@ -198,7 +205,7 @@ static profdb_error *read_graph_row(struct reader *reader, struct profdb_text li
     if (is_subject)
         line = rest;
     bool timed = take_time(reader, &line, &self) && take_time(reader, &line, &children);
-    bool counted = take_calls(&line, &calls);
+    bool counted = take_calls(&line, &calls), printed = profdb_text_ends(line, "]");
     *is_row = (is_subject ? timed : counted) && take_suffixes(&line, &index);
     if (!*is_row)
         return NULL;
@@ -212,6 +219,7 @@ static profdb_error *read_graph_row(struct reader *reader, struct profdb_text li
         return set_subject(reader, number, calls, self);
     if (reader->subject == PROFDB_NONE)
         return PROFDB_PUSH(&reader->callers, (struct arc){number, PROFDB_NONE, calls});
+    reader->functions.items[number].expects_entry |= printed && number != reader->subject;
     return add_arc(reader, (struct arc){reader->subject, number, calls});
 }
 
@@ -219,6 +227,9 @@ static profdb_error *read_graph_row(struct reader *reader, struct profdb_text li
 static profdb_error *read_index_row(struct reader *reader, struct profdb_text line)
 {
     for (struct profdb_text word, file; (word = profdb_text_word(&line)).length;) {
+        const char *bracket = memrchr(word.data, '[', word.length);
+        if (bracket) /* a wide index can touch the name before it */
+            word = profdb_text_between(bracket, word.data + word.length);
         int64_t index;
         uint32_t number = is_index(word, &index)
                               ? profdb_map_get(&reader->function_by_index, (uint64_t)index)
@@ -226,6 +237,7 @@ static profdb_error *read_index_row(struct reader *reader, struct profdb_text li
         if (number == PROFDB_NONE)
             continue;
         struct function *function = &reader->functions.items[number];
+        function->in_index = true;
         struct profdb_text rest = profdb_text_trim(line);
         if (profdb_text_strip_prefix(&rest,
                                      profdb_intern_text(&reader->texts, function->name).data) &&
@@ -287,8 +299,12 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
         reader->section = opened;
         reader->graph_seen |= opened == GRAPH_HEAD;
         reader->in_entry = false;
+        /* BSD's flat profile has the same heading as its call graph, but alone it has no index. */
+        reader->awaits_index &= opened != INDEX && reader->graph_seen;
         return NULL;
     }
+    reader->awaits_index |=
+        profdb_text_starts(line, "granularity:") || profdb_text_is(line, "Call graph");
     bool flat = reader->section == FLAT_HEAD || reader->section == FLAT, is_row;
     if (reader->section == INDEX)
         return read_index_row(reader, line);
@@ -412,10 +428,35 @@ static profdb_error *hand_over(struct reader *reader)
     return NULL;
 }
 
+/* Whether the place where the text stops shows that more was to come. */
+static bool ends_early(const struct reader *reader)
+{
+    if (reader->in_entry || reader->awaits_index || reader->section == GRAPH_HEAD)
+        return true;
+    if (reader->section == FLAT) {
+        /* Each row's share is rounded, and gprof credits a few samples to no function. */
+        double least = 98 - 0.05 * (double)reader->flat.count;
+        return reader->percent > 0 && reader->percent < least;
+    }
+    for (size_t i = 0; reader->section == INDEX && i < reader->functions.count; i++)
+        if (reader->functions.items[i].expects_entry && !reader->functions.items[i].in_index)
+            return true;
+    return false;
+}
+
+static int64_t count_missing(const struct reader *reader)
+{
+    int64_t missing = 0;
+    for (size_t i = 0; i < reader->functions.count; i++)
+        missing += reader->functions.items[i].expects_entry &&
+                   reader->functions.items[i].self == PROFDB_UNKNOWN;
+    return missing;
+}
+
 static profdb_error *read_gprof(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .subject = PROFDB_NONE};
-    bool cut = false;
+    bool cut = false, unended = false, mid_sentence = false;
     for (struct profdb_text line; profdb_input_line(source->input, &line);) {
         line = profdb_text_trim(line);
         profdb_error *error = line.length ? read_line(&reader, line) : NULL;
@@ -423,10 +464,17 @@ static profdb_error *read_gprof(const struct profdb_source *source)
             (!source->input->line_unended || profdb_error_code(error) != PROFDB_ERROR_INPUT))
             return error;
         cut |= error != NULL;
+        unended = source->input->line_unended && line.length;
+        mid_sentence = unended && !profdb_text_ends(line, ".");
         profdb_error_free(error);
     }
-    PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT,
-                                  (cut || reader.in_entry) && !source->input->gzip_cut));
+    cut |= ends_early(&reader) || (reader.section == PROSE && mid_sentence);
+    PROFDB_TRY(
+        profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, cut && !source->input->gzip_cut));
+    PROFDB_TRY(profdb_sink_repair(
+        reader.sink, "last row with no line end, as in a file that ends early: kept it",
+        !cut && unended && reader.section == FLAT));
+    PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_NO_ENTRY, count_missing(&reader)));
     return hand_over(&reader);
 }
 

@@ -140,7 +140,11 @@ static void estimates_are_marked(void **state)
     assert_null(strstr(export_text(*state, PROFDB_EXPORT_CALLGRIND, NULL), "estimated"));
     import_file(*state, export_file(*state, PROFDB_EXPORT_PPROF, NULL));
     assert_contains(export_text(*state, PROFDB_EXPORT_FOLDED, QUERY(.selector = "estimated=true")),
-                    "leaf 30\n");
+                    "(estimated);main;a;shared;leaf 30\n");
+    assert_query(*state, "SELECT total FROM totals WHERE function = '(estimated)'", "86");
+    import_text(*state, call_graph);
+    import_file(*state, export_file(*state, PROFDB_EXPORT_CALLGRIND, QUERY(.selector = "a")));
+    assert_contains(repairs_text(*state), "export that holds estimates");
 }
 
 static void says_what_a_format_cannot_do(void **state)

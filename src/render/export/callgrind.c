@@ -126,6 +126,7 @@ static profdb_error *read_entries(struct graph *graph, profdb_result *entries)
         const char *relation = profdb_result_value(entries, "relation").text;
         uint32_t subject;
         PROFDB_TRY(profdb_subjects_add(&graph->subjects, profdb_subject_of(row), &subject));
+        graph->estimated |= profdb_job_calls_estimated(entries);
         if (strcmp(relation, "function") == 0) {
             function = 2 * subject;
             PROFDB_TRY(add_item(graph, function, PROFDB_NONE, row->calls, row->self));

@@ -121,7 +121,7 @@ static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries
                               row->total,
                               row->estimated,
                               profdb_job_calls_estimated(entries)};
-        drawing->estimated |= row->estimated;
+        drawing->estimated |= row->estimated || arrow.calls_estimated;
         if (row->others)
             drawing->cut = true;
         else if (strcmp(relation, "function") == 0)

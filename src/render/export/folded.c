@@ -23,28 +23,14 @@ static void append_frame(struct profdb_buffer *stack, struct profdb_text name)
     profdb_terminal_append(stack, name);
 }
 
-static profdb_error *find_estimates(struct profdb_job *job, bool *found)
-{
-    *found = false;
-    if (job->question->dataset.kind != PROFDB_RUN_GRAPH)
-        return NULL;
-    PROFDB_AUTO(result) profdb_result *tree = NULL;
-    PROFDB_TRY(profdb_report_tree(job->db, &job->query, &tree));
-    profdb_error *error = NULL;
-    for (const struct profdb_row *row; !*found && profdb_job_row(tree, &row, &error);)
-        *found = row->estimated || profdb_job_self_estimated(tree);
-    return error;
-}
-
 profdb_error *profdb_export_folded(struct profdb_job *job)
 {
     PROFDB_AUTO(result) profdb_result *tree = NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer stack = {0}, name = {0};
     PROFDB_AUTO(array) PROFDB_ARRAY(size_t) starts = {0}; /* of each depth's frame in `stack` */
     bool estimated;
-    PROFDB_TRY(find_estimates(job, &estimated));
-    /* A mark on single frames would split a function in two, so a common root bears it. */
-    profdb_buffer_puts(&stack, estimated ? "(estimated)" : "");
+    PROFDB_TRY(profdb_job_find_estimates(job, &job->query, &estimated));
+    profdb_buffer_puts(&stack, estimated ? PROFDB_ESTIMATED_ROOT : "");
     PROFDB_TRY(PROFDB_PUSH(&starts, stack.length));
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
 

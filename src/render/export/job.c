@@ -41,6 +41,23 @@ profdb_error *profdb_job_note(struct profdb_job *job, const char *format, ...)
     return error;
 }
 
+profdb_error *profdb_job_find_estimates(struct profdb_job *job, const struct profdb_query *query,
+                                        bool *found)
+{
+    *found = false;
+    if (job->question->dataset.kind != PROFDB_RUN_GRAPH)
+        return NULL;
+    PROFDB_AUTO(result) profdb_result *tree = NULL;
+    PROFDB_TRY(profdb_report_tree(job->db, query, &tree));
+    profdb_error *error = NULL;
+    for (const struct profdb_row *row; !*found && profdb_job_row(tree, &row, &error);)
+        *found = row->estimated || profdb_job_self_estimated(tree);
+    if (!*found)
+        return error;
+    return keep_note(job, "the run records no stacks, so these are estimates, and each starts "
+                          "with " PROFDB_ESTIMATED_ROOT);
+}
+
 void profdb_job_append_notes(const struct profdb_job *job, struct profdb_buffer *json)
 {
     profdb_buffer_put(json, '[');

@@ -42,6 +42,14 @@ PROFDB_MUST_CHECK profdb_error *profdb_job_keep_notes(struct profdb_job *job,
 PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_job_note(struct profdb_job *job,
                                                                     const char *format, ...);
 
+/* The frame above every stack of a tree that has estimates, in formats whose readers show no other
+ * mark. A mark on single frames would split a function in two. */
+#define PROFDB_ESTIMATED_ROOT "(estimated)"
+
+/* Says whether the query's tree has an estimate, and if so adds a note about that frame. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_job_find_estimates(struct profdb_job *job, const struct profdb_query *query, bool *found);
+
 /* Appends the notes as a JSON array. */
 void profdb_job_append_notes(const struct profdb_job *job, struct profdb_buffer *json);
 

@@ -153,11 +153,20 @@ static profdb_error *write_metric(struct profile *profile, uint32_t metric)
                           strcmp(unit, "ns") == 0 ? "nanoseconds" : unit));
     PROFDB_TRY(end_message(profile, PROFILE_SAMPLE_TYPE));
 
+    /* pprof shows a sample's label only on request, so the stacks bear a mark as well. */
+    bool estimated;
+    uint32_t subject;
+    PROFDB_TRY(profdb_job_find_estimates(profile->job, &query, &estimated));
+    profile->stack.count = 0;
+    if (estimated) {
+        struct profdb_subject root = {PROFDB_ESTIMATED_ROOT, "", "", 0};
+        PROFDB_TRY(profdb_subjects_add(&profile->subjects, root, &subject));
+        PROFDB_TRY(PROFDB_PUSH(&profile->stack, subject));
+    }
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
-        uint32_t subject;
         PROFDB_TRY(profdb_subjects_add(&profile->subjects, profdb_subject_of(row), &subject));
-        profile->stack.count = (size_t)row->depth;
+        profile->stack.count = (size_t)row->depth + estimated;
         PROFDB_TRY(PROFDB_PUSH(&profile->stack, subject));
         if (row->self > 0)
             PROFDB_TRY(write_sample(profile, metric, row->self,

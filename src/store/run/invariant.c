@@ -1,0 +1,24 @@
+#include "store/run/invariant.h"
+
+#include "sql/check/invariant.sql.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_invariant, &stmt));
+    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
+    profdb_error *err;
+    if (!profdb_sql_row(db, stmt, &err))
+        return err;
+    struct profdb_text fault = profdb_sql_column_text(stmt, 0);
+    if (is_new)
+        return profdb_error_new(PROFDB_ERROR_INPUT,
+                                "the figures contradict each other: %.*s; nothing was stored",
+                                PROFDB_SHOW(fault));
+    char what[160];
+    snprintf(what, sizeof what, "run %" PRId64 ": %.*s", run, PROFDB_SHOW(fault));
+    return profdb_database_damaged(db, what);
+}

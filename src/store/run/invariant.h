@@ -1,0 +1,14 @@
+/* The invariant on totals, for runs of every kind: a thread's self costs add up to no more than it
+ * ran, and no function's total exceeds the run's.
+ *
+ * An import asks before it commits, and `check` asks of every stored run.
+ */
+#ifndef PROFDB_STORE_RUN_INVARIANT_H
+#define PROFDB_STORE_RUN_INVARIANT_H
+
+#include "store/database.h"
+
+/* A fault in a stored run is damage to the file. In a new one, it refuses the input. */
+PROFDB_MUST_CHECK profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new);
+
+#endif

@@ -14,8 +14,8 @@ CMAKE_FLAGS ?=
 export CMAKE_GENERATOR ?= Ninja
 
 NEED = @scripts/install-packages
-BUILD_PACKAGES = gcc g++ cmake ninja-build libsqlite3-dev zlib1g-dev libdw-dev
-TEST_PACKAGES = libcmocka-dev sqlite3 python3
+BUILD_PACKAGES = gcc cmake ninja-build libsqlite3-dev zlib1g-dev libiberty-dev libdw-dev
+TEST_PACKAGES = g++ libcmocka-dev sqlite3 python3
 LINT_PACKAGES = git clang-format clang-tidy shellcheck flake8 mypy
 BROWSER_PACKAGES = chromium valgrind graphviz golang-go
 

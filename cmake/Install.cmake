@@ -47,7 +47,7 @@ set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The profdb project" CACHE STRING "The .deb'
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsqlite3-0 (>= 3.37)") # for STRICT, which no symbol shows
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, bash-completion, libiberty-dev") # the last for libprofdb.a
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Imports traces and profiles into one SQLite file, and answers call-tree
 questions about them from the command line, from C and from SQL.")

@@ -4,7 +4,9 @@
 find_package(SQLite3 3.37 REQUIRED) # STRICT tables
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
-set(system_libraries m stdc++ supc++) # the C++ libraries are here for their demangler
+find_path(LIBIBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
+find_library(LIBIBERTY_LIBRARY iberty REQUIRED) # for its C++ demangler
+set(system_libraries m ${LIBIBERTY_LIBRARY})
 set(library_definitions "")
 if(PROFDB_LIBDW)
   find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
@@ -39,6 +41,9 @@ profdb_objects(profdb_base ${base_sources})
 profdb_embed(profdb_base ${sql_files})
 profdb_objects(profdb_core ${sqlite_sources} ${format_sources})
 profdb_embed(profdb_core ${web_files})
+# Only this file sees libiberty's folder, whose headers have names as common as sort.h.
+set_source_files_properties(src/import/demangle.c PROPERTIES
+                            COMPILE_OPTIONS "-idirafter${LIBIBERTY_INCLUDE_DIR}")
 set(library_objects $<TARGET_OBJECTS:profdb_base> $<TARGET_OBJECTS:profdb_core>)
 
 add_library(profdb_static STATIC ${library_objects})

@@ -1,12 +1,21 @@
-/* C++ symbols as people write them: "_ZN4shop5parseEi" is "shop::parse(int)". */
+/* Turns C++ symbols into names that people read: "_ZN4shop5parseEi" is "shop::parse(int)".
+ *
+ * Any symbol is safe to give. The time, the stack and the length of the name are all bounded.
+ */
 #ifndef PROFDB_IMPORT_DEMANGLE_H
 #define PROFDB_IMPORT_DEMANGLE_H
 
 #include "base/buffer.h"
 
-/* Replaces what `name` holds. A symbol that is not a mangled name, or that stands for one past
- * PROFDB_MAX_NAME, is copied as it is. */
+enum profdb_demangle_style {
+    PROFDB_DEMANGLE_NAME,      /* shop::parse<int> */
+    PROFDB_DEMANGLE_SIGNATURE, /* bool shop::parse<int>(char const*) */
+};
+
+/* Replaces what `name` holds. A symbol that is not a mangled name, or whose name is past the limits
+ * of size, is copied as it is. One that takes too long is an error. */
 PROFDB_MUST_CHECK profdb_error *profdb_demangle(struct profdb_text symbol,
+                                                enum profdb_demangle_style style,
                                                 struct profdb_buffer *name);
 
 #endif

@@ -248,7 +248,7 @@ profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
 {
     /* The table spells a versioned symbol "name@VERSION". */
     struct profdb_text name = {symbol->name, strcspn(symbol->name, "@")};
-    PROFDB_TRY(profdb_demangle(name, &symbols->name));
+    PROFDB_TRY(profdb_demangle(name, PROFDB_DEMANGLE_SIGNATURE, &symbols->name));
     *frame = (struct profdb_frame){.name = profdb_buffer_text(&symbols->name),
                                    .library = profdb_text_of(basename(symbols->path.data))};
     return profdb_debuginfo_locate(&symbols->debuginfo, symbol->start, frame);

@@ -25,20 +25,27 @@ static struct profdb_text take_word(struct profdb_text *rest)
     return word;
 }
 
-/* What follows the word "operator". NULL for a conversion, which a type follows. */
-static const char *take_operator(struct profdb_text *rest)
+/* Takes the symbol that follows the word "operator". Gives false if a type follows instead. */
+static bool take_operator(struct profdb_text *rest)
 {
     static const char *const longest_first[] = {
-        " new[]", " delete[]", " new(", " delete(", " new<", " delete<", "<<=", ">>=", "<=>", "->*",
-        "()",     "[]",        "\"\"",  "<<",       ">>",    "<=",       ">=",  "==",  "!=",  "&&",
-        "||",     "++",        "--",    "->",       "+=",    "-=",       "*=",  "/=",  "%=",  "&=",
-        "|=",     "^=",        "<",     ">",        "=",     "!",        "~",   "+",   "-",   "*",
-        "/",      "%",         "&",     "|",        "^",     ",",
+        "<<=", ">>=", "<=>", "->*", "()", "[]", "\"\"", "<<", ">>", "<=", ">=", "==", "!=", "&&",
+        "||",  "++",  "--",  "->",  "+=", "-=", "*=",   "/=", "%=", "&=", "|=", "^=", "<",  ">",
+        "=",   "!",   "~",   "+",   "-",  "*",  "/",    "%",  "&",  "|",  "^",  ",",
     };
+    struct profdb_text after = *rest;
+    if (profdb_text_strip_prefix(&after, " ")) {
+        struct profdb_text word = take_word(&after);
+        if (!profdb_text_is(word, "new") && !profdb_text_is(word, "delete"))
+            return false;
+        profdb_text_strip_prefix(&after, "[]");
+        *rest = after;
+        return true;
+    }
     for (size_t i = 0; i < PROFDB_COUNT(longest_first); i++)
         if (profdb_text_strip_prefix(rest, longest_first[i]))
-            return longest_first[i];
-    return NULL;
+            return true;
+    return false;
 }
 
 /* Takes a bracketed group. Within round brackets, < and > may be operators and are not counted. */
@@ -48,7 +55,7 @@ static struct profdb_text take_group(struct profdb_text *rest)
     int64_t round = 0, angle = 0;
     do {
         struct profdb_text word = take_word(rest);
-        if (profdb_text_is(word, "operator") && !profdb_text_starts(*rest, " "))
+        if (profdb_text_is(word, "operator"))
             take_operator(rest);
         if (word.length || profdb_text_strip_prefix(rest, "->"))
             continue;
@@ -70,8 +77,8 @@ static void put_part(struct profdb_buffer *name, struct profdb_text part)
 static void put_operator(struct profdb_text *rest, struct profdb_buffer *name)
 {
     put_part(name, profdb_text_of("operator"));
-    const char *start = rest->data, *symbol = take_operator(rest);
-    if (!symbol) {
+    const char *start = rest->data;
+    if (!take_operator(rest)) {
         profdb_buffer_puts(name, "(cast)");
         while (rest->length && !profdb_text_starts(*rest, "()") &&
                !profdb_text_starts(*rest, "[abi:"))
@@ -81,12 +88,9 @@ static void put_operator(struct profdb_text *rest, struct profdb_buffer *name)
                 skip(rest, 1);
         return;
     }
-    /* The bracket after "new" or "delete" only showed that the word had ended. */
-    if (symbol[0] == ' ' && rest->data[-1] != ']')
-        *rest = (struct profdb_text){rest->data - 1, rest->length + 1};
     profdb_buffer_append(name, profdb_text_between(start, rest->data));
     profdb_text_strip_prefix(rest, " ");
-    if (symbol[0] == '"')
+    if (*start == '"')
         take_word(rest);
 }
 
@@ -139,17 +143,15 @@ static void put_group(struct profdb_buffer *name, struct profdb_text group)
     }
 }
 
-/* Takes a list of parameters, and says whether the name goes on, as that of a local class does. */
-static bool take_parameters(struct profdb_text *rest)
+/* These follow the parameters of a member function that a local name lies in. */
+static void skip_qualifiers(struct profdb_text *rest)
 {
-    take_group(rest);
-    profdb_text_strip_prefix(rest, " const");
-    profdb_text_strip_prefix(rest, " volatile");
-    if (!profdb_text_strip_prefix(rest, " &&"))
-        profdb_text_strip_prefix(rest, " &");
-    return profdb_text_starts(*rest, "::");
+    static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+    for (size_t i = 0; i < PROFDB_COUNT(qualifiers); i++)
+        profdb_text_strip_prefix(rest, qualifiers[i]);
 }
 
+/* Starts the name afresh. uftrace has its own spelling for a few beginnings. */
 static void put_start(struct profdb_text *rest, struct profdb_buffer *name)
 {
     static const char *const respelt[][2] = {
@@ -175,7 +177,8 @@ static void repeat_last_part(struct profdb_buffer *name, const char *separator)
     profdb_buffer_append(name, last);
 }
 
-/* Whatever comes before a space or a star is a return type, or words such as "virtual thunk to". */
+/* Rewrites a demangled name in uftrace's spelling. Words such as "virtual thunk to" end in a space,
+ * and are dropped. */
 static void shorten(struct profdb_text rest, struct profdb_buffer *name)
 {
     struct profdb_text previous = {0};
@@ -187,9 +190,6 @@ static void shorten(struct profdb_text rest, struct profdb_buffer *name)
         struct profdb_text word = profdb_text_between(start, rest.data);
         if (profdb_text_is(word, "operator")) {
             put_operator(&rest, name);
-        } else if (profdb_text_is(word, "decltype") && rest.length > 1) {
-            profdb_text_strip_prefix(&rest, " ");
-            take_group(&rest);
         } else if (word.length) {
             struct profdb_text class = word;
             bool destroys = profdb_text_strip_prefix(&class, "~");
@@ -198,19 +198,12 @@ static void shorten(struct profdb_text rest, struct profdb_buffer *name)
             else
                 put_word(name, word);
             previous = word;
-        } else if (profdb_text_starts(rest, " [clone ")) {
-            return;
-        } else if (profdb_text_strip_prefix(&rest, " ") || profdb_text_strip_prefix(&rest, "*")) {
+        } else if (profdb_text_strip_prefix(&rest, " ")) {
             put_start(&rest, name);
             previous.length = 0;
-        } else if (*rest.data == '(' && !profdb_text_starts(rest, "(anonymous namespace)")) {
-            /* A name stands within the brackets of the function pointer that it returns. */
-            if (!name->length)
-                skip(&rest, 1);
-            else if (!take_parameters(&rest))
-                return;
         } else if (strchr("<([{", *rest.data)) {
             put_group(name, take_group(&rest));
+            skip_qualifiers(&rest);
         } else {
             skip(&rest, 1);
         }
@@ -221,15 +214,15 @@ static void shorten(struct profdb_text rest, struct profdb_buffer *name)
 static profdb_error *demangle(struct profdb_text symbol, struct profdb_buffer *name)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer demangled = {0};
-    PROFDB_TRY(profdb_demangle(symbol, &demangled));
+    PROFDB_TRY(profdb_demangle(symbol, PROFDB_DEMANGLE_NAME, &demangled));
     struct profdb_text full = profdb_buffer_text(&demangled), class, base;
-    /* Only in these does the demangler spell the abbreviation for std::string out. */
+    /* In its constructors and destructors, the demangler spells the old std::string out in full. */
     if (profdb_text_starts(symbol, "_ZNSsC") || profdb_text_starts(symbol, "_ZNSsD"))
         profdb_buffer_printf(name, "std::basic_string<>::%sbasic_string<>",
                              symbol.data[5] == 'D' ? "~" : "");
     else if (!profdb_text_equal(full, symbol))
         shorten(full, name);
-    /* And it names an inherited constructor after the base class. */
+    /* The demangler names an inherited constructor after the base class, and uftrace does not. */
     if ((profdb_text_contains(symbol, "CI1") || profdb_text_contains(symbol, "CI2")) &&
         !profdb_text_contains(full, "CI") &&
         profdb_text_split_last(profdb_buffer_text(name), "::", &class, &base)) {

@@ -3,7 +3,7 @@
  *     _ZN4shop5TableIiPKcE6insertEiS2_  ->  shop::Table::insert
  *     _ZZ4mainENKUliE_clEi              ->  main::$_0::operator()
  *
- * The spelling matters beyond looks: uftrace matched the patterns of -A and -R against it, and
+ * The exact spelling matters, because uftrace matched the patterns of -A and -R against it, and
  * they decide how many bytes follow a record.
  */
 #ifndef PROFDB_IMPORT_UFTRACE_NAMES_H

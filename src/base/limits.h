@@ -26,7 +26,7 @@ enum {
     PROFDB_MAX_PYINSTRUMENT_STACK = 32 << 20, /* bytes held for the open frames */
     PROFDB_MAX_XDEBUG_LINES = 100,            /* in a record; each means reading its values again */
     PROFDB_MAX_XDEBUG_NESTING = 64,    /* Xdebug's default is 3; a deeper value is kept as text */
-    PROFDB_MAX_UFTRACE_PATTERN = 4096, /* bytes, with its repeats written out as regcomp does */
+    PROFDB_MAX_UFTRACE_PATTERN = 4096, /* bytes */
 };
 
 /* Of reports. */

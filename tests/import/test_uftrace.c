@@ -1,4 +1,5 @@
 /* uftrace.data folders: small ones written here, and two that uftrace 0.13 wrote. */
+#include "import/demangle.h"
 #include "import/uftrace/names.h"
 #include "support/command.h"
 
@@ -35,14 +36,20 @@ static void put_file(struct fixture *fixture, const char *name, const char *text
     write_file(fixture, format_text(fixture, "data/%s", name), text, strlen(text));
 }
 
-static void put_info(struct fixture *fixture, const char *lines)
+static void put_info_with(struct fixture *fixture, bool estimates_returns, const char *lines)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer info = {0};
     const char header[40] = {'F', 't', 'r',       'a',      'c', 'e',  '!',
                              0,   4,   [12] = 40, [14] = 1, 2,   0x22, [33] = 0x10};
     profdb_buffer_write(&info, header, sizeof header);
     profdb_buffer_puts(&info, lines);
+    info.data[17] = estimates_returns ? 0x08 : 0;
     write_file(fixture, "data/info", info.data, info.length);
+}
+
+static void put_info(struct fixture *fixture, const char *lines)
+{
+    put_info_with(fixture, false, lines);
 }
 
 static int setup(void **state)
@@ -130,6 +137,8 @@ static void names_functions_as_uftrace_does(void **state)
         {"_ZN12_GLOBAL__N_16hiddenEi.part.0", "_GLOBAL__N_1::hidden"},
         {"_Z4nameB5cxx11v", "name::cxx11"},
         {"_Znam@GLIBCXX_3.4", "operator new[]"},
+        {"_ZN4shop4PoolnwEm", "shop::Pool::operator new"},
+        {"_ZZNK4shop4Cart3sumEvENKUlvE_clEv", "shop::Cart::sum::$_0::operator()"},
         {"_ZdlPv", "operator delete"},
         {"_ZNSolsEi", "std::basic_ostream::operator<<"},
         {"_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc", "std::operator<<"},
@@ -153,8 +162,47 @@ static void keeps_a_symbol_that_stands_for_too_long_a_name(void **state)
     profdb_buffer_puts(&symbol, "_Z1f1AIiiE");
     for (const char *part = "0123456789ABCDEFGHIJ"; *part; part++)
         profdb_buffer_printf(&symbol, "S_IS%c_S%c_E", *part, *part);
-    assert_ok(profdb_uftrace_name(profdb_buffer_text(&symbol), &name));
+    assert_ok(profdb_demangle(profdb_buffer_text(&symbol), PROFDB_DEMANGLE_SIGNATURE, &name));
     assert_string_equal(profdb_buffer_string(&name), profdb_buffer_string(&symbol));
+}
+
+static void put_repeated(struct profdb_buffer *buffer, const char *text, int count)
+{
+    while (count--)
+        profdb_buffer_puts(buffer, text);
+}
+
+static void demangles_long_symbols(void **state)
+{
+    (void)state;
+    PROFDB_AUTO(buffer) struct profdb_buffer symbol = {0}, name = {0};
+    profdb_buffer_puts(&symbol, "_ZN4shop6renderIJ");
+    put_repeated(&symbol, "NS_22ColumnOfTheStockReportE", 500);
+    profdb_buffer_puts(&symbol, "EEEvDpRKT_");
+    assert_ok(profdb_uftrace_name(profdb_buffer_text(&symbol), &name));
+    assert_string_equal(profdb_buffer_string(&name), "shop::render");
+    assert_ok(profdb_demangle(profdb_buffer_text(&symbol), PROFDB_DEMANGLE_SIGNATURE, &name));
+    assert_true(profdb_text_ends(profdb_buffer_text(&name), "ColumnOfTheStockReport const&)"));
+}
+
+static void survives_symbols_that_exhaust_the_demangler(void **state)
+{
+    (void)state;
+    PROFDB_AUTO(buffer) struct profdb_buffer deep = {0}, slow = {0}, name = {0};
+    profdb_buffer_puts(&deep, "_Z1fI");
+    put_repeated(&deep, "P", 400000);
+    assert_ok(profdb_uftrace_name(profdb_buffer_text(&deep), &name));
+    assert_string_equal(profdb_buffer_string(&name), profdb_buffer_string(&deep));
+
+    /* A pack expansion of A<x, x>, where x is again such a type, 35 levels deep. */
+    profdb_buffer_puts(&slow, "_Z1fIDp1AI");
+    put_repeated(&slow, "S0_I", 35);
+    profdb_buffer_puts(&slow, "iiE");
+    for (const char *level = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *level; level++)
+        profdb_buffer_printf(&slow, "S%c_E", *level);
+    profdb_buffer_puts(&slow, "Evv");
+    assert_fails(profdb_uftrace_name(profdb_buffer_text(&slow), &name), PROFDB_ERROR_LIMIT,
+                 "takes too long to demangle");
 }
 
 static void joins_a_stub_with_its_function(void **state)
@@ -263,7 +311,9 @@ static void tells_apart_libraries_opened_at_one_address(void **state)
     put_call(1, 2, 0, PLUGIN);
     put_call(20, 21, 0, PLUGIN);
     put_call(40, 41, 0, PLUGIN);
-    assert_calls(*state, "function, library", "0x90108|-, first|a/p.so, second|b/p.so");
+    put_call(50, 51, 0, PLUGIN + 0x200);
+    assert_calls(*state, "function, library",
+                 "[unknown]|-, first|a/p.so, second|b/p.so, 0x308|b/p.so");
     assert_contains(repairs_text(*state), "1 x function without a symbol");
 }
 
@@ -332,6 +382,73 @@ static void shows_time_off_the_processor(void **state)
                  "main|0|70, linux:schedule|1|20, linux:schedule (pre-empted)|1|10");
 }
 
+/* The calls were at 100, 110, 120, 1120 and 2000, and the thread ended at 2500. */
+static void moves_estimated_returns_past_a_wait(void **state)
+{
+    put_info_with(*state, true, "");
+    put_switch(0x2000, 130);
+    put_switch(0, 1100);
+    put_switch(0x2000, 2010);
+    put_switch(0, 2400);
+    save_records(*state, "perf-cpu0.dat");
+    put(ENTRY, 100, 0, MAIN);
+    put(ENTRY, 110, 1, INSERT);
+    put_call(120, 620, 2, STUB_PUTS);
+    put(EXIT, 621, 1, INSERT);
+    put_call(1120, 1560, 1, LEAF);
+    put_call(2000, 2500, 1, STUB_PUTS);
+    put(EXIT, 2501, 0, MAIN);
+    assert_calls(*state, "function, depth, duration",
+                 "main|0|2401, shop::Table::insert|1|1001, puts|2|990, linux:schedule|3|970, "
+                 "leaf|1|440, puts|1|500, linux:schedule|2|390");
+    assert_string_equal(repairs_text(*state),
+                        "1 x recording made with -e: its returns are estimates");
+}
+
+static void put_forking_call(uint64_t time, uint64_t address)
+{
+    put(ENTRY, time, 0, address);
+    put_call(time + 1, time + 8, 1, STUB_FORK);
+    put(EXIT, time + 9, 0, address);
+}
+
+static void pairs_children_with_the_forks_of_several_threads(void **state)
+{
+    put_file(*state, "task.txt",
+             SESSION "TASK timestamp=0.0 tid=8 pid=7\n"
+                     "FORK timestamp=0.000000300 pid=10 ppid=7\n"
+                     "FORK timestamp=0.000000310 pid=9 ppid=7\n");
+    put(EXIT, 311, 1, STUB_FORK);
+    save_records(*state, "9.dat");
+    put(EXIT, 301, 1, STUB_FORK);
+    save_records(*state, "10.dat");
+    put_forking_call(100, LEAF);
+    save_records(*state, "8.dat");
+    put_forking_call(200, MAIN);
+    assert_ok(try_import(*state));
+    assert_query(*state,
+                 "SELECT pid, function FROM calls JOIN thread ON thread.id = calls.thread WHERE "
+                 "depth = 0 AND pid > 7 ORDER BY pid",
+                 "9|leaf, 10|main");
+}
+
+/* The first fork has no child, and the one that has was not recorded, as with -N fork. */
+static void places_a_child_where_the_kernel_saw_it_start(void **state)
+{
+    put_file(*state, "task.txt", SESSION "FORK timestamp=0.000000300 pid=9 ppid=7\n");
+    for (uint64_t child = 8, time = 105; child <= 9; child++, time += 100) {
+        put_words(7 | (uint64_t)48 << 48, (uint64_t)7 << 32 | child);
+        put_words((uint64_t)7 << 32 | child, time);
+        put_words((uint64_t)7 << 32 | 7, time);
+    }
+    save_records(*state, "perf-cpu0.dat");
+    put_call(301, 302, 1, PRICE);
+    save_records(*state, "9.dat");
+    put_forking_call(100, LEAF);
+    put_call(200, 210, 0, MAIN);
+    assert_calls(*state, "function, depth", "leaf|0, fork|1, main|0, main|0, price|1");
+}
+
 static void keeps_open_calls_until_their_thread_ends(void **state)
 {
     put_switch(0x2000, 120);
@@ -375,7 +492,8 @@ static void refuses_damage(void **state)
     assert_fails(try_import(*state), PROFDB_ERROR_LIMIT, "too complex");
     put_info(*state, "argspec:(^|$)(^|$)(^|$)(a*|b*)(a*|b*)@arg1\n");
     assert_fails(try_import(*state), PROFDB_ERROR_LIMIT, "too complex");
-    put_info(*state, "argspec:^a$|^b$|^c$|^d$|^e$|^(f.*|g.*|h.*|[i|]+|j|k|l)$@arg1\n");
+    put_info(*state, "argspec:^a$|^b$|^c$|^d$|^e$|^(f.*|g.*|h.*|[i|]+|j|k|l)$@arg1;\\bf\\b@arg1;"
+                     "main::$_0::operator()@arg1;^(get|set)_(a|b(c|d))[[:digit:]]{2}@arg1\n");
     assert_fails(try_import(*state), PROFDB_ERROR_INPUT, "nothing was recorded");
     put_file(*state, "info", "");
     assert_fails(try_import(*state), PROFDB_ERROR_INPUT, "`info` is missing or damaged");
@@ -430,6 +548,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_functions_as_uftrace_does),
         cmocka_unit_test(keeps_a_symbol_that_stands_for_too_long_a_name),
+        cmocka_unit_test(demangles_long_symbols),
+        cmocka_unit_test(survives_symbols_that_exhaust_the_demangler),
         FOLDER_TEST(joins_a_stub_with_its_function),
         FOLDER_TEST(types_values),
         FOLDER_TEST(follows_the_rules_of_the_recording),
@@ -441,6 +561,9 @@ int main(void)
         FOLDER_TEST(reads_stacks_deeper_than_a_record_can_say),
         FOLDER_TEST(takes_counters_from_events),
         FOLDER_TEST(shows_time_off_the_processor),
+        FOLDER_TEST(moves_estimated_returns_past_a_wait),
+        FOLDER_TEST(pairs_children_with_the_forks_of_several_threads),
+        FOLDER_TEST(places_a_child_where_the_kernel_saw_it_start),
         FOLDER_TEST(keeps_open_calls_until_their_thread_ends),
         FOLDER_TEST(keeps_what_is_whole_of_a_cut_file),
         FOLDER_TEST(refuses_damage),

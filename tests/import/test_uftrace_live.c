@@ -51,6 +51,11 @@ static void reads_a_fork_and_exec(void **state)
                  "step_outer|1, step_leaf|2, step_outer|1, step_leaf|2, step_outer|1, step_leaf|2");
 }
 
+static void reads_a_vfork(void **state)
+{
+    assert_steps(*state, "vfork", "step_outer|1, step_leaf|2, step_outer|1, step_leaf|2");
+}
+
 static void reads_a_library_opened_later(void **state)
 {
     assert_steps(*state, "dlopen", "step_outer|1, step_plugged|2, step_leaf|2");
@@ -69,6 +74,7 @@ int main(void)
         FIXTURE_TEST(reads_automatic_arguments_and_exceptions),
         FIXTURE_TEST(reads_a_longjmp),
         FIXTURE_TEST(reads_a_fork_and_exec),
+        FIXTURE_TEST(reads_a_vfork),
         FIXTURE_TEST(reads_a_library_opened_later),
         FIXTURE_TEST(reads_a_killed_program),
     };

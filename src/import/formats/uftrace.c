@@ -4,7 +4,7 @@
  *     tasks      task.txt, sid-*.map    threads, processes and where their modules lie
  *     module     *.sym, *.dbg           symbols, source lines and the types of arguments
  *     specs      info                   which values follow which records
- *     switches   perf-cpu*.dat          time off the processor
+ *     switches   perf-cpu*.dat          time off the processor, and which thread forked
  *     replay     TID.dat                the calls
  */
 #include "base/byte_order.h"
@@ -20,6 +20,7 @@ enum {
     FILE_VERSION = 4,
     FEATURE_KERNEL = 1 << 2,
     FEATURE_RELATIVE_SYMBOLS = 1 << 5,
+    FEATURE_ESTIMATE_RETURN = 1 << 11,
     TAR_MAGIC_OFFSET = 257,
 };
 
@@ -40,6 +41,12 @@ static bool holds(const char *folder, const char *name)
            access(path, F_OK) == 0;
 }
 
+static bool is_tar(struct profdb_text head)
+{
+    return head.length >= TAR_MAGIC_OFFSET + 5 &&
+           memcmp(head.data + TAR_MAGIC_OFFSET, "ustar", 5) == 0;
+}
+
 static enum profdb_match recognise_folder(const char *path)
 {
     return holds(path, "task.txt") || (holds(path, "info") && holds(path, "default.opts"))
@@ -47,14 +54,12 @@ static enum profdb_match recognise_folder(const char *path)
                : PROFDB_MATCH_NO;
 }
 
-/* Files that people give instead of the folder, so that they can be told. */
+/* Recognises the files that people give instead of the folder, to tell them what to import. */
 static enum profdb_match recognise(struct profdb_text head)
 {
-    if (is_info(head) || profdb_text_starts(head, "SESS timestamp="))
-        return PROFDB_MATCH_CERTAIN;
-    bool is_tar =
-        head.length > TAR_MAGIC_OFFSET + 5 && memcmp(head.data + TAR_MAGIC_OFFSET, "ustar", 5) == 0;
-    return is_tar && (profdb_text_contains(head, ".dat") || profdb_text_contains(head, ".sym"))
+    bool is_archive =
+        is_tar(head) && (profdb_text_contains(head, ".dat") || profdb_text_contains(head, ".sym"));
+    return is_archive || is_info(head) || profdb_text_starts(head, "SESS timestamp=")
                ? PROFDB_MATCH_CERTAIN
                : PROFDB_MATCH_NO;
 }
@@ -62,7 +67,7 @@ static enum profdb_match recognise(struct profdb_text head)
 static profdb_error *refuse_file(struct profdb_input *input)
 {
     if (profdb_input_need(input, TAR_MAGIC_OFFSET + 5) &&
-        memcmp(input->at + TAR_MAGIC_OFFSET, "ustar", 5) == 0)
+        is_tar(profdb_text_between(input->at, input->end)))
         return PROFDB_BAD_INPUT("this is a tar archive; unpack it with `tar -xf`, and import the "
                                 "uftrace.data folder in it");
     return PROFDB_BAD_INPUT("a uftrace recording is a folder; import all of uftrace.data, not one "
@@ -72,7 +77,7 @@ static profdb_error *refuse_file(struct profdb_input *input)
 struct header {
     uint64_t features;
     uint16_t word_size;
-    int max_depth;
+    int max_stack;
 };
 
 static profdb_error *read_header(struct profdb_text info, struct header *header)
@@ -86,7 +91,7 @@ static profdb_error *read_header(struct profdb_text info, struct header *header)
     *header = (struct header){
         .features = profdb_little_endian(info.data + 16, 8),
         .word_size = info.data[15] == 1 ? 4 : 8,
-        .max_depth = (int)profdb_little_endian(info.data + 32, 2),
+        .max_stack = (int)profdb_little_endian(info.data + 32, 2),
     };
     if (profdb_little_endian(info.data + 8, 4) != FILE_VERSION ||
         !(header->features & FEATURE_RELATIVE_SYMBOLS))
@@ -104,7 +109,7 @@ static profdb_error *report_unread(const struct profdb_uftrace_folder *folder,
     for (uint32_t i = 0; i < profdb_intern_count(&folder->names); i++) {
         struct profdb_text name = profdb_intern_text(&folder->names, i);
         unlisted += profdb_text_strip_suffix(&name, ".dat") && profdb_number_integer(name, &tid) &&
-                    profdb_map_get(&tasks->first, (uint64_t)tid) == PROFDB_NONE;
+                    profdb_map_get(&tasks->thread_by_tid, (uint64_t)tid) == PROFDB_NONE;
     }
     PROFDB_TRY(
         profdb_sink_repair(folder->sink, "thread that task.txt does not list: left out", unlisted));
@@ -139,7 +144,9 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
 
     PROFDB_AUTO(uftrace_callees)
     struct profdb_uftrace_callees callees = {.sink = source->sink, .tasks = &tasks, .specs = specs};
-    return profdb_uftrace_replay(&folder, &callees, switches, header.max_depth);
+    struct profdb_uftrace_options options = {header.max_stack,
+                                             header.features & FEATURE_ESTIMATE_RETURN};
+    return profdb_uftrace_replay(&folder, &callees, switches, options);
 }
 
 const struct profdb_format profdb_format_uftrace = {

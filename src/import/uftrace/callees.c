@@ -17,11 +17,13 @@ void profdb_uftrace_callees_cleanup(struct profdb_uftrace_callees *callees)
     profdb_map_cleanup(&callees->by_address);
 }
 
+/* A function without a symbol is named by its offset in its module. Outside every module there is
+ * only its address, which changes from run to run, so all such functions share one name. */
 static profdb_error *spell(const struct profdb_uftrace_place *place, struct profdb_buffer *name)
 {
     profdb_buffer_clear(name);
     if (!place->symbol) {
-        profdb_buffer_printf(name, "0x%" PRIx64, place->offset);
+        profdb_buffer_printf(name, place->module ? "0x%" PRIx64 : "[unknown]", place->offset);
         return profdb_buffer_check(name);
     }
     profdb_buffer_append(name, profdb_uftrace_module_debug(place->module, place->symbol).name);
@@ -62,8 +64,11 @@ static profdb_error *callee_at(struct profdb_uftrace_callees *callees,
     *callee = profdb_map_get(&callees->nameless, key);
     if (*callee != PROFDB_NONE)
         return NULL;
-    PROFDB_TRY(
-        profdb_sink_repair(callees->sink, "function without a symbol: named by its address", 1));
+    PROFDB_TRY(profdb_sink_repair(callees->sink,
+                                  place->module
+                                      ? "function without a symbol: named by its address"
+                                      : "function outside every recorded library: named [unknown]",
+                                  1));
     PROFDB_TRY(add_callee(callees, place, callee));
     return profdb_map_put(&callees->nameless, key, *callee);
 }
@@ -94,7 +99,8 @@ profdb_error *profdb_uftrace_callee_resolve(struct profdb_uftrace_callees *calle
     return profdb_map_put(&callees->by_address, address, *callee);
 }
 
-/* The order of loading is not recorded, so a name that several libraries export has no place. */
+/* Finds the library function of that name. The order of loading is not recorded, so the place is
+ * left empty if several libraries export the name. */
 static profdb_error *find_export(struct profdb_uftrace_tasks *tasks,
                                  const struct profdb_uftrace_task *task, struct profdb_text linkage,
                                  struct profdb_uftrace_place *place)
@@ -117,23 +123,25 @@ static profdb_error *find_export(struct profdb_uftrace_tasks *tasks,
     return NULL;
 }
 
-/* A module lists one name for an address, and of a constructor's two that may be the other. */
+/* Finds the function behind a PLT stub. A constructor or destructor has two symbols, such as C1 and
+ * C2, often at one address. The stub names the first, but the .sym file may list only the second.
+ */
 static profdb_error *follow_stub(struct profdb_uftrace_callees *callees,
                                  const struct profdb_uftrace_task *task,
                                  struct profdb_uftrace_place *place)
 {
-    static const char *const twins[] = {"C1E", "C1I", "D1E"};
+    static const char *const complete_codes[] = {"C1E", "C1I", "D1E"};
     struct profdb_text linkage = place->symbol->linkage, before, after;
     PROFDB_TRY(find_export(callees->tasks, task, linkage, place));
-    for (size_t i = 0; !place->symbol && i < PROFDB_COUNT(twins); i++) {
-        if (!profdb_text_split(linkage, twins[i], &before, &after))
+    for (size_t i = 0; !place->symbol && i < PROFDB_COUNT(complete_codes); i++) {
+        if (!profdb_text_split(linkage, complete_codes[i], &before, &after))
             continue;
-        struct profdb_buffer *twin = &callees->scratch;
-        profdb_buffer_clear(twin);
-        profdb_buffer_append(twin, linkage);
-        PROFDB_TRY(profdb_buffer_check(twin));
-        twin->data[before.length + 1] = '2';
-        PROFDB_TRY(find_export(callees->tasks, task, profdb_buffer_text(twin), place));
+        struct profdb_buffer *alias = &callees->scratch;
+        profdb_buffer_clear(alias);
+        profdb_buffer_append(alias, linkage);
+        PROFDB_TRY(profdb_buffer_check(alias));
+        alias->data[before.length + 1] = '2';
+        PROFDB_TRY(find_export(callees->tasks, task, profdb_buffer_text(alias), place));
     }
     return NULL;
 }

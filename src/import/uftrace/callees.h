@@ -1,4 +1,5 @@
-/* The functions that records point to. Each is named, and given a layout, when first needed.
+/* The functions that a recording's addresses point to. A callee is one symbol, or one address that
+ * has none. Its name, and the layout of its arguments, are worked out when they are first needed.
  *
  *     PROFDB_TRY(profdb_uftrace_callee_find(callees, task, time, address, &callee));
  *     PROFDB_TRY(profdb_uftrace_callee_function(callees, task, callee, &event.function));
@@ -13,7 +14,8 @@ struct profdb_uftrace_callee {
     struct profdb_uftrace_place place;
     uint32_t name;     /* in `names` */
     uint32_t function; /* in the sink; PROFDB_NONE until it is asked for */
-    bool is_stub, forks;
+    bool is_stub;      /* an entry of the PLT, through which a library function is called */
+    bool forks;
     struct profdb_uftrace_layout layouts[2]; /* arguments, return value */
 };
 
@@ -24,23 +26,24 @@ struct profdb_uftrace_callees {
     PROFDB_ARRAY(struct profdb_uftrace_callee) all;
     struct profdb_intern names;
     struct profdb_buffer scratch;
-    struct profdb_map nameless; /* module and offset -> callee */
+    struct profdb_map nameless; /* module and offset -> callee, for addresses without a symbol */
 
-    /* Addresses keep their meaning for one task, until a library is opened. */
+    /* A cache of address -> callee. It holds for one task, until the next library is opened. */
     struct profdb_map by_address;
     const struct profdb_uftrace_task *task;
-    size_t opened;
+    size_t opened; /* how many libraries had been opened when the cache was started */
     int64_t valid_until;
 };
 
 void profdb_uftrace_callees_cleanup(struct profdb_uftrace_callees *callees);
 
+/* The slow path of profdb_uftrace_callee_find. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_uftrace_callee_resolve(struct profdb_uftrace_callees *callees,
                               const struct profdb_uftrace_task *task, int64_t time,
                               uint64_t address, uint32_t *callee);
 
-/* A task's times must not go back. */
+/* Gives the callee at an address. Calls for one task must come in order of time. */
 PROFDB_MUST_CHECK static inline profdb_error *
 profdb_uftrace_callee_find(struct profdb_uftrace_callees *callees,
                            const struct profdb_uftrace_task *task, int64_t time, uint64_t address,
@@ -52,13 +55,14 @@ profdb_uftrace_callee_find(struct profdb_uftrace_callees *callees,
     return profdb_uftrace_callee_resolve(callees, task, time, address, callee);
 }
 
-/* A stub stands for the function that it leads to. */
+/* Gives the sink's id of a callee. For a stub, it is that of the function behind the stub. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_uftrace_callee_function(struct profdb_uftrace_callees *callees,
                                const struct profdb_uftrace_task *task, uint32_t callee,
                                uint32_t *function);
 
-/* Never gives an empty layout. It lasts until the next find. */
+/* Gives the layout of a callee's arguments or return value, which lasts until the next find. It is
+ * an error if the recording describes none. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_uftrace_callee_layout(struct profdb_uftrace_callees *callees, uint32_t callee,
                              bool returning, const struct profdb_uftrace_layout **layout);

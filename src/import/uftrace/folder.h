@@ -17,7 +17,7 @@
 
 struct profdb_uftrace_folder {
     const char *path;
-    struct profdb_sink *sink; /* told of progress */
+    struct profdb_sink *sink; /* for progress and repairs */
     struct profdb_intern names;
     int64_t done, total; /* bytes of the .dat files */
 };
@@ -35,7 +35,7 @@ PROFDB_MUST_CHECK profdb_error *
 profdb_uftrace_folder_load(const struct profdb_uftrace_folder *folder, const char *name,
                            struct profdb_buffer *text);
 
-/* A window on a binary file. A failure looks like the end until `error` is taken. */
+/* A buffered binary file. A failure looks like the end of the file, so check `error` afterwards. */
 struct profdb_uftrace_stream {
     struct profdb_uftrace_folder *folder;
     FILE *file;
@@ -52,15 +52,23 @@ void profdb_uftrace_stream_cleanup(struct profdb_uftrace_stream *stream);
 
 bool profdb_uftrace_stream_refill(struct profdb_uftrace_stream *stream, size_t wanted);
 
-/* The next `length` bytes, about 64 KiB at most, which last until the next call. NULL if the file
- * ends first. */
-static inline const char *profdb_uftrace_stream_take(struct profdb_uftrace_stream *stream,
+/* Shows the next `length` bytes, about 64 KiB at most, which last until the next call. Gives NULL
+ * if the file ends first. */
+static inline const char *profdb_uftrace_stream_peek(struct profdb_uftrace_stream *stream,
                                                      size_t length)
 {
     if (stream->end - stream->at < length && !profdb_uftrace_stream_refill(stream, length))
         return NULL;
-    stream->at += length;
-    return stream->window + stream->at - length;
+    return stream->window + stream->at;
+}
+
+/* Likewise, and moves past them. */
+static inline const char *profdb_uftrace_stream_take(struct profdb_uftrace_stream *stream,
+                                                     size_t length)
+{
+    const char *bytes = profdb_uftrace_stream_peek(stream, length);
+    stream->at += bytes ? length : 0;
+    return bytes;
 }
 
 static inline int64_t profdb_uftrace_stream_offset(const struct profdb_uftrace_stream *stream)

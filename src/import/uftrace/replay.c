@@ -11,7 +11,10 @@ enum {
     RECORD_SIZE = 16,
     RECORD_MAGIC = 5,
     DEPTH_RANGE = 1024,
+    MAX_LOOKAHEAD = 64 * 1024, /* bytes of returns in a row */
 };
+
+#define MAX_TIME (INT64_MAX / 4) /* 73 years, which leaves room for sums of times */
 
 struct record {
     enum {
@@ -20,7 +23,7 @@ struct record {
         LOST,
         EVENT
     } type;
-    bool has_values;
+    bool has_values, has_magic;
     int depth;
     int64_t time;
     uint64_t address; /* or how many records were lost, or which event it is */
@@ -34,27 +37,29 @@ struct replay {
     struct profdb_sink *sink;
     struct profdb_uftrace_callees *callees;
     struct profdb_spool *switches;
-    bool depth_wraps;
+    struct profdb_uftrace_options options;
     struct profdb_uftrace_forks forks;
     struct profdb_uftrace_stream stream;
     struct profdb_uftrace_values values;
     struct counts counts;
 
     /* The thread being read. */
-    uint32_t first_task;
+    uint32_t thread_index; /* into the recording's threads */
     const struct profdb_uftrace_task *task;
     int64_t next_task_time;
     bool task_begun;
-    uint32_t thread;
+    uint32_t thread; /* the sink's id */
     PROFDB_ARRAY(struct profdb_uftrace_frame) stack;
-    int64_t time; /* of the last record */
+    int64_t time;     /* of the last record */
+    bool after_entry; /* the last record began a call */
 
-    /* What the sink has been told of it. */
+    /* What the sink has been told of that thread. */
     int64_t open_calls, emitted_time;
     int64_t next_switch_time;
     struct profdb_record last_switch;
 
-    /* The top frame is a stub whose start is held back, to see whether its function follows. */
+    /* A library call can be recorded twice, as its PLT stub and as the function behind that. So the
+     * start of a stub is held back until the next record shows whether the function follows. */
     bool holds_stub;
     int64_t stub_time;
     struct profdb_buffer stub_attrs;
@@ -68,6 +73,11 @@ static void profdb_replay_cleanup(struct replay *replay)
     profdb_buffer_cleanup(&replay->values.scratch);
     profdb_buffer_cleanup(&replay->stub_attrs);
     free(replay->stack.items);
+}
+
+static struct profdb_uftrace_stack stack_of(const struct replay *replay)
+{
+    return (struct profdb_uftrace_stack){replay->stack.items, replay->stack.count};
 }
 
 /* ---- Events, with the time off the processor between them ---- */
@@ -88,19 +98,25 @@ static profdb_error *emit_wait(struct replay *replay, int64_t end)
     return profdb_sink_event(replay->sink, &event);
 }
 
-/* As in uftrace's reports, a wait counts only within a call. */
+/* Takes the kernel's events up to a time. As in uftrace's reports, a wait counts only within a
+ * call. */
 static profdb_error *emit_waits(struct replay *replay, int64_t until)
 {
     replay->next_switch_time = INT64_MAX;
     for (const struct profdb_record *next; (next = profdb_spool_peek(replay->switches));
          profdb_spool_pop(replay->switches)) {
-        if (next->group < replay->first_task)
+        if (next->group < replay->thread_index)
             continue;
-        if (next->group > replay->first_task)
+        if (next->group > replay->thread_index)
             break;
         if (next->key > until) {
             replay->next_switch_time = next->key;
             break;
+        }
+        if (next->tag == PROFDB_UFTRACE_FORKS) {
+            PROFDB_TRY(profdb_uftrace_forks_add_child(&replay->forks, replay->task,
+                                                      (uint32_t)next->rank, stack_of(replay)));
+            continue;
         }
         if (next->tag == PROFDB_UFTRACE_RESUMES &&
             replay->last_switch.tag < PROFDB_UFTRACE_RESUMES && replay->open_calls &&
@@ -134,8 +150,7 @@ static profdb_error *begin(struct replay *replay, uint32_t callee, int64_t time,
     PROFDB_TRY(emit(replay, PROFDB_EVENT_BEGIN, *function, time, attrs));
     if (!replay->callees->all.items[callee].forks)
         return NULL;
-    return profdb_uftrace_forks_note(&replay->forks, replay->task, time, replay->stack.items,
-                                     replay->stack.count);
+    return profdb_uftrace_forks_add_call(&replay->forks, replay->task, time, stack_of(replay));
 }
 
 static profdb_error *release_stub(struct replay *replay)
@@ -149,12 +164,15 @@ static profdb_error *release_stub(struct replay *replay)
 
 static profdb_error *pop(struct replay *replay, int64_t time, struct profdb_text attrs)
 {
-    struct profdb_uftrace_frame frame = replay->stack.items[--replay->stack.count];
+    struct profdb_uftrace_frame frame = PROFDB_LAST(&replay->stack);
     if (!frame.behind_stub)
-        return emit(replay, PROFDB_EVENT_END, frame.function, time,
-                    frame.has_retval ? (struct profdb_text){0} : attrs);
-    PROFDB_LAST(&replay->stack).has_retval = attrs.length;
-    return attrs.length ? emit(replay, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, time, attrs) : NULL;
+        PROFDB_TRY(emit(replay, PROFDB_EVENT_END, frame.function, time,
+                        frame.has_retval ? (struct profdb_text){0} : attrs));
+    replay->stack.count--;
+    if (!frame.behind_stub || !attrs.length)
+        return NULL;
+    PROFDB_LAST(&replay->stack).has_retval = true;
+    return emit(replay, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, time, attrs);
 }
 
 /* Ends the calls at `depth` and deeper, none of which returned. */
@@ -193,23 +211,24 @@ static profdb_error *enter(struct replay *replay, const struct record *record, u
     return profdb_buffer_check(&replay->stub_attrs);
 }
 
-static bool returns_from(const struct record *record, uint32_t callee,
-                         const struct profdb_uftrace_frame *frames, size_t count)
+static bool returns_from_top(const struct replay *replay, const struct record *record,
+                             uint32_t callee)
 {
-    return count && frames[count - 1].depth == record->depth && frames[count - 1].callee == callee;
+    return replay->stack.count && PROFDB_LAST(&replay->stack).depth == record->depth &&
+           PROFDB_LAST(&replay->stack).callee == callee;
 }
 
 static profdb_error *leave(struct replay *replay, const struct record *record, uint32_t callee,
                            struct profdb_text attrs)
 {
     PROFDB_TRY(release_stub(replay));
-    if (returns_from(record, callee, replay->stack.items, replay->stack.count))
+    if (returns_from_top(replay, record, callee))
         return pop(replay, record->time, attrs);
     /* A longjmp shows as a second return from setjmp. */
     if (profdb_text_ends(profdb_uftrace_callee_name(replay->callees, callee), "setjmp"))
         return unwind(replay, record->depth, record->time, &replay->counts.unwound);
     PROFDB_TRY(unwind(replay, record->depth + 1, replay->time, &replay->counts.unclosed));
-    if (returns_from(record, callee, replay->stack.items, replay->stack.count))
+    if (returns_from_top(replay, record, callee))
         return pop(replay, record->time, attrs);
     replay->counts.unopened++;
     return unwind(replay, record->depth, replay->time, &replay->counts.unclosed);
@@ -250,7 +269,7 @@ static profdb_error *name_thread(struct replay *replay)
                                   &replay->thread));
     struct profdb_text program =
         profdb_uftrace_base_name(tasks->sessions.items[replay->task->session].program);
-    struct profdb_text name = profdb_text_of(tasks->tasks.items[replay->first_task].name);
+    struct profdb_text name = profdb_text_of(tasks->threads.items[replay->thread_index].name);
     PROFDB_TRY(profdb_sink_name_process(replay->sink, profdb_text_of(pid), program));
     return profdb_sink_name_thread(replay->sink, replay->thread, name.length ? name : program);
 }
@@ -260,22 +279,86 @@ static profdb_error *begin_task(struct replay *replay, const struct record *reco
 {
     replay->task_begun = true;
     PROFDB_TRY(name_thread(replay));
-    const struct profdb_uftrace_frame *frames = NULL;
-    size_t count = profdb_uftrace_forks_inherited(&replay->forks, replay->task, &frames);
-    if (record->type != EXIT || !returns_from(record, callee, frames, count))
-        return NULL;
-    for (size_t i = 0; i < count; i++) {
-        PROFDB_TRY(PROFDB_PUSH(&replay->stack, frames[i]));
-        if (!frames[i].behind_stub)
-            PROFDB_TRY(emit(replay, PROFDB_EVENT_BEGIN, frames[i].function, record->time,
-                            (struct profdb_text){0}));
+    struct profdb_uftrace_stack inherited;
+    bool returns = record->type == EXIT;
+    PROFDB_TRY(profdb_uftrace_forks_inherit(&replay->forks, replay->task, record->depth - !returns,
+                                            returns ? callee : PROFDB_NONE, &inherited));
+    for (size_t i = 0; i < inherited.count; i++)
+        PROFDB_TRY(PROFDB_PUSH(&replay->stack, inherited.frames[i]));
+    for (size_t i = 0; i < inherited.count; i++)
+        if (!replay->stack.items[i].behind_stub)
+            PROFDB_TRY(emit(replay, PROFDB_EVENT_BEGIN, replay->stack.items[i].function,
+                            record->time, (struct profdb_text){0}));
+    return NULL;
+}
+
+/* ---- Estimated returns ---- */
+
+static struct record decode(const char *bytes)
+{
+    uint64_t word = profdb_little_endian(bytes + 8, 8);
+    return (struct record){
+        .type = word & 3,
+        .has_values = word >> 2 & 1,
+        .has_magic = (word >> 3 & 7) == RECORD_MAGIC,
+        .depth = (int)(word >> 6 & (DEPTH_RANGE - 1)),
+        .time = (int64_t)profdb_little_endian(bytes, 8),
+        .address = word >> 16,
+    };
+}
+
+/* The time of the call that follows the returns ahead, or 0 if none does. */
+static int64_t next_entry_time(struct profdb_uftrace_stream *stream)
+{
+    for (size_t size = RECORD_SIZE; size <= MAX_LOOKAHEAD; size += RECORD_SIZE) {
+        const char *bytes = profdb_uftrace_stream_peek(stream, size);
+        if (!bytes)
+            break;
+        struct record record = decode(bytes + size - RECORD_SIZE);
+        if (record.type != EXIT || record.has_values)
+            return record.type == ENTRY && record.time < MAX_TIME ? record.time : 0;
     }
+    return 0;
+}
+
+/* Under -e, a return is recorded halfway between its call and the next call. If the thread left the
+ * processor before then, uftrace's reports move the return to halfway between the end of the wait
+ * and the next call, and so does this. The last returns of a thread are measured, and stay. */
+static profdb_error *postpone_return(struct replay *replay, struct record *record)
+{
+    PROFDB_TRY(release_stub(replay));
+    if (replay->next_switch_time >= record->time)
+        return NULL;
+    int64_t next_call = record->time + (record->time - replay->time);
+    if (next_call > next_entry_time(&replay->stream))
+        return NULL;
+    for (bool moved = false; replay->next_switch_time < record->time;) {
+        PROFDB_TRY(emit_waits(replay, replay->next_switch_time));
+        int64_t resumed = replay->next_switch_time;
+        if (replay->last_switch.tag >= PROFDB_UFTRACE_RESUMES || resumed > next_call)
+            continue;
+        if (!moved || resumed > record->time)
+            record->time = resumed + (next_call - resumed) / 2;
+        moved = true;
+    }
+    return NULL;
+}
+
+static profdb_error *correct_estimate(struct replay *replay, struct record *record)
+{
+    if (replay->after_entry && record->time > replay->time)
+        return postpone_return(replay, record);
+    /* Its callee's return may have been moved past it, and a child cannot return before it exists.
+     */
+    int64_t earliest = replay->task_begun ? replay->time + 1 : replay->task->time;
+    if (record->time < earliest)
+        record->time = earliest;
     return NULL;
 }
 
 /* ---- Records ---- */
 
-/* Past 1,023 the depth starts again from 0, and what it carries is added to the address. */
+/* A depth past 1,023 overflows its 10 bits, and the carry ends up added to the address. */
 static void unwrap_depth(const struct replay *replay, struct record *record)
 {
     int current = replay->stack.count ? PROFDB_LAST(&replay->stack).depth : 0;
@@ -288,13 +371,15 @@ static void unwrap_depth(const struct replay *replay, struct record *record)
 
 static profdb_error *read_call(struct replay *replay, struct record *record)
 {
+    if (replay->options.estimates_returns && record->type == EXIT)
+        PROFDB_TRY(correct_estimate(replay, record));
     if (record->time < replay->time) {
         record->time = replay->time;
         replay->counts.backward++;
     }
     while (record->time >= replay->next_task_time && replay->task->next != PROFDB_NONE)
         PROFDB_TRY(next_task(replay));
-    if (replay->depth_wraps)
+    if (replay->options.max_stack > DEPTH_RANGE)
         unwrap_depth(replay, record);
     uint32_t callee;
     PROFDB_TRY(profdb_uftrace_callee_find(replay->callees, replay->task, record->time,
@@ -314,6 +399,7 @@ static profdb_error *read_call(struct replay *replay, struct record *record)
     PROFDB_TRY(record->type == ENTRY ? enter(replay, record, callee, attrs)
                                      : leave(replay, record, callee, attrs));
     replay->time = record->time;
+    replay->after_entry = record->type == ENTRY;
     return NULL;
 }
 
@@ -333,15 +419,8 @@ static profdb_error *read_event(struct replay *replay, const struct record *reco
 
 static profdb_error *read_record(struct replay *replay, const char *bytes)
 {
-    uint64_t word = profdb_little_endian(bytes + 8, 8);
-    struct record record = {
-        .type = word & 3,
-        .has_values = word >> 2 & 1,
-        .depth = (int)(word >> 6 & (DEPTH_RANGE - 1)),
-        .time = (int64_t)profdb_little_endian(bytes, 8),
-        .address = word >> 16,
-    };
-    if ((word >> 3 & 7) != RECORD_MAGIC || (record.time < 0 && record.type != LOST))
+    struct record record = decode(bytes);
+    if (!record.has_magic || ((uint64_t)record.time >= MAX_TIME && record.type != LOST))
         return PROFDB_BAD_INPUT("not a record; the file is damaged, or info and the .dbg files do "
                                 "not describe the values before it");
     if (record.type == ENTRY || record.type == EXIT)
@@ -366,18 +445,18 @@ static profdb_error *end_thread(struct replay *replay, bool cut)
 }
 
 static profdb_error *read_thread(struct replay *replay, struct profdb_uftrace_folder *folder,
-                                 uint32_t first_task)
+                                 uint32_t index)
 {
-    set_task(replay, first_task);
+    set_task(replay, replay->callees->tasks->threads.items[index].first_task);
     char name[32];
     snprintf(name, sizeof name, "%u.dat", replay->task->tid);
     if (!profdb_uftrace_folder_has(folder, name))
         return NULL;
-    replay->first_task = first_task;
+    replay->thread_index = index;
     replay->stack.count = 0;
     replay->time = replay->open_calls = replay->emitted_time = replay->next_switch_time = 0;
     replay->last_switch = (struct profdb_record){.tag = PROFDB_UFTRACE_RESUMES};
-    replay->values.cut = false;
+    replay->values.cut = replay->after_entry = false;
 
     struct profdb_uftrace_stream *stream = &replay->stream;
     profdb_uftrace_stream_cleanup(stream);
@@ -413,25 +492,26 @@ static profdb_error *report(const struct replay *replay)
     PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_NOT_UTF8, replay->values.not_utf8));
     PROFDB_TRY(
         profdb_sink_routine(sink, "call left by longjmp or exec: closed there", counts->unwound));
+    PROFDB_TRY(profdb_sink_routine(sink, "recording made with -e: its returns are estimates",
+                                   replay->options.estimates_returns));
     return profdb_sink_routine(sink, "event that is not a call: left out", counts->events);
 }
 
 profdb_error *profdb_uftrace_replay(struct profdb_uftrace_folder *folder,
                                     struct profdb_uftrace_callees *callees,
-                                    struct profdb_spool *switches, int max_depth)
+                                    struct profdb_spool *switches,
+                                    struct profdb_uftrace_options options)
 {
     struct profdb_uftrace_tasks *tasks = callees->tasks;
     PROFDB_AUTO(replay)
     struct replay replay = {.sink = callees->sink,
                             .callees = callees,
                             .switches = switches,
-                            .depth_wraps = max_depth > DEPTH_RANGE,
+                            .options = options,
+                            .forks = {.tasks = tasks},
                             .values = {.stream = &replay.stream, .tasks = tasks}};
-    PROFDB_TRY(profdb_uftrace_forks_list(&replay.forks, tasks));
-    /* In the order of task.txt, where a parent comes before its children. */
-    for (uint32_t i = 0; i < tasks->tasks.count; i++)
-        if (profdb_map_get(&tasks->first, tasks->tasks.items[i].tid) == i)
-            PROFDB_TRY(read_thread(&replay, folder, i));
+    for (uint32_t i = 0; i < tasks->threads.count; i++)
+        PROFDB_TRY(read_thread(&replay, folder, i));
     PROFDB_TRY(profdb_spool_check(switches));
     return report(&replay);
 }

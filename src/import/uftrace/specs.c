@@ -23,6 +23,7 @@ struct rule {
     struct profdb_text items;
 };
 
+/* The rules for arguments, or those for return values. */
 struct side {
     PROFDB_ARRAY(struct rule) rules;
     struct profdb_text known; /* the rules that uftrace has built in, for the C library */
@@ -43,90 +44,38 @@ static struct profdb_text info_value(struct profdb_text info, const char *key)
     return (struct profdb_text){0};
 }
 
-static int64_t take_number(struct profdb_text *text)
-{
-    struct profdb_text digits = {text->data, 0};
-    for (; text->length && profdb_is_digit(*text->data); text->length--, text->data++)
-        digits.length++;
-    int64_t value = -1;
-    profdb_number_integer(digits, &value);
-    return value;
-}
-
 /* ---- Rules ---- */
 
-/* Takes a byte, an escape or a bracket expression off a pattern. */
-static struct profdb_text take_token(const char **pattern)
-{
-    const char *start = *pattern, *at = start + 1;
-    if (*start == '\\' && *at) {
-        at++;
-    } else if (*start == '{') {
-        at += strspn(at, "0123456789,}");
-    } else if (*start == '[') {
-        at += *at == '^';
-        at += *at == ']';
-        for (const char *end; *at && *at != ']'; at++)
-            if (*at == '[' && at[1] && strchr(":.=", at[1]) &&
-                (end = strstr(at + 2, (char[]){at[1], ']', 0})))
-                at = end + 1;
-        at += *at == ']';
-    }
-    *pattern = at;
-    return profdb_text_between(start, at);
-}
+/* regcomp needs exponential time or memory for some short patterns: those with repeats of repeats,
+ * with rows of anchors, or with groups that can match nothing. So a pattern is compiled only if it
+ * has very few operators, or follows this grammar, in which every group must match a character. */
+#define LITERAL "[^][(){}|*+?^$\\]"
+/* A literal, an escape that is neither an anchor nor a back-reference, or a bracket expression. */
+#define CHARACTER LITERAL "|\\\\[^0-9bB<>`']|\\[\\^?([^][^]|\\[:[a-z]+:])([^][]|\\[:[a-z]+:])*]"
+/* Atoms, each repeated at most once. A counted repeat needs a character, and is from 1 to 9. */
+#define SEQUENCE(atom) "((" atom ")[*+?]?|(" CHARACTER ")\\{[1-9](,[0-9]?)?})*"
+#define EITHER(branch) branch "(\\|" branch ")*"
+/* Each branch of a group starts, after any "^" and ".*", with an atom that is not optional. */
+#define GROUP(atom, end) "\\(" EITHER("\\^?(\\.\\*)?(" atom ")\\+?" SEQUENCE(atom) "" end "") "\\)"
+/* Groups nest two deep, and only the last one of a branch may hold a "$". */
+#define INNER CHARACTER "|" GROUP(CHARACTER, "")
+#define BRANCH "\\^?" SEQUENCE(CHARACTER "|" GROUP(INNER, "")) "(\\$|" GROUP(CHARACTER, "\\$?") ")?"
+#define FEW_OPERATORS LITERAL "*(([][()|*+?^$]|\\\\[^0-9])" LITERAL "*){0,5}"
+static const char safe_patterns[] = "^(" FEW_OPERATORS "|" EITHER(BRANCH) ")$";
 
-/* Branches and anchors that can be reached and passed without taking a byte of the name. regcomp
- * follows every way through a row of them, so each doubles its work. */
-static int count_empty_steps(const char *pattern)
+static profdb_error *check_pattern(const struct profdb_buffer *pattern)
 {
-    int steps = 0, in_branch = 0, since_anchor = 1; /* the bytes that must be taken */
-    while (*pattern) {
-        struct profdb_text token = take_token(&pattern);
-        char byte = *token.data;
-        if (byte == '|' || byte == ')') {
-            steps += in_branch <= 0;
-            in_branch = byte == ')' && in_branch > 0;
-            since_anchor = byte == '|' || in_branch;
-        } else if (byte == '(') {
-            in_branch = 0;
-        } else if (strchr("^$", byte) ||
-                   (token.length == 2 && byte == '\\' && strchr("bB<>`'", token.data[1]))) {
-            steps += since_anchor <= 0;
-            since_anchor = 0;
-        } else if (byte != '+') {
-            int taken = strchr("*?{", byte) ? -1 : 1;
-            in_branch += taken;
-            since_anchor += taken;
-        }
-    }
-    return steps;
-}
-
-/* Stacked repeats multiply, and a few bytes of them would take regcomp all of memory. */
-static bool is_affordable(struct profdb_text pattern)
-{
-    int64_t size = (int64_t)pattern.length;
-    for (int steps = count_empty_steps(pattern.data); steps && size <= PROFDB_MAX_UFTRACE_PATTERN;
-         steps--)
-        size *= 2;
-    for (size_t i = 1; i < pattern.length && size <= PROFDB_MAX_UFTRACE_PATTERN; i++) {
-        struct profdb_text rest = {pattern.data + i + 1, pattern.length - i - 1};
-        char byte = pattern.data[i], before = pattern.data[i - 1];
-        if (before == '\\' && profdb_is_digit(byte))
-            return false;
-        if (strchr("+*?", byte) && strchr(")+*?}", before))
-            size *= 2;
-        if (byte == '{') {
-            int64_t least = take_number(&rest);
-            int64_t most = profdb_text_strip_prefix(&rest, ",") ? take_number(&rest) : least;
-            most = most > least ? most : least;
-            size *= most > PROFDB_MAX_UFTRACE_PATTERN ? PROFDB_MAX_UFTRACE_PATTERN
-                    : most < 1                        ? 1
-                                                      : most + 1;
-        }
-    }
-    return size <= PROFDB_MAX_UFTRACE_PATTERN;
+    regex_t grammar;
+    if (regcomp(&grammar, safe_patterns, REG_EXTENDED | REG_NOSUB))
+        return profdb_error_no_memory();
+    bool is_safe = pattern->length <= PROFDB_MAX_UFTRACE_PATTERN &&
+                   regexec(&grammar, pattern->data, 0, NULL, 0) == 0;
+    regfree(&grammar);
+    return is_safe ? NULL
+                   : profdb_error_new(PROFDB_ERROR_LIMIT,
+                                      "info: the pattern \"%.80s\" is too complex; record with "
+                                      "several simpler -A and -R options",
+                                      pattern->data);
 }
 
 static profdb_error *compile(struct rule *rule, bool glob)
@@ -139,11 +88,7 @@ static profdb_error *compile(struct rule *rule, bool glob)
         rule->kind = GLOB;
         return NULL;
     }
-    if (!is_affordable(text))
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "info: the pattern \"%.*s\" is too complex; record with several "
-                                "simpler -A and -R options",
-                                PROFDB_SHOW(text));
+    PROFDB_TRY(check_pattern(&rule->pattern));
     /* uftrace takes a pattern that does not compile for a plain name. */
     int status = regcomp(&rule->regex, pattern, REG_EXTENDED | REG_NOSUB);
     rule->kind = status ? PLAIN : REGEX;
@@ -158,7 +103,7 @@ static profdb_error *add_rules(struct side *side, struct profdb_text list, bool 
         profdb_text_split(pattern, "@", &pattern, &rule->items);
         PROFDB_TRY(profdb_uftrace_name(pattern, &rule->pattern));
     }
-    /* Only now, because a compiled pattern may not be moved. */
+    /* They are compiled once the array has stopped growing, as a regex_t must not be moved. */
     for (size_t i = 0; i < side->rules.count; i++)
         PROFDB_TRY(compile(&side->rules.items[i], glob));
     return NULL;
@@ -197,6 +142,17 @@ void profdb_uftrace_specs_free(struct profdb_uftrace_specs *specs)
 }
 
 /* ---- Fields: "arg2", "fparg1/32", "retval/e:color", "arg1/t16:pair%RDI+XMM0" ---- */
+
+/* Gives -1 if the text does not start with a digit. */
+static int64_t take_number(struct profdb_text *text)
+{
+    struct profdb_text digits = {text->data, 0};
+    for (; text->length && profdb_is_digit(*text->data); text->length--, text->data++)
+        digits.length++;
+    int64_t value = -1;
+    profdb_number_integer(digits, &value);
+    return value;
+}
 
 static bool parse_format(struct profdb_text text, struct profdb_uftrace_field *field)
 {

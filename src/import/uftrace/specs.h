@@ -23,10 +23,11 @@ struct profdb_uftrace_field {
     struct profdb_text type; /* of an enum or a struct */
     PROFDB_ARRAY(struct profdb_uftrace_constant) constants; /* of an enum, greatest first */
 
-    /* Two specs for one place are one field, and that of a plain name beats that of a pattern. */
+    /* uftrace records an argument once, however many rules name it. Its format then comes from the
+     * last rule, except that a rule for a pattern never overrides one for an exact name. */
     int64_t index;
     struct profdb_text location; /* a register or stack slot, which replaces the index */
-    bool exact;
+    bool exact;                  /* its rule names the function, and is not a pattern */
 };
 
 struct profdb_uftrace_layout {

@@ -11,6 +11,7 @@ enum {
     TYPE_LOST = 2,
     TYPE_COMM = 3,
     TYPE_EXIT = 4,
+    TYPE_FORK = 7,
     TYPE_SWITCH = 14,
     FLAG_OUT = 1 << 13,
     FLAG_PREEMPTED = 1 << 14,
@@ -22,14 +23,32 @@ struct reader {
     struct profdb_spool *switches;
 };
 
-static void name_task(struct profdb_uftrace_tasks *tasks, struct profdb_text body, int64_t time)
+static uint32_t thread_at(const struct reader *reader, const char *tid)
 {
-    uint32_t first = profdb_map_get(&tasks->first, profdb_little_endian(body.data + 4, 4));
-    if (first == PROFDB_NONE || time < tasks->tasks.items[first].name_time)
+    return profdb_map_get(&reader->tasks->thread_by_tid, profdb_little_endian(tid, 4));
+}
+
+/* The body is a pid, a tid and the name. */
+static void name_thread(const struct reader *reader, struct profdb_text body, int64_t time)
+{
+    uint32_t index = thread_at(reader, body.data + 4);
+    if (index == PROFDB_NONE || time < reader->tasks->threads.items[index].name_time)
         return;
-    struct profdb_uftrace_task *task = &tasks->tasks.items[first];
-    snprintf(task->name, sizeof task->name, "%.*s", (int)body.length - 8, body.data + 8);
-    task->name_time = time;
+    struct profdb_uftrace_thread *thread = &reader->tasks->threads.items[index];
+    snprintf(thread->name, sizeof thread->name, "%.*s", (int)body.length - 8, body.data + 8);
+    thread->name_time = time;
+}
+
+/* The body is the new pid, the old pid, the new tid and the old tid. A new thread is left out. */
+static profdb_error *add_fork(const struct reader *reader, struct profdb_text body, int64_t time)
+{
+    struct profdb_record record = {.group = thread_at(reader, body.data + 12),
+                                   .key = time,
+                                   .tag = PROFDB_UFTRACE_FORKS,
+                                   .rank = (int64_t)profdb_little_endian(body.data, 4)};
+    bool is_process = memcmp(body.data, body.data + 4, 4) != 0;
+    return is_process && record.group != PROFDB_NONE ? profdb_spool_add(reader->switches, &record)
+                                                     : NULL;
 }
 
 static profdb_error *read_event(const struct reader *reader, uint64_t header,
@@ -45,11 +64,13 @@ static profdb_error *read_event(const struct reader *reader, uint64_t header,
         return profdb_sink_repair(reader->folder->sink,
                                   "gap in the context switches: those waits count as self time", 1);
     if (type == TYPE_COMM && body.length > 8)
-        name_task(reader->tasks, body, time);
-    uint32_t first = profdb_map_get(&reader->tasks->first, profdb_little_endian(trailer + 4, 4));
-    if ((type != TYPE_SWITCH && type != TYPE_EXIT) || first == PROFDB_NONE)
+        name_thread(reader, body, time);
+    if (type == TYPE_FORK && body.length >= 16)
+        return add_fork(reader, body, time);
+    struct profdb_record record = {
+        .group = thread_at(reader, trailer + 4), .key = time, .tag = PROFDB_UFTRACE_RESUMES};
+    if ((type != TYPE_SWITCH && type != TYPE_EXIT) || record.group == PROFDB_NONE)
         return NULL;
-    struct profdb_record record = {.group = first, .key = time, .tag = PROFDB_UFTRACE_RESUMES};
     if (type == TYPE_EXIT)
         record.tag = PROFDB_UFTRACE_ENDS;
     else if (flags & FLAG_OUT)

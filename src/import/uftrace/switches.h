@@ -1,5 +1,5 @@
 /* The kernel's events in perf-cpuN.dat: when each thread left and regained a processor, when it
- * ended, and what it was called. They come by processor, and are sorted here by thread.
+ * forked or ended, and its name. The files are by processor, so the events are sorted here.
  */
 #ifndef PROFDB_IMPORT_UFTRACE_SWITCHES_H
 #define PROFDB_IMPORT_UFTRACE_SWITCHES_H
@@ -12,10 +12,11 @@ enum profdb_uftrace_switch {
     PROFDB_UFTRACE_PREEMPTED,
     PROFDB_UFTRACE_RESUMES,
     PROFDB_UFTRACE_ENDS,
+    PROFDB_UFTRACE_FORKS, /* the record's rank is the child's pid */
 };
 
-/* Names the tasks, and fills and sorts the spool. A record's group is the first task of its
- * thread, its key the time, and its tag the kind of switch. */
+/* Names the threads, and fills and sorts the spool. A record's group is the index of its thread,
+ * its key the time, and its tag the kind of event. */
 PROFDB_MUST_CHECK profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,
                                                              struct profdb_uftrace_tasks *tasks,
                                                              struct profdb_spool *switches);

@@ -113,8 +113,10 @@ static profdb_error *add_task(struct reader *reader, struct profdb_uftrace_task 
     uint32_t previous = profdb_map_get(&reader->latest, task.tid);
     task.next = PROFDB_NONE;
     PROFDB_TRY(PROFDB_PUSH(&tasks->tasks, task));
+    struct profdb_uftrace_thread thread = {.first_task = index,
+                                           .process_order = task.pid - tasks->tasks.items[0].pid};
     if (previous == PROFDB_NONE)
-        PROFDB_TRY(profdb_map_put(&tasks->first, task.tid, index));
+        PROFDB_TRY(PROFDB_PUSH(&tasks->threads, thread));
     else
         tasks->tasks.items[previous].next = index;
     return profdb_map_put(&reader->latest, task.tid, index);
@@ -162,7 +164,8 @@ static profdb_error *add_thread(struct reader *reader, const struct line *line)
 
 static profdb_error *add_child(struct reader *reader, const struct line *line)
 {
-    /* A daemon's parent may be gone before it asks, and then some other process is named. */
+    /* A daemon's parent may exit before the daemon asks for its ppid, which is then one that
+     * was never traced. The latest task is the likeliest parent. */
     struct profdb_uftrace_task task = {0};
     bool known = profdb_map_get(&reader->latest, line->ppid) != PROFDB_NONE;
     if (!known && reader->tasks->tasks.count)
@@ -211,6 +214,14 @@ static int by_time(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
+static int by_process(const void *left, const void *right)
+{
+    const struct profdb_uftrace_thread *a = left, *b = right;
+    if (a->process_order != b->process_order)
+        return a->process_order < b->process_order ? -1 : 1;
+    return (a->first_task > b->first_task) - (a->first_task < b->first_task);
+}
+
 profdb_error *profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
                                         const struct profdb_uftrace_folder *folder)
 {
@@ -223,6 +234,10 @@ profdb_error *profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
     if (!tasks->tasks.count)
         return PROFDB_BAD_INPUT("task.txt is missing or empty, so nothing was recorded; build the "
                                 "program with -pg, or record with -P .");
+    qsort(tasks->threads.items, tasks->threads.count, sizeof *tasks->threads.items, by_process);
+    for (uint32_t i = 0; i < tasks->threads.count; i++)
+        PROFDB_TRY(profdb_map_put(&tasks->thread_by_tid,
+                                  tasks->tasks.items[tasks->threads.items[i].first_task].tid, i));
     for (uint32_t i = 0; i < tasks->modules.count; i++)
         tasks->modules.items[i].path = profdb_intern_text(&tasks->paths, i);
     for (size_t i = 0; i < tasks->sessions.count; i++) {
@@ -247,7 +262,8 @@ void profdb_uftrace_tasks_cleanup(struct profdb_uftrace_tasks *tasks)
     free(tasks->tasks.items);
     profdb_buffer_cleanup(&tasks->file);
     profdb_intern_cleanup(&tasks->paths);
-    profdb_map_cleanup(&tasks->first);
+    free(tasks->threads.items);
+    profdb_map_cleanup(&tasks->thread_by_tid);
 }
 
 static profdb_error *look_in(struct profdb_uftrace_tasks *tasks,
@@ -271,7 +287,9 @@ profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrace_tasks *tasks,
         if (address >= mapping->start && address < mapping->end)
             return look_in(tasks, mapping, address, place);
     }
-    /* The latest first: a library often takes the place of one that was closed. */
+    /* The latest comes first, as a library often takes the place of one that was closed. An address
+     * without a symbol counts from the nearest library, so that it is the same in every run. */
+    struct profdb_uftrace_place nearest = {.offset = address};
     for (size_t i = session->opened.count; i--;) {
         const struct profdb_uftrace_mapping *mapping = &session->opened.items[i];
         if (address < mapping->start ||
@@ -280,7 +298,9 @@ profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrace_tasks *tasks,
         PROFDB_TRY(look_in(tasks, mapping, address, place));
         if (place->symbol)
             return NULL;
+        if (place->offset < nearest.offset)
+            nearest = *place;
     }
-    *place = (struct profdb_uftrace_place){.offset = address};
+    *place = nearest;
     return NULL;
 }

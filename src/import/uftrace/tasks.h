@@ -1,4 +1,5 @@
-/* Who ran what, and where it was loaded: task.txt and the sid-*.map files.
+/* A recording's threads and processes, from task.txt, and the addresses at which their programs and
+ * libraries were loaded, from the sid-*.map files.
  *
  *     SESS timestamp=1148.524647795 pid=28867 sid=b8d0174d89f7a81e exename="/srv/shop"
  *     TASK timestamp=1148.525443741 tid=28869 pid=28867
@@ -10,10 +11,11 @@
 
 #include "import/uftrace/module.h"
 
+/* A module in memory. */
 struct profdb_uftrace_mapping {
     uint64_t start, end; /* the end of a library that was opened later is not recorded */
     uint32_t module;
-    uint32_t pid; /* who opened it, and when; 0 for what the program started with */
+    uint32_t pid; /* the process that opened it, and when; 0 if it was there from the start */
     int64_t time;
 };
 
@@ -32,8 +34,14 @@ struct profdb_uftrace_task {
     uint32_t pid, tid;
     uint32_t parent; /* the process that forked it, or 0 */
     uint32_t session;
-    uint32_t next; /* PROFDB_NONE for the last */
-    char name[16]; /* of the thread, where the kernel's events give one; kept in the first */
+    uint32_t next; /* the next task with this tid, or PROFDB_NONE */
+};
+
+/* All the tasks with one tid, whose records are in TID.dat. */
+struct profdb_uftrace_thread {
+    uint32_t first_task;
+    uint32_t process_order; /* its pid less the first pid, so that pids which wrapped come last */
+    char name[16];          /* the latest that the kernel's events give, and when it was given */
     int64_t name_time;
 };
 
@@ -44,7 +52,8 @@ struct profdb_uftrace_tasks {
     PROFDB_ARRAY(struct profdb_uftrace_module) modules;
     PROFDB_ARRAY(struct profdb_uftrace_session) sessions;
     PROFDB_ARRAY(struct profdb_uftrace_task) tasks;
-    struct profdb_map first; /* tid -> its first task */
+    PROFDB_ARRAY(struct profdb_uftrace_thread) threads; /* by process, so parents come first */
+    struct profdb_map thread_by_tid;
 };
 
 /* The arrays do not move after this. */
@@ -53,13 +62,14 @@ profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
                           const struct profdb_uftrace_folder *folder);
 void profdb_uftrace_tasks_cleanup(struct profdb_uftrace_tasks *tasks);
 
+/* An address, resolved. */
 struct profdb_uftrace_place {
     struct profdb_uftrace_module *module; /* NULL if none holds the address */
-    struct profdb_uftrace_symbol *symbol; /* likewise */
+    struct profdb_uftrace_symbol *symbol; /* NULL if none holds the address */
     uint64_t offset;                      /* within the module, or else the address */
 };
 
-/* What an address meant to a task at a time. */
+/* Resolves an address as a task saw it at that time, since libraries come and go. */
 PROFDB_MUST_CHECK profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrace_tasks *tasks,
                                                             const struct profdb_uftrace_task *task,
                                                             int64_t time, uint64_t address,

@@ -30,6 +30,10 @@ static void step_outer(const char *program, const char *way)
         step_leaf();
         execl(program, program, "plain", NULL);
     }
+    if (strcmp(way, "vfork") == 0 && !vfork()) {
+        step_leaf();
+        _exit(0);
+    }
     if (strcmp(way, "dlopen") == 0)
         ((void (*)(void))dlsym(dlopen("./plugin.so", RTLD_NOW), "step_plugged"))();
     wait(NULL);

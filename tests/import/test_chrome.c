@@ -136,7 +136,7 @@ static void ftrace_marks_join_the_threads_and_clock_of_the_events(void **state)
     import_trace(
         *state,
         "{'systemTraceEvents':'"
-        " my [app]-1-7 [000] 9.000002: tracing_mark_write: B|5|draw\\n"
+        " my [app]-1-7 [000] 9.000002: tracing_mark_write: B|5|draw|n=1;m=a|gfx\\n"
         " my [app]-1-7 [000] 9.000003: 0: S|5|load|42\\r\\n"
         " my [app]-1-7 [000] 9.000004: tracing_mark_write: E\\n"
         "CPU:1 [LOST 3 EVENTS]\\n"
@@ -145,6 +145,8 @@ static void ftrace_marks_join_the_threads_and_clock_of_the_events(void **state)
         "'traceEvents':[{'ph':'X','name':'main','pid':5,'tid':7,'ts':0,'dur':10}]}");
     assert_calls(*state, "main 0-10, .draw 2-4, load 3-6@1");
     assert_query(*state, "SELECT pid, tid, name FROM thread WHERE lane = 0", "5|7|my [app]-1");
+    assert_query(*state, "SELECT library, attrs FROM calls WHERE function = 'draw'",
+                 double_quoted(*state, "gfx|{'n':'1','m':'a'}"));
     assert_contains(repairs_text(*state), "1 x line of systemTraceEvents that cannot be read");
 }
 

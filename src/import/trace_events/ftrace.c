@@ -1,5 +1,6 @@
 #include "import/trace_events/ftrace.h"
 
+#include "base/attrs.h"
 #include "base/number.h"
 #include "base/spool.h"
 #include "import/sampled.h"
@@ -20,12 +21,14 @@ struct ftrace {
     int64_t offset; /* from ftrace's clock to that of the trace events */
     struct profdb_intern tids;
     PROFDB_ARRAY(uint32_t) threads; /* for each of those, since an end need not give its pid */
+    struct profdb_buffer attrs;
 };
 
 static void profdb_ftrace_cleanup(struct ftrace *ftrace)
 {
     profdb_spool_free(ftrace->marks);
     profdb_intern_cleanup(&ftrace->tids);
+    profdb_buffer_cleanup(&ftrace->attrs);
     free(ftrace->threads.items);
 }
 
@@ -92,6 +95,33 @@ static profdb_error *find_thread(struct ftrace *ftrace, const struct line *line,
     return profdb_sink_name_thread(ftrace->sink, *thread, line->task);
 }
 
+/* Chromium follows a name with "|KEY=VALUE;KEY=VALUE|CATEGORY". */
+static profdb_error *describe_call(struct ftrace *ftrace, struct profdb_text name,
+                                   struct profdb_event *edge)
+{
+    struct profdb_text rest, args = {0}, category = {0}, last, pair, key, value;
+    if (profdb_text_split_last(name, "|", &rest, &last) &&
+        profdb_text_split(rest, "|", &key, &value) &&
+        (!value.length || profdb_text_contains(value, "="))) {
+        name = key;
+        args = value;
+        category = last;
+    }
+    profdb_buffer_clear(&ftrace->attrs);
+    while (args.length && profdb_text_field(&args, ';', &pair)) {
+        key = pair;
+        value = (struct profdb_text){0};
+        profdb_text_split(pair, "=", &key, &value);
+        profdb_attrs_key(&ftrace->attrs, key);
+        PROFDB_TRY(profdb_sink_repair(ftrace->sink, PROFDB_REPAIR_NOT_UTF8,
+                                      profdb_attrs_quote(&ftrace->attrs, value)));
+    }
+    profdb_attrs_close(&ftrace->attrs);
+    PROFDB_TRY(profdb_buffer_check(&ftrace->attrs));
+    edge->attrs = profdb_buffer_text(&ftrace->attrs);
+    return profdb_trace_function(&ftrace->trace->names, name, category, &edge->function);
+}
+
 /* "B|PID|NAME", "E" with anything after it, or "S|PID|NAME|ID" and F likewise. */
 static profdb_error *add_mark(struct ftrace *ftrace, const struct line *line)
 {
@@ -110,8 +140,7 @@ static profdb_error *add_mark(struct ftrace *ftrace, const struct line *line)
         return profdb_number_overflow();
     PROFDB_TRY(find_thread(ftrace, line, pid, &edge.thread));
     if (begins || async)
-        PROFDB_TRY(profdb_trace_function(&ftrace->trace->names, name, (struct profdb_text){0},
-                                         &edge.function));
+        PROFDB_TRY(describe_call(ftrace, name, &edge));
     PROFDB_TRY(profdb_trace_expect_calls(ftrace->trace));
     if (!async)
         return profdb_sink_event(ftrace->sink, &edge);

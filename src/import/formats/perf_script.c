@@ -215,7 +215,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 {
     struct profdb_perf_header header;
     struct profdb_perf_frame frame;
-    bool tabbed = profdb_text_starts(line, "\t");
+    bool tabbed = line.length && *line.data == '\t';
     if (!tabbed && profdb_perf_timed_header(line, &header) && !is_trace_error(line)) {
         reader->ended = false;
         return open_sample(reader, line);

@@ -128,18 +128,24 @@ void profdb_perf_untimed_header(struct profdb_text line, struct profdb_perf_head
 /* Takes " (OBJECT)" off the end. The symbol and the object can both hold parentheses. */
 static struct profdb_text take_object(struct profdb_text *text)
 {
-    int depth = 0;
-    for (size_t at = profdb_text_ends(*text, ")") ? text->length : 0; at-- > 0;) {
-        depth += (text->data[at] == ')') - (text->data[at] == '(');
-        if (depth)
-            continue;
-        if (at && text->data[at - 1] != ' ')
-            break;
-        struct profdb_text object = {text->data + at + 1, text->length - at - 2};
-        *text = profdb_text_trim((struct profdb_text){text->data, at});
-        return object;
+    struct profdb_text before = *text;
+    if (!profdb_text_strip_suffix(&before, ")"))
+        return (struct profdb_text){0};
+    /* Each step goes back to an opening parenthesis, and counts the closing ones that it passes. */
+    for (size_t depth = 1; depth; depth--) {
+        const char *open = memrchr(before.data, '(', before.length);
+        const char *end = before.data + before.length;
+        if (!open)
+            return (struct profdb_text){0};
+        for (const char *at = open; (at = memchr(at, ')', (size_t)(end - at))); at++)
+            depth++;
+        before = profdb_text_between(before.data, open);
     }
-    return (struct profdb_text){0};
+    if (before.length && before.data[before.length - 1] != ' ')
+        return (struct profdb_text){0};
+    struct profdb_text object = {before.data + before.length + 1, text->length - before.length - 2};
+    *text = profdb_text_trim(before);
+    return object;
 }
 
 bool profdb_perf_frame(struct profdb_text line, struct profdb_perf_frame *frame)

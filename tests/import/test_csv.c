@@ -67,6 +67,34 @@ static void reads_spellings_alike(void **state)
                      "main|0|1234500|-, f|1250|2000|{\"n\":0.5}");
 }
 
+static void reads_the_usual_names_of_columns(void **state)
+{
+    static const char *const headers[] = {
+        "Start (ns),End (ns),Name,PID,TID",
+        "begin_ns,stop_ns,func,process_id,thread_id",
+        "started_at_ns,finished_at_ns,Function Name,Process,Thread ID",
+        "ts_ns,EndTimestampNs,methodName,processId,threadId",
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(headers); i++)
+        assert_calls(
+            state,
+            format_text(*state, "%s\n0,9,a,1,1\n1,8,b,1,1\n2,7,c,1,2\n3,6,d,2,2\n", headers[i]),
+            "function, depth, duration, attrs", "a|0|9|-, b|1|7|-, c|0|5|-, d|0|3|-");
+}
+
+static void tells_apart_threads_of_one_name(void **state)
+{
+    assert_calls(state, "name,start_ns,dur_ns,thread_name,tid\na,0,9,pool,5\nb,1,2,pool,6\n",
+                 "depth, duration", "0|9, 0|2");
+    assert_query(*state, "SELECT tid, name FROM thread ORDER BY id", "5|pool, 6|pool");
+}
+
+static void prefers_the_documented_names(void **state)
+{
+    assert_calls(state, "method,ts,stop,name,start_ns,duration_ns\nGET,7,yes,f,0,1\n",
+                 "function, attrs", "f|{\"method\":\"GET\",\"ts\":7,\"stop\":\"yes\"}");
+}
+
 static void never_guesses_a_unit(void **state)
 {
     const char *table = "function,start,duration_ns\nmain,0,5000\nf,2,7\n";
@@ -118,6 +146,14 @@ static void keeps_text_that_only_looks_like_a_number(void **state)
                  "\"e\":\"'=1\",\"f\":123456789012345678901234}");
 }
 
+static void reads_four_groups_of_digits_as_the_times_say(void **state)
+{
+    assert_calls(state, "name;start_us;end_us;a\nf;0;1;192.168.100.200\n", "attrs",
+                 "{\"a\":\"192.168.100.200\"}");
+    assert_calls(state, "name;start_us;end_us;a\nf;0;1,5;1.500.000.000\n", "attrs",
+                 "{\"a\":1500000000}");
+}
+
 static void takes_other_columns_for_attributes(void **state)
 {
     assert_calls(state, ",function,name,start_ns,end_ns,start_line,ends,cpu_ns\n0,f,x,0,1,2,3,4\n",
@@ -148,6 +184,10 @@ static void tells_a_row_of_totals_from_a_call(void **state)
     assert_string_equal(repairs_text(*state), "1 x row of totals: left out");
     assert_calls(state, "name,start_ns,duration_ns\nf,1,2\ng,3,3\ntotal,1,5\n", "function",
                  "total, f, g");
+    assert_calls(state,
+                 "name,start_ns,duration_ns\nf,1,1\nf,2,1\nf,3,1\nf,4,1\nf,5,1\nf,6,1\nf,7,1\n"
+                 "f,8,1\nGesamt,36,8\n",
+                 "function", "f, f, f, f, f, f, f, f");
 }
 
 static void keeps_what_is_whole_of_a_cut_file(void **state)
@@ -225,6 +265,10 @@ int main(void)
         FIXTURE_TEST(splits_a_place_off_a_name),
         FIXTURE_TEST(nests_rows_in_any_order),
         FIXTURE_TEST(reads_spellings_alike),
+        FIXTURE_TEST(reads_the_usual_names_of_columns),
+        FIXTURE_TEST(tells_apart_threads_of_one_name),
+        FIXTURE_TEST(prefers_the_documented_names),
+        FIXTURE_TEST(reads_four_groups_of_digits_as_the_times_say),
         FIXTURE_TEST(never_guesses_a_unit),
         FIXTURE_TEST(keeps_every_digit_of_a_time),
         FIXTURE_TEST(takes_a_decimal_mark_from_later_rows),

@@ -6,6 +6,7 @@
 #include "import/format.h"
 
 #include <math.h>
+#include <strings.h>
 
 static struct profdb_text cell_of(const struct profdb_csv_calls *calls, enum profdb_csv_role role)
 {
@@ -29,7 +30,8 @@ static profdb_error *bad_cell(const struct profdb_csv_calls *calls, enum profdb_
                             profdb_intern_text(&calls->header->names, column).data, complaint);
 }
 
-/* PROFDB_UNKNOWN for an empty cell. Leaves the number, plainly spelt, in `calls->scratch`. */
+/* Gives the cell times ten to the `power`, or PROFDB_UNKNOWN if it is empty. Leaves the cell in
+ * `calls->scratch`, spelt as a JSON number. */
 static profdb_error *read_number(struct profdb_csv_calls *calls, enum profdb_csv_role role,
                                  int power, int64_t *value)
 {
@@ -38,7 +40,7 @@ static profdb_error *read_number(struct profdb_csv_calls *calls, enum profdb_csv
     profdb_buffer_clear(&calls->scratch);
     if (!cell.length)
         return NULL;
-    enum profdb_csv_marks mark = calls->judge->marks.items[calls->header->columns[role]];
+    enum profdb_csv_marks mark = calls->decimals->marks.items[calls->header->columns[role]];
     if (!mark)
         return bad_cell(calls, role, "is not a number");
     profdb_csv_number_append(&calls->scratch, cell, mark);
@@ -50,7 +52,7 @@ static profdb_error *read_number(struct profdb_csv_calls *calls, enum profdb_csv
     return NULL;
 }
 
-/* A line, an id or a depth; 0 for an empty cell. */
+/* Reads a whole number that is not negative. An empty cell gives 0. */
 static profdb_error *read_count(struct profdb_csv_calls *calls, enum profdb_csv_role role,
                                 int64_t *value)
 {
@@ -79,7 +81,7 @@ static profdb_error *read_time(struct profdb_csv_calls *calls, enum profdb_csv_r
     int64_t decimals = point ? end - point - 1 : 0;
     int64_t exponent = letter ? strtol(letter + 1, NULL, 10) : 0;
     time->last_place = power + exponent - decimals;
-    /* How a spreadsheet saves an integer of twelve digits or more, unless it is told otherwise. */
+    /* By default a spreadsheet saves an integer of twelve digits or more as 1.75001E+18. */
     if (letter && *letter == 'E' && exponent >= 11 && decimals >= 3 && decimals <= 5)
         return bad_cell(calls, role,
                         "has been rounded by a spreadsheet; import the original file, "
@@ -87,7 +89,8 @@ static profdb_error *read_time(struct profdb_csv_calls *calls, enum profdb_csv_r
     return NULL;
 }
 
-/* Whether rounding explains the difference: to the digits written, or to those of a double. */
+/* Whether end - start and the duration differ only by rounding, either to the digits that were
+ * written or to those of a double. */
 static bool agree(int64_t difference, const struct time times[PROFDB_CSV_TIMES])
 {
     double slack = 2 + ldexp(fabs((double)times[PROFDB_CSV_END].nanoseconds), -50);
@@ -96,12 +99,10 @@ static bool agree(int64_t difference, const struct time times[PROFDB_CSV_TIMES])
     return fabs((double)difference) <= slack;
 }
 
-/* A spreadsheet's row of totals is named so, and its times are the sums of those above it. A
- * function may have such a name, but hardly those times. */
+/* The times in a spreadsheet's row of totals are the sums of those above it. After a few rows that
+ * can also happen by chance, so there the row must be named Total or Sum as well. */
 static bool is_total(struct profdb_csv_calls *calls, const struct time times[PROFDB_CSV_TIMES])
 {
-    static const char *const names[] = {"",    "total", "totals", "grand total",
-                                        "sum", "summe", "gesamt"};
     bool adds_up = calls->rows >= 2 && !calls->header->is_export, shows_sum = false;
     for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++) {
         if (times[role].nanoseconds == PROFDB_UNKNOWN)
@@ -114,11 +115,10 @@ static bool is_total(struct profdb_csv_calls *calls, const struct time times[PRO
     }
     calls->rows++;
     struct profdb_text name = cell_of(calls, PROFDB_CSV_FUNCTION);
-    profdb_text_strip_suffix(&name, ":");
-    for (size_t i = 0; adds_up && shows_sum && i < PROFDB_COUNT(names); i++)
-        if (profdb_text_is_nocase(name, names[i]))
-            return true;
-    return false;
+    return adds_up && shows_sum &&
+           ((calls->rows > 8 && times[PROFDB_CSV_START].nanoseconds) ||
+            (name.length >= 5 && strncasecmp(name.data, "total", 5) == 0) ||
+            profdb_text_is_nocase(name, "sum"));
 }
 
 static profdb_error *read_span(const struct profdb_csv_calls *calls,
@@ -163,16 +163,25 @@ static profdb_error *read_function(struct profdb_csv_calls *calls, uint32_t *fun
     return profdb_sink_function(calls->sink, &frame, function);
 }
 
+/* A thread is identified by its process and its id, or by its name where it has no id. */
 static profdb_error *read_thread(struct profdb_csv_calls *calls, uint32_t *thread)
 {
-    struct profdb_text cell = text_of(calls, PROFDB_CSV_THREAD);
+    struct profdb_text pid = cell_of(calls, PROFDB_CSV_PID), tid = cell_of(calls, PROFDB_CSV_TID);
+    struct profdb_text name = text_of(calls, PROFDB_CSV_THREAD);
+    tid = tid.length ? tid : name;
+    name = name.length ? name : tid;
+    profdb_buffer_clear(&calls->scratch);
+    profdb_buffer_append(&calls->scratch, pid);
+    profdb_buffer_put(&calls->scratch, '\0');
+    profdb_buffer_append(&calls->scratch, tid);
+    PROFDB_TRY(profdb_buffer_check(&calls->scratch));
     uint32_t index;
-    PROFDB_TRY(profdb_intern_add(&calls->thread_cells, cell, &index));
+    PROFDB_TRY(profdb_intern_add(&calls->thread_keys, profdb_buffer_text(&calls->scratch), &index));
     if (index == calls->threads.count) {
         int64_t number;
-        PROFDB_TRY(profdb_sink_thread(calls->sink, (struct profdb_text){0}, cell, thread));
-        if (cell.length && !profdb_number_integer(cell, &number))
-            PROFDB_TRY(profdb_sink_name_thread(calls->sink, *thread, cell));
+        PROFDB_TRY(profdb_sink_thread(calls->sink, pid, tid, thread));
+        if (name.length && !profdb_number_integer(name, &number))
+            PROFDB_TRY(profdb_sink_name_thread(calls->sink, *thread, name));
         PROFDB_TRY(PROFDB_PUSH(&calls->threads, *thread));
     }
     *thread = calls->threads.items[index];
@@ -182,7 +191,7 @@ static profdb_error *read_thread(struct profdb_csv_calls *calls, uint32_t *threa
 static void add_attribute(struct profdb_csv_calls *calls, size_t column)
 {
     struct profdb_text cell = calls->row->cells.items[column];
-    enum profdb_csv_marks mark = calls->judge->marks.items[column];
+    enum profdb_csv_marks mark = calls->decimals->marks.items[column];
     profdb_attrs_key(&calls->attrs, profdb_intern_text(&calls->header->names, (uint32_t)column));
     if (mark)
         profdb_csv_number_append(&calls->attrs, cell, mark);
@@ -265,6 +274,6 @@ void profdb_csv_calls_cleanup(struct profdb_csv_calls *calls)
     profdb_csv_nesting_cleanup(&calls->nesting);
     profdb_buffer_cleanup(&calls->attrs);
     profdb_buffer_cleanup(&calls->scratch);
-    profdb_intern_cleanup(&calls->thread_cells);
+    profdb_intern_cleanup(&calls->thread_keys);
     free(calls->threads.items);
 }

@@ -4,19 +4,37 @@
 #include "base/number.h"
 #include "import/format.h"
 
+#include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 
-static const char *const role_names[PROFDB_CSV_ATTRIBUTE] = {
-    "start", "end",     "duration", "function", "thread", "file",
-    "line",  "library", "id",       "cpu_ns",   "depth",  "attrs",
+#define PUNCTUATION " _-./()[]"
+
+/* The names of each role's column, the preferred one first. Letter case and punctuation do not
+ * count, so "threadid" is also "Thread ID". A column that another is preferred to is an attribute.
+ */
+static const char *const spellings[PROFDB_CSV_ATTRIBUTE][8] = {
+    [PROFDB_CSV_START] = {"start", "begin", "started", "ts"},
+    [PROFDB_CSV_END] = {"end", "stop", "finish", "ended", "finished"},
+    [PROFDB_CSV_DURATION] = {"duration", "dur", "elapsed"},
+    [PROFDB_CSV_LINE] = {"line"},
+    [PROFDB_CSV_ID] = {"id"},
+    [PROFDB_CSV_CPU] = {"cpuns"},
+    [PROFDB_CSV_DEPTH] = {"depth"},
+    [PROFDB_CSV_FUNCTION] = {"function", "name", "functionname", "func", "funcname", "method",
+                             "methodname"},
+    [PROFDB_CSV_THREAD] = {"thread", "threadname"},
+    [PROFDB_CSV_FILE] = {"file"},
+    [PROFDB_CSV_LIBRARY] = {"library"},
+    [PROFDB_CSV_ATTRS] = {"attrs"},
+    [PROFDB_CSV_TID] = {"tid", "threadid"},
+    [PROFDB_CSV_PID] = {"pid", "processid", "process", "processname"},
 };
 
 enum {
     NO_UNIT = -1
 };
 
-static struct profdb_text without_ends(struct profdb_text text, const char *bytes)
+static struct profdb_text trim_bytes(struct profdb_text text, const char *bytes)
 {
     while (text.length && strchr(bytes, text.data[text.length - 1]))
         text.length--;
@@ -25,47 +43,51 @@ static struct profdb_text without_ends(struct profdb_text text, const char *byte
     return text;
 }
 
+/* Takes the word off the text, if that starts with its letters, and any punctuation with it. */
 static bool take_word(struct profdb_text *text, const char *word)
 {
-    size_t length = strlen(word);
-    if (text->length < length || strncasecmp(text->data, word, length) != 0)
-        return false;
-    *text =
-        without_ends((struct profdb_text){text->data + length, text->length - length}, " _-./()[]");
+    struct profdb_text rest = *text;
+    for (; *word; word++) {
+        if (!rest.length || tolower((unsigned char)*rest.data) != *word)
+            return false;
+        rest = trim_bytes((struct profdb_text){rest.data + 1, rest.length - 1}, PUNCTUATION);
+    }
+    *text = rest;
     return true;
 }
 
-/* "start", "start_ms", "Start time (ms)" or "startMs", but not "start_line" or "ends". */
-static bool is_time(struct profdb_text name, const char *word, int *power)
+/* A time may go on with its unit: "start_ms", "Start time (ms)" or "startMs", but not "ends". */
+static bool is_spelt(struct profdb_text name, unsigned role, const char *spelling, int *power)
 {
     struct profdb_text rest = name;
-    if (!take_word(&rest, word) || (name.length == strlen(word) + 1 && rest.length))
-        return false;
-    take_word(&rest, "time");
-    take_word(&rest, "in ");
     *power = NO_UNIT;
+    if (!take_word(&rest, spelling))
+        return false;
+    if (role >= PROFDB_CSV_TIMES || name.length == strlen(spelling) + 1)
+        return !rest.length;
+    if (!take_word(&rest, "timestamp") && !take_word(&rest, "time"))
+        take_word(&rest, "at");
+    take_word(&rest, "in");
     return !rest.length || profdb_number_time_unit(rest, power);
 }
 
-static enum profdb_csv_role role_of(struct profdb_text name, int *power)
+static bool names_role(struct profdb_text name, enum profdb_csv_role role)
 {
-    for (unsigned role = 0; role <= PROFDB_CSV_LIBRARY; role++)
-        if (role < PROFDB_CSV_TIMES ? is_time(name, role_names[role], power)
-                                    : profdb_text_is_nocase(name, role_names[role]))
-            return role;
-    return PROFDB_CSV_ATTRIBUTE;
+    int power;
+    for (const char *const *spelling = spellings[role]; *spelling; spelling++)
+        if (is_spelt(name, role, *spelling, &power))
+            return true;
+    return false;
 }
 
 static int score_with(struct profdb_text line, char separator)
 {
     bool function = false, start = false, end = false;
     for (struct profdb_text cell; profdb_text_field(&line, separator, &cell);) {
-        int power;
-        cell = without_ends(cell, " \t\"#");
-        enum profdb_csv_role role = role_of(cell, &power);
-        function |= role == PROFDB_CSV_FUNCTION || profdb_text_is_nocase(cell, "name");
-        start |= role == PROFDB_CSV_START;
-        end |= role == PROFDB_CSV_END || role == PROFDB_CSV_DURATION;
+        cell = trim_bytes(cell, " \t\"#");
+        function |= names_role(cell, PROFDB_CSV_FUNCTION);
+        start |= names_role(cell, PROFDB_CSV_START);
+        end |= names_role(cell, PROFDB_CSV_END) || names_role(cell, PROFDB_CSV_DURATION);
     }
     return function + start + end;
 }
@@ -84,7 +106,7 @@ int profdb_csv_header_score(struct profdb_text line, char *separator)
 }
 
 /* A column without a name, such as the index that pandas writes, is named by its place. */
-static profdb_error *add_name(struct profdb_csv_header *header, struct profdb_text name)
+static profdb_error *add_column(struct profdb_csv_header *header, struct profdb_text name)
 {
     size_t column = profdb_intern_count(&header->names);
     char numbered[32];
@@ -94,50 +116,62 @@ static profdb_error *add_name(struct profdb_csv_header *header, struct profdb_te
         profdb_intern_add(&header->names, name.length ? name : profdb_text_of(numbered), &id));
     if (id != column)
         return PROFDB_BAD_INPUT("two columns are named \"%.*s\"; rename one", PROFDB_SHOW(name));
-    return NULL;
+    return PROFDB_PUSH(&header->roles, PROFDB_CSV_ATTRIBUTE);
 }
 
-static profdb_error *add_column(struct profdb_csv_header *header, struct profdb_text name)
+static const char *name_of(const struct profdb_csv_header *header, size_t column)
 {
-    PROFDB_TRY(add_name(header, name));
-    int power = NO_UNIT;
-    enum profdb_csv_role role = role_of(name, &power);
-    if (role != PROFDB_CSV_ATTRIBUTE) {
-        if (header->columns[role] != SIZE_MAX)
-            return PROFDB_BAD_INPUT(
-                "columns \"%.80s\" and \"%.*s\" both give the %s; rename or remove one",
-                profdb_intern_text(&header->names, (uint32_t)header->columns[role]).data,
-                PROFDB_SHOW(name), role_names[role]);
-        header->columns[role] = header->roles.count;
-    }
-    if ((int)role < PROFDB_CSV_TIMES)
-        header->powers[role] = power;
-    return PROFDB_PUSH(&header->roles, role);
+    return profdb_intern_text(&header->names, (uint32_t)column).data;
 }
 
-static size_t find_column(const struct profdb_csv_header *header, const char *name)
-{
-    for (uint32_t i = 0; i < header->roles.count; i++)
-        if (profdb_text_is_nocase(profdb_intern_text(&header->names, i), name))
-            return i;
-    return SIZE_MAX;
-}
-
-static void claim(struct profdb_csv_header *header, enum profdb_csv_role role, const char *name)
-{
-    header->columns[role] = find_column(header, name);
-    if (header->columns[role] != SIZE_MAX)
-        header->roles.items[header->columns[role]] = role;
-}
-
-/* Our exports are known by having all of their columns. */
 static bool is_export(const struct profdb_csv_header *header)
 {
-    for (unsigned role = PROFDB_CSV_FUNCTION; role < PROFDB_CSV_ATTRIBUTE; role++)
-        if (find_column(header, role_names[role]) == SIZE_MAX)
-            return false;
-    return find_column(header, "start_ns") != SIZE_MAX &&
-           find_column(header, "duration_ns") != SIZE_MAX;
+    static const char *const names[] = {"id",     "thread",  "function", "file",
+                                        "line",   "library", "start_ns", "duration_ns",
+                                        "cpu_ns", "depth",   "attrs"};
+    unsigned found = 0;
+    for (uint32_t column = 0; column < header->roles.count; column++)
+        for (unsigned i = 0; i < PROFDB_COUNT(names); i++)
+            if (profdb_text_is_nocase(profdb_intern_text(&header->names, column), names[i]))
+                found |= 1U << i;
+    return found == (1U << PROFDB_COUNT(names)) - 1;
+}
+
+static bool has_end(const struct profdb_csv_header *header)
+{
+    return header->columns[PROFDB_CSV_END] != SIZE_MAX ||
+           header->columns[PROFDB_CSV_DURATION] != SIZE_MAX;
+}
+
+/* Beside a column named "duration", one named "stop" may be anything, so it is not taken. */
+static bool is_wanted(const struct profdb_csv_header *header, unsigned role, size_t preference)
+{
+    if (role == PROFDB_CSV_END || role == PROFDB_CSV_DURATION)
+        return !preference || !has_end(header);
+    if (role == PROFDB_CSV_TID || role == PROFDB_CSV_PID)
+        return !header->is_export && header->columns[role] == SIZE_MAX;
+    if (role == PROFDB_CSV_ATTRS || (role >= PROFDB_CSV_ID && role <= PROFDB_CSV_DEPTH))
+        return header->is_export;
+    return header->columns[role] == SIZE_MAX;
+}
+
+static profdb_error *assign_role(struct profdb_csv_header *header, unsigned role,
+                                 const char *spelling)
+{
+    for (uint32_t column = 0; column < header->roles.count; column++) {
+        int power;
+        if (!is_spelt(profdb_intern_text(&header->names, column), role, spelling, &power))
+            continue;
+        if (header->columns[role] != SIZE_MAX)
+            return PROFDB_BAD_INPUT(
+                "columns \"%.80s\" and \"%.80s\" both give the %s; rename or remove one",
+                name_of(header, header->columns[role]), name_of(header, column), *spellings[role]);
+        header->columns[role] = column;
+        header->roles.items[column] = role;
+        if (role < PROFDB_CSV_TIMES)
+            header->powers[role] = power;
+    }
+    return NULL;
 }
 
 static profdb_error *settle_units(struct profdb_csv_header *header, const char *time_unit)
@@ -154,8 +188,7 @@ static profdb_error *settle_units(struct profdb_csv_header *header, const char *
             return PROFDB_BAD_INPUT(
                 "column \"%.80s\" has no time unit; name it %s_ns, _us, _ms or _s, or give "
                 "--time-unit",
-                profdb_intern_text(&header->names, (uint32_t)header->columns[role]).data,
-                role_names[role]);
+                name_of(header, header->columns[role]), *spellings[role]);
     }
     return NULL;
 }
@@ -176,16 +209,16 @@ profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
         PROFDB_TRY(add_column(header, profdb_text_trim(name)));
     }
     header->is_export = is_export(header);
-    for (unsigned role = PROFDB_CSV_ID; header->is_export && role < PROFDB_CSV_ATTRIBUTE; role++)
-        claim(header, role, role_names[role]);
-    if (columns[PROFDB_CSV_FUNCTION] == SIZE_MAX)
-        claim(header, PROFDB_CSV_FUNCTION, "name");
+    header->separator = row->separator;
+    for (size_t preference = 0; preference < PROFDB_COUNT(*spellings); preference++)
+        for (unsigned role = 0; role < PROFDB_CSV_ATTRIBUTE; role++)
+            if (spellings[role][preference] && is_wanted(header, role, preference))
+                PROFDB_TRY(assign_role(header, role, spellings[role][preference]));
 
     const char *missing = columns[PROFDB_CSV_FUNCTION] == SIZE_MAX ? "function or name"
                           : columns[PROFDB_CSV_START] == SIZE_MAX  ? "start"
+                          : !has_end(header)                       ? "end or duration"
                                                                    : NULL;
-    if (!missing && columns[PROFDB_CSV_END] == SIZE_MAX && columns[PROFDB_CSV_DURATION] == SIZE_MAX)
-        missing = "end or duration";
     if (missing)
         return PROFDB_BAD_INPUT("the header has no column named %s; a table of calls needs, for "
                                 "example, function,start_ms,duration_ms",

@@ -72,7 +72,7 @@ static profdb_error *push(struct stack *stack, const struct profdb_record *recor
         .attrs = {record->payload.data + sizeof call, record->payload.length - sizeof call},
     };
     if (stack->calls.count && call.end > PROFDB_LAST(&stack->calls).end) {
-        /* It overlaps another, which the sink knows what to do about. */
+        /* It overlaps an open call without nesting in it, so the sink must find it a lane. */
         event.type = PROFDB_EVENT_WHOLE;
         event.duration = call.end - record->key;
         event.cpu = event.has_cpu ? call.cpu : 0;

@@ -59,7 +59,8 @@ static bool parse(struct profdb_text rest, char mark, struct parts *parts)
         return !rest.length;
     if (!take_byte(&rest, '-'))
         take_byte(&rest, '+');
-    /* Nobody groups the digits before an exponent, and a long one is part of some identifier. */
+    /* Text such as the hash 12e4567 is no number: an exponent is short, and follows plain digits.
+     */
     size_t digits = take_digits(&rest).length;
     return parts->whole.length == first.length && digits >= 1 && digits <= 3 && !rest.length;
 }

@@ -13,11 +13,11 @@ enum profdb_csv_marks {
     PROFDB_CSV_NO_MARK = 0,
     PROFDB_CSV_POINT = 1,
     PROFDB_CSV_COMMA = 2,
-    PROFDB_CSV_EITHER = 3,   /* a number with both, and not the same one */
-    PROFDB_CSV_UNMARKED = 4, /* a number that has neither */
+    PROFDB_CSV_EITHER = 3,   /* ambiguous: a different number with each mark */
+    PROFDB_CSV_UNMARKED = 4, /* a number without a point or a comma */
 };
 
-/* The marks with which a cell is a number. */
+/* Gives the decimal marks with which the cell is a number; none if it is text. */
 enum profdb_csv_marks profdb_csv_number_marks(struct profdb_text cell);
 
 /* Appends a cell as a JSON number, with the digits that it has. It must be one with that mark. */

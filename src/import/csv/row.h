@@ -15,9 +15,9 @@ struct profdb_csv_row {
     char separator;
     bool keeps_spaces;
     bool open;                              /* a quoted cell goes on in the next line */
-    size_t cell_start;                      /* of the last cell in `packed` */
+    size_t cell_start;                      /* where the last cell's text starts in `packed` */
     struct profdb_buffer packed;            /* each cell's length in 4 bytes, then its text */
-    PROFDB_ARRAY(struct profdb_text) cells; /* once it is not open; none for a blank row */
+    PROFDB_ARRAY(struct profdb_text) cells; /* set when the row is whole; none if it is blank */
 };
 
 /* Starts a row, or goes on with one that is open. The caller adds the line break in between. */

@@ -4,8 +4,8 @@
  *     main,0,10,
  *     parse,1,2.5,4096
  *
- * Rows stream through. Only when one has to wait for its decimal mark do it and those after it go
- * to a spool, so that they keep their order.
+ * Rows go straight to the sink, until one has to wait for later rows to show its decimal mark. That
+ * row and all those after it go to a spool, so that they keep their order.
  */
 #include "import/csv/call.h"
 #include "import/format.h"
@@ -16,11 +16,11 @@ struct reader {
     struct profdb_input *input;
     struct profdb_csv_row row;
     struct profdb_csv_header header;
-    struct profdb_csv_judge judge;
+    struct profdb_csv_decimals decimals;
     struct profdb_csv_calls calls;
-    struct profdb_buffer header_row; /* packed, to know it when it comes again */
-    struct profdb_spool *waiting;    /* packed rows, by their line */
-    bool omits_cells;                /* a whole line was shorter than the header */
+    struct profdb_buffer header_row; /* packed, to recognise a repeated header */
+    struct profdb_spool *waiting;    /* packed rows, with their line as the key */
+    bool omits_cells;                /* an earlier row had fewer cells than the header */
     int64_t skipped;
 };
 
@@ -28,7 +28,7 @@ static void profdb_reader_cleanup(struct reader *reader)
 {
     profdb_csv_row_cleanup(&reader->row);
     profdb_csv_header_cleanup(&reader->header);
-    profdb_csv_judge_cleanup(&reader->judge);
+    profdb_csv_decimals_cleanup(&reader->decimals);
     profdb_csv_calls_cleanup(&reader->calls);
     profdb_buffer_cleanup(&reader->header_row);
     profdb_spool_free(reader->waiting);
@@ -53,7 +53,7 @@ static struct candidate find_header(struct profdb_text head)
     return best;
 }
 
-/* A header that lacks one column is taken too, to say which. */
+/* A header that lacks one column is accepted too, so that the error can name that column. */
 static enum profdb_match recognise(struct profdb_text head)
 {
     struct candidate header = find_header(head);
@@ -69,8 +69,7 @@ static profdb_error *read_row(struct reader *reader, struct profdb_text line)
     int64_t first_line = reader->input->line;
     PROFDB_TRY(profdb_csv_row_add(row, line));
     while (row->open && !reader->input->line_unended) {
-        /* A line break in a cell is kept as it is only in our own files, where nothing changed it.
-         */
+        /* An export keeps a cell's line breaks exactly. An editor may have changed other files'. */
         struct profdb_text line_break =
             profdb_text_between(line.data + line.length, reader->input->at);
         profdb_buffer_append(&row->packed,
@@ -104,12 +103,12 @@ static profdb_error *read_header(struct reader *reader, const char *time_unit)
     PROFDB_TRY(read_row(reader, line));
     PROFDB_TRY(profdb_csv_header_read(&reader->header, &reader->row, time_unit));
     reader->row.keeps_spaces = reader->header.is_export;
-    reader->judge.between_commas = header.separator == ',';
     profdb_buffer_append(&reader->header_row, profdb_buffer_text(&reader->row.packed));
     return profdb_buffer_check(&reader->header_row);
 }
 
-/* Many files lack their last line break, so that alone does not show that one was cut. */
+/* Many whole files lack their last line break, so a cut needs another sign, such as missing cells.
+ */
 static bool is_cut_short(struct reader *reader)
 {
     bool is_short = reader->row.cells.count && reader->row.cells.count < reader->header.roles.count;
@@ -119,8 +118,8 @@ static bool is_cut_short(struct reader *reader)
                                 (reader->input->gzip_cut || (is_short && !reader->omits_cells)));
 }
 
-/* A comment, or the header again where files were joined. */
-static bool is_remark(const struct reader *reader)
+/* The header is repeated where files were joined. */
+static bool is_comment_or_header(const struct reader *reader)
 {
     const struct profdb_csv_row *row = &reader->row;
     return (row->cells.count == 1 && profdb_text_starts(row->cells.items[0], "#")) ||
@@ -131,7 +130,7 @@ static bool is_remark(const struct reader *reader)
 static profdb_error *add_row(struct reader *reader)
 {
     bool waits;
-    PROFDB_TRY(profdb_csv_judge_row(&reader->judge, &reader->row, &waits));
+    PROFDB_TRY(profdb_csv_decimals_decide(&reader->decimals, &reader->row, &waits));
     if (waits && !reader->waiting)
         PROFDB_TRY(profdb_spool_new(profdb_sink_folder(reader->sink), &reader->waiting));
     if (!reader->waiting)
@@ -143,14 +142,14 @@ static profdb_error *add_row(struct reader *reader)
 
 static profdb_error *add_waiting_rows(struct reader *reader)
 {
-    reader->judge.seen_all = true;
+    reader->decimals.at_end = true;
     PROFDB_TRY(profdb_spool_sort(reader->waiting));
     for (const struct profdb_record *record; (record = profdb_spool_peek(reader->waiting));
          profdb_spool_pop(reader->waiting)) {
         bool waits;
-        reader->input->line = record->key; /* where an error is said to be */
+        reader->input->line = record->key; /* for the position in an error */
         PROFDB_TRY(profdb_csv_row_unpack(&reader->row, record->payload));
-        PROFDB_TRY(profdb_csv_judge_row(&reader->judge, &reader->row, &waits));
+        PROFDB_TRY(profdb_csv_decimals_decide(&reader->decimals, &reader->row, &waits));
         PROFDB_TRY(profdb_csv_calls_add(&reader->calls));
     }
     return profdb_spool_check(reader->waiting);
@@ -162,17 +161,17 @@ static profdb_error *read_csv(const struct profdb_source *source)
     struct reader reader = {
         .sink = source->sink,
         .input = source->input,
-        .judge = {.header = &reader.header},
+        .decimals = {.header = &reader.header},
         .calls = {.sink = source->sink,
                   .header = &reader.header,
                   .row = &reader.row,
-                  .judge = &reader.judge,
+                  .decimals = &reader.decimals,
                   .nesting = {.sink = source->sink}},
     };
     PROFDB_TRY(read_header(&reader, source->options->time_unit));
     for (struct profdb_text line; profdb_input_line(reader.input, &line);) {
         PROFDB_TRY(read_row(&reader, line));
-        if (is_remark(&reader))
+        if (is_comment_or_header(&reader))
             reader.skipped++;
         else if (is_cut_short(&reader))
             PROFDB_TRY(

@@ -1,0 +1,108 @@
+#include "import/csv/decimals.h"
+
+#include "import/format.h"
+
+static bool is_one_mark(enum profdb_csv_marks marks)
+{
+    return marks == PROFDB_CSV_POINT || marks == PROFDB_CSV_COMMA;
+}
+
+static bool is_time(const struct profdb_csv_decimals *decimals, size_t column)
+{
+    enum profdb_csv_role role = decimals->header->roles.items[column];
+    return (int)role < PROFDB_CSV_TIMES || role == PROFDB_CSV_CPU;
+}
+
+static struct profdb_csv_column_marks *marks_of(struct profdb_csv_decimals *decimals, size_t column)
+{
+    return is_time(decimals, column) ? &decimals->times : &decimals->columns.items[column];
+}
+
+/* An attribute such as 007 is text, since it would lose its zeros as a number. */
+static enum profdb_csv_marks possible_marks(enum profdb_csv_role role, struct profdb_text cell)
+{
+    bool is_padded = cell.length > 1 && cell.data[0] == '0' && profdb_is_digit(cell.data[1]);
+    bool may_be_number = role == PROFDB_CSV_ATTRIBUTE ? !is_padded : role < PROFDB_CSV_FUNCTION;
+    return cell.length && may_be_number ? profdb_csv_number_marks(cell) : PROFDB_CSV_NO_MARK;
+}
+
+/* Some attributes are numbers with a decimal comma, but more often text: the list "1,5" in a file
+ * separated by commas, and four groups of digits such as 192.168.100.200. The times decide. */
+static bool may_be_text(const struct profdb_csv_decimals *decimals, size_t column,
+                        struct profdb_text cell)
+{
+    return decimals->marks.items[column] == PROFDB_CSV_COMMA && !is_time(decimals, column) &&
+           (decimals->header->separator == ',' ||
+            (cell.length > 12 && !memchr(cell.data, ',', cell.length)));
+}
+
+/* Gives no mark if nothing shows one yet. */
+static enum profdb_csv_marks mark_for_ambiguous(struct profdb_csv_decimals *decimals, size_t column,
+                                                struct profdb_text cell)
+{
+    if (marks_of(decimals, column)->shown)
+        return marks_of(decimals, column)->shown;
+    if (is_one_mark(decimals->times.shown))
+        return decimals->times.shown;
+    if (decimals->header->separator == ',' && memchr(cell.data, '.', cell.length))
+        return PROFDB_CSV_POINT;
+    return decimals->at_end && !is_time(decimals, column) && is_one_mark(decimals->shown_anywhere)
+               ? decimals->shown_anywhere
+               : PROFDB_CSV_NO_MARK;
+}
+
+static profdb_error *decide_cell(struct profdb_csv_decimals *decimals, size_t column,
+                                 struct profdb_text cell, bool *waits)
+{
+    enum profdb_csv_marks *marks = &decimals->marks.items[column];
+    struct profdb_csv_column_marks *own = marks_of(decimals, column);
+    const char *name = profdb_intern_text(&decimals->header->names, (uint32_t)column).data;
+    if (may_be_text(decimals, column, cell)) {
+        *waits |= !decimals->times.shown && !decimals->at_end;
+        *marks = decimals->times.shown == PROFDB_CSV_COMMA ? *marks : PROFDB_CSV_NO_MARK;
+    } else if (*marks == PROFDB_CSV_EITHER) {
+        *marks = mark_for_ambiguous(decimals, column, cell);
+        own->assumed |= *marks;
+        *waits |= !*marks;
+        if (!*marks && decimals->at_end)
+            return PROFDB_BAD_INPUT(
+                "\"%.*s\" in column \"%.80s\" is ambiguous: its mark may separate thousands or "
+                "decimals, and no other number shows which; write it without the mark, or with a "
+                "fourth decimal (%.*s0)",
+                PROFDB_SHOW(cell), name, PROFDB_SHOW(cell));
+    }
+    if (own->assumed && (own->assumed | own->shown) == PROFDB_CSV_EITHER)
+        return PROFDB_BAD_INPUT("\"%.*s\" in column \"%.80s\": both points and commas mark "
+                                "decimals, so numbers like 1,234 or 1.234 are ambiguous; use one "
+                                "decimal mark and no thousands separators",
+                                PROFDB_SHOW(cell), name);
+    return NULL;
+}
+
+profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
+                                         const struct profdb_csv_row *row, bool *waits)
+{
+    size_t count = decimals->header->roles.count;
+    PROFDB_TRY(PROFDB_EXTEND(&decimals->columns, count));
+    PROFDB_TRY(PROFDB_EXTEND(&decimals->marks, count));
+    count = count < row->cells.count ? count : row->cells.count;
+    for (size_t i = 0; i < count; i++) {
+        enum profdb_csv_marks marks = decimals->marks.items[i] =
+            possible_marks(decimals->header->roles.items[i], row->cells.items[i]);
+        if (is_one_mark(marks) && !may_be_text(decimals, i, row->cells.items[i])) {
+            marks_of(decimals, i)->shown |= marks;
+            decimals->shown_anywhere |= marks;
+        }
+    }
+    *waits = false;
+    for (size_t i = 0; i < count; i++)
+        if (decimals->marks.items[i] & PROFDB_CSV_EITHER)
+            PROFDB_TRY(decide_cell(decimals, i, row->cells.items[i], waits));
+    return NULL;
+}
+
+void profdb_csv_decimals_cleanup(struct profdb_csv_decimals *decimals)
+{
+    free(decimals->columns.items);
+    free(decimals->marks.items);
+}

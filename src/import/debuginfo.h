@@ -28,7 +28,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo 
                                                         uint64_t address,
                                                         struct profdb_frame *frame);
 
-/* As their namesakes in import/symbols.h. */
+/* See profdb_symbols_source_path and profdb_symbols_reach. */
 PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info,
                                                              uint64_t address,
                                                              struct profdb_text *file);

@@ -69,7 +69,7 @@ static void try_debug_file(struct profdb_symbols *symbols, struct profdb_buffer 
     profdb_buffer_clear(path);
 }
 
-/* Looks where gdb does. */
+/* Looks for a separate debug file in the places where gdb does. */
 static profdb_error *find_debug_file(struct profdb_symbols *symbols)
 {
     struct profdb_text id = symbols->binary.build_id;
@@ -115,7 +115,8 @@ static uint64_t end_of(Elf *elf, const GElf_Sym *symbol)
     return symbol->st_value + symbol->st_size;
 }
 
-static void note_profiling(struct profdb_binary *binary, const char *name, const GElf_Sym *symbol)
+static void note_gprof_symbol(struct profdb_binary *binary, const char *name,
+                              const GElf_Sym *symbol)
 {
     if (name && strcmp(name, "etext") == 0)
         binary->text_end = symbol->st_value;
@@ -128,7 +129,8 @@ static profdb_error *read_table(struct profdb_symbols *symbols, Elf *elf, Elf_Sc
     GElf_Sym symbol;
     Elf_Data *data = table && gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        note_profiling(&symbols->binary, elf_strptr(elf, header.sh_link, symbol.st_name), &symbol);
+        note_gprof_symbol(&symbols->binary, elf_strptr(elf, header.sh_link, symbol.st_name),
+                          &symbol);
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_value)
             continue;
         struct profdb_symbol function = {symbol.st_value, end_of(elf, &symbol),

@@ -23,11 +23,11 @@ struct reader {
     struct profdb_input *input;
     struct profdb_xdebug_stack stack;
     struct profdb_xdebug_values values;
-    struct profdb_buffer record; /* one that spans lines */
+    struct profdb_buffer record; /* the text of a record that spans lines */
     int traces;
-    int64_t origin;     /* of the current trace, in ns */
-    bool ended;         /* its last record has been read */
-    bool in_assignment; /* so a line that is no record may go on with its value */
+    int64_t origin;     /* when the current trace began, in ns */
+    bool ended;         /* the current trace's last record has been read */
+    bool in_assignment; /* the last record was an assignment, whose value may span lines */
     int64_t assignments, backward, not_utf8, stopped, cut;
 };
 
@@ -38,7 +38,7 @@ static void profdb_reader_cleanup(struct reader *reader)
     profdb_buffer_cleanup(&reader->record);
 }
 
-/* The other formats are known too, so that the setting can be named. */
+/* Xdebug's other trace formats are accepted too, so that the error can name the right setting. */
 static enum profdb_match recognise(struct profdb_text head)
 {
     head = profdb_text_trim(head);
@@ -53,7 +53,8 @@ static enum profdb_match recognise(struct profdb_text head)
 
 /* ---- Traces ---- */
 
-/* "2026-12-31 05:17:04.065887]" in ns, so that traces keep their distance. 0 if it is not that. */
+/* Gives a date such as "2026-12-31 05:17:04.065887]" in ns, or 0. It places the traces of one file
+ * relative to each other. */
 static int64_t parse_date(struct profdb_text text)
 {
     char date[32];

@@ -8,14 +8,14 @@
     "its end is a guess; build with -g, and profdb with libdw"
 
 enum {
-    MOST_INLINED = 256 /* calls of one stack frame that are looked at for each event */
+    MAX_INLINED = 256 /* how many open calls of one stack frame are examined for each event */
 };
 
 struct profdb_recorded_call {
     uint32_t site;
     bool inlined;
-    bool silent; /* a function's macro, whose hook already stands for the call */
-    bool blind;  /* it had events that no debug information could place */
+    bool duplicate; /* a scope macro in a function whose compiler hook recorded this call too */
+    bool unplaced;  /* an event came that no debug information places inside or outside it */
     int64_t start;
     struct profdb_moment outside; /* since when the program has been seen outside it */
     struct profdb_moment unwound; /* when a jump first landed in its stack frame */
@@ -34,15 +34,15 @@ static profdb_error *emit(const struct profdb_recorded_calls *calls, enum profdb
     return profdb_sink_event(calls->sites->source->sink, &event);
 }
 
-/* Whether it can end while its stack frame lives on. */
+/* Whether the call is inlined or a scope, and so can end while its stack frame lives on. */
 static bool is_block(const struct profdb_recorded_calls *calls,
                      const struct profdb_recorded_call *call)
 {
     return call->inlined || calls->sites->sites.items[call->site].type == PROFDB_TRACE_SCOPE_SITE;
 }
 
-/* The copies of a block in an unrolled loop are one block to the debug information. To begin it
- * again is to have left it. */
+/* Like profdb_recorded_sites_reach. The debug information shows the copies of a block in an
+ * unrolled loop as one block, so to enter that block again counts as being outside it. */
 static profdb_error *find_reach(struct profdb_recorded_sites *sites, uint32_t from, uint32_t site,
                                 bool inlined, enum profdb_reach *reach)
 {
@@ -57,12 +57,13 @@ static profdb_error *find_reach(struct profdb_recorded_sites *sites, uint32_t fr
     return NULL;
 }
 
-/* Notes which calls of the innermost stack frame the site is outside of. Then it moves the clock
- * on, so that an end placed here later still sorts before the site's event. */
-static profdb_error *observe(struct profdb_recorded_calls *calls, uint32_t site, bool inlined)
+/* Notes which open calls of the innermost stack frame the site lies outside of. Then adds 1 ns to
+ * the clock, so that a call which is later ended at the noted time sorts before the site's event.
+ */
+static profdb_error *note_position(struct profdb_recorded_calls *calls, uint32_t site, bool inlined)
 {
     size_t depth = calls->open.count;
-    for (size_t index = depth; index-- && depth - index <= MOST_INLINED;) {
+    for (size_t index = depth; index-- && depth - index <= MAX_INLINED;) {
         struct profdb_recorded_call *call = &calls->open.items[index];
         if (!inlined && !is_block(calls, call))
             break;
@@ -72,9 +73,10 @@ static profdb_error *observe(struct profdb_recorded_calls *calls, uint32_t site,
             call->outside.time = 0;
             break;
         }
-        /* From elsewhere, a call in another frame may have come through untraced code. */
+        /* A caller in another function proves nothing: it may be untraced code that this call ran.
+         */
         if (reach == PROFDB_REACH_UNKNOWN)
-            call->blind = is_block(calls, call);
+            call->unplaced = is_block(calls, call);
         else if (!call->outside.time && (inlined || reach == PROFDB_REACH_OUTSIDE))
             call->outside = calls->now;
         if (!call->inlined)
@@ -93,19 +95,20 @@ profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls, u
     if (calls->open.count >= PROFDB_MAX_DEPTH)
         return profdb_stack_too_deep();
     inlined = inlined && calls->open.count;
-    bool silent = inlined &&
-                  profdb_recorded_sites_repeats(calls->sites, PROFDB_LAST(&calls->open).site, site);
-    PROFDB_TRY(observe(calls, site, inlined));
-    PROFDB_TRY(PROFDB_PUSH(&calls->open, (struct profdb_recorded_call){site, inlined, silent,
+    bool duplicate = inlined && profdb_recorded_sites_repeats(calls->sites,
+                                                              PROFDB_LAST(&calls->open).site, site);
+    PROFDB_TRY(note_position(calls, site, inlined));
+    PROFDB_TRY(PROFDB_PUSH(&calls->open, (struct profdb_recorded_call){site, inlined, duplicate,
                                                                        .start = calls->now.time}));
-    return silent ? NULL
-                  : emit(calls, PROFDB_EVENT_BEGIN, function, calls->now, (struct profdb_text){0});
+    return duplicate
+               ? NULL
+               : emit(calls, PROFDB_EVENT_BEGIN, function, calls->now, (struct profdb_text){0});
 }
 
 profdb_error *profdb_recorded_calls_annotate(struct profdb_recorded_calls *calls, uint32_t site,
                                              bool inlined, struct profdb_text attrs)
 {
-    PROFDB_TRY(observe(calls, site, inlined));
+    PROFDB_TRY(note_position(calls, site, inlined));
     return emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs);
 }
 
@@ -123,8 +126,9 @@ static profdb_error *end_innermost(struct profdb_recorded_calls *calls, struct p
         postpone(&PROFDB_LAST(&calls->open).outside, call->start, end);
         postpone(&PROFDB_LAST(&calls->open).unwound, call->start, end);
     }
-    return call->silent ? NULL
-                        : emit(calls, PROFDB_EVENT_END, PROFDB_NONE, end, (struct profdb_text){0});
+    return call->duplicate
+               ? NULL
+               : emit(calls, PROFDB_EVENT_END, PROFDB_NONE, end, (struct profdb_text){0});
 }
 
 profdb_error *profdb_recorded_calls_leave(struct profdb_recorded_calls *calls)
@@ -141,12 +145,12 @@ profdb_error *profdb_recorded_calls_unwind(struct profdb_recorded_calls *calls, 
     while (calls->open.count > depth) {
         const struct profdb_recorded_call *call = &PROFDB_LAST(&calls->open);
         /* Without debug information, the likeliest end is the first jump to its frame. */
-        bool guess = call->blind && !call->outside.time;
+        bool guess = call->unplaced && !call->outside.time;
         struct profdb_moment end = guess ? call->unwound : call->outside;
         PROFDB_TRY(profdb_sink_repair(calls->sites->source->sink, REPAIR_UNPLACED, guess));
         PROFDB_TRY(end_innermost(calls, end.time ? end : calls->now));
     }
-    for (size_t index = calls->open.count; index-- && depth - index <= MOST_INLINED;) {
+    for (size_t index = calls->open.count; index-- && depth - index <= MAX_INLINED;) {
         struct profdb_recorded_call *call = &calls->open.items[index];
         if (!call->unwound.time)
             call->unwound = calls->now;
@@ -161,7 +165,7 @@ profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
 {
     while (calls->open.count) {
         const struct profdb_recorded_call *call = &PROFDB_LAST(&calls->open);
-        if (!call->outside.time && !call->silent) {
+        if (!call->outside.time && !call->duplicate) {
             if (attrs.length)
                 PROFDB_TRY(emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs));
             attrs.length = 0;

@@ -1,10 +1,11 @@
 /* The open calls of one stream of a recording, which become the sink's events.
  *
- * The recorder notices a jump out of a stack frame. It cannot notice one out of an inlined call or
- * a scope whose frame lives on, and learns of that only when the caller ends. So each open call
- * here notes when the program was first seen running outside its block. If the call then ends in
- * the ordinary way the note is dropped, as debug information is not exact. If it never does, the
- * note is its end: the sink takes events in any order.
+ * The recorder notices when an exception or longjmp leaves a stack frame. It cannot notice when one
+ * leaves an inlined call or a scope whose frame lives on, and learns of that only when the caller
+ * ends. So for each open call, this notes when the program was first seen running outside the
+ * call's block of code. If the call then ends in the ordinary way, the note is dropped, because
+ * debug information is not exact. Otherwise the call ends at the noted time, which is possible
+ * because the sink takes events in any order.
  */
 #ifndef PROFDB_IMPORT_RECORDER_CALLS_H
 #define PROFDB_IMPORT_RECORDER_CALLS_H
@@ -18,13 +19,14 @@ struct profdb_moment {
 
 struct profdb_recorded_calls {
     struct profdb_recorded_sites *sites;
-    uint32_t thread; /* the sink's */
+    uint32_t thread; /* the sink's id */
     bool has_cpu;
-    struct profdb_moment now; /* never goes back */
+    struct profdb_moment now; /* of the current record; the reader sets it, and never lowers it */
     PROFDB_ARRAY(struct profdb_recorded_call) open;
 };
 
-/* Sites are indexes. `inlined` is whether the site is in the innermost call's stack frame. */
+/* `site` is an index into `sites`. `inlined` says that the site is in the stack frame of the
+ * innermost open call. */
 PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls,
                                                             uint32_t site, bool inlined);
 PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_annotate(struct profdb_recorded_calls *calls,
@@ -36,8 +38,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_leave(struct profdb_record
 PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_unwind(struct profdb_recorded_calls *calls,
                                                              uint64_t depth);
 
-/* Ends every call, as its thread stops; first it gives `attrs`, if any, to the innermost. Adds to
- * `*running` the number that were still running. */
+/* Ends every call, because the thread has stopped. The innermost that is still running gets
+ * `attrs`. Adds the number of calls that were still running to `*running`. */
 PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
                                                            struct profdb_text attrs,
                                                            int64_t *running);

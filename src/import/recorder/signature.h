@@ -1,4 +1,4 @@
-/* C++ signatures as the names that people search for.
+/* Shortens C++ signatures to the names that people search for.
  *
  *     static std::string Shop::label(int)      Shop::label(int)
  *     Shop::label[abi:cxx11](int)              Shop::label(int)
@@ -11,7 +11,7 @@
 /* Appends a demangled name, or a __PRETTY_FUNCTION__, without its return type and ABI tags. */
 void profdb_signature_append_name(struct profdb_buffer *name, struct profdb_text signature);
 
-/* Whether `bare`, which is a __func__, could be that of the named function. */
+/* Whether `bare` could be the __func__ of the function `name`: "label" for "Shop::label(int)". */
 bool profdb_signature_has_name(struct profdb_text name, struct profdb_text bare);
 
 #endif

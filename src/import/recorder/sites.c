@@ -13,8 +13,8 @@
 
 struct profdb_recorded_binary {
     uint32_t library;               /* in `names` */
-    struct profdb_symbols *symbols; /* NULL if the recorded build is not to be had */
-    profdb_error *unavailable;      /* why this profdb can read no symbols at all */
+    struct profdb_symbols *symbols; /* NULL if the recorded build cannot be found */
+    profdb_error *unavailable;      /* set in a build without libdw */
 };
 
 void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
@@ -65,7 +65,7 @@ static profdb_error *try_binary(struct profdb_recorded_binary *binary,
 profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sites, uint64_t id,
                                                const struct profdb_recorded_module *module)
 {
-    /* The key starts with the path as a string. */
+    /* The path is followed by a NUL, so the key also serves as the path. */
     struct profdb_buffer *key = &sites->scratch;
     profdb_buffer_clear(key);
     profdb_buffer_append(key, module->path);
@@ -91,7 +91,8 @@ static const struct profdb_symbol *symbol_at(const struct profdb_recorded_binary
     return binary->symbols ? profdb_symbols_find(binary->symbols, address) : NULL;
 }
 
-/* Each thread and caller brings the same function again; it is counted once. */
+/* The address is the file's own, so the name is the same in every run. The repair is counted once
+ * for each function, although each thread and caller brings it again. */
 static profdb_error *name_by_address(struct profdb_recorded_sites *sites,
                                      const struct profdb_recorded_binary *binary, uint64_t address)
 {
@@ -113,8 +114,8 @@ static profdb_error *name_hook(struct profdb_recorded_sites *sites,
     const struct profdb_symbol *symbol = symbol_at(binary, address);
     if (symbol && symbol->start != address)
         symbol = NULL;
-    /* A function's address may be that of a stub in the program. The code that ran is what counts.
-     */
+    /* A library function's address may be that of its stub in the program, so prefer the symbol of
+     * the code that ran. */
     const struct profdb_symbol *running =
         symbol_at(&sites->modules.items[site->module], site->address);
     if (symbol && running && strcmp(symbol->name, running->name) == 0) {

@@ -1,7 +1,9 @@
 /* The modules and sites of a recording, and the functions that they stand for.
  *
- * Every thread describes them afresh, under ids of its own; here each is kept, and named, once. A
- * program or library is believed only if it is the very build that was recorded.
+ * A module is a program or library. A site is a place in its code that writes records: a compiler's
+ * hook, a scope macro or an attribute macro. Every thread describes them again under ids of its
+ * own, and here each is kept and named once. Symbols are read only from the build that was
+ * recorded.
  */
 #ifndef PROFDB_IMPORT_RECORDER_SITES_H
 #define PROFDB_IMPORT_RECORDER_SITES_H
@@ -21,7 +23,7 @@ struct profdb_recorded_module {
 /* A site's record. The members that its type lacks are zeroed. */
 struct profdb_recorded_place {
     enum profdb_trace_type type;
-    uint64_t module; /* an id */
+    uint64_t module; /* the id that the recording gave it */
     uint64_t address;
     uint64_t caller;
     uint64_t function_module;
@@ -34,10 +36,10 @@ struct profdb_recorded_place {
 
 struct profdb_recorded_site {
     enum profdb_trace_type type;
-    uint32_t module; /* an index */
+    uint32_t module; /* an index into `modules` */
     uint64_t address;
     uint64_t caller;
-    uint32_t function; /* the sink's; PROFDB_NONE for an attribute */
+    uint32_t function; /* the sink's id; PROFDB_NONE for an attribute */
     uint32_t name;     /* in `names`: a hook's function, or the __func__ of a function's scope */
 };
 
@@ -50,7 +52,7 @@ struct profdb_recorded_sites {
     struct profdb_intern site_keys;
     PROFDB_ARRAY(struct profdb_recorded_site) sites;
     struct profdb_intern names;
-    struct profdb_map reaches; /* remembered answers */
+    struct profdb_map reaches; /* caches profdb_recorded_sites_reach */
     struct profdb_buffer scratch;
 };
 
@@ -63,9 +65,10 @@ PROFDB_MUST_CHECK profdb_error *
 profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
                           const struct profdb_recorded_place *place);
 
-/* The rest take indexes of `sites`. */
+/* The functions below take indexes into `sites`, not ids. */
 
-/* Whether `site` is a function's macro, and `parent` the hook of that same function. */
+/* Whether `site` is the scope macro of a whole function, and `parent` the compiler's hook in that
+ * same function, so that both record one call. */
 bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, uint32_t parent,
                                    uint32_t site);
 

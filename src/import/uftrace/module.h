@@ -15,7 +15,7 @@ struct profdb_uftrace_symbol {
     uint64_t start, end;
     struct profdb_text linkage; /* the name, still mangled */
     const char *debug;          /* its "F:" line, or NULL */
-    uint32_t callee;            /* kept for callees.c; PROFDB_NONE until it is first called */
+    uint32_t callee;            /* its index in callees.h; PROFDB_NONE until it is first called */
     char type;                  /* as nm spells it, with P for a stub of the linkage table */
 };
 
@@ -34,7 +34,7 @@ struct profdb_uftrace_debug {
     int64_t line;
 };
 
-/* Reads its files, the first time. A module that has none has no symbols. */
+/* Reads the module's files, unless that has been done. A module without files has no symbols. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_uftrace_module_load(struct profdb_uftrace_module *module,
                            const struct profdb_uftrace_folder *folder);

@@ -44,7 +44,7 @@ static profdb_error *pop_to(struct profdb_xdebug_stack *stack, size_t kept)
     return NULL;
 }
 
-/* Sets aside the calls from `start` on. */
+/* Saves the calls from `start` on as a suspended fiber. */
 static profdb_error *suspend(struct profdb_xdebug_stack *stack, size_t start)
 {
     PROFDB_TRY(PROFDB_EXTEND(&stack->fibers, stack->fibers.count + 1));
@@ -58,7 +58,7 @@ static profdb_error *suspend(struct profdb_xdebug_stack *stack, size_t start)
                           (uint32_t)stack->fibers.count - 1);
 }
 
-/* Does nothing unless a fiber waits in that call. */
+/* If a fiber is suspended in the call with that number, starts its calls again. */
 static profdb_error *resume(struct profdb_xdebug_stack *stack, int64_t number)
 {
     uint32_t index = profdb_map_get(&stack->suspended, (uint64_t)number);

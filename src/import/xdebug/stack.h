@@ -23,18 +23,20 @@ struct profdb_xdebug_fiber {
 struct profdb_xdebug_stack {
     struct profdb_sink *sink;
     uint32_t thread;
-    int64_t time;         /* of the events to come; the reader sets it */
-    int64_t first_number; /* calls with lower numbers began before the trace; -1 until one comes */
+    int64_t time;         /* of the current record; the reader sets it */
+    int64_t first_number; /* of the first call, or -1; lower numbers began before the trace */
     PROFDB_ARRAY(struct profdb_xdebug_call) calls;
     PROFDB_ARRAY(struct profdb_xdebug_fiber) fibers;
-    struct profdb_map suspended; /* the number of its innermost call -> fiber */
+    struct profdb_map suspended; /* the number of a fiber's innermost call -> index into `fibers` */
 
     /* An exit is held back, because the return value comes after it. */
     bool holds_exit;
     struct profdb_event exit;
     int64_t exit_number;
 
-    int64_t earlier, unclosed, resumed; /* counts for the reader to report */
+    /* Counts for the reader to report: exits from calls that began before the trace, calls without
+     * an exit, and calls that a fiber resumed. */
+    int64_t earlier, unclosed, resumed;
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_enter(struct profdb_xdebug_stack *stack,
@@ -48,7 +50,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_return(struct profdb_xdebug_
                                                            int64_t number,
                                                            struct profdb_text attrs);
 
-/* Ends a trace, and makes ready for another. The sink closes what stays open. */
+/* Ends a trace, and makes ready for another. With `closes`, open calls end now. Otherwise they are
+ * left to the sink, which counts them as a repair. */
 PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_finish(struct profdb_xdebug_stack *stack,
                                                            bool closes);
 void profdb_xdebug_stack_cleanup(struct profdb_xdebug_stack *stack);

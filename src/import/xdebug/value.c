@@ -6,14 +6,15 @@
 #include "base/number.h"
 
 enum {
-    MAX_FAILURES = 16, /* each may have searched all the rest of the record */
+    MAX_FAILURES =
+        16, /* in one record; a failure can search all of it, so more would be quadratic */
 };
 
 struct container {
-    bool is_object;    /* in PHP */
+    bool is_object;    /* a PHP object, not an array */
     bool is_list;      /* its keys so far are 0, 1, 2... */
     const char *close; /* the text that ends it */
-    size_t start;      /* of its JSON */
+    size_t start;      /* where its JSON starts in the output */
     int64_t count;
 };
 

@@ -15,9 +15,11 @@
 struct profdb_xdebug_values {
     struct profdb_buffer json; /* values are appended to it */
     struct profdb_buffer scratch;
-    bool unfinished; /* set when the text ends within a key or the name of a property */
+
+    /* The reader clears these for each record. */
+    bool unfinished; /* the text ended within a key or the name of a property */
     bool not_utf8;
-    int failures; /* values that were not understood; clear these three for each record */
+    int failures; /* values that were not understood */
 };
 
 /* Takes one value off `rest`, up to a tab or the end. One that is not understood becomes a string.

@@ -1,6 +1,22 @@
 /* Deleting runs. */
 #include "platform/histories.h"
 
+#include <sys/statvfs.h>
+
+static fsblkcnt_t free_kilobytes = 1 << 30;
+
+/* Stands in for the C library's, so that a test can have a small disk. */
+int small_disk(const char *path, struct statvfs *disk) __asm__("statvfs64");
+int small_disk(const char *path, struct statvfs *disk)
+{
+    (void)path;
+    *disk = (struct statvfs){.f_frsize = 1024,
+                             .f_blocks = 1 << 30,
+                             .f_bfree = free_kilobytes,
+                             .f_bavail = free_kilobytes};
+    return 0;
+}
+
 static void delete_run(struct fixture *fixture, int64_t run)
 {
     assert_ok(profdb_delete(fixture->db, &run, 1, NULL));
@@ -101,6 +117,22 @@ static void command_needs_consent_for_several(void **state)
     assert_query(fixture, "SELECT id FROM run", "1");
 }
 
+static void says_how_much_disk_it_needs_before_it_starts(void **state)
+{
+    struct fixture *fixture = *state;
+    write_calls(fixture->db, 200000);
+    import_text(fixture, CALLS_INPUT);
+    free_kilobytes = 1024;
+    assert_fails(
+        profdb_delete(fixture->db, (int64_t[]){1}, 1, NULL), PROFDB_ERROR_SYSTEM,
+        format_text(fixture, "needs about %s MB of free disk",
+                    query_text(fixture, "SELECT page_count * page_size * 101 / 100 / 1048576 + 1 "
+                                        "FROM pragma_page_count, pragma_page_size")));
+    delete_run(fixture, 2);
+    free_kilobytes = 1 << 30;
+    delete_run(fixture, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +142,7 @@ int main(void)
         FIXTURE_TEST(is_all_or_nothing),
         FIXTURE_TEST(spares_calls_that_a_damaged_run_claims),
         FIXTURE_TEST(command_needs_consent_for_several),
+        FIXTURE_TEST(says_how_much_disk_it_needs_before_it_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

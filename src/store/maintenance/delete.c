@@ -4,13 +4,21 @@
 #include "sql/delete/calls.sql.h"
 #include "sql/delete/range.sql.h"
 #include "sql/delete/run.sql.h"
+#include "sql/delete/sizes.sql.h"
 #include "sql/delete/unused.sql.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 enum {
-    CALLS_A_STEP = 1 << 16 /* between chances to cancel */
+    CALLS_A_STEP = 1 << 16,        /* between chances to cancel */
+    SHARED_PAGES_BYTES = 512 << 10 /* the roots of tables and the like, which any delete changes */
 };
+
+static const double estimate_margin = 1.15;
 
 struct range {
     int64_t first; /* PROFDB_UNKNOWN in a run without calls */
@@ -50,6 +58,45 @@ static profdb_error *plan(profdb *db, const int64_t *runs, size_t count, struct 
     return NULL;
 }
 
+/* The share of the file that the runs take, all of which the journal must keep until the commit. */
+static profdb_error *estimate_journal(profdb *db, const int64_t *runs, size_t count, double *share)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_delete_sizes, &stmt));
+    double all = 0, deleted = 0;
+    profdb_error *err;
+    while (profdb_sql_row(db, stmt, &err)) {
+        all += sqlite3_column_double(stmt, 1);
+        for (size_t i = 0; i < count; i++)
+            if (runs[i] == sqlite3_column_int64(stmt, 0))
+                deleted += sqlite3_column_double(stmt, 1);
+    }
+    *share = all > 0 ? deleted / all : 0;
+    return err;
+}
+
+/* A full disk would undo the delete safely, but late, and without saying how much it needs. */
+static profdb_error *require_disk(profdb *db, const int64_t *runs, size_t count)
+{
+    const char *path = sqlite3_db_filename(db->sqlite, "main");
+    struct stat file;
+    struct statvfs disk;
+    if (stat(path, &file) != 0 || statvfs(path, &disk) != 0 || !disk.f_blocks)
+        return NULL;
+    double available = (double)(geteuid() ? disk.f_bavail : disk.f_bfree) * (double)disk.f_frsize;
+    double most = 1.01 * (double)file.st_size, share = 1; /* a journal adds a few bytes a page */
+    if (available < most)
+        PROFDB_TRY(estimate_journal(db, runs, count, &share));
+    double needed = fmin(most, estimate_margin * share * most + SHARED_PAGES_BYTES);
+    if (available >= needed)
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_SYSTEM,
+                            "deleting needs about %.0f MB of free disk beside %s, to undo it if it "
+                            "is interrupted, and there is %.0f MB; free the rest, or delete fewer "
+                            "runs at a time",
+                            ceil(needed / (1 << 20)), db->path, floor(available / (1 << 20)));
+}
+
 static profdb_error *delete_calls(profdb *db, int64_t run, struct profdb_task *task)
 {
     struct range range = {0};
@@ -76,6 +123,7 @@ profdb_error *profdb_delete(profdb *db, const int64_t *runs, size_t count,
     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
     PROFDB_TRY(profdb_transaction_write(db, &change));
     PROFDB_TRY(plan(db, runs, count, &task));
+    PROFDB_TRY(require_disk(db, runs, count));
     for (size_t i = 0; i < count; i++) {
         PROFDB_TRY(delete_calls(db, runs[i], &task));
         PROFDB_TRY(profdb_script_run(db, profdb_sql_delete_run, runs[i], NULL, NULL));

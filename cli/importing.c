@@ -96,8 +96,8 @@ static void describe_run(const profdb_result *runs, const struct profdb_row *run
  */
 static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t elapsed_ms)
 {
-    char id[24];
-    snprintf(id, sizeof id, "%" PRId64, run);
+    char id[32];
+    snprintf(id, sizeof id, "id:%" PRId64, run);
     profdb_result *runs = NULL;
     const struct profdb_row *row = NULL;
     profdb_error *err = profdb_report_runs(cli->db, id, &runs);
@@ -106,7 +106,7 @@ static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t ela
     if (row)
         describe_run(runs, row, elapsed_ms);
     else
-        profdb_cli_print("Imported run %s", id);
+        profdb_cli_print("Imported run %" PRId64, run);
     profdb_error_free(err);
     profdb_result_free(runs);
 }

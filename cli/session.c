@@ -36,8 +36,7 @@ static bool keep_waiting(void *context, int64_t waited_ms)
     static bool explained;
     const struct profdb_cli *cli = context;
     if (waited_ms >= SILENT_WAIT_MS && !explained) {
-        profdb_cli_say("waiting for %s, which another process is using (an import, or a report "
-                       "left in a pager); Ctrl-C gives up",
+        profdb_cli_say("waiting for %s, which another process is using; Ctrl-C gives up",
                        cli->arguments[0]);
         explained = true;
     }

@@ -7,7 +7,7 @@ static const struct profdb_option options[] = {
     {"tree", .help = "compare the trees, node by node"},
     {"fail-above", "PERCENT", .help = "exit with 3 on growth of more than this, such as 10%"},
     {"noise", "COST",
-     .help = "smaller growth never fails, such as 5ms; by default 1% of the old run"},
+     .help = "smaller growth never fails, such as 5ms; by default 1% of the old selection"},
     {0},
 };
 
@@ -71,7 +71,8 @@ const struct profdb_command profdb_command_diff = {
         "are each an id, a name or a label (KEY=VALUE); a side of several runs is their median. "
         "Functions match even if their line or build folder has moved.\n\n"
         "With --fail-above, the exit status is 3 if the total, or any function's total, has grown "
-        "by more than that share and by no less than the noise floor.",
+        "by more than that share and by no less than the noise floor. It is 1 if the change cannot "
+        "be judged, because nothing is selected or a run is incomplete.",
     .examples = "profdb diff app.pdb\n"
                 "profdb diff app.pdb 3 7 parse --tree\n"
                 "profdb diff app.pdb branch=main branch=topic --fail-above 10%\n",

@@ -21,7 +21,8 @@ struct profdb_diff_options {
 
 /* Old against new, largest change first. A row's calls, self and total are the new side's; the
  * columns old_calls, old_self and old_total are the old side's. The query's `run` must be NULL,
- * and its `min` cuts by the size of the change. Runs whose metrics differ are refused. */
+ * and its `min` cuts by the size of the change. Runs whose metrics differ are refused. With
+ * `fail_above`, so are runs that are incomplete, and a selection that is empty. */
 PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_report_diff(profdb *db, const struct profdb_query *query,
                    const struct profdb_diff_options *options, profdb_result **result);

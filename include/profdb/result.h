@@ -5,8 +5,8 @@
  *         printf("%*s%s\n", 2 * (int)row->depth, "", row->name);
  *     profdb_result_free(result);
  *
- * A result may keep the database locked for reading until it is freed. Meanwhile other handles
- * wait to write, and an import, commit or delete through its own handle is refused.
+ * A report's result holds no lock on the database, so it may be read at any pace. The exception is
+ * that of profdb_report_sql, which inspect.h describes.
  */
 #ifndef PROFDB_RESULT_H
 #define PROFDB_RESULT_H

@@ -1,2 +1,2 @@
--- Each runs_*.sql takes ?1, what was asked for, and gives runs oldest first.
-SELECT id, kind FROM run WHERE ?1 IS NULL ORDER BY id DESC LIMIT 1;
+-- The latest run whose id is at most ?1.
+SELECT id, kind FROM run WHERE id <= ?1 ORDER BY id DESC LIMIT 1;

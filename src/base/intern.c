@@ -1,5 +1,7 @@
 #include "base/intern.h"
 
+#include <stdio.h>
+
 /* Gives the text's id, or PROFDB_NONE and the key under which to add it. */
 static inline uint32_t look_up(const struct profdb_intern *table, struct profdb_text text,
                                uint64_t *key)
@@ -33,6 +35,21 @@ profdb_error *profdb_intern_add(struct profdb_intern *table, struct profdb_text 
     }
     *id = found;
     return NULL;
+}
+
+profdb_error *profdb_intern_printf(struct profdb_intern *table, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return profdb_error_no_memory();
+    uint32_t id;
+    profdb_error *err = profdb_intern_add(table, profdb_text_of(text), &id);
+    free(text);
+    return err;
 }
 
 void profdb_intern_cleanup(struct profdb_intern *table)

@@ -8,10 +8,10 @@
 #include "base/channel.h"
 #include "base/heap.h"
 #include "base/spool_batch.h"
+#include "base/temporary_file.h"
 #include "base/varint.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 enum {
@@ -98,22 +98,6 @@ void profdb_spool_free(struct profdb_spool *spool)
 
 /* ---- Writing ---- */
 
-static profdb_error *open_file(struct profdb_spool *spool)
-{
-    spool->descriptor = open(spool->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (spool->descriptor < 0 && errno == EOPNOTSUPP) { /* as on NFS */
-        PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-        profdb_buffer_printf(&name, "%s/.profdb-XXXXXX", spool->folder);
-        PROFDB_TRY(profdb_buffer_check(&name));
-        spool->descriptor = mkostemp(name.data, O_CLOEXEC);
-        if (spool->descriptor >= 0)
-            unlink(name.data);
-    }
-    if (spool->descriptor < 0)
-        return profdb_error_from_errno("cannot make a temporary file in %s", spool->folder);
-    return NULL;
-}
-
 /* Sorts the batch into `encoded`, and empties it. */
 static profdb_error *encode(struct profdb_spool *spool, struct profdb_spool_batch *batch)
 {
@@ -165,7 +149,7 @@ static profdb_error *write_strip(struct profdb_spool *spool)
 static profdb_error *write_strips(void *context)
 {
     struct profdb_spool *spool = context;
-    PROFDB_TRY(open_file(spool));
+    PROFDB_TRY(profdb_temporary_file(spool->folder, 0600, &spool->descriptor));
     for (size_t slot; profdb_channel_take(&spool->channel, &slot);) {
         PROFDB_TRY(encode(spool, &spool->batches[slot]));
         profdb_channel_release(&spool->channel);

@@ -20,18 +20,18 @@ PROFDB_MUST_CHECK profdb_answer profdb_answer_calls;
 /* The id of the selected call with the largest total; PROFDB_UNKNOWN if none is selected. */
 PROFDB_MUST_CHECK profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id);
 
-/* As the public reports, with the `among` of profdb_question_open. */
+/* As the public reports, with the `choice` of profdb_question_open. */
 PROFDB_MUST_CHECK profdb_error *profdb_report_top_among(profdb *db,
                                                         const struct profdb_query *query,
-                                                        const struct profdb_run_set *among,
+                                                        const struct profdb_run_choice *choice,
                                                         profdb_result **result);
 PROFDB_MUST_CHECK profdb_error *profdb_report_tree_among(profdb *db,
                                                          const struct profdb_query *query,
-                                                         const struct profdb_run_set *among,
+                                                         const struct profdb_run_choice *choice,
                                                          profdb_result **result);
 PROFDB_MUST_CHECK profdb_error *profdb_report_callers_among(profdb *db,
                                                             const struct profdb_query *query,
-                                                            const struct profdb_run_set *among,
+                                                            const struct profdb_run_choice *choice,
                                                             profdb_result **result);
 
 #endif

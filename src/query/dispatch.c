@@ -1,14 +1,23 @@
 /* The public reports: each opens its question, and passes it on by the kind of run. */
 #include "query/answers.h"
 #include "query/graph/answers.h"
+#include "query/reports/no_match.h"
 
 static profdb_error *ask(profdb *db, const struct profdb_query *query,
-                         const struct profdb_run_set *among, profdb_answer *answer,
+                         const struct profdb_run_choice *choice, profdb_answer *answer,
                          profdb_result **result)
 {
+    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_AUTO(question) struct profdb_question *question = NULL;
-    PROFDB_TRY(profdb_question_open(db, query, among, &question));
-    return answer(&question, result);
+    PROFDB_AUTO(result) profdb_result *made = NULL;
+    PROFDB_TRY(profdb_transaction_read(db, &reading));
+    PROFDB_TRY(profdb_question_open(db, query, choice, &question));
+    struct profdb_question *asked = question; /* lasts as long as a result that takes it */
+    PROFDB_TRY(answer(&question, &made));
+    if (!choice)
+        PROFDB_TRY(profdb_note_no_match(asked, made));
+    *result = PROFDB_MOVE(made);
+    return NULL;
 }
 
 static bool is_on_graph(struct profdb_question *const *question)
@@ -46,22 +55,24 @@ static profdb_error *answer_breakdown(struct profdb_question **question, profdb_
 }
 
 profdb_error *profdb_report_top_among(profdb *db, const struct profdb_query *query,
-                                      const struct profdb_run_set *among, profdb_result **result)
+                                      const struct profdb_run_choice *choice,
+                                      profdb_result **result)
 {
-    return ask(db, query, among, answer_top, result);
+    return ask(db, query, choice, answer_top, result);
 }
 
 profdb_error *profdb_report_tree_among(profdb *db, const struct profdb_query *query,
-                                       const struct profdb_run_set *among, profdb_result **result)
+                                       const struct profdb_run_choice *choice,
+                                       profdb_result **result)
 {
-    return ask(db, query, among, answer_tree, result);
+    return ask(db, query, choice, answer_tree, result);
 }
 
 profdb_error *profdb_report_callers_among(profdb *db, const struct profdb_query *query,
-                                          const struct profdb_run_set *among,
+                                          const struct profdb_run_choice *choice,
                                           profdb_result **result)
 {
-    return ask(db, query, among, answer_callers, result);
+    return ask(db, query, choice, answer_callers, result);
 }
 
 profdb_error *profdb_report_top(profdb *db, const struct profdb_query *query,

@@ -48,6 +48,7 @@ struct profdb_result {
     size_t next_row;
 
     struct profdb_stream stream;
+    profdb *locked;
     bool ended;
 
     struct profdb_value *values; /* with one more, always null, for columns that do not exist */
@@ -134,6 +135,13 @@ profdb_error *profdb_result_note(profdb_result *result, const char *format, ...)
     return NULL;
 }
 
+profdb_error *profdb_result_add_notes(profdb_result *result, const struct profdb_intern *notes)
+{
+    for (uint32_t i = 0; i < profdb_intern_count(notes); i++)
+        PROFDB_TRY(profdb_result_note(result, "%s", profdb_intern_text(notes, i).data));
+    return NULL;
+}
+
 static bool has_text(enum profdb_type type)
 {
     return type == PROFDB_TEXT || type == PROFDB_JSON;
@@ -173,6 +181,16 @@ profdb_error *profdb_result_append(profdb_result *result, const struct profdb_va
 void profdb_result_stream(profdb_result *result, struct profdb_stream stream)
 {
     result->stream = stream;
+}
+
+void profdb_result_set_locked(profdb_result *result, profdb *db)
+{
+    result->locked = db;
+}
+
+profdb *profdb_result_locked(const profdb_result *result)
+{
+    return result->locked;
 }
 
 const struct profdb_summary *profdb_result_summary(const profdb_result *result)

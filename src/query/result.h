@@ -11,7 +11,7 @@
 #ifndef PROFDB_QUERY_RESULT_H
 #define PROFDB_QUERY_RESULT_H
 
-#include "base/error.h"
+#include "base/intern.h"
 
 #include <profdb/result.h>
 
@@ -54,6 +54,10 @@ PROFDB_MUST_CHECK profdb_error *profdb_result_new(const struct profdb_summary *s
 PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_result_note(profdb_result *result,
                                                                        const char *format, ...);
 
+/* Adds each text of the table as a note. */
+PROFDB_MUST_CHECK profdb_error *profdb_result_add_notes(profdb_result *result,
+                                                        const struct profdb_intern *notes);
+
 /* Copies a row of one value for each column. In a tree, `last_sibling` follows from the depths. */
 PROFDB_MUST_CHECK profdb_error *profdb_result_append(profdb_result *result,
                                                      const struct profdb_value *values);
@@ -77,5 +81,10 @@ struct profdb_stream {
 /* Takes the rows from a stream instead. The result now owns its context, and does not call it
  * again after the end or a failure. */
 void profdb_result_stream(profdb_result *result, struct profdb_stream stream);
+
+/* The handle that a stream keeps locked until its last row. Only that of `sql` reads the file as it
+ * goes; for any other this is NULL. */
+void profdb_result_set_locked(profdb_result *result, profdb *db);
+profdb *profdb_result_locked(const profdb_result *result);
 
 #endif

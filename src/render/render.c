@@ -1,23 +1,19 @@
 #include "render/render.h"
 
-static profdb_error *write_failed(void)
-{
-    return profdb_error_from_errno("cannot write the output");
-}
+#include "query/result.h"
 
 profdb_error *profdb_render_write(struct profdb_render *render)
 {
     PROFDB_TRY(profdb_buffer_check(&render->line));
     PROFDB_TRY(profdb_buffer_check(&render->scratch));
-    struct profdb_text line = profdb_buffer_text(&render->line);
-    if (fwrite(line.data, 1, line.length, render->out) != line.length)
-        return write_failed();
+    profdb_buffer_append(&render->output.text, profdb_buffer_text(&render->line));
     profdb_buffer_clear(&render->line);
-    return NULL;
+    return profdb_output_drain(&render->output);
 }
 
 static void profdb_render_cleanup(struct profdb_render *render)
 {
+    profdb_output_cleanup(&render->output);
     profdb_buffer_cleanup(&render->line);
     profdb_buffer_cleanup(&render->scratch);
 }
@@ -39,9 +35,9 @@ profdb_error *profdb_render(profdb_result *result, const struct profdb_render_op
                             FILE *out)
 {
     PROFDB_AUTO(render)
-    struct profdb_render render = {
-        .result = result, .summary = profdb_result_summary(result), .out = out};
+    struct profdb_render render = {.result = result, .summary = profdb_result_summary(result)};
+    profdb_output_open(&render.output, out, "the output", profdb_result_locked(result));
     PROFDB_TRY(PROFDB_READ_OPTIONS(&render.options, options));
     PROFDB_TRY(write_rows(&render));
-    return fflush(out) ? write_failed() : NULL;
+    return profdb_output_finish(&render.output);
 }

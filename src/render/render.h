@@ -6,7 +6,7 @@
 #ifndef PROFDB_RENDER_RENDER_H
 #define PROFDB_RENDER_RENDER_H
 
-#include "base/buffer.h"
+#include "render/output.h"
 
 #include <profdb/render.h>
 
@@ -14,7 +14,7 @@ struct profdb_render {
     profdb_result *result;
     const struct profdb_summary *summary;
     struct profdb_render_options options;
-    FILE *out;
+    struct profdb_output output;
     struct profdb_buffer line;
     struct profdb_buffer scratch;
 };

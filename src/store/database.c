@@ -12,6 +12,7 @@
 #include "sql/store/create.sql.h"
 #include "sql/store/missing_tables.sql.h"
 #include "store/file.h"
+#include "store/open_reads.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -285,7 +286,8 @@ profdb_error *profdb_database_require_write(const profdb *db)
 
 profdb_error *profdb_database_require_idle(const profdb *db)
 {
-    if (sqlite3_txn_state(db->sqlite, NULL) == SQLITE_TXN_NONE)
+    if (sqlite3_txn_state(db->sqlite, NULL) == SQLITE_TXN_NONE &&
+        !profdb_open_read_exists(sqlite3_db_filename(db->sqlite, "main")))
         return NULL;
     return profdb_error_new(PROFDB_ERROR_USAGE,
                             "a result is still reading %s; free it before changing the file",

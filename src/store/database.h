@@ -40,7 +40,7 @@ PROFDB_NEVER_NULL profdb_error *profdb_database_damaged(const profdb *db, const 
 /* Fails unless the handle was opened for writing. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_require_write(const profdb *db);
 
-/* Fails while a result is still reading through the handle. */
+/* Fails while a result of the calling thread is still reading the file. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_require_idle(const profdb *db);
 
 struct profdb_transaction {

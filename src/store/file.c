@@ -71,6 +71,13 @@ bool profdb_file_has_journal(sqlite3 *sqlite)
     return path && *path && access(journal_path(sqlite), F_OK) == 0;
 }
 
+bool profdb_file_has_writer(sqlite3 *sqlite)
+{
+    sqlite3_file *file = main_file(sqlite);
+    int reserved = 0;
+    return file->pMethods->xCheckReservedLock(file, &reserved) == SQLITE_OK && reserved;
+}
+
 /* Taking the read lock rolled back any journal that mattered, and a live one's writer would hold
  * the reserved lock. */
 void profdb_file_remove_stale_journal(sqlite3 *sqlite)

@@ -28,6 +28,9 @@ bool profdb_file_has_moved(sqlite3 *sqlite);
 
 bool profdb_file_has_journal(sqlite3 *sqlite);
 
+/* Whether some connection has begun a change, and so waits or will wait for the readers. */
+bool profdb_file_has_writer(sqlite3 *sqlite);
+
 /* A process that is killed before it touches the file leaves a journal that SQLite ignores, and so
  * never deletes. This does, where it may write. The caller holds a read lock, and no more. */
 void profdb_file_remove_stale_journal(sqlite3 *sqlite);

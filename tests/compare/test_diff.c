@@ -27,6 +27,18 @@ static int64_t regressions(struct fixture *fixture, struct request request)
     return profdb_result_summary(result)->regressions;
 }
 
+static const char *notes(struct fixture *fixture, struct request request)
+{
+    PROFDB_AUTO(result) profdb_result *result = diff(fixture, request);
+    const struct profdb_summary *summary = profdb_result_summary(result);
+    const char *text = "";
+    for (size_t i = 0; i < summary->note_count; i++)
+        text = format_text(fixture, "%s%s\n", text, summary->notes[i]);
+    return text;
+}
+
+#define NOTES(...) notes(*state, (struct request){__VA_ARGS__})
+#define GATE(old, new) .options = {.old_run = (old), .new_run = (new), .fail_above = "10%"}
 #define DIFF(...) diff(*state, (struct request){__VA_ARGS__})
 #define TOTALS(...) COLUMNS(*state, DIFF(__VA_ARGS__), "name", "old_total", "total")
 #define REGRESSIONS(...) regressions(*state, (struct request){__VA_ARGS__})
@@ -112,8 +124,9 @@ static void trips_only_above_the_threshold_and_the_floor(void **state)
     assert_int_equal(REGRESSIONS(.options.fail_above = "9.99%"), 1);
     assert_int_equal(REGRESSIONS(.options.fail_above = "1%"), 2);
     assert_int_equal(REGRESSIONS(.options.fail_above = "10%", .options.noise = "99ns"), 1);
-    assert_int_equal(REGRESSIONS(.options.fail_above = "10%", .query.selector = "tiny"), 0);
+    assert_int_equal(REGRESSIONS(.options.fail_above = "10%", .query.selector = "tiny"), 2);
     assert_int_equal(REGRESSIONS(.options = {.old_run = "2", "1", .fail_above = "0%"}), 0);
+    assert_contains(NOTES(.options.fail_above = "10%"), "noise floor of 1%: tiny by 990.0%\n");
 }
 
 static void judges_functions_whatever_is_shown(void **state)
@@ -145,6 +158,49 @@ static void refuses_what_it_cannot_compare(void **state)
     assert_refused(PROFDB_ERROR_USAGE, "add --tree", .query.depth = 2);
 }
 
+static void keeps_a_run_out_of_its_own_baseline(void **state)
+{
+    RUN(*state, "branch=main", {"f", 100});
+    RUN(*state, "branch=main", {"f", 116});
+    assert_string_equal(TOTALS(GATE("branch=main", "2")), "f 100 116");
+    assert_int_equal(REGRESSIONS(GATE("branch=main", "2")), 2);
+    assert_int_equal(REGRESSIONS(GATE("1", "branch=main")), 2);
+    assert_contains(NOTES(GATE("branch=main", "2")), "counted only as new");
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "the same runs", GATE("all", "branch=main"));
+}
+
+static void cannot_judge_an_empty_selection(void **state)
+{
+    RUN(*state, NULL, {"main", 10}, {"f", 50, 1, .size = 5});
+    RUN(*state, NULL, {"main", 10}, {"g", 5, 1, .size = 5});
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "on either side", GATE("1", "2"),
+                   .query.selector = "size>9");
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "on the new side", GATE("1", "2"),
+                   .query.selector = "f");
+    assert_int_equal(REGRESSIONS(GATE("1", "2"), .query.selector = "g"), 2);
+    assert_int_equal(REGRESSIONS(GATE("1", "2"), .query.selector = "duration>20"), 0);
+}
+
+static void cannot_judge_an_incomplete_run(void **state)
+{
+#define BEGIN \
+    "{\"ph\":\"B\",\"name\":\"main\",\"ts\":0},{\"ph\":\"X\",\"name\":\"f\",\"ts\":1,\"dur\":2}"
+    import_text(*state, "[" BEGIN ",{\"ph\":\"E\",\"ts\":9}]");
+    import_text(*state, "[" BEGIN "]");
+    import_text(*state, "[" BEGIN "]");
+    import_text(*state, "[" BEGIN ",{\"ph\":\"E\",\"ts\":9},{\"ph\":");
+    import_text(*state, "[" BEGIN ",{\"ph\":\"E\",\"ts\":9}]");
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "run 2 is from a trace that stops inside a call",
+                   GATE("1", "2"));
+    assert_int_equal(REGRESSIONS(GATE("2", "3")), 0);
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "new run 4 is from a file that ends early",
+                   GATE("1", "4"));
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "old run 4 is from a file", GATE("4", "5"));
+    assert_contains(NOTES(GATE("all", "5")),
+                    "run 4 is from a file that ends early, and is left out");
+    assert_contains(NOTES(PLAIN), "run 4 is from a file that ends early\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +214,9 @@ int main(void)
         FIXTURE_TEST(judges_functions_whatever_is_shown),
         FIXTURE_TEST(leaves_unrecorded_calls_null),
         FIXTURE_TEST(refuses_what_it_cannot_compare),
+        FIXTURE_TEST(keeps_a_run_out_of_its_own_baseline),
+        FIXTURE_TEST(cannot_judge_an_empty_selection),
+        FIXTURE_TEST(cannot_judge_an_incomplete_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -185,6 +185,44 @@ static void running_out_of_room_changes_nothing(void **state)
     }
 }
 
+static void a_stalled_reader_keeps_no_import_waiting(void **state)
+{
+    struct fixture *fixture = *state;
+    import_file(fixture, write_calls(fixture, "calls.csv", 20000, 600));
+    static const char *const commands[] = {
+        "calls test.pdb --run 1 --format csv", "export test.pdb --run 1 --as csv",
+        "sql test.pdb 'SELECT * FROM calls WHERE run = 1' --format csv",
+        "sql test.pdb 'SELECT * FROM calls WHERE run = 1 LIMIT 1000' --format json"};
+    /* The reader takes one byte, and the rest only once the import has ended. */
+    for (size_t i = 0; i < PROFDB_COUNT(commands); i++)
+        assert_status(
+            run_shell(fixture, format_text(fixture,
+                                           "set -eo pipefail; profdb %s >whole; profdb %s | "
+                                           "{ dd bs=1 count=1; profdb import test.pdb %s >&2; "
+                                           "cat; } | cmp - whole",
+                                           commands[i], commands[i], small_input)),
+            0);
+}
+
+static void a_thread_is_refused_rather_than_wait_for_its_own_query(void **state)
+{
+    struct fixture *fixture = *state;
+    import_text(fixture, "main;f 1\n");
+    PROFDB_AUTO(database) profdb *other = NULL;
+    assert_ok(try_open(fixture->path, PROFDB_WRITE, &other));
+    profdb_result *result;
+    const struct profdb_row *row;
+    assert_ok(profdb_report_sql(fixture->db, "SELECT name FROM function", &result));
+    assert_ok(profdb_result_next(result, &row));
+    assert_fails(try_import_text(fixture, "main 1\n"), PROFDB_ERROR_USAGE, "still reading");
+    assert_fails(profdb_delete(other, (int64_t[]){1}, 1, NULL), PROFDB_ERROR_USAGE,
+                 "still reading");
+    while (row)
+        assert_ok(profdb_result_next(result, &row));
+    assert_ok(profdb_delete(other, (int64_t[]){1}, 1, NULL));
+    profdb_result_free(result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +232,8 @@ int main(void)
         FIXTURE_TEST(a_report_leaves_the_journal_of_a_live_change_alone),
         FIXTURE_TEST(an_interrupt_at_any_stage_changes_nothing),
         FIXTURE_TEST(running_out_of_room_changes_nothing),
+        FIXTURE_TEST(a_stalled_reader_keeps_no_import_waiting),
+        FIXTURE_TEST(a_thread_is_refused_rather_than_wait_for_its_own_query),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,7 +38,8 @@ static void one_side_of_a_comparison_may_lack_a_name(void **state)
     PROFDB_AUTO(array) struct profdb_run_set runs = {0};
     PROFDB_AUTO(result) profdb_result *result = NULL;
     assert_ok(profdb_run_set_resolve(fixture->db, "all", &runs));
-    assert_ok(profdb_report_top_among(fixture->db, QUERY(.selector = "f"), &runs, &result));
+    struct profdb_run_choice choice = {&PROFDB_LAST(&runs), &runs};
+    assert_ok(profdb_report_top_among(fixture->db, QUERY(.selector = "f"), &choice, &result));
     assert_int_equal(profdb_result_summary(result)->total, 0);
 }
 
@@ -176,6 +177,62 @@ static void a_sum_past_64_bits_is_refused(void **state)
     assert_refused(*state, top, PROFDB_ERROR_LIMIT, "64-bit", );
 }
 
+static void a_spelling_of_two_different_runs_is_refused(void **state)
+{
+    import_as(*state, "2", "a=b", "f 1\n");
+    import_as(*state, "a=b", NULL, "f 10\n");
+    import_as(*state, "3", NULL, "f 100\n");
+    import_as(*state, "all", NULL, "f 1000\n");
+    import_as(*state, "id:3", NULL, "f 10000\n");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "write id:2 for run 2, or name:2 for run 1",
+                   .run = "2");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "name:a=b for run 2, or label:a=b for run 1",
+                   .run = "a=b");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "id:all for 5 runs", .run = "all");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "id:id:3 for run 3", .run = "id:3");
+    assert_report(*state, top, "f -/10/10", .run = "id:2");
+    assert_report(*state, top, "f -/1/1", .run = "name:2");
+    assert_report(*state, top, "f -/1/1", .run = "label:a=b");
+    assert_report(*state, top, "f -/100/100", .run = "3");
+    assert_report(*state, top, "f -/100/100", .run = "id:id:3");
+    assert_report(*state, top, "f -/11111/11111", .run = "id:all");
+    assert_columns(*state, history, "total", "1, 10, 100, 1000, 10000",
+                   .hide = SELECTORS("file~x"));
+}
+
+static void a_result_can_be_read_after_its_run_is_deleted(void **state)
+{
+    struct fixture *fixture = *state;
+    import_file(fixture, DATA_DIR "/query/example.json");
+    const struct {
+        report_function *report;
+        const struct profdb_query *query;
+        int64_t last_total;
+    } cases[] = {
+        {profdb_report_top, QUERY(.limit = 1), 100},
+        {profdb_report_tree, QUERY(.selector = "h"), 14},
+        {profdb_report_callers, QUERY(.selector = "a"), 40},
+        {profdb_report_graph, QUERY(.selector = "h"), 14},
+        {profdb_report_calls, QUERY(.selector = "f", .sort = PROFDB_SORT_SELF, .limit = 1), 50},
+        {profdb_report_breakdown, QUERY(.selector = "f", .key = "n", .limit = 1), 40},
+        {profdb_report_backtrace, QUERY(.selector = "h"), 100},
+    };
+    profdb_result *results[PROFDB_COUNT(cases)];
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++)
+        assert_ok(cases[i].report(fixture->db, cases[i].query, &results[i]));
+    assert_ok(profdb_delete(fixture->db, (int64_t[]){1}, 1, NULL));
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++) {
+        int64_t total = 0;
+        for (const struct profdb_row *row;; total = row->total) {
+            assert_ok(profdb_result_next(results[i], &row));
+            if (!row)
+                break;
+        }
+        assert_int_equal(total, cases[i].last_total);
+        profdb_result_free(results[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +245,8 @@ int main(void)
         EXAMPLE_TEST(runs_merge_only_where_the_sum_is_true),
         cmocka_unit_test(damage_is_reported),
         EXAMPLE_TEST(a_sum_past_64_bits_is_refused),
+        FIXTURE_TEST(a_spelling_of_two_different_runs_is_refused),
+        FIXTURE_TEST(a_result_can_be_read_after_its_run_is_deleted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,11 +127,11 @@ static void numbers_compare_as_numbers(void **state)
 {
     import_values(*state,
                   SELECTORS("9", "10", "\"1e1\"", "9007199254740993", "\"ten\"", "true", ""));
-    assert_picks(*state, "v=10.0", "10, 1e1");
+    assert_picks(*state, "v=10.0", "10");
     assert_picks(*state, "v<10", "9");
     assert_picks(*state, "v>9007199254740992", "9007199254740993");
     assert_picks(*state, "v>=9 and v<=10", "9, 10, 1e1");
-    assert_picks(*state, "v!=10", "9, 9007199254740993, ten, true");
+    assert_picks(*state, "v!=10", "9, 1e1, 9007199254740993, ten, true");
     assert_picks(*state, "v~t*", "ten, true");
     assert_picks(*state, "V==true", "true");
     assert_picks(*state, "$.file=7", "(absent)");
@@ -210,6 +210,51 @@ static void buckets_widen_for_skewed_values(void **state)
                    .buckets = 3);
 }
 
+static void stored_text_equals_only_the_same_text(void **state)
+{
+    import_values(*state, SELECTORS("\"3.1\"", "\"3.10\"", "\"1234e56\"", "\"12340e55\""));
+    assert_picks(*state, "v=3.10", "3.10");
+    assert_picks(*state, "v=1234e56", "1234e56");
+    assert_picks(*state, "v!=3.1 and v<4", "3.10");
+}
+
+static void an_empty_selection_gives_the_likely_reason(void **state)
+{
+    import_text(*state,
+                "[{\"ph\":\"X\",\"name\":\"outer\",\"ts\":0,\"dur\":9,"
+                "\"args\":{\"n\":1,\"tenant\":\"a\"}},"
+                "{\"ph\":\"X\",\"name\":\"f\",\"ts\":1,\"dur\":2,\"args\":{\"mode\":\"'ndiff'\","
+                "\"path\":\"./common.h\",\"func_args\":{\"n\":5,\"m\":\"3.10\"}}},"
+                "{\"ph\":\"X\",\"name\":\"f\",\"ts\":4,\"dur\":3,\"args\":{\"mode\":\"'html'\","
+                "\"func_args\":{\"n\":70}}}]");
+    static const char *const cases[][2] = {
+        {"mode=ndiff", "try mode=\"'ndiff'\""},
+        {"path=common.h", "try path=\"./common.h\""},
+        {"func_args.m=3.1", "try func_args.m=\"3.10\""},
+        {"mode=other", "the values of 'mode' are 'ndiff', 'html'"},
+        {"f and func_args.n>100", "'func_args.n' is between 5 and 70"},
+        {"f and duration>1s", "'duration' is between 2000 and 3000 ns"},
+        {"f and n=5", "'n' is spelt func_args.n"},
+        {"f and tenant=a", "but on those of outer; if that is a caller"},
+        {"func_args.n=70 and path~*.h", "no call meets all the conditions"},
+        {"function~g*", "no function matches"},
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(cases); i++)
+        assert_contains(summary_text(*state, profdb_report_tree, QUERY(.selector = cases[i][0])),
+                        cases[i][1]);
+    assert_selects(*state, "mode=\"'ndiff'\"", "f");
+    assert_contains(
+        summary_text(*state, profdb_report_top, QUERY(.under = SELECTORS("mode=ndiff"))),
+        "try mode=");
+    assert_contains(
+        summary_text(*state, profdb_report_breakdown, QUERY(.selector = "f", .key = "tenant")),
+        "but on those of outer");
+    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "it is spelt func_args.m",
+                   .selector = "m=1");
+    assert_refused(*state, backtrace, PROFDB_ERROR_NOT_FOUND,
+                   "try mode=", .selector = "mode=ndiff");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -225,6 +270,8 @@ int main(void)
         FIXTURE_TEST(values_keep_their_type),
         FIXTURE_TEST(buckets_have_round_and_exact_bounds),
         FIXTURE_TEST(buckets_widen_for_skewed_values),
+        FIXTURE_TEST(stored_text_equals_only_the_same_text),
+        FIXTURE_TEST(an_empty_selection_gives_the_likely_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

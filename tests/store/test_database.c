@@ -1,4 +1,5 @@
 /* Opening files, and adding runs to them. */
+#include "store/database.h"
 #include "support/command.h"
 #include "support/trace_text.h"
 
@@ -109,14 +110,13 @@ static void copying_a_file_keeps_another_handles_lock_on_it(void **state)
 {
     struct fixture *fixture = *state;
     profdb *other = NULL;
-    profdb_result *reading = NULL;
+    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     import_trace(fixture, one_call);
-    assert_ok(profdb_report_calls(fixture->db, NULL, &reading));
+    assert_ok(profdb_transaction_read(fixture->db, &reading));
     assert_ok(
         try_open(format_text(fixture, "%s/other.pdb", fixture->folder), PROFDB_CREATE, &other));
     assert_ok(profdb_import(other, (const char *[]){fixture->path, NULL}, NULL, NULL));
     assert_contains(run_shell(fixture, "sqlite3 test.pdb 'BEGIN EXCLUSIVE'").err, "locked");
-    profdb_result_free(reading);
     profdb_close(other);
 }
 

@@ -27,6 +27,7 @@ struct sample {
 
 struct side {
     PROFDB_ARRAY(struct sample) samples;
+    size_t selecting;          /* how many of its runs have a selected call */
     size_t recording[FIGURES]; /* how many of its runs record each figure */
 };
 
@@ -120,11 +121,7 @@ static profdb_error *check_metrics(struct loader *loader, enum profdb_side side)
                                           "--wide' lists each run's metrics",
                                           run, PROFDB_SHOW(wanted));
         PROFDB_TRY(agree_on_metric(comparison, stmt, run));
-        PROFDB_TRY(add_value(loader, profdb_sql_column_integer(stmt, 3)));
     }
-    int64_t total = take_median(loader, 0);
-    if (side == PROFDB_OLD)
-        comparison->old_run_total = total;
     return NULL;
 }
 
@@ -151,6 +148,7 @@ static profdb_error *read_rows(struct loader *loader, profdb_result *result)
     }
     for (size_t i = 0; i < FIGURES; i++)
         side->recording[i] += recorded[i] || empty;
+    side->selecting += !empty;
     return NULL;
 }
 
@@ -236,10 +234,11 @@ static profdb_error *load_side(struct loader *loader, enum profdb_side side,
                                struct profdb_figures *absent)
 {
     struct profdb_comparison *comparison = loader->comparison;
-    loader->side.samples.count = 0;
+    loader->side.samples.count = loader->side.selecting = 0;
     memset(loader->side.recording, 0, sizeof loader->side.recording);
     for (size_t i = 0; i < comparison->runs[side].count; i++)
         PROFDB_TRY(load_run(loader, &comparison->runs[side].items[i]));
+    comparison->selects[side] = 2 * loader->side.selecting >= comparison->runs[side].count;
 
     struct sample *samples = loader->side.samples.items;
     size_t count = loader->side.samples.count, end = 0;
@@ -270,6 +269,16 @@ static profdb_error *unite_sides(const struct profdb_run_set *sides, struct prof
     return NULL;
 }
 
+static profdb_error *note_empty_side(struct loader *loader)
+{
+    struct profdb_comparison *comparison = loader->comparison;
+    struct profdb_run_choice choice = {&PROFDB_LAST(&comparison->runs[PROFDB_NEW]), &loader->among};
+    PROFDB_AUTO(question) struct profdb_question *question = NULL;
+    PROFDB_TRY(profdb_question_open(comparison->db, &loader->query, &choice, &question));
+    comparison->by_duration = question->selector && question->selector->least_duration > 0;
+    return profdb_intern_printf(&comparison->notes, "no call is selected on the new side");
+}
+
 profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
                                      const struct profdb_query *query)
 {
@@ -286,6 +295,8 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     PROFDB_TRY(load_side(&loader, PROFDB_OLD, &absent[PROFDB_OLD]));
     size_t first_new = comparison->nodes.count;
     PROFDB_TRY(load_side(&loader, PROFDB_NEW, &absent[PROFDB_NEW]));
+    if (!comparison->selects[PROFDB_NEW])
+        PROFDB_TRY(note_empty_side(&loader));
     for (size_t i = first_new; i < comparison->nodes.count; i++)
         comparison->nodes.items[i].sides[PROFDB_OLD] = absent[PROFDB_OLD];
     return NULL;

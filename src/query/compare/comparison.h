@@ -7,14 +7,8 @@
 #define PROFDB_QUERY_COMPARE_COMPARISON_H
 
 #include "query/compare/kinship.h"
-#include "query/question/run_set.h"
+#include "query/compare/sides.h"
 #include "query/rows/cut.h"
-
-enum profdb_side {
-    PROFDB_OLD,
-    PROFDB_NEW,
-    PROFDB_SIDES
-};
 
 enum {
     PROFDB_WHOLE = 0 /* the node above the roots, whose total is the scope's */
@@ -40,7 +34,8 @@ struct profdb_comparison {
     struct profdb_intern notes;
     char *metric;
     char *unit;
-    int64_t old_run_total; /* of the old side's whole runs, whatever was selected */
+    bool selects[PROFDB_SIDES]; /* at least half of the side's runs have a selected call */
+    bool by_duration;           /* the new side has none, but calls are picked for being slow */
 };
 
 /* The query's run and cuts are not used. */

@@ -97,10 +97,8 @@ static profdb_error *open_question(struct history *history)
     const struct profdb_run *latest = history->runs.items + history->runs.count;
     for (bool found = false; !found && latest != history->runs.items;)
         PROFDB_TRY(find_metric(history, --latest, history->query.metric, &found));
-    struct profdb_run_name name;
-    struct profdb_query query = history->query;
-    query.run = profdb_survey_run_name(&name, latest);
-    PROFDB_TRY(profdb_question_open(history->db, &query, &history->runs, &history->question));
+    struct profdb_run_choice choice = {latest, &history->runs};
+    PROFDB_TRY(profdb_question_open(history->db, &history->query, &choice, &history->question));
     history->query.metric = history->question->dataset.metric;
     return profdb_question_allow(history->question, "history", PROFDB_OPTION_LIMIT);
 }
@@ -304,8 +302,8 @@ profdb_error *profdb_report_history(profdb *db, const struct profdb_query *query
     history.survey = (struct profdb_survey){.db = db, .runs = &history.runs};
     PROFDB_TRY(PROFDB_READ_OPTIONS(&history.query, query));
     PROFDB_TRY(profdb_transaction_read(db, &reading));
-    PROFDB_TRY(
-        profdb_run_set_resolve(db, history.query.run ? history.query.run : "all", &history.runs));
+    PROFDB_TRY(history.query.run ? profdb_run_set_resolve(db, history.query.run, &history.runs)
+                                 : profdb_run_set_all(db, &history.runs));
     for (size_t i = 0; i < STATEMENTS; i++)
         PROFDB_TRY(profdb_sql_prepare(db, statement_texts[i], &history.statements[i]));
     PROFDB_TRY(open_question(&history));

@@ -2,15 +2,6 @@
  * alone, and one that lacks a name borrows the vocabulary of a single other. */
 #include "query/compare/survey.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-const char *profdb_survey_run_name(struct profdb_run_name *name, const struct profdb_run *run)
-{
-    snprintf(name->text, sizeof name->text, "%" PRId64, run->id);
-    return name->text;
-}
-
 /* Frees an error that another run's vocabulary might cure, and says so. */
 static bool forgive(profdb_error *err)
 {
@@ -26,9 +17,8 @@ static profdb_error *find_witness(struct profdb_survey *survey, struct profdb_qu
 {
     for (size_t i = survey->runs->count; !survey->searched && i--;) {
         PROFDB_AUTO(question) struct profdb_question *question = NULL;
-        struct profdb_run_name name;
-        query.run = profdb_survey_run_name(&name, &survey->runs->items[i]);
-        profdb_error *err = profdb_question_open(survey->db, &query, NULL, &question);
+        struct profdb_run_choice alone = {.run = &survey->runs->items[i]};
+        profdb_error *err = profdb_question_open(survey->db, &query, &alone, &question);
         if (forgive(err))
             continue;
         PROFDB_TRY(err);
@@ -43,15 +33,14 @@ profdb_error *profdb_survey_ask(struct profdb_survey *survey, profdb_survey_repo
                                 struct profdb_query query, const struct profdb_run *run,
                                 profdb_result **result)
 {
-    struct profdb_run_name name;
-    query.run = profdb_survey_run_name(&name, run);
-    profdb_error *err = report(survey->db, &query, NULL, result);
+    profdb_error *err = report(survey->db, &query, &(struct profdb_run_choice){.run = run}, result);
     if (!forgive(err))
         return err;
 
     PROFDB_TRY(find_witness(survey, query));
     if (!survey->witness)
-        return report(survey->db, &query, survey->runs, result);
+        return report(survey->db, &query, &(struct profdb_run_choice){run, survey->runs}, result);
     struct profdb_run both[] = {*run, *survey->witness};
-    return report(survey->db, &query, &(struct profdb_run_set){both, 2, 2}, result);
+    struct profdb_run_set among = {both, 2, 2};
+    return report(survey->db, &query, &(struct profdb_run_choice){run, &among}, result);
 }

@@ -25,10 +25,4 @@ PROFDB_MUST_CHECK profdb_error *
 profdb_survey_ask(struct profdb_survey *survey, profdb_survey_report *report,
                   struct profdb_query query, const struct profdb_run *run, profdb_result **result);
 
-/* A run's id, as a query spells it. */
-struct profdb_run_name {
-    char text[24];
-};
-const char *profdb_survey_run_name(struct profdb_run_name *name, const struct profdb_run *run);
-
 #endif

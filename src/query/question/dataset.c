@@ -177,7 +177,6 @@ static profdb_error *choose_window(const struct profdb_query *query, struct prof
 profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
                                      struct profdb_dataset *dataset)
 {
-    PROFDB_TRY(profdb_run_set_resolve(db, query->run, &dataset->runs));
     PROFDB_TRY(check_kinds(dataset));
     PROFDB_TRY(choose_metrics(db, query->metric, dataset));
     PROFDB_TRY(check_counts(db, dataset));

@@ -28,7 +28,7 @@ struct profdb_dataset {
     int64_t from, to; /* ns since each run's origin; `to` is outside the window */
 };
 
-/* Fills a zeroed dataset from the query's run, metric, thread, from and to. */
+/* Fills a dataset, zeroed but for its runs, from the query's metric, thread, from and to. */
 PROFDB_MUST_CHECK profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
                                                        struct profdb_dataset *dataset);
 void profdb_dataset_cleanup(struct profdb_dataset *dataset);

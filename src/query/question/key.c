@@ -42,9 +42,24 @@ static profdb_error *find_holders(const struct profdb_vocabulary *vocabulary,
     return NULL;
 }
 
-/* Gathers the stored keys; with `like`, only those that equal it but for letter case. */
-static profdb_error *gather_keys(const struct profdb_vocabulary *vocabulary, bool only_numeric,
-                                 const char *like, struct profdb_intern *keys)
+/* Which stored keys to gather. A zeroed filter takes all. */
+struct key_filter {
+    bool only_numeric;
+    const char *name;      /* in any letter case */
+    const char *last_part; /* likewise, after a dot: func_args.n ends in n */
+    const bool *functions; /* a flag for each function whose keys count */
+};
+
+static bool has_last_part(struct profdb_text key, const char *part)
+{
+    size_t length = strlen(part);
+    const char *end = key.data + key.length;
+    return key.length > length && *(end - length - 1) == '.' &&
+           profdb_text_is_nocase(profdb_text_between(end - length, end), part);
+}
+
+static profdb_error *gather_keys(const struct profdb_vocabulary *vocabulary,
+                                 struct key_filter filter, struct profdb_intern *keys)
 {
     profdb *db = vocabulary->functions->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
@@ -53,29 +68,47 @@ static profdb_error *gather_keys(const struct profdb_vocabulary *vocabulary, boo
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id)));
         profdb_error *err;
         while (profdb_sql_row(db, stmt, &err)) {
-            struct profdb_text stored = profdb_sql_column_text(stmt, 0);
-            if ((!only_numeric || sqlite3_column_int64(stmt, 3) > 0) &&
-                (!like || profdb_text_is_nocase(stored, like)))
-                PROFDB_TRY(profdb_listing_add(keys, stored));
+            struct profdb_text key = profdb_sql_column_text(stmt, 0);
+            uint32_t function;
+            PROFDB_TRY(profdb_functions_index(vocabulary->functions, sqlite3_column_int64(stmt, 1),
+                                              &function));
+            if ((!filter.only_numeric || sqlite3_column_int64(stmt, 3) > 0) &&
+                (!filter.name || profdb_text_is_nocase(key, filter.name)) &&
+                (!filter.last_part || has_last_part(key, filter.last_part)) &&
+                (!filter.functions || filter.functions[function]))
+                PROFDB_TRY(profdb_listing_add(keys, key));
         }
         PROFDB_TRY(err);
     }
     return NULL;
 }
 
+static profdb_error *list_keys(const struct profdb_vocabulary *vocabulary, struct key_filter filter,
+                               struct profdb_buffer *list)
+{
+    PROFDB_AUTO(intern) struct profdb_intern keys = {0};
+    PROFDB_TRY(gather_keys(vocabulary, filter, &keys));
+    return profdb_listing_write(&keys, list);
+}
+
 profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary, bool only_numeric,
                               struct profdb_buffer *list)
 {
-    PROFDB_AUTO(intern) struct profdb_intern keys = {0};
-    PROFDB_TRY(gather_keys(vocabulary, only_numeric, NULL, &keys));
-    return profdb_listing_write(&keys, list);
+    return list_keys(vocabulary, (struct key_filter){.only_numeric = only_numeric}, list);
+}
+
+profdb_error *profdb_key_list_nested(const struct profdb_vocabulary *vocabulary, const char *name,
+                                     const bool *functions, struct profdb_buffer *list)
+{
+    return list_keys(vocabulary, (struct key_filter){.last_part = name, .functions = functions},
+                     list);
 }
 
 profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary, const char *name,
                                       bool *stored)
 {
     PROFDB_AUTO(intern) struct profdb_intern alike = {0};
-    PROFDB_TRY(gather_keys(vocabulary, false, name, &alike));
+    PROFDB_TRY(gather_keys(vocabulary, (struct key_filter){.name = name}, &alike));
     *stored = profdb_intern_count(&alike) > 0;
     return NULL;
 }
@@ -83,6 +116,10 @@ profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary
 static profdb_error *no_such_key(const struct profdb_vocabulary *vocabulary, const char *name)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_key_list_nested(vocabulary, name, NULL, &list));
+    if (list.length)
+        return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                                "no call has the attribute '%s'; it is spelt %s", name, list.data);
     PROFDB_TRY(profdb_key_list(vocabulary, false, &list));
     bool timed = profdb_run_set_poorest(vocabulary->runs)->kind == PROFDB_RUN_CALLS;
     return profdb_error_new(
@@ -102,7 +139,7 @@ static profdb_error *resolve_attribute(const struct profdb_vocabulary *vocabular
     if (!key->some_numeric && !key->some_text) {
         const char *name = profdb_buffer_string(&key->name);
         PROFDB_AUTO(intern) struct profdb_intern alike = {0};
-        PROFDB_TRY(gather_keys(vocabulary, false, name, &alike));
+        PROFDB_TRY(gather_keys(vocabulary, (struct key_filter){.name = name}, &alike));
         if (profdb_intern_count(&alike) != 1)
             return no_such_key(vocabulary, name);
         profdb_buffer_clear(&key->name);

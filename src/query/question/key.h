@@ -49,6 +49,12 @@ static inline uint32_t profdb_key_text(const struct profdb_function_entry *funct
 PROFDB_MUST_CHECK profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary,
                                                 bool only_numeric, struct profdb_buffer *list);
 
+/* Appends those that are `name` within an object, as func_args.n is n. `functions` is NULL, or a
+ * flag for each function whose keys count. */
+PROFDB_MUST_CHECK profdb_error *profdb_key_list_nested(const struct profdb_vocabulary *vocabulary,
+                                                       const char *name, const bool *functions,
+                                                       struct profdb_buffer *list);
+
 /* Whether some call has an attribute of this name, in any letter case. */
 PROFDB_MUST_CHECK profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary,
                                                         const char *name, bool *stored);

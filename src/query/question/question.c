@@ -40,7 +40,7 @@ static profdb_error *check_ranges(const struct profdb_question *question)
 }
 
 profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
-                                   const struct profdb_run_set *among,
+                                   const struct profdb_run_choice *choice,
                                    struct profdb_question **question)
 {
     PROFDB_AUTO(question) struct profdb_question *made = calloc(1, sizeof *made);
@@ -49,10 +49,11 @@ profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
     made->db = db;
     PROFDB_TRY(PROFDB_READ_OPTIONS(&made->query, query));
     PROFDB_TRY(check_ranges(made));
-    PROFDB_TRY(profdb_transaction_read(db, &made->reading));
+    PROFDB_TRY(choice ? PROFDB_PUSH(&made->dataset.runs, *choice->run)
+                      : profdb_run_set_resolve(db, made->query.run, &made->dataset.runs));
     PROFDB_TRY(profdb_dataset_resolve(db, &made->query, &made->dataset));
     PROFDB_TRY(profdb_cut_parse(&made->query, made->dataset.unit, &made->cut));
-    PROFDB_TRY(look_up(made, among ? among : &made->dataset.runs));
+    PROFDB_TRY(look_up(made, choice && choice->among ? choice->among : &made->dataset.runs));
     *question = PROFDB_MOVE(made);
     return NULL;
 }
@@ -76,7 +77,6 @@ void profdb_question_free(struct profdb_question *question)
     profdb_selector_free(question->selector);
     profdb_functions_cleanup(&question->functions);
     profdb_dataset_cleanup(&question->dataset);
-    profdb_transaction_cleanup(&question->reading);
     free(question);
 }
 

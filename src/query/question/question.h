@@ -4,8 +4,9 @@
  *     PROFDB_TRY(profdb_question_open(db, query, NULL, &question));
  *     PROFDB_TRY(profdb_question_allow(question, "top", PROFDB_OPTION_BY | PROFDB_OPTION_SORT));
  *
- * A question keeps the file locked for reading. The strings in its `query` are the caller's, so a
- * stream that outlives the report's call must not read them.
+ * The caller holds a read transaction from before it opens a question until it has the answer. A
+ * stream of rows that outlives the report's call must read neither the file nor the strings in
+ * `query`, which are the caller's.
  */
 #ifndef PROFDB_QUERY_QUESTION_QUESTION_H
 #define PROFDB_QUERY_QUESTION_QUESTION_H
@@ -25,20 +26,27 @@ struct profdb_selectors {
 struct profdb_question {
     profdb *db;
     struct profdb_query query;
-    struct profdb_transaction reading;
     struct profdb_dataset dataset;
     struct profdb_functions functions;
     struct profdb_selector *selector; /* NULL selects every call */
     struct profdb_selectors under, exclude, hide;
     struct profdb_key split, key; /* where the query has them */
     struct profdb_cut cut;
-    bool hid_roots; /* a walk found cost in hidden frames that have no caller to take it */
+    bool selected_none; /* a walk ended without finding a selected call */
+    bool hid_roots;     /* a walk found cost in hidden frames that have no caller to take it */
 };
 
-/* `among` is NULL, or runs that include the query's, in all of which names and keys are looked up.
- * So one side of a comparison may lack a function that the other has. */
+/* The run to ask about, where the library chooses it and not the user. */
+struct profdb_run_choice {
+    const struct profdb_run *run; /* takes the place of the query's `run` */
+    /* NULL, or runs that include that one, in all of which names and keys are looked up. So one
+     * side of a comparison may lack a function that the other has. */
+    const struct profdb_run_set *among;
+};
+
+/* `choice` may be NULL. */
 PROFDB_MUST_CHECK profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
-                                                     const struct profdb_run_set *among,
+                                                     const struct profdb_run_choice *choice,
                                                      struct profdb_question **question);
 void profdb_question_free(struct profdb_question *question);
 PROFDB_DEFINE_CLEANUP(question, struct profdb_question *, profdb_question_free)

@@ -2,13 +2,22 @@
 
 #include "query/question/listing.h"
 #include "sql/query/run_choices.sql.h"
-#include "sql/query/runs_all.sql.h"
 #include "sql/query/runs_by_id.sql.h"
 #include "sql/query/runs_by_label.sql.h"
 #include "sql/query/runs_by_name.sql.h"
 #include "sql/query/runs_latest.sql.h"
 
 #include <inttypes.h>
+
+/* The ways to read the spelling of some runs. A spelling that starts with a prefix says which. */
+static const struct reading {
+    const char *prefix;
+    const char *sql;
+} readings[] = {
+    {"id:", profdb_sql_query_runs_by_id},
+    {"name:", profdb_sql_query_runs_by_name},
+    {"label:", profdb_sql_query_runs_by_label},
+};
 
 static profdb_error *add_runs(profdb *db, const char *sql, struct profdb_sql_value wanted,
                               struct profdb_run_set *runs)
@@ -46,16 +55,81 @@ static profdb_error *no_such_run(profdb *db, const char *wanted)
                             list.data);
 }
 
+profdb_error *profdb_run_set_latest(profdb *db, int64_t last_id, struct profdb_run_set *runs)
+{
+    return add_runs(db, profdb_sql_query_runs_latest, profdb_sql_integer(last_id), runs);
+}
+
+profdb_error *profdb_run_set_all(profdb *db, struct profdb_run_set *runs)
+{
+    PROFDB_TRY(
+        add_runs(db, profdb_sql_query_runs_by_id, profdb_sql_text(profdb_text_of("all")), runs));
+    return runs->count ? NULL : no_such_run(db, "");
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const struct profdb_run *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+bool profdb_run_set_has(const struct profdb_run_set *runs, int64_t id)
+{
+    return runs->count && bsearch(&(struct profdb_run){.id = id}, runs->items, runs->count,
+                                  sizeof *runs->items, compare_runs);
+}
+
+bool profdb_run_set_includes(const struct profdb_run_set *runs, const struct profdb_run_set *some)
+{
+    for (size_t i = 0; i < some->count; i++)
+        if (!profdb_run_set_has(runs, some->items[i].id))
+            return false;
+    return true;
+}
+
+/* The prefix may be repeated, so that `id:id:2` finds run 2 even beside a run named "id:2". */
+static profdb_error *add_reading(profdb *db, const struct reading *reading, struct profdb_text text,
+                                 struct profdb_run_set *runs)
+{
+    for (bool more = true; more && !runs->count;
+         more = profdb_text_strip_prefix(&text, reading->prefix) && text.length)
+        PROFDB_TRY(add_runs(db, reading->sql, profdb_sql_text(text), runs));
+    return NULL;
+}
+
+static void describe_reading(const struct reading *reading, const char *wanted,
+                             const struct profdb_run_set *runs, struct profdb_buffer *out)
+{
+    profdb_buffer_printf(out, "%s%s%s for ", out->length ? ", or " : "", reading->prefix, wanted);
+    if (runs->count == 1)
+        profdb_buffer_printf(out, "run %" PRId64, runs->items[0].id);
+    else
+        profdb_buffer_printf(out, "%zu runs", runs->count);
+}
+
 profdb_error *profdb_run_set_resolve(profdb *db, const char *wanted, struct profdb_run_set *runs)
 {
-    static const char *const readings[] = {profdb_sql_query_runs_all, profdb_sql_query_runs_by_id,
-                                           profdb_sql_query_runs_by_name,
-                                           profdb_sql_query_runs_by_label};
     if (!wanted)
-        PROFDB_TRY(
-            add_runs(db, profdb_sql_query_runs_latest, profdb_sql_integer(PROFDB_UNKNOWN), runs));
-    for (size_t i = 0; wanted && !runs->count && i < PROFDB_COUNT(readings); i++)
-        PROFDB_TRY(add_runs(db, readings[i], profdb_sql_text(profdb_text_of(wanted)), runs));
+        PROFDB_TRY(profdb_run_set_latest(db, INT64_MAX, runs));
+    PROFDB_AUTO(buffer) struct profdb_buffer meanings = {0};
+    bool ambiguous = false;
+    for (size_t i = 0; wanted && i < PROFDB_COUNT(readings); i++) {
+        PROFDB_AUTO(array) struct profdb_run_set found = {0};
+        PROFDB_TRY(add_reading(db, &readings[i], profdb_text_of(wanted), &found));
+        if (!found.count)
+            continue;
+        describe_reading(&readings[i], wanted, &found, &meanings);
+        if (runs->count) {
+            ambiguous |= found.count != runs->count || !profdb_run_set_includes(runs, &found);
+        } else {
+            *runs = found;
+            found.items = NULL;
+        }
+    }
+    PROFDB_TRY(profdb_buffer_check(&meanings));
+    if (ambiguous)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "'%s' could mean different runs; write %s",
+                                wanted, meanings.data);
     return runs->count ? NULL : no_such_run(db, wanted ? wanted : "");
 }
 

@@ -4,22 +4,6 @@
 #include "query/question/names.h"
 #include "query/rows/cut.h"
 
-/* A comparison is the set of outcomes that satisfy it. */
-enum {
-    LESS = 1,
-    EQUAL = 2,
-    GREATER = 4,
-    GLOB = 8
-};
-
-struct profdb_condition {
-    struct profdb_key key;
-    unsigned accepts;
-    struct profdb_buffer value;
-    bool numeric;     /* the value reads as a number */
-    int64_t duration; /* the value, where the key is `duration` */
-};
-
 struct parser {
     const struct profdb_vocabulary *vocabulary;
     const char *whole;
@@ -118,9 +102,14 @@ static unsigned split_term(struct profdb_text term, struct profdb_text *key,
     static const struct {
         const char *text;
         unsigned accepts;
-    } operators[] = {{"!=", LESS | GREATER}, {"<=", LESS | EQUAL}, {">=", GREATER | EQUAL},
-                     {"==", EQUAL},          {"=", EQUAL},         {"<", LESS},
-                     {">", GREATER},         {"~", GLOB}};
+    } operators[] = {{"!=", PROFDB_LESS | PROFDB_GREATER},
+                     {"<=", PROFDB_LESS | PROFDB_EQUAL},
+                     {">=", PROFDB_GREATER | PROFDB_EQUAL},
+                     {"==", PROFDB_EQUAL},
+                     {"=", PROFDB_EQUAL},
+                     {"<", PROFDB_LESS},
+                     {">", PROFDB_GREATER},
+                     {"~", PROFDB_GLOB}};
     for (size_t at = quoted_length(term); at < term.length; at++) {
         *key = (struct profdb_text){term.data, at};
         *value = from(term, at);
@@ -135,13 +124,13 @@ static unsigned split_term(struct profdb_text term, struct profdb_text *key,
 
 static bool is_ordering(unsigned accepts)
 {
-    return !(accepts & LESS) != !(accepts & GREATER);
+    return !(accepts & PROFDB_LESS) != !(accepts & PROFDB_GREATER);
 }
 
 static void narrow(const struct parser *parser, const bool *admitted)
 {
     for (size_t i = 0; i < parser->vocabulary->functions->all.count; i++)
-        parser->selector->admits[i] &= admitted[i];
+        parser->selector->named[i] &= admitted[i];
 }
 
 static profdb_error *never_numeric(const struct parser *parser, const struct profdb_key *key)
@@ -178,11 +167,12 @@ static profdb_error *apply_to_functions(const struct parser *parser,
     struct profdb_text value = profdb_buffer_text(&condition->value);
     if (is_ordering(condition->accepts))
         return never_numeric(parser, &condition->key);
-    if (condition->accepts == GLOB)
+    if (condition->accepts == PROFDB_GLOB)
         profdb_names_glob(functions, kind, value.data, parser->found);
     else if (!profdb_names_find(functions, kind, value, parser->found) && value.length)
         return unknown_value(parser, condition);
-    for (size_t i = 0; condition->accepts == (LESS | GREATER) && i < functions->all.count; i++)
+    for (size_t i = 0;
+         condition->accepts == (PROFDB_LESS | PROFDB_GREATER) && i < functions->all.count; i++)
         parser->found[i] =
             !parser->found[i] && profdb_key_text(&functions->all.items[i], kind) != PROFDB_NO_TEXT;
     narrow(parser, parser->found);
@@ -191,13 +181,14 @@ static profdb_error *apply_to_functions(const struct parser *parser,
 
 static profdb_error *check_duration(const struct parser *parser, struct profdb_condition *condition)
 {
-    if (condition->accepts == GLOB ||
+    if (condition->accepts == PROFDB_GLOB ||
         !profdb_parse_duration(profdb_buffer_text(&condition->value), &condition->duration))
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "the selector '%s' does not compare a duration with a time; write "
                                 "one such as 'duration>5ms', in ns, us, ms or s",
                                 parser->whole);
-    if (!(condition->accepts & LESS) && condition->duration > parser->selector->least_duration)
+    if (!(condition->accepts & PROFDB_LESS) &&
+        condition->duration > parser->selector->least_duration)
         parser->selector->least_duration = condition->duration;
     return NULL;
 }
@@ -230,7 +221,6 @@ static profdb_error *add_condition(const struct parser *parser, struct profdb_te
 
     PROFDB_TRY(condition.key.kind == PROFDB_KEY_DURATION ? check_duration(parser, &condition)
                                                          : check_attribute(parser, &condition));
-    narrow(parser, condition.key.holders);
     parser->selector->per_call = true;
     PROFDB_TRY(PROFDB_PUSH(&parser->selector->conditions, condition));
     condition = (struct profdb_condition){0};
@@ -272,7 +262,7 @@ static bool looks_like_name(struct profdb_text key, unsigned accepts, struct pro
 {
     return profdb_text_contains(key, "::") || profdb_text_contains(key, "(") ||
            profdb_text_ends(key, "operator") ||
-           (accepts == LESS && profdb_text_contains(value, ">"));
+           (accepts == PROFDB_LESS && profdb_text_contains(value, ">"));
 }
 
 /* Whether unquoted text goes on with another language's word for joining conditions. Taken as part
@@ -316,12 +306,10 @@ profdb_error *profdb_selector_parse(const struct profdb_vocabulary *vocabulary, 
     size_t count = vocabulary->functions->all.count;
     PROFDB_AUTO(heap) bool *found = calloc(count + 1, sizeof *found);
     PROFDB_AUTO(selector) struct profdb_selector *made = calloc(1, sizeof *made);
-    if (made)
-        made->admits = malloc((count + 1) * sizeof *made->admits);
-    if (!found || !made || !made->admits)
+    if (!found || !made || !(made->named = malloc(count + 1)) ||
+        !(made->admits = malloc(count + 1)))
         return profdb_error_no_memory();
-    for (size_t i = 0; i < count; i++)
-        made->admits[i] = true;
+    memset(made->named, true, count);
 
     struct parser parser = {vocabulary, text, made, found};
     struct profdb_text rest = profdb_text_of(text), term;
@@ -329,6 +317,10 @@ profdb_error *profdb_selector_parse(const struct profdb_vocabulary *vocabulary, 
         more = take_term(&rest, &term);
         PROFDB_TRY(add_term(&parser, term));
     }
+    memcpy(made->admits, made->named, count);
+    for (size_t i = 0; i < made->conditions.count; i++)
+        for (size_t function = 0; function < count; function++)
+            made->admits[function] &= made->conditions.items[i].key.holders[function];
     *selector = PROFDB_MOVE(made);
     return NULL;
 }
@@ -340,6 +332,7 @@ void profdb_selector_free(struct profdb_selector *selector)
     for (size_t i = 0; i < selector->conditions.count; i++)
         profdb_condition_cleanup(&selector->conditions.items[i]);
     free(selector->conditions.items);
+    free(selector->named);
     free(selector->admits);
     profdb_buffer_cleanup(&selector->plain);
     profdb_buffer_cleanup(&selector->terminated);
@@ -350,7 +343,7 @@ void profdb_selector_free(struct profdb_selector *selector)
 
 static bool accepts_order(const struct profdb_condition *condition, int order)
 {
-    return condition->accepts & (order < 0 ? LESS : order ? GREATER : EQUAL);
+    return condition->accepts & (order < 0 ? PROFDB_LESS : order ? PROFDB_GREATER : PROFDB_EQUAL);
 }
 
 static bool test_attribute(struct profdb_selector *selector,
@@ -361,14 +354,16 @@ static bool test_attribute(struct profdb_selector *selector,
         return false;
     profdb_buffer_clear(&selector->plain);
     struct profdb_text value = profdb_attrs_plain(json, &selector->plain);
-    if (condition->accepts == GLOB) {
+    if (condition->accepts == PROFDB_GLOB) {
         profdb_buffer_clear(&selector->terminated);
         profdb_buffer_append(&selector->terminated, value);
         return sqlite3_strglob(wanted.data, profdb_buffer_string(&selector->terminated)) == 0;
     }
-    if (condition->numeric && profdb_number_is_decimal(value))
+    /* Stored text, such as the version "3.10" or a hash, is read as a number only to be ordered. */
+    bool ordering = is_ordering(condition->accepts);
+    if (condition->numeric && profdb_number_is_decimal(ordering ? value : json))
         return accepts_order(condition, profdb_number_compare(value, wanted));
-    if (condition->numeric && is_ordering(condition->accepts))
+    if (condition->numeric && ordering)
         return false;
     return accepts_order(condition, profdb_text_compare(value, wanted));
 }
@@ -380,16 +375,20 @@ static bool test_duration(const struct profdb_condition *condition, int64_t dura
                          (duration > condition->duration) - (duration < condition->duration));
 }
 
+bool profdb_selector_meets(struct profdb_selector *selector,
+                           const struct profdb_condition *condition, int64_t duration,
+                           struct profdb_text attrs)
+{
+    return condition->key.kind == PROFDB_KEY_DURATION ? test_duration(condition, duration)
+                                                      : test_attribute(selector, condition, attrs);
+}
+
 bool profdb_selector_test_call(struct profdb_selector *selector, int64_t duration,
                                struct profdb_text attrs)
 {
-    for (size_t i = 0; i < selector->conditions.count; i++) {
-        const struct profdb_condition *condition = &selector->conditions.items[i];
-        if (condition->key.kind == PROFDB_KEY_DURATION
-                ? !test_duration(condition, duration)
-                : !test_attribute(selector, condition, attrs))
+    for (size_t i = 0; i < selector->conditions.count; i++)
+        if (!profdb_selector_meets(selector, &selector->conditions.items[i], duration, attrs))
             return false;
-    }
     return true;
 }
 

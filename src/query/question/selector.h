@@ -10,9 +10,24 @@
 
 #include "query/question/key.h"
 
-struct profdb_condition;
+/* A comparison is the set of outcomes that satisfy it. */
+enum {
+    PROFDB_LESS = 1,
+    PROFDB_EQUAL = 2,
+    PROFDB_GREATER = 4,
+    PROFDB_GLOB = 8
+};
+
+struct profdb_condition {
+    struct profdb_key key;
+    unsigned accepts;
+    struct profdb_buffer value;
+    bool numeric;     /* the value reads as a number */
+    int64_t duration; /* the value, where the key is `duration` */
+};
 
 struct profdb_selector {
+    bool *named;            /* for each function, whether it meets the conditions on names */
     bool *admits;           /* for each function, whether any call of it can match */
     bool per_call;          /* there is a condition on duration or on an attribute */
     int64_t least_duration; /* no shorter call matches */
@@ -26,6 +41,12 @@ PROFDB_MUST_CHECK profdb_error *profdb_selector_parse(const struct profdb_vocabu
 void profdb_selector_free(struct profdb_selector *selector);
 PROFDB_DEFINE_CLEANUP(selector, struct profdb_selector *, profdb_selector_free)
 
+/* Whether a call meets one of the selector's conditions. */
+bool profdb_selector_meets(struct profdb_selector *selector,
+                           const struct profdb_condition *condition, int64_t duration,
+                           struct profdb_text attrs);
+
+/* Whether it meets them all. */
 bool profdb_selector_test_call(struct profdb_selector *selector, int64_t duration,
                                struct profdb_text attrs);
 

@@ -1,5 +1,6 @@
 /* The `breakdown` report: the selected calls by the value of a key, or by its numeric range. */
 #include "query/answers.h"
+#include "query/reports/no_match.h"
 #include "query/rows/buckets.h"
 #include "query/rows/ranking.h"
 #include "query/rows/tally.h"
@@ -7,12 +8,13 @@
 struct breakdown {
     struct profdb_question *question;
     struct profdb_intern bounds; /* with buckets, a group's value is the number of its range */
-    struct profdb_tally *tally;  /* kept only if it can give the others */
+    struct profdb_tally *tally;  /* freed before the rows are read */
     struct profdb_ranking ranking;
 
     int64_t groups; /* not yet shown */
     int64_t to_show;
     struct profdb_map shown; /* their fingerprints, if there will be others */
+    int64_t others[PROFDB_STATISTICS];
     struct profdb_buffer name, scratch;
     struct profdb_others_name others_name;
 };
@@ -110,13 +112,21 @@ static profdb_error *take_others(void *statistics, struct profdb_text value, int
     return NULL;
 }
 
-static profdb_error *measure_others(struct breakdown *breakdown, int64_t *statistics)
+static profdb_error *measure_others(struct breakdown *breakdown)
 {
+    int64_t statistics[PROFDB_STATISTICS];
+    struct profdb_packed row = {.numbers = statistics, .count = PROFDB_STATISTICS};
+    PROFDB_TRY(profdb_ranking_sort(&breakdown->ranking));
+    for (int64_t i = 0; i < breakdown->to_show; i++) {
+        PROFDB_TRY(profdb_ranking_take(&breakdown->ranking, &row));
+        struct profdb_fingerprint print = profdb_fingerprint_of(row.text);
+        PROFDB_TRY(profdb_map_put(&breakdown->shown, print.high, print.low / 2));
+    }
     if (breakdown->tally)
-        return profdb_tally_merge(breakdown->tally, is_other, breakdown, statistics);
+        return profdb_tally_merge(breakdown->tally, is_other, breakdown, breakdown->others);
     PROFDB_AUTO(tally) struct profdb_tally *tally = NULL;
     PROFDB_TRY(profdb_tally_new(breakdown->question, regroup_as_others, breakdown, &tally));
-    return profdb_tally_groups(tally, take_others, statistics);
+    return profdb_tally_groups(tally, take_others, breakdown->others);
 }
 
 /* ---- Rows ---- */
@@ -179,13 +189,9 @@ static profdb_error *show_group(struct breakdown *breakdown, int64_t *statistics
                                 struct profdb_value *values)
 {
     struct profdb_packed row = {.numbers = statistics, .count = PROFDB_STATISTICS};
-    profdb_error *err;
-    if (!profdb_ranking_next(&breakdown->ranking, &row, &err))
-        return err ? err : profdb_error_new(PROFDB_ERROR_SYSTEM, "a temporary file lost rows");
-    if (--breakdown->groups > --breakdown->to_show) {
-        struct profdb_fingerprint print = profdb_fingerprint_of(row.text);
-        PROFDB_TRY(profdb_map_put(&breakdown->shown, print.high, print.low / 2));
-    }
+    PROFDB_TRY(profdb_ranking_take(&breakdown->ranking, &row));
+    breakdown->groups--;
+    breakdown->to_show--;
     profdb_buffer_clear(&breakdown->name);
     if (!row.text.length)
         values[0] = profdb_value_text("(absent)");
@@ -206,7 +212,7 @@ static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
     int64_t statistics[PROFDB_STATISTICS] = {0};
     bool others = !breakdown->to_show;
     if (others) {
-        PROFDB_TRY(measure_others(breakdown, statistics));
+        memcpy(statistics, breakdown->others, sizeof statistics);
         row->values[0] =
             profdb_value_text(profdb_cut_others_name(&breakdown->others_name, breakdown->groups));
         breakdown->groups = 0;
@@ -270,8 +276,13 @@ profdb_error *profdb_answer_breakdown(struct profdb_question **question, profdb_
     profdb_cut_settle(&asked->cut, profdb_tally_total(breakdown->tally));
     PROFDB_TRY(profdb_tally_groups(breakdown->tally, rank_group, breakdown));
     PROFDB_TRY(new_result(breakdown, &made));
+    if (!asked->selected_none)
+        PROFDB_TRY(profdb_note_absent_key(asked, made));
     if (!profdb_tally_can_merge(breakdown->tally))
         profdb_tally_free(PROFDB_MOVE(breakdown->tally));
+    if (breakdown->groups > breakdown->to_show)
+        PROFDB_TRY(measure_others(breakdown));
+    profdb_tally_free(PROFDB_MOVE(breakdown->tally));
     PROFDB_TRY(profdb_ranking_sort(&breakdown->ranking));
     profdb_result_stream(made,
                          (struct profdb_stream){next_row, free_breakdown, PROFDB_MOVE(breakdown)});

@@ -2,48 +2,30 @@
 #include "query/answers.h"
 #include "query/rewrite/walk.h"
 #include "query/rows/call_rows.h"
-#include "query/rows/ranking.h"
-
-enum {
-    INNERMOST = PROFDB_CALL_FIELDS, /* a further field */
-    FIELDS,
-};
 
 struct open_call {
-    int64_t fields[FIELDS];
+    int64_t fields[PROFDB_CALL_FIELDS];
     size_t attrs; /* where they start in `open_attrs` */
 };
 
 struct listing {
-    struct profdb_call_rows rows;
-    struct profdb_ranking ranking;
+    struct profdb_call_rows *rows;
     PROFDB_ARRAY(struct open_call) open;
     struct profdb_buffer open_attrs;
     bool nested; /* some selected call is beneath another */
-
-    /* The calls not yet shown. Their total counts the cost for which they are innermost. */
-    struct profdb_figures rest;
-    int64_t shown;
     struct profdb_standing last_shown;
 };
 
-static void free_listing(void *context)
+static void profdb_listing_cleanup(struct listing *listing)
 {
-    struct listing *listing = context;
-    if (!listing)
-        return;
-    profdb_ranking_cleanup(&listing->ranking);
     free(listing->open.items);
     profdb_buffer_cleanup(&listing->open_attrs);
-    profdb_call_rows_cleanup(&listing->rows);
-    free(listing);
+    profdb_call_rows_free(listing->rows);
 }
-
-PROFDB_DEFINE_CLEANUP(listing, struct listing *, free_listing)
 
 static bool sorts_by_self(const struct listing *listing)
 {
-    return listing->rows.question->query.sort == PROFDB_SORT_SELF;
+    return listing->rows->question->query.sort == PROFDB_SORT_SELF;
 }
 
 static struct profdb_standing standing_of(const struct listing *listing, const int64_t *fields)
@@ -73,19 +55,19 @@ static profdb_error *leave(struct listing *listing, const struct profdb_step *st
     struct profdb_buffer *attrs = &listing->open_attrs;
     call->fields[PROFDB_CALL_SELF] = step->figures.self;
     call->fields[PROFDB_CALL_TOTAL] = step->figures.total;
-    call->fields[INNERMOST] = step->innermost;
-    struct profdb_packed row = {
-        call->fields, FIELDS, {attrs->data + call->attrs, attrs->length - call->attrs}};
-    PROFDB_TRY(profdb_ranking_add(&listing->ranking, standing_of(listing, call->fields), &row));
+    call->fields[PROFDB_CALL_INNERMOST] = step->innermost;
+    struct profdb_text own = {attrs->data + call->attrs, attrs->length - call->attrs};
+    PROFDB_TRY(
+        profdb_call_rows_add(listing->rows, standing_of(listing, call->fields), call->fields, own));
     profdb_buffer_truncate(attrs, call->attrs);
-    return profdb_figures_add(&listing->rest,
+    return profdb_figures_add(&listing->rows->others,
                               &(struct profdb_figures){1, step->figures.self, step->innermost});
 }
 
 static profdb_error *gather(struct listing *listing, int64_t *total)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
-    PROFDB_TRY(profdb_walk_open(listing->rows.question, PROFDB_WALK_CALLS, &walk));
+    PROFDB_TRY(profdb_walk_open(listing->rows->question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_RESERVE(&listing->open, 1));
     const struct profdb_step *step;
     profdb_error *err;
@@ -93,8 +75,8 @@ static profdb_error *gather(struct listing *listing, int64_t *total)
         PROFDB_TRY(step->visit ? enter(listing, step->visit) : leave(listing, step));
     PROFDB_TRY(err);
     *total = profdb_walk_total(walk);
-    profdb_cut_settle(&listing->rows.question->cut, *total);
-    return profdb_ranking_sort(&listing->ranking);
+    profdb_cut_settle(&listing->rows->question->cut, *total);
+    return NULL;
 }
 
 struct cover {
@@ -108,7 +90,7 @@ static profdb_error *measure_others(struct listing *listing)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(array) PROFDB_ARRAY(struct cover) open = {0};
-    struct profdb_question *question = listing->rows.question;
+    struct profdb_question *question = listing->rows->question;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_PUSH(&open, (struct cover){0}));
     const struct profdb_step *step;
@@ -125,7 +107,7 @@ static profdb_error *measure_others(struct listing *listing)
         PROFDB_TRY(profdb_number_add(&PROFDB_LAST(&open).beneath,
                                      cut ? step->figures.total : call.beneath));
     }
-    listing->rest.total = open.items[0].beneath;
+    listing->rows->others.total = open.items[0].beneath;
     return err;
 }
 
@@ -134,39 +116,32 @@ static int64_t negated(int64_t figure)
     return figure == PROFDB_UNKNOWN ? figure : -figure;
 }
 
-static profdb_error *show(struct listing *listing, const struct profdb_packed *call,
-                          struct profdb_value *values)
+/* Every call starts among the others. This takes out those that get a row of their own. */
+static profdb_error *apply_cut(struct listing *listing)
 {
-    struct profdb_figures share = {-1, negated(call->numbers[PROFDB_CALL_SELF]),
-                                   negated(call->numbers[INNERMOST])};
-    PROFDB_TRY(profdb_figures_add(&listing->rest, &share));
-    listing->shown++;
-    listing->last_shown = standing_of(listing, call->numbers);
-    return profdb_call_rows_fill(&listing->rows, call->numbers, call->text, values);
-}
-
-static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
-{
-    struct listing *listing = context;
-    const struct profdb_cut *cut = &listing->rows.question->cut;
-    row->ended = listing->rest.calls <= 0;
-    if (row->ended)
+    struct profdb_call_rows *rows = listing->rows;
+    const struct profdb_cut *cut = &rows->question->cut;
+    if (!cut->least && rows->others.calls <= cut->limit) {
+        rows->to_show = rows->others.calls > 0 ? rows->others.calls : 0;
+        rows->others.calls = 0;
         return NULL;
-    int64_t fields[FIELDS];
-    struct profdb_packed call = {.numbers = fields, .count = FIELDS};
-    profdb_error *err = NULL;
-    while (listing->shown < cut->limit && profdb_ranking_next(&listing->ranking, &call, &err)) {
-        row->last_sibling = listing->rest.calls == 1;
-        if (profdb_cut_keeps(cut, fields[PROFDB_CALL_TOTAL]))
-            return show(listing, &call, row->values);
+    }
+    int64_t fields[PROFDB_CALL_FIELDS];
+    struct profdb_packed call = {.numbers = fields, .count = PROFDB_CALL_FIELDS};
+    profdb_error *err = profdb_ranking_sort(&rows->ranking);
+    while (!err && rows->to_show < cut->limit && profdb_ranking_next(&rows->ranking, &call, &err)) {
+        if (!profdb_cut_keeps(cut, fields[PROFDB_CALL_TOTAL]))
+            continue;
+        struct profdb_figures share = {-1, negated(fields[PROFDB_CALL_SELF]),
+                                       negated(fields[PROFDB_CALL_INNERMOST])};
+        PROFDB_TRY(profdb_figures_add(&rows->others, &share));
+        rows->to_show++;
+        listing->last_shown = standing_of(listing, fields);
     }
     PROFDB_TRY(err);
-    if (listing->nested && listing->shown && sorts_by_self(listing))
-        PROFDB_TRY(measure_others(listing));
-    profdb_call_rows_fill_others(&listing->rows, &listing->rest, row->values);
-    listing->rest.calls = 0;
-    row->last_sibling = true;
-    return NULL;
+    bool some_of_each = rows->to_show && rows->others.calls > 0;
+    return some_of_each && listing->nested && sorts_by_self(listing) ? measure_others(listing)
+                                                                     : NULL;
 }
 
 profdb_error *profdb_answer_calls(struct profdb_question **question, profdb_result **result)
@@ -176,23 +151,15 @@ profdb_error *profdb_answer_calls(struct profdb_question **question, profdb_resu
     if (asked->query.sort == PROFDB_SORT_CALLS)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "each row of calls is one call; sort by total or self");
-    PROFDB_AUTO(listing) struct listing *listing = malloc(sizeof *listing);
-    if (!listing)
-        return profdb_error_no_memory();
     /* Sorted by self, the first rows may be too small by total, and so not count to the limit. */
     bool leaders_suffice = !asked->query.min || asked->query.sort != PROFDB_SORT_SELF;
-    *listing = (struct listing){
-        .rows.question = PROFDB_MOVE(*question),
-        .ranking = {.folder = asked->db->folder,
-                    .limit = leaders_suffice ? asked->cut.limit : INT64_MAX},
-        .rest = PROFDB_NO_FIGURES,
-    };
+    PROFDB_AUTO(listing) struct listing listing = {0};
+    PROFDB_TRY(profdb_call_rows_new(question, leaders_suffice ? asked->cut.limit : INT64_MAX,
+                                    &listing.rows));
     int64_t total;
-    PROFDB_TRY(gather(listing, &total));
-    PROFDB_TRY(profdb_call_rows_result(&listing->rows, "calls", total, result));
-    profdb_result_stream(*result,
-                         (struct profdb_stream){next_row, free_listing, PROFDB_MOVE(listing)});
-    return NULL;
+    PROFDB_TRY(gather(&listing, &total));
+    PROFDB_TRY(apply_cut(&listing));
+    return profdb_call_rows_stream(&listing.rows, "calls", total, result);
 }
 
 profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)

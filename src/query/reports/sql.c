@@ -7,12 +7,14 @@
 #include "extension/functions.h"
 #include "query/rows/sql_row.h"
 #include "store/database.h"
+#include "store/open_reads.h"
 
 #include <profdb/inspect.h>
 
 struct statement {
     profdb *db;
     sqlite3_stmt *stmt;
+    struct profdb_open_read read;
     struct profdb_buffer texts;
 };
 
@@ -21,6 +23,7 @@ static void free_statement(void *context)
     struct statement *statement = context;
     if (!statement)
         return;
+    profdb_open_read_end(&statement->read);
     sqlite3_finalize(statement->stmt);
     profdb_close(statement->db);
     profdb_buffer_cleanup(&statement->texts);
@@ -139,8 +142,11 @@ static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
 {
     struct statement *statement = context;
     int status = sqlite3_step(statement->stmt);
-    if (status == SQLITE_ROW)
+    if (status == SQLITE_ROW) {
+        profdb_open_read_continue(&statement->read, statement->db->path);
         return profdb_sql_row_values(statement->stmt, &statement->texts, row->values);
+    }
+    profdb_open_read_end(&statement->read);
     row->ended = true;
     return status == SQLITE_DONE ? NULL : explain(statement->db);
 }
@@ -156,6 +162,7 @@ profdb_error *profdb_report_sql(profdb *db, const char *sql, profdb_result **res
     PROFDB_TRY(profdb_extension_register(statement->db));
     PROFDB_TRY(prepare(statement, sql ? sql : ""));
     PROFDB_TRY(make_result(statement->stmt, result));
+    profdb_result_set_locked(*result, statement->db);
     profdb_result_stream(*result,
                          (struct profdb_stream){next_row, free_statement, PROFDB_MOVE(statement)});
     return NULL;

@@ -22,6 +22,7 @@ struct profdb_walk {
     size_t reported;                   /* how many of them were */
     size_t *under_since;               /* for each `under`, the frame that matched it; 0 if none */
     size_t unders_unmet;
+    bool selected_any;
 
     const struct profdb_visit *waiting; /* read, but not yet entered */
     bool ended;                         /* the source has */
@@ -115,6 +116,7 @@ static profdb_error *enter(struct profdb_walk *walk, const struct profdb_visit *
     frame->hidden = any_matches(&question->hide, visit);
     frame->selected = !frame->hidden && !walk->unders_unmet &&
                       (!question->selector || matches(question->selector, visit));
+    walk->selected_any |= frame->selected;
     frame->in_scope = frame->selected || parent->in_scope;
     frame->reported = !frame->hidden && (frame->selected || walk->flags & PROFDB_WALK_ABOVE ||
                                          (frame->in_scope && walk->flags & PROFDB_WALK_BENEATH));
@@ -170,6 +172,7 @@ static profdb_error *finish(struct profdb_walk *walk)
     int64_t orphaned = walk->frames.items[0].figures.self;
     question->hid_roots =
         !question->selector && !question->under.count && orphaned != PROFDB_UNKNOWN && orphaned;
+    question->selected_none = !walk->selected_any;
     if (question->selector)
         PROFDB_TRY(profdb_selector_check(question->selector));
     PROFDB_TRY(check_selectors(&question->under));

@@ -26,68 +26,109 @@ static const struct profdb_column columns[] = {
     [ATTRS] = {"attrs", PROFDB_MEASURE_NONE},     [OTHERS] = {"others", PROFDB_MEASURE_NONE},
 };
 
-void profdb_call_rows_cleanup(struct profdb_call_rows *rows)
+profdb_error *profdb_call_rows_new(struct profdb_question **question, int64_t limit,
+                                   struct profdb_call_rows **rows)
 {
-    sqlite3_finalize(rows->thread_query);
-    profdb_buffer_cleanup(&rows->thread_name);
-    profdb_buffer_cleanup(&rows->attrs);
-    profdb_question_free(rows->question);
+    *rows = calloc(1, sizeof **rows);
+    if (!*rows)
+        return profdb_error_no_memory();
+    (*rows)->ranking = (struct profdb_ranking){.folder = (*question)->db->folder, .limit = limit};
+    (*rows)->others = PROFDB_NO_FIGURES;
+    (*rows)->question = PROFDB_MOVE(*question);
+    return NULL;
 }
 
-profdb_error *profdb_call_rows_result(const struct profdb_call_rows *rows, const char *report,
+void profdb_call_rows_free(void *context)
+{
+    struct profdb_call_rows *rows = context;
+    if (!rows)
+        return;
+    profdb_ranking_cleanup(&rows->ranking);
+    profdb_intern_cleanup(&rows->thread_names);
+    profdb_map_cleanup(&rows->name_by_thread);
+    profdb_question_free(rows->question);
+    free(rows);
+}
+
+static profdb_error *load_thread_name(struct profdb_call_rows *rows, int64_t thread)
+{
+    profdb *db = rows->question->db;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_thread_name, &stmt));
+    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(thread)));
+    profdb_error *err;
+    if (!profdb_sql_row(db, stmt, &err))
+        return err ? err : profdb_database_damaged(db, "a call has no thread");
+    uint32_t name;
+    PROFDB_TRY(profdb_intern_add(&rows->thread_names, profdb_sql_column_text(stmt, 0), &name));
+    return profdb_map_put(&rows->name_by_thread, (uint64_t)thread, name);
+}
+
+profdb_error *profdb_call_rows_add(struct profdb_call_rows *rows, struct profdb_standing standing,
+                                   int64_t *fields, struct profdb_text attrs)
+{
+    if (profdb_map_get(&rows->name_by_thread, (uint64_t)fields[PROFDB_CALL_THREAD]) == PROFDB_NONE)
+        PROFDB_TRY(load_thread_name(rows, fields[PROFDB_CALL_THREAD]));
+    return profdb_ranking_add(&rows->ranking, standing,
+                              &(struct profdb_packed){fields, PROFDB_CALL_FIELDS, attrs});
+}
+
+static profdb_error *fill_call(struct profdb_call_rows *rows, struct profdb_value *values)
+{
+    int64_t fields[PROFDB_CALL_FIELDS];
+    struct profdb_packed call = {.numbers = fields, .count = PROFDB_CALL_FIELDS};
+    do
+        PROFDB_TRY(profdb_ranking_take(&rows->ranking, &call));
+    while (!profdb_cut_keeps(&rows->question->cut, fields[PROFDB_CALL_TOTAL]));
+    const struct profdb_functions *functions = &rows->question->functions;
+    const struct profdb_function_entry *entry = &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
+    struct profdb_text thread = profdb_intern_text(
+        &rows->thread_names,
+        profdb_map_get(&rows->name_by_thread, (uint64_t)fields[PROFDB_CALL_THREAD]));
+    values[ID] = profdb_value_integer(fields[PROFDB_CALL_ID]);
+    values[NAME] = profdb_value_text(profdb_intern_text(&functions->texts, entry->name).data);
+    values[SOURCE] = profdb_value_text(profdb_functions_text(functions, entry->file));
+    values[LINE] = profdb_value_integer(entry->line);
+    values[LIBRARY] = profdb_value_text(profdb_functions_text(functions, entry->library));
+    values[THREAD] = profdb_value_text(thread.length ? thread.data : NULL);
+    values[START] = profdb_value_integer(fields[PROFDB_CALL_START]);
+    values[DURATION] = profdb_value_integer(fields[PROFDB_CALL_DURATION]);
+    values[SELF] = profdb_value_integer(fields[PROFDB_CALL_SELF]);
+    values[TOTAL] = profdb_value_integer(fields[PROFDB_CALL_TOTAL]);
+    values[ATTRS] = profdb_value_json(call.text.length ? call.text.data : NULL);
+    values[OTHERS] = profdb_value_boolean(false);
+    return NULL;
+}
+
+static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
+{
+    struct profdb_call_rows *rows = context;
+    struct profdb_figures *others = &rows->others;
+    if (rows->to_show) {
+        row->last_sibling = !--rows->to_show && others->calls <= 0;
+        return fill_call(rows, row->values);
+    }
+    row->ended = others->calls <= 0;
+    row->last_sibling = true;
+    row->values[NAME] =
+        profdb_value_text(profdb_cut_others_name(&rows->others_name, others->calls));
+    row->values[SELF] = profdb_value_integer(others->self);
+    row->values[TOTAL] = profdb_value_integer(others->total);
+    row->values[OTHERS] = profdb_value_boolean(true);
+    others->calls = 0;
+    return NULL;
+}
+
+profdb_error *profdb_call_rows_stream(struct profdb_call_rows **rows, const char *report,
                                       int64_t total, profdb_result **result)
 {
     struct profdb_summary summary = {.report = report,
                                      .total = total,
                                      .columns = columns,
                                      .column_count = PROFDB_COUNT(columns)};
-    return profdb_question_result(rows->question, summary, result);
-}
-
-static profdb_error *name_thread(struct profdb_call_rows *rows, int64_t thread)
-{
-    profdb *db = rows->question->db;
-    if (!rows->thread_query)
-        PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_thread_name, &rows->thread_query));
-    else if (thread == rows->thread)
-        return NULL;
-    rows->thread = thread;
-    profdb_buffer_clear(&rows->thread_name);
-    PROFDB_TRY(PROFDB_BIND(db, rows->thread_query, profdb_sql_integer(thread)));
-    profdb_error *err;
-    if (profdb_sql_row(db, rows->thread_query, &err))
-        profdb_buffer_append(&rows->thread_name, profdb_sql_column_text(rows->thread_query, 0));
-    return err ? err : profdb_buffer_check(&rows->thread_name);
-}
-
-profdb_error *profdb_call_rows_fill(struct profdb_call_rows *rows, const int64_t *fields,
-                                    struct profdb_text attrs, struct profdb_value *values)
-{
-    const struct profdb_functions *functions = &rows->question->functions;
-    const struct profdb_function_entry *entry = &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
-    PROFDB_TRY(name_thread(rows, fields[PROFDB_CALL_THREAD]));
-    profdb_buffer_clear(&rows->attrs);
-    profdb_buffer_append(&rows->attrs, attrs);
-    values[ID] = profdb_value_integer(fields[PROFDB_CALL_ID]);
-    values[NAME] = profdb_value_text(profdb_intern_text(&functions->texts, entry->name).data);
-    values[SOURCE] = profdb_value_text(profdb_functions_text(functions, entry->file));
-    values[LINE] = profdb_value_integer(entry->line);
-    values[LIBRARY] = profdb_value_text(profdb_functions_text(functions, entry->library));
-    values[THREAD] = profdb_value_text(rows->thread_name.length ? rows->thread_name.data : NULL);
-    values[START] = profdb_value_integer(fields[PROFDB_CALL_START]);
-    values[DURATION] = profdb_value_integer(fields[PROFDB_CALL_DURATION]);
-    values[SELF] = profdb_value_integer(fields[PROFDB_CALL_SELF]);
-    values[TOTAL] = profdb_value_integer(fields[PROFDB_CALL_TOTAL]);
-    values[ATTRS] = profdb_value_json(attrs.length ? rows->attrs.data : NULL);
-    values[OTHERS] = profdb_value_boolean(false);
-    return profdb_buffer_check(&rows->attrs);
-}
-
-void profdb_call_rows_fill_others(struct profdb_call_rows *rows,
-                                  const struct profdb_figures *others, struct profdb_value *values)
-{
-    values[NAME] = profdb_value_text(profdb_cut_others_name(&rows->others_name, others->calls));
-    values[SELF] = profdb_value_integer(others->self);
-    values[TOTAL] = profdb_value_integer(others->total);
-    values[OTHERS] = profdb_value_boolean(true);
+    PROFDB_TRY(profdb_ranking_sort(&(*rows)->ranking));
+    PROFDB_TRY(profdb_question_result((*rows)->question, summary, result));
+    profdb_result_stream(
+        *result, (struct profdb_stream){next_row, profdb_call_rows_free, PROFDB_MOVE(*rows)});
+    return NULL;
 }

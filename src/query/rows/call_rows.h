@@ -1,8 +1,14 @@
-/* The rows of `calls` and `backtrace`, each of which is one call. */
+/* The rows of `calls` and `backtrace`, each of which is one call. They are sorted in flat memory.
+ *
+ *     PROFDB_TRY(profdb_call_rows_new(question, limit, &rows));
+ *     PROFDB_TRY(profdb_call_rows_add(rows, standing, fields, attrs));
+ *     PROFDB_TRY(profdb_call_rows_stream(&rows, "calls", total, result));
+ */
 #ifndef PROFDB_QUERY_ROWS_CALL_ROWS_H
 #define PROFDB_QUERY_ROWS_CALL_ROWS_H
 
 #include "query/question/question.h"
+#include "query/rows/ranking.h"
 
 /* A call as an array of numbers. */
 enum profdb_call_field {
@@ -13,31 +19,34 @@ enum profdb_call_field {
     PROFDB_CALL_DURATION,
     PROFDB_CALL_SELF,
     PROFDB_CALL_TOTAL,
+    PROFDB_CALL_INNERMOST, /* its total, less that of the selected calls beneath it */
     PROFDB_CALL_FIELDS,
 };
 
-/* Set `question`, which it then owns, and zero the rest. */
 struct profdb_call_rows {
     struct profdb_question *question;
-    sqlite3_stmt *thread_query;
-    int64_t thread; /* whose name is at hand */
-    struct profdb_buffer thread_name, attrs;
+    struct profdb_ranking ranking;
+    int64_t to_show;              /* how many calls get a row; the caller sets it */
+    struct profdb_figures others; /* of the calls that get none; likewise */
+
+    struct profdb_intern thread_names;
+    struct profdb_map name_by_thread;
     struct profdb_others_name others_name;
 };
 
-void profdb_call_rows_cleanup(struct profdb_call_rows *rows);
+/* Takes the question. Calls that rank after the first `limit` may be dropped. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_rows_new(struct profdb_question **question,
+                                                     int64_t limit, struct profdb_call_rows **rows);
+void profdb_call_rows_free(void *context);
+PROFDB_DEFINE_CLEANUP(call_rows, struct profdb_call_rows *, profdb_call_rows_free)
 
-PROFDB_MUST_CHECK profdb_error *profdb_call_rows_result(const struct profdb_call_rows *rows,
+PROFDB_MUST_CHECK profdb_error *profdb_call_rows_add(struct profdb_call_rows *rows,
+                                                     struct profdb_standing standing,
+                                                     int64_t *fields, struct profdb_text attrs);
+
+/* Makes the result, which takes the rows. It passes over calls below the question's `min`. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_rows_stream(struct profdb_call_rows **rows,
                                                         const char *report, int64_t total,
                                                         profdb_result **result);
-
-PROFDB_MUST_CHECK profdb_error *profdb_call_rows_fill(struct profdb_call_rows *rows,
-                                                      const int64_t *fields,
-                                                      struct profdb_text attrs,
-                                                      struct profdb_value *values);
-
-/* The row for `others->calls` calls that were cut. */
-void profdb_call_rows_fill_others(struct profdb_call_rows *rows,
-                                  const struct profdb_figures *others, struct profdb_value *values);
 
 #endif

@@ -97,3 +97,11 @@ bool profdb_ranking_next(struct profdb_ranking *ranking, struct profdb_packed *r
     *error = profdb_buffer_check(&ranking->bytes);
     return !*error;
 }
+
+profdb_error *profdb_ranking_take(struct profdb_ranking *ranking, struct profdb_packed *row)
+{
+    profdb_error *err;
+    if (profdb_ranking_next(ranking, row, &err) || err)
+        return err;
+    return profdb_error_new(PROFDB_ERROR_SYSTEM, "a temporary file lost rows");
+}

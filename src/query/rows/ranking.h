@@ -51,10 +51,15 @@ PROFDB_MUST_CHECK profdb_error *profdb_ranking_add(struct profdb_ranking *rankin
                                                    struct profdb_standing standing,
                                                    const struct profdb_packed *row);
 
+/* Ends the adding. Calling it again starts the reading over. */
 PROFDB_MUST_CHECK profdb_error *profdb_ranking_sort(struct profdb_ranking *ranking);
 
 /* Says whether there is a row. Its text is followed by a NUL, and lasts until the next call. */
 bool profdb_ranking_next(struct profdb_ranking *ranking, struct profdb_packed *row,
                          profdb_error **error);
+
+/* The same where there must be a row. */
+PROFDB_MUST_CHECK profdb_error *profdb_ranking_take(struct profdb_ranking *ranking,
+                                                    struct profdb_packed *row);
 
 #endif

@@ -1,6 +1,8 @@
 /* profdb_export: checks the question, opens the output, and hands both to a format's writer. */
 #include "render/export/job.h"
 
+#include <unistd.h>
+
 enum {
     OPTIONS_OF_CALLS = PROFDB_OPTION_MIN | PROFDB_OPTION_DEPTH,
     OPTIONS_OF_TREES = PROFDB_OPTIONS_OF_FRAMES | PROFDB_OPTION_MIN | PROFDB_OPTION_DEPTH,
@@ -28,6 +30,7 @@ static void profdb_job_cleanup(struct profdb_job *job)
 {
     profdb_question_free(job->question);
     profdb_output_cleanup(&job->output);
+    profdb_output_file_cleanup(&job->file);
     profdb_intern_cleanup(&job->notes);
 }
 
@@ -52,17 +55,23 @@ profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
     PROFDB_TRY(check_options(&job.options));
     job.query.size = sizeof job.query;
     const struct format *format = &formats[job.options.format];
+    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
+    PROFDB_TRY(profdb_transaction_read(db, &reading));
     PROFDB_TRY(profdb_question_open(db, &job.query, NULL, &job.question));
     PROFDB_TRY(profdb_question_allow(job.question, format->title, format->options));
 
-    PROFDB_TRY(job.options.path ? profdb_output_open_file(&job.output, db, job.options.path)
-                                : profdb_output_open_stream(&job.output, db, job.options.stream));
+    PROFDB_TRY(job.options.path ? profdb_output_file_open(&job.file, db, job.options.path)
+                                : profdb_output_file_borrow(&job.file, db, job.options.stream));
+    profdb_output_open(&job.output, job.file.stream, job.file.name, db);
+    job.output.terminal = isatty(fileno(job.file.stream));
     if (job.options.format == PROFDB_EXPORT_PPROF && job.output.terminal)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "%s is binary; send it to a file, not to a terminal",
                                 format->title);
     PROFDB_TRY(format->write(&job));
-    PROFDB_TRY(profdb_output_commit(&job.output));
+    profdb_transaction_cleanup(&reading);
+    PROFDB_TRY(profdb_output_finish(&job.output));
+    PROFDB_TRY(profdb_output_file_commit(&job.file));
     for (uint32_t i = 0; job.options.on_note && i < profdb_intern_count(&job.notes); i++)
         job.options.on_note(job.options.context, profdb_intern_text(&job.notes, i).data);
     return NULL;

@@ -10,7 +10,8 @@
 #define PROFDB_RENDER_EXPORT_JOB_H
 
 #include "query/question/question.h"
-#include "render/export/output.h"
+#include "render/export/output_file.h"
+#include "render/output.h"
 
 #include <profdb/export.h>
 
@@ -19,8 +20,9 @@ struct profdb_job {
     struct profdb_query query;
     struct profdb_export_options options;
     struct profdb_question *question; /* of `query` */
-    struct profdb_output output;
-    struct profdb_intern notes; /* each once, in order of arrival */
+    struct profdb_output_file file;
+    struct profdb_output output; /* to that file */
+    struct profdb_intern notes;  /* each once, in order of arrival */
 };
 
 typedef profdb_error *profdb_job_writer(struct profdb_job *job);

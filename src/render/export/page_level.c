@@ -253,11 +253,9 @@ static profdb_error *compare(struct profdb_job *job, const struct part *part,
                              profdb_result **result)
 {
     struct profdb_query query = part->query;
-    char latest[24];
-    snprintf(latest, sizeof latest, "%" PRId64, job->question->dataset.runs.items[0].id);
     struct profdb_diff_options sides = {.size = sizeof sides,
                                         .old_run = job->options.base,
-                                        .new_run = query.run ? query.run : latest,
+                                        .new_run = query.run,
                                         .tree = part->is_tree};
     query.run = NULL;
     PROFDB_TRY(profdb_report_diff(job->db, &query, &sides, result));

@@ -1,6 +1,6 @@
-#include "render/export/output.h"
+#include "render/export/output_file.h"
 
-#include "render/terminal.h"
+#include "base/temporary_file.h"
 #include "store/identity.h"
 
 #include <errno.h>
@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static profdb_error *cannot_write(const struct profdb_output *output)
+static profdb_error *cannot_write(const struct profdb_output_file *output)
 {
     return profdb_error_from_errno("cannot write %s", output->name);
 }
 
-static profdb_error *refuse_own_database(const struct profdb_output *output, profdb *db,
+static profdb_error *refuse_own_database(const struct profdb_output_file *output, profdb *db,
                                          const struct stat *file)
 {
     if (profdb_database_is_file(db, file))
@@ -24,7 +24,7 @@ static profdb_error *refuse_own_database(const struct profdb_output *output, pro
     return NULL;
 }
 
-static profdb_error *adopt(struct profdb_output *output, int file)
+static profdb_error *adopt(struct profdb_output_file *output, int file)
 {
     output->stream = file < 0 ? NULL : fdopen(file, "w");
     if (!output->stream) {
@@ -34,12 +34,11 @@ static profdb_error *adopt(struct profdb_output *output, int file)
         return error;
     }
     output->owns_stream = true;
-    output->terminal = isatty(file);
     return NULL;
 }
 
 /* Sets the target to the path with its links followed, so that they stay links. */
-static profdb_error *resolve_target(struct profdb_output *output, const char *path)
+static profdb_error *resolve_target(struct profdb_output_file *output, const char *path)
 {
     struct stat link;
     if (lstat(path, &link) == 0) {
@@ -61,37 +60,34 @@ static profdb_error *resolve_target(struct profdb_output *output, const char *pa
 }
 
 /* Appends the target's folder, with its final slash. */
-static void append_folder(struct profdb_buffer *path, const struct profdb_output *output)
+static void append_folder(struct profdb_buffer *path, const struct profdb_output_file *output)
 {
     profdb_buffer_append(path,
                          profdb_text_between(output->target, strrchr(output->target, '/') + 1));
 }
 
 /* A hidden name beside the target, which no other output of any live process has. */
-static profdb_error *staging_path(const struct profdb_output *output, struct profdb_buffer *path)
+static profdb_error *staging_path(const struct profdb_output_file *output,
+                                  struct profdb_buffer *path)
 {
     append_folder(path, output);
     profdb_buffer_printf(path, ".profdb-%ld-%p", (long)getpid(), (const void *)output);
     return profdb_buffer_check(path);
 }
 
-static profdb_error *open_unnamed(struct profdb_output *output)
+static profdb_error *open_unnamed(struct profdb_output_file *output)
 {
-    PROFDB_AUTO(buffer) struct profdb_buffer folder = {0}, staging = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer folder = {0};
     append_folder(&folder, output);
     PROFDB_TRY(profdb_buffer_check(&folder));
-    PROFDB_TRY(staging_path(output, &staging));
-    int file = open(folder.data, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    /* NFS, among others, has no unnamed files. */
-    if (file < 0 && errno == EOPNOTSUPP) {
-        file = open(staging.data, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-        if (file >= 0)
-            unlink(staging.data);
-    }
+    int file;
+    PROFDB_TRY(profdb_error_at(profdb_temporary_file(folder.data, 0666, &file), "cannot write %s",
+                               output->name));
     return adopt(output, file);
 }
 
-profdb_error *profdb_output_open_file(struct profdb_output *output, profdb *db, const char *path)
+profdb_error *profdb_output_file_open(struct profdb_output_file *output, profdb *db,
+                                      const char *path)
 {
     output->name = path;
     struct stat old, standard;
@@ -121,38 +117,12 @@ profdb_error *profdb_output_open_file(struct profdb_output *output, profdb *db, 
     return NULL;
 }
 
-profdb_error *profdb_output_open_stream(struct profdb_output *output, profdb *db, FILE *stream)
+profdb_error *profdb_output_file_borrow(struct profdb_output_file *output, profdb *db, FILE *stream)
 {
     output->name = "the output";
     output->stream = stream;
-    output->terminal = isatty(fileno(stream));
     struct stat file;
     return fstat(fileno(stream), &file) == 0 ? refuse_own_database(output, db, &file) : NULL;
-}
-
-static void spell_out_controls(struct profdb_buffer *text)
-{
-    struct profdb_buffer shown = {.failed = text->failed};
-    struct profdb_text rest = profdb_buffer_text(text), line;
-    while (profdb_text_split(rest, "\n", &line, &rest)) {
-        profdb_terminal_append(&shown, line);
-        profdb_buffer_put(&shown, '\n');
-    }
-    profdb_terminal_append(&shown, rest);
-    profdb_buffer_cleanup(text);
-    *text = shown;
-}
-
-profdb_error *profdb_output_flush(struct profdb_output *output)
-{
-    struct profdb_buffer *text = &output->text;
-    if (output->terminal)
-        spell_out_controls(text);
-    PROFDB_TRY(profdb_buffer_check(text));
-    if (fwrite(profdb_buffer_string(text), 1, text->length, output->stream) != text->length)
-        return cannot_write(output);
-    profdb_buffer_clear(text);
-    return NULL;
 }
 
 /* For a file that cannot be linked. A failure leaves errno set, and perhaps part of the copy. */
@@ -172,7 +142,7 @@ static bool copy_file(int from, const char *path)
 }
 
 /* A link cannot replace a file, so the output has another name for a moment. Signals wait. */
-static profdb_error *publish(const struct profdb_output *output)
+static profdb_error *publish(const struct profdb_output_file *output)
 {
     int file = fileno(output->stream);
     PROFDB_AUTO(buffer) struct profdb_buffer unnamed = {0}, staging = {0};
@@ -196,18 +166,14 @@ static profdb_error *publish(const struct profdb_output *output)
     return error;
 }
 
-profdb_error *profdb_output_commit(struct profdb_output *output)
+profdb_error *profdb_output_file_commit(struct profdb_output_file *output)
 {
-    PROFDB_TRY(profdb_output_flush(output));
-    if (fflush(output->stream) != 0)
-        return cannot_write(output);
     return output->target ? publish(output) : NULL;
 }
 
-void profdb_output_cleanup(struct profdb_output *output)
+void profdb_output_file_cleanup(struct profdb_output_file *output)
 {
     if (output->owns_stream)
         fclose(output->stream);
-    profdb_buffer_cleanup(&output->text);
     free(output->target);
 }

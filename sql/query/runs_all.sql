@@ -1,1 +1,0 @@
-SELECT id, kind FROM run WHERE ?1 = 'all' ORDER BY id;

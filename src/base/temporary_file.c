@@ -1,0 +1,25 @@
+#include "base/temporary_file.h"
+
+#include "base/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+profdb_error *profdb_temporary_file(const char *folder, mode_t mode, int *descriptor)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    /* NFS, among others, has no unnamed files. */
+    if (file < 0 && errno == EOPNOTSUPP) {
+        profdb_buffer_printf(&name, "%s/.profdb-%ld-%p", folder, (long)getpid(), (void *)&name);
+        PROFDB_TRY(profdb_buffer_check(&name));
+        file = open(name.data, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+        if (file >= 0)
+            unlink(name.data);
+    }
+    if (file < 0)
+        return profdb_error_from_errno("cannot make a temporary file in %s", folder);
+    *descriptor = file;
+    return NULL;
+}

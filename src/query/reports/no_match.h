@@ -1,0 +1,20 @@
+/* The likely reason why a question selected no call, such as a value that is spelt otherwise. */
+#ifndef PROFDB_QUERY_REPORTS_NO_MATCH_H
+#define PROFDB_QUERY_REPORTS_NO_MATCH_H
+
+#include "query/question/question.h"
+
+/* Writes the reason into an empty buffer, unless the question has no selector to blame. This reads
+ * the calls of the functions that the selector names once more. */
+PROFDB_MUST_CHECK profdb_error *profdb_explain_no_match(struct profdb_question *question,
+                                                        struct profdb_buffer *reason);
+
+/* Adds that reason to the result's notes, if the answered question selected no call. */
+PROFDB_MUST_CHECK profdb_error *profdb_note_no_match(struct profdb_question *question,
+                                                     profdb_result *result);
+
+/* Notes where the key of a breakdown is, if none of the selected functions has it. */
+PROFDB_MUST_CHECK profdb_error *profdb_note_absent_key(const struct profdb_question *question,
+                                                       profdb_result *result);
+
+#endif

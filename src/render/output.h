@@ -1,0 +1,56 @@
+/* Text on its way to a stream, written so that a slow reader cannot keep the database locked.
+ *
+ *     PROFDB_AUTO(output) struct profdb_output output = {0};
+ *     profdb_output_open(&output, stdout, "the output", db);
+ *     profdb_buffer_puts(&output.text, line);
+ *     PROFDB_TRY(profdb_output_drain(&output));
+ *     ... end the read transaction ...
+ *     return profdb_output_finish(&output);
+ *
+ * What a pager has not yet taken waits in memory, up to a few megabytes. Past that the output waits
+ * for the pager, but only until someone wants to change the database. The rest then goes to a
+ * temporary file, so that the reading can end.
+ */
+#ifndef PROFDB_RENDER_OUTPUT_H
+#define PROFDB_RENDER_OUTPUT_H
+
+#include "base/buffer.h"
+
+#include <profdb/database.h>
+
+#include <stdio.h>
+
+enum {
+    PROFDB_OUTPUT_BLOCK = 64 * 1024
+};
+
+struct profdb_output {
+    struct profdb_buffer text; /* append to this */
+    bool terminal;             /* set it to have control characters, but for line ends, spelt out */
+    FILE *stream;
+    const char *name; /* for messages */
+
+    profdb *locked;               /* NULL if no lock is held, or the stream never waits */
+    struct profdb_buffer pending; /* not yet taken by the reader, from byte `sent` on */
+    size_t sent;
+    FILE *overflow; /* all that follows `pending` */
+};
+
+/* Fills a zeroed output. `db` is NULL unless it stays locked while the text is made. */
+void profdb_output_open(struct profdb_output *output, FILE *stream, const char *name, profdb *db);
+void profdb_output_cleanup(struct profdb_output *output);
+
+/* Takes all of `text`. */
+PROFDB_MUST_CHECK profdb_error *profdb_output_flush(struct profdb_output *output);
+
+/* The same, once there is enough of it. Call it after each row. */
+PROFDB_MUST_CHECK static inline profdb_error *profdb_output_drain(struct profdb_output *output)
+{
+    return output->text.length < PROFDB_OUTPUT_BLOCK ? profdb_buffer_check(&output->text)
+                                                     : profdb_output_flush(output);
+}
+
+/* Writes all that is left, waiting for the reader. Release the lock first. */
+PROFDB_MUST_CHECK profdb_error *profdb_output_finish(struct profdb_output *output);
+
+#endif

@@ -5,6 +5,7 @@
 #include "sql/store/insert_run.sql.h"
 #include "store/calls/rows.h"
 #include "store/run/graph.h"
+#include "store/run/invariant.h"
 
 enum kind {
     UNDECIDED,
@@ -292,6 +293,7 @@ static profdb_error *store_run(struct profdb_sink *sink, int64_t *run)
     PROFDB_TRY(profdb_storing_begin(&storing));
     PROFDB_TRY(store_costs(sink, &storing));
     PROFDB_TRY(profdb_storing_finish(&storing));
+    PROFDB_TRY(profdb_invariant_check(db, *run, true));
     for (uint32_t i = 0; i < sink->repairs.count; i++) {
         struct profdb_repair *repair = &sink->repairs.items[i];
         repair->what = profdb_intern_text(&sink->repair_texts, i).data;

@@ -6,6 +6,7 @@
 #include "sql/check/run.sql.h"
 #include "sql/check/runs.sql.h"
 #include "sql/check/total.sql.h"
+#include "store/run/invariant.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -59,6 +60,7 @@ profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *
         if (sqlite3_column_int(runs, 1))
             PROFDB_TRY(profdb_check_calls(db, run, &checking.task));
         PROFDB_TRY(profdb_script_run(db, profdb_sql_check_run, run, expect_no_row, &checking));
+        PROFDB_TRY(profdb_invariant_check(db, run, false));
     }
     return err;
 }

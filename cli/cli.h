@@ -205,7 +205,8 @@ int profdb_cli_ask(struct profdb_cli *cli, profdb_cli_question *report, struct p
 
 /* Imports files as the shared options ask, opening the database unless it is open. Prints the
  * progress, the repairs and a summary, and gives an exit status. `name` stands in for --name, and
- * may be NULL. */
-int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name);
+ * may be NULL. `exit_status` is the profiled program's. */
+int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name,
+                      int exit_status);
 
 #endif

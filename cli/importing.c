@@ -111,7 +111,8 @@ static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t ela
     profdb_result_free(runs);
 }
 
-int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name)
+int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name,
+                      int exit_status)
 {
     int64_t start_ms = now_ms(), run;
     struct watch watch = {.next_draw_ms = start_ms + FIRST_DRAW_MS};
@@ -128,6 +129,7 @@ int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const ch
         .on_repair = show_repair,
         .on_copy = count_copy,
         .context = &watch,
+        .exit_status = exit_status,
     };
     if (!cli->db)
         PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_CREATE));

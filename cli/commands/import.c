@@ -3,7 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    return profdb_cli_import(cli, cli->arguments + 1, NULL);
+    return profdb_cli_import(cli, cli->arguments + 1, NULL, 0);
 }
 
 const struct profdb_command profdb_command_import = {

@@ -141,14 +141,16 @@ static profdb_error *check_database(const char *path)
     return err;
 }
 
-static int import_trace(struct profdb_cli *cli, const char *trace, const char *program)
+static int import_trace(struct profdb_cli *cli, const char *trace, const char *program, int status)
 {
     if (!has_records(trace)) {
         unlink(trace);
         explain_building(program);
         return PROFDB_EXIT_FAILED;
     }
-    int outcome = profdb_cli_import(cli, (const char *const[]){trace, NULL}, basename(program));
+    int outcome =
+        profdb_cli_import(cli, (const char *const[]){trace, NULL}, basename(program),
+                          WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
     if (outcome == PROFDB_EXIT_DONE)
         unlink(trace);
     else
@@ -176,7 +178,7 @@ static int run(struct profdb_cli *cli)
         return PROFDB_EXIT_FAILED;
     }
     report_status(program, status);
-    int outcome = import_trace(cli, trace, program);
+    int outcome = import_trace(cli, trace, program, status);
     if (outcome != PROFDB_EXIT_DONE)
         return outcome;
     fflush(stdout);

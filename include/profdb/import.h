@@ -32,6 +32,8 @@ struct profdb_import_options {
     /* Called for each run that was copied from a .pdb file, after all are safely stored. */
     void (*on_copy)(void *context, int64_t run);
     void *context;
+    /* Of the profiled program, as a shell gives it. The gate judges no run where it is not 0. */
+    int exit_status;
 };
 
 /* Imports files as one new run, all or nothing, and gives its id unless `run` is NULL. `paths`

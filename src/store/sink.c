@@ -7,6 +7,8 @@
 #include "store/run/graph.h"
 #include "store/run/invariant.h"
 
+#include <stdio.h>
+
 enum kind {
     UNDECIDED,
     CALLS,
@@ -65,6 +67,7 @@ profdb_error *profdb_sink_new(profdb *db, const struct profdb_import_options *op
     PROFDB_TRY(profdb_labels_to_json(made->options.labels, &made->labels));
     PROFDB_TRY(profdb_events_init(&made->events, &made->catalog, db->folder));
     PROFDB_TRY(profdb_costs_init(&made->costs, db->folder));
+    PROFDB_TRY(profdb_sink_exit_status(made, made->options.exit_status));
     *sink = PROFDB_MOVE(made);
     return NULL;
 }
@@ -139,6 +142,15 @@ profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what, int
 profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what, int64_t count)
 {
     return count ? tally(sink, what, count, true) : NULL;
+}
+
+/* The gate of `diff` looks for this wording. */
+profdb_error *profdb_sink_exit_status(struct profdb_sink *sink, int status)
+{
+    char what[96];
+    snprintf(what, sizeof what, "program that failed (exit status %d): kept what it recorded",
+             status);
+    return profdb_sink_routine(sink, what, status != 0);
 }
 
 /* Counts the texts that the catalog respelt on its way to this result. */

@@ -53,6 +53,9 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_repair(struct profdb_sink *sink, con
 PROFDB_MUST_CHECK profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what,
                                                     int64_t count);
 
+/* Records that the profiled program failed, unless its status, as a shell gives it, is 0. */
+PROFDB_MUST_CHECK profdb_error *profdb_sink_exit_status(struct profdb_sink *sink, int status);
+
 /* Repairs that many readers make, in one wording. */
 #define PROFDB_REPAIR_CUT_SHORT "file that ends early: kept what is whole"
 #define PROFDB_REPAIR_NOT_UTF8 "text that is not UTF-8: kept its bytes as \\xNN"

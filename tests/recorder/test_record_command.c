@@ -16,6 +16,10 @@ static void reports_the_status_and_cleans_up(void **state)
     assert_contains(outcome.err, "./app exited with status 7");
     assert_calls(*state, "main, .leaf");
     assert_query(*state, "SELECT name FROM run", "app");
+    assert_status(record(*state, "./app leaf 0"), 0);
+    outcome = run_shell(*state, "profdb diff test.pdb 2 1 --fail-above 10%");
+    assert_status(outcome, 1);
+    assert_contains(outcome.err, "new run 1 is from a program that failed (exit status 7)");
     assert_no_trace(*state);
 }
 

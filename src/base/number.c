@@ -200,6 +200,48 @@ bool profdb_number_time_unit(struct profdb_text unit, int *power)
     return false;
 }
 
+const char *profdb_number_count_unit(int power)
+{
+    static const char *const units[] = {"count", "thousandths", "millionths", "billionths"};
+    return units[power / 3];
+}
+
+int profdb_number_count_power(struct profdb_text unit)
+{
+    for (int power = 0; power <= 9; power += 3)
+        if (profdb_text_is(unit, profdb_number_count_unit(power)))
+            return power;
+    return -1;
+}
+
+int64_t profdb_number_unit_factor(struct profdb_text from, struct profdb_text to)
+{
+    int power = profdb_number_count_power(from), wanted = profdb_number_count_power(to);
+    if (power < 0 || wanted < power)
+        return profdb_text_equal(from, to);
+    int64_t factor = 1;
+    for (; power < wanted; power++)
+        factor *= 10;
+    return factor;
+}
+
+profdb_error *profdb_number_keep_smaller_unit(char **unit, struct profdb_text other)
+{
+    if (profdb_number_unit_factor(profdb_text_of(*unit), other) <= 1)
+        return NULL;
+    free(*unit);
+    *unit = strndup(other.data, other.length);
+    return *unit ? NULL : profdb_error_no_memory();
+}
+
+profdb_error *profdb_number_multiply(int64_t *cost, int64_t factor)
+{
+    if (*cost != PROFDB_UNKNOWN &&
+        (__builtin_mul_overflow(*cost, factor, cost) || *cost == PROFDB_UNKNOWN))
+        return profdb_number_overflow();
+    return NULL;
+}
+
 profdb_error *profdb_number_overflow(void)
 {
     return profdb_error_new(PROFDB_ERROR_LIMIT,

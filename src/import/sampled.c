@@ -139,12 +139,6 @@ int profdb_sampled_fraction_power(struct profdb_text weight, int power)
     return needed;
 }
 
-const char *profdb_sampled_fraction_unit(int power)
-{
-    static const char *const units[] = {"count", "thousandths", "millionths", "billionths"};
-    return units[power / 3];
-}
-
 profdb_error *profdb_sampled_self(struct profdb_sink *sink, int64_t *total, int64_t children,
                                   int64_t rounding, int64_t *self)
 {

@@ -51,7 +51,6 @@ PROFDB_MUST_CHECK profdb_error *profdb_sampled_finish_json(const struct profdb_s
 /* Costs are integers, so weights without a unit are kept in thousandths, millionths or billionths
  * where they have fractions. This gives the power of ten that a weight needs, at least `power`. */
 int profdb_sampled_fraction_power(struct profdb_text weight, int power);
-const char *profdb_sampled_fraction_unit(int power);
 
 /* A tree node's own cost, from totals that were printed to within `rounding`. Raises `*total` to
  * its children's if it is less, and counts that. */

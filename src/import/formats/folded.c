@@ -257,7 +257,7 @@ static profdb_error *add_samples(const struct reader *reader)
     struct profdb_sample sample;
     PROFDB_TRY(profdb_sampled_start(reader->sink, &sample));
     PROFDB_TRY(profdb_sampled_metric(reader->sink, "samples",
-                                     profdb_sampled_fraction_unit(reader->power), &sample.metric));
+                                     profdb_number_count_unit(reader->power), &sample.metric));
     for (sample.path = 0; sample.path < reader->paths.count; sample.path++) {
         sample.self = reader->paths.items[sample.path].weight;
         if (reader->paths.items[sample.path].seen)

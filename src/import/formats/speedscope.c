@@ -314,8 +314,8 @@ static profdb_error *find_metric(struct reader *reader, uint32_t index)
     if (!has_no_unit(reader, index))
         return profdb_sink_metric(reader->sink, unit, unit, metric);
     reader->power = reader->fraction_power;
-    return profdb_sampled_metric(reader->sink, "samples",
-                                 profdb_sampled_fraction_unit(reader->power), metric);
+    return profdb_sampled_metric(reader->sink, "samples", profdb_number_count_unit(reader->power),
+                                 metric);
 }
 
 static profdb_error *replay_stack(struct reader *reader, struct profdb_text frames)

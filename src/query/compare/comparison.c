@@ -94,7 +94,9 @@ static profdb_error *agree_on_metric(struct profdb_comparison *comparison, sqlit
         if (!comparison->metric || !comparison->unit)
             return profdb_error_no_memory();
     }
-    if (profdb_text_is(name, comparison->metric) && profdb_text_is(unit, comparison->unit))
+    PROFDB_TRY(profdb_number_keep_smaller_unit(&comparison->unit, unit));
+    if (profdb_text_is(name, comparison->metric) &&
+        profdb_number_unit_factor(unit, profdb_text_of(comparison->unit)))
         return NULL;
     return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                             "the metrics differ: run %" PRId64 " measures %s (%s) and run %" PRId64
@@ -204,7 +206,15 @@ static profdb_error *load_run(struct loader *loader, const struct profdb_run *ru
     for (size_t i = 0; i < summary->note_count; i++)
         PROFDB_TRY(profdb_intern_add(&comparison->notes, profdb_text_of(summary->notes[i]), &note));
     struct sample whole = {.node = PROFDB_WHOLE, .figures = {0, summary->total, summary->total}};
-    return PROFDB_PUSH(&loader->side.samples, whole);
+    PROFDB_TRY(PROFDB_PUSH(&loader->side.samples, whole));
+    int64_t factor =
+        profdb_number_unit_factor(profdb_text_of(summary->unit), profdb_text_of(comparison->unit));
+    for (size_t i = first; i < loader->side.samples.count; i++) {
+        int64_t *figures = loader->side.samples.items[i].figures;
+        PROFDB_TRY(profdb_number_multiply(&figures[SELF], factor));
+        PROFDB_TRY(profdb_number_multiply(&figures[TOTAL], factor));
+    }
+    return NULL;
 }
 
 /* One side */

@@ -103,6 +103,19 @@ static profdb_error *open_question(struct history *history)
     return profdb_question_allow(history->question, "history", PROFDB_OPTION_LIMIT);
 }
 
+static profdb_error *choose_unit(struct history *history)
+{
+    struct profdb_dataset *dataset = &history->question->dataset;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        bool found;
+        PROFDB_TRY(find_metric(history, &history->runs.items[i], dataset->metric, &found));
+        if (found)
+            PROFDB_TRY(profdb_number_keep_smaller_unit(
+                &dataset->unit, profdb_sql_column_text(history->statements[METRIC], 2)));
+    }
+    return NULL;
+}
+
 static profdb_error *keep_comparable_runs(struct history *history)
 {
     const struct profdb_dataset *dataset = &history->question->dataset;
@@ -112,7 +125,10 @@ static profdb_error *keep_comparable_runs(struct history *history)
         struct profdb_run run = history->runs.items[i];
         bool found;
         PROFDB_TRY(find_metric(history, &run, dataset->metric, &found));
-        if (found && profdb_text_is(profdb_sql_column_text(stmt, 2), dataset->unit)) {
+        run.factor = found ? profdb_number_unit_factor(profdb_sql_column_text(stmt, 2),
+                                                       profdb_text_of(dataset->unit))
+                           : 0;
+        if (run.factor) {
             run.metric = sqlite3_column_int64(stmt, 0);
             history->runs.items[kept++] = run;
         }
@@ -264,6 +280,8 @@ static profdb_error *append_run(struct history *history, const struct profdb_run
             (history->query.selector ? read_selected : read_whole_run)(history, run, &point));
     if (!point.known)
         PROFDB_TRY(profdb_error_at(ask_run(history, run, &point), "run %" PRId64, run->id));
+    PROFDB_TRY(profdb_number_multiply(&point.figures.self, run->factor));
+    PROFDB_TRY(profdb_number_multiply(&point.figures.total, run->factor));
 
     sqlite3_stmt *stmt = history->statements[RUN];
     PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id)));
@@ -307,6 +325,7 @@ profdb_error *profdb_report_history(profdb *db, const struct profdb_query *query
     for (size_t i = 0; i < STATEMENTS; i++)
         PROFDB_TRY(profdb_sql_prepare(db, statement_texts[i], &history.statements[i]));
     PROFDB_TRY(open_question(&history));
+    PROFDB_TRY(choose_unit(&history));
 
     struct profdb_summary summary = {.report = "history",
                                      .total = PROFDB_UNKNOWN,

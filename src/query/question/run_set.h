@@ -20,6 +20,7 @@ struct profdb_run {
     int64_t id;
     enum profdb_run_kind kind;
     int64_t metric; /* the row of the metric in use, once a dataset has chosen it */
+    int64_t factor; /* by which its costs are multiplied to be in the unit of that dataset */
 };
 
 /* An array, oldest first. */

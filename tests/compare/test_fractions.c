@@ -22,10 +22,34 @@ static void diff_and_history_use_the_smallest_unit(void **state)
     assert_string_equal(COLUMNS(fixture, result, "total"), "2000, 2500, 3000");
 }
 
+static void runs_merge_in_the_smallest_unit(void **state)
+{
+    struct fixture *fixture = *state;
+    import_runs(fixture);
+    profdb_result *result;
+    struct profdb_query query = {.size = sizeof query, .run = "all", .min = "8"};
+    assert_ok(profdb_report_top(fixture->db, &query, &result));
+    assert_string_equal(COLUMNS(fixture, result, "name", "total"),
+                        "g 12000, main 19500, (others: 1) 7500");
+}
+
+static void files_of_one_run_merge_in_the_smallest_unit(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *paths[] = {write_file(fixture, "a", "m;f 2\n", 6),
+                           write_file(fixture, "b", "m;f .5\n", 7),
+                           write_file(fixture, "c", "m;f 3\n", 6), NULL};
+    assert_ok(profdb_import(fixture->db, paths, &fixture->options, NULL));
+    assert_totals(fixture, "samples", "f -/5500/5500, m -/0/5500");
+    assert_query(fixture, "SELECT unit FROM metric", "thousandths");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(diff_and_history_use_the_smallest_unit),
+        FIXTURE_TEST(runs_merge_in_the_smallest_unit),
+        FIXTURE_TEST(files_of_one_run_merge_in_the_smallest_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

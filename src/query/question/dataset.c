@@ -1,5 +1,6 @@
 #include "query/question/dataset.h"
 
+#include "base/number.h"
 #include "query/question/listing.h"
 #include "query/rows/cut.h"
 #include "sql/query/counts_calls.sql.h"
@@ -43,7 +44,7 @@ static profdb_error *copy_column(sqlite3_stmt *stmt, int column, char **copy)
     return *copy ? NULL : profdb_error_no_memory();
 }
 
-/* The first run to come here fixes the name and unit for the others. */
+/* The first run to come here fixes the name for the others. The unit is the smallest so far. */
 static profdb_error *choose_metric(profdb *db, sqlite3_stmt *metrics, const char *wanted,
                                    struct profdb_run *run, struct profdb_dataset *dataset)
 {
@@ -55,10 +56,11 @@ static profdb_error *choose_metric(profdb *db, sqlite3_stmt *metrics, const char
         run->metric = sqlite3_column_int64(metrics, 1);
         if (!dataset->metric) {
             PROFDB_TRY(copy_column(metrics, 0, &dataset->metric));
-            return copy_column(metrics, 2, &dataset->unit);
+            PROFDB_TRY(copy_column(metrics, 2, &dataset->unit));
         }
         struct profdb_text unit = profdb_sql_column_text(metrics, 2);
-        if (profdb_text_is(unit, dataset->unit))
+        PROFDB_TRY(profdb_number_keep_smaller_unit(&dataset->unit, unit));
+        if ((run->factor = profdb_number_unit_factor(unit, profdb_text_of(dataset->unit))))
             return NULL;
         return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                                 "run %" PRId64 " measures '%s' in %.*s, and a later run in %s; "
@@ -73,6 +75,9 @@ static profdb_error *choose_metrics(profdb *db, const char *wanted, struct profd
     PROFDB_AUTO(stmt) sqlite3_stmt *metrics = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_metrics, &metrics));
     for (size_t i = dataset->runs.count; i-- > 0; wanted = dataset->metric)
+        PROFDB_TRY(choose_metric(db, metrics, wanted, &dataset->runs.items[i], dataset));
+    /* The factors are found again, since the unit may have become smaller on the way. */
+    for (size_t i = 1; i < dataset->runs.count; i++)
         PROFDB_TRY(choose_metric(db, metrics, wanted, &dataset->runs.items[i], dataset));
     return NULL;
 }

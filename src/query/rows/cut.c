@@ -82,6 +82,8 @@ static profdb_error *parse_min(const char *min, const char *unit, struct profdb_
 {
     struct profdb_text text = profdb_text_trim(profdb_text_of(min));
     bool is_time = strcmp(unit, "ns") == 0, is_size = strcmp(unit, "bytes") == 0, parsed;
+    /* A count means the same whether or not some count of the run has a fraction. */
+    int power = profdb_number_count_power(profdb_text_of(unit));
     if (profdb_text_strip_suffix(&text, "%"))
         parsed = profdb_number_scaled(profdb_text_trim(text), SHARE_DIGITS, &cut->share);
     else if (is_time)
@@ -89,7 +91,7 @@ static profdb_error *parse_min(const char *min, const char *unit, struct profdb_
     else if (is_size)
         parsed = parse_size(text, &cut->least);
     else
-        parsed = profdb_number_scaled(text, 0, &cut->least);
+        parsed = profdb_number_scaled(text, power > 0 ? power : 0, &cut->least);
     if (parsed && cut->least >= 0 && cut->share >= 0 && cut->share <= whole_share)
         return NULL;
     return profdb_error_new(PROFDB_ERROR_USAGE,

@@ -33,14 +33,16 @@ static profdb_error *link_new_paths(struct path_source *source)
     return NULL;
 }
 
-static profdb_error *add_cost(struct path_source *source, sqlite3_stmt *row)
+static profdb_error *add_cost(struct path_source *source, sqlite3_stmt *row, int64_t factor)
 {
     uint32_t path;
     PROFDB_TRY(profdb_path_table_find(&source->paths, sqlite3_column_int64(row, 0), &path));
     PROFDB_TRY(link_new_paths(source));
     struct path_cost *cost = &source->costs.items[path];
     PROFDB_TRY(profdb_number_add(&cost->calls, profdb_sql_column_integer(row, 1)));
-    return profdb_number_add(&cost->self, profdb_sql_column_integer(row, 2));
+    int64_t self = profdb_sql_column_integer(row, 2);
+    PROFDB_TRY(profdb_number_multiply(&self, factor));
+    return profdb_number_add(&cost->self, self);
 }
 
 static profdb_error *load(struct path_source *source, const struct profdb_question *question)
@@ -55,7 +57,7 @@ static profdb_error *load(struct path_source *source, const struct profdb_questi
                                profdb_sql_integer(lane->id)));
         profdb_error *err;
         while (profdb_sql_row(db, stmt, &err))
-            PROFDB_TRY(add_cost(source, stmt));
+            PROFDB_TRY(add_cost(source, stmt, lane->run->factor));
         PROFDB_TRY(err);
     }
     profdb_map_cleanup(&source->paths.by_id);

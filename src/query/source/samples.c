@@ -105,6 +105,9 @@ static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_de
     if (!source->lineage.ahead.count) {
         source->visit.calls = profdb_sql_column_integer(source->rows, 1);
         source->visit.self = profdb_sql_column_integer(source->rows, 2);
+        const struct profdb_lane *lane =
+            &source->question->dataset.lanes.items[source->lanes_begun - 1];
+        PROFDB_TRY(profdb_number_multiply(&source->visit.self, lane->run->factor));
     }
     *visit = &source->visit;
     return set_attrs(source, &source->visit);

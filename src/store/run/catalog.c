@@ -1,6 +1,7 @@
 #include "store/run/catalog.h"
 
 #include "base/limits.h"
+#include "base/number.h"
 #include "store/run/stable_name.h"
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog)
@@ -8,6 +9,7 @@ void profdb_catalog_cleanup(struct profdb_catalog *catalog)
     profdb_intern_cleanup(&catalog->functions);
     profdb_intern_cleanup(&catalog->texts);
     profdb_intern_cleanup(&catalog->thread_keys);
+    profdb_map_cleanup(&catalog->source_units);
     profdb_map_cleanup(&catalog->process_names);
     profdb_buffer_cleanup(&catalog->scratch);
     free(catalog->signatures.items);
@@ -165,27 +167,55 @@ profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog, uint32_t b
     return push_lane(catalog, added);
 }
 
+/* One file's counts may have fractions where another's have none. Within a file, units must agree.
+ */
+static bool may_convert(const struct profdb_catalog *catalog, uint32_t metric,
+                        struct profdb_text unit)
+{
+    uint64_t key = profdb_map_pair((uint32_t)catalog->sources.count, metric);
+    struct profdb_text known = profdb_catalog_text(catalog, catalog->metrics.items[metric].unit);
+    return profdb_map_get(&catalog->source_units, key) == PROFDB_NONE &&
+           profdb_number_count_power(unit) >= 0 && profdb_number_count_power(known) >= 0;
+}
+
 profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog, struct profdb_text name,
                                     struct profdb_text unit, uint32_t *metric)
 {
     struct profdb_catalog_metric wanted;
     PROFDB_TRY(profdb_catalog_add_text(catalog, name, &wanted.name));
     PROFDB_TRY(profdb_catalog_add_text(catalog, unit, &wanted.unit));
-    for (*metric = 0; *metric < catalog->metrics.count; ++*metric) {
-        struct profdb_catalog_metric known = catalog->metrics.items[*metric];
-        if (known.name == wanted.name && known.unit != wanted.unit)
-            return profdb_error_new(PROFDB_ERROR_INPUT,
-                                    "metric %.*s is in %.*s here, and was in %s before; a run "
-                                    "holds one unit for each metric",
-                                    PROFDB_SHOW(name), PROFDB_SHOW(unit),
-                                    profdb_catalog_text(catalog, known.unit).data);
-        if (known.name == wanted.name)
-            return NULL;
-    }
-    if (catalog->metrics.count == PROFDB_MAX_METRICS)
+    for (*metric = 0; *metric < catalog->metrics.count; ++*metric)
+        if (catalog->metrics.items[*metric].name == wanted.name)
+            break;
+    uint64_t key = profdb_map_pair((uint32_t)catalog->sources.count, *metric);
+    if (*metric == PROFDB_MAX_METRICS)
         return profdb_error_new(PROFDB_ERROR_LIMIT, "the run has more metrics than the limit of %d",
                                 PROFDB_MAX_METRICS);
-    return PROFDB_PUSH(&catalog->metrics, wanted);
+    if (*metric == catalog->metrics.count)
+        PROFDB_TRY(PROFDB_PUSH(&catalog->metrics, wanted));
+    else if (profdb_map_get(&catalog->source_units, key) == wanted.unit)
+        return NULL;
+    uint32_t *known = &catalog->metrics.items[*metric].unit;
+    if (*known != wanted.unit && !may_convert(catalog, *metric, unit))
+        return profdb_error_new(PROFDB_ERROR_INPUT,
+                                "metric %.*s is in %.*s here, and was in %s before; a run "
+                                "holds one unit for each metric",
+                                PROFDB_SHOW(name), PROFDB_SHOW(unit),
+                                profdb_catalog_text(catalog, *known).data);
+    if (profdb_number_unit_factor(profdb_catalog_text(catalog, *known), unit))
+        *known = wanted.unit;
+    return profdb_map_put(&catalog->source_units, key, wanted.unit);
+}
+
+int64_t profdb_catalog_factor(const struct profdb_catalog *catalog, uint32_t lane, uint32_t metric)
+{
+    uint32_t unit = profdb_map_get(&catalog->source_units,
+                                   profdb_map_pair(catalog->lanes.items[lane].source, metric));
+    if (unit == PROFDB_NONE || unit == catalog->metrics.items[metric].unit)
+        return 1;
+    return profdb_number_unit_factor(
+        profdb_catalog_text(catalog, unit),
+        profdb_catalog_text(catalog, catalog->metrics.items[metric].unit));
 }
 
 profdb_error *profdb_catalog_blame(const struct profdb_catalog *catalog, uint32_t lane,

@@ -21,7 +21,7 @@ struct profdb_new_lane {
 };
 
 struct profdb_catalog_metric {
-    uint32_t name, unit;
+    uint32_t name, unit; /* of counts, the smallest unit that any source has */
 };
 
 struct profdb_catalog_source {
@@ -35,6 +35,7 @@ struct profdb_catalog {
     PROFDB_ARRAY(struct profdb_new_lane) lanes;
     struct profdb_intern thread_keys;
     PROFDB_ARRAY(uint32_t) thread_lanes; /* for each of those keys */
+    struct profdb_map source_units;      /* by source and metric */
     struct profdb_map process_names;     /* by source and pid */
     PROFDB_ARRAY(struct profdb_catalog_metric) metrics;
     PROFDB_ARRAY(struct profdb_catalog_source) sources;
@@ -43,6 +44,9 @@ struct profdb_catalog {
 };
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog);
+
+/* By how much to multiply the costs that a lane was given, to have them in the metric's unit. */
+int64_t profdb_catalog_factor(const struct profdb_catalog *catalog, uint32_t lane, uint32_t metric);
 
 /* A name from a file loses its run-time addresses here: see store/run/stable_name.h. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,

@@ -158,6 +158,8 @@ static profdb_error *store_metric(struct summing *summing, uint32_t metric)
          row++) {
         struct profdb_sample sum;
         PROFDB_TRY(take_sum(summing, &sum));
+        PROFDB_TRY(profdb_number_multiply(
+            &sum.self, profdb_catalog_factor(storing->catalog, sum.thread, metric)));
         PROFDB_TRY(store_sum(summing, &sum));
         if (row % 4096 == 0)
             PROFDB_TRY(profdb_storing_report(storing));

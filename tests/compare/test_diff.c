@@ -79,6 +79,16 @@ static void keeps_a_tree_node_whose_children_trade_cost(void **state)
                         "main 68 68, (others: 3) 67 67");
 }
 
+static void matches_a_function_whose_column_moved(void **state)
+{
+    RUN(*state, NULL, {"e (column 30)", 1, .file = "a.js", 1},
+        {"(anonymous)", 2, .file = "a.js", 7}, {"e (column 90)", 4, .file = "a.js", 1});
+    RUN(*state, NULL, {"e (column 90)", 8, .file = "a.js", 1},
+        {"e (column 95)", 2, .file = "a.js", 1}, {"(anonymous) (column 12)", 5, .file = "a.js", 7});
+    assert_string_equal(TOTALS(PLAIN),
+                        "e (column 90) 4 8, (anonymous) (column 12) 2 5, e (column 95) 1 2");
+}
+
 static void matches_functions_whose_line_and_folder_moved(void **state)
 {
     RUN(*state, NULL, {"init", 1, .file = "/b/1/net/io.c", 10, "/b/1/app"},
@@ -208,6 +218,7 @@ int main(void)
         FIXTURE_TEST(selects_what_only_one_side_has),
         FIXTURE_TEST(keeps_a_tree_node_whose_children_trade_cost),
         FIXTURE_TEST(matches_functions_whose_line_and_folder_moved),
+        FIXTURE_TEST(matches_a_function_whose_column_moved),
         FIXTURE_TEST(matches_namesakes_within_a_file),
         FIXTURE_TEST(takes_the_median_of_a_side),
         FIXTURE_TEST(trips_only_above_the_threshold_and_the_floor),

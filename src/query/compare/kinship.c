@@ -17,6 +17,7 @@ struct pass {
 
 struct candidate {
     struct profdb_identity *identity;
+    uint32_t name;
     struct profdb_text file, library; /* as much as the pass compares */
     bool is_member;
     bool matched;
@@ -39,6 +40,10 @@ profdb_error *profdb_kinship_add(struct profdb_kinship *kinship, const struct pr
     PROFDB_TRY(profdb_intern_add(&kinship->texts, file, &identity.file));
     PROFDB_TRY(profdb_intern_add(&kinship->texts, profdb_text_of(row->library), &identity.library));
 
+    struct profdb_text column;
+    profdb_text_split_last(name, " (column ", &name, &column);
+    PROFDB_TRY(profdb_intern_add(&kinship->texts, name, &identity.plain_name));
+
     struct profdb_text key = {(const char *)&identity, offsetof(struct profdb_identity, kin)};
     PROFDB_TRY(profdb_intern_add(&kinship->member_keys, key, member));
     identity.kin = PROFDB_NONE;
@@ -47,8 +52,8 @@ profdb_error *profdb_kinship_add(struct profdb_kinship *kinship, const struct pr
 
 static int compare_groups(const struct candidate *a, const struct candidate *b)
 {
-    if (a->identity->name != b->identity->name)
-        return a->identity->name < b->identity->name ? -1 : 1;
+    if (a->name != b->name)
+        return a->name < b->name ? -1 : 1;
     int order = profdb_text_compare(a->file, b->file);
     return order ? order : profdb_text_compare(a->library, b->library);
 }
@@ -162,7 +167,7 @@ static struct span run_pass(struct profdb_kinship *kinship, struct span all, str
     return unmatched(all);
 }
 
-static void run_passes(struct profdb_kinship *kinship, struct span left)
+static struct span run_passes(struct profdb_kinship *kinship, struct span left)
 {
     left = run_pass(kinship, left, (struct pass){SIZE_MAX, SIZE_MAX});
     for (size_t components = MOST_COMPONENTS; components; components--) {
@@ -171,7 +176,7 @@ static void run_passes(struct profdb_kinship *kinship, struct span left)
     }
     for (size_t components = MOST_COMPONENTS; components; components--)
         left = run_pass(kinship, left, (struct pass){components, 0});
-    run_pass(kinship, left, (struct pass){0, 0});
+    return run_pass(kinship, left, (struct pass){0, 0});
 }
 
 /* Lists the known and the members, but for those whose name the other side lacks. */
@@ -186,19 +191,25 @@ static profdb_error *match_namesakes(struct profdb_kinship *kinship)
     if (!sides)
         return profdb_error_no_memory();
     for (size_t i = 0; i < kinship->known.count; i++)
-        sides[kinship->known.items[i].name] |= IN_KNOWN;
+        sides[kinship->known.items[i].plain_name] |= IN_KNOWN;
     for (size_t i = 0; i < kinship->members.count; i++)
-        sides[kinship->members.items[i].name] |= IN_MEMBERS;
+        sides[kinship->members.items[i].plain_name] |= IN_MEMBERS;
 
     for (size_t i = 0; i < kinship->known.count + kinship->members.count; i++) {
         struct candidate candidate = {.is_member = i >= kinship->known.count};
         candidate.identity = candidate.is_member ? &kinship->members.items[i - kinship->known.count]
                                                  : &kinship->known.items[i];
-        if (sides[candidate.identity->name] == (IN_KNOWN | IN_MEMBERS))
+        candidate.name = candidate.identity->name;
+        if (sides[candidate.identity->plain_name] == (IN_KNOWN | IN_MEMBERS))
             PROFDB_TRY(PROFDB_PUSH(&candidates, candidate));
     }
-    if (candidates.count)
-        run_passes(kinship, (struct span){candidates.items, candidates.count});
+    if (!candidates.count)
+        return NULL;
+    struct span left = run_passes(kinship, (struct span){candidates.items, candidates.count});
+    /* A function may have moved within its line. */
+    for (size_t i = 0; i < left.count; i++)
+        left.items[i].name = left.items[i].identity->plain_name;
+    run_passes(kinship, left);
     return NULL;
 }
 

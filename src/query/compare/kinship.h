@@ -18,7 +18,8 @@
 struct profdb_identity {
     int64_t line;
     uint32_t name, file, library;
-    uint32_t kin; /* its index in `known`, once it is matched */
+    uint32_t plain_name; /* without the " (column N)" of a JavaScript function */
+    uint32_t kin;        /* its index in `known`, once it is matched */
 };
 
 struct profdb_kinship {

@@ -1,12 +1,6 @@
 -- What must hold of the file as a whole. Each query describes its faults, and may take those
 -- before it for granted.
 
--- No limit is given, since SQLite 3.46 and later take the argument for the name of a table.
-SELECT 'SQLite finds: ' || substr(faults, 1, instr(faults, char(10)) - 1)
-FROM (SELECT replace(integrity_check, '*** in database main ***' || char(10), '') || char(10) AS faults
-      FROM pragma_integrity_check
-      WHERE integrity_check <> 'ok');
-
 -- The references of calls are checked as they are walked, at less cost. A user's own tables may
 -- well refer to deleted runs.
 WITH ours(name) AS (

@@ -33,11 +33,28 @@ static profdb_error *expect_no_row(profdb *db, sqlite3_stmt *stmt, void *context
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))
         return err ? err : profdb_task_advance(&checking->task, 0);
+    struct profdb_text fault = profdb_sql_column_text(stmt, 0);
+    return profdb_check_fault(db, checking->run, "%.*s", (int)fault.length,
+                              fault.data ? fault.data : "");
+}
+
+/* The table-valued form of this pragma cannot be used: SQLite 3.46 and later take its argument for
+ * the name of a table. */
+static profdb_error *check_pages(profdb *db)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, "PRAGMA main.integrity_check(1)", &stmt));
+    profdb_error *err;
+    if (!profdb_sql_row(db, stmt, &err))
+        return err;
     struct profdb_text fault = profdb_sql_column_text(stmt, 0), before, code;
-    /* SQLite's integrity check lists its own lack of memory, error 7, among the faults. */
+    if (profdb_text_is(fault, "ok"))
+        return NULL;
+    /* SQLite lists its own lack of memory, error 7, among the faults. */
     if (profdb_text_split(fault, "error code=", &before, &code) && profdb_text_is(code, "7"))
         return profdb_error_no_memory();
-    return profdb_check_fault(db, checking->run, "%.*s", (int)fault.length,
+    profdb_text_strip_prefix(&fault, "*** in database main ***\n");
+    return profdb_check_fault(db, PROFDB_UNKNOWN, "SQLite finds: %.*s", (int)fault.length,
                               fault.data ? fault.data : "");
 }
 
@@ -49,6 +66,7 @@ profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *
 
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(profdb_transaction_read(db, &reading));
+    PROFDB_TRY(check_pages(db));
     PROFDB_TRY(profdb_script_run(db, profdb_sql_check_file, 0, expect_no_row, &checking));
     PROFDB_TRY(profdb_sql_number(db, profdb_sql_check_total, &checking.task.progress.total));
 

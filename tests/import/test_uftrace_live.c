@@ -66,6 +66,7 @@ static void reads_a_killed_program(void **state)
 {
     assert_steps(*state, "kill", "step_outer|1, step_leaf|2");
     assert_contains(repairs_text(*state), "still open");
+    assert_contains(repairs_text(*state), "program that failed (exit status 137)");
 }
 
 int main(void)

@@ -117,6 +117,18 @@ static profdb_error *report_unread(const struct profdb_uftrace_folder *folder,
                                (header->features & FEATURE_KERNEL) != 0);
 }
 
+/* The file `info` has the status as wait() gave it to uftrace. */
+static int exit_status(struct profdb_text info)
+{
+    struct profdb_text before, after;
+    int64_t number;
+    if (!profdb_text_split(info, "\nexit_status:", &before, &after) ||
+        !profdb_number_integer(profdb_text_word(&after), &number) || number < 0)
+        return 0;
+    int status = (int)(number & 0xffff);
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 static profdb_error *read_uftrace(const struct profdb_source *source)
 {
     if (source->input)
@@ -129,6 +141,7 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
     PROFDB_TRY(profdb_uftrace_folder_load(&folder, "info", &info));
     struct header header = {0};
     PROFDB_TRY(read_header(profdb_buffer_text(&info), &header));
+    PROFDB_TRY(profdb_sink_exit_status(source->sink, exit_status(profdb_buffer_text(&info))));
     PROFDB_AUTO(uftrace_specs) struct profdb_uftrace_specs *specs = NULL;
     PROFDB_TRY(profdb_uftrace_specs_new(
         profdb_text_between(info.data + HEADER_SIZE, info.data + info.length), header.word_size,

@@ -11,8 +11,7 @@
  * Results go to standard output, which is checked once the command returns. Everything else goes
  * through profdb_cli_say and its kin, so that no input can drive the terminal.
  */
-#ifndef PROFDB_CLI_H
-#define PROFDB_CLI_H
+#pragma once
 
 #include <profdb/profdb.h>
 
@@ -208,5 +207,3 @@ int profdb_cli_ask(struct profdb_cli *cli, profdb_cli_question *report, struct p
  * may be NULL. `exit_status` is the profiled program's. */
 int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name,
                       int exit_status);
-
-#endif

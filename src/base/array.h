@@ -5,8 +5,7 @@
  *
  * Growing moves the items, so hold indexes across it and not pointers.
  */
-#ifndef PROFDB_BASE_ARRAY_H
-#define PROFDB_BASE_ARRAY_H
+#pragma once
 
 #include "base/error.h"
 
@@ -47,5 +46,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_array_grow(void *items, size_t *capacity,
 PROFDB_MUST_CHECK profdb_error *profdb_array_extend(void *items, size_t *count, size_t *capacity,
                                                     size_t item_size, size_t wanted);
 void profdb_array_cleanup(void *array);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * Readers expect compact JSON, as it is stored, and stay within the text whatever it holds.
  */
-#ifndef PROFDB_BASE_ATTRS_H
-#define PROFDB_BASE_ATTRS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -48,5 +47,3 @@ typedef profdb_error *profdb_attrs_visitor(void *context, struct profdb_text key
 PROFDB_MUST_CHECK profdb_error *profdb_attrs_walk(struct profdb_text attrs,
                                                   struct profdb_buffer *key,
                                                   profdb_attrs_visitor *visit, void *context);
-
-#endif

@@ -7,8 +7,7 @@
  *
  * A failed allocation is remembered, even across a clear, so one check follows many appends.
  */
-#ifndef PROFDB_BASE_BUFFER_H
-#define PROFDB_BASE_BUFFER_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
@@ -92,5 +91,3 @@ bool profdb_buffer_append_utf8(struct profdb_buffer *buffer, struct profdb_text 
 
 /* Frees the bytes, and leaves the buffer empty. */
 void profdb_buffer_cleanup(struct profdb_buffer *buffer);
-
-#endif

@@ -1,6 +1,5 @@
 /* Unsigned integers of up to eight bytes, from bytes in a stated order and of any alignment. */
-#ifndef PROFDB_BASE_BYTE_ORDER_H
-#define PROFDB_BASE_BYTE_ORDER_H
+#pragma once
 
 #include <endian.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ static inline uint64_t profdb_big_endian(const void *bytes, size_t size)
     memcpy((char *)&value + sizeof value - size, bytes, size);
     return be64toh(value);
 }
-
-#endif

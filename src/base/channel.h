@@ -8,8 +8,7 @@
  *
  * Once either side closes the channel, claims fail; what was already sent can still be taken.
  */
-#ifndef PROFDB_BASE_CHANNEL_H
-#define PROFDB_BASE_CHANNEL_H
+#pragma once
 
 #include "base/error.h"
 
@@ -40,5 +39,3 @@ bool profdb_channel_await(struct profdb_channel *channel);
 
 /* Closes the channel, waits for the worker, and gives its error. Harmless if none is running. */
 PROFDB_MUST_CHECK profdb_error *profdb_channel_finish(struct profdb_channel *channel);
-
-#endif

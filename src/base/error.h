@@ -7,8 +7,7 @@
  *
  * Messages start in lower case, have no final stop, and put the remedy after a semicolon.
  */
-#ifndef PROFDB_BASE_ERROR_H
-#define PROFDB_BASE_ERROR_H
+#pragma once
 
 #include <profdb/error.h>
 
@@ -72,5 +71,3 @@ static inline void profdb_heap_cleanup(void *scoped)
 {
     free(*(void **)scoped);
 }
-
-#endif

@@ -7,8 +7,7 @@
  *
  * These are macros so that the comparison is inlined: the spool makes one for every event.
  */
-#ifndef PROFDB_BASE_HEAP_H
-#define PROFDB_BASE_HEAP_H
+#pragma once
 
 #include <stddef.h>
 
@@ -37,5 +36,3 @@
         }                                                                                \
         heap_[at_] = moving_;                                                            \
     } while (0)
-
-#endif

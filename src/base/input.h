@@ -8,8 +8,7 @@
  * Another thread reads and inflates ahead. A byte order mark is removed, and the UTF-16 that it
  * may announce becomes UTF-8. A failure looks like the end of input until it is checked for.
  */
-#ifndef PROFDB_BASE_INPUT_H
-#define PROFDB_BASE_INPUT_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
@@ -67,5 +66,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_input_check(struct profdb_input *input);
 /* Where `at` is: the bytes before it, after inflating; and the line, counted from 1. */
 int64_t profdb_input_offset(const struct profdb_input *input);
 int64_t profdb_input_line_number(const struct profdb_input *input);
-
-#endif

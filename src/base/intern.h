@@ -4,8 +4,7 @@
  *     PROFDB_TRY(profdb_intern_add(&names, name, &id));
  *     if (id == functions.count) ... it is new ...
  */
-#ifndef PROFDB_BASE_INTERN_H
-#define PROFDB_BASE_INTERN_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -43,5 +42,3 @@ PROFDB_MUST_CHECK PROFDB_PRINTF(2,
 
 /* Frees everything, and leaves the table empty. */
 void profdb_intern_cleanup(struct profdb_intern *table);
-
-#endif

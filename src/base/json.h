@@ -14,8 +14,7 @@
  * the next call. What real producers write is taken: raw control characters, NaN and
  * Infinity, and backslashes that were never escaped. Strings are not checked for UTF-8 here.
  */
-#ifndef PROFDB_BASE_JSON_H
-#define PROFDB_BASE_JSON_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/input.h"
@@ -96,5 +95,3 @@ void profdb_json_expected(struct profdb_json *json, const char *what);
 
 /* Whether a decimal number is spelt as JSON requires: +1, 01, .5 and 1. are not. */
 bool profdb_json_allows_number(struct profdb_text word);
-
-#endif

@@ -5,8 +5,7 @@
  * A string of valid JSON always ends at its first quote. So does one that seems to be damaged in
  * some other way, which the parser then refuses.
  */
-#ifndef PROFDB_BASE_JSON_QUOTES_H
-#define PROFDB_BASE_JSON_QUOTES_H
+#pragma once
 
 #include "base/text.h"
 
@@ -18,5 +17,3 @@ enum {
  * The input goes on to `end`, and zeros follow it. `keys` are as for profdb_json_free_text. */
 size_t profdb_json_find_closing_quote(struct profdb_text start, const char *end,
                                       const char *const *keys);
-
-#endif

@@ -1,6 +1,5 @@
 /* The limits that docs/limits.md states. The recorder's own are in src/trace. */
-#ifndef PROFDB_BASE_LIMITS_H
-#define PROFDB_BASE_LIMITS_H
+#pragma once
 
 #include "base/error.h"
 
@@ -45,5 +44,3 @@ enum {
 PROFDB_NEVER_NULL profdb_error *profdb_name_too_long(void);
 PROFDB_NEVER_NULL profdb_error *profdb_attrs_too_long(void);
 PROFDB_NEVER_NULL profdb_error *profdb_stack_too_deep(void);
-
-#endif

@@ -4,8 +4,7 @@
  *     if (child == PROFDB_NONE)
  *         PROFDB_TRY(profdb_map_put(&children, profdb_map_pair(parent, function), next));
  */
-#ifndef PROFDB_BASE_MAP_H
-#define PROFDB_BASE_MAP_H
+#pragma once
 
 #include "base/error.h"
 
@@ -51,5 +50,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_map_put(struct profdb_map *map, uint64_t 
 
 /* Frees the slots, and leaves the map empty. */
 void profdb_map_cleanup(struct profdb_map *map);
-
-#endif

@@ -4,8 +4,7 @@
  *
  * Each parser takes the whole text, and writes nothing unless all of it is a number that fits.
  */
-#ifndef PROFDB_BASE_NUMBER_H
-#define PROFDB_BASE_NUMBER_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -63,5 +62,3 @@ PROFDB_MUST_CHECK static inline profdb_error *profdb_number_add(int64_t *sum, in
         return profdb_number_overflow();
     return NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The end of a file's path, which outlasts a move of its build folder. */
-#ifndef PROFDB_BASE_PATH_TAIL_H
-#define PROFDB_BASE_PATH_TAIL_H
+#pragma once
 
 #include "base/text.h"
 
@@ -12,5 +11,3 @@ static inline struct profdb_text profdb_path_tail(struct profdb_text path, size_
         start--;
     return (struct profdb_text){path.data + start, path.length - start};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads and inflates a file on a thread of its own, for base/input.c. */
-#ifndef PROFDB_BASE_READAHEAD_H
-#define PROFDB_BASE_READAHEAD_H
+#pragma once
 
 #include "base/channel.h"
 
@@ -41,5 +40,3 @@ struct profdb_readahead {
 PROFDB_MUST_CHECK profdb_error *profdb_readahead_start(int descriptor,
                                                        struct profdb_readahead **reader);
 void profdb_readahead_free(struct profdb_readahead *reader);
-
-#endif

@@ -1,8 +1,7 @@
 /* The innermost loops of the JSON parser. Each may read 32 bytes past where it stops, and stops at
  * a NUL, so the zeros behind an input's window both end it and make it safe.
  */
-#ifndef PROFDB_BASE_SCAN_H
-#define PROFDB_BASE_SCAN_H
+#pragma once
 
 #include "base/byte_order.h"
 
@@ -102,5 +101,3 @@ static inline const char *profdb_scan_digits(const char *at, uint64_t *value)
             return at + count;
     }
 }
-
-#endif

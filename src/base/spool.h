@@ -10,8 +10,7 @@
  * memory is sorted on another thread and written to a file that has no name. Input that is already
  * in order costs one comparison a record.
  */
-#ifndef PROFDB_BASE_SPOOL_H
-#define PROFDB_BASE_SPOOL_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
@@ -43,5 +42,3 @@ void profdb_spool_pop(struct profdb_spool *spool);
 
 /* Gives the failure that ended the reading, once. */
 PROFDB_MUST_CHECK profdb_error *profdb_spool_check(struct profdb_spool *spool);
-
-#endif

@@ -1,6 +1,5 @@
 /* The records that a spool holds in memory, and their stable radix sort. */
-#ifndef PROFDB_BASE_SPOOL_BATCH_H
-#define PROFDB_BASE_SPOOL_BATCH_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -22,5 +21,3 @@ struct profdb_spool_batch {
 /* `spare` has room for as many entries. Gives whichever of the two holds them in order. */
 const struct profdb_spool_entry *profdb_spool_batch_sort(struct profdb_spool_batch *batch,
                                                          struct profdb_spool_entry *spare);
-
-#endif

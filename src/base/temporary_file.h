@@ -1,6 +1,5 @@
 /* Files without a name, which vanish with their process however that ends. */
-#ifndef PROFDB_BASE_TEMPORARY_FILE_H
-#define PROFDB_BASE_TEMPORARY_FILE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -10,5 +9,3 @@
  * matters only if the file is later given a name. */
 PROFDB_MUST_CHECK profdb_error *profdb_temporary_file(const char *folder, mode_t mode,
                                                       int *descriptor);
-
-#endif

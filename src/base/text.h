@@ -6,8 +6,7 @@
  *
  * A text need not end in NUL. A zeroed one is empty, and stands for "not recorded".
  */
-#ifndef PROFDB_BASE_TEXT_H
-#define PROFDB_BASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -85,5 +84,3 @@ size_t profdb_text_character(struct profdb_text text);
 bool profdb_text_is_utf8(struct profdb_text text);
 
 uint64_t profdb_text_hash(struct profdb_text text);
-
-#endif

@@ -1,6 +1,5 @@
 /* LEB128 numbers: seven bits a byte, low bits first. */
-#ifndef PROFDB_BASE_VARINT_H
-#define PROFDB_BASE_VARINT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -43,5 +42,3 @@ static inline int64_t profdb_unzigzag(uint64_t value)
 {
     return (int64_t)(value >> 1 ^ (value & 1 ? UINT64_MAX : 0));
 }
-
-#endif

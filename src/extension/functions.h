@@ -4,8 +4,7 @@
  *
  * They read the connection's main database, and nothing stored in a file can call them.
  */
-#ifndef PROFDB_EXTENSION_FUNCTIONS_H
-#define PROFDB_EXTENSION_FUNCTIONS_H
+#pragma once
 
 #include "store/database.h"
 
@@ -17,5 +16,3 @@ PROFDB_MUST_CHECK static inline profdb_error *profdb_extension_register(profdb *
 {
     return profdb_extension_add_functions(db->sqlite) ? profdb_sql_error(db) : NULL;
 }
-
-#endif

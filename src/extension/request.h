@@ -3,8 +3,7 @@
  *     PROFDB_AUTO(request) struct profdb_request request = {0};
  *     PROFDB_TRY(profdb_request_read(&request, db, "{\"exclude\": [\"log\", \"gc\"]}", false));
  */
-#ifndef PROFDB_EXTENSION_REQUEST_H
-#define PROFDB_EXTENSION_REQUEST_H
+#pragma once
 
 #include "base/array.h"
 
@@ -22,5 +21,3 @@ struct profdb_request {
 PROFDB_MUST_CHECK profdb_error *profdb_request_read(struct profdb_request *request, profdb *db,
                                                     const char *options, bool is_diff);
 void profdb_request_cleanup(struct profdb_request *request);
-
-#endif

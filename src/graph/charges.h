@@ -7,8 +7,7 @@
  * vertices have self cost. An arc's `cost` is one figure of the selected calls at or beneath it,
  * and its `calls` and `self` are still the original arc's, where those are exact.
  */
-#ifndef PROFDB_GRAPH_CHARGES_H
-#define PROFDB_GRAPH_CHARGES_H
+#pragma once
 
 #include "graph/network.h"
 
@@ -29,5 +28,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_charges_build(struct profdb_charges *char
                                                      const struct profdb_network *network,
                                                      const uint32_t *merged_by);
 void profdb_charges_cleanup(struct profdb_charges *charges);
-
-#endif

@@ -1,6 +1,5 @@
 /* What an input records of a call graph's vertices and edges; the rest is PROFDB_UNKNOWN. */
-#ifndef PROFDB_GRAPH_COSTS_H
-#define PROFDB_GRAPH_COSTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,5 +22,3 @@ struct profdb_edge_costs {
     int64_t total;
     int64_t summed;
 };
-
-#endif

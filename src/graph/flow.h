@@ -9,8 +9,7 @@
  * unless the vertex is whole: it received all of every arc into it. Work follows the arcs of the
  * vertices reached, not the size of the network.
  */
-#ifndef PROFDB_GRAPH_FLOW_H
-#define PROFDB_GRAPH_FLOW_H
+#pragma once
 
 #include "graph/network.h"
 
@@ -76,5 +75,3 @@ void profdb_flow_run(struct profdb_flow *flow, profdb_region *contains, const vo
 struct profdb_load profdb_flow_load(const struct profdb_flow *flow, const struct profdb_arc *arc);
 
 void profdb_flow_clear(struct profdb_flow *flow);
-
-#endif

@@ -10,8 +10,7 @@
  * questions about callees with the arcs turned round. Every figure says whether it is exact.
  * The costs of all arcs add up to less than 2^62, so no partial sum needs checking.
  */
-#ifndef PROFDB_GRAPH_NETWORK_H
-#define PROFDB_GRAPH_NETWORK_H
+#pragma once
 
 #include "base/array.h"
 #include "base/map.h"
@@ -164,5 +163,3 @@ int64_t profdb_network_arc_self(const struct profdb_network *network, const stru
 
 /* Frees everything, and leaves the network empty. */
 void profdb_network_cleanup(struct profdb_network *network);
-
-#endif

@@ -6,8 +6,7 @@
  * Each takes an indexed network and leaves one, with its vertices renumbered. `matches` has an
  * item for each vertex. After a failure the network can only be cleaned up.
  */
-#ifndef PROFDB_GRAPH_REWRITE_H
-#define PROFDB_GRAPH_REWRITE_H
+#pragma once
 
 #include "graph/network.h"
 
@@ -22,5 +21,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_network_drop_beneath(struct profdb_networ
 /* Gives the matches' self costs and callees to their callers. `lost` is set if some had none. */
 PROFDB_MUST_CHECK profdb_error *profdb_network_hide(struct profdb_network *network,
                                                     const bool *matches, bool *lost);
-
-#endif

@@ -9,8 +9,7 @@
  * recorded, where each way into the group is certainly beneath it or certainly not, and where its
  * bounds meet. No total exceeds the network's.
  */
-#ifndef PROFDB_GRAPH_TOTALS_H
-#define PROFDB_GRAPH_TOTALS_H
+#pragma once
 
 #include "graph/network.h"
 
@@ -34,5 +33,3 @@ struct profdb_totals {
 PROFDB_MUST_CHECK profdb_error *profdb_totals_compute(struct profdb_totals *totals,
                                                       const struct profdb_network *network);
 void profdb_totals_cleanup(struct profdb_totals *totals);
-
-#endif

@@ -1,7 +1,6 @@
 /* The DWARF half of import/symbols.h. Missing or damaged information gives no answer, and no error.
  * A zeroed struct is a file without any. */
-#ifndef PROFDB_IMPORT_DEBUGINFO_H
-#define PROFDB_IMPORT_DEBUGINFO_H
+#pragma once
 #ifdef PROFDB_HAVE_LIBDW
 
 #include "base/array.h"
@@ -35,5 +34,4 @@ PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_source_path(struct profdb_debug
 PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_reach(struct profdb_debuginfo *info, uint64_t from,
                                                        uint64_t address, enum profdb_reach *reach);
 
-#endif
 #endif

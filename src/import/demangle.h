@@ -2,8 +2,7 @@
  *
  * Any symbol is safe to give. The time, the stack and the length of the name are all bounded.
  */
-#ifndef PROFDB_IMPORT_DEMANGLE_H
-#define PROFDB_IMPORT_DEMANGLE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -17,5 +16,3 @@ enum profdb_demangle_style {
 PROFDB_MUST_CHECK profdb_error *profdb_demangle(struct profdb_text symbol,
                                                 enum profdb_demangle_style style,
                                                 struct profdb_buffer *name);
-
-#endif

@@ -7,8 +7,7 @@
  * the file and the position are added for it. A failure of the input itself takes the place of
  * whatever the reader returns, and a gzip stream that was cut short is counted for it.
  */
-#ifndef PROFDB_IMPORT_FORMAT_H
-#define PROFDB_IMPORT_FORMAT_H
+#pragma once
 
 #include "base/input.h"
 #include "store/sink.h"
@@ -63,5 +62,3 @@ struct profdb_frame profdb_frame_unpack(struct profdb_text packed);
 
 /* Splits "NAME(FILE:LINE:COLUMN)". That is where a sample fell, so the line is left out. */
 bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_frame *frame);
-
-#endif

@@ -1,6 +1,5 @@
 /* Looking into the head of a file, which may stop anywhere, to recognise its format. */
-#ifndef PROFDB_IMPORT_HEAD_H
-#define PROFDB_IMPORT_HEAD_H
+#pragma once
 
 #include "base/text.h"
 
@@ -9,5 +8,3 @@ bool profdb_head_has_key(struct profdb_text head, const char *key);
 
 /* Takes the next line off the head of a file, whichever way its lines end. */
 bool profdb_head_line(struct profdb_text *head, struct profdb_text *line);
-
-#endif

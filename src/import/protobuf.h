@@ -6,8 +6,7 @@
  *             id = field.value;
  *     PROFDB_TRY(profdb_protobuf_check(&message));
  */
-#ifndef PROFDB_IMPORT_PROTOBUF_H
-#define PROFDB_IMPORT_PROTOBUF_H
+#pragma once
 
 #include "base/array.h"
 #include "base/text.h"
@@ -44,5 +43,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_protobuf_scalars(struct profdb_text bytes
 /* Appends the numbers in one field of a repeated kind, packed or not. */
 PROFDB_MUST_CHECK profdb_error *profdb_protobuf_repeated(const struct profdb_protobuf_field *field,
                                                          profdb_protobuf_numbers *numbers);
-
-#endif

@@ -4,8 +4,7 @@
  *     PROFDB_TRY(profdb_sampled_metric(sink, "wall", "ns", &sample.metric));
  *     PROFDB_TRY(profdb_sampled_add(sink, &sample));
  */
-#ifndef PROFDB_IMPORT_SAMPLED_H
-#define PROFDB_IMPORT_SAMPLED_H
+#pragma once
 
 #include "import/format.h"
 
@@ -57,5 +56,3 @@ int profdb_sampled_fraction_power(struct profdb_text weight, int power);
 PROFDB_MUST_CHECK profdb_error *profdb_sampled_self(struct profdb_sink *sink, int64_t *total,
                                                     int64_t children, int64_t rounding,
                                                     int64_t *self);
-
-#endif

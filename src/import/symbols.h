@@ -10,8 +10,7 @@
  * files are looked for on this machine only. Nothing here uses libdwfl, which is the part of
  * elfutils that asks debuginfod servers.
  */
-#ifndef PROFDB_IMPORT_SYMBOLS_H
-#define PROFDB_IMPORT_SYMBOLS_H
+#pragma once
 
 #include "store/sink.h"
 
@@ -69,5 +68,3 @@ enum profdb_reach {
 
 PROFDB_MUST_CHECK profdb_error *profdb_symbols_reach(struct profdb_symbols *symbols, uint64_t from,
                                                      uint64_t address, enum profdb_reach *reach);
-
-#endif

@@ -1,8 +1,7 @@
 /* .NET's exporters add up times as floats, and then sort their events. So where one call follows
  * another, the end of the first may come just after the begin of the second.
  */
-#ifndef PROFDB_IMPORT_TIES_H
-#define PROFDB_IMPORT_TIES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -15,5 +14,3 @@ static inline bool profdb_end_is_tied(double gap)
 {
     return gap > 0 && gap < 0.95;
 }
-
-#endif

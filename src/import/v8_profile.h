@@ -6,8 +6,7 @@
  *
  * A sample lasts until the next in time, and the last until endTime.
  */
-#ifndef PROFDB_IMPORT_V8_PROFILE_H
-#define PROFDB_IMPORT_V8_PROFILE_H
+#pragma once
 
 #include "base/json.h"
 #include "store/sink.h"
@@ -35,5 +34,3 @@ bool profdb_v8_has_samples(const struct profdb_v8 *profile);
  * lies in `covered` is left out; `covered` then takes in this profile. */
 PROFDB_MUST_CHECK profdb_error *profdb_v8_store(struct profdb_v8 *profile, uint32_t thread,
                                                 struct profdb_v8_span *covered);
-
-#endif

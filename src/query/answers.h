@@ -2,8 +2,7 @@
  *
  * An answer that streams its rows takes the question, and leaves NULL in its place.
  */
-#ifndef PROFDB_QUERY_ANSWERS_H
-#define PROFDB_QUERY_ANSWERS_H
+#pragma once
 
 #include "query/question/question.h"
 
@@ -33,5 +32,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_report_callers_among(profdb *db,
                                                             const struct profdb_query *query,
                                                             const struct profdb_run_choice *choice,
                                                             profdb_result **result);
-
-#endif

@@ -8,8 +8,7 @@
  * The typed members of profdb_row are filled from the columns of the same name, where the type
  * fits; `estimated` and `others` are boolean columns.
  */
-#ifndef PROFDB_QUERY_RESULT_H
-#define PROFDB_QUERY_RESULT_H
+#pragma once
 
 #include "base/intern.h"
 
@@ -86,5 +85,3 @@ void profdb_result_stream(profdb_result *result, struct profdb_stream stream);
  * goes; for any other this is NULL. */
 void profdb_result_set_locked(profdb_result *result, profdb *db);
 profdb *profdb_result_locked(const profdb_result *result);
-
-#endif

@@ -11,8 +11,7 @@
  * for the pager, but only until someone wants to change the database. The rest then goes to a
  * temporary file, so that the reading can end.
  */
-#ifndef PROFDB_RENDER_OUTPUT_H
-#define PROFDB_RENDER_OUTPUT_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -52,5 +51,3 @@ PROFDB_MUST_CHECK static inline profdb_error *profdb_output_drain(struct profdb_
 
 /* Writes all that is left, waiting for the reader. Release the lock first. */
 PROFDB_MUST_CHECK profdb_error *profdb_output_finish(struct profdb_output *output);
-
-#endif

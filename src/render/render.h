@@ -3,8 +3,7 @@
  *     profdb_buffer_puts(&render->line, "...\n");
  *     PROFDB_TRY(profdb_render_write(render));
  */
-#ifndef PROFDB_RENDER_RENDER_H
-#define PROFDB_RENDER_RENDER_H
+#pragma once
 
 #include "render/output.h"
 
@@ -29,5 +28,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_render_json(struct profdb_render *render)
 
 /* Appends a value as JSON. */
 void profdb_render_value(struct profdb_buffer *json, const struct profdb_value *value);
-
-#endif

@@ -7,8 +7,7 @@
  *
  * The text must be safe for a terminal already. Each function says whether it left anything out.
  */
-#ifndef PROFDB_RENDER_SHORTEN_H
-#define PROFDB_RENDER_SHORTEN_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -17,5 +16,3 @@ bool profdb_shorten_name(struct profdb_buffer *out, struct profdb_text name, siz
 
 /* Gives up the middle. */
 bool profdb_shorten_text(struct profdb_buffer *out, struct profdb_text text, size_t width);
-
-#endif

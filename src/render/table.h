@@ -8,8 +8,7 @@
  *     table_names.c   the name column: tree guides, shortening, telling namesakes apart
  *     table.c         fitting the fields to the width, and printing
  */
-#ifndef PROFDB_RENDER_TABLE_H
-#define PROFDB_RENDER_TABLE_H
+#pragma once
 
 #include "base/intern.h"
 #include "render/render.h"
@@ -119,5 +118,3 @@ size_t profdb_table_name_width(const struct profdb_table *table,
 /* Appends a row's name, within `room` columns. Rows must come in order. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_table_put_name(struct profdb_table *table, const struct profdb_table_row *row, size_t room);
-
-#endif

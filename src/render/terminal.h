@@ -5,8 +5,7 @@
  *
  * Widths are those of the thread's LC_CTYPE. A character that it lacks takes one column.
  */
-#ifndef PROFDB_RENDER_TERMINAL_H
-#define PROFDB_RENDER_TERMINAL_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -26,5 +25,3 @@ size_t profdb_terminal_width(struct profdb_text text);
 /* The longest start, or end, of the text that fits in `width` columns. */
 struct profdb_text profdb_terminal_head(struct profdb_text text, size_t width);
 struct profdb_text profdb_terminal_tail(struct profdb_text text, size_t width);
-
-#endif

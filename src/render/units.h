@@ -4,8 +4,7 @@
  *
  * Each appends "-" for PROFDB_UNKNOWN, and none depends on the locale.
  */
-#ifndef PROFDB_RENDER_UNITS_H
-#define PROFDB_RENDER_UNITS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -18,5 +17,3 @@ void profdb_units_cost(struct profdb_buffer *out, int64_t cost, const char *unit
 
 /* A percentage to one decimal place; "-" if the whole is 0. */
 void profdb_units_share(struct profdb_buffer *out, int64_t part, int64_t whole);
-
-#endif

@@ -4,8 +4,7 @@
  *     PROFDB_TRY(PROFDB_BULK_ADD(&bulk, profdb_sql_integer(id), ...));
  *     return profdb_bulk_flush(&bulk);
  */
-#ifndef PROFDB_STORE_BULK_H
-#define PROFDB_STORE_BULK_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -31,5 +30,3 @@ PROFDB_MUST_CHECK profdb_error *
 profdb_bulk_add(struct profdb_bulk *bulk, const struct profdb_sql_value *values, size_t count);
 PROFDB_MUST_CHECK profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk);
 void profdb_bulk_cleanup(struct profdb_bulk *bulk);
-
-#endif

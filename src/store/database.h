@@ -5,8 +5,7 @@
  *     ...
  *     return profdb_transaction_commit(&change);
  */
-#ifndef PROFDB_STORE_DATABASE_H
-#define PROFDB_STORE_DATABASE_H
+#pragma once
 
 #include "store/sql.h"
 
@@ -61,5 +60,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_transaction_commit(struct profdb_transact
 
 /* Ends a read, or rolls back a write that was not committed. */
 void profdb_transaction_cleanup(struct profdb_transaction *transaction);
-
-#endif

@@ -4,8 +4,7 @@
  * process's locks on the file. Only opening allocates, so the rest can clean up after memory ran
  * out.
  */
-#ifndef PROFDB_STORE_FILE_H
-#define PROFDB_STORE_FILE_H
+#pragma once
 
 #include "store/sql.h"
 
@@ -38,5 +37,3 @@ void profdb_file_remove_stale_journal(sqlite3 *sqlite);
 /* Removes the file if nothing but our schema was ever committed to it, and nobody is using it.
  * `sqlite` is NULL if it could not be opened, and otherwise can then only be closed. */
 void profdb_file_remove_if_unused(sqlite3 *sqlite, const char *path);
-
-#endif

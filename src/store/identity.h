@@ -1,6 +1,5 @@
 /* Telling which files are databases, so that none is read as a trace, or written over. */
-#ifndef PROFDB_STORE_IDENTITY_H
-#define PROFDB_STORE_IDENTITY_H
+#pragma once
 
 #include <profdb/database.h>
 
@@ -18,5 +17,3 @@ bool profdb_database_is_file(const profdb *db, const struct stat *file);
 
 /* Whether SQLite would take a file at this absolute path for its own, and delete it. */
 bool profdb_database_claims(const profdb *db, const char *path);
-
-#endif

@@ -4,8 +4,7 @@
  * holds a lock, so this list does. It is the library's only state outside its handles, because the
  * change may come through any handle.
  */
-#ifndef PROFDB_STORE_OPEN_READS_H
-#define PROFDB_STORE_OPEN_READS_H
+#pragma once
 
 #include "base/error.h"
 
@@ -26,5 +25,3 @@ void profdb_open_read_end(struct profdb_open_read *read);
 
 /* Whether the calling thread has left a query on this file part way. */
 bool profdb_open_read_exists(const char *path);
-
-#endif

@@ -8,8 +8,7 @@
  * limits and made UTF-8 here. The first event, sample or vertex fixes the run's kind. The database
  * is not touched before the commit.
  */
-#ifndef PROFDB_STORE_SINK_H
-#define PROFDB_STORE_SINK_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/map.h"
@@ -157,5 +156,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_sample(struct profdb_sink *sink,
 struct profdb_graph;
 PROFDB_MUST_CHECK profdb_error *profdb_sink_graph(struct profdb_sink *sink,
                                                   struct profdb_graph **graph);
-
-#endif

@@ -10,8 +10,7 @@
  *
  * Include SQLite through this header: the loadable extension must call its host's copy.
  */
-#ifndef PROFDB_STORE_SQL_H
-#define PROFDB_STORE_SQL_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
@@ -108,5 +107,3 @@ static inline struct profdb_text profdb_sql_column_text(sqlite3_stmt *stmt, int 
     const char *data = sqlite3_column_blob(stmt, column);
     return (struct profdb_text){data, data ? (size_t)sqlite3_column_bytes(stmt, column) : 0};
 }
-
-#endif

@@ -4,8 +4,7 @@
  * space is reserved first, since a write to a mapping that the disk cannot hold raises SIGBUS. No
  * descriptor stays open: the program may close it, and reuse its number.
  */
-#ifndef PROFDB_TRACE_FILE_H
-#define PROFDB_TRACE_FILE_H
+#pragma once
 
 #include "trace/layout.h"
 
@@ -22,5 +21,3 @@ uint32_t profdb_trace_file_next_id(void);
 
 /* Ends the recording in every process, for the reason that errno gives. */
 void profdb_trace_file_stop(void);
-
-#endif

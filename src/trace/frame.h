@@ -3,8 +3,7 @@
  * The unwinder knows, but is slow. So it is asked once for each site, and its answer is kept as a
  * distance from one of two registers.
  */
-#ifndef PROFDB_TRACE_FRAME_H
-#define PROFDB_TRACE_FRAME_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,5 +37,3 @@ struct profdb_trace_frame {
 /* Measures the frame of a function that is now running, and returns to `caller`. */
 struct profdb_trace_frame profdb_trace_frame_measure(struct profdb_trace_registers registers,
                                                      const void *caller);
-
-#endif

@@ -10,8 +10,7 @@
  * and its bytes. Processes, streams, modules and sites take their ids, from 1, from one counter;
  * each is defined earlier in the file than it is used.
  */
-#ifndef PROFDB_TRACE_LAYOUT_H
-#define PROFDB_TRACE_LAYOUT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -75,5 +74,3 @@ enum profdb_trace_value_type {
     PROFDB_TRACE_VALUE_REAL,     /* a double's bits */
     PROFDB_TRACE_VALUE_TEXT,
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The programs and libraries that a thread has run code in, and what identifies their files. */
-#ifndef PROFDB_TRACE_MODULES_H
-#define PROFDB_TRACE_MODULES_H
+#pragma once
 
 #include "trace/stream.h"
 
@@ -35,5 +34,3 @@ bool profdb_trace_modules_find(struct profdb_trace_modules *modules,
 
 /* Whether the address still belongs to the module, which dlclose may have changed. */
 bool profdb_trace_module_holds(const struct profdb_trace_module *module, const void *address);
-
-#endif

@@ -1,7 +1,6 @@
 /* Sites: the places from which a thread has called the recorder. Each is described in the file
  * once, so that a call costs only a small number. */
-#ifndef PROFDB_TRACE_SITES_H
-#define PROFDB_TRACE_SITES_H
+#pragma once
 
 #include "trace/frame.h"
 #include "trace/modules.h"
@@ -59,5 +58,3 @@ struct profdb_trace_site *profdb_trace_sites_define(struct profdb_trace_sites *s
                                                     struct profdb_trace_place place,
                                                     struct profdb_trace_registers registers,
                                                     const struct profdb_trace_source *source);
-
-#endif

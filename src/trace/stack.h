@@ -7,8 +7,7 @@
  * A call on another stack, such as sigaltstack's or a coroutine's, has no slot, and is over once
  * the thread is back on its own. No other stack is read, since it may have been freed.
  */
-#ifndef PROFDB_TRACE_STACK_H
-#define PROFDB_TRACE_STACK_H
+#pragma once
 
 #include "trace/sites.h"
 
@@ -46,5 +45,3 @@ size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack, cons
 bool profdb_trace_stack_interrupts(const struct profdb_trace_stack *stack,
                                    profdb_trace_slot earlier, profdb_trace_slot pointer,
                                    const void *caller);
-
-#endif

@@ -7,8 +7,7 @@
  * The recorder may be running inside a signal handler, or the program's own malloc, so its memory
  * comes from mmap.
  */
-#ifndef PROFDB_TRACE_STREAM_H
-#define PROFDB_TRACE_STREAM_H
+#pragma once
 
 #include "base/varint.h"
 #include "trace/file.h"
@@ -129,5 +128,3 @@ PROFDB_TRACE_HOT void profdb_trace_commit(struct profdb_trace_stream *stream, co
     __atomic_store_n(&stream->chunk->used, (uint32_t)(end - (uint8_t *)stream->chunk),
                      __ATOMIC_RELEASE);
 }
-
-#endif

@@ -12,8 +12,7 @@
  * A handler may also longjmp out of a busy recorder. So a call joins the stack after its record is
  * whole, and leaves it before: the file always has at least the calls that the stack has.
  */
-#ifndef PROFDB_TRACE_THREAD_H
-#define PROFDB_TRACE_THREAD_H
+#pragma once
 
 #include "trace/stack.h"
 
@@ -72,5 +71,3 @@ PROFDB_TRACE_HOT bool profdb_trace_write_enter(struct profdb_trace_stream *strea
         profdb_trace_commit(stream, profdb_varint_put(at, call->site));
     return at;
 }
-
-#endif

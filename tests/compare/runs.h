@@ -2,8 +2,7 @@
  *
  *     RUN(fixture, "branch=main", {"main", 10}, {"f", 5, .depth = 1, .file = "a.c"});
  */
-#ifndef PROFDB_TESTS_COMPARE_RUNS_H
-#define PROFDB_TESTS_COMPARE_RUNS_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -69,5 +68,3 @@ static inline const char *columns_text(struct fixture *fixture, profdb_result *r
 
 #define COLUMNS(fixture, result, ...) \
     columns_text(fixture, result, (const char *const[]){__VA_ARGS__, NULL})
-
-#endif

@@ -1,6 +1,5 @@
 /* Histories to export, and a way to export them. */
-#ifndef PROFDB_TESTS_EXPORT_EXAMPLE_H
-#define PROFDB_TESTS_EXPORT_EXAMPLE_H
+#pragma once
 
 #include "support/command.h"
 
@@ -56,5 +55,3 @@ static inline const char *export_text(struct fixture *fixture, enum profdb_expor
 {
     return run_program(fixture, WORDS("cat", export_file(fixture, format, query))).out;
 }
-
-#endif

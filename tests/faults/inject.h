@@ -5,8 +5,7 @@
  *     profdb_error *err = profdb_check(db, NULL);
  *     int64_t chances = fault_disarm();
  */
-#ifndef PROFDB_TESTS_INJECT_H
-#define PROFDB_TESTS_INJECT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,5 +41,3 @@ bool fault_strikes(enum fault_kind kind);
 
 /* Our blocks of memory and threads that are live. Only differences mean anything. */
 int64_t live_resources(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Every report and export, with options that reach each way of answering, as questions about the
  * runs of import_every_kind. */
-#ifndef PROFDB_TESTS_QUESTIONS_H
-#define PROFDB_TESTS_QUESTIONS_H
+#pragma once
 
 #include "support/reports.h"
 
@@ -19,5 +18,3 @@ extern const struct question questions[];
 
 /* `kind` is an initial. */
 profdb_error *ask(profdb *db, const struct question *question, char kind, FILE *out);
-
-#endif

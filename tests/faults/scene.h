@@ -1,7 +1,6 @@
 /* What the tests of faults share: a small database with runs of every kind, and ways to tell
  * whether a file and its folder are as they were. */
-#ifndef PROFDB_TESTS_SCENE_H
-#define PROFDB_TESTS_SCENE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "support/command.h"
@@ -39,5 +38,3 @@ bool thorough(void);
 
 /* The next of a fixed sequence, from 0 to `bound` - 1. */
 int64_t random_below(int64_t bound);
-
-#endif

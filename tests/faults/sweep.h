@@ -4,8 +4,7 @@
  *
  *     sweep(fixture, (struct action){"check", check, .mode = PROFDB_READ});
  */
-#ifndef PROFDB_TESTS_SWEEP_H
-#define PROFDB_TESTS_SWEEP_H
+#pragma once
 
 #include "faults/inject.h"
 #include "faults/scene.h"
@@ -26,5 +25,3 @@ void sweep(struct fixture *fixture, struct action action);
 
 /* A group teardown, which prints how many faults of each kind struck. */
 int print_fault_counts(void **state);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * An error from a target is a finding. Input that profdb refuses in the proper way is none.
  */
-#ifndef PROFDB_TESTS_FUZZ_TARGET_H
-#define PROFDB_TESTS_FUZZ_TARGET_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -65,5 +64,3 @@ profdb_error *fuzz_query(struct workspace *space, struct profdb_text input);
 
 /* Makes reports of the latest run. `choice` picks which, unless the workspace is thorough. */
 profdb_error *report_on_import(struct workspace *space, uint64_t choice);
-
-#endif

@@ -1,6 +1,5 @@
 /* Small inputs of each kind, and ways to change a file behind profdb's back. */
-#ifndef PROFDB_TESTS_HISTORIES_H
-#define PROFDB_TESTS_HISTORIES_H
+#pragma once
 
 #include "support/command.h"
 
@@ -73,5 +72,3 @@ static inline void assert_same_bytes(struct fixture *fixture, const char *path, 
 {
     assert_status(run_program(fixture, WORDS("cmp", path, other)), 0);
 }
-
-#endif

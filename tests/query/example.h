@@ -1,6 +1,5 @@
 /* The worked example of docs/reports.md, in nanoseconds. */
-#ifndef PROFDB_TESTS_QUERY_EXAMPLE_H
-#define PROFDB_TESTS_QUERY_EXAMPLE_H
+#pragma once
 
 #include "support/reports.h"
 
@@ -13,5 +12,3 @@ static inline int example_setup(void **state)
         import_file(*state, DATA_DIR "/query/example.json");
     return status;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Small random call histories, with recursion, several threads and attributes. */
-#ifndef PROFDB_TESTS_QUERY_HISTORY_H
-#define PROFDB_TESTS_QUERY_HISTORY_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -44,5 +43,3 @@ void import_history(struct fixture *fixture, uint64_t *seed, struct history *his
 
 /* As a run of kind `stacks`, with one sample for each call. */
 void import_history_as_stacks(struct fixture *fixture, const struct history *history);
-
-#endif

@@ -1,8 +1,7 @@
 /* What each report should say of a history, worked out the slow way and with none of the engine's
  * code: write down each call's stack, rewrite it, and add the call's self cost where it ends.
  */
-#ifndef PROFDB_TESTS_QUERY_ORACLE_H
-#define PROFDB_TESTS_QUERY_ORACLE_H
+#pragma once
 
 #include "history.h"
 
@@ -49,5 +48,3 @@ const char *columns_of(enum report report);
 /* NULL for a breakdown with equal rows, whose order is left open. */
 const char *solve(struct fixture *fixture, const struct history *history,
                   const struct problem *problem, int *scope_total);
-
-#endif

@@ -4,8 +4,7 @@
  *     assert_status(record(fixture, "./app simple"), 0);
  *     assert_calls(fixture, "main, .parse, ..fail");
  */
-#ifndef PROFDB_TESTS_RECORDER_BUILDING_H
-#define PROFDB_TESTS_RECORDER_BUILDING_H
+#pragma once
 
 #include "recorder_toolchain.h"
 #include "support/command.h"
@@ -54,5 +53,3 @@ const char *calls_text(struct fixture *fixture);
         assert_calls(fixture, calls);                   \
         assert_string_equal(repairs_text(fixture), ""); \
     } while (0)
-
-#endif

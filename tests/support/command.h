@@ -4,8 +4,7 @@
  *     assert_status(top, 0);
  *     assert_contains(top.out, "main,");
  */
-#ifndef PROFDB_TESTS_COMMAND_H
-#define PROFDB_TESTS_COMMAND_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -44,5 +43,3 @@ const char *captured_text(struct fixture *fixture, int file);
 
 /* On a mismatch, fails with what the program wrote to standard error. */
 void check_status(struct outcome outcome, int status, const char *file, int line);
-
-#endif

@@ -9,8 +9,7 @@
  *
  * Strings that these functions return last until the test ends.
  */
-#ifndef PROFDB_TESTS_FIXTURE_H
-#define PROFDB_TESTS_FIXTURE_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -66,5 +65,3 @@ const char *repairs_text(struct fixture *fixture);
 void check_error(profdb_error *error, enum profdb_code code, const char *part, const char *file,
                  int line);
 void check_contains(const char *text, const char *part, const char *file, int line);
-
-#endif

@@ -5,8 +5,7 @@
  *
  * A row of a tree is named by its whole path, joined by > or, in `callers`, by <. Null is "-".
  */
-#ifndef PROFDB_TESTS_REPORTS_H
-#define PROFDB_TESTS_REPORTS_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -41,5 +40,3 @@ profdb_error *try_report(struct fixture *fixture, report_function *report,
 
 #define assert_refused(fixture, report, code, part, ...) \
     assert_fails(try_report(fixture, profdb_report_##report, QUERY(__VA_ARGS__)), code, part)
-
-#endif

@@ -1,6 +1,5 @@
 /* Trace event JSON written with single quotes, and the calls that it became. */
-#ifndef PROFDB_TESTS_TRACE_TEXT_H
-#define PROFDB_TESTS_TRACE_TEXT_H
+#pragma once
 
 #include "support/fixture.h"
 
@@ -15,5 +14,3 @@ const char *double_quoted(struct fixture *fixture, const char *text);
 const char *calls_text(struct fixture *fixture);
 
 #define assert_calls(fixture, calls) assert_string_equal(calls_text(fixture), calls)
-
-#endif

@@ -1,6 +1,5 @@
 /* A callgrind file's events, which are the columns of its cost lines, as a run's metrics. */
-#ifndef PROFDB_IMPORT_CALLGRIND_EVENTS_H
-#define PROFDB_IMPORT_CALLGRIND_EVENTS_H
+#pragma once
 
 #include "base/limits.h"
 #include "import/callgrind/words.h"
@@ -34,5 +33,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_callgrind_events_add(struct profdb_callgr
 PROFDB_MUST_CHECK profdb_error *
 profdb_callgrind_events_compare(const struct profdb_callgrind_events *events,
                                 struct profdb_text totals, bool *differ);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a callgrind file says of each vertex, added up over its blocks. Most files give no totals
  * and mark no roots, so both are worked out from these sums at the end. */
-#ifndef PROFDB_IMPORT_CALLGRIND_ROUTINES_H
-#define PROFDB_IMPORT_CALLGRIND_ROUTINES_H
+#pragma once
 
 #include "import/callgrind/events.h"
 #include "store/run/graph.h"
@@ -63,5 +62,3 @@ profdb_callgrind_routines_finish(struct profdb_callgrind_routines *routines,
                                  struct profdb_graph *graph);
 
 void profdb_callgrind_routines_cleanup(struct profdb_callgrind_routines *routines);
-
-#endif

@@ -1,6 +1,5 @@
 /* The words of the callgrind format: numbers, positions, compressed names and units. */
-#ifndef PROFDB_IMPORT_CALLGRIND_WORDS_H
-#define PROFDB_IMPORT_CALLGRIND_WORDS_H
+#pragma once
 
 #include "base/intern.h"
 
@@ -52,5 +51,3 @@ static inline bool profdb_callgrind_is_position(char first)
 
 PROFDB_MUST_CHECK profdb_error *profdb_callgrind_skip_positions(size_t count,
                                                                 struct profdb_text *line);
-
-#endif

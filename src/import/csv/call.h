@@ -1,6 +1,5 @@
 /* Turns the rows of a table into calls, and gives them to the sink. */
-#ifndef PROFDB_IMPORT_CSV_CALL_H
-#define PROFDB_IMPORT_CSV_CALL_H
+#pragma once
 
 #include "import/csv/decimals.h"
 #include "import/csv/nesting.h"
@@ -23,5 +22,3 @@ struct profdb_csv_calls {
 PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls);
 PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_finish(struct profdb_csv_calls *calls);
 void profdb_csv_calls_cleanup(struct profdb_csv_calls *calls);
-
-#endif

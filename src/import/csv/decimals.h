@@ -6,8 +6,7 @@
  * separated by commas, where a point is assumed. If a later cell shows the other mark, the import
  * fails.
  */
-#ifndef PROFDB_IMPORT_CSV_DECIMALS_H
-#define PROFDB_IMPORT_CSV_DECIMALS_H
+#pragma once
 
 #include "import/csv/header.h"
 #include "import/csv/numbers.h"
@@ -32,5 +31,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_csv_decimals_decide(struct profdb_csv_dec
                                                            const struct profdb_csv_row *row,
                                                            bool *waits);
 void profdb_csv_decimals_cleanup(struct profdb_csv_decimals *decimals);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding a table's header, and what each column means. */
-#ifndef PROFDB_IMPORT_CSV_HEADER_H
-#define PROFDB_IMPORT_CSV_HEADER_H
+#pragma once
 
 #include "base/intern.h"
 #include "import/csv/row.h"
@@ -46,5 +45,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_csv_header_read(struct profdb_csv_header 
                                                        const struct profdb_csv_row *row,
                                                        const char *time_unit);
 void profdb_csv_header_cleanup(struct profdb_csv_header *header);
-
-#endif

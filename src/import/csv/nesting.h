@@ -4,8 +4,7 @@
  * Rows may have been sorted or deleted since: they are put in order here, and a row is never nested
  * in one whose times do not hold it.
  */
-#ifndef PROFDB_IMPORT_CSV_NESTING_H
-#define PROFDB_IMPORT_CSV_NESTING_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/spool.h"
@@ -25,5 +24,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_add(struct profdb_csv_nesting
 /* Hands all the calls to the sink. */
 PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting);
 void profdb_csv_nesting_cleanup(struct profdb_csv_nesting *nesting);
-
-#endif

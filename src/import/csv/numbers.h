@@ -3,8 +3,7 @@
  * Most show their own decimal mark. "1,234" and "1.234" do not, and take the mark that the cells
  * around them show.
  */
-#ifndef PROFDB_IMPORT_CSV_NUMBERS_H
-#define PROFDB_IMPORT_CSV_NUMBERS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -23,5 +22,3 @@ enum profdb_csv_marks profdb_csv_number_marks(struct profdb_text cell);
 /* Appends a cell as a JSON number, with the digits that it has. It must be one with that mark. */
 void profdb_csv_number_append(struct profdb_buffer *out, struct profdb_text cell,
                               enum profdb_csv_marks mark);
-
-#endif

@@ -5,8 +5,7 @@
  *         PROFDB_TRY(profdb_csv_row_add(&row, next_line(input)));
  *     while (row.open);
  */
-#ifndef PROFDB_IMPORT_CSV_ROW_H
-#define PROFDB_IMPORT_CSV_ROW_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -36,5 +35,3 @@ static inline struct profdb_text profdb_csv_row_cell(const struct profdb_csv_row
 }
 
 void profdb_csv_row_cleanup(struct profdb_csv_row *row);
-
-#endif

@@ -3,8 +3,7 @@
  *     const char *separator = profdb_folded_separator(stack);
  *     struct profdb_frame frame = profdb_folded_unpack(profdb_text_of("parse (app.py:12)"));
  */
-#ifndef PROFDB_IMPORT_FOLDED_FRAMES_H
-#define PROFDB_IMPORT_FOLDED_FRAMES_H
+#pragma once
 
 #include "store/sink.h"
 
@@ -18,5 +17,3 @@ struct profdb_frame profdb_folded_unpack(struct profdb_text packed);
 /* The function of a frame as it is written. Different places within a function give the same. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_folded_function(struct profdb_sink *sink, struct profdb_text written, uint32_t *function);
-
-#endif

@@ -5,8 +5,7 @@
  *
  * The texts that these functions give point into the line.
  */
-#ifndef PROFDB_IMPORT_PERF_LINE_H
-#define PROFDB_IMPORT_PERF_LINE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -42,5 +41,3 @@ bool profdb_perf_is_whole(struct profdb_text line);
 /* Whether the line holds only the registers, instruction bytes and other fields that perf prints
  * after a call graph. */
 bool profdb_perf_is_trailer(struct profdb_text line);
-
-#endif

@@ -11,8 +11,7 @@
  * inlined, and then no frame at that address has an object. These samples are held until the end
  * of the file, where the symbol gets the object that it has in other samples, if there is just one.
  */
-#ifndef PROFDB_IMPORT_PERF_STACKS_H
-#define PROFDB_IMPORT_PERF_STACKS_H
+#pragma once
 
 #include "base/intern.h"
 #include "base/spool.h"
@@ -66,5 +65,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_add(struct profdb_perf_stacks
 
 void profdb_perf_stacks_clear(struct profdb_perf_stacks *stacks);
 PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_finish(struct profdb_perf_stacks *stacks);
-
-#endif

@@ -7,8 +7,7 @@
  *
  * The last says so only at the end of the file, so a whole dump is kept until then.
  */
-#ifndef PROFDB_IMPORT_PSTATS_DUMP_H
-#define PROFDB_IMPORT_PSTATS_DUMP_H
+#pragma once
 
 #include "base/intern.h"
 #include "store/run/graph.h"
@@ -37,5 +36,3 @@ struct profdb_pstats_dump {
 PROFDB_MUST_CHECK profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump,
                                                     struct profdb_sink *sink);
 void profdb_pstats_cleanup(struct profdb_pstats_dump *dump);
-
-#endif

@@ -7,8 +7,7 @@
  * debug information is not exact. Otherwise the call ends at the noted time, which is possible
  * because the sink takes events in any order.
  */
-#ifndef PROFDB_IMPORT_RECORDER_CALLS_H
-#define PROFDB_IMPORT_RECORDER_CALLS_H
+#pragma once
 
 #include "import/recorder/sites.h"
 
@@ -43,5 +42,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_unwind(struct profdb_recor
 PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
                                                            struct profdb_text attrs,
                                                            int64_t *running);
-
-#endif

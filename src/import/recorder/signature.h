@@ -3,8 +3,7 @@
  *     static std::string Shop::label(int)      Shop::label(int)
  *     Shop::label[abi:cxx11](int)              Shop::label(int)
  */
-#ifndef PROFDB_IMPORT_RECORDER_SIGNATURE_H
-#define PROFDB_IMPORT_RECORDER_SIGNATURE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -13,5 +12,3 @@ void profdb_signature_append_name(struct profdb_buffer *name, struct profdb_text
 
 /* Whether `bare` could be the __func__ of the function `name`: "label" for "Shop::label(int)". */
 bool profdb_signature_has_name(struct profdb_text name, struct profdb_text bare);
-
-#endif

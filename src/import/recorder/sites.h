@@ -5,8 +5,7 @@
  * own, and here each is kept and named once. Symbols are read only from the build that was
  * recorded.
  */
-#ifndef PROFDB_IMPORT_RECORDER_SITES_H
-#define PROFDB_IMPORT_RECORDER_SITES_H
+#pragma once
 
 #include "base/intern.h"
 #include "import/format.h"
@@ -77,5 +76,3 @@ bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, ui
 PROFDB_MUST_CHECK profdb_error *profdb_recorded_sites_reach(struct profdb_recorded_sites *sites,
                                                             uint32_t from, uint32_t site,
                                                             bool inlined, enum profdb_reach *reach);
-
-#endif

@@ -2,8 +2,7 @@
  * its pid and id, or one whole "CpuProfile". They are spooled unread, since a trace that turns out
  * to have calls has no use for them.
  */
-#ifndef PROFDB_IMPORT_TRACE_EVENTS_CHUNKS_H
-#define PROFDB_IMPORT_TRACE_EVENTS_CHUNKS_H
+#pragma once
 
 #include "base/spool.h"
 #include "import/trace_events/names.h"
@@ -23,5 +22,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_trace_chunks_add(struct profdb_trace_chun
 /* Hands the profiles' samples to the sink. */
 PROFDB_MUST_CHECK profdb_error *profdb_trace_chunks_finish(struct profdb_trace_chunks *chunks);
 void profdb_trace_chunks_cleanup(struct profdb_trace_chunks *chunks);
-
-#endif

@@ -3,8 +3,7 @@
  * Members in their usual spelling are scanned straight from the input's window, and their texts are
  * not copied. Anything else, and anything that crosses the window's end, goes to the JSON parser.
  */
-#ifndef PROFDB_IMPORT_TRACE_EVENTS_EVENT_H
-#define PROFDB_IMPORT_TRACE_EVENTS_EVENT_H
+#pragma once
 
 #include "base/json.h"
 
@@ -57,5 +56,3 @@ static inline struct profdb_text profdb_trace_text(const struct profdb_trace_eve
 /* False if the parser has failed. */
 bool profdb_trace_event_read(struct profdb_trace_event *event, struct profdb_json *json);
 void profdb_trace_event_cleanup(struct profdb_trace_event *event);
-
-#endif

@@ -5,13 +5,10 @@
  * B and E begin and end a call of the thread that wrote them, and S and F an async span. The
  * kernel's own events are only counted.
  */
-#ifndef PROFDB_IMPORT_TRACE_EVENTS_FTRACE_H
-#define PROFDB_IMPORT_TRACE_EVENTS_FTRACE_H
+#pragma once
 
 #include "import/trace_events/phases.h"
 
 /* Reads the parser's next value. */
 PROFDB_MUST_CHECK profdb_error *profdb_trace_read_ftrace(struct profdb_trace *trace,
                                                          struct profdb_json *json);
-
-#endif

@@ -1,6 +1,5 @@
 /* The functions and threads that trace events name, in the spellings of their producers. */
-#ifndef PROFDB_IMPORT_TRACE_EVENTS_NAMES_H
-#define PROFDB_IMPORT_TRACE_EVENTS_NAMES_H
+#pragma once
 
 #include "base/intern.h"
 #include "import/trace_events/event.h"
@@ -42,5 +41,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_trace_thread(struct profdb_trace_names *n
 PROFDB_MUST_CHECK profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
                                                       const struct profdb_trace_event *event);
 void profdb_trace_names_cleanup(struct profdb_trace_names *names);
-
-#endif

@@ -1,6 +1,5 @@
 /* What each phase of trace event means: a call, an async span, a name, a sample, or nothing. */
-#ifndef PROFDB_IMPORT_TRACE_EVENTS_PHASES_H
-#define PROFDB_IMPORT_TRACE_EVENTS_PHASES_H
+#pragma once
 
 #include "import/trace_events/chunks.h"
 #include "import/trace_events/samples.h"
@@ -32,5 +31,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_trace_expect_calls(struct profdb_trace *t
 /* Samples are kept only if there were no calls, as a run is of one kind. */
 PROFDB_MUST_CHECK profdb_error *profdb_trace_finish(struct profdb_trace *trace);
 void profdb_trace_cleanup(struct profdb_trace *trace);
-
-#endif

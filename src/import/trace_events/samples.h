@@ -1,8 +1,7 @@
 /* The samples of a trace event file: its "samples" and events of phase P, which refer to the
  * "stackFrames" that may come after them.
  */
-#ifndef PROFDB_IMPORT_TRACE_EVENTS_SAMPLES_H
-#define PROFDB_IMPORT_TRACE_EVENTS_SAMPLES_H
+#pragma once
 
 #include "import/trace_events/names.h"
 
@@ -38,5 +37,3 @@ profdb_trace_samples_read_frames(struct profdb_trace_samples *samples, struct pr
 /* Hands the samples to the sink. */
 PROFDB_MUST_CHECK profdb_error *profdb_trace_samples_finish(struct profdb_trace_samples *samples);
 void profdb_trace_samples_cleanup(struct profdb_trace_samples *samples);
-
-#endif

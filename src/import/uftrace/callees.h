@@ -4,8 +4,7 @@
  *     PROFDB_TRY(profdb_uftrace_callee_find(callees, task, time, address, &callee));
  *     PROFDB_TRY(profdb_uftrace_callee_function(callees, task, callee, &event.function));
  */
-#ifndef PROFDB_IMPORT_UFTRACE_CALLEES_H
-#define PROFDB_IMPORT_UFTRACE_CALLEES_H
+#pragma once
 
 #include "import/uftrace/specs.h"
 #include "import/uftrace/tasks.h"
@@ -76,5 +75,3 @@ profdb_uftrace_callee_name(const struct profdb_uftrace_callees *callees, uint32_
 {
     return profdb_intern_text(&callees->names, callees->all.items[callee].name);
 }
-
-#endif

@@ -7,8 +7,7 @@
  * Binary files do not go through base/input: one that starts with a timestamp can look like gzip,
  * or like a byte order mark.
  */
-#ifndef PROFDB_IMPORT_UFTRACE_FOLDER_H
-#define PROFDB_IMPORT_UFTRACE_FOLDER_H
+#pragma once
 
 #include "base/intern.h"
 #include "import/format.h"
@@ -88,5 +87,3 @@ static inline struct profdb_text profdb_uftrace_base_name(struct profdb_text pat
     profdb_text_split_last(path, "/", &folder, &path);
     return path;
 }
-
-#endif

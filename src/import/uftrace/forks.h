@@ -5,8 +5,7 @@
  * them, a process's calls of fork in order of time are paired with its children in order of pid.
  * Processes must be read one after another, in order of pid.
  */
-#ifndef PROFDB_IMPORT_UFTRACE_FORKS_H
-#define PROFDB_IMPORT_UFTRACE_FORKS_H
+#pragma once
 
 #include "import/uftrace/tasks.h"
 
@@ -55,5 +54,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_uftrace_forks_inherit(struct profdb_uftra
                                                              const struct profdb_uftrace_task *task,
                                                              int depth, uint32_t callee,
                                                              struct profdb_uftrace_stack *stack);
-
-#endif

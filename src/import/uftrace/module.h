@@ -6,8 +6,7 @@
  *
  * The traced program itself is never opened, so a recording can be imported anywhere.
  */
-#ifndef PROFDB_IMPORT_UFTRACE_MODULE_H
-#define PROFDB_IMPORT_UFTRACE_MODULE_H
+#pragma once
 
 #include "import/uftrace/folder.h"
 
@@ -49,5 +48,3 @@ profdb_uftrace_module_export(const struct profdb_uftrace_module *module,
 
 struct profdb_uftrace_debug profdb_uftrace_module_debug(const struct profdb_uftrace_module *module,
                                                         const struct profdb_uftrace_symbol *symbol);
-
-#endif

@@ -6,13 +6,10 @@
  * The exact spelling matters, because uftrace matched the patterns of -A and -R against it, and
  * they decide how many bytes follow a record.
  */
-#ifndef PROFDB_IMPORT_UFTRACE_NAMES_H
-#define PROFDB_IMPORT_UFTRACE_NAMES_H
+#pragma once
 
 #include "base/buffer.h"
 
 /* Replaces the text of `name`. */
 PROFDB_MUST_CHECK profdb_error *profdb_uftrace_name(struct profdb_text linkage,
                                                     struct profdb_buffer *name);
-
-#endif

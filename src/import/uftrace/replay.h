@@ -5,8 +5,7 @@
  * (longjmp, exec) or records were lost. The sink is given balanced events in order of time, except
  * for the calls that are open when a file ends.
  */
-#ifndef PROFDB_IMPORT_UFTRACE_REPLAY_H
-#define PROFDB_IMPORT_UFTRACE_REPLAY_H
+#pragma once
 
 #include "base/spool.h"
 #include "import/uftrace/callees.h"
@@ -21,5 +20,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_uftrace_replay(struct profdb_uftrace_fold
                                                       struct profdb_uftrace_callees *callees,
                                                       struct profdb_spool *switches,
                                                       struct profdb_uftrace_options options);
-
-#endif

@@ -5,8 +5,7 @@
  *     retspec:currency_of@retval/s
  *     auto-args:1
  */
-#ifndef PROFDB_IMPORT_UFTRACE_SPECS_H
-#define PROFDB_IMPORT_UFTRACE_SPECS_H
+#pragma once
 
 #include "import/uftrace/module.h"
 
@@ -51,5 +50,3 @@ profdb_uftrace_specs_layout(const struct profdb_uftrace_specs *specs,
                             const struct profdb_uftrace_module *module,
                             const struct profdb_uftrace_symbol *symbol, const char *name,
                             bool returning, struct profdb_uftrace_layout *layout);
-
-#endif

@@ -1,8 +1,7 @@
 /* The kernel's events in perf-cpuN.dat: when each thread left and regained a processor, when it
  * forked or ended, and its name. The files are by processor, so the events are sorted here.
  */
-#ifndef PROFDB_IMPORT_UFTRACE_SWITCHES_H
-#define PROFDB_IMPORT_UFTRACE_SWITCHES_H
+#pragma once
 
 #include "base/spool.h"
 #include "import/uftrace/tasks.h"
@@ -20,5 +19,3 @@ enum profdb_uftrace_switch {
 PROFDB_MUST_CHECK profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,
                                                              struct profdb_uftrace_tasks *tasks,
                                                              struct profdb_spool *switches);
-
-#endif

@@ -6,8 +6,7 @@
  *     FORK timestamp=1148.531573440 pid=28871 ppid=28867
  *     DLOP timestamp=1148.532183833 tid=28867 sid=b8d0174d89f7a81e base=7fc9e2db7000 libname="a.so"
  */
-#ifndef PROFDB_IMPORT_UFTRACE_TASKS_H
-#define PROFDB_IMPORT_UFTRACE_TASKS_H
+#pragma once
 
 #include "import/uftrace/module.h"
 
@@ -74,5 +73,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrac
                                                             const struct profdb_uftrace_task *task,
                                                             int64_t time, uint64_t address,
                                                             struct profdb_uftrace_place *place);
-
-#endif

@@ -1,6 +1,5 @@
 /* The bytes that follow a record, as attributes: {"arg1":700,"arg2":"USD"}. */
-#ifndef PROFDB_IMPORT_UFTRACE_VALUES_H
-#define PROFDB_IMPORT_UFTRACE_VALUES_H
+#pragma once
 
 #include "import/uftrace/specs.h"
 #include "import/uftrace/tasks.h"
@@ -23,5 +22,3 @@ profdb_uftrace_values_read(struct profdb_uftrace_values *values,
 /* Reads the data of an event. It gives attributes if it tells what a counter did during a call. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_uftrace_values_read_event(struct profdb_uftrace_values *values, uint64_t event);
-
-#endif

@@ -3,8 +3,7 @@
  * Fibers interleave their records. When one suspends, its calls end; when it is resumed they start
  * again under whoever resumed it, as Xdebug itself shows a generator.
  */
-#ifndef PROFDB_IMPORT_XDEBUG_STACK_H
-#define PROFDB_IMPORT_XDEBUG_STACK_H
+#pragma once
 
 #include "base/array.h"
 #include "store/sink.h"
@@ -55,5 +54,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_return(struct profdb_xdebug_
 PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_finish(struct profdb_xdebug_stack *stack,
                                                            bool closes);
 void profdb_xdebug_stack_cleanup(struct profdb_xdebug_stack *stack);
-
-#endif

@@ -7,8 +7,7 @@
  * Where Xdebug cut a value, "..." remains. Keys and the names of properties are printed without
  * escapes, so a value can hold tabs and go on in the next line.
  */
-#ifndef PROFDB_IMPORT_XDEBUG_VALUE_H
-#define PROFDB_IMPORT_XDEBUG_VALUE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -27,5 +26,3 @@ struct profdb_xdebug_values {
 void profdb_xdebug_value_take(struct profdb_xdebug_values *values, struct profdb_text *rest);
 
 void profdb_xdebug_values_cleanup(struct profdb_xdebug_values *values);
-
-#endif

@@ -3,8 +3,7 @@
  * Each run is asked for its flat profile or its tree. Rows that stand for the same function, under
  * the same parent, become one node, with each side's median. A run without the row counts as 0.
  */
-#ifndef PROFDB_QUERY_COMPARE_COMPARISON_H
-#define PROFDB_QUERY_COMPARE_COMPARISON_H
+#pragma once
 
 #include "query/compare/kinship.h"
 #include "query/compare/sides.h"
@@ -68,5 +67,3 @@ static inline int64_t profdb_compared_change(const struct profdb_compared *node)
     return profdb_change(profdb_compared_cost(node, PROFDB_OLD),
                          profdb_compared_cost(node, PROFDB_NEW));
 }
-
-#endif

@@ -3,8 +3,7 @@
  *     PROFDB_TRY(profdb_gate_parse(&options, &gate));
  *     PROFDB_TRY(profdb_gate_apply(&gate, &comparison));
  */
-#ifndef PROFDB_QUERY_COMPARE_GATE_H
-#define PROFDB_QUERY_COMPARE_GATE_H
+#pragma once
 
 #include "query/compare/comparison.h"
 
@@ -23,5 +22,3 @@ void profdb_gate_cleanup(struct profdb_gate *gate);
 /* Marks the nodes that have regressed. It is an error if nothing was selected to judge. */
 PROFDB_MUST_CHECK profdb_error *profdb_gate_apply(struct profdb_gate *gate,
                                                   struct profdb_comparison *flat);
-
-#endif

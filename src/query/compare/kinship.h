@@ -7,8 +7,7 @@
  *
  * Two functions of one run are never taken for one.
  */
-#ifndef PROFDB_QUERY_COMPARE_KINSHIP_H
-#define PROFDB_QUERY_COMPARE_KINSHIP_H
+#pragma once
 
 #include "base/intern.h"
 
@@ -42,5 +41,3 @@ static inline const char *profdb_kinship_text(const struct profdb_kinship *kinsh
     struct profdb_text text = profdb_intern_text(&kinship->texts, id);
     return text.length ? text.data : NULL;
 }
-
-#endif

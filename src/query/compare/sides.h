@@ -1,7 +1,6 @@
 /* The runs that a diff compares. No run is compared with itself by accident, and a gate is never
  * given a run that is incomplete. */
-#ifndef PROFDB_QUERY_COMPARE_SIDES_H
-#define PROFDB_QUERY_COMPARE_SIDES_H
+#pragma once
 
 #include "base/intern.h"
 #include "query/question/run_set.h"
@@ -24,5 +23,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_sides_resolve(profdb *db,
                                                      const struct profdb_diff_options *options,
                                                      struct profdb_sides *sides);
 void profdb_sides_cleanup(struct profdb_sides *sides);
-
-#endif

@@ -5,8 +5,7 @@
  *
  * A name or key is unknown only if no run has it; in a run that lacks it, it matches nothing.
  */
-#ifndef PROFDB_QUERY_COMPARE_SURVEY_H
-#define PROFDB_QUERY_COMPARE_SURVEY_H
+#pragma once
 
 #include "query/answers.h"
 
@@ -24,5 +23,3 @@ typedef __typeof__(profdb_report_top_among) profdb_survey_report;
 PROFDB_MUST_CHECK profdb_error *
 profdb_survey_ask(struct profdb_survey *survey, profdb_survey_report *report,
                   struct profdb_query query, const struct profdb_run *run, profdb_result **result);
-
-#endif

@@ -3,8 +3,7 @@
  * It is filled from stacks or from a network, and so gives one form of report for every kind of
  * run.
  */
-#ifndef PROFDB_QUERY_GRAPH_CALL_GRAPH_H
-#define PROFDB_QUERY_GRAPH_CALL_GRAPH_H
+#pragma once
 
 #include "query/graph/scope.h"
 
@@ -38,5 +37,3 @@ void profdb_call_graph_cleanup(struct profdb_call_graph *graph);
 PROFDB_MUST_CHECK profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph,
                                                        uint32_t caller, uint32_t callee,
                                                        bool from_outside, uint32_t *edge);
-
-#endif

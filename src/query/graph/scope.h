@@ -7,8 +7,7 @@
  * The network is what `under`, `exclude` and `hide` leave, with its selected vertices marked. Each
  * thread and run keeps vertices of its own, since merging them would turn facts into estimates.
  */
-#ifndef PROFDB_QUERY_GRAPH_SCOPE_H
-#define PROFDB_QUERY_GRAPH_SCOPE_H
+#pragma once
 
 #include "graph/charges.h"
 #include "graph/totals.h"
@@ -73,5 +72,3 @@ enum {
 void profdb_mark_columns(struct profdb_column *columns);
 void profdb_mark_values(struct profdb_value *values, const struct profdb_marked_figures *row,
                         bool others);
-
-#endif

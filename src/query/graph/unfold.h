@@ -11,8 +11,7 @@
  * from an estimate whose label is already above it, recursion is folded whatever the query says.
  * The exception is a tangle of cycles, where that costs a walk a node and shares soon thin out.
  */
-#ifndef PROFDB_QUERY_GRAPH_UNFOLD_H
-#define PROFDB_QUERY_GRAPH_UNFOLD_H
+#pragma once
 
 #include "graph/flow.h"
 #include "query/graph/scope.h"
@@ -71,5 +70,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_unfolding_grow(struct profdb_unfolding *u
 int64_t profdb_unfolding_work(const struct profdb_unfolding *unfolding);
 
 void profdb_unfolding_cleanup(struct profdb_unfolding *unfolding);
-
-#endif

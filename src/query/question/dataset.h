@@ -1,6 +1,5 @@
 /* Which data a question is about: its runs, metric, threads and window of time. */
-#ifndef PROFDB_QUERY_QUESTION_DATASET_H
-#define PROFDB_QUERY_QUESTION_DATASET_H
+#pragma once
 
 #include "base/intern.h"
 #include "query/question/run_set.h"
@@ -36,5 +35,3 @@ void profdb_dataset_cleanup(struct profdb_dataset *dataset);
 /* Fills an empty table with the names of the metrics that all the runs have, the default first. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_dataset_metrics(profdb *db, const struct profdb_run_set *runs, struct profdb_intern *names);
-
-#endif

@@ -3,8 +3,7 @@
  *     PROFDB_TRY(profdb_functions_index(functions, stored_id, &function));
  *     puts(profdb_functions_text(functions, functions->all.items[function].name));
  */
-#ifndef PROFDB_QUERY_QUESTION_FUNCTIONS_H
-#define PROFDB_QUERY_QUESTION_FUNCTIONS_H
+#pragma once
 
 #include "base/intern.h"
 #include "query/question/run_set.h"
@@ -41,5 +40,3 @@ static inline const char *profdb_functions_text(const struct profdb_functions *f
 {
     return text == PROFDB_NO_TEXT ? NULL : profdb_intern_text(&functions->texts, text).data;
 }
-
-#endif

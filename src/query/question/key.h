@@ -1,6 +1,5 @@
 /* Keys: what a condition, a split or a breakdown asks of a call. */
-#ifndef PROFDB_QUERY_QUESTION_KEY_H
-#define PROFDB_QUERY_QUESTION_KEY_H
+#pragma once
 
 #include "query/question/functions.h"
 
@@ -71,5 +70,3 @@ static inline struct profdb_text profdb_key_plain(struct profdb_text value)
     bool quoted = value.length && value.data[0] == '"';
     return quoted ? (struct profdb_text){value.data + 1, value.length - 1} : value;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The short lists of what exists that error messages give: "a, b, c, ...". */
-#ifndef PROFDB_QUERY_QUESTION_LISTING_H
-#define PROFDB_QUERY_QUESTION_LISTING_H
+#pragma once
 
 #include "base/intern.h"
 #include "store/sql.h"
@@ -19,5 +18,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_listing_add_rows(struct profdb_intern *ch
 
 PROFDB_MUST_CHECK profdb_error *profdb_listing_write(const struct profdb_intern *choices,
                                                      struct profdb_buffer *list);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * `found` has a flag for each function. All are set, and the result says whether any is true.
  */
-#ifndef PROFDB_QUERY_QUESTION_NAMES_H
-#define PROFDB_QUERY_QUESTION_NAMES_H
+#pragma once
 
 #include "query/question/key.h"
 
@@ -25,5 +24,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_names_unknown(const struct profdb_functio
                                                      enum profdb_key_kind first,
                                                      enum profdb_key_kind last,
                                                      struct profdb_text name);
-
-#endif

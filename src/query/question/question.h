@@ -8,8 +8,7 @@
  * stream of rows that outlives the report's call must read neither the file nor the strings in
  * `query`, which are the caller's.
  */
-#ifndef PROFDB_QUERY_QUESTION_QUESTION_H
-#define PROFDB_QUERY_QUESTION_QUESTION_H
+#pragma once
 
 #include "query/question/dataset.h"
 #include "query/question/selector.h"
@@ -86,5 +85,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_question_result(const struct profdb_quest
 PROFDB_MUST_CHECK profdb_error *profdb_question_notes(const struct profdb_question *question,
                                                       struct profdb_summary summary,
                                                       profdb_result **result);
-
-#endif

@@ -3,8 +3,7 @@
  *     PROFDB_AUTO(array) struct profdb_run_set runs = {0};
  *     PROFDB_TRY(profdb_run_set_resolve(db, "branch=main", &runs));
  */
-#ifndef PROFDB_QUERY_QUESTION_RUN_SET_H
-#define PROFDB_QUERY_QUESTION_RUN_SET_H
+#pragma once
 
 #include "base/array.h"
 #include "store/database.h"
@@ -51,5 +50,3 @@ const struct profdb_run *profdb_run_set_poorest(const struct profdb_run_set *run
 
 /* "run 3 records only ..., so it has no WHAT; ...", for a run that is not of kind `calls`. */
 PROFDB_NEVER_NULL profdb_error *profdb_run_lacks(const struct profdb_run *run, const char *what);
-
-#endif

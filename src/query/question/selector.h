@@ -5,8 +5,7 @@
  *
  * What depends on the function alone is decided once, at parsing.
  */
-#ifndef PROFDB_QUERY_QUESTION_SELECTOR_H
-#define PROFDB_QUERY_QUESTION_SELECTOR_H
+#pragma once
 
 #include "query/question/key.h"
 
@@ -59,5 +58,3 @@ static inline bool profdb_selector_matches(struct profdb_selector *selector, uin
 }
 
 PROFDB_MUST_CHECK profdb_error *profdb_selector_check(const struct profdb_selector *selector);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the input recorded of a thread, for output that keeps threads apart. */
-#ifndef PROFDB_QUERY_QUESTION_THREADS_H
-#define PROFDB_QUERY_QUESTION_THREADS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -16,5 +15,3 @@ struct profdb_thread_description {
 PROFDB_MUST_CHECK profdb_error *
 profdb_thread_describe(profdb *db, int64_t thread, struct profdb_thread_description *description);
 void profdb_thread_description_cleanup(struct profdb_thread_description *description);
-
-#endif

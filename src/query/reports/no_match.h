@@ -1,6 +1,5 @@
 /* The likely reason why a question selected no call, such as a value that is spelt otherwise. */
-#ifndef PROFDB_QUERY_REPORTS_NO_MATCH_H
-#define PROFDB_QUERY_REPORTS_NO_MATCH_H
+#pragma once
 
 #include "query/question/question.h"
 
@@ -16,5 +15,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_note_no_match(struct profdb_question *que
 /* Notes where the key of a breakdown is, if none of the selected functions has it. */
 PROFDB_MUST_CHECK profdb_error *profdb_note_absent_key(const struct profdb_question *question,
                                                        profdb_result *result);
-
-#endif

@@ -1,8 +1,7 @@
 /* Labels: what a row of a profile stands for. That is a function, file or library, and under
  * `split` one value of a key. They are numbered from 0, and not every number is in use.
  */
-#ifndef PROFDB_QUERY_REWRITE_LABELS_H
-#define PROFDB_QUERY_REWRITE_LABELS_H
+#pragma once
 
 #include "query/question/question.h"
 
@@ -45,5 +44,3 @@ size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_c
 /* Writes the values of those columns, which last until the next call. */
 PROFDB_MUST_CHECK profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
                                                      struct profdb_value *values);
-
-#endif

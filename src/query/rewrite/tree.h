@@ -5,8 +5,7 @@
  *
  * Node 0 stands above the roots, and has no label. A node always comes after its parent.
  */
-#ifndef PROFDB_QUERY_REWRITE_TREE_H
-#define PROFDB_QUERY_REWRITE_TREE_H
+#pragma once
 
 #include "query/rewrite/labels.h"
 
@@ -57,5 +56,3 @@ static inline bool profdb_tree_tour(const struct profdb_tree *tree, struct profd
                                      !node->next_sibling};
     return tour->node != 0;
 }
-
-#endif

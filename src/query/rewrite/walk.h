@@ -9,8 +9,7 @@
  * Each frame is entered, then left. Unless single calls are asked for, a frame may stand for many
  * calls, and one stack may come several times.
  */
-#ifndef PROFDB_QUERY_REWRITE_WALK_H
-#define PROFDB_QUERY_REWRITE_WALK_H
+#pragma once
 
 #include "query/source/source.h"
 
@@ -47,5 +46,3 @@ bool profdb_walk_next(struct profdb_walk *walk, const struct profdb_step **step,
 
 /* The cost of the scope, once the walk has ended. */
 int64_t profdb_walk_total(const struct profdb_walk *walk);
-
-#endif

@@ -4,8 +4,7 @@
  * durations tend to be: then they widen, as in 1, 2, 5, 10. Bounds are decimal, and compared
  * exactly.
  */
-#ifndef PROFDB_QUERY_ROWS_BUCKETS_H
-#define PROFDB_QUERY_ROWS_BUCKETS_H
+#pragma once
 
 #include "query/question/question.h"
 
@@ -16,5 +15,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_buckets_choose(struct profdb_question *qu
 
 /* The range of a plain value; PROFDB_NONE if it is not a number. */
 uint32_t profdb_buckets_find(const struct profdb_intern *bounds, struct profdb_text value);
-
-#endif

@@ -4,8 +4,7 @@
  *     PROFDB_TRY(profdb_call_rows_add(rows, standing, fields, attrs));
  *     PROFDB_TRY(profdb_call_rows_stream(&rows, "calls", total, result));
  */
-#ifndef PROFDB_QUERY_ROWS_CALL_ROWS_H
-#define PROFDB_QUERY_ROWS_CALL_ROWS_H
+#pragma once
 
 #include "query/question/question.h"
 #include "query/rows/ranking.h"
@@ -48,5 +47,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_call_rows_add(struct profdb_call_rows *ro
 PROFDB_MUST_CHECK profdb_error *profdb_call_rows_stream(struct profdb_call_rows **rows,
                                                         const char *report, int64_t total,
                                                         profdb_result **result);
-
-#endif

@@ -1,6 +1,5 @@
 /* The figures of a row, their order, and the cuts that leave rows out. */
-#ifndef PROFDB_QUERY_ROWS_CUT_H
-#define PROFDB_QUERY_ROWS_CUT_H
+#pragma once
 
 #include "base/number.h"
 
@@ -58,5 +57,3 @@ const char *profdb_cut_others_name(struct profdb_others_name *name, int64_t coun
 
 /* A time such as "1.5ms" in nanoseconds, which a bare number also is. */
 bool profdb_parse_duration(struct profdb_text text, int64_t *nanoseconds);
-
-#endif

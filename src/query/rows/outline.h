@@ -2,8 +2,7 @@
  *
  * Each parent that loses children to the cut gets one last child that stands for them all.
  */
-#ifndef PROFDB_QUERY_ROWS_OUTLINE_H
-#define PROFDB_QUERY_ROWS_OUTLINE_H
+#pragma once
 
 #include "query/rewrite/tree.h"
 
@@ -37,5 +36,3 @@ struct profdb_unfolder {
 PROFDB_MUST_CHECK profdb_error *profdb_outline_stream(struct profdb_question **question,
                                                       const struct profdb_unfolder *unfolder,
                                                       profdb_result **result);
-
-#endif

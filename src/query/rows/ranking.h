@@ -6,8 +6,7 @@
  *
  * Rows come back by falling score, then rising tie, then order of arrival.
  */
-#ifndef PROFDB_QUERY_ROWS_RANKING_H
-#define PROFDB_QUERY_ROWS_RANKING_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -61,5 +60,3 @@ bool profdb_ranking_next(struct profdb_ranking *ranking, struct profdb_packed *r
 /* The same where there must be a row. */
 PROFDB_MUST_CHECK profdb_error *profdb_ranking_take(struct profdb_ranking *ranking,
                                                     struct profdb_packed *row);
-
-#endif

@@ -3,8 +3,7 @@
  *     PROFDB_TRY(profdb_sql_row_values(stmt, &texts, values));
  *     PROFDB_TRY(profdb_result_append(result, values));
  */
-#ifndef PROFDB_QUERY_ROWS_SQL_ROW_H
-#define PROFDB_QUERY_ROWS_SQL_ROW_H
+#pragma once
 
 #include "base/buffer.h"
 #include "query/result.h"
@@ -14,5 +13,3 @@
  * first. A blob is spelt x'00ff'. */
 PROFDB_MUST_CHECK profdb_error *
 profdb_sql_row_values(sqlite3_stmt *stmt, struct profdb_buffer *texts, struct profdb_value *values);
-
-#endif

@@ -7,8 +7,7 @@
  * Values are those of profdb_key_value. A batch of calls is grouped in memory; if there is more
  * than one, each is spilled to a spool, in which a group's pieces come together by fingerprint.
  */
-#ifndef PROFDB_QUERY_ROWS_TALLY_H
-#define PROFDB_QUERY_ROWS_TALLY_H
+#pragma once
 
 #include "query/question/question.h"
 
@@ -68,5 +67,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_tally_merge(struct profdb_tally *tally,
                                                    bool (*chosen)(const void *context,
                                                                   struct profdb_text value),
                                                    const void *context, int64_t *statistics);
-
-#endif

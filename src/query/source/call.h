@@ -1,6 +1,5 @@
 /* Reading one row of table `call`. */
-#ifndef PROFDB_QUERY_SOURCE_CALL_H
-#define PROFDB_QUERY_SOURCE_CALL_H
+#pragma once
 
 #include "query/question/dataset.h"
 #include "query/source/cursor.h"
@@ -40,5 +39,3 @@ static inline bool profdb_dataset_is_cpu(const struct profdb_dataset *dataset)
 {
     return strcmp(dataset->metric, "cpu") == 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Finding the calls of some functions in table `_call_index`, a block at a time. */
-#ifndef PROFDB_QUERY_SOURCE_CALL_INDEX_H
-#define PROFDB_QUERY_SOURCE_CALL_INDEX_H
+#pragma once
 
 #include "query/question/functions.h"
 #include "query/source/cursor.h"
@@ -29,5 +28,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_call_index_seek(struct profdb_call_index 
 /* Moves `calls` to the call that the last seek gave. */
 PROFDB_MUST_CHECK profdb_error *profdb_call_index_fetch(struct profdb_call_index *index,
                                                         int64_t id);
-
-#endif

@@ -4,8 +4,7 @@
  *     PROFDB_TRY(profdb_cursor_find(&cursor, id));
  *     name = profdb_sql_column_text(cursor.stmt, 1);
  */
-#ifndef PROFDB_QUERY_SOURCE_CURSOR_H
-#define PROFDB_QUERY_SOURCE_CURSOR_H
+#pragma once
 
 #include "store/database.h"
 
@@ -24,5 +23,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_cursor_find(struct profdb_cursor *cursor,
 PROFDB_MUST_CHECK profdb_error *profdb_cursor_advance(struct profdb_cursor *cursor, int64_t id);
 
 void profdb_cursor_cleanup(struct profdb_cursor *cursor);
-
-#endif

@@ -1,7 +1,6 @@
 /* The calls beneath one call, added up by path: far fewer frames to rewrite than there are calls.
  */
-#ifndef PROFDB_QUERY_SOURCE_DIGEST_H
-#define PROFDB_QUERY_SOURCE_DIGEST_H
+#pragma once
 
 #include "query/source/call.h"
 #include "query/source/path_table.h"
@@ -24,5 +23,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_digest_make(struct profdb_digest *digest,
                                                    struct profdb_path_table *paths,
                                                    const struct profdb_call *call);
 void profdb_digest_cleanup(struct profdb_digest *digest);
-
-#endif

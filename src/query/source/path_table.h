@@ -3,8 +3,7 @@
  * A path's number is greater than its parent's, and its depth is counted here, not read, so a
  * damaged file can make neither a cycle nor a wrong depth.
  */
-#ifndef PROFDB_QUERY_SOURCE_PATH_TABLE_H
-#define PROFDB_QUERY_SOURCE_PATH_TABLE_H
+#pragma once
 
 #include "query/question/functions.h"
 #include "query/source/cursor.h"
@@ -80,5 +79,3 @@ static inline void profdb_lineage_close(struct profdb_lineage *lineage, size_t d
     if (depth < lineage->open.count)
         lineage->open.count = depth;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Choosing the cheapest source that can answer a question. */
-#ifndef PROFDB_QUERY_SOURCE_PLAN_H
-#define PROFDB_QUERY_SOURCE_PLAN_H
+#pragma once
 
 #include "query/source/source.h"
 
@@ -16,5 +15,3 @@ struct profdb_plan {
 PROFDB_MUST_CHECK profdb_error *profdb_plan_make(const struct profdb_question *question,
                                                  unsigned flags, struct profdb_plan *plan);
 void profdb_plan_cleanup(struct profdb_plan *plan);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A frame is never more than one deeper than the frame before it, whatever the file holds.
  */
-#ifndef PROFDB_QUERY_SOURCE_SOURCE_H
-#define PROFDB_QUERY_SOURCE_SOURCE_H
+#pragma once
 
 #include "query/question/question.h"
 
@@ -72,5 +71,3 @@ struct profdb_call_plan {
 PROFDB_MUST_CHECK profdb_error *profdb_source_calls(const struct profdb_question *question,
                                                     const struct profdb_call_plan *plan,
                                                     struct profdb_frame_source **source);
-
-#endif

@@ -3,8 +3,7 @@
  * In pre-order, starts never fall. So the calls that start in the window are one range of ids, and
  * those that were under way at its start are among the callers of the call before that range.
  */
-#ifndef PROFDB_QUERY_SOURCE_WINDOW_H
-#define PROFDB_QUERY_SOURCE_WINDOW_H
+#pragma once
 
 #include "query/source/call.h"
 
@@ -25,5 +24,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_window_place(struct profdb_window *window
 /* Cuts a call's times and costs to the window. If it is one of those under way, take it first. */
 PROFDB_MUST_CHECK profdb_error *profdb_window_clip(struct profdb_window *window,
                                                    struct profdb_call *call);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * Calls that the query's `min` or `depth` cuts are passed over, and counted in a note.
  */
-#ifndef PROFDB_RENDER_EXPORT_HISTORY_H
-#define PROFDB_RENDER_EXPORT_HISTORY_H
+#pragma once
 
 #include "query/question/threads.h"
 #include "query/rewrite/walk.h"
@@ -35,5 +34,3 @@ bool profdb_history_next(struct profdb_history *history, const struct profdb_ste
 
 /* Appends the current thread's name, or else its tid, and which lane of it this is. */
 void profdb_history_name_thread(const struct profdb_history *history, struct profdb_buffer *out);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * Writers take their figures from the reports, and every report sees one state of the file.
  */
-#ifndef PROFDB_RENDER_EXPORT_JOB_H
-#define PROFDB_RENDER_EXPORT_JOB_H
+#pragma once
 
 #include "query/question/question.h"
 #include "render/export/output_file.h"
@@ -95,5 +94,3 @@ static inline int64_t profdb_job_cost(int64_t cost)
 
 /* Appends a JSON number, or null for PROFDB_UNKNOWN. It is a number in CSV too. */
 void profdb_job_append_integer(struct profdb_buffer *out, int64_t number);
-
-#endif

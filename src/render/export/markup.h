@@ -1,6 +1,5 @@
 /* Names as they stand in pictures: on one line, shortened to fit, and never taken for markup. */
-#ifndef PROFDB_RENDER_EXPORT_MARKUP_H
-#define PROFDB_RENDER_EXPORT_MARKUP_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -12,5 +11,3 @@ enum profdb_markup {
 /* Text wider than `columns`, which must not be 0, is cut and ends in an ellipsis. */
 void profdb_markup_append(struct profdb_buffer *out, enum profdb_markup language,
                           struct profdb_text text, size_t columns);
-
-#endif

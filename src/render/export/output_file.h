@@ -6,8 +6,7 @@
  *
  * A file has no name until the commit, so a failure or a signal leaves nothing behind.
  */
-#ifndef PROFDB_RENDER_EXPORT_OUTPUT_FILE_H
-#define PROFDB_RENDER_EXPORT_OUTPUT_FILE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -30,5 +29,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_output_file_borrow(struct profdb_output_f
 
 PROFDB_MUST_CHECK profdb_error *profdb_output_file_commit(struct profdb_output_file *output);
 void profdb_output_file_cleanup(struct profdb_output_file *output);
-
-#endif

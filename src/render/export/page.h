@@ -3,8 +3,7 @@
  * Each part has a room in bytes, and is cut until it fits, so the page's size is bounded whatever
  * the profile. The rooms of the function level add up to 3.9 MB, and each other level has a tenth.
  */
-#ifndef PROFDB_RENDER_EXPORT_PAGE_H
-#define PROFDB_RENDER_EXPORT_PAGE_H
+#pragma once
 
 #include "render/export/job.h"
 #include "render/export/subjects.h"
@@ -90,5 +89,3 @@ static inline void profdb_page_figure(struct profdb_buffer *json, int64_t figure
     profdb_buffer_put(json, ',');
     profdb_job_append_integer(json, figure);
 }
-
-#endif

@@ -5,8 +5,7 @@
  *
  * This is how rows of different reports are matched. A zeroed table is empty.
  */
-#ifndef PROFDB_RENDER_EXPORT_SUBJECTS_H
-#define PROFDB_RENDER_EXPORT_SUBJECTS_H
+#pragma once
 
 #include "query/question/functions.h"
 
@@ -46,5 +45,3 @@ static inline size_t profdb_subjects_count(const struct profdb_subjects *subject
 }
 
 void profdb_subjects_cleanup(struct profdb_subjects *subjects);
-
-#endif

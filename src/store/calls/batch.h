@@ -3,8 +3,7 @@
  * A call's row is made when it opens, to keep ids in pre-order, and completed when it closes. Most
  * close within their batch. The few that do not are inserted unfinished, and updated later.
  */
-#ifndef PROFDB_STORE_CALLS_BATCH_H
-#define PROFDB_STORE_CALLS_BATCH_H
+#pragma once
 
 #include "store/run/paths.h"
 
@@ -53,5 +52,3 @@ struct profdb_batch {
     PROFDB_ARRAY(struct profdb_index_row) index;
     struct profdb_buffer bytes;
 };
-
-#endif

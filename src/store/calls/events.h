@@ -7,8 +7,7 @@
  * A record's group is its lane and its key its time. A whole event's rank is its duration negated,
  * so that the longer comes first. The payload is the CPU time, if any, and then the attributes.
  */
-#ifndef PROFDB_STORE_CALLS_EVENTS_H
-#define PROFDB_STORE_CALLS_EVENTS_H
+#pragma once
 
 #include "base/spool.h"
 #include "store/run/catalog.h"
@@ -127,5 +126,3 @@ static inline const struct profdb_record *profdb_events_peek(const struct profdb
     const struct profdb_record *record = profdb_spool_peek(spool);
     return record && record->group == lane ? record : NULL;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The virtual table _new_calls, through which SQLite reads a batch's rows where they lie. That
  * takes a fifth fewer instructions than binding them to an INSERT of many rows.
  */
-#ifndef PROFDB_STORE_CALLS_FEED_H
-#define PROFDB_STORE_CALLS_FEED_H
+#pragma once
 
 #include "store/calls/batch.h"
 
@@ -16,5 +15,3 @@ struct profdb_feed {
 /* The feed must stay until it is detached. */
 PROFDB_MUST_CHECK profdb_error *profdb_feed_attach(profdb *db, struct profdb_feed *feed);
 void profdb_feed_detach(profdb *db);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decides which call of a thread is inside which, and hands them to the numbering in pre-order. */
-#ifndef PROFDB_STORE_CALLS_NESTING_H
-#define PROFDB_STORE_CALLS_NESTING_H
+#pragma once
 
 #include "store/calls/events.h"
 #include "store/calls/numbering.h"
@@ -8,5 +7,3 @@
 /* Takes every event, thread by thread. */
 PROFDB_MUST_CHECK profdb_error *profdb_nesting_run(struct profdb_events *events,
                                                    struct profdb_numbering *numbering);
-
-#endif

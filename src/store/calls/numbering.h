@@ -6,8 +6,7 @@
  *
  * It runs no SQL. Give a call's attributes when it opens or when it closes, not both.
  */
-#ifndef PROFDB_STORE_CALLS_NUMBERING_H
-#define PROFDB_STORE_CALLS_NUMBERING_H
+#pragma once
 
 #include "base/channel.h"
 #include "store/calls/batch.h"
@@ -70,5 +69,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_numbering_end_lane(struct profdb_numberin
 /* Sends the last batch. */
 PROFDB_MUST_CHECK profdb_error *profdb_numbering_finish(struct profdb_numbering *numbering);
 void profdb_numbering_cleanup(struct profdb_numbering *numbering);
-
-#endif

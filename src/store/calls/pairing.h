@@ -3,8 +3,7 @@
  * A nameless end closes the innermost call. One that names an outer call closes those inside it
  * too, and one that names no open call is skipped. A function's library is no part of its name.
  */
-#ifndef PROFDB_STORE_CALLS_PAIRING_H
-#define PROFDB_STORE_CALLS_PAIRING_H
+#pragma once
 
 #include "store/calls/events.h"
 
@@ -32,5 +31,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_pairing_run(struct profdb_pairing *pairin
                                                    struct profdb_numbering *numbering,
                                                    struct profdb_spool *spool);
 void profdb_pairing_cleanup(struct profdb_pairing *pairing);
-
-#endif

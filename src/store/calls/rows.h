@@ -1,6 +1,5 @@
 /* Stores the calls of a new run: a worker nests the events while this thread inserts the rows. */
-#ifndef PROFDB_STORE_CALLS_ROWS_H
-#define PROFDB_STORE_CALLS_ROWS_H
+#pragma once
 
 #include "store/calls/events.h"
 #include "store/run/costs.h"
@@ -13,5 +12,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_calls_prepare(struct profdb_events *event
 PROFDB_MUST_CHECK profdb_error *profdb_calls_store(struct profdb_events *events,
                                                    struct profdb_costs *costs,
                                                    struct profdb_path_rows *paths);
-
-#endif

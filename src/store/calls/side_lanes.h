@@ -3,8 +3,7 @@
  * A displaced call takes the lane that has been free longest, or a new one. The calls within the
  * latest displaced call follow it there.
  */
-#ifndef PROFDB_STORE_CALLS_SIDE_LANES_H
-#define PROFDB_STORE_CALLS_SIDE_LANES_H
+#pragma once
 
 #include "store/calls/events.h"
 
@@ -29,5 +28,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes
 PROFDB_MUST_CHECK profdb_error *profdb_side_lanes_add(struct profdb_side_lanes *lanes,
                                                       const struct profdb_span *span);
 void profdb_side_lanes_cleanup(struct profdb_side_lanes *lanes);
-
-#endif

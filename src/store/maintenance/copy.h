@@ -6,8 +6,7 @@
  * keep everything else, but for the options' `name`, which replaces theirs, and `labels`, which are
  * added to theirs.
  */
-#ifndef PROFDB_STORE_MAINTENANCE_COPY_H
-#define PROFDB_STORE_MAINTENANCE_COPY_H
+#pragma once
 
 #include <profdb/import.h>
 
@@ -15,5 +14,3 @@
 PROFDB_MUST_CHECK profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
                                                  const struct profdb_import_options *options,
                                                  int64_t *last_run);
-
-#endif

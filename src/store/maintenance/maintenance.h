@@ -2,8 +2,7 @@
  *
  *     PROFDB_TRY(profdb_script_run(db, profdb_sql_check_run, run, report_fault, NULL));
  */
-#ifndef PROFDB_STORE_MAINTENANCE_MAINTENANCE_H
-#define PROFDB_STORE_MAINTENANCE_MAINTENANCE_H
+#pragma once
 
 #include "store/database.h"
 
@@ -33,5 +32,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_check_calls(profdb *db, int64_t run,
 PROFDB_NEVER_NULL PROFDB_PRINTF(3, 4) profdb_error *profdb_check_fault(const profdb *db,
                                                                        int64_t run,
                                                                        const char *format, ...);
-
-#endif

@@ -1,8 +1,7 @@
 /* A new run's functions, threads, metrics and files, as the sink numbers them. Nothing here touches
  * the database: store/run/storing.h gives them their rows.
  */
-#ifndef PROFDB_STORE_RUN_CATALOG_H
-#define PROFDB_STORE_RUN_CATALOG_H
+#pragma once
 
 #include "base/intern.h"
 #include "base/limits.h"
@@ -80,5 +79,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_catalog_blame(const struct profdb_catalog
                                                      uint32_t lane, profdb_error *error);
 
 #include "store/run/storing.h"
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Samples are spooled, and sorting brings together those that add up to one row of table `cost`.
  */
-#ifndef PROFDB_STORE_RUN_COSTS_H
-#define PROFDB_STORE_RUN_COSTS_H
+#pragma once
 
 #include "store/run/keys.h"
 #include "store/run/paths.h"
@@ -24,5 +23,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_costs_add(struct profdb_costs *costs,
 PROFDB_MUST_CHECK profdb_error *profdb_costs_store(struct profdb_costs *costs,
                                                    struct profdb_path_rows *rows);
 void profdb_costs_cleanup(struct profdb_costs *costs);
-
-#endif

@@ -8,8 +8,7 @@
  * Threads, functions and metrics are the sink's. Costs given twice add up, and none may be
  * negative. Set every figure that the input does not record to PROFDB_UNKNOWN.
  */
-#ifndef PROFDB_STORE_RUN_GRAPH_H
-#define PROFDB_STORE_RUN_GRAPH_H
+#pragma once
 
 #include "base/error.h"
 #include "graph/costs.h"
@@ -39,5 +38,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_graph_add_to_edge(struct profdb_graph *gr
 /* Writes the vertices, the edges and the flat profiles, and sets the metrics' totals. */
 PROFDB_MUST_CHECK profdb_error *profdb_graph_store(struct profdb_graph *graph,
                                                    struct profdb_storing *storing);
-
-#endif

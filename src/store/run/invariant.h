@@ -3,12 +3,9 @@
  *
  * An import asks before it commits, and `check` asks of every stored run.
  */
-#ifndef PROFDB_STORE_RUN_INVARIANT_H
-#define PROFDB_STORE_RUN_INVARIANT_H
+#pragma once
 
 #include "store/database.h"
 
 /* A fault in a stored run is damage to the file. In a new one, it refuses the input. */
 PROFDB_MUST_CHECK profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new);
-
-#endif

@@ -3,8 +3,7 @@
  * Counts are gathered in a table of bounded size that overflows into a spool, so memory stays flat
  * even if every call has keys of its own. Only the storing runs SQL.
  */
-#ifndef PROFDB_STORE_RUN_KEYS_H
-#define PROFDB_STORE_RUN_KEYS_H
+#pragma once
 
 #include "base/spool.h"
 #include "store/run/storing.h"
@@ -26,5 +25,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_keys_count(struct profdb_keys *keys, uint
 PROFDB_MUST_CHECK profdb_error *profdb_keys_store(struct profdb_keys *keys,
                                                   struct profdb_storing *storing);
 void profdb_keys_cleanup(struct profdb_keys *keys);
-
-#endif

@@ -3,8 +3,7 @@
  * A path's number is greater than its parent's. Following `outermost` from a path, and then from
  * each parent, visits every distinct function on its stack once: exactly its rows of the closure.
  */
-#ifndef PROFDB_STORE_RUN_PATHS_H
-#define PROFDB_STORE_RUN_PATHS_H
+#pragma once
 
 #include "store/run/storing.h"
 
@@ -65,5 +64,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_path_rows_add(struct profdb_path_rows *ro
 PROFDB_MUST_CHECK profdb_error *profdb_path_rows_finish(struct profdb_path_rows *rows,
                                                         const struct profdb_paths *paths);
 void profdb_path_rows_cleanup(struct profdb_path_rows *rows);
-
-#endif

@@ -1,6 +1,5 @@
 /* The flat profiles of a new run, by function, file and library, from what each path cost. */
-#ifndef PROFDB_STORE_RUN_ROLLUP_H
-#define PROFDB_STORE_RUN_ROLLUP_H
+#pragma once
 
 #include "store/run/paths.h"
 
@@ -24,5 +23,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_rollup_store(struct profdb_storing *stori
                                                     const struct profdb_paths *paths,
                                                     uint32_t metric,
                                                     struct profdb_path_cost *costs);
-
-#endif

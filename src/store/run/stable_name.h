@@ -7,12 +7,9 @@
  * A name that has nothing but its address to identify it, such as "0x4005d0" or
  * "<unknown at 0x4005d0>", stays as it is.
  */
-#ifndef PROFDB_STORE_RUN_STABLE_NAME_H
-#define PROFDB_STORE_RUN_STABLE_NAME_H
+#pragma once
 
 #include "base/buffer.h"
 
 /* Appends the name without those parts. */
 void profdb_stable_name(struct profdb_text name, struct profdb_buffer *stable);
-
-#endif

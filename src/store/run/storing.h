@@ -5,8 +5,7 @@
  * A function is looked up in the file only when first asked for, so that a small run costs little
  * in a large file, and one that nothing refers to is never stored.
  */
-#ifndef PROFDB_STORE_RUN_STORING_H
-#define PROFDB_STORE_RUN_STORING_H
+#pragma once
 
 #include "store/bulk.h"
 #include "store/database.h"
@@ -68,5 +67,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_storing_group_total(struct profdb_storing
                                                            uint32_t metric, const char *level,
                                                            struct profdb_text name,
                                                            const struct profdb_rollup *rollup);
-
-#endif

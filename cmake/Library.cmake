@@ -32,15 +32,16 @@ file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c)
 file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS src/import/*.c src/render/*.c)
 file(GLOB_RECURSE sqlite_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
 list(FILTER sqlite_sources EXCLUDE REGEX "^src/(base/|import/|render/|trace/|extension/entry)")
-file(GLOB_RECURSE sql_files CONFIGURE_DEPENDS sql/*.sql)
-file(GLOB web_files CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)
+file(GLOB sql_topics CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} sql/*.sql)
 profdb_registry(${PROJECT_SOURCE_DIR}/src/import/formats formats)
 
 # The base never calls SQLite, so the loadable extension shares its objects too.
 profdb_objects(profdb_base ${base_sources})
-profdb_embed(profdb_base ${sql_files})
+foreach(topic ${sql_topics} sql/schema)
+  profdb_embed(profdb_base ${topic})
+endforeach()
 profdb_objects(profdb_core ${sqlite_sources} ${format_sources})
-profdb_embed(profdb_core ${web_files})
+profdb_embed(profdb_core web)
 # Only this file sees libiberty's folder, whose headers have names as common as sort.h.
 set_source_files_properties(src/import/demangle.c PROPERTIES
                             COMPILE_OPTIONS "-idirafter${LIBIBERTY_INCLUDE_DIR}")

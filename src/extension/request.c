@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "store/sql.h"
 
-#include "sql/extension/options.sql.h"
+#include "sql/extension.h"
 
 enum kind {
     TEXT,

@@ -2,15 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
-#include "sql/schema/calls.sql.h"
-#include "sql/schema/graph.sql.h"
-#include "sql/schema/paths.sql.h"
-#include "sql/schema/rollups.sql.h"
-#include "sql/schema/runs.sql.h"
-#include "sql/schema/views.sql.h"
-#include "sql/store/connect.sql.h"
-#include "sql/store/create.sql.h"
-#include "sql/store/missing_tables.sql.h"
+#include "sql/schema.h"
+#include "sql/store.h"
 #include "store/file.h"
 #include "store/open_reads.h"
 

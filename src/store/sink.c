@@ -1,8 +1,7 @@
 #include "store/sink.h"
 
 #include "base/attrs.h"
-#include "sql/store/insert_repair.sql.h"
-#include "sql/store/insert_run.sql.h"
+#include "sql/store.h"
 #include "store/calls/rows.h"
 #include "store/run/graph.h"
 #include "store/run/invariant.h"

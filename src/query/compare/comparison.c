@@ -1,7 +1,7 @@
 #include "query/compare/comparison.h"
 
 #include "query/compare/survey.h"
-#include "sql/compare/metric.sql.h"
+#include "sql/compare.h"
 
 #include <inttypes.h>
 

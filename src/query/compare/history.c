@@ -5,11 +5,7 @@
  */
 #include "query/compare/survey.h"
 #include "query/rows/sql_row.h"
-#include "sql/compare/group_rollup.sql.h"
-#include "sql/compare/metric.sql.h"
-#include "sql/compare/rollups.sql.h"
-#include "sql/compare/run.sql.h"
-#include "sql/compare/run_rollup.sql.h"
+#include "sql/compare.h"
 
 #include <profdb/compare.h>
 

@@ -1,7 +1,6 @@
 #include "query/compare/sides.h"
 
-#include "sql/compare/ending.sql.h"
-#include "sql/compare/run.sql.h"
+#include "sql/compare.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,7 @@
 #include "query/graph/scope.h"
 
 #include "graph/rewrite.h"
-#include "sql/graph/edges.sql.h"
-#include "sql/graph/vertices.sql.h"
+#include "sql/graph.h"
 
 /* ---- Loading ---- */
 

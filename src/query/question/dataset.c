@@ -3,10 +3,7 @@
 #include "base/number.h"
 #include "query/question/listing.h"
 #include "query/rows/cut.h"
-#include "sql/query/counts_calls.sql.h"
-#include "sql/query/lanes.sql.h"
-#include "sql/query/metrics.sql.h"
-#include "sql/query/thread_choices.sql.h"
+#include "sql/runs.h"
 
 #include <inttypes.h>
 
@@ -73,7 +70,7 @@ static profdb_error *choose_metric(profdb *db, sqlite3_stmt *metrics, const char
 static profdb_error *choose_metrics(profdb *db, const char *wanted, struct profdb_dataset *dataset)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *metrics = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_metrics, &metrics));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_metrics, &metrics));
     for (size_t i = dataset->runs.count; i-- > 0; wanted = dataset->metric)
         PROFDB_TRY(choose_metric(db, metrics, wanted, &dataset->runs.items[i], dataset));
     /* The factors are found again, since the unit may have become smaller on the way. */
@@ -87,7 +84,7 @@ static profdb_error *check_counts(profdb *db, struct profdb_dataset *dataset)
     if (dataset->runs.count == 1 || dataset->kind != PROFDB_RUN_STACKS)
         return NULL;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_counts_calls, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_counts_calls, &stmt));
     for (size_t i = 0; i < dataset->runs.count; i++) {
         const struct profdb_run *run = &dataset->runs.items[i];
         profdb_error *err;
@@ -106,7 +103,7 @@ static profdb_error *no_such_thread(profdb *db, const char *wanted,
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_AUTO(intern) struct profdb_intern choices = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_thread_choices, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_thread_choices, &stmt));
     for (size_t i = 0; i < runs->count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
         PROFDB_TRY(profdb_listing_add_rows(&choices, db, stmt));
@@ -137,7 +134,7 @@ static profdb_error *add_lane(profdb *db, sqlite3_stmt *stmt, const struct profd
 static profdb_error *choose_lanes(profdb *db, const char *wanted, struct profdb_dataset *dataset)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_lanes, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_lanes, &stmt));
     dataset->every_lane = true;
     for (size_t i = 0; i < dataset->runs.count; i++) {
         const struct profdb_run *run = &dataset->runs.items[i];
@@ -203,7 +200,7 @@ profdb_error *profdb_dataset_metrics(profdb *db, const struct profdb_run_set *ru
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_AUTO(intern) struct profdb_intern seen = {0};
     PROFDB_AUTO(array) PROFDB_ARRAY(size_t) holders = {0};
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_metrics, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_metrics, &stmt));
     uint32_t id;
     for (size_t i = runs->count; i-- > 0;) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));

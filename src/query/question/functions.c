@@ -1,8 +1,7 @@
 #include "query/question/functions.h"
 
 #include "query/source/cursor.h"
-#include "sql/query/functions_from.sql.h"
-#include "sql/query/run_functions.sql.h"
+#include "sql/stacks.h"
 
 static profdb_error *add_text(struct profdb_functions *functions, sqlite3_stmt *stmt, int column,
                               uint32_t *text)
@@ -30,11 +29,11 @@ profdb_error *profdb_functions_load(profdb *db, const struct profdb_run_set *run
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *ids = NULL;
     PROFDB_AUTO(cursor)
-    struct profdb_cursor rows = {.db = db, .sql = profdb_sql_query_functions_from};
+    struct profdb_cursor rows = {.db = db, .sql = profdb_sql_stacks_functions_from};
     uint32_t no_text;
     functions->db = db;
     PROFDB_TRY(profdb_intern_add(&functions->texts, profdb_text_of(""), &no_text));
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_run_functions, &ids));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_run_functions, &ids));
     for (size_t i = 0; i < runs->count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, ids, profdb_sql_integer(runs->items[i].id)));
         profdb_error *err;

@@ -3,8 +3,7 @@
 #include "base/attrs.h"
 #include "base/number.h"
 #include "query/question/listing.h"
-#include "sql/query/key_holders.sql.h"
-#include "sql/query/keys.sql.h"
+#include "sql/stacks.h"
 
 #include <inttypes.h>
 
@@ -22,7 +21,7 @@ static profdb_error *find_holders(const struct profdb_vocabulary *vocabulary,
     profdb *db = vocabulary->functions->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_buffer_check(&key->name));
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_key_holders, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_key_holders, &stmt));
     for (size_t i = 0; i < vocabulary->runs->count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id),
                                profdb_sql_text(profdb_buffer_text(&key->name))));
@@ -63,7 +62,7 @@ static profdb_error *gather_keys(const struct profdb_vocabulary *vocabulary,
 {
     profdb *db = vocabulary->functions->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_keys, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
     for (size_t i = 0; i < vocabulary->runs->count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id)));
         profdb_error *err;

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "query/question/listing.h"
-#include "sql/query/function_exists.sql.h"
+#include "sql/calls.h"
 
 enum {
     NEAR_NAMES = 5,
@@ -185,7 +185,7 @@ static profdb_error *list_near(const struct profdb_functions *functions, enum pr
 static profdb_error *is_in_other_runs(profdb *db, struct profdb_text name, bool *exists)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_function_exists, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_calls_function_exists, &stmt));
     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_text(name)));
     profdb_error *err;
     *exists = profdb_sql_row(db, stmt, &err);

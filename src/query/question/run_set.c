@@ -1,11 +1,7 @@
 #include "query/question/run_set.h"
 
 #include "query/question/listing.h"
-#include "sql/query/run_choices.sql.h"
-#include "sql/query/runs_by_id.sql.h"
-#include "sql/query/runs_by_label.sql.h"
-#include "sql/query/runs_by_name.sql.h"
-#include "sql/query/runs_latest.sql.h"
+#include "sql/runs.h"
 
 #include <inttypes.h>
 
@@ -14,9 +10,9 @@ static const struct reading {
     const char *prefix;
     const char *sql;
 } readings[] = {
-    {"id:", profdb_sql_query_runs_by_id},
-    {"name:", profdb_sql_query_runs_by_name},
-    {"label:", profdb_sql_query_runs_by_label},
+    {"id:", profdb_sql_runs_by_id},
+    {"name:", profdb_sql_runs_by_name},
+    {"label:", profdb_sql_runs_by_label},
 };
 
 static profdb_error *add_runs(profdb *db, const char *sql, struct profdb_sql_value wanted,
@@ -44,7 +40,7 @@ static profdb_error *no_such_run(profdb *db, const char *wanted)
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_AUTO(intern) struct profdb_intern choices = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_run_choices, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_choices, &stmt));
     PROFDB_TRY(profdb_listing_add_rows(&choices, db, stmt));
     PROFDB_TRY(profdb_listing_write(&choices, &list));
     if (!list.length)
@@ -57,13 +53,12 @@ static profdb_error *no_such_run(profdb *db, const char *wanted)
 
 profdb_error *profdb_run_set_latest(profdb *db, int64_t last_id, struct profdb_run_set *runs)
 {
-    return add_runs(db, profdb_sql_query_runs_latest, profdb_sql_integer(last_id), runs);
+    return add_runs(db, profdb_sql_runs_latest, profdb_sql_integer(last_id), runs);
 }
 
 profdb_error *profdb_run_set_all(profdb *db, struct profdb_run_set *runs)
 {
-    PROFDB_TRY(
-        add_runs(db, profdb_sql_query_runs_by_id, profdb_sql_text(profdb_text_of("all")), runs));
+    PROFDB_TRY(add_runs(db, profdb_sql_runs_by_id, profdb_sql_text(profdb_text_of("all")), runs));
     return runs->count ? NULL : no_such_run(db, "");
 }
 

@@ -1,13 +1,13 @@
 #include "query/question/threads.h"
 
-#include "sql/query/describe_thread.sql.h"
+#include "sql/runs.h"
 #include "store/database.h"
 
 profdb_error *profdb_thread_describe(profdb *db, int64_t thread,
                                      struct profdb_thread_description *description)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_describe_thread, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_describe_thread, &stmt));
     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(thread)));
     profdb_error *error;
     if (!profdb_sql_row(db, stmt, &error))

@@ -4,7 +4,7 @@
 #include "query/rows/call_rows.h"
 #include "query/source/call.h"
 #include "query/source/path_table.h"
-#include "sql/query/run_of_call.sql.h"
+#include "sql/calls.h"
 
 #include <inttypes.h>
 
@@ -60,7 +60,7 @@ static profdb_error *locate(struct backtrace *trace, int64_t id, bool *found)
 {
     profdb *db = trace->calls.db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_run_of_call, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_calls_lane, &stmt));
     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(id)));
     profdb_error *err;
     if (!(*found = profdb_sql_row(db, stmt, &err)))

@@ -2,7 +2,7 @@
 #include "base/attrs.h"
 #include "query/answers.h"
 #include "query/rewrite/walk.h"
-#include "sql/query/keys.sql.h"
+#include "sql/stacks.h"
 
 struct usage {
     uint32_t key;
@@ -48,7 +48,7 @@ static profdb_error *count_stored(const struct profdb_question *question, struct
 {
     profdb *db = question->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_keys, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
     for (size_t i = 0; i < question->dataset.runs.count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(question->dataset.runs.items[i].id)));
         profdb_error *err;

@@ -1,7 +1,7 @@
 /* The `runs` report: what a database holds. */
+#include "sql/runs.h"
 #include "query/question/run_set.h"
 #include "query/rows/sql_row.h"
-#include "sql/runs/list.sql.h"
 
 #include <profdb/inspect.h>
 

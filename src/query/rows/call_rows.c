@@ -1,6 +1,6 @@
 #include "query/rows/call_rows.h"
 
-#include "sql/query/thread_name.sql.h"
+#include "sql/runs.h"
 
 enum column {
     ID,
@@ -54,7 +54,7 @@ static profdb_error *load_thread_name(struct profdb_call_rows *rows, int64_t thr
 {
     profdb *db = rows->question->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_thread_name, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_thread_name, &stmt));
     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(thread)));
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))

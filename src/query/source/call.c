@@ -1,6 +1,6 @@
 #include "query/source/call.h"
 
-#include "sql/query/calls_from.sql.h"
+#include "sql/calls.h"
 
 enum column {
     ID,
@@ -17,7 +17,7 @@ enum column {
 
 struct profdb_cursor profdb_call_cursor(profdb *db)
 {
-    return (struct profdb_cursor){.db = db, .sql = profdb_sql_query_calls_from};
+    return (struct profdb_cursor){.db = db, .sql = profdb_sql_calls_from};
 }
 
 profdb_error *profdb_call_read(struct profdb_cursor *cursor, const struct profdb_lane *lane,

@@ -1,9 +1,7 @@
 #include "query/source/call_index.h"
 
 #include "base/varint.h"
-#include "sql/query/calls_listed.sql.h"
-#include "sql/query/index_block.sql.h"
-#include "sql/query/index_entry.sql.h"
+#include "sql/calls.h"
 
 enum {
     BLOCK_SIZE = 1 << PROFDB_BLOCK_BITS,
@@ -17,14 +15,13 @@ profdb_error *profdb_call_index_open(struct profdb_call_index *index,
     index->sought = sought;
     index->block = -1;
     index->calls.db = functions->db;
-    PROFDB_TRY(
-        profdb_sql_prepare(functions->db, profdb_sql_query_calls_listed, &index->calls.stmt));
+    PROFDB_TRY(profdb_sql_prepare(functions->db, profdb_sql_calls_listed, &index->calls.stmt));
     for (size_t i = 0; i < functions->all.count; i++)
         if (sought[i])
             PROFDB_TRY(PROFDB_PUSH(&index->ids, functions->all.items[i].id));
     return profdb_sql_prepare(functions->db,
-                              index->ids.count > MOST_LOOKED_UP ? profdb_sql_query_index_block
-                                                                : profdb_sql_query_index_entry,
+                              index->ids.count > MOST_LOOKED_UP ? profdb_sql_calls_index_block
+                                                                : profdb_sql_calls_index_entry,
                               &index->entries);
 }
 

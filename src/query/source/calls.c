@@ -3,11 +3,11 @@
  * It jumps from one sought call to the next through the index, and the frames between them come
  * from their paths. Where the walk wants everything beneath a call, that is one range of ids.
  */
+#include "sql/calls.h"
 #include "query/source/call_index.h"
 #include "query/source/digest.h"
 #include "query/source/source.h"
 #include "query/source/window.h"
-#include "sql/query/call_costs_from.sql.h"
 
 struct open_call {
     int64_t last;
@@ -228,7 +228,7 @@ profdb_error *profdb_source_calls(const struct profdb_question *question,
         .plan = *plan,
         .by_cpu = profdb_dataset_is_cpu(&question->dataset),
         .calls = profdb_call_cursor(question->db),
-        .costs = {.db = question->db, .sql = profdb_sql_query_call_costs_from},
+        .costs = {.db = question->db, .sql = profdb_sql_calls_costs_from},
         .window = {.dataset = &question->dataset, .calls = profdb_call_cursor(question->db)},
         .paths.functions = &question->functions,
     };

@@ -1,7 +1,7 @@
 #include "query/source/digest.h"
 
 #include "base/number.h"
-#include "sql/query/call_costs_after.sql.h"
+#include "sql/calls.h"
 
 static profdb_error *add_call(struct profdb_digest *digest, uint32_t path, int64_t self)
 {
@@ -23,7 +23,7 @@ profdb_error *profdb_digest_make(struct profdb_digest *digest, struct profdb_pat
     if (call->last == call->id)
         return NULL;
     if (!digest->rows)
-        PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_call_costs_after, &digest->rows));
+        PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_calls_costs_after, &digest->rows));
     PROFDB_TRY(PROFDB_BIND(db, digest->rows, profdb_sql_integer(call->id)));
     for (int64_t id = call->id; id < call->last; id++) {
         profdb_error *err;

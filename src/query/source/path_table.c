@@ -1,6 +1,6 @@
 #include "query/source/path_table.h"
 
-#include "sql/query/paths_from.sql.h"
+#include "sql/stacks.h"
 
 /* Reads upwards from `id`, and gives the first path that has a number already, if any. */
 static profdb_error *read_unknown(struct profdb_path_table *paths, int64_t id, uint32_t *known)
@@ -24,7 +24,7 @@ static profdb_error *read_unknown(struct profdb_path_table *paths, int64_t id, u
 profdb_error *profdb_path_table_read(struct profdb_path_table *paths, int64_t id, uint32_t *path)
 {
     paths->rows.db = paths->functions->db;
-    paths->rows.sql = profdb_sql_query_paths_from;
+    paths->rows.sql = profdb_sql_stacks_paths_from;
     PROFDB_TRY(read_unknown(paths, id, path));
     while (paths->waiting.count) {
         struct profdb_unread_path unread = paths->waiting.items[--paths->waiting.count];

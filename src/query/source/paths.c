@@ -1,7 +1,7 @@
 /* The source that adds up table `cost` by path, and then tours the paths. */
 #include "query/source/path_table.h"
 #include "query/source/source.h"
-#include "sql/query/costs.sql.h"
+#include "sql/stacks.h"
 
 struct path_cost {
     int64_t calls;
@@ -49,7 +49,7 @@ static profdb_error *load(struct path_source *source, const struct profdb_questi
 {
     profdb *db = question->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_costs, &stmt));
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_costs, &stmt));
     for (size_t i = 0; i < question->dataset.lanes.count; i++) {
         const struct profdb_lane *lane = &question->dataset.lanes.items[i];
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(lane->run->id),

@@ -2,7 +2,7 @@
 #include "base/attrs.h"
 #include "query/source/path_table.h"
 #include "query/source/source.h"
-#include "sql/query/samples.sql.h"
+#include "sql/stacks.h"
 
 struct sample_source {
     struct profdb_frame_source base;
@@ -136,7 +136,7 @@ profdb_error *profdb_source_samples(const struct profdb_question *question,
                                    .question = question,
                                    .paths.functions = &question->functions};
     PROFDB_AUTO(source) struct profdb_frame_source *base = &made->base;
-    PROFDB_TRY(profdb_sql_prepare(question->db, profdb_sql_query_samples, &made->rows));
+    PROFDB_TRY(profdb_sql_prepare(question->db, profdb_sql_stacks_samples, &made->rows));
     *source = PROFDB_MOVE(base);
     return NULL;
 }

@@ -2,16 +2,7 @@
 #include "render/export/page.h"
 
 #include "base/attrs.h"
-#include "web/colours.js.h"
-#include "web/controls.js.h"
-#include "web/flame.js.h"
-#include "web/parameters.js.h"
-#include "web/report.css.h"
-#include "web/report.html.h"
-#include "web/report.js.h"
-#include "web/tables.js.h"
-#include "web/text.js.h"
-#include "web/trees.js.h"
+#include "web.h"
 
 #include <inttypes.h>
 

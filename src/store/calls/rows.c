@@ -1,13 +1,6 @@
 #include "store/calls/rows.h"
 
-#include "sql/store/finish_call.sql.h"
-#include "sql/store/insert_call_index.sql.h"
-#include "sql/store/insert_calls.sql.h"
-#include "sql/store/insert_calls_with_cpu.sql.h"
-#include "sql/store/last_call.sql.h"
-#include "sql/store/next_block.sql.h"
-#include "sql/store/set_next_block.sql.h"
-#include "sql/store/set_run_calls.sql.h"
+#include "sql/store.h"
 #include "store/calls/feed.h"
 #include "store/calls/nesting.h"
 

@@ -2,10 +2,7 @@
  * themselves are walked by check_calls.c. */
 #include "store/maintenance/maintenance.h"
 
-#include "sql/check/file.sql.h"
-#include "sql/check/run.sql.h"
-#include "sql/check/runs.sql.h"
-#include "sql/check/total.sql.h"
+#include "sql/check.h"
 #include "store/run/invariant.h"
 
 #include <inttypes.h>

@@ -7,12 +7,7 @@
 #include "base/varint.h"
 #include "store/maintenance/maintenance.h"
 
-#include "sql/check/attributes.sql.h"
-#include "sql/check/calls.sql.h"
-#include "sql/check/costs.sql.h"
-#include "sql/check/index.sql.h"
-#include "sql/check/path.sql.h"
-#include "sql/check/threads.sql.h"
+#include "sql/check.h"
 
 #include <inttypes.h>
 

@@ -5,13 +5,8 @@
 #include "store/maintenance/maintenance.h"
 #include "store/run/paths.h"
 
-#include "sql/copy/functions.sql.h"
-#include "sql/copy/insert_run.sql.h"
-#include "sql/copy/paths.sql.h"
-#include "sql/copy/rows.sql.h"
-#include "sql/copy/runs.sql.h"
-#include "sql/store/next_block.sql.h"
-#include "sql/store/set_next_block.sql.h"
+#include "sql/copy.h"
+#include "sql/store.h"
 #include "store/identity.h"
 
 #include <sys/stat.h>

@@ -1,11 +1,7 @@
 /* Deleting runs, in one transaction. The file is in auto_vacuum mode, so the commit shrinks it. */
 #include "store/maintenance/maintenance.h"
 
-#include "sql/delete/calls.sql.h"
-#include "sql/delete/range.sql.h"
-#include "sql/delete/run.sql.h"
-#include "sql/delete/sizes.sql.h"
-#include "sql/delete/unused.sql.h"
+#include "sql/delete.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -6,7 +6,7 @@
 
 #include "base/attrs.h"
 #include "base/number.h"
-#include "sql/store/insert_cost.sql.h"
+#include "sql/store.h"
 #include "store/run/rollup.h"
 
 struct amount {

@@ -2,8 +2,7 @@
 
 #include "base/number.h"
 #include "graph/totals.h"
-#include "sql/graph/insert_edge.sql.h"
-#include "sql/graph/insert_vertex.sql.h"
+#include "sql/graph.h"
 #include "store/bulk.h"
 #include "store/run/storing.h"
 

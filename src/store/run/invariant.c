@@ -1,6 +1,6 @@
 #include "store/run/invariant.h"
 
-#include "sql/check/invariant.sql.h"
+#include "sql/check.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/attrs.h"
 #include "base/number.h"
-#include "sql/store/add_attribute.sql.h"
+#include "sql/store.h"
 
 enum {
     MOST_KEYS = 32 * 1024,

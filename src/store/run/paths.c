@@ -1,9 +1,6 @@
 #include "store/run/paths.h"
 
-#include "sql/store/find_path.sql.h"
-#include "sql/store/insert_closure.sql.h"
-#include "sql/store/insert_path.sql.h"
-#include "sql/store/last_path.sql.h"
+#include "sql/store.h"
 
 static profdb_error *count_closure(struct profdb_paths *paths, uint32_t distinct)
 {

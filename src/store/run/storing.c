@@ -1,15 +1,7 @@
 #include "store/run/storing.h"
 
 #include "base/number.h"
-#include "sql/store/find_function.sql.h"
-#include "sql/store/insert_function.sql.h"
-#include "sql/store/insert_function_total.sql.h"
-#include "sql/store/insert_group_total.sql.h"
-#include "sql/store/insert_metric.sql.h"
-#include "sql/store/insert_source.sql.h"
-#include "sql/store/insert_thread.sql.h"
-#include "sql/store/last_metric.sql.h"
-#include "sql/store/last_thread.sql.h"
+#include "sql/store.h"
 
 profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id)
 {

@@ -1,3 +1,6 @@
+-- What the SQLite extension asks of its host.
+
+-- name: options
 -- Each option in the JSON object ?1, with a row for each value of a list. What is not an object
 -- gives a key that is not text.
 SELECT option.key, iif(option.type = 'array', item.atom, option.atom),

@@ -1,3 +1,122 @@
+-- What `profdb check` verifies.
+
+-- name: attributes
+SELECT function, key, count, numeric FROM attribute WHERE run = ?1;
+
+-- name: calls
+-- json_valid also gives 0 when it runs out of memory, so it is asked again, about a copy whose
+-- making would report that.
+SELECT id, thread, path, parent_offset, descendant_count, start, duration, self, cpu, self_cpu,
+       attrs, attrs IS NULL OR (attrs GLOB '{*' AND (json_valid(attrs) OR json_valid(attrs || '')))
+FROM call
+WHERE id BETWEEN ?1 AND ?2
+ORDER BY id;
+
+-- name: costs
+-- The costs of the thread ?2 in the run ?1.
+SELECT metric.name = 'cpu', cost.path, cost.calls, cost.self
+FROM metric
+CROSS JOIN cost ON cost.run = ?1 AND cost.metric = metric.id AND cost.thread = ?2
+WHERE metric.run = ?1;
+
+-- name: file
+-- What must hold of the file as a whole. Each query describes its faults, and may take those
+-- before it for granted.
+
+-- The references of calls are checked as they are walked, at less cost. A user's own tables may
+-- well refer to deleted runs.
+WITH ours(name) AS (
+  VALUES ('source'), ('repair'), ('metric'), ('thread'), ('path'), ('closure'), ('cost'),
+         ('attribute'), ('vertex'), ('edge'), ('_function_total'), ('_group_total'))
+SELECT printf('a row of table %s refers to a %s that does not exist', name, fault.parent)
+FROM ours, pragma_foreign_key_check(name) AS fault;
+
+SELECT printf('function %d is stored twice', min(id))
+FROM function
+GROUP BY name, file, line, library
+HAVING count(*) > 1;
+
+SELECT printf('path %d does not lie one frame below an earlier path', path.id)
+FROM path
+LEFT JOIN path AS parent ON parent.id = path.parent
+WHERE path.parent >= path.id OR path.depth <> coalesce(parent.depth + 1, 0);
+
+SELECT printf('path %d is stored twice', min(id))
+FROM path
+WHERE parent IS NULL
+GROUP BY function
+HAVING count(*) > 1;
+
+-- By induction: a path has the closure rows of its parent, one frame further off, and a row of its
+-- own unless one of those has its function.
+SELECT printf('the closure of path %d is wrong', id)
+FROM (SELECT id, parent,
+             NOT EXISTS (SELECT 1 FROM closure JOIN path AS above ON above.id = closure.ancestor
+                         WHERE descendant = path.parent AND above.function = path.function)
+               AS outermost
+      FROM path) AS path
+WHERE outermost <> EXISTS (SELECT 1 FROM closure
+                           WHERE descendant = path.id AND ancestor = path.id AND distance = 0)
+   OR (SELECT count(*) FROM closure WHERE descendant = path.id)
+      <> (SELECT count(*) FROM closure WHERE descendant = path.parent) + outermost
+   OR EXISTS (SELECT 1 FROM closure AS inherited
+              WHERE descendant = path.parent AND NOT EXISTS (
+                SELECT 1 FROM closure
+                WHERE descendant = path.id AND ancestor = inherited.ancestor
+                  AND distance = inherited.distance + 1));
+
+SELECT 'the next call id is not recorded once'
+WHERE (SELECT count(*) FROM _call_sequence WHERE next_block BETWEEN 0 AND 1 << 49) <> 1
+   OR (SELECT count(*) FROM _call_sequence) <> 1;
+
+SELECT printf('run %d has an impossible range of calls', id)
+FROM (SELECT *, lag(last_call, 1, 0) OVER (ORDER BY first_call) AS previous
+      FROM run
+      WHERE kind = 'calls')
+WHERE (first_call > previous AND first_call & 8191 = 1 AND last_call >= first_call - 1
+       AND last_call >> 13 < (SELECT next_block FROM _call_sequence)) IS NOT TRUE;
+
+SELECT 'the runs do not have as many calls as table call'
+WHERE (SELECT count(*) FROM call)
+      <> (SELECT coalesce(sum(last_call - first_call + 1), 0) FROM run WHERE kind = 'calls');
+
+SELECT printf('block %d of the index of calls belongs to no run', block)
+FROM (SELECT DISTINCT block FROM _call_index)
+WHERE NOT EXISTS (SELECT 1 FROM call WHERE id BETWEEN block << 13 AND (block << 13) + 8191);
+
+-- name: index
+SELECT function, first, last, gaps FROM _call_index WHERE block = ?1;
+
+-- name: invariant
+-- What must hold of the totals of the run ?1, whatever its kind. Gives the first fault.
+-- Calls that really overlap are on lanes of their own, each of which is a row of `thread`.
+SELECT printf('the self times of thread %d add up to more than the run lasted', cost.thread)
+FROM run
+CROSS JOIN metric ON metric.run = run.id AND metric.name = 'wall'
+CROSS JOIN cost ON cost.run = run.id AND cost.metric = metric.id
+WHERE run.id = ?1 AND run.kind = 'calls'
+GROUP BY cost.thread
+HAVING sum(cost.self) > run.duration
+UNION ALL
+SELECT printf('the self costs of metric %s add up to more than its total', metric.name)
+FROM metric
+WHERE metric.run = ?1
+  AND metric.total < (SELECT sum(self) FROM _function_total WHERE run = ?1 AND metric = metric.id)
+UNION ALL
+-- A part can exceed the whole only where some costs are negative, as memory that was freed is.
+SELECT printf('the total of %s exceeds that of metric %s', part.name, metric.name)
+FROM (SELECT metric, total, 'function ' || function AS name FROM _function_total WHERE run = ?1
+      UNION ALL
+      SELECT metric, total, level || ' ' || quote(name) FROM _group_total WHERE run = ?1) AS part
+CROSS JOIN metric ON metric.id = part.metric
+WHERE CASE WHEN part.total > metric.total
+           THEN metric.id NOT IN (SELECT metric FROM cost WHERE run = ?1 AND self < 0) END
+LIMIT 1;
+
+-- name: path
+SELECT parent, function FROM path WHERE id = ?1;
+
+-- name: run
 -- What must hold of the run ?1, beside its calls. Each query describes its faults, and may take
 -- those before it for granted. calls.sql says why json_valid is asked twice.
 
@@ -127,3 +246,16 @@ FROM (SELECT metric, function, self
       SELECT metric, function, -self FROM vertex WHERE run = ?1) AS balance
 GROUP BY metric, function
 HAVING sum(self);
+
+-- name: runs
+SELECT id, kind = 'calls' FROM run ORDER BY id;
+
+-- name: threads
+-- The threads of the run ?1 in order of their calls, with the run's own bounds.
+SELECT thread.id, thread.first_call, thread.last_call, run.first_call, run.last_call, run.duration
+FROM thread JOIN run ON run.id = thread.run
+WHERE run.id = ?1
+ORDER BY thread.first_call, thread.last_call;
+
+-- name: total
+SELECT coalesce(sum(last_call - first_call + 1), 0) FROM run WHERE kind = 'calls';

@@ -1,1 +1,0 @@
-SELECT function, key, count, numeric FROM attribute WHERE run = ?1;

@@ -1,1 +1,0 @@
-SELECT function, first, last, gaps FROM _call_index WHERE block = ?1;

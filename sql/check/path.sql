@@ -1,1 +1,0 @@
-SELECT parent, function FROM path WHERE id = ?1;

@@ -1,1 +1,0 @@
-SELECT id, kind = 'calls' FROM run ORDER BY id;

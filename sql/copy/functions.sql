@@ -1,1 +1,0 @@
-SELECT id, name, file, line, library FROM function;

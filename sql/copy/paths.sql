@@ -1,1 +1,0 @@
-SELECT id, parent, function FROM path ORDER BY id;

@@ -1,1 +1,0 @@
-SELECT path, self FROM call WHERE id > ?1 ORDER BY id;

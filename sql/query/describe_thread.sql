@@ -1,1 +1,0 @@
-SELECT CAST(pid AS TEXT), CAST(tid AS TEXT), name, process, lane FROM thread WHERE id = ?1

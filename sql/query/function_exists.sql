@@ -1,1 +1,0 @@
-SELECT 1 FROM function WHERE name = ?1 LIMIT 1;

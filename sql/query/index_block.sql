@@ -1,1 +1,0 @@
-SELECT first, gaps, function FROM _call_index WHERE block = ?1;

@@ -1,1 +1,0 @@
-SELECT key, function, count, numeric FROM attribute WHERE run = ?1 ORDER BY key;

@@ -1,1 +1,0 @@
-SELECT name, id, unit FROM metric WHERE run = ?1 ORDER BY id;

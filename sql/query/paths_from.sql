@@ -1,1 +1,0 @@
-SELECT id, parent, function FROM path WHERE id >= ?1 ORDER BY id;

@@ -1,1 +1,0 @@
-SELECT id || ' (' || name || ')' FROM run ORDER BY id DESC;

@@ -1,1 +1,0 @@
-SELECT id, kind FROM run WHERE name = ?1 ORDER BY id;

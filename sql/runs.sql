@@ -1,0 +1,71 @@
+-- Finding runs, and describing their metrics and threads.
+
+-- name: by_id
+-- Ids are compared as text, so that a run named "1.0" is not taken for run 1.
+SELECT id, kind FROM run WHERE ?1 = 'all'
+UNION ALL
+SELECT id, kind FROM run WHERE id = ?1 AND CAST(id AS TEXT) = ?1
+ORDER BY id;
+
+-- name: by_name
+SELECT id, kind FROM run WHERE name = ?1 ORDER BY id;
+
+-- name: by_label
+SELECT id, kind
+FROM run
+WHERE EXISTS (SELECT 1 FROM json_each(run.labels) WHERE key || '=' || value = ?1)
+ORDER BY id;
+
+-- name: latest
+-- The latest run whose id is at most ?1.
+SELECT id, kind FROM run WHERE id <= ?1 ORDER BY id DESC LIMIT 1;
+
+-- name: choices
+SELECT id || ' (' || name || ')' FROM run ORDER BY id DESC;
+
+-- name: list
+-- Run ?1, or every run if that is NULL, with the total of its first metric.
+SELECT run.id, run.name, run.kind, run.imported,
+       run.last_call - run.first_call + 1,
+       run.duration,
+       (SELECT count(*) FROM thread WHERE thread.run = run.id AND lane = 0 AND NOT async),
+       (SELECT group_concat(name, ', ')
+        FROM (SELECT name FROM metric WHERE metric.run = run.id ORDER BY id)),
+       first.unit, first.total,
+       (SELECT coalesce(sum(count), 0) FROM repair WHERE repair.run = run.id AND NOT routine),
+       json(run.labels),
+       (SELECT json_group_array(json_object('path', path, 'format', format))
+        FROM source WHERE source.run = run.id)
+FROM run
+LEFT JOIN metric AS first ON first.id = (SELECT min(id) FROM metric WHERE metric.run = run.id)
+WHERE run.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 0x7fffffffffffffff)
+ORDER BY run.id;
+
+-- name: metrics
+SELECT name, id, unit FROM metric WHERE run = ?1 ORDER BY id;
+
+-- name: counts_calls
+SELECT calls IS NOT NULL FROM cost WHERE run = ?1 AND metric = ?2 LIMIT 1;
+
+-- name: lanes
+-- The lanes of run ?1, each with whether it is the thread ?2.
+SELECT id, first_call, last_call, async,
+       CASE WHEN ?2 IS NULL THEN NOT async
+            WHEN async THEN ?2 = 'async'
+            ELSE name IS ?2 OR CAST(tid AS TEXT) IS ?2 END
+FROM thread
+WHERE run = ?1
+ORDER BY first_call, id;
+
+-- name: thread_choices
+SELECT DISTINCT CASE WHEN async THEN 'async' ELSE coalesce(tid || ' (' || name || ')', tid, name) END
+FROM thread
+WHERE run = ?1 AND (async OR coalesce(tid, name) IS NOT NULL);
+
+-- name: thread_name
+SELECT CASE WHEN async THEN 'async' ELSE coalesce(name, CAST(tid AS TEXT)) END
+FROM thread
+WHERE id = ?1;
+
+-- name: describe_thread
+SELECT CAST(pid AS TEXT), CAST(tid AS TEXT), name, process, lane FROM thread WHERE id = ?1

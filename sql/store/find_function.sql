@@ -1,1 +1,0 @@
-SELECT id FROM function WHERE name = ? AND file IS ? AND line IS ? AND library IS ?

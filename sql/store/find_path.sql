@@ -1,1 +1,0 @@
-SELECT id FROM path WHERE parent IS ? AND function = ?

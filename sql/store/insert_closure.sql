@@ -1,1 +1,0 @@
-INSERT OR FAIL INTO closure(ancestor, descendant, distance) VALUES (?, ?, ?)

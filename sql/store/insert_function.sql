@@ -1,1 +1,0 @@
-INSERT OR FAIL INTO function(name, file, line, library) VALUES (?, ?, ?, ?)

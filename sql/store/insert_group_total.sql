@@ -1,2 +1,0 @@
-INSERT OR FAIL INTO _group_total(run, metric, level, name, calls, self, total, estimated)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?)

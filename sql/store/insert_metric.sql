@@ -1,1 +1,0 @@
-INSERT INTO metric(id, run, name, unit, total) VALUES (?, ?, ?, ?, ?)

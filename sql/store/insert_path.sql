@@ -1,1 +1,0 @@
-INSERT OR FAIL INTO path(id, parent, function, depth) VALUES (?, ?, ?, ?)

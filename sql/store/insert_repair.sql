@@ -1,1 +1,0 @@
-INSERT INTO repair(run, what, count, routine) VALUES (?, ?, ?, ?)

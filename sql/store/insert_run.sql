@@ -1,2 +1,0 @@
-INSERT INTO run(name, kind, imported, labels)
-VALUES (?, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), ?)

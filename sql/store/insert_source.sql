@@ -1,1 +1,0 @@
-INSERT INTO source(run, position, path, format) VALUES (?, ?, ?, ?)

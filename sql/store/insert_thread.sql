@@ -1,2 +1,0 @@
-INSERT INTO thread(id, run, source, pid, tid, name, process, lane, async, first_call, last_call)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)

@@ -1,1 +1,0 @@
-SELECT next_block FROM _call_sequence;

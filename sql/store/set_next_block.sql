@@ -1,1 +1,0 @@
-UPDATE _call_sequence SET next_block = ?

@@ -1,1 +1,0 @@
-UPDATE run SET origin = ?, duration = ?, first_call = ?, last_call = ? WHERE id = ?

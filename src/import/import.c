@@ -1,7 +1,7 @@
 /* profdb_import: finds each file's format, and has its reader fill one sink. */
 #include "base/json.h"
 #include "import/format.h"
-#include "store/identity.h"
+#include "store/database_path.h"
 #include "store/maintenance/copy.h"
 
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 
 #include "base/byte_order.h"
 #include "store/database.h"
-#include "store/identity.h"
+#include "store/database_path.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

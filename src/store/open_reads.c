@@ -1,6 +1,6 @@
 #include "store/open_reads.h"
 
-#include "store/identity.h"
+#include "store/database_path.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct profdb_open_read *reads;

@@ -7,7 +7,7 @@
 
 #include "sql/copy.h"
 #include "sql/store.h"
-#include "store/identity.h"
+#include "store/database_path.h"
 
 #include <sys/stat.h>
 

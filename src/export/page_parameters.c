@@ -1,7 +1,7 @@
 /* The HTML report's Parameters tab: each function's durations, and its calls by attribute. */
+#include "export/page.h"
 #include "query/rewrite/labels.h"
 #include "query/rewrite/walk.h"
-#include "render/export/page.h"
 
 #include <inttypes.h>
 

@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "export/output_file.h"
 #include "query/question/question.h"
-#include "render/export/output_file.h"
 #include "render/output.h"
 
 #include <profdb/export.h>

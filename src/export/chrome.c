@@ -9,7 +9,7 @@
  * nanoseconds round away.
  */
 #include "base/attrs.h"
-#include "render/export/history.h"
+#include "export/history.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-#include "render/export/output_file.h"
+#include "export/output_file.h"
 
 #include "base/temporary_file.h"
-#include "store/identity.h"
+#include "store/database_path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* The HTML report: web/report.html, with the files that it links to and the profile put in it. */
-#include "render/export/page.h"
+#include "export/page.h"
 
 #include "base/attrs.h"
 #include "web.h"

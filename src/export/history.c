@@ -1,4 +1,4 @@
-#include "render/export/history.h"
+#include "export/history.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
  *     {"name":"f","calls":2,"self":22,"total":70,"children":[]}],"notes":[]}
  */
 #include "base/attrs.h"
-#include "render/export/job.h"
+#include "export/job.h"
 #include "render/render.h"
 
 /* Leaves the object open, inside its array of children. */

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "render/export/job.h"
-#include "render/export/subjects.h"
+#include "export/job.h"
+#include "export/subjects.h"
 
 enum {
     PROFDB_ROOM_FLAT = 700000,

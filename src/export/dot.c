@@ -1,8 +1,8 @@
 /* The call graph for Graphviz: a box for each function, redder the larger its total, and an arrow
  * for each caller and callee, thicker the more cost goes along it.
  */
-#include "render/export/job.h"
-#include "render/export/markup.h"
+#include "export/job.h"
+#include "export/markup.h"
 #include "render/units.h"
 
 #include <inttypes.h>

@@ -4,8 +4,8 @@
  *
  * The format has no quoting, so what would break a line or a frame is spelt out, as in "\x3b".
  */
-#include "render/export/job.h"
-#include "render/export/subjects.h"
+#include "export/job.h"
+#include "export/subjects.h"
 #include "render/terminal.h"
 
 static void append_frame(struct profdb_buffer *stack, struct profdb_text name)

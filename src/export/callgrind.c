@@ -11,8 +11,8 @@
  * function (root) makes the calls that have no caller. A run of kind `graph` cannot be split
  * in that way, so its known totals go in comments, for the importer.
  */
-#include "render/export/job.h"
-#include "render/export/subjects.h"
+#include "export/job.h"
+#include "export/subjects.h"
 #include "render/terminal.h"
 
 #include <inttypes.h>

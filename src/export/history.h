@@ -8,10 +8,10 @@
  */
 #pragma once
 
+#include "export/job.h"
+#include "export/subjects.h"
 #include "query/question/threads.h"
 #include "query/rewrite/walk.h"
-#include "render/export/job.h"
-#include "render/export/subjects.h"
 
 struct profdb_history {
     struct profdb_job *job;

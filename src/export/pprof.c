@@ -4,8 +4,8 @@
  * up those of one stack. A subject is one function and one location, which share its id.
  */
 #include "base/varint.h"
-#include "render/export/job.h"
-#include "render/export/subjects.h"
+#include "export/job.h"
+#include "export/subjects.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "render/export/job.h"
+#include "export/job.h"
 
 #include "base/attrs.h"
 #include "render/units.h"

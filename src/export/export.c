@@ -1,5 +1,5 @@
 /* profdb_export: checks the question, opens the output, and hands both to a format's writer. */
-#include "render/export/job.h"
+#include "export/job.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 /* One level of the HTML report: its flat table and its trees, each cut until it fits its room. */
-#include "render/export/page.h"
+#include "export/page.h"
 
 #include <profdb/compare.h>
 

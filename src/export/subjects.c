@@ -1,4 +1,4 @@
-#include "render/export/subjects.h"
+#include "export/subjects.h"
 
 #include <inttypes.h>
 

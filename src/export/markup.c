@@ -1,4 +1,4 @@
-#include "render/export/markup.h"
+#include "export/markup.h"
 
 #include "render/terminal.h"
 

@@ -1,4 +1,4 @@
-#include "store/identity.h"
+#include "store/database_path.h"
 
 #include "store/database.h"
 #include "store/file.h"

@@ -3,9 +3,9 @@
  *
  * Lengths are whole tenths of a pixel, since printf's decimal point follows the locale.
  */
-#include "render/export/job.h"
-#include "render/export/markup.h"
-#include "render/export/subjects.h"
+#include "export/job.h"
+#include "export/markup.h"
+#include "export/subjects.h"
 #include "render/units.h"
 
 #include <inttypes.h>

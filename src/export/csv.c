@@ -1,6 +1,6 @@
 /* Single calls as CSV, in pre-order. The CSV importer knows these columns, and nests by depth. */
+#include "export/history.h"
 #include "render/csv_cell.h"
-#include "render/export/history.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 #define PROFDB_DATABASE_H
 
 #include "error.h"
+#include "progress.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,7 +32,9 @@ struct profdb_open_options {
     /* Called several times a second while another connection holds the file. Return true to
      * keep waiting, false to fail with PROFDB_ERROR_CANCELLED. NULL waits without end. */
     bool (*on_wait)(void *context, int64_t waited_ms);
-    void *context; /* must outlive the handle */
+    void *context; /* for both callbacks; must outlive the handle */
+    /* Called while a report or an export is worked out, and while its rows are read. */
+    profdb_progress_callback *on_progress;
 };
 
 /* The version of the library in use, which may be later than PROFDB_VERSION. */

@@ -1,4 +1,4 @@
-/* How an import, a check or a delete tells of its progress, and is cancelled. */
+/* How long work tells of its progress, and is cancelled. */
 #ifndef PROFDB_PROGRESS_H
 #define PROFDB_PROGRESS_H
 
@@ -11,10 +11,11 @@ extern "C" {
 
 /* Each says what `done` and `total` count. */
 enum profdb_stage {
-    PROFDB_STAGE_READING,  /* bytes of the file */
-    PROFDB_STAGE_STORING,  /* calls or samples; for a call graph, metrics */
-    PROFDB_STAGE_CHECKING, /* calls */
-    PROFDB_STAGE_DELETING, /* calls */
+    PROFDB_STAGE_READING,   /* bytes of the file */
+    PROFDB_STAGE_STORING,   /* calls or samples; for a call graph, metrics */
+    PROFDB_STAGE_CHECKING,  /* calls */
+    PROFDB_STAGE_DELETING,  /* calls */
+    PROFDB_STAGE_ANSWERING, /* calls of the current pass over them; 0 of 0 in other steps */
 };
 
 struct profdb_progress {

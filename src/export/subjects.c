@@ -13,7 +13,7 @@ struct profdb_subject profdb_subject_of(const struct profdb_row *row)
 struct profdb_subject profdb_subject_of_function(const struct profdb_functions *functions,
                                                  uint32_t function)
 {
-    const struct profdb_function_entry *entry = &functions->all.items[function];
+    const struct profdb_stored_function *entry = &functions->all.items[function];
     return (struct profdb_subject){profdb_intern_text(&functions->texts, entry->name).data,
                                    profdb_intern_text(&functions->texts, entry->file).data,
                                    profdb_intern_text(&functions->texts, entry->library).data,

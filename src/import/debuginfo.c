@@ -178,7 +178,7 @@ static bool read_declaration(Dwarf_Die *function, Dwarf_Die *unit, const char **
 }
 
 profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info, uint64_t address,
-                                      struct profdb_frame *frame)
+                                      struct profdb_identity *frame)
 {
     Dwarf_Die *function, unit;
     PROFDB_TRY(find_function(info, address, &function));

@@ -25,7 +25,7 @@ void profdb_debuginfo_cleanup(struct profdb_debuginfo *info);
 /* Sets the frame's file and line to the definition of the function at the address. */
 PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info,
                                                         uint64_t address,
-                                                        struct profdb_frame *frame);
+                                                        struct profdb_identity *frame);
 
 /* See profdb_symbols_source_path and profdb_symbols_reach. */
 PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info,

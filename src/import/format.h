@@ -58,7 +58,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_source_finish_json(const struct profdb_so
 
 /* Splits the file and line out of "parse (app.py:12)", "app.py(12): parse" or "app.py:12(parse)".
  * Any other text is all name. */
-struct profdb_frame profdb_frame_unpack(struct profdb_text packed);
+struct profdb_identity profdb_frame_unpack(struct profdb_text packed);
 
 /* Splits "NAME(FILE:LINE:COLUMN)". That is where a sample fell, so the line is left out. */
-bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_frame *frame);
+bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_identity *frame);

@@ -15,7 +15,7 @@ static bool read_line_number(struct profdb_text text, int64_t *line)
     return text.length && profdb_is_digit(*text.data) && profdb_number_integer(text, line);
 }
 
-static bool read_place(struct profdb_text place, struct profdb_frame *frame)
+static bool read_place(struct profdb_text place, struct profdb_identity *frame)
 {
     struct profdb_text line;
     return profdb_text_split_last(place, ":", &frame->file, &line) &&
@@ -39,21 +39,21 @@ static bool split_parentheses(struct profdb_text text, struct profdb_text *befor
     return false;
 }
 
-bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_frame *frame)
+bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_identity *frame)
 {
-    struct profdb_frame found = {0};
+    struct profdb_identity found = {0};
     struct profdb_text inside, place, column;
     if (!split_parentheses(packed, &found.name, &inside) || !found.name.length ||
         !profdb_text_split_last(inside, ":", &place, &column) ||
         !read_line_number(column, &found.line) || !read_place(place, &found))
         return false;
-    *frame = (struct profdb_frame){.name = profdb_text_trim(found.name), .file = found.file};
+    *frame = (struct profdb_identity){.name = profdb_text_trim(found.name), .file = found.file};
     return true;
 }
 
-struct profdb_frame profdb_frame_unpack(struct profdb_text packed)
+struct profdb_identity profdb_frame_unpack(struct profdb_text packed)
 {
-    struct profdb_frame frame = {0};
+    struct profdb_identity frame = {0};
     struct profdb_text before, inside;
     if (split_parentheses(packed, &before, &inside)) {
         frame.name = before;
@@ -67,5 +67,5 @@ struct profdb_frame profdb_frame_unpack(struct profdb_text packed)
         profdb_text_split_last(before, "(", &frame.file, &inside) &&
         read_line_number(inside, &frame.line) && is_file_name(frame.file))
         return frame;
-    return (struct profdb_frame){.name = packed};
+    return (struct profdb_identity){.name = packed};
 }

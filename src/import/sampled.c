@@ -60,13 +60,13 @@ static struct profdb_text stable_library(struct profdb_text library)
     return jit && name.length && profdb_is_digit(*name.data) ? profdb_text_of("[JIT]") : library;
 }
 
-profdb_error *profdb_sampled_function(struct profdb_sink *sink, const struct profdb_frame *frame,
+profdb_error *profdb_sampled_function(struct profdb_sink *sink, const struct profdb_identity *frame,
                                       uint32_t *function)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     append_stable_name(&name, frame->name);
     PROFDB_TRY(profdb_buffer_check(&name));
-    struct profdb_frame stable = *frame;
+    struct profdb_identity stable = *frame;
     stable.name = profdb_buffer_text(&name);
     stable.library = stable_library(frame->library);
     return profdb_sink_function(sink, &stable, function);
@@ -86,10 +86,10 @@ profdb_error *profdb_sampled_metric(struct profdb_sink *sink, const char *name, 
 }
 
 profdb_error *profdb_sampled_method(struct profdb_sink *sink, struct profdb_text class,
-                                    const struct profdb_frame *frame, uint32_t *function)
+                                    const struct profdb_identity *frame, uint32_t *function)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-    struct profdb_frame method = *frame;
+    struct profdb_identity method = *frame;
     if (class.length) {
         profdb_buffer_append(&name, class);
         profdb_buffer_put(&name, '.');

@@ -20,7 +20,7 @@ struct profdb_text profdb_without_offset(struct profdb_text symbol);
 /* A function from a sampler of native or JIT-compiled code, without what differs from run to run:
  * an address in place of a name, V8's mark of a compiler tier, and a process id in the library. */
 PROFDB_MUST_CHECK profdb_error *profdb_sampled_function(struct profdb_sink *sink,
-                                                        const struct profdb_frame *frame,
+                                                        const struct profdb_identity *frame,
                                                         uint32_t *function);
 
 /* A sample on the one thread of a file that names none, with no count of calls. */
@@ -33,7 +33,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_sampled_metric(struct profdb_sink *sink, 
 /* A Python function, named "Class.name" if it has a class. A line below 1 was not recorded. */
 PROFDB_MUST_CHECK profdb_error *profdb_sampled_method(struct profdb_sink *sink,
                                                       struct profdb_text class,
-                                                      const struct profdb_frame *frame,
+                                                      const struct profdb_identity *frame,
                                                       uint32_t *function);
 
 /* For a reader that holds a stack itself: fails if one of this depth may not grow. */

@@ -246,13 +246,13 @@ const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *sym
 
 profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
                                       const struct profdb_symbol *symbol,
-                                      struct profdb_frame *frame)
+                                      struct profdb_identity *frame)
 {
     /* The table spells a versioned symbol "name@VERSION". */
     struct profdb_text name = {symbol->name, strcspn(symbol->name, "@")};
     PROFDB_TRY(profdb_demangle(name, PROFDB_DEMANGLE_SIGNATURE, &symbols->name));
-    *frame = (struct profdb_frame){.name = profdb_buffer_text(&symbols->name),
-                                   .library = profdb_text_of(basename(symbols->path.data))};
+    *frame = (struct profdb_identity){.name = profdb_buffer_text(&symbols->name),
+                                      .library = profdb_text_of(basename(symbols->path.data))};
     return profdb_debuginfo_locate(&symbols->debuginfo, symbol->start, frame);
 }
 
@@ -314,7 +314,7 @@ const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *sym
 
 profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
                                       const struct profdb_symbol *symbol,
-                                      struct profdb_frame *frame)
+                                      struct profdb_identity *frame)
 {
     return unavailable();
 }

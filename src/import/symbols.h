@@ -50,7 +50,7 @@ const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *sym
  * the file and line of the definition. The texts last until the next call. */
 PROFDB_MUST_CHECK profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
                                                         const struct profdb_symbol *symbol,
-                                                        struct profdb_frame *frame);
+                                                        struct profdb_identity *frame);
 
 /* Spells `file`, as the compiler of the code at `address` was given it, the way that
  * profdb_symbols_describe would. The text lasts until the next call. */

@@ -345,9 +345,9 @@ static bool needs_column(struct profdb_text name, int64_t column)
 static profdb_error *name_node(struct profdb_v8 *profile, struct node *node)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-    struct profdb_frame frame = {.name = profdb_intern_text(&profile->texts, node->name),
-                                 .file = profdb_intern_text(&profile->texts, node->url),
-                                 .line = node->line};
+    struct profdb_identity frame = {.name = profdb_intern_text(&profile->texts, node->name),
+                                    .file = profdb_intern_text(&profile->texts, node->url),
+                                    .line = node->line};
     node->function = PROFDB_NONE;
     if (node->parent == PROFDB_NONE && profdb_text_is(frame.name, "(root)"))
         return NULL;

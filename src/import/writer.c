@@ -103,8 +103,8 @@ static profdb_error *enter(profdb_writer *writer, int64_t thread,
     PROFDB_TRY(require_open(writer));
     if (!function || !function->name)
         return profdb_error_new(PROFDB_ERROR_USAGE, "a function needs a name");
-    struct profdb_frame frame = {profdb_text_of(function->name), profdb_text_of(function->file),
-                                 profdb_text_of(function->library), function->line};
+    struct profdb_identity frame = {profdb_text_of(function->name), profdb_text_of(function->file),
+                                    profdb_text_of(function->library), function->line};
     struct profdb_event event = {.type = PROFDB_EVENT_BEGIN, .time = time};
     PROFDB_TRY(profdb_sink_function(writer->sink, &frame, &event.function));
     return add_event(writer, thread, event);

@@ -236,6 +236,9 @@ profdb_error *profdb_open(const char *path, const struct profdb_open_options *op
     PROFDB_AUTO(database) profdb *opened = NULL;
     PROFDB_TRY(new_handle(path, &opened));
     PROFDB_TRY(PROFDB_READ_OPTIONS(&opened->options, options));
+    opened->task.on_progress = opened->options.on_progress;
+    opened->task.context = opened->options.context;
+    opened->task.progress.stage = PROFDB_STAGE_ANSWERING;
     profdb_error *err = open_file(opened);
     opened->run_begun = err != NULL;
     if (!err)
@@ -259,6 +262,8 @@ void profdb_close(profdb *db)
 {
     if (!db)
         return;
+    if (db->snapshots)
+        db->free_snapshots(db->snapshots);
     if (db->created && db->run_begun)
         profdb_file_remove_if_unused(db->sqlite, db->path);
     if (!db->borrowed)

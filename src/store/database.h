@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/task.h"
 #include "store/sql.h"
 
 enum {
@@ -20,6 +21,10 @@ struct profdb {
     char *path;   /* as it was given, for messages */
     char *folder; /* where spools go: the database's own if it can be written, as /tmp may be RAM */
     struct profdb_open_options options;
+    struct profdb_task task; /* the question being answered */
+    /* What questions keep between them, and how to free it: see query/data/snapshot.h. */
+    struct profdb_snapshot_cache *snapshots;
+    void (*free_snapshots)(struct profdb_snapshot_cache *snapshots);
     const struct profdb_feed *feed; /* the calls being stored */
     bool has_feed_table;
     bool borrowed;  /* the connection is someone else's */

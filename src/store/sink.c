@@ -162,7 +162,7 @@ static profdb_error *count_respelt(struct profdb_sink *sink, profdb_error *resul
 
 /* ---- Names ---- */
 
-profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb_frame *frame,
+profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb_identity *frame,
                                    uint32_t *function)
 {
     return count_respelt(sink, profdb_catalog_function(&sink->catalog, frame, function));

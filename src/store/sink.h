@@ -1,7 +1,7 @@
 /* The one writer. Readers hand it names and events, and it makes them a run.
  *
  *     PROFDB_TRY(profdb_sink_thread(sink, pid, tid, &event.thread));
- *     PROFDB_TRY(profdb_sink_function(sink, &(struct profdb_frame){.name = name},
+ *     PROFDB_TRY(profdb_sink_function(sink, &(struct profdb_identity){.name = name},
  * &event.function)); PROFDB_TRY(profdb_sink_event(sink, &event));
  *
  * Ids count from 0, and mean something only to this sink. Texts are copied, checked against the
@@ -10,8 +10,7 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/map.h"
+#include "base/identity.h"
 
 #include <profdb/import.h>
 
@@ -61,16 +60,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_exit_status(struct profdb_sink *sink
 
 /* ---- Names ---- */
 
-/* An empty text, or a line of 0, was not recorded. */
-struct profdb_frame {
-    struct profdb_text name;
-    struct profdb_text file;
-    struct profdb_text library;
-    int64_t line;
-};
-
 PROFDB_MUST_CHECK profdb_error *profdb_sink_function(struct profdb_sink *sink,
-                                                     const struct profdb_frame *frame,
+                                                     const struct profdb_identity *frame,
                                                      uint32_t *function);
 
 /* A thread of the current file. Either id may be empty; those that are integers are stored so. */

@@ -96,8 +96,9 @@ enum reduction {
 
 static uint32_t function_id(struct profdb_sink *sink, int function)
 {
-    struct profdb_frame frame = {profdb_text_of(names[function]), profdb_text_of(files[function]),
-                                 profdb_text_of(libraries[function]), 0};
+    struct profdb_identity frame = {profdb_text_of(names[function]),
+                                    profdb_text_of(files[function]),
+                                    profdb_text_of(libraries[function]), 0};
     uint32_t id;
     assert_ok(profdb_sink_function(sink, &frame, &id));
     return id;

@@ -139,8 +139,8 @@ static void add_sample(struct fixture *fixture, struct profdb_sink *sink,
 {
     const struct call *call = &history->calls[index];
     const struct function *named = &functions[call->function];
-    struct profdb_frame frame = {profdb_text_of(named->name), profdb_text_of(named->file),
-                                 profdb_text_of(named->library), named->file != NULL};
+    struct profdb_identity frame = {profdb_text_of(named->name), profdb_text_of(named->file),
+                                    profdb_text_of(named->library), named->file != NULL};
     struct profdb_sample sample = {.calls = 1, .self = call->end - call->start};
     for (int i = index; i < history->count; i++)
         if (history->calls[i].parent == index)

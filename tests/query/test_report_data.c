@@ -90,8 +90,8 @@ static void import_labelled(struct fixture *fixture, const char *metric, const c
     assert_ok(profdb_sink_thread(sink, profdb_text_of(""), profdb_text_of(""), &sample.thread));
     for (int depth = 0; depth < 2; depth++) {
         uint32_t function;
-        struct profdb_frame frame = {.name = profdb_text_of(depth ? "f" : "main"),
-                                     .library = profdb_text_of("app")};
+        struct profdb_identity frame = {.name = profdb_text_of(depth ? "f" : "main"),
+                                        .library = profdb_text_of("app")};
         assert_ok(profdb_sink_function(sink, &frame, &function));
         assert_ok(profdb_sink_path(sink, sample.path, function, &sample.path));
         for (size_t i = !depth; i < PROFDB_COUNT(labels); i++, sample.self *= 2) {

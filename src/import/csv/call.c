@@ -149,9 +149,9 @@ static profdb_error *read_span(const struct profdb_csv_calls *calls,
 
 static profdb_error *read_function(struct profdb_csv_calls *calls, uint32_t *function)
 {
-    struct profdb_frame frame = {.name = text_of(calls, PROFDB_CSV_FUNCTION),
-                                 .file = text_of(calls, PROFDB_CSV_FILE),
-                                 .library = text_of(calls, PROFDB_CSV_LIBRARY)};
+    struct profdb_identity frame = {.name = text_of(calls, PROFDB_CSV_FUNCTION),
+                                    .file = text_of(calls, PROFDB_CSV_FILE),
+                                    .library = text_of(calls, PROFDB_CSV_LIBRARY)};
     if (!frame.name.length && !calls->header->is_export)
         return PROFDB_BAD_INPUT("the row names no function; fill it in, or remove the row");
     PROFDB_TRY(read_count(calls, PROFDB_CSV_LINE, &frame.line));

@@ -73,23 +73,23 @@ static bool take_line(struct profdb_text *text)
 
 /* py-spy writes "name (file)" where it has no line, rbspy "name - file:line", and Austin and
  * Python's own sampler "file:name:line". */
-struct profdb_frame profdb_folded_unpack(struct profdb_text packed)
+struct profdb_identity profdb_folded_unpack(struct profdb_text packed)
 {
-    struct profdb_frame frame = profdb_frame_unpack(packed);
+    struct profdb_identity frame = profdb_frame_unpack(packed);
     struct profdb_text name, file;
     if (frame.file.length)
-        return (struct profdb_frame){.name = frame.name, .file = frame.file};
+        return (struct profdb_identity){.name = frame.name, .file = frame.file};
     if (profdb_text_ends(packed, ")") && profdb_text_split_last(packed, " (", &name, &file) &&
         profdb_text_strip_suffix(&file, ")") && is_file_name(file))
-        return (struct profdb_frame){.name = name, .file = file};
+        return (struct profdb_identity){.name = name, .file = file};
     if (!take_line(&packed))
         return frame;
     if (profdb_text_split_last(packed, " - ", &name, &file) && is_file_name(file) &&
         !profdb_text_contains(file, ".py:"))
-        return (struct profdb_frame){.name = name, .file = file};
+        return (struct profdb_identity){.name = name, .file = file};
     if (profdb_text_split_last(packed, ":", &file, &name) && is_file_name(file) &&
         !profdb_text_ends(file, ":") && name.length && !strchr("0123456789/\\", *name.data))
-        return (struct profdb_frame){.name = name, .file = file};
+        return (struct profdb_identity){.name = name, .file = file};
     return frame;
 }
 
@@ -127,7 +127,7 @@ profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_tex
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     unescape(&plain, written);
     PROFDB_TRY(profdb_buffer_check(&plain));
-    struct profdb_frame frame = profdb_folded_unpack(profdb_buffer_text(&plain));
+    struct profdb_identity frame = profdb_folded_unpack(profdb_buffer_text(&plain));
     const char *mark = take_mark(&frame.name);
     if (strcmp(mark, "_[j]") == 0)
         take_line(&frame.name);

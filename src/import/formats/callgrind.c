@@ -91,7 +91,7 @@ static profdb_error *find_routine(struct reader *reader, struct place place, uin
                                  (struct profdb_text){(const char *)key, sizeof key}, number));
     if (*number < reader->routines.all.count)
         return NULL;
-    struct profdb_frame frame = {
+    struct profdb_identity frame = {
         .name = profdb_intern_text(&reader->functions.texts, place.name),
         .file = profdb_callgrind_place(&reader->files, place.file),
         .line = place.line,

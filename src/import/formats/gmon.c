@@ -76,7 +76,7 @@ static profdb_error *find_function(struct reader *reader, const struct profdb_sy
     *found = function;
     if (function->known)
         return NULL;
-    struct profdb_frame frame = {.name = profdb_text_of("(no symbol)")};
+    struct profdb_identity frame = {.name = profdb_text_of("(no symbol)")};
     uint32_t id;
     if (symbol)
         PROFDB_TRY(profdb_symbols_describe(reader->symbols, symbol, &frame));

@@ -339,7 +339,7 @@ static void profdb_output_cleanup(struct output *output)
 }
 
 /* gprof -l has a row for each line of a function: "parse (app.c:12 @ 11f9)". */
-static bool unpack_source_line(struct profdb_text text, struct profdb_frame *frame)
+static bool unpack_source_line(struct profdb_text text, struct profdb_identity *frame)
 {
     struct profdb_text address, name, file, line;
     uint64_t number;
@@ -348,7 +348,7 @@ static bool unpack_source_line(struct profdb_text text, struct profdb_frame *fra
         !profdb_number_hex(address, &number) || !profdb_text_split_last(text, ":", &text, &line) ||
         !profdb_text_split_last(text, " (", &name, &file))
         return false;
-    *frame = (struct profdb_frame){.name = name, .file = file};
+    *frame = (struct profdb_identity){.name = name, .file = file};
     return true;
 }
 
@@ -357,7 +357,7 @@ static profdb_error *add_vertex(struct reader *reader, struct output *output,
                                 struct function *function, bool flat)
 {
     struct profdb_text name = profdb_intern_text(&reader->texts, function->name);
-    struct profdb_frame frame = profdb_frame_unpack(name);
+    struct profdb_identity frame = profdb_frame_unpack(name);
     bool is_line = unpack_source_line(name, &frame);
     if (function->file != PROFDB_NONE && !frame.file.length)
         frame.file = profdb_intern_text(&reader->texts, function->file);

@@ -49,7 +49,7 @@ struct mapping {
 };
 
 struct function {
-    struct profdb_frame frame;
+    struct profdb_identity frame;
     uint32_t namesakes; /* index into the reader's array of that name */
 };
 
@@ -271,7 +271,7 @@ static profdb_error *read_function(struct reader *reader, struct profdb_text byt
     uint64_t function[FUNCTION_LINE + 1];
     PROFDB_TRY(profdb_protobuf_scalars(bytes, function, PROFDB_COUNT(function)));
     int64_t line = (int64_t)function[FUNCTION_LINE];
-    struct profdb_frame frame = {.line = line > 0 ? line : 0};
+    struct profdb_identity frame = {.line = line > 0 ? line : 0};
     PROFDB_TRY(find_string(reader, function[FUNCTION_NAME], &frame.name));
     if (!frame.name.length)
         PROFDB_TRY(find_string(reader, function[FUNCTION_SYSTEM_NAME], &frame.name));
@@ -325,7 +325,7 @@ static bool start_line_was_sampled(const struct reader *reader, const struct fun
 /* Adds a frame to the location being read. */
 static profdb_error *add_frame(struct reader *reader, const uint64_t *location, uint64_t id)
 {
-    struct profdb_frame frame = {0};
+    struct profdb_identity frame = {0};
     struct frame added = {.address = location[LOCATION_ADDRESS]};
     uint32_t function = profdb_map_get(&reader->function_ids, id);
     uint32_t mapping = profdb_map_get(&reader->mapping_ids, location[LOCATION_MAPPING]);

@@ -112,7 +112,7 @@ static bool split_at_line(struct profdb_text name, struct profdb_text *place, in
 }
 
 /* Cuts "FILE:FUNCTION" at its last colon that is not one of a pair. */
-static bool split_file(struct profdb_text place, struct profdb_frame *frame)
+static bool split_file(struct profdb_text place, struct profdb_identity *frame)
 {
     for (size_t at = place.length; at-- > 1;) {
         if (place.data[at] != ':')
@@ -130,11 +130,11 @@ static bool split_file(struct profdb_text place, struct profdb_frame *frame)
 
 /* The macros write "FILE:function:line" with Boost and "function:line" without, then any ID. A
  * scope that was given a name stays whole, as far as it can be told from those. */
-static struct profdb_frame unpack(const struct line *line, struct profdb_text *id)
+static struct profdb_identity unpack(const struct line *line, struct profdb_text *id)
 {
     struct profdb_text name = line->name, place, tail;
     profdb_text_strip_prefix(&name, "RECURSIVE@");
-    struct profdb_frame frame = {0};
+    struct profdb_identity frame = {0};
     *id = (struct profdb_text){0};
     if (split_at_line(name, &place, &frame.line, &tail)) {
         frame.name = place;
@@ -148,7 +148,7 @@ static struct profdb_frame unpack(const struct line *line, struct profdb_text *i
             return frame;
         }
     }
-    return (struct profdb_frame){.name = name.length ? name : profdb_text_of("(anonymous)")};
+    return (struct profdb_identity){.name = name.length ? name : profdb_text_of("(anonymous)")};
 }
 
 /* An editor may have turned each tab into several spaces. */
@@ -173,7 +173,7 @@ static profdb_error *add_scope(struct reader *reader, const struct line *line)
     memcpy(scope.totals, line->totals, sizeof scope.totals);
     PROFDB_TRY(find_depth(reader, line->indent, &scope.depth));
     struct profdb_text id;
-    struct profdb_frame frame = unpack(line, &id);
+    struct profdb_identity frame = unpack(line, &id);
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &scope.function));
     if (id.data)
         PROFDB_TRY(profdb_intern_add(&reader->ids, id, &scope.id));

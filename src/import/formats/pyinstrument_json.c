@@ -78,9 +78,9 @@ static profdb_error *spool_node(struct reader *reader, struct node *node)
     struct profdb_record record = {.key = node->position,
                                    .rank = (int64_t)reader->open.count - 1,
                                    .payload = {(const char *)&self, sizeof self}};
-    struct profdb_frame frame = {.name = profdb_buffer_text(&node->function),
-                                 .file = profdb_buffer_text(&node->file),
-                                 .line = node->line};
+    struct profdb_identity frame = {.name = profdb_buffer_text(&node->function),
+                                    .file = profdb_buffer_text(&node->file),
+                                    .line = node->line};
     PROFDB_TRY(
         profdb_sampled_method(reader->sink, profdb_buffer_text(&node->class), &frame, &record.tag));
     PROFDB_TRY(profdb_spool_add(reader->spool, &record));

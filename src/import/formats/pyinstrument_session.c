@@ -37,7 +37,7 @@ static void profdb_reader_cleanup(struct reader *reader)
 }
 
 /* Gives how far the launcher has come once the frame is added to the stack. */
-static enum launch follow_launcher(enum launch launch, const struct profdb_frame *frame)
+static enum launch follow_launcher(enum launch launch, const struct profdb_identity *frame)
 {
     bool runpy =
         profdb_text_is(frame->file, "<frozen runpy>") || profdb_text_ends(frame->file, "runpy.py");
@@ -64,7 +64,7 @@ static enum launch follow_launcher(enum launch launch, const struct profdb_frame
 
 static profdb_error *read_frame(struct reader *reader, struct profdb_text text)
 {
-    struct profdb_frame frame = {0};
+    struct profdb_identity frame = {0};
     struct profdb_text identifier = {0}, line = {0}, class = {0};
     profdb_text_field(&text, '\1', &identifier);
     profdb_text_field(&identifier, '\0', &frame.name);

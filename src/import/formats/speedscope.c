@@ -256,9 +256,9 @@ static profdb_error *name_frames(struct reader *reader)
 {
     for (size_t i = 0; i < reader->frames.count; i++) {
         struct frame *given = &reader->frames.items[i];
-        struct profdb_frame frame = {.name = profdb_intern_text(&reader->texts, given->name),
-                                     .file = profdb_intern_text(&reader->texts, given->file),
-                                     .line = given->line};
+        struct profdb_identity frame = {.name = profdb_intern_text(&reader->texts, given->name),
+                                        .file = profdb_intern_text(&reader->texts, given->file),
+                                        .line = given->line};
         if (!frame.file.length && frame.line <= 0)
             frame = profdb_frame_unpack(frame.name);
         if (frame.line < 0 || !(reader->lines_define || given->has_column))

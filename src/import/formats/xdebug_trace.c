@@ -194,7 +194,7 @@ static profdb_error *read_included(struct reader *reader, struct profdb_text inc
 
 static profdb_error *read_entry(struct reader *reader, int64_t number, struct profdb_text rest)
 {
-    struct profdb_frame frame = {.name = next_field(&rest)};
+    struct profdb_identity frame = {.name = next_field(&rest)};
     if (profdb_text_is(next_field(&rest), "0"))
         frame.library = profdb_text_of("php:internal");
     struct profdb_text included = next_field(&rest);

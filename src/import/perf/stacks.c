@@ -20,7 +20,7 @@ void profdb_perf_stacks_cleanup(struct profdb_perf_stacks *stacks)
 }
 
 /* The key of an inlined symbol without an object is its name alone. */
-static profdb_error *push(struct profdb_perf_stacks *stacks, struct profdb_frame frame,
+static profdb_error *push(struct profdb_perf_stacks *stacks, struct profdb_identity frame,
                           bool awaits_object)
 {
     profdb_buffer_clear(&stacks->scratch);
@@ -46,8 +46,8 @@ static profdb_error *push_inlined(struct profdb_perf_stacks *stacks, struct prof
 {
     struct profdb_text rest = profdb_buffer_text(&stacks->inlined), name;
     while (rest.length && profdb_text_field(&rest, '\n', &name))
-        PROFDB_TRY(
-            push(stacks, (struct profdb_frame){.name = name, .library = object}, !object.length));
+        PROFDB_TRY(push(stacks, (struct profdb_identity){.name = name, .library = object},
+                        !object.length));
     profdb_buffer_clear(&stacks->inlined);
     return NULL;
 }
@@ -59,7 +59,8 @@ profdb_error *profdb_perf_stacks_push(struct profdb_perf_stacks *stacks,
         PROFDB_TRY(push_inlined(stacks, (struct profdb_text){0}));
     if (!frame->inlined) {
         PROFDB_TRY(push_inlined(stacks, frame->object));
-        return push(stacks, (struct profdb_frame){.name = frame->symbol, .library = frame->object},
+        return push(stacks,
+                    (struct profdb_identity){.name = frame->symbol, .library = frame->object},
                     false);
     }
     stacks->inlined_address = frame->address;
@@ -143,7 +144,7 @@ static profdb_error *find_objects(struct profdb_perf_stacks *stacks)
                 objects.items[inlined]++ ? PROFDB_NONE : symbols[i].function;
     }
     for (uint32_t i = 0; i < stacks->symbols.count; i++) {
-        struct profdb_frame frame = {.name = profdb_intern_text(&stacks->keys, i)};
+        struct profdb_identity frame = {.name = profdb_intern_text(&stacks->keys, i)};
         if (symbols[i].function == PROFDB_NONE)
             PROFDB_TRY(profdb_sampled_function(stacks->sink, &frame, &symbols[i].function));
     }

@@ -189,9 +189,9 @@ static profdb_error *add_to_graph(const struct profdb_pstats_dump *dump, struct 
     PROFDB_TRY(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
     for (size_t i = 0; i < dump->entries.count; i++) {
         const struct profdb_pstats_entry *entry = &dump->entries.items[i];
-        struct profdb_frame frame = {.name = profdb_intern_text(&dump->strings, entry->name),
-                                     .file = profdb_intern_text(&dump->strings, entry->file),
-                                     .line = dump->sampled_lines ? 0 : entry->line};
+        struct profdb_identity frame = {.name = profdb_intern_text(&dump->strings, entry->name),
+                                        .file = profdb_intern_text(&dump->strings, entry->file),
+                                        .line = dump->sampled_lines ? 0 : entry->line};
         if (profdb_text_is(frame.file, "~")) /* a built-in */
             frame.file = none;
         PROFDB_TRY(profdb_sink_function(sink, &frame, &function));

@@ -123,7 +123,7 @@ static profdb_error *name_hook(struct profdb_recorded_sites *sites,
         symbol = running;
     }
 
-    struct profdb_frame frame = {0};
+    struct profdb_identity frame = {0};
     PROFDB_TRY(symbol ? profdb_symbols_describe(binary->symbols, symbol, &frame)
                       : name_by_address(sites, binary, address));
     profdb_signature_append_name(&sites->scratch, frame.name);
@@ -139,7 +139,7 @@ static profdb_error *name_scope(struct profdb_recorded_sites *sites,
                                 const struct profdb_recorded_place *place)
 {
     const struct profdb_recorded_binary *binary = &sites->modules.items[site->module];
-    struct profdb_frame frame = {
+    struct profdb_identity frame = {
         .name = place->name, .file = place->file, .line = (uint32_t)place->line};
     if (place->signature.length) {
         PROFDB_TRY(profdb_intern_add(&sites->names, place->name, &site->name));

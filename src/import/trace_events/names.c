@@ -85,7 +85,7 @@ static profdb_error *define_function(struct profdb_trace_names *names, struct pr
     if (profdb_text_contains(name, "\\x"))
         name = decode_bytes(name, &names->scratch);
     PROFDB_TRY(profdb_buffer_check(&names->scratch));
-    struct profdb_frame frame = profdb_frame_unpack(name);
+    struct profdb_identity frame = profdb_frame_unpack(name);
     frame.library = category;
     if (frame.file.data && frame.file.data == name.data && profdb_text_ends(frame.file, ".py"))
         PROFDB_TRY(restore_backslashes(names, &frame.file, &file));
@@ -98,7 +98,7 @@ static profdb_error *define_function(struct profdb_trace_names *names, struct pr
 static profdb_error *find_pyspy_function(struct profdb_trace_names *names,
                                          const struct profdb_trace_event *event, uint32_t *function)
 {
-    struct profdb_frame frame = profdb_frame_unpack(profdb_trace_text(event, PROFDB_TRACE_NAME));
+    struct profdb_identity frame = profdb_frame_unpack(profdb_trace_text(event, PROFDB_TRACE_NAME));
     frame.library = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
     struct profdb_text file;
     if (profdb_attrs_find(profdb_buffer_text(&event->args), profdb_text_of("filename"), &file))

@@ -43,7 +43,7 @@ profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
 static profdb_error *find_function(struct profdb_trace_names *names, struct profdb_text name,
                                    struct profdb_text category, int64_t line, uint32_t *function)
 {
-    struct profdb_frame frame;
+    struct profdb_identity frame;
     if (!profdb_frame_unpack_sampled(name, &frame))
         return profdb_trace_function(names, name, category, function);
     frame.library = category;

@@ -153,7 +153,7 @@ profdb_error *profdb_uftrace_callee_function(struct profdb_uftrace_callees *call
     struct profdb_uftrace_callee *called = &callees->all.items[callee];
     if (called->function == PROFDB_NONE) {
         struct profdb_uftrace_place place = called->place;
-        struct profdb_frame frame = {.name = profdb_uftrace_callee_name(callees, callee)};
+        struct profdb_identity frame = {.name = profdb_uftrace_callee_name(callees, callee)};
         if (called->is_stub)
             PROFDB_TRY(follow_stub(callees, task, &place));
         if (place.module)

@@ -87,8 +87,8 @@ static profdb_error *emit_wait(struct replay *replay, int64_t end)
     const char *name = replay->last_switch.tag == PROFDB_UFTRACE_WAITS
                            ? "linux:schedule"
                            : "linux:schedule (pre-empted)";
-    struct profdb_frame frame = {.name = profdb_text_of(name),
-                                 .library = profdb_text_of("[kernel]")};
+    struct profdb_identity frame = {.name = profdb_text_of(name),
+                                    .library = profdb_text_of("[kernel]")};
     struct profdb_event event = {
         .type = PROFDB_EVENT_BEGIN, .thread = replay->thread, .time = replay->last_switch.key};
     PROFDB_TRY(profdb_sink_function(replay->sink, &frame, &event.function));

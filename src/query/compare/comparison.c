@@ -318,7 +318,7 @@ const char *profdb_comparison_name(const struct profdb_comparison *comparison, u
     uint32_t kin = comparison->nodes.items[node].kin;
     if (kin == PROFDB_NONE)
         return node == PROFDB_WHOLE ? "the total" : "(others)";
-    const struct profdb_identity *identity = &kinship->known.items[kin];
+    const struct profdb_known *identity = &kinship->known.items[kin];
     return profdb_intern_text(&kinship->texts, kinship->of_paths ? identity->file : identity->name)
         .data;
 }

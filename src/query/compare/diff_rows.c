@@ -110,7 +110,7 @@ static profdb_error *append_row(struct lister *lister, const char *name,
 {
     const struct profdb_kinship *kinship = &lister->comparison->kinship;
     const struct profdb_figures *old = &node->sides[PROFDB_OLD], *now = &node->sides[PROFDB_NEW];
-    const struct profdb_identity *identity =
+    const struct profdb_known *identity =
         node->kin == PROFDB_NONE ? NULL : &kinship->known.items[node->kin];
     struct profdb_value values[PROFDB_COUNT(all_columns)] = {
         profdb_value_integer((int64_t)lister->levels.count - 1),

@@ -149,7 +149,7 @@ static profdb_error *study_selector(struct history *history)
     PROFDB_TRY(PROFDB_EXTEND(&history->split_libraries, profdb_intern_count(&functions->texts)));
     profdb_buffer_put(&history->selected, '[');
     for (size_t i = 0; i < functions->all.count; i++) {
-        const struct profdb_function_entry *function = &functions->all.items[i];
+        const struct profdb_stored_function *function = &functions->all.items[i];
         if (question->selector->admits[i]) {
             profdb_buffer_printf(&history->selected, "%s%" PRId64,
                                  history->selected.length > 1 ? "," : "", function->id);
@@ -220,7 +220,7 @@ static profdb_error *read_selected(struct history *history, const struct profdb_
     for (; profdb_sql_row(history->db, stmt, &err); count++) {
         uint32_t index;
         PROFDB_TRY(profdb_functions_index(functions, sqlite3_column_int64(stmt, 0), &index));
-        const struct profdb_function_entry *function = &functions->all.items[index];
+        const struct profdb_stored_function *function = &functions->all.items[index];
         file = !count || function->file == file ? function->file : PROFDB_NONE;
         library = !count || function->library == library ? function->library : PROFDB_NONE;
         struct profdb_figures figures = figures_at(stmt, 1);

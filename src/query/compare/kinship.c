@@ -16,7 +16,7 @@ struct pass {
 };
 
 struct candidate {
-    struct profdb_identity *identity;
+    struct profdb_known *identity;
     uint32_t name;
     struct profdb_text file, library; /* as much as the pass compares */
     bool is_member;
@@ -35,7 +35,7 @@ profdb_error *profdb_kinship_add(struct profdb_kinship *kinship, const struct pr
     struct profdb_text file = kinship->of_paths ? name : profdb_text_of(row->file);
     if (kinship->of_paths)
         name = profdb_path_tail(name, 1);
-    struct profdb_identity identity = {.line = row->line};
+    struct profdb_known identity = {.line = row->line};
     PROFDB_TRY(profdb_intern_add(&kinship->texts, name, &identity.name));
     PROFDB_TRY(profdb_intern_add(&kinship->texts, file, &identity.file));
     PROFDB_TRY(profdb_intern_add(&kinship->texts, profdb_text_of(row->library), &identity.library));
@@ -44,7 +44,7 @@ profdb_error *profdb_kinship_add(struct profdb_kinship *kinship, const struct pr
     profdb_text_split_last(name, " (column ", &name, &column);
     PROFDB_TRY(profdb_intern_add(&kinship->texts, name, &identity.plain_name));
 
-    struct profdb_text key = {(const char *)&identity, offsetof(struct profdb_identity, kin)};
+    struct profdb_text key = {(const char *)&identity, offsetof(struct profdb_known, kin)};
     PROFDB_TRY(profdb_intern_add(&kinship->member_keys, key, member));
     identity.kin = PROFDB_NONE;
     return *member == kinship->members.count ? PROFDB_PUSH(&kinship->members, identity) : NULL;
@@ -63,7 +63,7 @@ static int compare_candidates(const void *first, const void *second, void *conte
 {
     const struct candidate *a = first, *b = second;
     const struct profdb_intern *texts = context;
-    const struct profdb_identity *x = a->identity, *y = b->identity;
+    const struct profdb_known *x = a->identity, *y = b->identity;
     int order = compare_groups(a, b);
     if (!order)
         order = a->is_member - b->is_member;
@@ -217,7 +217,7 @@ profdb_error *profdb_kinship_match(struct profdb_kinship *kinship)
 {
     PROFDB_TRY(match_namesakes(kinship));
     for (size_t i = 0; i < kinship->members.count; i++) {
-        struct profdb_identity *member = &kinship->members.items[i];
+        struct profdb_known *member = &kinship->members.items[i];
         if (member->kin == PROFDB_NONE) {
             member->kin = (uint32_t)kinship->known.count;
             PROFDB_TRY(PROFDB_PUSH(&kinship->known, *member));

@@ -14,7 +14,7 @@
 #include <profdb/result.h>
 
 /* A function as one run has it. The texts are in the kinship's `texts`; "" is not recorded. */
-struct profdb_identity {
+struct profdb_known {
     int64_t line;
     uint32_t name, file, library;
     uint32_t plain_name; /* without the " (column N)" of a JavaScript function */
@@ -24,8 +24,8 @@ struct profdb_identity {
 struct profdb_kinship {
     bool of_paths; /* the rows are files or libraries: `file` is the path, `name` its last part */
     struct profdb_intern texts;
-    PROFDB_ARRAY(struct profdb_identity) known;   /* each as the latest run with it had it */
-    PROFDB_ARRAY(struct profdb_identity) members; /* of the current run */
+    PROFDB_ARRAY(struct profdb_known) known;   /* each as the latest run with it had it */
+    PROFDB_ARRAY(struct profdb_known) members; /* of the current run */
     struct profdb_intern member_keys;
 };
 

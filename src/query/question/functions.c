@@ -15,8 +15,8 @@ static profdb_error *add_function(struct profdb_functions *functions, struct pro
     if (profdb_map_get(&functions->by_id, (uint64_t)id) != PROFDB_NONE)
         return NULL;
     PROFDB_TRY(profdb_cursor_find(rows, id));
-    struct profdb_function_entry entry = {.id = id,
-                                          .line = profdb_sql_column_integer(rows->stmt, 3)};
+    struct profdb_stored_function entry = {.id = id,
+                                           .line = profdb_sql_column_integer(rows->stmt, 3)};
     PROFDB_TRY(add_text(functions, rows->stmt, 1, &entry.name));
     PROFDB_TRY(add_text(functions, rows->stmt, 2, &entry.file));
     PROFDB_TRY(add_text(functions, rows->stmt, 4, &entry.library));

@@ -5,14 +5,10 @@
  */
 #pragma once
 
-#include "base/intern.h"
+#include "base/identity.h"
 #include "query/question/run_set.h"
 
-enum {
-    PROFDB_NO_TEXT = 0 /* the empty text, for a file or library that was not recorded */
-};
-
-struct profdb_function_entry {
+struct profdb_stored_function {
     int64_t id;                   /* in table `function` */
     int64_t line;                 /* PROFDB_UNKNOWN if not recorded */
     uint32_t name, file, library; /* in `texts` */
@@ -20,7 +16,7 @@ struct profdb_function_entry {
 
 struct profdb_functions {
     profdb *db;
-    PROFDB_ARRAY(struct profdb_function_entry) all;
+    PROFDB_ARRAY(struct profdb_stored_function) all;
     struct profdb_intern texts;
     struct profdb_map by_id;
 };

@@ -36,7 +36,7 @@ static inline bool profdb_key_is_per_call(const struct profdb_key *key)
 }
 
 /* A function's name, file or library, as one of the table's texts. */
-static inline uint32_t profdb_key_text(const struct profdb_function_entry *function,
+static inline uint32_t profdb_key_text(const struct profdb_stored_function *function,
                                        enum profdb_key_kind kind)
 {
     if (kind == PROFDB_KEY_FUNCTION)

@@ -53,8 +53,8 @@ profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t functio
 }
 
 struct parts {
-    struct profdb_function_entry entry; /* for a group, only `name` is set */
-    struct profdb_text value;           /* its data is NULL unless the label is split */
+    struct profdb_stored_function entry; /* for a group, only `name` is set */
+    struct profdb_text value;            /* its data is NULL unless the label is split */
 };
 
 static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)

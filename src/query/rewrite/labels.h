@@ -26,7 +26,7 @@ static inline uint32_t profdb_labels_plain(const struct profdb_labels *labels, u
     const struct profdb_question *question = labels->question;
     if (question->query.by == PROFDB_BY_FUNCTION)
         return function;
-    const struct profdb_function_entry *entry = &question->functions.all.items[function];
+    const struct profdb_stored_function *entry = &question->functions.all.items[function];
     return question->query.by == PROFDB_BY_FILE ? entry->file : entry->library;
 }
 

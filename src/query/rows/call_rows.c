@@ -81,7 +81,8 @@ static profdb_error *fill_call(struct profdb_call_rows *rows, struct profdb_valu
         PROFDB_TRY(profdb_ranking_take(&rows->ranking, &call));
     while (!profdb_cut_keeps(&rows->question->cut, fields[PROFDB_CALL_TOTAL]));
     const struct profdb_functions *functions = &rows->question->functions;
-    const struct profdb_function_entry *entry = &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
+    const struct profdb_stored_function *entry =
+        &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
     struct profdb_text thread = profdb_intern_text(
         &rows->thread_names,
         profdb_map_get(&rows->name_by_thread, (uint64_t)fields[PROFDB_CALL_THREAD]));

@@ -57,9 +57,8 @@ static profdb_error *check_pages(profdb *db)
 
 profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *options)
 {
-    struct checking checking = {.task.progress.stage = PROFDB_STAGE_CHECKING,
-                                .run = PROFDB_UNKNOWN};
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&checking.task.options, options));
+    struct checking checking = {.run = PROFDB_UNKNOWN};
+    PROFDB_TRY(profdb_task_begin(&checking.task, PROFDB_STAGE_CHECKING, options));
 
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(profdb_transaction_read(db, &reading));

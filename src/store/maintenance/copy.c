@@ -77,10 +77,10 @@ static profdb_error *read_functions(profdb *source, sqlite3_stmt *stmt, void *co
     struct copying *copying = context;
     profdb_error *err;
     while (profdb_sql_row(source, stmt, &err)) {
-        struct profdb_frame frame = {.name = profdb_sql_column_text(stmt, 1),
-                                     .file = profdb_sql_column_text(stmt, 2),
-                                     .line = sqlite3_column_int64(stmt, 3),
-                                     .library = profdb_sql_column_text(stmt, 4)};
+        struct profdb_identity frame = {.name = profdb_sql_column_text(stmt, 1),
+                                        .file = profdb_sql_column_text(stmt, 2),
+                                        .line = sqlite3_column_int64(stmt, 3),
+                                        .library = profdb_sql_column_text(stmt, 4)};
         uint32_t function;
         PROFDB_TRY(profdb_catalog_function(&copying->catalog, &frame, &function));
         PROFDB_TRY(profdb_map_put(&copying->numbers[FUNCTION],

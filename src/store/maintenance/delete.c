@@ -112,8 +112,8 @@ static profdb_error *delete_calls(profdb *db, int64_t run, struct profdb_task *t
 profdb_error *profdb_delete(profdb *db, const int64_t *runs, size_t count,
                             const struct profdb_maintenance_options *options)
 {
-    struct profdb_task task = {.progress.stage = PROFDB_STAGE_DELETING};
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&task.options, options));
+    struct profdb_task task;
+    PROFDB_TRY(profdb_task_begin(&task, PROFDB_STAGE_DELETING, options));
     PROFDB_TRY(profdb_database_require_write(db));
 
     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};

@@ -15,11 +15,17 @@ profdb_error *profdb_script_run(profdb *db, const char *script, int64_t run,
     }
 }
 
+profdb_error *profdb_task_begin(struct profdb_task *task, enum profdb_stage stage,
+                                const struct profdb_maintenance_options *options)
+{
+    struct profdb_maintenance_options given;
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&given, options));
+    *task = (struct profdb_task){given.on_progress, given.context, .progress.stage = stage};
+    return NULL;
+}
+
 profdb_error *profdb_task_advance(struct profdb_task *task, int64_t calls)
 {
     task->progress.done += calls;
-    const struct profdb_maintenance_options *options = &task->options;
-    if (options->on_progress && !options->on_progress(options->context, &task->progress))
-        return profdb_error_new(PROFDB_ERROR_CANCELLED, "cancelled; nothing was changed");
-    return NULL;
+    return profdb_task_report(task);
 }

@@ -16,10 +16,9 @@ typedef profdb_error *profdb_script_step(profdb *db, sqlite3_stmt *stmt, void *c
 PROFDB_MUST_CHECK profdb_error *profdb_script_run(profdb *db, const char *script, int64_t run,
                                                   profdb_script_step *step, void *context);
 
-struct profdb_task {
-    struct profdb_maintenance_options options;
-    struct profdb_progress progress;
-};
+/* Starts a task from the caller's options, which may be NULL. */
+PROFDB_MUST_CHECK profdb_error *profdb_task_begin(struct profdb_task *task, enum profdb_stage stage,
+                                                  const struct profdb_maintenance_options *options);
 
 /* Counts more calls as done and tells the caller, who may cancel. */
 PROFDB_MUST_CHECK profdb_error *profdb_task_advance(struct profdb_task *task, int64_t calls);

@@ -31,7 +31,7 @@ static profdb_error *append_name(struct profdb_catalog *catalog, struct profdb_t
 }
 
 /* Builds the function's key in `scratch`. */
-static profdb_error *spell(struct profdb_catalog *catalog, const struct profdb_frame *frame,
+static profdb_error *spell(struct profdb_catalog *catalog, const struct profdb_identity *frame,
                            bool mend)
 {
     struct profdb_text parts[] = {frame->name.length ? frame->name : profdb_text_of("(unnamed)"),
@@ -46,8 +46,9 @@ static profdb_error *spell(struct profdb_catalog *catalog, const struct profdb_f
     return profdb_buffer_check(&catalog->scratch);
 }
 
-static profdb_error *add_function(struct profdb_catalog *catalog, const struct profdb_frame *frame,
-                                  uint32_t signature, uint32_t *function)
+static profdb_error *add_function(struct profdb_catalog *catalog,
+                                  const struct profdb_identity *frame, uint32_t signature,
+                                  uint32_t *function)
 {
     if (catalog->signatures.count == PROFDB_MAX_FUNCTIONS)
         return profdb_error_no_memory();
@@ -60,7 +61,7 @@ static profdb_error *add_function(struct profdb_catalog *catalog, const struct p
 }
 
 profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
-                                      const struct profdb_frame *frame, uint32_t *function)
+                                      const struct profdb_identity *frame, uint32_t *function)
 {
     /* Only valid text is ever added, so text that is found needs no check. */
     PROFDB_TRY(spell(catalog, frame, false));
@@ -69,7 +70,7 @@ profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
         return NULL;
     /* A copied run, or one that a program writes, has no sources and keeps its names. */
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-    struct profdb_frame stable = *frame;
+    struct profdb_identity stable = *frame;
     if (catalog->sources.count && frame->name.length) {
         profdb_stable_name(frame->name, &name);
         PROFDB_TRY(profdb_buffer_check(&name));
@@ -78,7 +79,8 @@ profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
     }
     uint32_t signature = PROFDB_NONE;
     if (frame->library.length) {
-        struct profdb_frame bare = {.name = frame->name, .file = frame->file, .line = frame->line};
+        struct profdb_identity bare = {
+            .name = frame->name, .file = frame->file, .line = frame->line};
         int64_t counted = catalog->invalid_utf8;
         PROFDB_TRY(add_function(catalog, &bare, PROFDB_NONE, &signature));
         catalog->invalid_utf8 = counted;
@@ -98,9 +100,9 @@ static struct profdb_text take_string(const char **at)
     return string;
 }
 
-struct profdb_frame profdb_catalog_frame(const struct profdb_catalog *catalog, uint32_t function)
+struct profdb_identity profdb_catalog_frame(const struct profdb_catalog *catalog, uint32_t function)
 {
-    struct profdb_frame frame;
+    struct profdb_identity frame;
     const char *at = profdb_intern_text(&catalog->functions, function).data;
     frame.name = take_string(&at);
     frame.file = take_string(&at);

@@ -49,13 +49,14 @@ int64_t profdb_catalog_factor(const struct profdb_catalog *catalog, uint32_t lan
 
 /* A name from a file loses its run-time addresses here: see store/run/stable_name.h. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
-                                                        const struct profdb_frame *frame,
+                                                        const struct profdb_identity *frame,
                                                         uint32_t *function);
 
 size_t profdb_catalog_function_count(const struct profdb_catalog *catalog);
 
 /* The texts last until the next function is added. */
-struct profdb_frame profdb_catalog_frame(const struct profdb_catalog *catalog, uint32_t function);
+struct profdb_identity profdb_catalog_frame(const struct profdb_catalog *catalog,
+                                            uint32_t function);
 
 /* Numbers any other name. The empty text is PROFDB_NONE, and the other way round. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_text(struct profdb_catalog *catalog,

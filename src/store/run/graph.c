@@ -263,7 +263,7 @@ static profdb_error *store_group_totals(const struct profdb_network *network, ui
     PROFDB_AUTO(totals) struct profdb_totals totals = {0};
     PROFDB_TRY(PROFDB_ALLOCATE(totals.group_of, network->vertices.count));
     for (size_t v = 1; v < network->vertices.count; v++) {
-        struct profdb_frame frame =
+        struct profdb_identity frame =
             profdb_catalog_frame(storing->catalog, network->vertices.items[v].function);
         PROFDB_TRY(
             profdb_intern_add(&names, by_file ? frame.file : frame.library, &totals.group_of[v]));

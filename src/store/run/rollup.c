@@ -45,7 +45,7 @@ static profdb_error *group_functions(struct level *level, const struct profdb_ca
     if (!level->groups)
         return profdb_error_no_memory();
     for (uint32_t function = 0; function < count; function++) {
-        struct profdb_frame frame = profdb_catalog_frame(catalog, function);
+        struct profdb_identity frame = profdb_catalog_frame(catalog, function);
         level->groups[function] = function;
         if (level->name)
             PROFDB_TRY(profdb_intern_add(&level->names,

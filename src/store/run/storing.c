@@ -45,7 +45,7 @@ profdb_error *profdb_storing_report(struct profdb_storing *storing)
     return profdb_sink_progress(storing->sink, &storing->progress);
 }
 
-static profdb_error *find_or_insert(struct profdb_storing *storing, struct profdb_frame frame,
+static profdb_error *find_or_insert(struct profdb_storing *storing, struct profdb_identity frame,
                                     int64_t *row)
 {
     profdb *db = storing->db;

@@ -41,6 +41,17 @@
 
 #define PROFDB_LAST(array) ((array)->items[(array)->count - 1])
 
+/* Allocates `count` zeroed items, which may be none. The analyser must be told that a failure
+ * gives an error. */
+#define PROFDB_ALLOCATE(pointer, count)                                       \
+    ({                                                                        \
+        (pointer) = calloc((size_t)(count) + 1, sizeof *(pointer));           \
+        profdb_error *failure_ = (pointer) ? NULL : profdb_error_no_memory(); \
+        if (!(pointer) && !failure_)                                          \
+            __builtin_unreachable();                                          \
+        failure_;                                                             \
+    })
+
 PROFDB_MUST_CHECK profdb_error *profdb_array_grow(void *items, size_t *capacity, size_t item_size,
                                                   size_t wanted);
 PROFDB_MUST_CHECK profdb_error *profdb_array_extend(void *items, size_t *count, size_t *capacity,

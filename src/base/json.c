@@ -162,7 +162,7 @@ struct profdb_text profdb_json_line(struct profdb_json *json, bool *more)
 
 struct profdb_text profdb_json_free_text(struct profdb_json *json, const char *const *keys)
 {
-    if (next_byte(json) != '"' || !json->mends_punctuation)
+    if (next_byte(json) != '"' || !json->repairs_punctuation)
         return profdb_json_scalar(json);
     struct profdb_input *input = json->input;
     bool has_escapes = false;
@@ -293,7 +293,7 @@ static inline bool has_more(struct profdb_json *json, char closer)
     if (!first && !profdb_json_accept(json, ','))
         profdb_json_expected(json, closer == '}' ? "',' or '}'" : "',' or ']'");
     int next = next_byte(json);
-    if ((next == ',' || next == closer) && json->mends_punctuation)
+    if ((next == ',' || next == closer) && json->repairs_punctuation)
         return skip_stray_commas(json, closer);
     return !json->error;
 }
@@ -310,7 +310,7 @@ static struct profdb_text read_unopened_key(struct profdb_json *json)
     struct profdb_text key = {input->at, 0};
     while (is_word_byte(key.data[key.length]) || key.data[key.length] == '_')
         key.length++;
-    if (!json->mends_punctuation || !key.length || memcmp(key.data + key.length, "\":", 2) != 0) {
+    if (!json->repairs_punctuation || !key.length || memcmp(key.data + key.length, "\":", 2) != 0) {
         profdb_json_expected(json, "a key in quotes");
         return (struct profdb_text){"", 0};
     }
@@ -371,7 +371,7 @@ static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, boo
         take_string(json, END_OF_STRING, &has_escapes);
     } else if (byte == '"') {
         emit_string(json, out, is_member ? profdb_json_free_text(json, NULL) : read_string(json));
-    } else if (is_member && json->mends_punctuation && (byte == ',' || byte == '}')) {
+    } else if (is_member && json->repairs_punctuation && (byte == ',' || byte == '}')) {
         json->missing_values++;
         if (out)
             profdb_buffer_puts(out, "null");

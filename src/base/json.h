@@ -38,7 +38,7 @@ struct profdb_json {
     int64_t invalid_utf8;      /* strings that a copy had to spell with \xNN */
 
     /* Set this for a format that programs print without a JSON library, and report these counts. */
-    bool mends_punctuation;
+    bool repairs_punctuation;
     int64_t stray_quotes; /* strings whose quotes were kept as they stood */
     int64_t stray_commas;
     int64_t unopened_keys;  /* as in {tid": 0} */

@@ -82,17 +82,6 @@ struct profdb_network {
     at_ < end_ && ((arc) = &(network)->arcs.items[(side)->arcs[at_]], true);    \
     at_++
 
-/* Allocates `count` zeroed items, which may be none. The analyser must be told that a failure
- * gives an error. */
-#define PROFDB_ALLOCATE(pointer, count)                                       \
-    ({                                                                        \
-        (pointer) = calloc((size_t)(count) + 1, sizeof *(pointer));           \
-        profdb_error *failure_ = (pointer) ? NULL : profdb_error_no_memory(); \
-        if (!(pointer) && !failure_)                                          \
-            __builtin_unreachable();                                          \
-        failure_;                                                             \
-    })
-
 /* ---- From what an input records: infer.c ---- */
 
 /* Vertices are numbered from 1. Edges come after all vertices. */

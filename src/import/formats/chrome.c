@@ -106,7 +106,7 @@ static profdb_error *read_trace(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
     struct reader reader = {
-        .json = {.input = source->input, .mends_punctuation = true},
+        .json = {.input = source->input, .repairs_punctuation = true},
         .trace = {.names = {.sink = source->sink},
                   .samples = {.names = &reader.trace.names},
                   .chunks = {.names = &reader.trace.names}},

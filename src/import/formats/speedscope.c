@@ -477,7 +477,7 @@ static profdb_error *read_speedscope(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
     struct reader reader = {.sink = source->sink,
-                            .json = {.input = source->input, .mends_punctuation = true},
+                            .json = {.input = source->input, .repairs_punctuation = true},
                             .sample = {.calls = PROFDB_UNKNOWN}};
     uint32_t absent; /* text 0, which a zeroed frame or profile refers to */
     PROFDB_TRY(profdb_intern_add(&reader.texts, profdb_text_of(""), &absent));

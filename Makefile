@@ -3,6 +3,7 @@
 #     make                build the command, the libraries and the SQLite extension
 #     make demo           import a small trace and ask it three questions
 #     make test           run the tests, or only some: TESTS="test_chrome test_csv"
+#     make test-thorough  the same with the slow cases, and every fault where test tries a sample
 #     make test-browser   try the HTML report and the exports; lint runs the linters
 #     make install        install under PREFIX; package builds a .deb instead
 #     make bench          record a large history and measure profdb on it
@@ -11,6 +12,8 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+# If set, a test that is skipped for want of a package fails the run.
+STRICT ?=
 export CMAKE_GENERATOR ?= Ninja
 
 NEED = @scripts/install-packages
@@ -19,10 +22,10 @@ TEST_PACKAGES = g++ libcmocka-dev sqlite3 python3
 LINT_PACKAGES = git clang-format clang-tidy shellcheck flake8 mypy
 BROWSER_PACKAGES = chromium valgrind graphviz golang-go
 
-CONFIGURE = @cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
-COMPILE = @cmake --build $(BUILD) --parallel $(JOBS)
+CONFIGURE = @scripts/quiet-cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+COMPILE = @scripts/quiet-cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all demo test test-browser lint install package bench clean
+.PHONY: all demo test test-thorough test-browser lint install package bench clean
 .NOTPARALLEL:
 
 all:
@@ -36,12 +39,14 @@ demo:
 	$(COMPILE) --target profdb_cli
 	@scripts/demo $(BUILD)
 
-test:
+test-thorough: export PROFDB_TEST_THOROUGH = 1
+test test-thorough:
 	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(CONFIGURE) -DPROFDB_TESTS=ON
 	$(COMPILE) $(if $(TESTS),--target $(TESTS))
-	@cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error \
-		$(if $(TESTS),-R "^($$(echo $(TESTS) | tr ' ' '|'))$$")
+	@(cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error \
+		$(if $(TESTS),-R "^($$(echo $(TESTS) | tr ' ' '|'))$$")); status=$$?; \
+		scripts/report-skips $(BUILD) $(if $(STRICT),--strict) && exit $$status
 
 test-browser: all node_modules
 	$(NEED) $(BROWSER_PACKAGES)

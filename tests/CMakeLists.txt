@@ -12,6 +12,12 @@ target_include_directories(profdb_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/sr
                            ${PROJECT_BINARY_DIR}/generated ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(profdb_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            BUILD_DIR="${PROJECT_BINARY_DIR}")
+if(NOT PROFDB_LIBDW)
+  target_compile_definitions(profdb_test_support PRIVATE LIBDW_TURNED_OFF)
+endif()
+if(PROFDB_SANITIZE)
+  target_compile_definitions(profdb_test_support PUBLIC SANITIZED)
+endif()
 
 # Each tests/AREA/test_NAME.c is a program. An area with further needs states them in area.cmake.
 file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)

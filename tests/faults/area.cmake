@@ -7,9 +7,6 @@ add_library(profdb_test_faults OBJECT faults/inject.c faults/inject_sqlite.c fau
             faults/scene.c faults/sweep.c)
 target_link_libraries(profdb_test_faults PUBLIC profdb_test_support)
 target_link_options(profdb_test_faults INTERFACE ${wrapped})
-if(PROFDB_SANITIZE)
-  target_compile_definitions(profdb_test_faults PUBLIC SANITIZED)
-endif()
 
 file(GLOB fault_tests CONFIGURE_DEPENDS faults/test_*.c)
 foreach(source ${fault_tests})

@@ -126,9 +126,14 @@ int count_entries(const char *folder)
     return count;
 }
 
-bool thorough(void)
+bool can_limit_memory(void)
 {
-    return getenv("PROFDB_TEST_THOROUGH") != NULL;
+#ifdef SANITIZED
+    skip_part(SKIP_BUILD, "memory cannot be limited under a sanitizer");
+    return false;
+#else
+    return true;
+#endif
 }
 
 int64_t random_below(int64_t bound)

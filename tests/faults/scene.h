@@ -5,13 +5,6 @@
 #include "base/buffer.h"
 #include "support/command.h"
 
-/* A sanitizer reserves terabytes of address space, so that cannot be limited under one. */
-#ifdef SANITIZED
-#define CAN_LIMIT_MEMORY false
-#else
-#define CAN_LIMIT_MEMORY true
-#endif
-
 /* Adds runs 1 and 2, both named "calls", then two named "stacks" and two named "graph". */
 void import_every_kind(struct fixture *fixture);
 
@@ -32,9 +25,8 @@ uint64_t content_digest(const char *path);
 /* Hidden ones too. */
 int count_entries(const char *folder);
 
-/* Whether PROFDB_TEST_THOROUGH is set, which asks for every case where the suite takes a sample.
- * That takes minutes, so the longer programs accept a pattern of test names as their argument. */
-bool thorough(void);
+/* False under a sanitizer, which reserves terabytes of address space. That is noted as a skip. */
+bool can_limit_memory(void);
 
 /* The next of a fixed sequence, from 0 to `bound` - 1. */
 int64_t random_below(int64_t bound);

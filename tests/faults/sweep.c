@@ -175,8 +175,8 @@ static void try_way(struct sweeping *sweeping)
     close_database(sweeping);
     attempt(sweeping, (struct fault){.kind = way->kind}, &chances);
     take_outcome(sweeping);
-    if (thorough() || (sweeping->action.exhaustive && !way->lasting) || !sample || sample > chances)
-        sample = chances;
+    bool all = !sample || (sweeping->action.exhaustive && !way->lasting);
+    sample = all ? chances : sample_unless_thorough(sample, chances);
     for (int64_t i = 0; i < sample; i++) {
         int64_t first = i * chances / sample, next = (i + 1) * chances / sample;
         try_fault(sweeping, 1 + first + random_below(next - first));

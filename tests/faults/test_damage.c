@@ -19,6 +19,7 @@ enum {
 
 static struct profdb_buffer sound; /* the file before any damage */
 static int files_tried, files_failed;
+static bool memory_is_limited;
 
 static int setup(void **state)
 {
@@ -28,6 +29,7 @@ static int setup(void **state)
     profdb_close(PROFDB_MOVE(fixture->db));
     read_bytes(fixture->path, &sound);
     files_failed = 0;
+    memory_is_limited = can_limit_memory();
     return 0;
 }
 
@@ -63,7 +65,7 @@ static void set_bounds(void)
     for (size_t i = 0; i < PROFDB_COUNT(signals); i++)
         signal(signals[i], give_up);
     setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_SECONDS, MOST_SECONDS + 1});
-    if (CAN_LIMIT_MEMORY)
+    if (memory_is_limited)
         setrlimit(RLIMIT_DATA, &(struct rlimit){MOST_MEMORY, MOST_MEMORY});
 }
 
@@ -205,7 +207,7 @@ static void edit_column(struct fixture *fixture, const char *table, const char *
                                         "replace(hex(zeroblob(9000)), '00', '{\"n\":')",
                                         "%s || char(0) || 'x'"};
     int count = PROFDB_COUNT(numbers), first = (int)random_below(count);
-    int wanted = thorough() ? 2 * count : 2;
+    int64_t wanted = sample_unless_thorough(2, 2 * (int64_t)count);
     for (int i = 0; i < wanted; i++) {
         write_bytes(fixture->path, &sound);
         const char *value = (text ? texts : numbers)[(first + i * 7) % count];
@@ -241,7 +243,7 @@ static void rows_lost_from_any_table(void **state)
         (char *)query_text(fixture, "SELECT name FROM sqlite_schema WHERE type = 'table'");
     while (*tables) {
         const char *table = split_off(&tables, ", ");
-        for (int i = 0; i < (thorough() ? 8 : 2); i++) {
+        for (int64_t i = 0, tries = sample_unless_thorough(2, 8); i < tries; i++) {
             write_bytes(fixture->path, &sound);
             const char *sql = format_text(fixture, "DELETE FROM %s WHERE %s", table,
                                           i ? random_row(fixture, table) : "1");
@@ -315,7 +317,8 @@ static void garbled_pages(void **state)
     struct fixture *fixture = *state;
     PROFDB_AUTO(buffer) struct profdb_buffer bytes = {0};
     int64_t pages = (int64_t)sound.length / PAGE_SIZE;
-    for (int i = 0; i < (thorough() ? 40 : 2) * pages; i++) {
+    int64_t tries = sample_unless_thorough(2, 40) * pages;
+    for (int i = 0; i < tries; i++) {
         profdb_buffer_clear(&bytes);
         profdb_buffer_append(&bytes, profdb_buffer_text(&sound));
         int64_t page = i % pages * PAGE_SIZE;

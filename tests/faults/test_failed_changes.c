@@ -30,6 +30,8 @@ static void importing(void **state)
 {
     const char *name = *state;
     fixture_setup(state);
+    if (strstr(name, "gmon"))
+        require_libdw();
     struct fixture *fixture = *state;
     import_text(fixture, "main;f 1\n");
     sweep(fixture,
@@ -40,9 +42,9 @@ static void importing(void **state)
         "importing " name, importing, NULL, fixture_teardown, name \
     }
 
-#ifdef PROFDB_HAVE_LIBDW
 static void importing_a_recording(void **state)
 {
+    require_libdw();
     struct fixture *fixture = *state;
     const char *path = format_text(fixture, "%s/calls.trace", fixture->folder);
     assert_status(run_program(fixture, WORDS("env", "PROFDB_TRACE=calls.trace",
@@ -50,7 +52,6 @@ static void importing_a_recording(void **state)
                   0);
     sweep(fixture, (struct action){"recording", import, path, .mode = PROFDB_WRITE});
 }
-#endif
 
 static void importing_to_a_new_path(void **state)
 {
@@ -132,9 +133,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         IMPORTING("callgrind/xdebug-recursion.callgrind"),
-#ifdef PROFDB_HAVE_LIBDW
         IMPORTING("gprof/shop.gmon.out"),
-#endif
         IMPORTING("gprof/shop.gprof.txt"),
         IMPORTING("pstats/seed_sleep.prof"),
         IMPORTING("chrome/clang-async-source.json"),
@@ -154,9 +153,7 @@ int main(int argc, char **argv)
         IMPORTING("speedscope/pyinstrument-shop.speedscope.json"),
         IMPORTING("uftrace/shop.tar.gz"),
         IMPORTING("xdebug-trace/shop-trace.xt.gz"),
-#ifdef PROFDB_HAVE_LIBDW
         FIXTURE_TEST(importing_a_recording),
-#endif
         FIXTURE_TEST(importing_to_a_new_path),
         FIXTURE_TEST(importing_more_than_memory_holds),
         FIXTURE_TEST(the_writer),

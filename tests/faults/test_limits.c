@@ -120,7 +120,7 @@ static struct outcome run_bounded(struct fixture *fixture, int megabytes, const 
     const char *bounds =
         format_text(fixture, "ulimit -d %d -v %d", megabytes << 10, (megabytes + 384) << 10);
     return run_shell(fixture, format_text(fixture, "%s; timeout 600 profdb %s >/dev/null",
-                                          CAN_LIMIT_MEMORY ? bounds : ":", arguments));
+                                          can_limit_memory() ? bounds : ":", arguments));
 }
 
 static void importing_at_a_limit(void **state)
@@ -136,8 +136,8 @@ static void importing_at_a_limit(void **state)
     assert_contains(past.err, limit->refusal);
     assert_in_range(strlen(past.err), 20, 300);
     assert_int_equal(count_entries(fixture->folder), 2);
-    if (limit->slow && !thorough())
-        return;
+    if (limit->slow)
+        require_thorough();
 
     write_shape(fixture, &limit->shape, limit->most);
     const char *commands[] = {"import new.pdb input", "top new.pdb", "tree new.pdb",

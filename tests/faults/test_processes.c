@@ -21,7 +21,8 @@ static void imports_at_once_all_land(void **state)
     struct fixture *fixture = *state;
     const char *bad_input = write_file(fixture, "bad.json", "[]", 2);
     profdb_close(PROFDB_MOVE(fixture->db));
-    for (int round = 0; round < (thorough() ? 1000 : 24); round++) {
+    int64_t rounds = sample_unless_thorough(24, 1000);
+    for (int round = 0; round < rounds; round++) {
         if (round % 4 != 3) /* mostly to a new path */
             assert_int_equal(remove(fixture->path), 0);
         struct process imports[6];
@@ -77,7 +78,7 @@ static void a_removed_file_does_not_take_the_journal_of_its_successor(void **sta
     for (int while_waiting = 1; while_waiting >= 0; while_waiting--) {
         struct succession succession = {.fixture = fixture};
         struct profdb_open_options options = {sizeof options, PROFDB_CREATE, take_next_step,
-                                              &succession};
+                                              .context = &succession};
         PROFDB_AUTO(database) profdb *db = NULL;
         assert_ok(profdb_open(fixture->path, &options, &db));
         if (while_waiting)

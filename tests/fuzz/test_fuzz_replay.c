@@ -47,10 +47,8 @@ static void finds_nothing(void **state)
     const struct target *target = *state;
     size_t accepted = 0;
     assert_ok(replay(target, &accepted));
-#ifndef PROFDB_HAVE_LIBDW
     if (target->run == fuzz_gmon || target->run == fuzz_recording) /* their seeds need symbols */
-        skip();
-#endif
+        require_libdw();
     /* Seeds that are all refused would leave the fuzzer at the door. */
     assert_true(accepted > 0);
 }

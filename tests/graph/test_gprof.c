@@ -120,6 +120,7 @@ static void refuses_damaged_and_empty_tables(void **state)
 
 static profdb_error *import_gmon(struct fixture *fixture, size_t length, size_t damaged)
 {
+    require_libdw();
     char bytes[8192];
     FILE *file = fopen(DATA_DIR "/gprof/shop.gmon.out", "rb");
     assert_non_null(file);
@@ -128,13 +129,7 @@ static profdb_error *import_gmon(struct fixture *fixture, size_t length, size_t 
     if (damaged)
         bytes[size - damaged] ^= 0x40;
     fixture->options.executable = DATA_DIR "/gprof/shop.elf";
-    profdb_error *error =
-        try_import_file(fixture, write_file(fixture, "gmon.out", bytes, length ? length : size));
-    if (profdb_error_code(error) == PROFDB_ERROR_UNAVAILABLE) { /* built without libdw */
-        profdb_error_free(error);
-        skip();
-    }
-    return error;
+    return try_import_file(fixture, write_file(fixture, "gmon.out", bytes, length ? length : size));
 }
 
 static void gmon_agrees_with_gprof(void **state)

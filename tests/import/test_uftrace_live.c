@@ -6,7 +6,7 @@
 static void record(struct fixture *fixture, const char *build, const char *arguments)
 {
     if (run_shell(fixture, "command -v uftrace && command -v gcc && command -v g++").status != 0)
-        skip();
+        skip_case(SKIP_MISSING, "uftrace, gcc or g++ is not installed");
     assert_status(run_shell(fixture, build), 0);
     /* uftrace fails when the program does. */
     run_shell(fixture, format_text(fixture, "uftrace record --no-event %s", arguments));

@@ -127,8 +127,11 @@ static void is_built_into_the_command(void **state)
 static void loads_into_the_shell_and_python(void **state)
 {
     struct fixture *fixture = *state;
+#ifdef SANITIZED
+    skip_case(SKIP_BUILD, "no stock program can load a sanitized extension");
+#endif
     if (!STOCK_PYTHON[0])
-        skip();
+        skip_case(SKIP_MISSING, "no python3 that can load SQLite extensions is installed");
     import_text(fixture, CALLS_INPUT);
     const char *load = format_text(fixture, ".load '%s'", extension);
     struct outcome shell =

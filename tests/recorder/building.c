@@ -4,7 +4,15 @@
 #include <string.h>
 
 const struct compiler compilers[] = {COMPILERS};
-const size_t compiler_count = PROFDB_COUNT(compilers);
+
+size_t count_compilers(void)
+{
+    if (SANITIZE[0])
+        skip_part(SKIP_BUILD, "a sanitized recorder links only with the compiler that built it");
+    else if (PROFDB_COUNT(compilers) < 2)
+        skip_part(SKIP_MISSING, "g++ and clang are not both installed");
+    return PROFDB_COUNT(compilers);
+}
 
 void build(struct fixture *fixture, const struct compiler *compiler, const char *flags,
            const char *source)
@@ -22,7 +30,7 @@ void build(struct fixture *fixture, const struct compiler *compiler, const char 
 void with_each_build(struct fixture *fixture, const char *flags, const char *source,
                      void (*check)(struct fixture *fixture))
 {
-    for (size_t i = 0; i < compiler_count; i++) {
+    for (size_t i = 0; i < count_compilers(); i++) {
         for (int level = 0; level <= 2; level += 2) {
             print_message("%s -O%d\n", compilers[i].c, level);
             build(fixture, &compilers[i], format_text(fixture, "-O%d %s", level, flags), source);

@@ -1,5 +1,6 @@
 /* Building the programs in programs/ with the recorder, and reading what they recorded.
  *
+ *     require_libdw(); // hooks record addresses, which only libdw can name
  *     build(fixture, &compilers[0], HOOKS, "jumps.c");
  *     assert_status(record(fixture, "./app simple"), 0);
  *     assert_calls(fixture, "main, .parse, ..fail");
@@ -15,20 +16,15 @@
 
 #define LATEST_RUN "run = (SELECT max(id) FROM run)"
 
-/* Hooks record addresses, which only libdw can name. */
-#ifdef PROFDB_HAVE_LIBDW
-#define NEEDS_LIBDW() (void)0
-#else
-#define NEEDS_LIBDW() skip()
-#endif
-
 struct compiler {
     const char *c;
     const char *cpp;
 };
 
 extern const struct compiler compilers[];
-extern const size_t compiler_count;
+
+/* How many compilers this build can try. Leaving out gcc or clang is noted as a skip. */
+size_t count_compilers(void);
 
 /* Makes "app" in the scratch folder, unless `flags` has an -o. */
 void build(struct fixture *fixture, const struct compiler *compiler, const char *flags,

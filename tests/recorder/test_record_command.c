@@ -9,7 +9,7 @@
 
 static void reports_the_status_and_cleans_up(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS, "processes.c");
     struct outcome outcome = record(*state, "./app leaf 7");
     assert_status(outcome, 1);
@@ -61,7 +61,7 @@ static void keeps_the_recording_if_the_import_fails(void **state)
 
 static void tells_how_to_see_a_crash(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS, "processes.c");
     struct outcome outcome = record(*state, "./app crashes");
     assert_contains(outcome.err, "killed by signal 11");
@@ -74,7 +74,7 @@ static void tells_how_to_see_a_crash(void **state)
 
 static void outlives_an_interrupted_program(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     struct fixture *fixture = *state;
     build(fixture, compilers, HOOKS, "processes.c");
     signal(SIGINT, SIG_DFL); /* a shell ignores it for tests that run in the background */
@@ -92,7 +92,7 @@ static void outlives_an_interrupted_program(void **state)
 
 static void records_cpu_time_on_request(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     struct fixture *fixture = *state;
     const char *sleeps = "SELECT cpu > 0 AND cpu < duration FROM calls "
                          "WHERE function = 'sleeps' AND " LATEST_RUN;
@@ -106,7 +106,7 @@ static void records_cpu_time_on_request(void **state)
 /* Runs the lines of the page that start with "$ ", against this build. */
 static void runs_the_manual(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     struct outcome outcome =
         run_shell(*state, format_text(*state,
                                       "set -e; cp '%s'/docs/examples/recording/* .\n"

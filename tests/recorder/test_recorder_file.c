@@ -77,7 +77,7 @@ static void leaves_other_files_alone(void **state)
 
 static void survives_a_program_that_closes_every_file(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS, "processes.c");
     run_and_import(*state, "PROFDB_TRACE=run.trace ./app closes_files && test ! -s own.txt");
     assert_query(*state, "SELECT count(*) FROM calls WHERE function = 'leaf'", "20000");

@@ -41,7 +41,7 @@ static void check_classes(struct fixture *fixture)
 
 static void names_a_method_alike_by_macro_and_by_hook(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     with_each_build(*state, MACROS " -std=c++11 -pedantic", "classes.cpp", check_classes);
     with_each_build(*state, BOTH, "classes.cpp", check_classes);
 }
@@ -67,8 +67,8 @@ static void compiles_to_nothing_without_the_switch(void **state)
 
 static void names_a_linked_library(void **state)
 {
-    NEEDS_LIBDW();
-    for (size_t i = 0; i < compiler_count; i++) {
+    require_libdw();
+    for (size_t i = 0; i < count_compilers(); i++) {
         build(*state, &compilers[i], PLUGIN(tea), "plugin.c");
         build(*state, &compilers[i], HOOKS " -fno-pic -no-pie ./libtea.so", "linked.c");
         assert_status(record(*state, "./app"), 0);
@@ -80,7 +80,7 @@ static void names_a_linked_library(void **state)
 
 static void tells_apart_libraries_loaded_at_one_address(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, PLUGIN(tea), "plugin.c");
     build(*state, compilers, PLUGIN(jam), "plugin.c");
     build(*state, compilers, HOOKS " -ldl", "host.c");
@@ -113,7 +113,7 @@ static void check_rebuilding(struct fixture *fixture, const char *flags)
 
 static void takes_no_names_from_a_rebuilt_file(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS " -ldl", "host.c");
     check_rebuilding(*state, "-Wl,--build-id");
     check_rebuilding(*state, "-Wl,--build-id=none");
@@ -121,7 +121,7 @@ static void takes_no_names_from_a_rebuilt_file(void **state)
 
 static void reads_a_separate_debug_file(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS " -Wl,--build-id", "processes.c");
     assert_status(run_shell(*state, "objcopy --only-keep-debug app app.debug && strip app"), 0);
     assert_status(record(*state, "./app leaf"), 0);
@@ -135,9 +135,9 @@ static void reads_a_separate_debug_file(void **state)
 
 static void records_a_static_program(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     if (SANITIZE[0])
-        skip();
+        skip_case(SKIP_BUILD, "a sanitized program cannot be linked statically");
     build(*state, compilers, HOOKS " -static", "startup.c");
     assert_records(*state, "./app", "early, main, late");
 }
@@ -146,7 +146,7 @@ static void says_what_is_missing_without_libdw(void **state)
 {
 #ifdef PROFDB_HAVE_LIBDW
     (void)state;
-    skip();
+    skip_case(SKIP_BUILD, "it is for a build without libdw");
 #else
     build(*state, compilers, HOOKS, "processes.c");
     struct outcome outcome = record(*state, "./app leaf");

@@ -31,7 +31,7 @@ static void check_longjmp(struct fixture *fixture)
 
 static void follows_longjmp(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     with_each_build(*state, BOTH, "jumps.c", check_longjmp);
 }
 
@@ -52,7 +52,7 @@ static void check_exceptions(struct fixture *fixture)
 
 static void follows_exceptions(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     with_each_build(*state, BOTH, "exceptions.cpp", check_exceptions);
 }
 
@@ -82,13 +82,13 @@ static void check_scopes_among_hooks(struct fixture *fixture)
 
 static void counts_a_function_with_a_hook_and_a_macro_once(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     with_each_build(*state, BOTH, "scopes.c", check_scopes_among_hooks);
 }
 
 static void keeps_threads_apart(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS " -O2", "processes.c");
     assert_status(record(*state, "./app threads"), 0);
     assert_query(*state,
@@ -100,7 +100,7 @@ static void keeps_threads_apart(void **state)
 
 static void follows_fork_exec_and_exit(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS " -O2", "processes.c");
     assert_records(*state, "./app forks",
                    "main, .forks, ..leaf, main, .forks, ..in_child, ...leaf");
@@ -112,7 +112,7 @@ static void follows_fork_exec_and_exit(void **state)
 
 static void keeps_the_last_stack_of_a_program_that_died(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS " -O2", "processes.c");
     assert_status(record(*state, "./app crashes"), 1);
     assert_calls(*state, "main, .crashes, ..fault, ...leaf");
@@ -140,15 +140,17 @@ static void check_handlers(struct fixture *fixture, const char *command, const c
 
 static void places_signal_handlers(void **state)
 {
-    NEEDS_LIBDW();
+    require_libdw();
     build(*state, compilers, HOOKS " -O2", "signals.c");
     assert_records(*state, "./app once", "main, .once, ..handler, ...note, ..leaf");
     assert_records(*state, "./app once alternate", "main, .once, ..handler, ...note, ..leaf");
     check_handlers(*state, "./app storm", "spin|2, leaf|3");
     check_handlers(*state, "./app storm alternate", "spin|2, leaf|3");
-    /* ThreadSanitizer runs handlers from its own interceptors, and cannot be jumped out of. */
-    if (strstr(SANITIZE, "thread"))
+    /* ThreadSanitizer runs handlers from its own interceptors. */
+    if (strstr(SANITIZE, "thread")) {
+        skip_part(SKIP_BUILD, "a signal handler cannot be jumped out of under ThreadSanitizer");
         return;
+    }
     check_handlers(*state, "./app timeouts", "spin|2, leaf|3");
     check_handlers(*state, "./app timeouts alternate", "spin|2, leaf|3");
 }

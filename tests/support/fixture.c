@@ -26,6 +26,7 @@ const char *format_text(struct fixture *fixture, const char *format, ...)
 
 int fixture_setup(void **state)
 {
+    reset_skips();
     struct fixture *fixture = *state = calloc(1, sizeof *fixture);
     if (!fixture)
         return -1;

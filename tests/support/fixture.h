@@ -20,6 +20,7 @@
 #include <profdb/profdb.h>
 
 #include "base/array.h"
+#include "support/skip.h"
 
 #define DATA_DIR SOURCE_DIR "/tests/data"
 #define FIXTURE_TEST(test) cmocka_unit_test_setup_teardown(test, fixture_setup, fixture_teardown)

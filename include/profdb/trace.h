@@ -48,7 +48,7 @@
 
 #endif
 
-/* ---- The rest serves the macros. ---- */
+/* ---- The rest implements the macros, and is not for direct use. ---- */
 
 /* Keeps a variable that is only traced from being reported as unused. */
 #define PROFDB_TRACE_IGNORE_(expression) (0 ? (void)(expression) : (void)0)
@@ -56,7 +56,7 @@
 #define PROFDB_TRACE_API_ __attribute__((visibility("default"), nothrow))
 #define PROFDB_TRACE_INLINE_ static inline __attribute__((always_inline, no_instrument_function))
 
-/* By this the recorder finds the stack frame, and so notices a longjmp. */
+/* The recorder finds the stack frame by its return address, and so can notice a longjmp. */
 #define PROFDB_TRACE_CALLER_ __builtin_return_address(0)
 
 #define PROFDB_TRACE_OPEN_(number, name, signature) PROFDB_TRACE_DECLARE_(number, name, signature)

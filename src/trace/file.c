@@ -15,20 +15,20 @@
 
 #define VARIABLE "PROFDB_TRACE"
 
-static char setting[1 + PATH_MAX] = "+"; /* the value that makes child processes join in */
+/* VARIABLE's value for child processes. The "+" has them add to the file, and not replace it. */
+static char setting[1 + PATH_MAX] = "+";
 static char *const path = setting + 1;
 static struct profdb_trace_header *header;
 static ino_t inode;
 
 /* The program has no call that could return the error. This is safe in a signal handler. */
-static void complain(const char *name, const char *reason)
+static void print_failure(const char *name, const char *reason)
 {
     const char *parts[] = {"profdb-trace: cannot record to ", name, ": ", reason, "\n"};
     struct iovec pieces[sizeof parts / sizeof *parts];
-    int count = 0;
-    for (; count < (int)(sizeof parts / sizeof *parts); count++)
-        pieces[count] = (struct iovec){(void *)parts[count], strlen(parts[count])};
-    (void)!writev(STDERR_FILENO, pieces, count);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        pieces[i] = (struct iovec){(void *)parts[i], strlen(parts[i])};
+    (void)!writev(STDERR_FILENO, pieces, sizeof parts / sizeof *parts);
 }
 
 static void close_scoped(const int *descriptor)
@@ -69,7 +69,7 @@ static void remove_old_trace(const char *name)
         unlink(path);
 }
 
-/* Gives the reason for a failure. */
+/* Gives NULL, or the reason for a failure. So does open_and_map. */
 static const char *map_header(int descriptor)
 {
     struct stat status;
@@ -88,7 +88,7 @@ static const char *map_header(int descriptor)
     return NULL;
 }
 
-static const char *join(const char *name)
+static const char *open_and_map(const char *name)
 {
     __attribute__((cleanup(close_scoped))) int descriptor =
         open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
@@ -108,11 +108,11 @@ bool profdb_trace_file_open(void)
         name++;
     else
         remove_old_trace(name);
-    const char *reason = join(name);
+    const char *reason = open_and_map(name);
     if (!reason && setenv(VARIABLE, setting, true))
         reason = strerror(errno);
     if (reason)
-        complain(name, reason);
+        print_failure(name, reason);
     return !reason;
 }
 
@@ -121,8 +121,8 @@ void profdb_trace_file_stop(void)
     uint32_t none = 0;
     if (__atomic_compare_exchange_n(&header->failure, &none, (uint32_t)errno, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
-        errno != ENOENT) /* a daemon has outlived `profdb record` */
-        complain(path, strerror(errno));
+        errno != ENOENT) /* ENOENT only means that a daemon has outlived `profdb record` */
+        print_failure(path, strerror(errno));
 }
 
 static struct profdb_trace_chunk *map_next(size_t size)
@@ -131,14 +131,14 @@ static struct profdb_trace_chunk *map_next(size_t size)
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status))
         return NULL;
-    if (status.st_ino != inode) {
+    if (status.st_ino != inode) { /* a later recording has taken the name */
         errno = ENOENT;
         return NULL;
     }
     return map_reserved(descriptor, __atomic_fetch_add(&header->end, size, __ATOMIC_RELAXED), size);
 }
 
-struct profdb_trace_chunk *profdb_trace_file_claim(size_t *size)
+struct profdb_trace_chunk *profdb_trace_file_add_chunk(size_t *size)
 {
     if (__atomic_load_n(&header->failure, __ATOMIC_RELAXED))
         return NULL;

@@ -1,4 +1,6 @@
-/* The trace file, from which streams claim chunks.
+/* The trace file, which all threads and child processes share, and its chunks.
+ *
+ *     struct profdb_trace_chunk *chunk = profdb_trace_file_add_chunk(&size);
  *
  * Chunks are shared mappings, so what is written to them outlives a crash or SIGKILL. Their disk
  * space is reserved first, since a write to a mapping that the disk cannot hold raises SIGBUS. No
@@ -15,8 +17,9 @@
 bool profdb_trace_file_open(void);
 
 /* Maps `*size` zeroed bytes, rounded up to pages. NULL once the recording has stopped. */
-struct profdb_trace_chunk *profdb_trace_file_claim(size_t *size);
+struct profdb_trace_chunk *profdb_trace_file_add_chunk(size_t *size);
 
+/* Gives an id that no other process or thread has. */
 uint32_t profdb_trace_file_next_id(void);
 
 /* Ends the recording in every process, for the reason that errno gives. */

@@ -6,8 +6,8 @@
 
 struct search {
     uintptr_t stack; /* the frame's stack pointer */
-    uintptr_t code;
-    uintptr_t end; /* its caller's; 0 until that is found */
+    uintptr_t code;  /* where the frame's function starts */
+    uintptr_t end;   /* its caller's stack pointer; 0 until that is found */
 };
 
 /* In each context the "CFA" is that function's own stack pointer. */
@@ -26,12 +26,11 @@ PROFDB_TRACE_READS_FRAMES struct profdb_trace_frame
 profdb_trace_frame_measure(struct profdb_trace_registers registers, const void *caller)
 {
     struct search search = {.stack = (uintptr_t)registers.stack};
-    /* The unwinder aborts if it cannot find its own tables, as early and late in a static program.
-     */
+    /* The unwinder aborts without its tables, which a static program lacks at start and exit. */
     if (_Unwind_FindEnclosingFunction(__builtin_return_address(0)))
         _Unwind_Backtrace(visit, &search);
     if (!search.end)
-        return (struct profdb_trace_frame){PROFDB_TRACE_UNMEASURED, 0, NULL};
+        return (struct profdb_trace_frame){.base = PROFDB_TRACE_UNMEASURED};
     const void *code = (const void *)search.code; /* NOLINT(performance-no-int-to-ptr) */
 
     /* A frame whose size varies always has a frame pointer, with the return address beside it. */
@@ -42,5 +41,5 @@ profdb_trace_frame_measure(struct profdb_trace_registers registers, const void *
     for (size_t words = (search.end - search.stack) / sizeof(void *); words--;)
         if (registers.stack[words] == caller)
             return (struct profdb_trace_frame){PROFDB_TRACE_FROM_STACK, words, code};
-    return (struct profdb_trace_frame){PROFDB_TRACE_UNMEASURED, 0, NULL};
+    return (struct profdb_trace_frame){.base = PROFDB_TRACE_UNMEASURED};
 }

@@ -1,16 +1,19 @@
 /* Finding the stack slot that holds a traced function's return address.
  *
- * The unwinder knows, but is slow. So it is asked once for each site, and its answer is kept as a
- * distance from one of two registers.
+ *     site.frame = profdb_trace_frame_measure(PROFDB_TRACE_CALLERS_REGISTERS(), caller);
+ *
+ * The unwinder can find the slot, but is slow. So it is asked once for each site, and its answer is
+ * kept as a distance from the stack pointer or the frame pointer.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Other functions' frames have red zones, and words that were never written. */
+/* Marks code that reads other functions' frames, which a sanitizer would report as an error. */
 #define PROFDB_TRACE_READS_FRAMES __attribute__((no_sanitize("address", "thread")))
 
+/* The address of a word on the machine stack. */
 typedef const void *const *profdb_trace_slot;
 
 struct profdb_trace_registers {
@@ -18,7 +21,7 @@ struct profdb_trace_registers {
     profdb_trace_slot frame; /* anything at all, in code that keeps no frame pointer */
 };
 
-/* Those of the function that called this one. */
+/* The registers of the function that called this one. */
 #define PROFDB_TRACE_CALLERS_STACK() ((profdb_trace_slot)__builtin_dwarf_cfa())
 #define PROFDB_TRACE_CALLERS_REGISTERS()                           \
     ((struct profdb_trace_registers){PROFDB_TRACE_CALLERS_STACK(), \
@@ -30,7 +33,7 @@ struct profdb_trace_frame {
         PROFDB_TRACE_FROM_STACK,
         PROFDB_TRACE_FROM_FRAME,
     } base;
-    size_t words;
+    size_t words;     /* from that register up to the slot */
     const void *code; /* where the machine function starts */
 };
 

@@ -3,71 +3,78 @@
 
 #include <profdb/trace.h>
 
-#define HERE(caller, subject) \
-    ((struct profdb_trace_place){__builtin_return_address(0), caller, subject})
+#define HERE(caller, callee) \
+    ((struct profdb_trace_site_key){__builtin_return_address(0), caller, callee})
 
-struct value {
-    enum profdb_trace_value_type type;
-    uint64_t number; /* a text's length */
-    const char *text;
-};
-
-/* dlclose may have put another library in the site's place, unless its own has a call open. */
-PROFDB_TRACE_HOT bool is_current(const struct profdb_trace_recorder *recorder,
-                                 const struct profdb_trace_site *site)
+/* Whether the site's library is still loaded. It must be if the innermost open call is in it. */
+PROFDB_TRACE_INLINE bool is_current(const struct profdb_trace_recorder *recorder,
+                                    const struct profdb_trace_site *site)
 {
     const struct profdb_trace_stack *stack = &recorder->stack;
     return site->module == PROFDB_TRACE_PROGRAM ||
            (stack->depth && stack->calls[stack->depth - 1].module == site->module) ||
-           profdb_trace_module_holds(&recorder->sites.modules.items[site->module],
-                                     site->place.address);
+           profdb_trace_module_contains(&recorder->sites.modules.items[site->module],
+                                        site->key.address);
 }
 
 /* Fills in a call, and ends those that turn out to be over. */
-PROFDB_TRACE_HOT void settle(struct profdb_trace_recorder *recorder, struct profdb_trace_site *site,
-                             struct profdb_trace_registers registers,
-                             struct profdb_trace_call *call)
+PROFDB_TRACE_INLINE void locate_call(struct profdb_trace_recorder *recorder,
+                                     struct profdb_trace_site *site,
+                                     struct profdb_trace_registers registers,
+                                     struct profdb_trace_call *call)
 {
     size_t depth = profdb_trace_stack_locate(&recorder->stack, site, registers, call);
-    if (PROFDB_TRACE_RARELY(depth < recorder->stack.depth)) {
-        profdb_trace_tick(&recorder->stream);
+    if (PROFDB_UNLIKELY(depth < recorder->stack.depth)) {
+        profdb_trace_read_clocks(&recorder->stream);
         profdb_trace_unwind(recorder, depth);
     }
 }
 
-/* Brings the stack and the clock up to date, for a call or an attribute at a place. */
-PROFDB_TRACE_HOT bool arrive(struct profdb_trace_recorder *recorder,
-                             struct profdb_trace_place place,
-                             struct profdb_trace_registers registers,
-                             const struct profdb_trace_source *source,
-                             struct profdb_trace_call *call)
+/* Brings the stack and the clock up to date, for a call or an attribute. False once stopped. */
+PROFDB_TRACE_INLINE bool update_stack(struct profdb_trace_recorder *recorder,
+                                      struct profdb_trace_site_key key,
+                                      struct profdb_trace_registers registers,
+                                      const struct profdb_trace_source *source,
+                                      struct profdb_trace_call *call)
 {
-    struct profdb_trace_site *site = profdb_trace_sites_probe(&recorder->sites, place);
-    if (site->place.address)
-        settle(recorder, site, registers, call);
-    if (PROFDB_TRACE_RARELY(!site->place.address || !is_current(recorder, site))) {
-        site = profdb_trace_sites_define(&recorder->sites, &recorder->stream, place, registers,
-                                         source);
+    struct profdb_trace_site *site = profdb_trace_sites_probe(&recorder->sites, key);
+    if (site->key.address)
+        locate_call(recorder, site, registers, call);
+    if (PROFDB_UNLIKELY(!site->key.address || !is_current(recorder, site))) {
+        site =
+            profdb_trace_sites_define(&recorder->sites, &recorder->stream, key, registers, source);
         if (!site)
             return false;
-        settle(recorder, site, registers, call);
+        locate_call(recorder, site, registers, call);
     }
-    profdb_trace_tick(&recorder->stream);
+    profdb_trace_read_clocks(&recorder->stream);
     return true;
 }
 
-PROFDB_TRACE_HOT uint64_t enter(struct profdb_trace_place place,
-                                struct profdb_trace_registers registers,
-                                const struct profdb_trace_source *source)
+static __attribute__((noinline)) bool grow_stack(struct profdb_trace_recorder *recorder)
 {
-    struct profdb_trace_recorder *recorder = profdb_trace_acquire(registers.stack, place.caller);
+    PROFDB_TRACE_CRITICAL_SECTION();
+    struct profdb_trace_stack *stack = &recorder->stack;
+    void *calls = profdb_trace_grow(stack->calls, &stack->capacity, sizeof *stack->calls);
+    if (calls)
+        stack->calls = calls;
+    else
+        recorder->stream.stopped = true;
+    return calls;
+}
+
+PROFDB_TRACE_INLINE uint64_t enter(struct profdb_trace_site_key key,
+                                   struct profdb_trace_registers registers,
+                                   const struct profdb_trace_source *source)
+{
+    struct profdb_trace_recorder *recorder = profdb_trace_acquire(registers.stack, key.caller);
     if (!recorder)
         return 0;
     struct profdb_trace_stack *stack = &recorder->stack;
     struct profdb_trace_call call;
     uint64_t scope = source ? ++recorder->last_scope : 0;
-    if ((stack->depth < stack->capacity || profdb_trace_deepen(recorder)) &&
-        arrive(recorder, place, registers, source, &call) &&
+    if ((stack->depth < stack->capacity || grow_stack(recorder)) &&
+        update_stack(recorder, key, registers, source, &call) &&
         profdb_trace_write_enter(&recorder->stream, &call)) {
         call.scope = scope;
         stack->calls[stack->depth] = call;
@@ -78,11 +85,11 @@ PROFDB_TRACE_HOT uint64_t enter(struct profdb_trace_place place,
     return scope;
 }
 
-/* Ends the call at `depth`, counted from 1, with any that it still holds. */
-PROFDB_TRACE_HOT void leave(struct profdb_trace_recorder *recorder, size_t depth)
+/* Ends the call at `depth`, counted from 1, and any that are still open inside it. */
+PROFDB_TRACE_INLINE void leave(struct profdb_trace_recorder *recorder, size_t depth)
 {
-    profdb_trace_tick(&recorder->stream);
-    if (PROFDB_TRACE_RARELY(depth < recorder->stack.depth))
+    profdb_trace_read_clocks(&recorder->stream);
+    if (PROFDB_UNLIKELY(depth < recorder->stack.depth))
         profdb_trace_unwind(recorder, depth);
     recorder->stack.depth = depth - 1;
     PROFDB_TRACE_FENCE();
@@ -104,7 +111,6 @@ PROFDB_TRACE_API_ void __cyg_profile_func_exit(void *function, void *caller)
     struct profdb_trace_recorder *recorder = profdb_trace_acquire(pointer, caller);
     if (!recorder)
         return;
-    /* A function may give up its frame first, and then jump to the hook. */
     bool frame_gone = __builtin_return_address(0) == caller;
     size_t depth = profdb_trace_stack_find_exit(&recorder->stack, function, frame_gone, pointer);
     if (depth)
@@ -136,57 +142,42 @@ void profdb_trace_end(const uint64_t *scope)
     profdb_trace_release(recorder);
 }
 
-static void write_attribute(struct profdb_trace_stream *stream,
-                            const struct profdb_trace_call *from, const char *key,
-                            struct value value)
+static void set_attribute(struct profdb_trace_site_key key, struct profdb_trace_registers registers,
+                          const char *name, enum profdb_trace_value_type type,
+                          struct profdb_trace_field value)
 {
-    size_t key_length = key ? strlen(key) : 0, length = value.text ? (size_t)value.number : 0;
-    size_t room =
-        3 * PROFDB_VARINT_MAX + profdb_trace_text_room(key_length) + profdb_trace_text_room(length);
-    uint8_t *at = profdb_trace_record_other(stream, PROFDB_TRACE_ATTRIBUTE, room);
-    if (!at)
-        return;
-    at = profdb_varint_put(at, from->site);
-    at = profdb_varint_put(at, from->inlined);
-    at = profdb_trace_put_text(at, key, key_length);
-    at = profdb_varint_put(at, value.type);
-    profdb_trace_commit(stream, value.text ? profdb_trace_put_text(at, value.text, length)
-                                           : profdb_varint_put(at, value.number));
-}
-
-static void annotate(struct profdb_trace_place place, struct profdb_trace_registers registers,
-                     const char *key, struct value value)
-{
-    struct profdb_trace_recorder *recorder = profdb_trace_acquire(registers.stack, place.caller);
+    struct profdb_trace_recorder *recorder = profdb_trace_acquire(registers.stack, key.caller);
     if (!recorder)
         return;
-    /* The macro may have been its function's last act, and jumped here from a frame now gone. */
-    if (place.address == place.caller)
+    /* If the macro ends its function, this may be a tail call, whose caller's frame is gone. */
+    if (key.address == key.caller)
         registers.stack--;
     struct profdb_trace_call from;
-    if (arrive(recorder, place, registers, NULL, &from))
-        write_attribute(&recorder->stream, &from, key, value);
+    if (update_stack(recorder, key, registers, NULL, &from))
+        PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_ATTRIBUTE, {.number = from.site},
+                           {.number = from.inlined}, profdb_trace_text_field(name),
+                           {.number = type}, value);
     profdb_trace_release(recorder);
 }
 
 void profdb_trace_integer(const void *caller, const char *key, uint64_t bits, int positive)
 {
-    struct value value = {positive || !bits ? PROFDB_TRACE_VALUE_POSITIVE
-                                            : PROFDB_TRACE_VALUE_NEGATIVE,
-                          positive ? bits : -bits, NULL};
-    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key, value);
+    set_attribute(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key,
+                  positive || !bits ? PROFDB_TRACE_VALUE_POSITIVE : PROFDB_TRACE_VALUE_NEGATIVE,
+                  (struct profdb_trace_field){.number = positive ? bits : -bits});
 }
 
 void profdb_trace_real(const void *caller, const char *key, double value)
 {
-    struct value real = {.type = PROFDB_TRACE_VALUE_REAL};
-    memcpy(&real.number, &value, sizeof value);
-    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key, real);
+    struct profdb_trace_field bits = {0};
+    memcpy(&bits.number, &value, sizeof value);
+    set_attribute(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key,
+                  PROFDB_TRACE_VALUE_REAL, bits);
 }
 
 void profdb_trace_text(const void *caller, const char *key, const char *text, size_t length)
 {
-    struct value value = {text ? PROFDB_TRACE_VALUE_TEXT : PROFDB_TRACE_VALUE_NULL,
-                          text ? length : 0, text};
-    annotate(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key, value);
+    set_attribute(HERE(caller, NULL), PROFDB_TRACE_CALLERS_REGISTERS(), key,
+                  text ? PROFDB_TRACE_VALUE_TEXT : PROFDB_TRACE_VALUE_NULL,
+                  (struct profdb_trace_field){text ? length : 0, text});
 }

@@ -29,20 +29,20 @@ struct profdb_trace_header {
     char magic[8];
     uint32_t version;
     uint32_t failure; /* the errno that stopped the recording; 0 if none did */
-    uint64_t end;     /* of the last chunk claimed */
+    uint64_t end;     /* the offset after the last chunk */
     uint64_t last_id;
 };
 
 struct profdb_trace_chunk {
     uint32_t mark; /* written last, so it is 0 if the writer died first */
-    uint32_t size; /* with this struct */
-    uint32_t used; /* likewise; it moves only past whole records */
+    uint32_t size; /* in bytes, counting this struct */
+    uint32_t used; /* bytes that hold this struct and whole records */
     uint32_t stream;
     uint64_t time; /* CLOCK_MONOTONIC ns that the first record counts from */
     uint64_t cpu;
 };
 
-/* Each with the numbers and texts that follow it. */
+/* The comment on each kind and type lists the numbers and texts that follow it in the record. */
 enum profdb_trace_kind {
     PROFDB_TRACE_LEAVE,
     PROFDB_TRACE_ENTER,        /* site */
@@ -68,7 +68,7 @@ enum profdb_trace_type {
 };
 
 enum profdb_trace_value_type {
-    PROFDB_TRACE_VALUE_NULL,     /* 0 */
+    PROFDB_TRACE_VALUE_NULL,     /* the number 0 */
     PROFDB_TRACE_VALUE_POSITIVE, /* the number */
     PROFDB_TRACE_VALUE_NEGATIVE, /* its magnitude */
     PROFDB_TRACE_VALUE_REAL,     /* a double's bits */

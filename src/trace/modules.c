@@ -54,15 +54,10 @@ static bool is_module(const struct profdb_trace_module *module, const struct loa
             memcmp(module->build_id, module->build_id_head, sizeof module->build_id_head) == 0);
 }
 
-bool profdb_trace_module_holds(const struct profdb_trace_module *module, const void *address)
+bool profdb_trace_module_contains(const struct profdb_trace_module *module, const void *address)
 {
     struct loaded library;
     return find_library(address, &library) && is_module(module, &library);
-}
-
-static const void *pointer_to(uintptr_t address)
-{
-    return (const void *)address; /* NOLINT(performance-no-int-to-ptr): the loader gives numbers */
 }
 
 static size_t round_up(size_t size, size_t alignment)
@@ -73,7 +68,8 @@ static size_t round_up(size_t size, size_t alignment)
 static struct build_id find_build_id(const ElfW(Phdr) * segments, size_t count, uintptr_t bias)
 {
     for (const ElfW(Phdr) *segment = segments; segment < segments + count; segment++) {
-        const char *notes = pointer_to(bias + segment->p_vaddr);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
+        const char *notes = (const char *)(bias + segment->p_vaddr);
         size_t alignment = segment->p_align == 8 ? 8 : 4;
         ElfW(Nhdr) note;
         for (size_t at = 0; segment->p_type == PT_NOTE && at + sizeof note <= segment->p_memsz;) {
@@ -88,8 +84,8 @@ static struct build_id find_build_id(const ElfW(Phdr) * segments, size_t count, 
     return (struct build_id){0};
 }
 
-/* The program comes first, so this stops at once. */
-static int note_program(struct dl_phdr_info *info, size_t size, void *unused)
+/* The loader lists the program first, so this ends the iteration at once. */
+static int read_program_headers(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
     program.bias = info->dlpi_addr;
@@ -100,7 +96,7 @@ static int note_program(struct dl_phdr_info *info, size_t size, void *unused)
 void profdb_trace_modules_prepare(void)
 {
     (void)!readlink("/proc/self/exe", program.path, sizeof program.path - 1);
-    dl_iterate_phdr(note_program, NULL);
+    dl_iterate_phdr(read_program_headers, NULL);
 }
 
 static bool define(struct profdb_trace_module *module, struct profdb_trace_stream *stream,
@@ -108,29 +104,17 @@ static bool define(struct profdb_trace_module *module, struct profdb_trace_strea
 {
     struct stat status = {0};
     stat(path, &status);
-    uint8_t *at = profdb_trace_record_other(stream, PROFDB_TRACE_MODULE,
-                                            5 * PROFDB_VARINT_MAX + strlen(path) + build_id.length);
-    if (!at)
-        return false;
+    uint64_t modified =
+        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
     module->id = profdb_trace_file_next_id();
-    at = profdb_varint_put(at, module->id);
-    at = profdb_trace_put_text(at, path, strlen(path));
-    at = profdb_trace_put_text(at, build_id.bytes, build_id.length);
-    at = profdb_varint_put(at, (uint64_t)status.st_size);
-    at = profdb_varint_put(at, (uint64_t)status.st_mtim.tv_sec * 1000000000 +
-                                   (uint64_t)status.st_mtim.tv_nsec);
-    profdb_trace_commit(stream, at);
-    return true;
+    return PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_MODULE, {.number = module->id},
+                              profdb_trace_text_field(path), {build_id.length, build_id.bytes},
+                              {.number = (uint64_t)status.st_size}, {.number = modified});
 }
 
-static bool define_program(struct profdb_trace_module *module, struct profdb_trace_stream *stream)
-{
-    module->bias = program.bias;
-    return define(module, stream, program.path, program.build_id);
-}
-
-/* The program may have changed its folder since it loaded "./plugin.so", but the loader remembers.
- * Not inlined, since a signal handler's stack may have no room for the path. */
+/* The program may have changed its folder since it loaded "./plugin.so", so the loader is asked for
+ * the library's folder. This is not inlined, since a signal handler's stack may have no room for
+ * the path. */
 __attribute__((noinline)) static bool define_relative(struct profdb_trace_module *module,
                                                       struct profdb_trace_stream *stream,
                                                       struct link_map *map,
@@ -163,28 +147,20 @@ static bool define_library(struct profdb_trace_module *module, struct profdb_tra
                           : define_relative(module, stream, library->map, id);
 }
 
-/* Gives the place after the last module. */
-static struct profdb_trace_module *make_room(struct profdb_trace_modules *modules)
-{
-    if (modules->count == modules->capacity) {
-        size_t capacity = modules->capacity ? 2 * modules->capacity : 16;
-        void *items = profdb_trace_grow(modules->items, modules->capacity * sizeof *modules->items,
-                                        capacity * sizeof *modules->items);
-        if (!items)
-            return NULL;
-        modules->items = items;
-        modules->capacity = capacity;
-    }
-    return &modules->items[modules->count];
-}
-
 bool profdb_trace_modules_find(struct profdb_trace_modules *modules,
                                struct profdb_trace_stream *stream, const void *address,
                                uint32_t *index)
 {
+    /* There must be room for the program and one new library. */
+    if (modules->count + 2 > modules->capacity) {
+        void *items = profdb_trace_grow(modules->items, &modules->capacity, sizeof *modules->items);
+        if (!items)
+            return false;
+        modules->items = items;
+    }
     if (!modules->count) {
-        struct profdb_trace_module *first = make_room(modules);
-        if (!first || !define_program(first, stream))
+        modules->items[0].bias = program.bias;
+        if (!define(&modules->items[0], stream, program.path, program.build_id))
             return false;
         modules->count++;
     }
@@ -195,8 +171,7 @@ bool profdb_trace_modules_find(struct profdb_trace_modules *modules,
     for (++*index; *index < modules->count; ++*index)
         if (is_module(&modules->items[*index], &library))
             return true;
-    struct profdb_trace_module *added = make_room(modules);
-    if (!added || !define_library(added, stream, &library))
+    if (!define_library(&modules->items[*index], stream, &library))
         return false;
     modules->count++;
     return true;

@@ -1,5 +1,7 @@
 /* A thread's open calls, and the test of whether they are still open.
  *
+ *     size_t still_open = profdb_trace_stack_locate(stack, site, registers, &call);
+ *
  * longjmp leaves a function without calling its exit hook, and under clang so does an exception.
  * So each call remembers the slot of the machine stack that holds its return address. The call is
  * over once that address is no longer there, above whatever is running now.
@@ -12,14 +14,14 @@
 #include "trace/sites.h"
 
 struct profdb_trace_call {
-    struct profdb_trace_place place;
+    struct profdb_trace_site_key key;
     profdb_trace_slot pointer; /* the stack pointer as the call began */
-    profdb_trace_slot slot;    /* where place.caller is; NULL if unmeasured, or foreign */
+    profdb_trace_slot slot;    /* holds key.caller; NULL if unmeasured or on another stack */
     uint64_t scope;            /* what profdb_trace_begin returned; 0 for a hook */
     uint32_t site;             /* an id */
-    uint32_t module;           /* an index */
+    uint32_t module;           /* an index into the modules */
     bool inlined;              /* it shares its parent's stack frame */
-    bool foreign;              /* it is on another stack */
+    bool on_other_stack;
 };
 
 struct profdb_trace_stack {
@@ -36,7 +38,8 @@ size_t profdb_trace_stack_locate(const struct profdb_trace_stack *stack,
                                  struct profdb_trace_registers registers,
                                  struct profdb_trace_call *call);
 
-/* The depth of the call that an exit hook ends, counted from 1; 0 if it is not open. */
+/* The depth of the call that an exit hook ends, counted from 1; 0 if it is not open. `frame_gone`
+ * says that the function has popped its frame, and then jumped to the hook. */
 size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack, const void *function,
                                     bool frame_gone, profdb_trace_slot pointer);
 

@@ -9,7 +9,6 @@
 
 enum {
     LEVELS = 4, /* the thread, and signal handlers that each interrupt the recorder of the last */
-    FIRST_DEPTH = 64,
     SCOPE_COUNTER_BITS = 40,
     FIRST_PRIORITY = 101, /* constructed before the program's own objects, and destroyed after */
 };
@@ -23,34 +22,15 @@ static struct {
     uint32_t id;
 } process = {.once = PTHREAD_ONCE_INIT};
 
-PROFDB_TRACE_TLS struct profdb_trace_recorder *profdb_trace_ready;
-PROFDB_TRACE_TLS bool profdb_trace_off;
+PROFDB_TRACE_TLS struct profdb_trace_recorder *profdb_trace_first_recorder;
+PROFDB_TRACE_TLS bool profdb_trace_thread_stopped;
 static PROFDB_TRACE_TLS struct profdb_trace_recorder *recorders[LEVELS];
 
 void profdb_trace_unwind(struct profdb_trace_recorder *recorder, size_t depth)
 {
     recorder->stack.depth = depth;
     PROFDB_TRACE_FENCE();
-    uint8_t *at =
-        profdb_trace_record_other(&recorder->stream, PROFDB_TRACE_UNWIND, PROFDB_VARINT_MAX);
-    if (at)
-        profdb_trace_commit(&recorder->stream, profdb_varint_put(at, depth));
-}
-
-bool profdb_trace_deepen(struct profdb_trace_recorder *recorder)
-{
-    PROFDB_TRACE_QUIETLY();
-    struct profdb_trace_stack *stack = &recorder->stack;
-    size_t capacity = stack->capacity ? 2 * stack->capacity : FIRST_DEPTH;
-    void *calls = profdb_trace_grow(stack->calls, stack->capacity * sizeof *stack->calls,
-                                    capacity * sizeof *stack->calls);
-    if (!calls) {
-        recorder->stream.stopped = true;
-        return false;
-    }
-    stack->calls = calls;
-    stack->capacity = capacity;
-    return true;
+    PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_UNWIND, {.number = depth});
 }
 
 /* Begins a stream at the time last read. After a fork, it begins with the calls that were open. */
@@ -66,18 +46,14 @@ static void start_stream(struct profdb_trace_recorder *recorder)
                                            .cpu = stream->cpu_now};
     recorder->forked = false;
     __atomic_store_n(&process.has_streams, true, __ATOMIC_RELAXED);
-    const char *program = program_invocation_short_name;
-    size_t room = 4 * PROFDB_VARINT_MAX + profdb_trace_text_room(strlen(program));
-    uint8_t *at = profdb_trace_stream_advance(stream, 0, room)
-                      ? profdb_trace_record_other(stream, PROFDB_TRACE_START, room)
-                      : NULL;
-    if (!at)
+    struct profdb_trace_field program = profdb_trace_text_field(program_invocation_short_name);
+    /* START must come first, so it must fit in the first chunk, whatever the name's length. */
+    size_t room = 6 * PROFDB_VARINT_MAX + profdb_trace_text_length(program);
+    if (!profdb_trace_next_chunk(stream, 0, room))
         return;
-    at = profdb_varint_put(at, process.id);
-    at = profdb_varint_put(at, (uint64_t)getpid());
-    at = profdb_varint_put(at, (uint64_t)gettid());
-    at = profdb_varint_put(at, process.has_cpu);
-    profdb_trace_commit(stream, profdb_trace_put_text(at, program, strlen(program)));
+    PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_START, {.number = process.id},
+                       {.number = (uint64_t)getpid()}, {.number = (uint64_t)gettid()},
+                       {.number = process.has_cpu}, program);
     stream->has_cpu = process.has_cpu;
     profdb_trace_stream_name(stream);
     for (size_t i = 0; i < recorder->stack.depth; i++)
@@ -100,7 +76,7 @@ static void find_stack_bounds(struct profdb_trace_stack *stack)
 
 static struct profdb_trace_recorder *new_recorder(size_t level)
 {
-    struct profdb_trace_recorder *recorder = profdb_trace_grow(NULL, 0, sizeof *recorder);
+    struct profdb_trace_recorder *recorder = profdb_trace_allocate(sizeof *recorder);
     if (!recorder)
         return NULL;
     if (level) {
@@ -111,7 +87,7 @@ static struct profdb_trace_recorder *new_recorder(size_t level)
         pthread_setspecific(process.thread_key, recorder);
     }
     recorder->stream.has_cpu = process.has_cpu;
-    profdb_trace_tick(&recorder->stream);
+    profdb_trace_read_clocks(&recorder->stream);
     start_stream(recorder);
     if (!profdb_trace_sites_grow(&recorder->sites))
         recorder->stream.stopped = true;
@@ -122,12 +98,14 @@ static struct profdb_trace_recorder *new_recorder(size_t level)
 
 static void free_recorder(struct profdb_trace_recorder *recorder)
 {
+    const struct profdb_trace_stack *stack = &recorder->stack;
+    const struct profdb_trace_sites *sites = &recorder->sites;
     if (recorder->stream.chunk)
         munmap(recorder->stream.chunk, recorder->stream.chunk->size);
-    if (recorder->stack.calls)
-        munmap(recorder->stack.calls, recorder->stack.capacity * sizeof *recorder->stack.calls);
-    profdb_trace_sites_free(&recorder->sites);
-    munmap(recorder, sizeof *recorder);
+    profdb_trace_free(stack->calls, stack->capacity * sizeof *stack->calls);
+    profdb_trace_free(sites->entries, sites->capacity * sizeof *sites->entries);
+    profdb_trace_free(sites->modules.items, sites->modules.capacity * sizeof *sites->modules.items);
+    profdb_trace_free(recorder, sizeof *recorder);
 }
 
 static bool is_writable(const struct profdb_trace_recorder *recorder)
@@ -135,12 +113,12 @@ static bool is_writable(const struct profdb_trace_recorder *recorder)
     return !recorder->stream.stopped && !recorder->forked;
 }
 
-/* Mends a recorder that was jumped out of, keeping `depth` calls. A record may be half written, so
- * a new chunk restates the time, and an unwinding the depth. */
+/* Makes a recorder usable after a signal handler jumped out of it, keeping `depth` calls. A record
+ * may be half written, so a new chunk restates the time, and an UNWIND record the depth. */
 static void recover(struct profdb_trace_recorder *recorder, size_t depth)
 {
     if (is_writable(recorder) &&
-        (!recorder->busy || profdb_trace_stream_advance(&recorder->stream, 0, 0)))
+        (!recorder->busy || profdb_trace_next_chunk(&recorder->stream, 0, 0)))
         profdb_trace_unwind(recorder, depth);
     recorder->stack.depth = depth;
     recorder->busy = NULL;
@@ -152,20 +130,17 @@ static void write_end(struct profdb_trace_recorder *recorder, enum profdb_trace_
         recover(recorder, recorder->stack.depth);
     if (!is_writable(recorder))
         return;
-    profdb_trace_tick(&recorder->stream);
+    profdb_trace_read_clocks(&recorder->stream);
     profdb_trace_stream_name(&recorder->stream);
-    uint8_t *at = profdb_trace_record_other(&recorder->stream, type, 0);
-    if (at)
-        profdb_trace_commit(&recorder->stream, at);
+    PROFDB_TRACE_WRITE(&recorder->stream, type);
 }
 
-/* If a later destructor of the thread is traced, it starts a recorder again, and this runs again.
- */
+/* A later destructor of the thread that is traced starts a new recorder, and this runs again. */
 static void end_thread(void *unused)
 {
     (void)unused;
-    PROFDB_TRACE_QUIETLY();
-    profdb_trace_ready = NULL;
+    PROFDB_TRACE_CRITICAL_SECTION();
+    profdb_trace_first_recorder = NULL;
     for (size_t level = LEVELS; level--;) {
         if (!recorders[level])
             continue;
@@ -175,18 +150,18 @@ static void end_thread(void *unused)
     }
 }
 
-static PROFDB_TRACE_TLS struct profdb_trace_quiet forking;
+static PROFDB_TRACE_TLS struct profdb_trace_critical forking;
 
 /* No handler may run in the child while its chunks are still the parent's. */
 static void before_fork(void)
 {
-    profdb_trace_quiet_begin(&forking);
-    profdb_trace_ready = NULL;
+    profdb_trace_critical_begin(&forking);
+    profdb_trace_first_recorder = NULL;
 }
 
 static void after_fork(void)
 {
-    profdb_trace_quiet_end(&forking);
+    profdb_trace_critical_end(&forking);
 }
 
 /* The child's streams start at its first call, so one that only execs leaves nothing. */
@@ -197,10 +172,11 @@ static void after_fork_in_child(void)
     for (size_t level = 0; level < LEVELS && recorders[level]; level++) {
         struct profdb_trace_stream *stream = &recorders[level]->stream;
         recorders[level]->forked = true;
-        profdb_trace_tick(stream);
+        profdb_trace_read_clocks(stream);
         if (!stream->chunk)
             continue;
-        /* If a handler forked, the record that it interrupted will yet be finished. */
+        /* If a handler forked, the record that it interrupted is still finished, but in private
+         * memory. */
         uint32_t size = stream->chunk->size;
         if (mmap(stream->chunk, size, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
@@ -227,28 +203,28 @@ static void start_process(void)
     process.recording = true;
 }
 
-static struct profdb_trace_recorder *prepare(size_t level)
+static struct profdb_trace_recorder *start_recorder(size_t level)
 {
-    PROFDB_TRACE_QUIETLY();
+    PROFDB_TRACE_CRITICAL_SECTION();
     pthread_once(&process.once, start_process);
     if (process.recording && !recorders[level])
         recorders[level] = new_recorder(level);
     else if (process.recording && recorders[level]->forked)
         start_stream(recorders[level]);
     if (!recorders[level] || recorders[level]->stream.stopped) {
-        profdb_trace_off = true;
-        profdb_trace_ready = NULL;
+        profdb_trace_thread_stopped = true;
+        profdb_trace_first_recorder = NULL;
         return NULL;
     }
     if (!level)
-        profdb_trace_ready = recorders[0];
+        profdb_trace_first_recorder = recorders[0];
     return recorders[level];
 }
 
-/* Takes back the recorder at `level`, and ends the handlers that had interrupted it. */
-static void reclaim(size_t level)
+/* Recovers the recorder at `level`, and ends the handlers that had interrupted it. */
+static void recover_from_level(size_t level)
 {
-    PROFDB_TRACE_QUIETLY();
+    PROFDB_TRACE_CRITICAL_SECTION();
     for (size_t inner = LEVELS - 1; inner > level; inner--)
         if (recorders[inner])
             recover(recorders[inner], 0);
@@ -258,14 +234,14 @@ static void reclaim(size_t level)
 struct profdb_trace_recorder *profdb_trace_find_recorder(profdb_trace_slot pointer,
                                                          const void *caller)
 {
-    for (size_t level = 0; level < LEVELS && !profdb_trace_muted; level++) {
+    for (size_t level = 0; level < LEVELS && !profdb_trace_in_critical_section; level++) {
         struct profdb_trace_recorder *recorder = recorders[level];
         if (recorder && recorder->busy) {
             if (profdb_trace_stack_interrupts(&recorder->stack, recorder->busy, pointer, caller))
                 continue;
-            reclaim(level);
+            recover_from_level(level);
         }
-        return level && recorder && is_writable(recorder) ? recorder : prepare(level);
+        return level && recorder && is_writable(recorder) ? recorder : start_recorder(level);
     }
     return NULL;
 }
@@ -274,17 +250,17 @@ struct profdb_trace_recorder *profdb_trace_find_recorder(profdb_trace_slot point
  * environment, or started threads. */
 __attribute__((constructor(FIRST_PRIORITY))) static void at_start(void)
 {
-    PROFDB_TRACE_QUIETLY();
+    PROFDB_TRACE_CRITICAL_SECTION();
     pthread_once(&process.once, start_process);
 }
 
-/* Tells exit() in mid-stack from a crash. Calls may still follow, from any thread. */
+/* Lets the importer tell exit() from a crash. Calls may still follow, from any thread. */
 __attribute__((destructor(FIRST_PRIORITY))) static void at_exit(void)
 {
     if (!__atomic_load_n(&process.has_streams, __ATOMIC_RELAXED))
         return;
-    PROFDB_TRACE_QUIETLY();
-    struct profdb_trace_recorder *recorder = prepare(0);
+    PROFDB_TRACE_CRITICAL_SECTION();
+    struct profdb_trace_recorder *recorder = start_recorder(0);
     if (recorder)
         write_end(recorder, PROFDB_TRACE_PROCESS_END);
 }

@@ -25,23 +25,24 @@ struct profdb_trace_recorder {
     bool forked; /* its stream is still the parent process's */
 };
 
-/* The thread's first recorder, while that is fit for use. */
-extern PROFDB_TRACE_TLS struct profdb_trace_recorder *profdb_trace_ready;
+/* The thread's first recorder, or NULL until it has started, and after a fork. */
+extern PROFDB_TRACE_TLS struct profdb_trace_recorder *profdb_trace_first_recorder;
 
 /* Set once it is known that this thread will record nothing more. */
-extern PROFDB_TRACE_TLS bool profdb_trace_off;
+extern PROFDB_TRACE_TLS bool profdb_trace_thread_stopped;
 
+/* The slow path of profdb_trace_acquire. */
 struct profdb_trace_recorder *profdb_trace_find_recorder(profdb_trace_slot pointer,
                                                          const void *caller);
 
 /* NULL if nothing is to be recorded. `pointer` and `caller` are the stack pointer and the return
  * address of the function being traced. */
-PROFDB_TRACE_HOT struct profdb_trace_recorder *profdb_trace_acquire(profdb_trace_slot pointer,
-                                                                    const void *caller)
+PROFDB_TRACE_INLINE struct profdb_trace_recorder *profdb_trace_acquire(profdb_trace_slot pointer,
+                                                                       const void *caller)
 {
-    struct profdb_trace_recorder *recorder = profdb_trace_ready;
-    if (PROFDB_TRACE_RARELY(!recorder || recorder->busy || recorder->stream.stopped)) {
-        recorder = profdb_trace_off ? NULL : profdb_trace_find_recorder(pointer, caller);
+    struct profdb_trace_recorder *recorder = profdb_trace_first_recorder;
+    if (PROFDB_UNLIKELY(!recorder || recorder->busy || recorder->stream.stopped)) {
+        recorder = profdb_trace_thread_stopped ? NULL : profdb_trace_find_recorder(pointer, caller);
         if (!recorder)
             return NULL;
     }
@@ -50,20 +51,17 @@ PROFDB_TRACE_HOT struct profdb_trace_recorder *profdb_trace_acquire(profdb_trace
     return recorder;
 }
 
-PROFDB_TRACE_HOT void profdb_trace_release(struct profdb_trace_recorder *recorder)
+PROFDB_TRACE_INLINE void profdb_trace_release(struct profdb_trace_recorder *recorder)
 {
     PROFDB_TRACE_FENCE();
     recorder->busy = NULL;
 }
 
-/* Ends the calls above `depth`, which were left without a word. */
+/* Ends the calls above `depth`, which were left without a call of their exit hooks. */
 void profdb_trace_unwind(struct profdb_trace_recorder *recorder, size_t depth);
 
-/* Makes room for more open calls. */
-bool profdb_trace_deepen(struct profdb_trace_recorder *recorder);
-
-PROFDB_TRACE_HOT bool profdb_trace_write_enter(struct profdb_trace_stream *stream,
-                                               const struct profdb_trace_call *call)
+PROFDB_TRACE_INLINE bool profdb_trace_write_enter(struct profdb_trace_stream *stream,
+                                                  const struct profdb_trace_call *call)
 {
     uint8_t *at = profdb_trace_record(
         stream, call->inlined ? PROFDB_TRACE_ENTER_INLINE : PROFDB_TRACE_ENTER, PROFDB_VARINT_MAX);

@@ -27,7 +27,8 @@ void reset_skips(void);
 /* Skips the case if the library was built without libdw, and so cannot name addresses. */
 void require_libdw(void);
 
-/* Skips the rest of the case unless `make test-thorough` runs it, which sets PROFDB_TEST_THOROUGH. */
+/* Skips the rest of the case unless `make test-thorough` runs it, which sets PROFDB_TEST_THOROUGH.
+ */
 void require_thorough(void);
 
 /* Gives `all` under `make test-thorough`. Otherwise gives `sample`, and notes the part skipped. */

@@ -1,30 +1,11 @@
--- What `profdb check` verifies.
-
--- name: attributes
-SELECT function, key, count, numeric FROM attribute WHERE run = ?1;
-
--- name: calls
--- json_valid also gives 0 when it runs out of memory, so it is asked again, about a copy whose
--- making would report that.
-SELECT id, thread, path, parent_offset, descendant_count, start, duration, self, cpu, self_cpu,
-       attrs, attrs IS NULL OR (attrs GLOB '{*' AND (json_valid(attrs) OR json_valid(attrs || '')))
-FROM call
-WHERE id BETWEEN ?1 AND ?2
-ORDER BY id;
-
--- name: costs
--- The costs of the thread ?2 in the run ?1.
-SELECT metric.name = 'cpu', cost.path, cost.calls, cost.self
-FROM metric
-CROSS JOIN cost ON cost.run = ?1 AND cost.metric = metric.id AND cost.thread = ?2
-WHERE metric.run = ?1;
+-- What `profdb check` verifies: the file as a whole, then each run, then what check_calls.c reads.
 
 -- name: file
 -- What must hold of the file as a whole. Each query describes its faults, and may take those
 -- before it for granted.
 
--- The references of calls are checked as they are walked, at less cost. A user's own tables may
--- well refer to deleted runs.
+-- Table call is left out, because check_calls.c checks its references faster. So are a user's own
+-- tables, which may well refer to deleted runs.
 WITH ours(name) AS (
   VALUES ('source'), ('repair'), ('metric'), ('thread'), ('path'), ('closure'), ('cost'),
          ('attribute'), ('vertex'), ('edge'), ('_function_total'), ('_group_total'))
@@ -41,6 +22,7 @@ FROM path
 LEFT JOIN path AS parent ON parent.id = path.parent
 WHERE path.parent >= path.id OR path.depth <> coalesce(parent.depth + 1, 0);
 
+-- The unique index on parent and function does not cover roots, whose parent is NULL.
 SELECT printf('path %d is stored twice', min(id))
 FROM path
 WHERE parent IS NULL
@@ -69,6 +51,7 @@ SELECT 'the next call id is not recorded once'
 WHERE (SELECT count(*) FROM _call_sequence WHERE next_block BETWEEN 0 AND 1 << 49) <> 1
    OR (SELECT count(*) FROM _call_sequence) <> 1;
 
+-- Each run starts at the second id of a block, after the run before it and below the next block.
 SELECT printf('run %d has an impossible range of calls', id)
 FROM (SELECT *, lag(last_call, 1, 0) OVER (ORDER BY first_call) AS previous
       FROM run
@@ -84,41 +67,17 @@ SELECT printf('block %d of the index of calls belongs to no run', block)
 FROM (SELECT DISTINCT block FROM _call_index)
 WHERE NOT EXISTS (SELECT 1 FROM call WHERE id BETWEEN block << 13 AND (block << 13) + 8191);
 
--- name: index
-SELECT function, first, last, gaps FROM _call_index WHERE block = ?1;
+-- name: total
+-- How many calls there are to check.
+SELECT coalesce(sum(last_call - first_call + 1), 0) FROM run WHERE kind = 'calls';
 
--- name: invariant
--- What must hold of the totals of the run ?1, whatever its kind. Gives the first fault.
--- Calls that really overlap are on lanes of their own, each of which is a row of `thread`.
-SELECT printf('the self times of thread %d add up to more than the run lasted', cost.thread)
-FROM run
-CROSS JOIN metric ON metric.run = run.id AND metric.name = 'wall'
-CROSS JOIN cost ON cost.run = run.id AND cost.metric = metric.id
-WHERE run.id = ?1 AND run.kind = 'calls'
-GROUP BY cost.thread
-HAVING sum(cost.self) > run.duration
-UNION ALL
-SELECT printf('the self costs of metric %s add up to more than its total', metric.name)
-FROM metric
-WHERE metric.run = ?1
-  AND metric.total < (SELECT sum(self) FROM _function_total WHERE run = ?1 AND metric = metric.id)
-UNION ALL
--- A part can exceed the whole only where some costs are negative, as memory that was freed is.
-SELECT printf('the total of %s exceeds that of metric %s', part.name, metric.name)
-FROM (SELECT metric, total, 'function ' || function AS name FROM _function_total WHERE run = ?1
-      UNION ALL
-      SELECT metric, total, level || ' ' || quote(name) FROM _group_total WHERE run = ?1) AS part
-CROSS JOIN metric ON metric.id = part.metric
-WHERE CASE WHEN part.total > metric.total
-           THEN metric.id NOT IN (SELECT metric FROM cost WHERE run = ?1 AND self < 0) END
-LIMIT 1;
-
--- name: path
-SELECT parent, function FROM path WHERE id = ?1;
+-- name: runs
+-- Each run, and whether it has single calls.
+SELECT id, kind = 'calls' FROM run ORDER BY id;
 
 -- name: run
 -- What must hold of the run ?1, beside its calls. Each query describes its faults, and may take
--- those before it for granted. calls.sql says why json_valid is asked twice.
+-- those before it for granted. `calls` below says why json_valid is asked twice.
 
 SELECT 'its labels are not a JSON object'
 FROM run
@@ -166,7 +125,7 @@ WHERE run.id = ?1 AND run.kind <> 'graph'
                                     FROM cost JOIN thread ON thread.id = cost.thread
                                     WHERE cost.run = ?1 AND metric = metric.id AND NOT async);
 
--- The stored rollups less what the costs give must come to nothing.
+-- For each function, the stored totals minus those computed from table cost must be zero.
 WITH spent AS (
   SELECT metric, path, sum(calls) AS calls, sum(self) AS self
   FROM cost JOIN thread ON thread.id = cost.thread
@@ -190,6 +149,7 @@ FROM balance
 GROUP BY metric, function
 HAVING sum(calls) OR sum(outermost) OR sum(self) OR sum(total);
 
+-- The same for each file and library, which counts only the calls from outside it.
 WITH spent AS (
   SELECT metric, path, sum(calls) AS calls, sum(self) AS self
   FROM cost JOIN thread ON thread.id = cost.thread
@@ -247,8 +207,31 @@ FROM (SELECT metric, function, self
 GROUP BY metric, function
 HAVING sum(self);
 
--- name: runs
-SELECT id, kind = 'calls' FROM run ORDER BY id;
+-- name: invariant
+-- What must hold of the totals of the run ?1, whatever its kind. Gives the first fault.
+-- Calls that really overlap are on lanes of their own, each of which is a row of `thread`.
+SELECT printf('the self times of thread %d add up to more than the run lasted', cost.thread)
+FROM run
+CROSS JOIN metric ON metric.run = run.id AND metric.name = 'wall'
+CROSS JOIN cost ON cost.run = run.id AND cost.metric = metric.id
+WHERE run.id = ?1 AND run.kind = 'calls'
+GROUP BY cost.thread
+HAVING sum(cost.self) > run.duration
+UNION ALL
+SELECT printf('the self costs of metric %s add up to more than its total', metric.name)
+FROM metric
+WHERE metric.run = ?1
+  AND metric.total < (SELECT sum(self) FROM _function_total WHERE run = ?1 AND metric = metric.id)
+UNION ALL
+-- A part can exceed the whole only where some costs are negative, as memory that was freed is.
+SELECT printf('the total of %s exceeds that of metric %s', part.name, metric.name)
+FROM (SELECT metric, total, 'function ' || function AS name FROM _function_total WHERE run = ?1
+      UNION ALL
+      SELECT metric, total, level || ' ' || quote(name) FROM _group_total WHERE run = ?1) AS part
+CROSS JOIN metric ON metric.id = part.metric
+WHERE CASE WHEN part.total > metric.total
+           THEN metric.id NOT IN (SELECT metric FROM cost WHERE run = ?1 AND self < 0) END
+LIMIT 1;
 
 -- name: threads
 -- The threads of the run ?1 in order of their calls, with the run's own bounds.
@@ -257,5 +240,29 @@ FROM thread JOIN run ON run.id = thread.run
 WHERE run.id = ?1
 ORDER BY thread.first_call, thread.last_call;
 
--- name: total
-SELECT coalesce(sum(last_call - first_call + 1), 0) FROM run WHERE kind = 'calls';
+-- name: calls
+-- The calls ?1 to ?2, each with whether its attributes are valid.
+-- json_valid also gives 0 when it runs out of memory, so it is asked again, about a copy whose
+-- making would report that.
+SELECT id, thread, path, parent_offset, descendant_count, start, duration, self, cpu, self_cpu,
+       attrs, attrs IS NULL OR (attrs GLOB '{*' AND (json_valid(attrs) OR json_valid(attrs || '')))
+FROM call
+WHERE id BETWEEN ?1 AND ?2
+ORDER BY id;
+
+-- name: path
+SELECT parent, function FROM path WHERE id = ?1;
+
+-- name: costs
+-- The costs of the thread ?2 in the run ?1.
+SELECT metric.name = 'cpu', cost.path, cost.calls, cost.self
+FROM metric
+CROSS JOIN cost ON cost.run = ?1 AND cost.metric = metric.id AND cost.thread = ?2
+WHERE metric.run = ?1;
+
+-- name: index
+-- The rows of the index of calls for the block ?1.
+SELECT function, first, last, gaps FROM _call_index WHERE block = ?1;
+
+-- name: attributes
+SELECT function, key, count, numeric FROM attribute WHERE run = ?1;

@@ -1,15 +1,21 @@
--- Copying runs from another file.
+-- Copying runs from another file. All but insert_run read that file.
 
 -- name: functions
 SELECT id, name, file, line, library FROM function;
+
+-- name: paths
+-- In order of id, so that each path comes after its parent.
+SELECT id, parent, function FROM path ORDER BY id;
+
+-- name: runs
+SELECT id, name, kind, imported, labels, origin, duration, first_call, last_call
+FROM run
+ORDER BY id;
 
 -- name: insert_run
 -- The labels ?5 are added to the run's own.
 INSERT INTO run(name, kind, imported, labels, origin, duration, first_call, last_call)
 VALUES (?1, ?2, ?3, json_patch(?4, ?5), ?6, ?7, ?8, ?9);
-
--- name: paths
-SELECT id, parent, function FROM path ORDER BY id;
 
 -- name: rows
 -- The rows of the run ?1, each after the name of its table.
@@ -31,8 +37,3 @@ WHERE run.id = ?1;
 SELECT '_call_index', _call_index.*
 FROM run JOIN _call_index ON block BETWEEN first_call >> 13 AND last_call >> 13
 WHERE run.id = ?1;
-
--- name: runs
-SELECT id, name, kind, imported, labels, origin, duration, first_call, last_call
-FROM run
-ORDER BY id;

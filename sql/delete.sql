@@ -1,9 +1,4 @@
--- Deleting runs.
-
--- name: calls
--- Deletes up to ?3 calls from the start of the ids ?1 to ?2.
-DELETE FROM call
-WHERE id BETWEEN ?1 AND min(?2, (SELECT min(id) FROM call WHERE id >= ?1) + (?3 - 1));
+-- Deleting runs: what is asked beforehand, and then the steps in order.
 
 -- name: range
 -- The calls of the run ?1, and whether a damaged file gives any of their blocks to another run.
@@ -13,6 +8,33 @@ SELECT first_call, last_call,
                  AND other.last_call >> 13 >= run.first_call >> 13)
 FROM run
 WHERE id = ?1;
+
+-- name: sizes
+-- Roughly how many bytes each run takes, from its numbers of rows and the attributes of a thousand
+-- of its calls. A path counts for the first run that has it. Only the proportions are used.
+WITH RECURSIVE step(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM step WHERE n < 999),
+runs AS (
+  SELECT *, coalesce(max(last_path) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW),
+                     0) + 1 AS first_path
+  FROM (SELECT id, first_call, last_call - first_call + 1 AS calls,
+               (SELECT max(path) FROM cost WHERE cost.run = run.id) AS last_path
+        FROM run))
+-- Multiplying by a large prime spreads the thousand over the run, out of step with any loop.
+SELECT id,
+       1000
+       + coalesce(calls * (30 + (SELECT avg(coalesce(length(CAST(attrs AS BLOB)), 0))
+                                 FROM step
+                                 CROSS JOIN call ON call.id = first_call + n * 2654435761 % calls)),
+                  0)
+       + (SELECT total(30 + length(attrs)) FROM cost WHERE cost.run = runs.id)
+       + 20 * (SELECT count(*) FROM closure WHERE descendant BETWEEN first_path AND last_path)
+       + 50 * (SELECT count(*) FROM edge WHERE edge.run = runs.id)
+FROM runs;
+
+-- name: calls
+-- Deletes up to ?3 calls from the start of the ids ?1 to ?2.
+DELETE FROM call
+WHERE id BETWEEN ?1 AND min(?2, (SELECT min(id) FROM call WHERE id >= ?1) + (?3 - 1));
 
 -- name: run
 -- Deletes all of the run ?1 but its calls.
@@ -30,27 +52,6 @@ DELETE FROM metric WHERE run = ?1;
 DELETE FROM repair WHERE run = ?1;
 DELETE FROM source WHERE run = ?1;
 DELETE FROM run WHERE id = ?1;
-
--- name: sizes
--- Roughly how many bytes each run takes, from its numbers of rows and the attributes of a thousand
--- of its calls. A path counts for the first run that has it. Only the proportions are used.
-WITH RECURSIVE step(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM step WHERE n < 999),
-runs AS (
-  SELECT *, coalesce(max(last_path) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW),
-                     0) + 1 AS first_path
-  FROM (SELECT id, first_call, last_call - first_call + 1 AS calls,
-               (SELECT max(path) FROM cost WHERE cost.run = run.id) AS last_path
-        FROM run))
-SELECT id,
-       1000
-       + coalesce(calls * (30 + (SELECT avg(coalesce(length(CAST(attrs AS BLOB)), 0))
-                                 FROM step
-                                 CROSS JOIN call ON call.id = first_call + n * 2654435761 % calls)),
-                  0)
-       + (SELECT total(30 + length(attrs)) FROM cost WHERE cost.run = runs.id)
-       + 20 * (SELECT count(*) FROM closure WHERE descendant BETWEEN first_path AND last_path)
-       + 50 * (SELECT count(*) FROM edge WHERE edge.run = runs.id)
-FROM runs;
 
 -- name: unused
 -- Deletes the paths and functions that no run needs. The path of every call has a cost.

@@ -1,10 +1,7 @@
--- Opening a file, and storing a new run.
-
--- name: add_attribute
-INSERT OR FAIL INTO attribute(run, key, function, count, numeric) VALUES (?, ?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET count = count + excluded.count, numeric = numeric + excluded.numeric
+-- Opening a file, then storing a new run: its own rows, functions and paths, calls, and costs.
 
 -- name: connect
+-- Makes SQLite notice a damaged page when it reads it.
 PRAGMA cell_size_check = ON;
 
 -- name: create
@@ -15,60 +12,14 @@ BEGIN;
 -- page, which on its own would be a file that is not ours.
 PRAGMA auto_vacuum = FULL;
 
--- name: find_function
-SELECT id FROM function WHERE name = ? AND file IS ? AND line IS ? AND library IS ?
-
--- name: find_path
-SELECT id FROM path WHERE parent IS ? AND function = ?
-
--- name: finish_call
-UPDATE OR FAIL call
-SET descendant_count = ?, duration = ?, self = ?, cpu = ?, self_cpu = ?, attrs = coalesce(?, attrs)
-WHERE id = ?
-
--- name: insert_call_index
-INSERT OR FAIL INTO _call_index(block, function, first, last, gaps) VALUES (?, ?, ?, ?, ?)
-
--- name: insert_calls
--- OR FAIL spares a statement journal, and a NULL id a search. With every column given in order,
--- SQLite builds each row in place.
-INSERT OR FAIL INTO call
-SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, NULL, NULL, attrs
-FROM _new_calls
-
--- name: insert_calls_with_cpu
--- As insert_calls.sql.
-INSERT OR FAIL INTO call
-SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, cpu, self_cpu,
-       attrs
-FROM _new_calls
-
--- name: insert_closure
-INSERT OR FAIL INTO closure(ancestor, descendant, distance) VALUES (?, ?, ?)
-
--- name: insert_cost
-INSERT OR FAIL INTO cost(run, metric, thread, path, attrs, frame_attrs, calls, self)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-
--- name: insert_function
-INSERT OR FAIL INTO function(name, file, line, library) VALUES (?, ?, ?, ?)
-
--- name: insert_function_total
-INSERT OR FAIL INTO _function_total(run, metric, function, calls, outermost, self, total, estimated)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-
--- name: insert_group_total
-INSERT OR FAIL INTO _group_total(run, metric, level, name, calls, self, total, estimated)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-
--- name: insert_metric
-INSERT INTO metric(id, run, name, unit, total) VALUES (?, ?, ?, ?, ?)
-
--- name: insert_path
-INSERT OR FAIL INTO path(id, parent, function, depth) VALUES (?, ?, ?, ?)
-
--- name: insert_repair
-INSERT INTO repair(run, what, count, routine) VALUES (?, ?, ?, ?)
+-- name: missing_tables
+-- Counts our tables that are absent, or are not real tables.
+-- A view under one of these names could make a query run for ever.
+SELECT count(*)
+FROM (VALUES ('run'), ('source'), ('repair'), ('metric'), ('thread'), ('function'), ('path'),
+             ('closure'), ('cost'), ('call'), ('_call_index'), ('_call_sequence'), ('attribute'),
+             ('_function_total'), ('_group_total'), ('vertex'), ('edge'))
+WHERE column1 NOT IN (SELECT name FROM main.sqlite_schema WHERE type = 'table' AND rootpage > 0)
 
 -- name: insert_run
 INSERT INTO run(name, kind, imported, labels)
@@ -77,35 +28,91 @@ VALUES (?, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), ?)
 -- name: insert_source
 INSERT INTO source(run, position, path, format) VALUES (?, ?, ?, ?)
 
--- name: insert_thread
-INSERT INTO thread(id, run, source, pid, tid, name, process, lane, async, first_call, last_call)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-
--- name: last_call
-SELECT max(id) FROM call;
+-- name: insert_repair
+INSERT INTO repair(run, what, count, routine) VALUES (?, ?, ?, ?)
 
 -- name: last_metric
 SELECT max(id) FROM metric;
 
--- name: last_path
-SELECT max(id) FROM path;
+-- name: insert_metric
+INSERT INTO metric(id, run, name, unit, total) VALUES (?, ?, ?, ?, ?)
 
 -- name: last_thread
 SELECT max(id) FROM thread;
 
--- name: missing_tables
--- A view under one of these names could run without end.
-SELECT count(*)
-FROM (VALUES ('run'), ('source'), ('repair'), ('metric'), ('thread'), ('function'), ('path'),
-             ('closure'), ('cost'), ('call'), ('_call_index'), ('_call_sequence'), ('attribute'),
-             ('_function_total'), ('_group_total'), ('vertex'), ('edge'))
-WHERE column1 NOT IN (SELECT name FROM main.sqlite_schema WHERE type = 'table' AND rootpage > 0)
+-- name: insert_thread
+INSERT INTO thread(id, run, source, pid, tid, name, process, lane, async, first_call, last_call)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: find_function
+-- IS, because file, line and library may be NULL.
+SELECT id FROM function WHERE name = ? AND file IS ? AND line IS ? AND library IS ?
+
+-- name: insert_function
+-- Here and below, OR FAIL spares SQLite a statement journal. A failure undoes the whole import.
+INSERT OR FAIL INTO function(name, file, line, library) VALUES (?, ?, ?, ?)
+
+-- name: last_path
+SELECT max(id) FROM path;
+
+-- name: find_path
+SELECT id FROM path WHERE parent IS ? AND function = ?
+
+-- name: insert_path
+INSERT OR FAIL INTO path(id, parent, function, depth) VALUES (?, ?, ?, ?)
+
+-- name: insert_closure
+INSERT OR FAIL INTO closure(ancestor, descendant, distance) VALUES (?, ?, ?)
 
 -- name: next_block
+-- The first block of call ids that no run, present or deleted, has used.
 SELECT next_block FROM _call_sequence;
+
+-- name: last_call
+SELECT max(id) FROM call;
+
+-- name: insert_calls
+-- _new_calls is a virtual table over a batch in memory. :id is NULL but for a run's first call,
+-- which spares a search for each row. With every column given in order, SQLite builds it in place.
+INSERT OR FAIL INTO call
+SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, NULL, NULL, attrs
+FROM _new_calls
+
+-- name: insert_calls_with_cpu
+-- As insert_calls, for a run that has CPU times.
+INSERT OR FAIL INTO call
+SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, cpu, self_cpu,
+       attrs
+FROM _new_calls
+
+-- name: finish_call
+-- Completes a call that was still open when its row was inserted.
+UPDATE OR FAIL call
+SET descendant_count = ?, duration = ?, self = ?, cpu = ?, self_cpu = ?, attrs = coalesce(?, attrs)
+WHERE id = ?
+
+-- name: insert_call_index
+INSERT OR FAIL INTO _call_index(block, function, first, last, gaps) VALUES (?, ?, ?, ?, ?)
 
 -- name: set_next_block
 UPDATE _call_sequence SET next_block = ?
 
 -- name: set_run_calls
 UPDATE run SET origin = ?, duration = ?, first_call = ?, last_call = ? WHERE id = ?
+
+-- name: insert_cost
+INSERT OR FAIL INTO cost(run, metric, thread, path, attrs, frame_attrs, calls, self)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: add_attribute
+-- One function's counts of a key may arrive in several parts, which add up.
+INSERT OR FAIL INTO attribute(run, key, function, count, numeric) VALUES (?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET count = count + excluded.count, numeric = numeric + excluded.numeric
+
+-- name: insert_function_total
+INSERT OR FAIL INTO _function_total(run, metric, function, calls, outermost, self, total, estimated)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+
+-- name: insert_group_total
+INSERT OR FAIL INTO _group_total(run, metric, level, name, calls, self, total, estimated)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)

@@ -9,17 +9,17 @@
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
 
-static bool needs_care(char byte)
+static bool may_need_escape(char byte)
 {
     return (unsigned char)byte < 0x20 || (unsigned char)byte >= 0x80 || byte == '"' || byte == '\\';
 }
 
 bool profdb_attrs_quote(struct profdb_buffer *json, struct profdb_text text)
 {
-    bool respelt = false;
+    bool was_invalid = false;
     profdb_buffer_put(json, '"');
     for (size_t length; text.length; text.data += length, text.length -= length) {
-        for (length = 0; length < text.length && !needs_care(text.data[length]);)
+        for (length = 0; length < text.length && !may_need_escape(text.data[length]);)
             length++;
         if (length || (length = profdb_text_character(text)) > 1) {
             profdb_buffer_write(json, text.data, length);
@@ -32,11 +32,11 @@ bool profdb_attrs_quote(struct profdb_buffer *json, struct profdb_text text)
             profdb_buffer_printf(json, "\\u%04x", (unsigned char)*text.data);
         else
             profdb_buffer_printf(json, "\\\\x%02x", (unsigned char)*text.data);
-        respelt |= !length;
+        was_invalid |= !length;
         length = 1;
     }
     profdb_buffer_put(json, '"');
-    return respelt;
+    return was_invalid;
 }
 
 void profdb_attrs_key(struct profdb_buffer *json, struct profdb_text key)
@@ -236,7 +236,7 @@ void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more)
     struct key_set replaced = {.object = more};
     PROFDB_AUTO(error) profdb_error *err = json->length ? index_keys(&replaced) : NULL;
     json->failed |= err != NULL;
-    /* Members that stay move down over those that go, each with the mark before it. */
+    /* Members that stay move down over those that go, each with its leading { or comma. */
     size_t kept = 0;
     struct profdb_text rest = profdb_buffer_text(json), key, value;
     for (const char *start = rest.data; profdb_attrs_next(&rest, &key, &value); start = rest.data) {

@@ -4,7 +4,8 @@
  *     profdb_attrs_quote(&attrs, kind);
  *     profdb_attrs_close(&attrs);
  *
- * Readers expect compact JSON, as it is stored, and stay within the text whatever it holds.
+ * The functions that read expect compact JSON, as it is stored. They never pass the end of a text,
+ * even of an invalid one.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* A growable run of bytes.
+/* A growable string of bytes.
  *
  *     PROFDB_AUTO(buffer) struct profdb_buffer label = {0};
  *     profdb_buffer_append(&label, name);
@@ -86,7 +86,7 @@ profdb_buffer_check(const struct profdb_buffer *buffer)
 PROFDB_PRINTF(2, 3)
 void profdb_buffer_printf(struct profdb_buffer *buffer, const char *format, ...);
 
-/* Appends text with each NUL, and each byte that is not UTF-8, spelt \xNN. Says if any was. */
+/* Appends text with each NUL, and each byte that is not UTF-8, escaped as \xNN. Says if any was. */
 bool profdb_buffer_append_utf8(struct profdb_buffer *buffer, struct profdb_text text);
 
 /* Frees the bytes, and leaves the buffer empty. */

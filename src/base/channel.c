@@ -1,11 +1,9 @@
 #include "base/channel.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <time.h>
 
 /* Unlocking first spares the woken thread a second sleep. */
-static void announce(struct profdb_channel *channel)
+static void unlock_and_wake(struct profdb_channel *channel)
 {
     pthread_mutex_unlock(&channel->mutex);
     pthread_cond_broadcast(&channel->changed);
@@ -15,7 +13,7 @@ static void close_channel(struct profdb_channel *channel)
 {
     pthread_mutex_lock(&channel->mutex);
     channel->closed = true;
-    announce(channel);
+    unlock_and_wake(channel);
 }
 
 static void *run_worker(void *argument)
@@ -34,19 +32,10 @@ profdb_error *profdb_channel_start(struct profdb_channel *channel, size_t slots,
                                        .work = work,
                                        .context = context,
                                        .slots = slots};
-    /* The worker's depth is bounded, so it need not take 8 MB of address space. */
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 1 << 20);
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int status = pthread_create(&channel->worker, &attributes, run_worker, channel);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    channel->running = status == 0;
-    errno = status;
-    return status ? profdb_error_from_errno("cannot start a thread") : NULL;
+    /* No worker recurses far, so 1 MB of stack is enough, where the default takes 8 MB. */
+    PROFDB_TRY(profdb_thread_start(run_worker, channel, 1 << 20, &channel->worker));
+    channel->running = true;
+    return NULL;
 }
 
 bool profdb_channel_claim(struct profdb_channel *channel, size_t *slot)
@@ -64,7 +53,7 @@ void profdb_channel_send(struct profdb_channel *channel)
 {
     pthread_mutex_lock(&channel->mutex);
     channel->sent++;
-    announce(channel);
+    unlock_and_wake(channel);
 }
 
 static bool take_would_return(const struct profdb_channel *channel)
@@ -87,9 +76,9 @@ void profdb_channel_release(struct profdb_channel *channel)
 {
     pthread_mutex_lock(&channel->mutex);
     channel->released++;
-    /* Waking the producer is dear, so it sleeps until there are several slots to fill. */
+    /* Waking the producer is slow, so it sleeps until there are several slots to fill. */
     if (channel->sent - channel->released == channel->slots / 2)
-        announce(channel);
+        unlock_and_wake(channel);
     else
         pthread_mutex_unlock(&channel->mutex);
 }

@@ -1,5 +1,5 @@
 /* Hands numbered slots from a producing thread to a consuming one, in order. One of the two is a
- * worker that the channel starts; what the slots hold is the user's.
+ * worker that the channel starts; the caller keeps the array that the slots index.
  *
  *     while (profdb_channel_claim(channel, &slot)) {       while (profdb_channel_take(c, &slot)) {
  *         fill(&batches[slot]);                                use(&batches[slot]);
@@ -10,9 +10,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-
-#include <pthread.h>
+#include "base/thread.h"
 
 struct profdb_channel {
     pthread_mutex_t mutex;

@@ -26,7 +26,7 @@ struct profdb_input {
     int64_t line;       /* how many lines have been given */
 };
 
-/* Told the bytes read from the file, and its size or 0. An error stops the input. */
+/* Is called with the bytes read so far, and the size of the file or 0. An error stops the input. */
 typedef profdb_error *profdb_input_watcher(void *context, int64_t done, int64_t total);
 
 /* "-" is standard input. The watcher may be NULL. */

@@ -1,4 +1,4 @@
-/* Numbers distinct runs of bytes 0, 1, 2... in order of arrival. A zeroed table is empty.
+/* Numbers distinct texts 0, 1, 2... in order of arrival. A zeroed table is empty.
  *
  *     uint32_t id;
  *     PROFDB_TRY(profdb_intern_add(&names, name, &id));

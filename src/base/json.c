@@ -92,7 +92,7 @@ enum profdb_json_type profdb_json_peek(struct profdb_json *json)
 enum string_part {
     WHOLE_STRING,
     END_OF_STRING, /* of one that is skipped, and so may be of any length */
-    NEXT_LINE,     /* stops at the n of \n, which stands for the opening quote next time */
+    NEXT_LINE,     /* stops on the n of \n, which the next call skips like an opening quote */
 };
 
 /* Takes the string that starts here, and gives that part of its inside. */
@@ -271,7 +271,8 @@ void profdb_json_array(struct profdb_json *json)
     enter(json, '[', "an array");
 }
 
-/* Says whether anything follows them. Among numbers, two commas mean that one number is lost. */
+/* Says whether a member or element follows the commas. Only an array of objects may have extra
+ * ones, because between numbers they mean that a number is lost. */
 static bool skip_stray_commas(struct profdb_json *json, char closer)
 {
     json->stray_commas++;

@@ -11,8 +11,8 @@
  *     PROFDB_TRY(profdb_json_check(&json));
  *
  * The first failure is kept and ends every loop, so one check follows many reads. Texts last until
- * the next call. What real producers write is taken: raw control characters, NaN and
- * Infinity, and backslashes that were never escaped. Strings are not checked for UTF-8 here.
+ * the next call. Some invalid JSON that real programs write is accepted: raw control characters,
+ * NaN and Infinity, and backslashes that were never escaped. Strings are not checked for UTF-8.
  */
 #pragma once
 
@@ -35,7 +35,7 @@ struct profdb_json {
     bool ended_early;          /* the failure is only that the input stopped */
     bool just_opened;          /* no comma comes before the next member or element */
     int64_t stray_backslashes; /* strings whose backslashes were kept as they stood */
-    int64_t invalid_utf8;      /* strings that a copy had to spell with \xNN */
+    int64_t invalid_utf8;      /* strings in which a copy escaped bytes as \xNN */
 
     /* Set this for a format that programs print without a JSON library, and report these counts. */
     bool repairs_punctuation;
@@ -93,5 +93,5 @@ bool profdb_json_accept(struct profdb_json *json, char mark);
 /* Fails with "expected WHAT", quoting what stands there instead. */
 void profdb_json_expected(struct profdb_json *json, const char *what);
 
-/* Whether a decimal number is spelt as JSON requires: +1, 01, .5 and 1. are not. */
+/* Whether a decimal number is written as JSON requires: +1, 01, .5 and 1. are not. */
 bool profdb_json_allows_number(struct profdb_text word);

@@ -8,7 +8,7 @@ static profdb_error *grow(struct profdb_map *map)
     if (!grown.slots)
         return profdb_error_no_memory();
     for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].successor)
+        if (map->slots[i].value_plus_one)
             *profdb_map_probe(&grown, map->slots[i].key) = map->slots[i];
     free(map->slots);
     *map = grown;
@@ -20,7 +20,7 @@ profdb_error *profdb_map_put(struct profdb_map *map, uint64_t key, uint32_t valu
     if (map->count >= map->capacity / 4 * 3)
         PROFDB_TRY(grow(map));
     struct profdb_map_slot *slot = profdb_map_probe(map, key);
-    map->count += !slot->successor;
+    map->count += !slot->value_plus_one;
     *slot = (struct profdb_map_slot){key, value + 1};
     return NULL;
 }

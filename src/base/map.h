@@ -13,7 +13,7 @@
 
 struct profdb_map_slot {
     uint64_t key;
-    uint32_t successor; /* the value plus one, so that a zeroed slot is free */
+    uint32_t value_plus_one; /* so that a zeroed slot is free */
 } __attribute__((packed));
 
 struct profdb_map {
@@ -34,14 +34,14 @@ static inline struct profdb_map_slot *profdb_map_probe(const struct profdb_map *
     size_t at = (size_t)((hash ^ hash >> 32) * 0xd6e8feb86659fd93U >> 32);
     for (;; at++) {
         struct profdb_map_slot *slot = &map->slots[at & (map->capacity - 1)];
-        if (slot->key == key || !slot->successor)
+        if (slot->key == key || !slot->value_plus_one)
             return slot;
     }
 }
 
 static inline uint32_t profdb_map_get(const struct profdb_map *map, uint64_t key)
 {
-    return map->count ? profdb_map_probe(map, key)->successor - 1 : PROFDB_NONE;
+    return map->count ? profdb_map_probe(map, key)->value_plus_one - 1 : PROFDB_NONE;
 }
 
 /* Adds or replaces. The value must not be PROFDB_NONE. */

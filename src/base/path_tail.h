@@ -1,4 +1,4 @@
-/* The end of a file's path, which outlasts a move of its build folder. */
+/* The end of a file's path, which stays the same when its build folder moves. */
 #pragma once
 
 #include "base/text.h"

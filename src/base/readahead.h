@@ -23,7 +23,7 @@ struct profdb_readahead {
     int descriptor;
     bool gzip_cut, gzip_followed; /* to be read once the channel has finished */
 
-    /* The worker's own. */
+    /* Only the worker thread uses these. */
     int64_t file_offset;
     bool file_ended, gzipped, within_member;
     z_stream gzip;

@@ -1,5 +1,5 @@
 /* The innermost loops of the JSON parser. Each may read 32 bytes past where it stops, and stops at
- * a NUL, so the zeros behind an input's window both end it and make it safe.
+ * a NUL, so they rely on the zero bytes that follow an input's window.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
-/* Each full batch is sorted and appended to the file as a "strip"; the last stays in memory.
- * Reading merges the strips through a heap. A record is written as LEB128 numbers:
+/* Each full batch is sorted and appended to the file as a segment; the last stays in memory.
+ * Reading merges the segments through a heap. A record is written as LEB128 numbers:
  *
- *     tag and flags, [group], key less the one before, [rank], [payload length, payload]
+ *     tag and flags, [group], key minus the previous key, [rank], [payload length, payload]
  */
 #include "base/spool.h"
 
@@ -18,7 +18,7 @@ enum {
     BATCH_ENTRIES = 128 * 1024,
     BATCH_PAYLOAD = 3 << 20,
     BATCH_COUNT = 2,
-    READ_MEMORY = 8 << 20, /* shared among the strips */
+    READ_MEMORY = 8 << 20, /* shared among the segments */
     LEAST_READ = 2048,
     MOST_READ = 64 * 1024,
     MAX_HEADER = 5 * PROFDB_VARINT_MAX,
@@ -32,7 +32,7 @@ struct cursor {
     struct profdb_record record; /* a payload too long for the buffer is read when it is needed */
     const uint8_t *at, *end;
     uint8_t *buffer;
-    int64_t offset, stop; /* the part of the strip that is still in the file */
+    int64_t offset, stop; /* the part of the segment that is still in the file */
 };
 
 struct profdb_spool {
@@ -42,12 +42,12 @@ struct profdb_spool {
     struct profdb_spool_batch batches[BATCH_COUNT];
     struct profdb_channel channel;
 
-    /* The worker's, while there is one. */
+    /* Only the worker thread uses these while it runs. */
     PROFDB_ARRAY(struct profdb_spool_entry) spare;
     struct profdb_buffer encoded;
-    PROFDB_ARRAY(int64_t) strip_ends;
+    PROFDB_ARRAY(int64_t) segment_ends;
 
-    struct cursor *cursors; /* in order of arrival, which so breaks ties */
+    struct cursor *cursors; /* one for each segment; on a tie the earlier one wins */
     struct cursor **heap;
     size_t heap_count;
     uint8_t *buffers;
@@ -88,7 +88,7 @@ void profdb_spool_free(struct profdb_spool *spool)
     free_batches(spool);
     profdb_buffer_cleanup(&spool->encoded);
     profdb_buffer_cleanup(&spool->long_payload);
-    free(spool->strip_ends.items);
+    free(spool->segment_ends.items);
     free(spool->cursors);
     free(spool->heap);
     free(spool->buffers);
@@ -103,6 +103,7 @@ static profdb_error *encode(struct profdb_spool *spool, struct profdb_spool_batc
 {
     size_t count = batch->entries.count;
     struct profdb_buffer *out = &spool->encoded;
+    PROFDB_TRY(profdb_buffer_check(&batch->payloads));
     PROFDB_TRY(PROFDB_RESERVE(&spool->spare, count));
     profdb_buffer_clear(out);
     profdb_buffer_reserve(out, count * MAX_HEADER + batch->payloads.length);
@@ -127,14 +128,14 @@ static profdb_error *encode(struct profdb_spool *spool, struct profdb_spool_batc
         previous = entry;
     }
     out->length = (size_t)(at - (uint8_t *)out->data);
-    batch->entries.count = 0;
+    batch->entries.count = batch->next_offset = 0;
     profdb_buffer_clear(&batch->payloads);
     return NULL;
 }
 
-static profdb_error *write_strip(struct profdb_spool *spool)
+static profdb_error *write_segment(struct profdb_spool *spool)
 {
-    int64_t end = spool->strip_ends.count ? PROFDB_LAST(&spool->strip_ends) : 0;
+    int64_t end = spool->segment_ends.count ? PROFDB_LAST(&spool->segment_ends) : 0;
     for (struct profdb_text rest = profdb_buffer_text(&spool->encoded); rest.length;) {
         ssize_t written = write(spool->descriptor, rest.data, rest.length);
         if (written < 0)
@@ -143,17 +144,17 @@ static profdb_error *write_strip(struct profdb_spool *spool)
         rest.length -= (size_t)written;
         end += written;
     }
-    return PROFDB_PUSH(&spool->strip_ends, end);
+    return PROFDB_PUSH(&spool->segment_ends, end);
 }
 
-static profdb_error *write_strips(void *context)
+static profdb_error *write_segments(void *context)
 {
     struct profdb_spool *spool = context;
     PROFDB_TRY(profdb_temporary_file(spool->folder, 0600, &spool->descriptor));
     for (size_t slot; profdb_channel_take(&spool->channel, &slot);) {
         PROFDB_TRY(encode(spool, &spool->batches[slot]));
         profdb_channel_release(&spool->channel);
-        PROFDB_TRY(write_strip(spool));
+        PROFDB_TRY(write_segment(spool));
     }
     return NULL;
 }
@@ -162,7 +163,7 @@ static profdb_error *hand_over(struct profdb_spool *spool)
 {
     size_t slot;
     if (!spool->channel.running)
-        PROFDB_TRY(profdb_channel_start(&spool->channel, BATCH_COUNT, write_strips, spool));
+        PROFDB_TRY(profdb_channel_start(&spool->channel, BATCH_COUNT, write_segments, spool));
     profdb_channel_send(&spool->channel);
     if (!profdb_channel_claim(&spool->channel, &slot))
         return profdb_channel_finish(&spool->channel);
@@ -170,18 +171,23 @@ static profdb_error *hand_over(struct profdb_spool *spool)
     return NULL;
 }
 
+void profdb_spool_prefix(struct profdb_spool *spool, struct profdb_text bytes)
+{
+    profdb_buffer_append(&spool->filling->payloads, bytes);
+}
+
 profdb_error *profdb_spool_add(struct profdb_spool *spool, const struct profdb_record *record)
 {
     struct profdb_spool_batch *batch = spool->filling;
-    PROFDB_TRY(PROFDB_PUSH(
-        &batch->entries, (struct profdb_spool_entry){record->group, record->tag, record->key,
-                                                     record->rank, (uint32_t)batch->payloads.length,
-                                                     (uint32_t)record->payload.length}));
-    if (record->payload.length) {
+    PROFDB_TRY(PROFDB_RESERVE(&batch->entries, batch->entries.count + 1));
+    struct profdb_spool_entry *entry = &batch->entries.items[batch->entries.count++];
+    *entry = (struct profdb_spool_entry){record->group, record->tag,        record->key,
+                                         record->rank,  batch->next_offset, 0};
+    if (record->payload.length)
         profdb_buffer_append(&batch->payloads, record->payload);
-        PROFDB_TRY(profdb_buffer_check(&batch->payloads));
-    }
-    bool full = batch->entries.count == BATCH_ENTRIES || batch->payloads.length >= BATCH_PAYLOAD;
+    batch->next_offset = (uint32_t)batch->payloads.length;
+    entry->length = batch->next_offset - entry->offset;
+    bool full = batch->entries.count == BATCH_ENTRIES || batch->next_offset >= BATCH_PAYLOAD;
     return full ? hand_over(spool) : NULL;
 }
 
@@ -230,7 +236,7 @@ static bool take_payload(struct profdb_spool *spool, struct cursor *cursor)
     return true;
 }
 
-/* Moves to the strip's next record, if it has one. */
+/* Moves to the segment's next record, if it has one. */
 static inline bool advance(struct profdb_spool *spool, struct cursor *cursor)
 {
     if (cursor->end - cursor->at < MAX_HEADER &&
@@ -261,6 +267,7 @@ static inline void sift_down(struct profdb_spool *spool, size_t place)
     PROFDB_HEAP_SINK(spool->heap, spool->heap_count, place, precedes);
 }
 
+/* Reads the least record's payload, if it was too long for its cursor's buffer. */
 static inline void load_long_payload(struct profdb_spool *spool)
 {
     if (spool->error || !spool->heap_count || spool->heap[0]->record.payload.data)
@@ -278,11 +285,11 @@ static profdb_error *finish_writing(struct profdb_spool *spool)
     PROFDB_TRY(profdb_channel_finish(&spool->channel));
     PROFDB_TRY(encode(spool, spool->filling));
     free_batches(spool);
-    size_t strips = spool->strip_ends.count, share = READ_MEMORY / (strips + 1);
+    size_t segments = spool->segment_ends.count, share = READ_MEMORY / (segments + 1);
     spool->read_size = share < LEAST_READ ? LEAST_READ : share > MOST_READ ? MOST_READ : share;
-    spool->cursors = calloc(strips + 1, sizeof *spool->cursors);
-    spool->heap = calloc(strips + 1, sizeof *spool->heap);
-    spool->buffers = malloc(strips * spool->read_size + 1);
+    spool->cursors = calloc(segments + 1, sizeof *spool->cursors);
+    spool->heap = calloc(segments + 1, sizeof *spool->heap);
+    spool->buffers = malloc(segments * spool->read_size + 1);
     return spool->cursors && spool->heap && spool->buffers ? NULL : profdb_error_no_memory();
 }
 
@@ -290,17 +297,17 @@ profdb_error *profdb_spool_sort(struct profdb_spool *spool)
 {
     if (spool->filling)
         PROFDB_TRY(finish_writing(spool));
-    size_t strips = spool->strip_ends.count;
+    size_t segments = spool->segment_ends.count;
     spool->heap_count = 0;
-    for (size_t i = 0; i <= strips; i++) {
+    for (size_t i = 0; i <= segments; i++) {
         struct cursor *cursor = &spool->cursors[i];
-        if (i < strips) {
+        if (i < segments) {
             uint8_t *buffer = spool->buffers + i * spool->read_size;
             *cursor = (struct cursor){.at = buffer,
                                       .end = buffer,
                                       .buffer = buffer,
-                                      .offset = i ? spool->strip_ends.items[i - 1] : 0,
-                                      .stop = spool->strip_ends.items[i]};
+                                      .offset = i ? spool->segment_ends.items[i - 1] : 0,
+                                      .stop = spool->segment_ends.items[i]};
         } else {
             const uint8_t *bytes = (const uint8_t *)spool->encoded.data;
             *cursor = (struct cursor){.at = bytes, .end = bytes + spool->encoded.length};

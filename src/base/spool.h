@@ -1,4 +1,4 @@
-/* An external sort of records, in flat memory.
+/* An external sort of records. Its memory does not grow with their number.
  *
  *     PROFDB_TRY(profdb_spool_add(spool, &(struct profdb_record){.group = thread, .key = time}));
  *     PROFDB_TRY(profdb_spool_sort(spool));
@@ -17,7 +17,7 @@
 
 struct profdb_record {
     uint32_t group;
-    uint32_t tag; /* carried along; small values take least room */
+    uint32_t tag; /* plays no part in the order; small values take least room */
     int64_t key;
     int64_t rank;
     struct profdb_text payload; /* copied; not aligned when it comes back */
@@ -33,12 +33,31 @@ PROFDB_DEFINE_CLEANUP(spool, struct profdb_spool *, profdb_spool_free)
 PROFDB_MUST_CHECK profdb_error *profdb_spool_add(struct profdb_spool *spool,
                                                  const struct profdb_record *record);
 
+/* Appends bytes to the payload of the next record to be added, ahead of that record's own. */
+void profdb_spool_prefix(struct profdb_spool *spool, struct profdb_text bytes);
+
+/* Copies the first `size` bytes of a record's payload into `prefix`, and gives the rest. */
+static inline struct profdb_text profdb_record_split(const struct profdb_record *record,
+                                                     void *prefix, size_t size)
+{
+    memcpy(prefix, record->payload.data, size);
+    return (struct profdb_text){record->payload.data + size, record->payload.length - size};
+}
+
 /* Ends the adding and starts the reading. Calling it again starts the reading over. */
 PROFDB_MUST_CHECK profdb_error *profdb_spool_sort(struct profdb_spool *spool);
 
 /* The least record left, which lasts until it is popped. NULL at the end, or after a failure. */
 const struct profdb_record *profdb_spool_peek(const struct profdb_spool *spool);
 void profdb_spool_pop(struct profdb_spool *spool);
+
+/* The least record left, if it is of this group. */
+static inline const struct profdb_record *profdb_spool_peek_group(const struct profdb_spool *spool,
+                                                                  uint32_t group)
+{
+    const struct profdb_record *record = profdb_spool_peek(spool);
+    return record && record->group == group ? record : NULL;
+}
 
 /* Gives the failure that ended the reading, once. */
 PROFDB_MUST_CHECK profdb_error *profdb_spool_check(struct profdb_spool *spool);

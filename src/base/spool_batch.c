@@ -89,7 +89,7 @@ const struct profdb_spool_entry *profdb_spool_batch_sort(struct profdb_spool_bat
                                                          struct profdb_spool_entry *spare)
 {
     struct sorting sorting = {batch->entries.items, spare, batch->entries.count};
-    /* Interleaved threads are usually each in order, so that parting them is enough. */
+    /* Interleaved threads are usually each in order, so sorting by group is enough. */
     if (!is_in_key_order(&sorting)) {
         sort_by(&sorting, GROUP);
         if (!is_in_key_order(&sorting)) {

@@ -16,6 +16,7 @@ struct profdb_spool_entry {
 struct profdb_spool_batch {
     PROFDB_ARRAY(struct profdb_spool_entry) entries;
     struct profdb_buffer payloads;
+    uint32_t next_offset; /* where the payload of the next entry starts */
 };
 
 /* `spare` has room for as many entries. Gives whichever of the two holds them in order. */

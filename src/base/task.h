@@ -32,3 +32,11 @@ PROFDB_MUST_CHECK static inline profdb_error *profdb_task_poll(struct profdb_tas
 {
     return !task || task->polls++ % PROFDB_POLLS_A_REPORT ? NULL : profdb_task_report(task);
 }
+
+/* Counts `amount` more as done, and reports. The task must not be NULL. */
+PROFDB_MUST_CHECK static inline profdb_error *profdb_task_advance(struct profdb_task *task,
+                                                                  int64_t amount)
+{
+    task->progress.done += amount;
+    return profdb_task_report(task);
+}

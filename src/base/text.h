@@ -1,4 +1,4 @@
-/* Borrowed runs of bytes, and the few ways that readers take them apart.
+/* A text is a pointer and a length into bytes that it does not own. These compare and split texts.
  *
  *     struct profdb_text field;
  *     while (profdb_text_field(&line, '\t', &field))
@@ -18,9 +18,12 @@ struct profdb_text {
     size_t length;
 };
 
-/* Arguments for "%.*s" in a message, which quotes no more than a line's worth. */
+/* Arguments for "%.*s" in a message, which then quotes at most 80 bytes. */
 #define PROFDB_SHOW(text) \
     (int)((text).length < 80 ? (text).length : 80), (text).data ? (text).data : ""
+
+/* The bytes of a variable, to hash or to copy. To be hashed, it must have no padding. */
+#define PROFDB_BYTES(variable) ((struct profdb_text){(const char *)&(variable), sizeof(variable)})
 
 /* NULL gives the empty text. */
 static inline struct profdb_text profdb_text_of(const char *string)

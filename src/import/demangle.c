@@ -12,14 +12,12 @@
 
 #include "base/array.h"
 #include "base/limits.h"
+#include "base/thread.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares it again, differently */
 #include <demangle.h>
-#include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <time.h>
 
 enum {
@@ -108,18 +106,7 @@ static profdb_error *run_in_thread(struct job *job, size_t stack)
 {
     sem_init(&job->finished, 0, 0);
     pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, stack);
-    sigset_t all, previous; /* the program's signal handlers must not run on this thread */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int status = pthread_create(&thread, &attributes, run_cancellably, job);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    errno = status;
-    if (status)
-        return profdb_error_from_errno("cannot start a thread");
+    PROFDB_TRY(profdb_thread_start(run_cancellably, job, stack, &thread));
     bool finished = finishes_in_time(job, thread);
     if (!finished)
         pthread_cancel(thread);

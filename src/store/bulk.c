@@ -1,26 +1,49 @@
 #include "store/bulk.h"
 
-static profdb_error *prepare_many(profdb *db, const char *sql, sqlite3_stmt **stmt)
+enum {
+    MAX_ROWS = 64,
+    MAX_BYTES = 1 << 20,
+};
+
+/* Replaces the statement by one for as many rows as are waiting. */
+static profdb_error *prepare(struct profdb_bulk *bulk)
 {
-    PROFDB_AUTO(buffer) struct profdb_buffer repeated = {0};
-    profdb_buffer_puts(&repeated, sql);
-    for (int row = 1; row < PROFDB_BULK_ROWS; row++)
-        profdb_buffer_printf(&repeated, ",%s", strrchr(sql, '('));
-    PROFDB_TRY(profdb_buffer_check(&repeated));
-    return profdb_sql_prepare(db, repeated.data, stmt);
+    PROFDB_AUTO(buffer) struct profdb_buffer sql = {0};
+    profdb_buffer_puts(&sql, bulk->sql);
+    for (size_t row = 1; row < bulk->rows; row++)
+        profdb_buffer_printf(&sql, ",%s", strrchr(bulk->sql, '('));
+    PROFDB_TRY(profdb_buffer_check(&sql));
+    sqlite3_finalize(PROFDB_MOVE(bulk->stmt));
+    bulk->stmt_rows = bulk->rows;
+    return profdb_sql_prepare(bulk->db, sql.data, &bulk->stmt);
+}
+
+static profdb_error *end_row(struct profdb_bulk *bulk)
+{
+    bool full = ++bulk->rows == MAX_ROWS || bulk->bytes.length > MAX_BYTES;
+    return full ? profdb_bulk_flush(bulk) : NULL;
 }
 
 profdb_error *profdb_bulk_add(struct profdb_bulk *bulk, const struct profdb_sql_value *values,
                               size_t count)
 {
-    PROFDB_TRY(PROFDB_RESERVE(&bulk->values, count * PROFDB_BULK_ROWS));
     for (size_t i = 0; i < count; i++) {
-        bulk->values.items[bulk->values.count++] = values[i];
+        PROFDB_TRY(PROFDB_PUSH(&bulk->values, values[i]));
         if (values[i].bytes.length)
             profdb_buffer_append(&bulk->bytes, values[i].bytes);
     }
-    bool full = ++bulk->rows == PROFDB_BULK_ROWS || bulk->bytes.length > 1 << 20;
-    return full ? profdb_bulk_flush(bulk) : NULL;
+    return end_row(bulk);
+}
+
+profdb_error *profdb_bulk_add_integers(struct profdb_bulk *bulk, const int64_t *values,
+                                       size_t count)
+{
+    PROFDB_TRY(PROFDB_RESERVE(&bulk->values, count * MAX_ROWS));
+    struct profdb_sql_value *row = &bulk->values.items[bulk->values.count];
+    for (size_t i = 0; i < count; i++)
+        row[i] = profdb_sql_integer(values[i]);
+    bulk->values.count += count;
+    return end_row(bulk);
 }
 
 profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk)
@@ -33,17 +56,9 @@ profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk)
         bulk->values.items[i].bytes.data = bytes;
         bytes += bulk->values.items[i].bytes.length;
     }
-    if (bulk->rows == PROFDB_BULK_ROWS) {
-        if (!bulk->many)
-            PROFDB_TRY(prepare_many(bulk->db, bulk->sql, &bulk->many));
-        PROFDB_TRY(profdb_sql_run(bulk->db, bulk->many, bulk->values.items, bulk->values.count));
-    } else {
-        if (!bulk->one)
-            PROFDB_TRY(profdb_sql_prepare(bulk->db, bulk->sql, &bulk->one));
-        size_t columns = bulk->values.count / bulk->rows;
-        for (size_t at = 0; at < bulk->values.count; at += columns)
-            PROFDB_TRY(profdb_sql_run(bulk->db, bulk->one, bulk->values.items + at, columns));
-    }
+    if (bulk->rows != bulk->stmt_rows)
+        PROFDB_TRY(prepare(bulk));
+    PROFDB_TRY(profdb_sql_run(bulk->db, bulk->stmt, bulk->values.items, bulk->values.count));
     bulk->rows = bulk->values.count = 0;
     profdb_buffer_clear(&bulk->bytes);
     return NULL;
@@ -51,8 +66,7 @@ profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk)
 
 void profdb_bulk_cleanup(struct profdb_bulk *bulk)
 {
-    sqlite3_finalize(bulk->one);
-    sqlite3_finalize(bulk->many);
+    sqlite3_finalize(bulk->stmt);
     free(bulk->values.items);
     profdb_buffer_cleanup(&bulk->bytes);
 }

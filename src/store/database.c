@@ -1,6 +1,5 @@
 #include "store/database.h"
 
-#include "base/buffer.h"
 #include "base/limits.h"
 #include "sql/schema.h"
 #include "sql/store.h"
@@ -20,13 +19,6 @@ enum {
 const char *profdb_version(void)
 {
     return PROFDB_VERSION;
-}
-
-profdb_error *profdb_database_damaged(const profdb *db, const char *what)
-{
-    return profdb_error_new(PROFDB_ERROR_DATABASE,
-                            "%s is damaged: %s; import the original files into a new database",
-                            db->path, what);
 }
 
 static profdb_error *not_ours(const profdb *db)
@@ -60,7 +52,7 @@ static profdb_error *check_schema(profdb *db)
     return missing ? profdb_database_damaged(db, "a table is missing") : NULL;
 }
 
-/* Looks before SQLite does, which would replay another program's journal. */
+/* Reads the header before any SQL runs, because SQLite would replay another program's journal. */
 static profdb_error *check_header(profdb *db)
 {
     struct profdb_file_header header;
@@ -96,11 +88,12 @@ static profdb_error *connect_to_file(profdb *db)
     if (exists && (!S_ISREG(status.st_mode) || status.st_size == 1))
         return not_ours(db);
 
-    /* Even a reader asks to write, to roll back a killed import; SQLite settles for less. */
+    /* Even a reader asks for write access, to roll back a killed import. SQLite opens the file
+     * read-only if that is refused. */
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
                 (db->options.mode == PROFDB_CREATE ? SQLITE_OPEN_CREATE : 0);
     db->created = !exists;
-    db->has_feed_table = false;
+    db->has_batch_table = false;
     if (profdb_file_open(db->path, flags, &db->sqlite) != SQLITE_OK) {
         profdb_error *err = profdb_sql_error(db);
         sqlite3_close_v2(PROFDB_MOVE(db->sqlite));
@@ -132,7 +125,7 @@ static profdb_error *begin_write(profdb *db, const char *sql, struct profdb_tran
     return require_unmoved(db);
 }
 
-/* Gives a file that has no tables ours. Another process may be doing the same. */
+/* Creates our tables in a file that has none. Another process may be doing the same. */
 static profdb_error *create_schema(profdb *db)
 {
     static const char *const parts[] = {
@@ -154,8 +147,9 @@ static profdb_error *create_schema(profdb *db)
     return profdb_transaction_commit(&change);
 }
 
-/* Recovers the file, and checks it unless it is empty, all under one read lock. */
-static profdb_error *examine(profdb *db, bool *empty)
+/* Rolls back any interrupted change, and checks the schema of a file that is not empty. The open
+ * statement holds one read lock throughout. */
+static profdb_error *recover_and_check(profdb *db, bool *empty)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *pages = NULL;
     profdb_error *err;
@@ -173,19 +167,20 @@ static profdb_error *open_once(profdb *db)
 {
     bool empty = false;
     PROFDB_TRY(connect_to_file(db));
-    PROFDB_TRY(examine(db, &empty));
+    PROFDB_TRY(recover_and_check(db, &empty));
     if (empty && db->options.mode != PROFDB_CREATE)
         return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
                                 "%s is empty; add a run with `profdb import %s FILE`", db->path,
                                 db->path);
     if (empty) {
         PROFDB_TRY(create_schema(db));
-        PROFDB_TRY(examine(db, &empty));
+        PROFDB_TRY(recover_and_check(db, &empty));
     }
     return db->options.mode == PROFDB_READ ? profdb_sql_script(db, "PRAGMA query_only = ON") : NULL;
 }
 
-/* A failed import removes the file that it made, perhaps from under this one, which starts over. */
+/* A failed import removes the file that it made. If that happens while we open it, we start over.
+ */
 static profdb_error *open_file(profdb *db)
 {
     for (;;) {
@@ -327,10 +322,10 @@ static void roll_back(profdb *db, sqlite3_stmt *rollback)
     sqlite3_reset(rollback);
     if (!sqlite3_get_autocommit(db->sqlite))
         return;
-    /* After a failed write SQLite leaves the journal for the next reader, so be that reader. */
+    /* After a failed write SQLite leaves the journal until the next read, so read now. */
     bool empty;
     sqlite3_busy_handler(db->sqlite, NULL, NULL);
-    profdb_error_free(examine(db, &empty));
+    profdb_error_free(recover_and_check(db, &empty));
     sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
 }
 

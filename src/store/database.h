@@ -1,4 +1,4 @@
-/* The open database, and its transactions.
+/* Opening a database, and its transactions. A change that is not committed is rolled back.
  *
  *     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
  *     PROFDB_TRY(profdb_transaction_write(db, &change));
@@ -7,39 +7,12 @@
  */
 #pragma once
 
-#include "base/task.h"
 #include "store/sql.h"
-
-enum {
-    PROFDB_APPLICATION_ID = 0x70726f66, /* "prof" */
-    PROFDB_FORMAT_VERSION = 1,
-    PROFDB_BLOCK_BITS = 13, /* of a call's id, within a block of _call_index */
-};
-
-struct profdb {
-    sqlite3 *sqlite;
-    char *path;   /* as it was given, for messages */
-    char *folder; /* where spools go: the database's own if it can be written, as /tmp may be RAM */
-    struct profdb_open_options options;
-    struct profdb_task task; /* the question being answered */
-    /* What questions keep between them, and how to free it: see query/data/snapshot.h. */
-    struct profdb_snapshot_cache *snapshots;
-    void (*free_snapshots)(struct profdb_snapshot_cache *snapshots);
-    const struct profdb_feed *feed; /* the calls being stored */
-    bool has_feed_table;
-    bool borrowed;  /* the connection is someone else's */
-    bool created;   /* this handle made the file */
-    bool run_begun; /* so a file that still has no run is what a failed import left */
-    bool gave_up;   /* on_wait asked to stop */
-};
 
 PROFDB_DEFINE_CLEANUP(database, profdb *, profdb_close)
 
 /* A read-only handle on a connection that the caller keeps open and closes, as an extension has. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_borrow(sqlite3 *sqlite, profdb **db);
-
-/* "PATH is damaged: WHAT; ...", for stored data that breaks one of our invariants. */
-PROFDB_NEVER_NULL profdb_error *profdb_database_damaged(const profdb *db, const char *what);
 
 /* Fails unless the handle was opened for writing. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_require_write(const profdb *db);

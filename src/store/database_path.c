@@ -1,7 +1,6 @@
 #include "store/database_path.h"
 
-#include "store/database.h"
-#include "store/file.h"
+#include "base/text.h"
 
 profdb_error *profdb_is_database(const char *path, bool *is_database)
 {

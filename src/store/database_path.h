@@ -1,14 +1,11 @@
 /* Telling which files are databases, so that none is read as a trace, or written over. */
 #pragma once
 
-#include <profdb/database.h>
+#include "store/file.h"
 
 #include <sys/stat.h>
 
-/* With its NUL, the first bytes of every SQLite file. */
-#define PROFDB_SQLITE_MARK "SQLite format 3"
-
-/* Whether it is a plain file that can be read, and has that mark. */
+/* Whether it is a plain file that can be read, and starts as SQLite files do. */
 PROFDB_MUST_CHECK profdb_error *profdb_is_database(const char *path, bool *is_database);
 
 bool profdb_is_same_file(const struct stat *a, const struct stat *b);

@@ -1,8 +1,6 @@
 #include "store/file.h"
 
 #include "base/byte_order.h"
-#include "store/database.h"
-#include "store/database_path.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,11 +20,6 @@ static sqlite3_file *main_file(sqlite3 *sqlite)
 static const char *journal_path(sqlite3 *sqlite)
 {
     return sqlite3_filename_journal(sqlite3_db_filename(sqlite, "main"));
-}
-
-static int64_t header_number(const unsigned char *bytes)
-{
-    return (int64_t)profdb_big_endian(bytes, 4);
 }
 
 int profdb_file_open(const char *path, int flags, sqlite3 **sqlite)
@@ -51,10 +44,11 @@ bool profdb_file_read_header(sqlite3 *sqlite, struct profdb_file_header *header)
     if (file->pMethods->xRead(file, bytes, sizeof bytes, 0) != SQLITE_OK)
         return false;
     if (memcmp(bytes, PROFDB_SQLITE_MARK, sizeof PROFDB_SQLITE_MARK) == 0)
-        *header = (struct profdb_file_header){.is_sqlite = true,
-                                              .application = header_number(bytes + 68),
-                                              .version = header_number(bytes + 60),
-                                              .commits = header_number(bytes + 24)};
+        *header =
+            (struct profdb_file_header){.is_sqlite = true,
+                                        .application = (int64_t)profdb_big_endian(bytes + 68, 4),
+                                        .version = (int64_t)profdb_big_endian(bytes + 60, 4),
+                                        .commits = (int64_t)profdb_big_endian(bytes + 24, 4)};
     return true;
 }
 
@@ -78,8 +72,8 @@ bool profdb_file_has_writer(sqlite3 *sqlite)
     return file->pMethods->xCheckReservedLock(file, &reserved) == SQLITE_OK && reserved;
 }
 
-/* Taking the read lock rolled back any journal that mattered, and a live one's writer would hold
- * the reserved lock. */
+/* Taking the read lock rolled back any journal that mattered, and the writer of one that is still
+ * in use would hold the reserved lock. */
 void profdb_file_remove_stale_journal(sqlite3 *sqlite)
 {
     sqlite3_file *file = main_file(sqlite);
@@ -119,7 +113,7 @@ void profdb_file_remove_if_unused(sqlite3 *sqlite, const char *path)
             unlink(path);
         return;
     }
-    /* Only the answer under the lock is sure, since another import may be landing. */
+    /* Another import may commit until we have the lock, so the test is repeated under it. */
     if (!is_unused(sqlite) || !lock_exclusively(main_file(sqlite)) || !is_unused(sqlite))
         return;
     unlink(journal_path(sqlite));

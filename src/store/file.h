@@ -1,4 +1,4 @@
-/* The database as a file: what must be done to it beneath SQL.
+/* Operations on the database's file that SQL cannot do: reading its header, locking, removing.
  *
  * All of it goes through SQLite's own descriptor, because closing a second one would drop this
  * process's locks on the file. Only opening allocates, so the rest can clean up after memory ran
@@ -6,7 +6,10 @@
  */
 #pragma once
 
-#include "store/sql.h"
+#include "store/handle.h"
+
+/* With its NUL, the first bytes of every SQLite file. */
+#define PROFDB_SQLITE_MARK "SQLite format 3"
 
 struct profdb_file_header {
     bool empty;

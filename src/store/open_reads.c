@@ -3,7 +3,7 @@
 #include "store/database_path.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct profdb_open_read *reads;
+static LIST_HEAD(, profdb_open_read) reads;
 
 void profdb_open_read_continue(struct profdb_open_read *read, const char *path)
 {
@@ -11,8 +11,7 @@ void profdb_open_read_continue(struct profdb_open_read *read, const char *path)
     read->thread = pthread_self();
     if (!read->listed && stat(path, &read->file) == 0) {
         read->listed = true;
-        read->next = reads;
-        reads = read;
+        LIST_INSERT_HEAD(&reads, read, link);
     }
     pthread_mutex_unlock(&mutex);
 }
@@ -20,13 +19,9 @@ void profdb_open_read_continue(struct profdb_open_read *read, const char *path)
 void profdb_open_read_end(struct profdb_open_read *read)
 {
     pthread_mutex_lock(&mutex);
-    for (struct profdb_open_read **link = &reads; *link; link = &(*link)->next) {
-        if (*link == read) {
-            *link = read->next;
-            read->listed = false;
-            break;
-        }
-    }
+    if (read->listed)
+        LIST_REMOVE(read, link);
+    read->listed = false;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -37,7 +32,8 @@ bool profdb_open_read_exists(const char *path)
     if (stat(path, &file) != 0)
         return false;
     pthread_mutex_lock(&mutex);
-    for (const struct profdb_open_read *read = reads; read; read = read->next)
+    for (const struct profdb_open_read *read = LIST_FIRST(&reads); read;
+         read = LIST_NEXT(read, link))
         found |=
             pthread_equal(read->thread, pthread_self()) && profdb_is_same_file(&read->file, &file);
     pthread_mutex_unlock(&mutex);

@@ -3,6 +3,7 @@
 #include "base/attrs.h"
 #include "sql/store.h"
 #include "store/calls/rows.h"
+#include "store/database.h"
 #include "store/run/graph.h"
 #include "store/run/invariant.h"
 
@@ -22,9 +23,8 @@ struct profdb_sink {
     struct profdb_import_options options; /* its strings are the caller's, and are not kept */
     struct profdb_buffer name, labels;
     enum kind kind;
+    struct profdb_task task;
     struct profdb_catalog catalog;
-    struct profdb_intern repair_texts;
-    PROFDB_ARRAY(struct profdb_repair) repairs; /* `what` is set only at the commit */
     struct profdb_events events;
     struct profdb_costs costs;
     struct profdb_graph *graph;
@@ -61,6 +61,9 @@ profdb_error *profdb_sink_new(profdb *db, const struct profdb_import_options *op
         return profdb_error_no_memory();
     made->db = db;
     PROFDB_TRY(PROFDB_READ_OPTIONS(&made->options, options));
+    made->task = (struct profdb_task){.on_progress = made->options.on_progress,
+                                      .context = made->options.context};
+    made->catalog.repairs.strict = made->options.strict;
     profdb_buffer_append_utf8(&made->name, profdb_text_of(made->options.name));
     PROFDB_TRY(profdb_buffer_check(&made->name));
     PROFDB_TRY(profdb_labels_to_json(made->options.labels, &made->labels));
@@ -79,10 +82,8 @@ void profdb_sink_free(struct profdb_sink *sink)
     profdb_costs_cleanup(&sink->costs);
     profdb_events_cleanup(&sink->events);
     profdb_catalog_cleanup(&sink->catalog);
-    profdb_intern_cleanup(&sink->repair_texts);
     profdb_buffer_cleanup(&sink->name);
     profdb_buffer_cleanup(&sink->labels);
-    free(sink->repairs.items);
     free(sink);
 }
 
@@ -101,46 +102,23 @@ profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path, con
         profdb_buffer_append_utf8(&sink->name, name);
         PROFDB_TRY(profdb_buffer_check(&sink->name));
     }
-    struct profdb_catalog_source source;
-    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, profdb_text_of(path), &source.path));
-    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, profdb_text_of(format), &source.format));
-    sink->catalog.invalid_utf8 = 0; /* a file's name is no part of the input */
-    return PROFDB_PUSH(&sink->catalog.sources, source);
+    return profdb_catalog_add_source(&sink->catalog, path, format);
 }
 
 profdb_error *profdb_sink_progress(struct profdb_sink *sink, const struct profdb_progress *progress)
 {
-    if (sink->options.on_progress && !sink->options.on_progress(sink->options.context, progress))
-        return profdb_error_new(PROFDB_ERROR_CANCELLED, "cancelled; nothing was imported");
-    return NULL;
-}
-
-/* ---- Repairs ---- */
-
-static profdb_error *tally(struct profdb_sink *sink, const char *what, int64_t count, bool routine)
-{
-    uint32_t id;
-    PROFDB_TRY(profdb_intern_add(&sink->repair_texts, profdb_text_of(what), &id));
-    PROFDB_TRY(PROFDB_EXTEND(&sink->repairs, (size_t)id + 1));
-    struct profdb_repair *repair = &sink->repairs.items[id];
-    repair->routine = routine;
-    if (__builtin_add_overflow(repair->count, count, &repair->count))
-        repair->count = INT64_MAX;
-    return NULL;
+    sink->task.progress = *progress;
+    return profdb_task_report(&sink->task);
 }
 
 profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what, int64_t count)
 {
-    if (!count || !sink->options.strict)
-        return count ? tally(sink, what, count, false) : NULL;
-    const char *colon = strstr(what, ": ");
-    return profdb_error_new(PROFDB_ERROR_INPUT, "%.*s; import without --strict to repair it",
-                            (int)(colon ? (size_t)(colon - what) : strlen(what)), what);
+    return profdb_repairs_add(&sink->catalog.repairs, what, count);
 }
 
 profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what, int64_t count)
 {
-    return count ? tally(sink, what, count, true) : NULL;
+    return profdb_repairs_count(&sink->catalog.repairs, what, count, true);
 }
 
 /* The gate of `diff` looks for this wording. */
@@ -152,48 +130,35 @@ profdb_error *profdb_sink_exit_status(struct profdb_sink *sink, int status)
     return profdb_sink_routine(sink, what, status != 0);
 }
 
-/* Counts the texts that the catalog respelt on its way to this result. */
-static profdb_error *count_respelt(struct profdb_sink *sink, profdb_error *result)
-{
-    int64_t count = sink->catalog.invalid_utf8;
-    sink->catalog.invalid_utf8 = 0;
-    return result || !count ? result : profdb_sink_repair(sink, PROFDB_REPAIR_NOT_UTF8, count);
-}
-
 /* ---- Names ---- */
 
-profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb_identity *frame,
+profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb_identity *identity,
                                    uint32_t *function)
 {
-    return count_respelt(sink, profdb_catalog_function(&sink->catalog, frame, function));
-}
-
-static profdb_error *add_text(struct profdb_sink *sink, struct profdb_text text, uint32_t *id)
-{
-    return count_respelt(sink, profdb_catalog_add_text(&sink->catalog, text, id));
+    return profdb_catalog_function(&sink->catalog, identity, function);
 }
 
 profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pid,
                                  struct profdb_text tid, uint32_t *thread)
 {
     uint32_t pid_text, tid_text;
-    PROFDB_TRY(add_text(sink, pid, &pid_text));
-    PROFDB_TRY(add_text(sink, tid, &tid_text));
+    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, pid, &pid_text));
+    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, tid, &tid_text));
     return profdb_catalog_thread(&sink->catalog, pid_text, tid_text, false, thread);
 }
 
 profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
                                       struct profdb_text name)
 {
-    return add_text(sink, name, &sink->catalog.lanes.items[thread].name);
+    return profdb_catalog_add_text(&sink->catalog, name, &sink->catalog.lanes.items[thread].name);
 }
 
 profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid,
                                        struct profdb_text name)
 {
     uint32_t pid_text, name_text, source = (uint32_t)sink->catalog.sources.count;
-    PROFDB_TRY(add_text(sink, pid, &pid_text));
-    PROFDB_TRY(add_text(sink, name, &name_text));
+    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, pid, &pid_text));
+    PROFDB_TRY(profdb_catalog_add_text(&sink->catalog, name, &name_text));
     if (name_text == PROFDB_NONE)
         return NULL;
     return profdb_map_put(&sink->catalog.process_names, profdb_map_pair(source, pid_text),
@@ -203,12 +168,12 @@ profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_t
 profdb_error *profdb_sink_metric(struct profdb_sink *sink, struct profdb_text name,
                                  struct profdb_text unit, uint32_t *metric)
 {
-    return count_respelt(sink, profdb_catalog_metric(&sink->catalog, name, unit, metric));
+    return profdb_catalog_metric(&sink->catalog, name, unit, metric);
 }
 
 /* ---- Costs ---- */
 
-static inline profdb_error *settle_kind(struct profdb_sink *sink, enum kind kind)
+static inline profdb_error *require_kind(struct profdb_sink *sink, enum kind kind)
 {
     if (sink->kind != kind && sink->kind != UNDECIDED)
         return profdb_error_new(PROFDB_ERROR_INPUT,
@@ -222,7 +187,7 @@ static inline profdb_error *settle_kind(struct profdb_sink *sink, enum kind kind
 profdb_error *profdb_sink_event(struct profdb_sink *sink, const struct profdb_event *event)
 {
     if (event->type != PROFDB_EVENT_TICK)
-        PROFDB_TRY(settle_kind(sink, CALLS));
+        PROFDB_TRY(require_kind(sink, CALLS));
     return profdb_events_add(&sink->events, event);
 }
 
@@ -237,14 +202,14 @@ profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
 profdb_error *profdb_sink_async_event(struct profdb_sink *sink, const struct profdb_event *event,
                                       struct profdb_text id)
 {
-    PROFDB_TRY(settle_kind(sink, CALLS));
+    PROFDB_TRY(require_kind(sink, CALLS));
     return profdb_events_add_async(&sink->events, event, id);
 }
 
 profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent, uint32_t function,
                                uint32_t *path)
 {
-    PROFDB_TRY(settle_kind(sink, STACKS));
+    PROFDB_TRY(require_kind(sink, STACKS));
     return profdb_paths_child(&sink->costs.paths, parent, function, path);
 }
 
@@ -255,7 +220,7 @@ profdb_error *profdb_sink_sample(struct profdb_sink *sink, const struct profdb_s
 
 profdb_error *profdb_sink_graph(struct profdb_sink *sink, struct profdb_graph **graph)
 {
-    PROFDB_TRY(settle_kind(sink, GRAPH));
+    PROFDB_TRY(require_kind(sink, GRAPH));
     if (!sink->graph)
         PROFDB_TRY(profdb_graph_new(&sink->graph));
     *graph = sink->graph;
@@ -298,22 +263,13 @@ static profdb_error *store_run(struct profdb_sink *sink, int64_t *run)
                               profdb_sql_text(profdb_text_of(kind_names[sink->kind])),
                               profdb_sql_text(profdb_buffer_text(&sink->labels))));
     *run = sqlite3_last_insert_rowid(db->sqlite);
-    PROFDB_AUTO(storing)
-    struct profdb_storing storing = {
-        .db = db, .sink = sink, .catalog = &sink->catalog, .run = *run};
-    PROFDB_TRY(profdb_storing_begin(&storing));
+    PROFDB_AUTO(storing) struct profdb_storing storing = {.db = db, .run = *run};
+    sink->task.progress = (struct profdb_progress){.stage = PROFDB_STAGE_STORING};
+    PROFDB_TRY(profdb_storing_begin(&storing, &sink->catalog, &sink->task));
     PROFDB_TRY(store_costs(sink, &storing));
     PROFDB_TRY(profdb_storing_finish(&storing));
     PROFDB_TRY(profdb_invariant_check(db, *run, true));
-    for (uint32_t i = 0; i < sink->repairs.count; i++) {
-        struct profdb_repair *repair = &sink->repairs.items[i];
-        repair->what = profdb_intern_text(&sink->repair_texts, i).data;
-        PROFDB_TRY(PROFDB_EXECUTE(db, profdb_sql_store_insert_repair, profdb_sql_integer(*run),
-                                  profdb_sql_text(profdb_text_of(repair->what)),
-                                  profdb_sql_integer(repair->count),
-                                  profdb_sql_integer(repair->routine)));
-    }
-    return profdb_storing_report(&storing); /* the last chance to cancel */
+    return profdb_task_report(&sink->task); /* the last chance to cancel */
 }
 
 profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink)
@@ -324,15 +280,16 @@ profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink)
 profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run)
 {
     if (sink->kind == CALLS)
-        PROFDB_TRY(profdb_calls_prepare(&sink->events, sink));
+        PROFDB_TRY(profdb_calls_prepare(&sink->events));
     PROFDB_TRY(refuse_if_empty(sink));
     int64_t stored;
     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
     PROFDB_TRY(profdb_transaction_write(sink->db, &change));
     PROFDB_TRY(store_run(sink, &stored));
     PROFDB_TRY(profdb_transaction_commit(&change));
-    for (size_t i = 0; sink->options.on_repair && i < sink->repairs.count; i++)
-        sink->options.on_repair(sink->options.context, &sink->repairs.items[i]);
+    const struct profdb_repairs *repairs = &sink->catalog.repairs;
+    for (size_t i = 0; sink->options.on_repair && i < repairs->all.count; i++)
+        sink->options.on_repair(sink->options.context, &repairs->all.items[i]);
     if (run)
         *run = stored;
     return NULL;

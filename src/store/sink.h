@@ -1,8 +1,8 @@
-/* The one writer. Readers hand it names and events, and it makes them a run.
+/* Makes a new run from the names, events and samples that a reader hands to it.
  *
  *     PROFDB_TRY(profdb_sink_thread(sink, pid, tid, &event.thread));
- *     PROFDB_TRY(profdb_sink_function(sink, &(struct profdb_identity){.name = name},
- * &event.function)); PROFDB_TRY(profdb_sink_event(sink, &event));
+ *     PROFDB_TRY(profdb_sink_function(sink, &identity, &event.function));
+ *     PROFDB_TRY(profdb_sink_event(sink, &event));
  *
  * Ids count from 0, and mean something only to this sink. Texts are copied, checked against the
  * limits and made UTF-8 here. The first event, sample or vertex fixes the run's kind. The database
@@ -11,6 +11,8 @@
 #pragma once
 
 #include "base/identity.h"
+#include "store/run/event.h"
+#include "store/run/repairs.h"
 
 #include <profdb/import.h>
 
@@ -42,8 +44,7 @@ const char *profdb_sink_folder(const struct profdb_sink *sink);
 PROFDB_MUST_CHECK profdb_error *profdb_sink_progress(struct profdb_sink *sink,
                                                      const struct profdb_progress *progress);
 
-/* Counts a repair, or under `strict` refuses it. `what` reads as "3 x WHAT", in the form
- * "call still open at the end: closed at its thread's last time". A count of 0 does nothing. */
+/* Counts a repair, or under `strict` refuses it: see store/run/repairs.h. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what,
                                                    int64_t count);
 
@@ -54,14 +55,10 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_routine(struct profdb_sink *sink, co
 /* Records that the profiled program failed, unless its status, as a shell gives it, is 0. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_exit_status(struct profdb_sink *sink, int status);
 
-/* Repairs that many readers make, in one wording. */
-#define PROFDB_REPAIR_CUT_SHORT "file that ends early: kept what is whole"
-#define PROFDB_REPAIR_NOT_UTF8 "text that is not UTF-8: kept its bytes as \\xNN"
-
 /* ---- Names ---- */
 
 PROFDB_MUST_CHECK profdb_error *profdb_sink_function(struct profdb_sink *sink,
-                                                     const struct profdb_identity *frame,
+                                                     const struct profdb_identity *identity,
                                                      uint32_t *function);
 
 /* A thread of the current file. Either id may be empty; those that are integers are stored so. */
@@ -80,37 +77,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_metric(struct profdb_sink *sink,
 
 /* ---- Runs of kind `calls`: events, in any order ---- */
 
-enum profdb_event_type {
-    PROFDB_EVENT_BEGIN,
-    PROFDB_EVENT_END,      /* of the innermost open call of that function, or of any if NONE */
-    PROFDB_EVENT_ANNOTATE, /* adds attributes to the innermost open call */
-    PROFDB_EVENT_WHOLE,    /* a call with its duration */
-    PROFDB_EVENT_TICK,     /* shows only that the thread was alive at this time */
-};
-
-struct profdb_event {
-    enum profdb_event_type type;
-    uint32_t thread;
-    uint32_t function;
-    bool has_cpu;
-    bool goes_first;          /* of an end: it comes before the other events of its time */
-    int64_t time;             /* ns, on any clock */
-    int64_t duration;         /* ns, of a whole event; PROFDB_UNKNOWN if it never ended */
-    int64_t cpu;              /* ns: the thread's CPU clock, or a whole event's CPU time */
-    struct profdb_text attrs; /* a compact, valid JSON object, or empty */
-};
-
 PROFDB_MUST_CHECK profdb_error *profdb_sink_event(struct profdb_sink *sink,
                                                   const struct profdb_event *event);
-
-/* What a reader knows of a function's calls, for when one starts inside another and ends after it.
- */
-enum profdb_call_kind {
-    PROFDB_CALL_UNSPECIFIED, /* the size of the overlap decides whether it is real */
-    PROFDB_CALL_FRAME,       /* is on its thread's stack, so it cannot outlast its caller */
-    PROFDB_CALL_REGION,      /* marks part of a thread's work, and may cut across its frames */
-    PROFDB_CALL_CONCURRENT,  /* may run beside others, as a GPU's kernels do */
-};
 
 PROFDB_MUST_CHECK profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
                                                       enum profdb_call_kind kind);
@@ -127,16 +95,6 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_async_event(struct profdb_sink *sink
 /* The stack `parent` with one more frame. A root's parent is PROFDB_NONE. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent,
                                                  uint32_t function, uint32_t *path);
-
-struct profdb_sample {
-    uint32_t thread;
-    uint32_t path;
-    uint32_t metric;
-    int64_t self;  /* cost in the innermost frame */
-    int64_t calls; /* PROFDB_UNKNOWN where the format counts none; give it with every metric */
-    struct profdb_text attrs;       /* JSON object of labels that hold for the whole stack */
-    struct profdb_text frame_attrs; /* for single frames, by depth: {"0":{"id":7},"2":{"id":1}} */
-};
 
 PROFDB_MUST_CHECK profdb_error *profdb_sink_sample(struct profdb_sink *sink,
                                                    const struct profdb_sample *sample);

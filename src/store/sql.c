@@ -1,7 +1,6 @@
 #include "store/sql.h"
 
 #include "base/limits.h"
-#include "store/database.h"
 #include "store/file.h"
 
 #include <errno.h>
@@ -17,7 +16,7 @@ static profdb_error *system_error(profdb *db, const char *action)
                             sqlite3_errmsg(db->sqlite));
 }
 
-/* A rollback needs leave to write the file and its journal, and to delete the journal. */
+/* A rollback needs permission to write the file and its journal, and to delete the journal. */
 static bool cannot_recover(profdb *db, int status)
 {
     int cause = sqlite3_system_errno(db->sqlite);
@@ -128,13 +127,32 @@ profdb_error *profdb_sql_script(profdb *db, const char *sql)
     return sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL) ? profdb_sql_error(db) : NULL;
 }
 
+profdb_error *profdb_sql_for_each(profdb *db, const char *script, int64_t id,
+                                  profdb_sql_stepper *step, void *context)
+{
+    for (;;) {
+        PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+        if (sqlite3_prepare_v2(db->sqlite, script, -1, &stmt, &script) != SQLITE_OK)
+            return profdb_sql_error(db);
+        if (!stmt)
+            return NULL;
+        if (sqlite3_bind_parameter_count(stmt))
+            PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(id)));
+        PROFDB_TRY(step ? step(db, stmt, context) : profdb_sql_run(db, stmt, NULL, 0));
+    }
+}
+
+profdb_error *profdb_sql_first(profdb *db, sqlite3_stmt *stmt, int64_t *value)
+{
+    profdb_error *err;
+    *value = profdb_sql_row(db, stmt, &err) ? profdb_sql_column_integer(stmt, 0) : PROFDB_UNKNOWN;
+    sqlite3_reset(stmt);
+    return err;
+}
+
 profdb_error *profdb_sql_number(profdb *db, const char *sql, int64_t *value)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, sql, &stmt));
-    profdb_error *err;
-    bool found = profdb_sql_row(db, stmt, &err);
-    if (!err)
-        *value = found ? profdb_sql_column_integer(stmt, 0) : PROFDB_UNKNOWN;
-    return err;
+    return profdb_sql_first(db, stmt, value);
 }

@@ -1,28 +1,16 @@
 /* SQLite statements, with errors in our own form.
  *
  *     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
- *     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_query_threads, &stmt));
- *     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
+ *     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_threads, &stmt, profdb_sql_integer(run)));
  *     profdb_error *err;
  *     while (profdb_sql_row(db, stmt, &err))
  *         PROFDB_TRY(add_thread(threads, profdb_sql_column_text(stmt, 0)));
  *     return err;
- *
- * Include SQLite through this header: the loadable extension must call its host's copy.
  */
 #pragma once
 
-#include "base/error.h"
 #include "base/text.h"
-
-#include <profdb/database.h>
-
-#ifdef PROFDB_EXTENSION
-#include <sqlite3ext.h>
-SQLITE_EXTENSION_INIT3
-#else
-#include <sqlite3.h>
-#endif
+#include "store/handle.h"
 
 PROFDB_DEFINE_CLEANUP(stmt, sqlite3_stmt *, sqlite3_finalize)
 
@@ -64,6 +52,10 @@ static inline struct profdb_sql_value profdb_sql_blob(struct profdb_text bytes)
 /* Resets the statement and binds its parameters, in order. */
 #define PROFDB_BIND(db, stmt, ...) profdb_sql_bind(db, stmt, PROFDB_SQL_VALUES(__VA_ARGS__))
 
+/* Prepares a statement and binds its parameters. */
+#define PROFDB_SELECT(db, sql, stmt, ...) \
+    (profdb_sql_prepare(db, sql, stmt) ?: PROFDB_BIND(db, *(stmt), __VA_ARGS__))
+
 /* Binds, and runs a prepared statement to its end. */
 #define PROFDB_RUN(db, stmt, ...) profdb_sql_run(db, stmt, PROFDB_SQL_VALUES(__VA_ARGS__))
 
@@ -87,7 +79,16 @@ PROFDB_MUST_CHECK profdb_error *profdb_sql_execute(profdb *db, const char *sql,
 /* Runs statements that have no parameters. */
 PROFDB_MUST_CHECK profdb_error *profdb_sql_script(profdb *db, const char *sql);
 
-/* The first column of the first row of a query without parameters; PROFDB_UNKNOWN if none. */
+/* Prepares each statement of a script in turn, binds `id` to ?1 if it has that, and has `step`
+ * execute it. A NULL `step` runs it to its end. */
+typedef profdb_error *profdb_sql_stepper(profdb *db, sqlite3_stmt *stmt, void *context);
+PROFDB_MUST_CHECK profdb_error *profdb_sql_for_each(profdb *db, const char *script, int64_t id,
+                                                    profdb_sql_stepper *step, void *context);
+
+/* The first column of the first row of a bound query, which it resets; PROFDB_UNKNOWN if none. */
+PROFDB_MUST_CHECK profdb_error *profdb_sql_first(profdb *db, sqlite3_stmt *stmt, int64_t *value);
+
+/* The same for the text of a query without parameters. */
 PROFDB_MUST_CHECK profdb_error *profdb_sql_number(profdb *db, const char *sql, int64_t *value);
 
 /* Steps, and says whether there is a row. `*error` is NULL unless the step failed. */

@@ -198,7 +198,7 @@ static void strict_refuses_a_repair_but_not_a_counter(void **state)
     import_trace(fixture, "[" X("a", 0, 1) "{'ph':'C','ts':0}]");
     assert_fails(try_import_trace(fixture, "[{'ph':'B','name':'a','ts':0,'tid':7}]"),
                  PROFDB_ERROR_INPUT,
-                 "input: thread 7: call still open at the end; import without --strict");
+                 "input: thread 7: call still open at the end; import without `strict`");
     assert_query(fixture, "SELECT count(*) FROM run", "1");
 }
 

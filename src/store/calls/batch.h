@@ -8,8 +8,7 @@
 #include "store/run/paths.h"
 
 enum {
-    PROFDB_BATCH_COUNT = 6,
-    PROFDB_BLOCK_SIZE = 1 << PROFDB_BLOCK_BITS,
+    PROFDB_BATCH_COUNT = 6
 };
 
 /* A part of the batch's `bytes`. */
@@ -31,6 +30,7 @@ struct profdb_call_row {
     struct profdb_call_outcome outcome;
 };
 
+/* Of a call whose row was in an earlier batch. */
 struct profdb_late_outcome {
     int64_t id;
     struct profdb_call_outcome outcome;
@@ -46,7 +46,7 @@ struct profdb_index_row {
 
 struct profdb_batch {
     int64_t first_id;
-    PROFDB_ARRAY(struct profdb_path) new_paths; /* those that follow the last batch's */
+    PROFDB_ARRAY(struct profdb_path) new_paths; /* the paths that no earlier batch had */
     PROFDB_ARRAY(struct profdb_call_row) calls;
     PROFDB_ARRAY(struct profdb_late_outcome) late;
     PROFDB_ARRAY(struct profdb_index_row) index;

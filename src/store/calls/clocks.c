@@ -1,6 +1,6 @@
 /* Finds which of a run's files share a clock, and so where each has the run's time 0.
  *
- * Files are taken to share one unless more than a year lies between them. That is what parts a
+ * Files are taken to share one unless more than a year lies between them. That tells a
  * clock that counts from 1970 from one that counts from the start of a machine or a program.
  */
 #include "store/calls/events.h"
@@ -36,12 +36,11 @@ static void measure_sources(const struct profdb_events *events, struct extent *e
     }
 }
 
-profdb_error *profdb_events_find_origins(struct profdb_events *events, struct profdb_sink *sink)
+profdb_error *profdb_events_find_origins(struct profdb_events *events)
 {
-    size_t count = events->habits.count;
-    PROFDB_AUTO(heap) struct extent *extents = calloc(count + 1, sizeof *extents);
-    if (!extents)
-        return profdb_error_no_memory();
+    size_t count = events->stats.count;
+    PROFDB_AUTO(heap) struct extent *extents = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(extents, count));
     measure_sources(events, extents);
     qsort(extents, count, sizeof *extents, compare_starts);
 
@@ -56,11 +55,11 @@ profdb_error *profdb_events_find_origins(struct profdb_events *events, struct pr
             clock = *file;
         if (file->last > clock.last)
             clock.last = file->last;
-        events->habits.items[file->source].origin = clock.first;
+        events->stats.items[file->source].origin = clock.first;
         moved += clock.first != events->earliest;
     }
-    return profdb_sink_repair(
-        sink,
+    return profdb_repairs_add(
+        &events->catalog->repairs,
         "file on a different clock, over a year from the others: counted from its own first event",
         moved);
 }

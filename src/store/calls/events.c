@@ -1,8 +1,5 @@
 #include "store/calls/events.h"
 
-#include "base/attrs.h"
-#include "base/number.h"
-
 /* Times stay within this of zero, so that no difference of two can overflow: 146 years. */
 static const int64_t farthest_time = INT64_MAX / 2;
 
@@ -10,40 +7,40 @@ profdb_error *profdb_events_init(struct profdb_events *events, struct profdb_cat
                                  const char *folder)
 {
     *events = (struct profdb_events){.catalog = catalog, .folder = folder};
-    PROFDB_TRY(profdb_spool_new(folder, &events->edges));
+    PROFDB_TRY(profdb_spool_new(folder, &events->unpaired));
     PROFDB_TRY(profdb_spool_new(folder, &events->wholes));
     return profdb_spool_new(folder, &events->async);
 }
 
 void profdb_events_cleanup(struct profdb_events *events)
 {
-    profdb_spool_free(events->edges);
+    profdb_spool_free(events->unpaired);
     profdb_spool_free(events->wholes);
     profdb_spool_free(events->async);
     free(events->timelines.items);
-    free(events->habits.items);
+    free(events->stats.items);
     free(events->call_kinds.items);
-    profdb_buffer_cleanup(&events->payload);
     *events = (struct profdb_events){0};
 }
 
-static void note_order(struct profdb_timeline *timeline, struct profdb_habits *habits,
-                       int64_t start, int64_t end)
+/* Counts whether a whole event is the child or the parent of the one before it. */
+static void count_order(struct profdb_timeline *timeline, struct profdb_source_stats *stats,
+                        int64_t start, int64_t end)
 {
     bool covers = start <= timeline->whole_start && end >= timeline->whole_end;
     bool is_covered = start >= timeline->whole_start && end <= timeline->whole_end;
     if (timeline->whole_end > timeline->whole_start && covers != is_covered) {
-        habits->children_first += covers;
-        habits->parents_first += is_covered;
+        stats->children_first += covers;
+        stats->parents_first += is_covered;
     }
     timeline->whole_start = start;
     timeline->whole_end = end;
 }
 
-/* Checks the event, and learns what must be known before the first can be nested. */
-static inline profdb_error *observe(struct profdb_events *events, const struct profdb_event *event,
-                                    uint32_t lane)
+/* Checks the event, and updates its lane's timeline and its source's statistics. */
+static inline profdb_error *observe(struct profdb_events *events, const struct profdb_event *event)
 {
+    uint32_t lane = event->thread;
     int64_t time = event->time;
     bool whole = event->type == PROFDB_EVENT_WHOLE;
     int64_t length = whole && event->duration != PROFDB_UNKNOWN ? event->duration : 0;
@@ -59,9 +56,9 @@ static inline profdb_error *observe(struct profdb_events *events, const struct p
 
     uint32_t source = events->catalog->lanes.items[lane].source;
     PROFDB_TRY(PROFDB_EXTEND(&events->timelines, (size_t)lane + 1));
-    PROFDB_TRY(PROFDB_EXTEND(&events->habits, (size_t)source + 1));
+    PROFDB_TRY(PROFDB_EXTEND(&events->stats, (size_t)source + 1));
     struct profdb_timeline *timeline = &events->timelines.items[lane];
-    struct profdb_habits *habits = &events->habits.items[source];
+    struct profdb_source_stats *stats = &events->stats.items[source];
     if (!timeline->seen)
         *timeline = (struct profdb_timeline){.seen = true, .first_time = time, .last_time = time};
     if (time + length > timeline->last_time)
@@ -70,10 +67,10 @@ static inline profdb_error *observe(struct profdb_events *events, const struct p
         timeline->first_time = time;
     if (event->type == PROFDB_EVENT_TICK)
         return NULL;
-    if (!habits->below_microseconds)
-        habits->below_microseconds = time % 1000 || length % 1000;
+    if (!stats->below_microseconds)
+        stats->below_microseconds = time % 1000 || length % 1000;
     if (length && !events->catalog->lanes.items[lane].async)
-        note_order(timeline, habits, time, time + length);
+        count_order(timeline, stats, time, time + length);
     events->call_count += whole || event->type == PROFDB_EVENT_BEGIN;
     return NULL;
 }
@@ -91,23 +88,21 @@ static inline struct profdb_record encode(const struct profdb_event *event, uint
 
 profdb_error *profdb_events_add(struct profdb_events *events, const struct profdb_event *event)
 {
-    PROFDB_TRY(observe(events, event, event->thread));
+    PROFDB_TRY(observe(events, event));
     if (event->type == PROFDB_EVENT_TICK)
         return NULL;
     struct profdb_record record = encode(event, event->thread);
+    struct profdb_spool *spool = events->unpaired;
+    if (event->type == PROFDB_EVENT_WHOLE) {
+        spool = events->wholes;
+        record.rank = event->duration == PROFDB_UNKNOWN ? INT64_MIN : -event->duration;
+    }
     if (event->has_cpu) {
-        profdb_buffer_clear(&events->payload);
-        profdb_buffer_write(&events->payload, &event->cpu, sizeof event->cpu);
-        profdb_buffer_append(&events->payload, record.payload);
-        PROFDB_TRY(profdb_buffer_check(&events->payload));
-        record.payload = profdb_buffer_text(&events->payload);
+        profdb_spool_prefix(spool, PROFDB_BYTES(event->cpu));
         record.tag |= PROFDB_TAG_HAS_CPU;
         events->has_cpu = true;
     }
-    if (event->type != PROFDB_EVENT_WHOLE)
-        return profdb_spool_add(events->edges, &record);
-    record.rank = event->duration == PROFDB_UNKNOWN ? INT64_MIN : -event->duration;
-    return profdb_spool_add(events->wholes, &record);
+    return profdb_spool_add(spool, &record);
 }
 
 profdb_error *profdb_events_add_async(struct profdb_events *events,
@@ -117,40 +112,27 @@ profdb_error *profdb_events_add_async(struct profdb_events *events,
     struct profdb_async_header header = {.id_length = (uint32_t)id.length};
     PROFDB_TRY(profdb_catalog_thread(catalog, catalog->lanes.items[event->thread].pid, PROFDB_NONE,
                                      true, &header.owner));
-    PROFDB_TRY(observe(events, event, event->thread));
+    PROFDB_TRY(observe(events, event));
     events->call_count -= event->type == PROFDB_EVENT_BEGIN; /* counted again once it is whole */
 
     struct profdb_record record = encode(event, catalog->lanes.items[header.owner].source);
-    profdb_buffer_clear(&events->payload);
-    profdb_buffer_write(&events->payload, &header, sizeof header);
-    profdb_buffer_append(&events->payload, id);
-    profdb_buffer_append(&events->payload, record.payload);
-    PROFDB_TRY(profdb_buffer_check(&events->payload));
-    record.payload = profdb_buffer_text(&events->payload);
+    profdb_spool_prefix(events->async, PROFDB_BYTES(header));
+    profdb_spool_prefix(events->async, id);
     return profdb_spool_add(events->async, &record);
 }
 
-profdb_error *profdb_events_spool_span(struct profdb_events *events, struct profdb_spool *spool,
-                                       uint32_t group, int64_t order,
-                                       const struct profdb_span *span)
+profdb_error *profdb_span_spool(struct profdb_spool *spool, uint32_t group, int64_t order,
+                                const struct profdb_span *span)
 {
-    profdb_buffer_clear(&events->payload);
-    profdb_buffer_write(&events->payload, span, offsetof(struct profdb_span, attrs));
-    profdb_buffer_append(&events->payload, span->attrs);
-    PROFDB_TRY(profdb_buffer_check(&events->payload));
+    profdb_spool_prefix(
+        spool, (struct profdb_text){(const char *)span, offsetof(struct profdb_span, attrs)});
     return profdb_spool_add(
-        spool, &(struct profdb_record){.group = group,
-                                       .tag = span->ending,
-                                       .key = order,
-                                       .payload = profdb_buffer_text(&events->payload)});
+        spool, &(struct profdb_record){group, span->ending, order, .payload = span->attrs});
 }
 
-struct profdb_span profdb_events_decode_span(const struct profdb_record *record)
+struct profdb_span profdb_span_decode(const struct profdb_record *record)
 {
-    struct profdb_span span;
-    size_t fixed = offsetof(struct profdb_span, attrs);
-    memcpy(&span, record->payload.data, fixed);
-    span.attrs = (struct profdb_text){record->payload.data + fixed, record->payload.length - fixed};
-    span.ending = (enum profdb_ending)record->tag;
+    struct profdb_span span = {.ending = (enum profdb_ending)record->tag};
+    span.attrs = profdb_record_split(record, &span, offsetof(struct profdb_span, attrs));
     return span;
 }

@@ -1,8 +1,8 @@
 /* The events of a new run of kind `calls`, spooled by thread and time until all have been read.
  *
- * They then become rows on two threads:
+ * async.c then pairs the async events, and clocks.c finds time 0. The rest runs on two threads:
  *
- *     worker:  async.c, pairing.c -> nesting.c -> numbering.c  =batches=>  caller:  rows.c
+ *     worker:  pairing.c -> nesting.c -> numbering.c  =batches=>  caller:  rows.c
  *
  * A record's group is its lane and its key its time. A whole event's rank is its duration negated,
  * so that the longer comes first. The payload is the CPU time, if any, and then the attributes.
@@ -11,11 +11,9 @@
 
 #include "base/spool.h"
 #include "store/run/catalog.h"
+#include "store/run/event.h"
 
-#define PROFDB_REPAIR_LEFT_OPEN "call still open at the end: closed at its thread's last time"
-#define PROFDB_REPAIR_NO_END "call with no end of its own: closed with its caller"
-#define PROFDB_REPAIR_STRAY_END "end of a call that is not open: skipped"
-
+/* The times that one lane's events cover. */
 struct profdb_timeline {
     bool seen;
     int64_t first_time, last_time;
@@ -23,25 +21,25 @@ struct profdb_timeline {
 };
 
 /* What a source file's events show of the program that wrote it. */
-struct profdb_habits {
-    bool below_microseconds;
-    int64_t parents_first, children_first; /* neighbouring whole events that nest each way */
-    int64_t origin;                        /* the time on its clock that is the run's time 0 */
+struct profdb_source_stats {
+    bool below_microseconds; /* some time is not a whole number of microseconds */
+    int64_t parents_first,
+        children_first; /* how often a whole event is followed by its child, or its parent */
+    int64_t origin;     /* the time on its clock that is the run's time 0 */
 };
 
 struct profdb_events {
     struct profdb_catalog *catalog;
     const char *folder;
-    struct profdb_spool *edges; /* begins, ends and annotations */
+    struct profdb_spool *unpaired; /* begins, ends and annotations */
     struct profdb_spool *wholes;
     struct profdb_spool *async; /* by source; a profdb_async_header, the id, the attributes */
     PROFDB_ARRAY(struct profdb_timeline) timelines; /* of each lane */
-    PROFDB_ARRAY(struct profdb_habits) habits;      /* of each source */
+    PROFDB_ARRAY(struct profdb_source_stats) stats; /* of each source */
     PROFDB_ARRAY(enum profdb_call_kind) call_kinds; /* of each function, as far as any is given */
     int64_t call_count;
     int64_t earliest; /* time of any event; set with the origins */
     bool has_cpu;
-    struct profdb_buffer payload;
 };
 
 struct profdb_async_header {
@@ -49,7 +47,7 @@ struct profdb_async_header {
     uint32_t id_length;
 };
 
-/* Where a call's end comes from. Unless it is stated, it is only the latest that is possible. */
+/* Where a call's end comes from. One that the input does not state is only an upper bound. */
 enum profdb_ending {
     PROFDB_ENDING_STATED,
     PROFDB_ENDING_OF_CALLER,
@@ -79,20 +77,17 @@ PROFDB_MUST_CHECK profdb_error *profdb_events_add_async(struct profdb_events *ev
                                                         struct profdb_text id);
 
 /* Pairs the async events, and adds them as whole events on lanes of their own. */
-PROFDB_MUST_CHECK profdb_error *profdb_events_place_async(struct profdb_events *events,
-                                                          struct profdb_sink *sink);
+PROFDB_MUST_CHECK profdb_error *profdb_events_place_async(struct profdb_events *events);
 
 /* Sets each source's origin, once all events have been added. */
-PROFDB_MUST_CHECK profdb_error *profdb_events_find_origins(struct profdb_events *events,
-                                                           struct profdb_sink *sink);
+PROFDB_MUST_CHECK profdb_error *profdb_events_find_origins(struct profdb_events *events);
 
 /* Spools a span, to come back by group and then by `order`. */
-PROFDB_MUST_CHECK profdb_error *profdb_events_spool_span(struct profdb_events *events,
-                                                         struct profdb_spool *spool, uint32_t group,
-                                                         int64_t order,
-                                                         const struct profdb_span *span);
-struct profdb_span profdb_events_decode_span(const struct profdb_record *record);
+PROFDB_MUST_CHECK profdb_error *profdb_span_spool(struct profdb_spool *spool, uint32_t group,
+                                                  int64_t order, const struct profdb_span *span);
+struct profdb_span profdb_span_decode(const struct profdb_record *record);
 
+/* The bits of a record's tag. */
 enum {
     PROFDB_TAG_TYPE = 3,
     PROFDB_TAG_HAS_CPU = 4,
@@ -101,28 +96,18 @@ enum {
 
 static inline struct profdb_event profdb_events_decode(const struct profdb_record *record)
 {
-    struct profdb_event event = {
+    int64_t cpu = PROFDB_UNKNOWN;
+    bool has_cpu = record->tag & PROFDB_TAG_HAS_CPU;
+    struct profdb_text attrs =
+        has_cpu ? profdb_record_split(record, &cpu, sizeof cpu) : record->payload;
+    return (struct profdb_event){
         .type = (enum profdb_event_type)(record->tag & PROFDB_TAG_TYPE),
         .thread = record->group,
         .function = (record->tag >> PROFDB_TAG_FUNCTION_SHIFT) - 1,
-        .has_cpu = record->tag & PROFDB_TAG_HAS_CPU,
+        .has_cpu = has_cpu,
         .time = record->key,
         .duration = record->rank == INT64_MIN ? PROFDB_UNKNOWN : -record->rank,
-        .cpu = PROFDB_UNKNOWN,
-        .attrs = record->payload,
+        .cpu = cpu,
+        .attrs = attrs,
     };
-    if (event.has_cpu) {
-        memcpy(&event.cpu, event.attrs.data, sizeof event.cpu);
-        event.attrs.data += sizeof event.cpu;
-        event.attrs.length -= sizeof event.cpu;
-    }
-    return event;
-}
-
-/* The spool's next record, if it is of this lane. */
-static inline const struct profdb_record *profdb_events_peek(const struct profdb_spool *spool,
-                                                             uint32_t lane)
-{
-    const struct profdb_record *record = profdb_spool_peek(spool);
-    return record && record->group == lane ? record : NULL;
 }

@@ -28,12 +28,14 @@ static profdb_error *claim_batch(struct profdb_numbering *numbering)
     return NULL;
 }
 
-/* A row that grew when it was completed would split its full page, so unfinished ones hold room. */
-static void hold_room(struct profdb_numbering *numbering)
+/* Gives the rows of open calls large numbers for now. A row that grew when it was completed would
+ * split its full page. */
+static void pad_open_calls(struct profdb_numbering *numbering)
 {
     struct profdb_batch *batch = numbering->batch;
     int64_t wide = INT64_C(1) << 40;
-    int64_t cpu = numbering->storing->metric_count > PROFDB_METRIC_CPU ? wide : PROFDB_UNKNOWN;
+    int64_t cpu =
+        numbering->storing->catalog->metrics.count > PROFDB_METRIC_CPU ? wide : PROFDB_UNKNOWN;
     for (size_t depth = numbering->stack.count; depth-- > 0;) {
         int64_t place = numbering->stack.items[depth].id - batch->first_id;
         if (place < 0)
@@ -45,15 +47,14 @@ static void hold_room(struct profdb_numbering *numbering)
 
 static profdb_error *next_batch(struct profdb_numbering *numbering)
 {
-    hold_room(numbering);
+    pad_open_calls(numbering);
     profdb_channel_send(numbering->channel);
     return claim_batch(numbering);
 }
 
 profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering)
 {
-    PROFDB_TRY(PROFDB_EXTEND(&numbering->chains,
-                             profdb_catalog_function_count(numbering->storing->catalog)));
+    PROFDB_TRY(PROFDB_EXTEND(&numbering->chains, numbering->storing->catalog->functions.all.count));
     return claim_batch(numbering);
 }
 
@@ -76,17 +77,13 @@ static int compare_numbers(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void sort_numbers(uint32_t *numbers, size_t count)
-{
-    if (count)
-        qsort(numbers, count, sizeof *numbers, compare_numbers);
-}
-
 /* Makes the index rows of the block that holds the latest call. */
 static profdb_error *index_block(struct profdb_numbering *numbering)
 {
     struct profdb_batch *batch = numbering->batch;
-    sort_numbers(numbering->block_functions.items, numbering->block_functions.count);
+    if (numbering->block_functions.count)
+        qsort(numbering->block_functions.items, numbering->block_functions.count, sizeof(uint32_t),
+              compare_numbers);
     for (size_t i = 0; i < numbering->block_functions.count; i++) {
         uint32_t function = numbering->block_functions.items[i];
         struct profdb_call_chain *chain = &numbering->chains.items[function];
@@ -136,7 +133,7 @@ profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t
         PROFDB_TRY(next_batch(numbering));
     }
     if (!numbering->thread) {
-        PROFDB_TRY(profdb_storing_thread(numbering->storing, numbering->lane, &numbering->thread));
+        numbering->thread = profdb_storing_thread(numbering->storing, numbering->lane);
         numbering->storing->catalog->lanes.items[numbering->lane].first_call = id;
     }
     struct profdb_call_row row = {.thread = numbering->thread,
@@ -164,9 +161,9 @@ profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t
 }
 
 /* CPU time recorded beneath a call that has none of its own counts against the next one up. */
-static profdb_error *charge_cpu(struct profdb_numbering *numbering,
-                                const struct profdb_numbered_call *call, int64_t cpu,
-                                struct profdb_call_outcome *outcome)
+static profdb_error *add_cpu_time(struct profdb_numbering *numbering,
+                                  const struct profdb_numbered_call *call, int64_t cpu,
+                                  struct profdb_call_outcome *outcome)
 {
     if (cpu != PROFDB_UNKNOWN) {
         numbering->cpu_raised += cpu < call->cpu_beneath;
@@ -206,7 +203,7 @@ profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t
     else if (end - numbering->origin > numbering->latest_end)
         numbering->latest_end = end - numbering->origin;
     if (cpu != PROFDB_UNKNOWN || call->cpu_beneath)
-        PROFDB_TRY(charge_cpu(numbering, call, cpu, outcome));
+        PROFDB_TRY(add_cpu_time(numbering, call, cpu, outcome));
     return attrs.length ? keep_attrs(numbering, call->function, attrs, &outcome->attrs) : NULL;
 }
 
@@ -218,21 +215,17 @@ profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering)
     for (size_t i = 0; i < numbering->lane_paths.count; i++) {
         uint32_t path = numbering->lane_paths.items[i];
         struct profdb_lane_cost *cost = &numbering->lane_costs.items[path];
-        for (uint32_t metric = 0; metric < storing->metric_count; metric++)
-            PROFDB_TRY(profdb_costs_add(numbering->costs,
-                                        &(struct profdb_sample){.thread = numbering->lane,
-                                                                .path = path,
-                                                                .metric = metric,
-                                                                .self = metric == PROFDB_METRIC_CPU
-                                                                            ? cost->self_cpu
-                                                                            : cost->self,
-                                                                .calls = cost->calls}));
+        for (uint32_t metric = 0; metric < storing->catalog->metrics.count; metric++) {
+            int64_t self = metric == PROFDB_METRIC_CPU ? cost->self_cpu : cost->self;
+            struct profdb_sample sum = {numbering->lane, path, metric, self, .calls = cost->calls};
+            PROFDB_TRY(profdb_costs_add(numbering->costs, &sum));
+        }
         *cost = (struct profdb_lane_cost){0, 0, PROFDB_UNKNOWN};
     }
     int64_t raised = numbering->cpu_raised;
     numbering->lane_paths.count = 0;
     numbering->thread = numbering->cpu_raised = 0;
-    return profdb_sink_repair(storing->sink,
+    return profdb_repairs_add(&storing->catalog->repairs,
                               "call with less CPU time than its children: given theirs", raised);
 }
 

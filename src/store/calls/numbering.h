@@ -29,7 +29,7 @@ struct profdb_lane_cost {
     int64_t calls, self, self_cpu;
 };
 
-/* A function's calls within the current block of ids, as a list threaded through `next_call`. */
+/* A function's calls within the current block of ids, as a list linked by `next_call`. */
 struct profdb_call_chain {
     uint16_t first, last;
     bool present;
@@ -47,13 +47,13 @@ struct profdb_numbering {
 
     int64_t latest_end; /* since the origin */
     int64_t thread;     /* the lane's row; 0 before its first call */
-    int64_t cpu_raised;
+    int64_t cpu_raised; /* the lane's calls that had less CPU time than their children */
     struct profdb_batch *batch;
     PROFDB_ARRAY(struct profdb_numbered_call) stack;
     PROFDB_ARRAY(struct profdb_lane_cost) lane_costs; /* by path */
-    PROFDB_ARRAY(uint32_t) lane_paths;
-    PROFDB_ARRAY(struct profdb_call_chain) chains; /* by function */
-    PROFDB_ARRAY(uint32_t) block_functions;
+    PROFDB_ARRAY(uint32_t) lane_paths;                /* those that the lane has used */
+    PROFDB_ARRAY(struct profdb_call_chain) chains;    /* by function */
+    PROFDB_ARRAY(uint32_t) block_functions;           /* those that have a chain */
     uint16_t next_call[PROFDB_BLOCK_SIZE];
 };
 

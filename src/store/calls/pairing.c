@@ -1,32 +1,41 @@
 #include "store/calls/pairing.h"
 
 #include "base/attrs.h"
-#include "store/calls/numbering.h"
 
-struct pass {
-    struct profdb_pairing *pairing;
+struct open_call {
+    uint32_t function;
+    int64_t start;
+    int64_t cpu_clock;
+    int64_t ordinal; /* how many calls of the lane began before it */
+    size_t attrs_offset;
+};
+
+struct pairing {
     struct profdb_numbering *numbering;
     struct profdb_spool *spool;
-    const uint32_t *signatures;
+    const uint32_t *without_library;
+    uint32_t *open_counts; /* by function without its library */
+    PROFDB_ARRAY(struct open_call) stack;
+    struct profdb_buffer attrs; /* of the open calls, end to end */
+    struct profdb_buffer merged;
     int64_t opened, stray_ends, stray_annotations, closed_inside, cpu_went_back;
 };
 
-void profdb_pairing_cleanup(struct profdb_pairing *pairing)
+static void profdb_pairing_cleanup(struct pairing *pairing)
 {
     free(pairing->stack.items);
-    free(pairing->open_counts.items);
     profdb_buffer_cleanup(&pairing->attrs);
     profdb_buffer_cleanup(&pairing->merged);
 }
 
-static struct profdb_text innermost_attrs(const struct profdb_pairing *pairing)
+static struct profdb_text innermost_attrs(const struct pairing *pairing)
 {
     size_t offset = PROFDB_LAST(&pairing->stack).attrs_offset;
     return (struct profdb_text){profdb_buffer_string(&pairing->attrs) + offset,
                                 pairing->attrs.length - offset};
 }
 
-static profdb_error *annotate(struct profdb_pairing *pairing, struct profdb_text attrs)
+static profdb_error *annotate(struct pairing *pairing, struct profdb_text attrs)
 {
     struct profdb_text held = innermost_attrs(pairing);
     if (held.length) {
@@ -43,96 +52,92 @@ static profdb_error *annotate(struct profdb_pairing *pairing, struct profdb_text
     return profdb_buffer_check(&pairing->attrs);
 }
 
-static profdb_error *open_call(struct pass *pass, const struct profdb_event *event)
+static profdb_error *begin_call(struct pairing *pairing, const struct profdb_event *event)
 {
-    struct profdb_pairing *pairing = pass->pairing;
     if (pairing->stack.count == PROFDB_MAX_DEPTH)
         return profdb_stack_too_deep();
-    PROFDB_TRY(PROFDB_PUSH(&pairing->stack,
-                           (struct profdb_open_call){event->function, event->time, event->cpu,
-                                                     pass->opened++, pairing->attrs.length}));
-    pairing->open_counts.items[pass->signatures[event->function]]++;
+    PROFDB_TRY(
+        PROFDB_PUSH(&pairing->stack, (struct open_call){event->function, event->time, event->cpu,
+                                                        pairing->opened++, pairing->attrs.length}));
+    pairing->open_counts[pairing->without_library[event->function]]++;
     if (event->attrs.length)
         PROFDB_TRY(annotate(pairing, event->attrs));
-    return pass->numbering ? profdb_numbering_open(pass->numbering, event->function, event->time,
-                                                   (struct profdb_text){0})
-                           : NULL;
+    return pairing->numbering ? profdb_numbering_open(pairing->numbering, event->function,
+                                                      event->time, (struct profdb_text){0})
+                              : NULL;
 }
 
-static profdb_error *close_innermost(struct pass *pass, int64_t time, int64_t cpu_clock,
+static profdb_error *close_innermost(struct pairing *pairing, int64_t time, int64_t cpu_clock,
                                      enum profdb_ending ending)
 {
-    struct profdb_pairing *pairing = pass->pairing;
-    const struct profdb_open_call *call = &PROFDB_LAST(&pairing->stack);
+    const struct open_call *call = &PROFDB_LAST(&pairing->stack);
     struct profdb_span span = {call->function, (uint32_t)pairing->stack.count, call->start, time,
                                PROFDB_UNKNOWN, innermost_attrs(pairing),       ending};
     if (cpu_clock != PROFDB_UNKNOWN && call->cpu_clock != PROFDB_UNKNOWN &&
         (__builtin_sub_overflow(cpu_clock, call->cpu_clock, &span.cpu) || span.cpu < 0)) {
         span.cpu = PROFDB_UNKNOWN;
-        pass->cpu_went_back++;
+        pairing->cpu_went_back++;
     }
-    PROFDB_TRY(pass->numbering ? profdb_numbering_close(pass->numbering, time, span.cpu, span.attrs)
-                               : profdb_events_spool_span(pairing->events, pass->spool, 0,
-                                                          call->ordinal, &span));
-    pairing->open_counts.items[pass->signatures[call->function]]--;
+    PROFDB_TRY(pairing->numbering
+                   ? profdb_numbering_close(pairing->numbering, time, span.cpu, span.attrs)
+                   : profdb_span_spool(pairing->spool, 0, call->ordinal, &span));
+    pairing->open_counts[pairing->without_library[call->function]]--;
     profdb_buffer_truncate(&pairing->attrs, call->attrs_offset);
     pairing->stack.count--;
     return NULL;
 }
 
-static profdb_error *end_call(struct pass *pass, const struct profdb_event *event)
+static profdb_error *end_call(struct pairing *pairing, const struct profdb_event *event)
 {
-    struct profdb_pairing *pairing = pass->pairing;
     bool named = event->function != PROFDB_NONE;
-    uint32_t signature = named ? pass->signatures[event->function] : PROFDB_NONE;
-    if (!pairing->stack.count || (named && !pairing->open_counts.items[signature])) {
-        pass->stray_ends++;
+    uint32_t bare = named ? pairing->without_library[event->function] : PROFDB_NONE;
+    if (!pairing->stack.count || (named && !pairing->open_counts[bare])) {
+        pairing->stray_ends++;
         return NULL;
     }
-    for (; named && pass->signatures[PROFDB_LAST(&pairing->stack).function] != signature;
-         pass->closed_inside++)
-        PROFDB_TRY(close_innermost(pass, event->time, event->cpu, PROFDB_ENDING_OF_CALLER));
+    for (; named && pairing->without_library[PROFDB_LAST(&pairing->stack).function] != bare;
+         pairing->closed_inside++)
+        PROFDB_TRY(close_innermost(pairing, event->time, event->cpu, PROFDB_ENDING_OF_CALLER));
     if (event->attrs.length)
         PROFDB_TRY(annotate(pairing, event->attrs));
-    return close_innermost(pass, event->time, event->cpu, PROFDB_ENDING_STATED);
+    return close_innermost(pairing, event->time, event->cpu, PROFDB_ENDING_STATED);
 }
 
-profdb_error *profdb_pairing_run(struct profdb_pairing *pairing, uint32_t lane,
+profdb_error *profdb_pair_events(struct profdb_events *events, uint32_t lane, uint32_t *open_counts,
                                  struct profdb_numbering *numbering, struct profdb_spool *spool)
 {
-    struct profdb_events *events = pairing->events;
-    struct pass pass = {.pairing = pairing,
-                        .numbering = numbering,
-                        .spool = spool,
-                        .signatures = events->catalog->signatures.items};
-    PROFDB_TRY(PROFDB_EXTEND(&pairing->open_counts, events->catalog->signatures.count));
-    for (const struct profdb_record *record; (record = profdb_events_peek(events->edges, lane));
-         profdb_spool_pop(events->edges)) {
+    PROFDB_AUTO(pairing)
+    struct pairing pairing = {numbering, spool, events->catalog->without_library.items,
+                              .open_counts = open_counts};
+    for (const struct profdb_record *record;
+         (record = profdb_spool_peek_group(events->unpaired, lane));
+         profdb_spool_pop(events->unpaired)) {
         struct profdb_event event = profdb_events_decode(record);
         if (event.type == PROFDB_EVENT_BEGIN)
-            PROFDB_TRY(open_call(&pass, &event));
+            PROFDB_TRY(begin_call(&pairing, &event));
         else if (event.type == PROFDB_EVENT_END)
-            PROFDB_TRY(end_call(&pass, &event));
-        else if (pairing->stack.count)
-            PROFDB_TRY(annotate(pairing, event.attrs));
+            PROFDB_TRY(end_call(&pairing, &event));
+        else if (pairing.stack.count)
+            PROFDB_TRY(annotate(&pairing, event.attrs));
         else
-            pass.stray_annotations++;
+            pairing.stray_annotations++;
     }
-    PROFDB_TRY(profdb_spool_check(events->edges));
+    PROFDB_TRY(profdb_spool_check(events->unpaired));
 
-    struct profdb_sink *sink = pairing->sink;
-    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_STRAY_END, pass.stray_ends));
-    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_NO_END, pass.closed_inside));
-    PROFDB_TRY(profdb_sink_repair(sink, "attribute set outside any call: skipped",
-                                  pass.stray_annotations));
-    PROFDB_TRY(profdb_sink_repair(sink, "call whose CPU clock goes back: left without CPU time",
-                                  pass.cpu_went_back));
+    struct profdb_repairs *repairs = &events->catalog->repairs;
+    PROFDB_TRY(
+        profdb_repairs_add(repairs, "end of a call that is not open: skipped", pairing.stray_ends));
+    PROFDB_TRY(profdb_repairs_add(repairs, PROFDB_REPAIR_NO_END, pairing.closed_inside));
+    PROFDB_TRY(profdb_repairs_add(repairs, "attribute set outside any call: skipped",
+                                  pairing.stray_annotations));
+    PROFDB_TRY(profdb_repairs_add(repairs, "call whose CPU clock goes back: left without CPU time",
+                                  pairing.cpu_went_back));
     /* Spans are counted when they are nested, as a whole event may end them sooner. */
     if (numbering)
         PROFDB_TRY(
-            profdb_sink_repair(sink, PROFDB_REPAIR_LEFT_OPEN, (int64_t)pairing->stack.count));
-    while (pairing->stack.count)
-        PROFDB_TRY(close_innermost(&pass, events->timelines.items[lane].last_time, PROFDB_UNKNOWN,
-                                   PROFDB_ENDING_OF_THREAD));
+            profdb_repairs_add(repairs, PROFDB_REPAIR_LEFT_OPEN, (int64_t)pairing.stack.count));
+    while (pairing.stack.count)
+        PROFDB_TRY(close_innermost(&pairing, events->timelines.items[lane].last_time,
+                                   PROFDB_UNKNOWN, PROFDB_ENDING_OF_THREAD));
     return NULL;
 }

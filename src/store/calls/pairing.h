@@ -6,28 +6,14 @@
 #pragma once
 
 #include "store/calls/events.h"
+#include "store/calls/numbering.h"
 
-struct profdb_open_call {
-    uint32_t function;
-    int64_t start;
-    int64_t cpu_clock;
-    int64_t ordinal;
-    size_t attrs_offset;
-};
-
-struct profdb_pairing {
-    struct profdb_events *events;
-    struct profdb_sink *sink;
-    PROFDB_ARRAY(struct profdb_open_call) stack;
-    PROFDB_ARRAY(uint32_t) open_counts; /* by signature, so that a stray end costs no search */
-    struct profdb_buffer attrs;         /* of the open calls, end to end */
-    struct profdb_buffer merged;
-};
-
-/* Where the calls go: to `numbering` as they open and close, or else to `spool` as spans, which
- * then come back in pre-order. */
-struct profdb_numbering;
-PROFDB_MUST_CHECK profdb_error *profdb_pairing_run(struct profdb_pairing *pairing, uint32_t lane,
+/* Takes the lane's begins, ends and annotations. The calls go to `numbering` as they open and
+ * close, or if that is NULL to `spool` as spans, which then come back in pre-order.
+ *
+ * `open_counts` has a zero for each function, and has again after a success. It lets an end that
+ * names no open call be skipped without a search of the stack. */
+PROFDB_MUST_CHECK profdb_error *profdb_pair_events(struct profdb_events *events, uint32_t lane,
+                                                   uint32_t *open_counts,
                                                    struct profdb_numbering *numbering,
                                                    struct profdb_spool *spool);
-void profdb_pairing_cleanup(struct profdb_pairing *pairing);

@@ -1,7 +1,7 @@
 #include "store/calls/rows.h"
 
 #include "sql/store.h"
-#include "store/calls/feed.h"
+#include "store/calls/batch_table.h"
 #include "store/calls/nesting.h"
 
 struct inserter {
@@ -9,12 +9,12 @@ struct inserter {
     struct profdb_path_rows *paths;
     profdb *db;
     int64_t first_id;
-    struct profdb_feed feed;
+    struct profdb_call_range range;
     sqlite3_stmt *insert, *finish;
     struct profdb_bulk index;
     struct profdb_channel channel;
     struct profdb_batch batches[PROFDB_BATCH_COUNT];
-    struct profdb_numbering numbering; /* the worker's, until the channel has finished */
+    struct profdb_numbering numbering; /* used only by the worker while it runs */
 };
 
 static void profdb_inserter_cleanup(struct inserter *inserter)
@@ -30,7 +30,7 @@ static void profdb_inserter_cleanup(struct inserter *inserter)
         profdb_buffer_cleanup(&batch->bytes);
     }
     sqlite3_finalize(inserter->insert);
-    profdb_feed_detach(inserter->db);
+    inserter->db->new_calls = NULL;
     sqlite3_finalize(inserter->finish);
     profdb_bulk_cleanup(&inserter->index);
 }
@@ -42,7 +42,7 @@ static struct profdb_text bytes_of(const struct profdb_batch *batch,
 }
 
 /* Inserts a thread's rows at a time. SQLite numbers each after the last, so only the run's first
- * has its id spelt out. */
+ * is given its id. */
 static profdb_error *insert_calls(struct inserter *inserter, const struct profdb_batch *batch)
 {
     const struct profdb_call_row *rows = batch->calls.items;
@@ -51,8 +51,8 @@ static profdb_error *insert_calls(struct inserter *inserter, const struct profdb
         for (end = first + 1;
              !starts_run && end < batch->calls.count && rows[end].thread == rows[first].thread;)
             end++;
-        inserter->feed = (struct profdb_feed){rows + first, rows + end, batch->bytes.data,
-                                              inserter->paths->ids.items};
+        inserter->range = (struct profdb_call_range){rows + first, rows + end, batch->bytes.data,
+                                                     inserter->paths->ids.items};
         PROFDB_TRY(PROFDB_RUN(inserter->db, inserter->insert,
                               profdb_sql_integer(starts_run ? inserter->first_id : PROFDB_UNKNOWN),
                               profdb_sql_integer(rows[first].thread)));
@@ -84,7 +84,7 @@ static profdb_error *store_batch(struct inserter *inserter, const struct profdb_
                                    profdb_sql_integer(row->last),
                                    profdb_sql_blob(bytes_of(batch, row->gaps))));
     }
-    storing->progress.done += (int64_t)batch->calls.count;
+    storing->task->progress.done += (int64_t)batch->calls.count;
     return NULL;
 }
 
@@ -99,7 +99,7 @@ static profdb_error *store_batches(struct inserter *inserter)
     struct profdb_channel *channel = &inserter->channel;
     PROFDB_TRY(profdb_channel_start(channel, PROFDB_BATCH_COUNT, nest_events, inserter));
     for (size_t slot;;) {
-        PROFDB_TRY(profdb_storing_report(inserter->paths->storing));
+        PROFDB_TRY(profdb_task_report(inserter->paths->storing->task));
         if (!profdb_channel_await(channel))
             continue;
         if (!profdb_channel_take(channel, &slot))
@@ -111,18 +111,20 @@ static profdb_error *store_batches(struct inserter *inserter)
     return profdb_bulk_flush(&inserter->index);
 }
 
-profdb_error *profdb_calls_prepare(struct profdb_events *events, struct profdb_sink *sink)
+profdb_error *profdb_calls_prepare(struct profdb_events *events)
 {
     uint32_t metric;
-    PROFDB_TRY(profdb_events_place_async(events, sink));
-    PROFDB_TRY(profdb_events_find_origins(events, sink));
-    PROFDB_TRY(profdb_spool_sort(events->edges));
+    PROFDB_TRY(profdb_events_place_async(events));
+    PROFDB_TRY(profdb_events_find_origins(events));
+    PROFDB_TRY(profdb_spool_sort(events->unpaired));
     PROFDB_TRY(profdb_spool_sort(events->wholes));
-    events->catalog->metrics.count = 0;
-    PROFDB_TRY(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
-    if (!events->has_cpu)
-        return NULL;
-    return profdb_sink_metric(sink, profdb_text_of("cpu"), profdb_text_of("ns"), &metric);
+    struct profdb_catalog *catalog = events->catalog;
+    struct profdb_text ns = profdb_text_of("ns");
+    catalog->metrics.count = 0;
+    profdb_map_cleanup(&catalog->source_units);
+    PROFDB_TRY(profdb_catalog_metric(catalog, profdb_text_of("wall"), ns, &metric));
+    return events->has_cpu ? profdb_catalog_metric(catalog, profdb_text_of("cpu"), ns, &metric)
+                           : NULL;
 }
 
 profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_costs *costs,
@@ -149,13 +151,14 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
     PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_call, &last_stored));
     if (last_stored >= inserter.first_id)
         return profdb_database_damaged(db, "a call has an id that no run was given");
-    PROFDB_TRY(profdb_feed_attach(db, &inserter.feed));
+    db->new_calls = &inserter.range;
+    PROFDB_TRY(profdb_batch_table_create(db));
     PROFDB_TRY(profdb_sql_prepare(db,
                                   events->has_cpu ? profdb_sql_store_insert_calls_with_cpu
                                                   : profdb_sql_store_insert_calls,
                                   &inserter.insert));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_finish_call, &inserter.finish));
-    storing->progress.total = events->call_count;
+    storing->task->progress.total = events->call_count;
     PROFDB_TRY(store_batches(&inserter));
 
     int64_t last_id = inserter.numbering.next_id - 1;

@@ -7,35 +7,21 @@ static bool is_free_sooner(struct profdb_busy_lane a, struct profdb_busy_lane b)
     return a.until < b.until;
 }
 
-static profdb_error *add_lane(struct profdb_side_lanes *lanes, int64_t until)
-{
-    PROFDB_TRY(profdb_catalog_add_lane(lanes->events->catalog, lanes->thread, &lanes->latest));
-    PROFDB_TRY(PROFDB_PUSH(&lanes->heap, (struct profdb_busy_lane){until, lanes->latest}));
-    PROFDB_HEAP_RISE(lanes->heap.items, lanes->heap.count - 1, is_free_sooner);
-    return NULL;
-}
-
-static void reuse_first_lane(struct profdb_side_lanes *lanes, int64_t until)
-{
-    lanes->latest = lanes->heap.items[0].lane;
-    lanes->heap.items[0].until = until;
-    PROFDB_HEAP_SINK(lanes->heap.items, lanes->heap.count, 0, is_free_sooner);
-}
-
 profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes *lanes,
                                       const struct profdb_span *span)
 {
     if (!lanes->spool)
         PROFDB_TRY(profdb_spool_new(lanes->events->folder, &lanes->spool));
-    if (!lanes->heap.count || lanes->heap.items[0].until > span->start)
-        return add_lane(lanes, span->end);
-    reuse_first_lane(lanes, span->end);
+    if (lanes->heap.count && lanes->heap.items[0].until <= span->start) {
+        lanes->latest = lanes->heap.items[0].lane;
+        lanes->heap.items[0].until = span->end;
+        PROFDB_HEAP_SINK(lanes->heap.items, lanes->heap.count, 0, is_free_sooner);
+        return NULL;
+    }
+    PROFDB_TRY(profdb_catalog_add_lane(lanes->events->catalog, lanes->thread, &lanes->latest));
+    PROFDB_TRY(PROFDB_PUSH(&lanes->heap, (struct profdb_busy_lane){span->end, lanes->latest}));
+    PROFDB_HEAP_RISE(lanes->heap.items, lanes->heap.count - 1, is_free_sooner);
     return NULL;
-}
-
-profdb_error *profdb_side_lanes_add(struct profdb_side_lanes *lanes, const struct profdb_span *span)
-{
-    return profdb_events_spool_span(lanes->events, lanes->spool, lanes->latest, span->start, span);
 }
 
 void profdb_side_lanes_cleanup(struct profdb_side_lanes *lanes)

@@ -17,14 +17,11 @@ struct profdb_side_lanes {
     uint32_t thread;
     struct profdb_spool *spool;                 /* spans by lane, in pre-order; NULL if none */
     PROFDB_ARRAY(struct profdb_busy_lane) heap; /* the first to be free is first */
-    uint32_t latest;
+    uint32_t latest;                            /* the lane of the last claim */
 };
 
 /* Makes `latest` a lane that is free from the span's start, and busy until its end. */
 PROFDB_MUST_CHECK profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes *lanes,
                                                         const struct profdb_span *span);
 
-/* Adds a span to the latest lane. */
-PROFDB_MUST_CHECK profdb_error *profdb_side_lanes_add(struct profdb_side_lanes *lanes,
-                                                      const struct profdb_span *span);
 void profdb_side_lanes_cleanup(struct profdb_side_lanes *lanes);

@@ -1,23 +1,11 @@
-/* Checking a file for damage. What SQL can state in flat memory is in sql/check; the calls
- * themselves are walked by check_calls.c. */
-#include "store/maintenance/maintenance.h"
-
+/* Checks a file for damage. Most checks are queries in sql/check.sql that list faults. The calls
+ * themselves are checked by check_calls.c. */
 #include "sql/check.h"
+#include "store/database.h"
+#include "store/maintenance/check_calls.h"
 #include "store/run/invariant.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-profdb_error *profdb_check_fault(const profdb *db, int64_t run, const char *format, ...)
-{
-    char what[512];
-    int length = run == PROFDB_UNKNOWN ? 0 : snprintf(what, sizeof what, "run %" PRId64 ": ", run);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(what + length, sizeof what - (size_t)length, format, arguments);
-    va_end(arguments);
-    return profdb_database_damaged(db, what);
-}
+#include <profdb/maintenance.h>
 
 struct checking {
     struct profdb_task task;
@@ -29,9 +17,9 @@ static profdb_error *expect_no_row(profdb *db, sqlite3_stmt *stmt, void *context
     struct checking *checking = context;
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))
-        return err ? err : profdb_task_advance(&checking->task, 0);
+        return err ? err : profdb_task_report(&checking->task);
     struct profdb_text fault = profdb_sql_column_text(stmt, 0);
-    return profdb_check_fault(db, checking->run, "%.*s", (int)fault.length,
+    return profdb_run_damaged(db, checking->run, "%.*s", (int)fault.length,
                               fault.data ? fault.data : "");
 }
 
@@ -51,19 +39,22 @@ static profdb_error *check_pages(profdb *db)
     if (profdb_text_split(fault, "error code=", &before, &code) && profdb_text_is(code, "7"))
         return profdb_error_no_memory();
     profdb_text_strip_prefix(&fault, "*** in database main ***\n");
-    return profdb_check_fault(db, PROFDB_UNKNOWN, "SQLite finds: %.*s", (int)fault.length,
+    return profdb_run_damaged(db, PROFDB_UNKNOWN, "SQLite finds: %.*s", (int)fault.length,
                               fault.data ? fault.data : "");
 }
 
 profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *options)
 {
-    struct checking checking = {.run = PROFDB_UNKNOWN};
-    PROFDB_TRY(profdb_task_begin(&checking.task, PROFDB_STAGE_CHECKING, options));
+    struct profdb_maintenance_options given;
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&given, options));
+    struct checking checking = {
+        {given.on_progress, given.context, .progress.stage = PROFDB_STAGE_CHECKING},
+        PROFDB_UNKNOWN};
 
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(profdb_transaction_read(db, &reading));
     PROFDB_TRY(check_pages(db));
-    PROFDB_TRY(profdb_script_run(db, profdb_sql_check_file, 0, expect_no_row, &checking));
+    PROFDB_TRY(profdb_sql_for_each(db, profdb_sql_check_file, 0, expect_no_row, &checking));
     PROFDB_TRY(profdb_sql_number(db, profdb_sql_check_total, &checking.task.progress.total));
 
     PROFDB_AUTO(stmt) sqlite3_stmt *runs = NULL;
@@ -73,7 +64,7 @@ profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *
         int64_t run = checking.run = sqlite3_column_int64(runs, 0);
         if (sqlite3_column_int(runs, 1))
             PROFDB_TRY(profdb_check_calls(db, run, &checking.task));
-        PROFDB_TRY(profdb_script_run(db, profdb_sql_check_run, run, expect_no_row, &checking));
+        PROFDB_TRY(profdb_sql_for_each(db, profdb_sql_check_run, run, expect_no_row, &checking));
         PROFDB_TRY(profdb_invariant_check(db, run, false));
     }
     return err;

@@ -2,18 +2,17 @@
  * they are, but for the ids in them, which are recognised by the names of their columns. */
 #include "store/maintenance/copy.h"
 
-#include "store/maintenance/maintenance.h"
-#include "store/run/paths.h"
-
 #include "sql/copy.h"
 #include "sql/store.h"
+#include "store/database.h"
 #include "store/database_path.h"
+#include "store/run/paths.h"
+#include "store/sink.h"
 
-#include <sys/stat.h>
+#include <profdb/maintenance.h>
 
 enum {
-    MAX_COLUMNS = 16,
-    ROWS_A_REPORT = 4096,
+    MAX_COLUMNS = 16
 };
 
 enum id_kind {
@@ -27,16 +26,17 @@ enum id_kind {
     NO_ID,
 };
 
-/* What lasts from one file to the next. */
-struct gathering {
+/* The copying of all the files. */
+struct job {
     profdb *db;
-    struct profdb_sink *sink; /* only for progress */
+    struct profdb_task task;
     struct profdb_buffer name, labels;
     int64_t first_run, last_run; /* made in one transaction, so no other run is between */
 };
 
+/* The copying of one file. */
 struct copying {
-    struct gathering *gathering;
+    struct job *job;
     profdb *source;
     struct profdb_catalog catalog;
     struct profdb_storing storing;
@@ -46,11 +46,10 @@ struct copying {
     int64_t call_shift;             /* a whole number of blocks */
 };
 
-static void profdb_gathering_cleanup(struct gathering *gathering)
+static void profdb_job_cleanup(struct job *job)
 {
-    profdb_sink_free(gathering->sink);
-    profdb_buffer_cleanup(&gathering->name);
-    profdb_buffer_cleanup(&gathering->labels);
+    profdb_buffer_cleanup(&job->name);
+    profdb_buffer_cleanup(&job->labels);
 }
 
 static void profdb_copying_cleanup(struct copying *copying)
@@ -77,12 +76,12 @@ static profdb_error *read_functions(profdb *source, sqlite3_stmt *stmt, void *co
     struct copying *copying = context;
     profdb_error *err;
     while (profdb_sql_row(source, stmt, &err)) {
-        struct profdb_identity frame = {.name = profdb_sql_column_text(stmt, 1),
-                                        .file = profdb_sql_column_text(stmt, 2),
-                                        .line = sqlite3_column_int64(stmt, 3),
-                                        .library = profdb_sql_column_text(stmt, 4)};
+        struct profdb_identity identity = {.name = profdb_sql_column_text(stmt, 1),
+                                           .file = profdb_sql_column_text(stmt, 2),
+                                           .line = sqlite3_column_int64(stmt, 3),
+                                           .library = profdb_sql_column_text(stmt, 4)};
         uint32_t function;
-        PROFDB_TRY(profdb_catalog_function(&copying->catalog, &frame, &function));
+        PROFDB_TRY(profdb_catalog_function(&copying->catalog, &identity, &function));
         PROFDB_TRY(profdb_map_put(&copying->numbers[FUNCTION],
                                   (uint64_t)sqlite3_column_int64(stmt, 0), function));
     }
@@ -156,15 +155,15 @@ static profdb_error *read_value(struct copying *copying, sqlite3_stmt *stmt, int
     if (kind < RUN)
         return renumber(copying, kind, &value->integer);
     if (kind == RUN)
-        value->integer = copying->gathering->last_run;
+        value->integer = copying->job->last_run;
     else if (kind == CALL)
         value->integer += copying->call_shift;
     else if (kind == BLOCK)
-        value->integer += copying->call_shift / (1 << PROFDB_BLOCK_BITS);
+        value->integer += copying->call_shift / PROFDB_BLOCK_SIZE;
     return NULL;
 }
 
-/* From the first row of one of rows.sql's queries, makes the statement that inserts its like. The
+/* Makes the INSERT for the rows of one query of profdb_sql_copy_rows, given its first row. The
  * table's name is ours, and the columns go by position, so no text of the source is pasted. */
 static profdb_error *plan_insert(struct copying *copying, sqlite3_stmt *stmt,
                                  struct profdb_buffer *sql, enum id_kind kinds[MAX_COLUMNS])
@@ -197,15 +196,13 @@ static profdb_error *copy_rows(profdb *source, sqlite3_stmt *stmt, void *context
     PROFDB_AUTO(bulk) struct profdb_bulk bulk = {.db = copying->storing.db, .sql = sql.data};
     int columns = sqlite3_column_count(stmt);
     bool are_calls = kinds[1] == CALL;
-    size_t rows = 0;
     do {
         struct profdb_sql_value values[MAX_COLUMNS];
         for (int i = 1; i < columns; i++)
             PROFDB_TRY(read_value(copying, stmt, i, kinds[i], &values[i]));
         PROFDB_TRY(profdb_bulk_add(&bulk, values + 1, (size_t)columns - 1));
-        copying->storing.progress.done += are_calls;
-        if (++rows % ROWS_A_REPORT == 0)
-            PROFDB_TRY(profdb_storing_report(&copying->storing));
+        copying->job->task.progress.done += are_calls;
+        PROFDB_TRY(profdb_task_poll(&copying->job->task));
     } while (profdb_sql_row(source, stmt, &err));
     return err ? err : profdb_bulk_flush(&bulk);
 }
@@ -227,27 +224,26 @@ static profdb_error *place_calls(struct copying *copying, int64_t *first, int64_
 
 static profdb_error *copy_run(struct copying *copying, sqlite3_stmt *run)
 {
-    struct gathering *gathering = copying->gathering;
+    struct job *job = copying->job;
     int64_t first = profdb_sql_column_integer(run, 7), last = profdb_sql_column_integer(run, 8);
     if (first != PROFDB_UNKNOWN)
         PROFDB_TRY(place_calls(copying, &first, &last));
-    PROFDB_TRY(
-        PROFDB_EXECUTE(gathering->db, profdb_sql_copy_insert_run,
-                       profdb_sql_text(gathering->name.length ? profdb_buffer_text(&gathering->name)
-                                                              : profdb_sql_column_text(run, 1)),
-                       profdb_sql_text(profdb_sql_column_text(run, 2)),
-                       profdb_sql_text(profdb_sql_column_text(run, 3)),
-                       profdb_sql_text(profdb_sql_column_text(run, 4)),
-                       profdb_sql_text(profdb_buffer_text(&gathering->labels)),
-                       profdb_sql_integer(profdb_sql_column_integer(run, 5)),
-                       profdb_sql_integer(profdb_sql_column_integer(run, 6)),
-                       profdb_sql_integer(first), profdb_sql_integer(last)));
-    gathering->last_run = sqlite3_last_insert_rowid(gathering->db->sqlite);
-    if (!gathering->first_run)
-        gathering->first_run = gathering->last_run;
-    PROFDB_TRY(profdb_script_run(copying->source, profdb_sql_copy_rows,
-                                 sqlite3_column_int64(run, 0), copy_rows, copying));
-    return profdb_storing_report(&copying->storing);
+    PROFDB_TRY(PROFDB_EXECUTE(job->db, profdb_sql_copy_insert_run,
+                              profdb_sql_text(job->name.length ? profdb_buffer_text(&job->name)
+                                                               : profdb_sql_column_text(run, 1)),
+                              profdb_sql_text(profdb_sql_column_text(run, 2)),
+                              profdb_sql_text(profdb_sql_column_text(run, 3)),
+                              profdb_sql_text(profdb_sql_column_text(run, 4)),
+                              profdb_sql_text(profdb_buffer_text(&job->labels)),
+                              profdb_sql_integer(profdb_sql_column_integer(run, 5)),
+                              profdb_sql_integer(profdb_sql_column_integer(run, 6)),
+                              profdb_sql_integer(first), profdb_sql_integer(last)));
+    job->last_run = sqlite3_last_insert_rowid(job->db->sqlite);
+    if (!job->first_run)
+        job->first_run = job->last_run;
+    PROFDB_TRY(profdb_sql_for_each(copying->source, profdb_sql_copy_rows,
+                                   sqlite3_column_int64(run, 0), copy_rows, copying));
+    return profdb_task_report(&job->task);
 }
 
 static profdb_error *copy_runs(profdb *source, sqlite3_stmt *stmt, void *context)
@@ -263,11 +259,12 @@ static profdb_error *copy_runs(profdb *source, sqlite3_stmt *stmt, void *context
 
 /* ---- Files ---- */
 
+/* The check of a file is reported as the start of storing it. */
 static bool report_check(void *context, const struct profdb_progress *progress)
 {
-    struct copying *copying = context;
-    copying->storing.progress.total = progress->total;
-    PROFDB_AUTO(error) profdb_error *cancelled = profdb_storing_report(&copying->storing);
+    struct profdb_task *task = context;
+    task->progress.total = progress->total;
+    PROFDB_AUTO(error) profdb_error *cancelled = profdb_task_report(task);
     return !cancelled;
 }
 
@@ -280,10 +277,10 @@ static profdb_error *refuse_itself(const profdb *db, const char *path)
                             "%s is the database itself; name another file to copy runs from", path);
 }
 
-static profdb_error *copy_file(struct gathering *gathering, const char *path)
+static profdb_error *copy_file(struct job *job, const char *path)
 {
-    PROFDB_TRY(refuse_itself(gathering->db, path));
-    struct profdb_open_options open_options = gathering->db->options;
+    PROFDB_TRY(refuse_itself(job->db, path));
+    struct profdb_open_options open_options = job->db->options;
     open_options.size = sizeof open_options;
     open_options.mode = PROFDB_READ;
     PROFDB_AUTO(database) profdb *source = NULL;
@@ -292,23 +289,17 @@ static profdb_error *copy_file(struct gathering *gathering, const char *path)
     PROFDB_TRY(profdb_transaction_read(source, &reading));
 
     PROFDB_AUTO(copying)
-    struct copying copying = {
-        .gathering = gathering,
-        .source = source,
-        .storing = {.db = gathering->db,
-                    .sink = gathering->sink,
-                    .catalog = &copying.catalog,
-                    .progress.stage = PROFDB_STAGE_STORING},
-    };
-    struct profdb_maintenance_options checking = {sizeof checking, report_check, &copying};
+    struct copying copying = {.job = job, .source = source, .storing.db = job->db};
+    job->task.progress = (struct profdb_progress){.stage = PROFDB_STAGE_STORING};
+    struct profdb_maintenance_options checking = {sizeof checking, report_check, &job->task};
     PROFDB_TRY(profdb_check(source, &checking));
 
-    PROFDB_TRY(profdb_script_run(source, profdb_sql_copy_functions, 0, read_functions, &copying));
-    PROFDB_TRY(profdb_script_run(source, profdb_sql_copy_paths, 0, read_paths, &copying));
-    PROFDB_TRY(profdb_storing_begin(&copying.storing));
+    PROFDB_TRY(profdb_sql_for_each(source, profdb_sql_copy_functions, 0, read_functions, &copying));
+    PROFDB_TRY(profdb_sql_for_each(source, profdb_sql_copy_paths, 0, read_paths, &copying));
+    PROFDB_TRY(profdb_storing_begin(&copying.storing, &copying.catalog, &job->task));
     PROFDB_TRY(profdb_path_rows_begin(&copying.path_rows, &copying.storing));
     PROFDB_TRY(profdb_path_rows_finish(&copying.path_rows, &copying.paths));
-    return profdb_script_run(source, profdb_sql_copy_runs, 0, copy_runs, &copying);
+    return profdb_sql_for_each(source, profdb_sql_copy_runs, 0, copy_runs, &copying);
 }
 
 profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
@@ -316,21 +307,21 @@ profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
 {
     struct profdb_import_options given = {0};
     PROFDB_TRY(PROFDB_READ_OPTIONS(&given, options));
-    PROFDB_AUTO(gathering) struct gathering gathering = {.db = db};
-    PROFDB_TRY(profdb_sink_new(db, options, &gathering.sink));
-    profdb_buffer_append_utf8(&gathering.name, profdb_text_of(given.name));
-    PROFDB_TRY(profdb_buffer_check(&gathering.name));
-    PROFDB_TRY(profdb_labels_to_json(given.labels, &gathering.labels));
+    PROFDB_AUTO(job)
+    struct job job = {db, .task = {.on_progress = given.on_progress, .context = given.context}};
+    db->run_begun = true;
+    profdb_buffer_append_utf8(&job.name, profdb_text_of(given.name));
+    PROFDB_TRY(profdb_buffer_check(&job.name));
+    PROFDB_TRY(profdb_labels_to_json(given.labels, &job.labels));
 
     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
     PROFDB_TRY(profdb_transaction_write(db, &change));
     for (; *paths; paths++)
-        PROFDB_TRY(copy_file(&gathering, *paths));
+        PROFDB_TRY(copy_file(&job, *paths));
     PROFDB_TRY(profdb_transaction_commit(&change));
-    for (int64_t run = gathering.first_run; given.on_copy && run && run <= gathering.last_run;
-         run++)
+    for (int64_t run = job.first_run; given.on_copy && run && run <= job.last_run; run++)
         given.on_copy(given.context, run);
     if (last_run)
-        *last_run = gathering.last_run;
+        *last_run = job.last_run;
     return NULL;
 }

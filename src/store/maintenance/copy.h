@@ -1,4 +1,4 @@
-/* Copying in the runs of other .pdb files, so that shards and CI machines can be gathered.
+/* Copying in the runs of other .pdb files, to collect those of many machines in one.
  *
  *     PROFDB_TRY(profdb_copy_runs(db, (const char *[]){"a.pdb", "b.pdb", NULL}, options, &run));
  *

@@ -1,7 +1,8 @@
 /* Deleting runs, in one transaction. The file is in auto_vacuum mode, so the commit shrinks it. */
-#include "store/maintenance/maintenance.h"
-
 #include "sql/delete.h"
+#include "store/database.h"
+
+#include <profdb/maintenance.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,8 +25,7 @@ struct range {
 static profdb_error *find_range(profdb *db, int64_t run, struct range *range)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_delete_range, &stmt));
-    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
+    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_delete_range, &stmt, profdb_sql_integer(run)));
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))
         return err ? err
@@ -33,12 +33,12 @@ static profdb_error *find_range(profdb *db, int64_t run, struct range *range)
                                       "%s has no run %" PRId64 "; `profdb runs` lists them",
                                       db->path, run);
     if (sqlite3_column_int(stmt, 2))
-        return profdb_check_fault(db, run, "another run claims some of its calls");
+        return profdb_run_damaged(db, run, "another run claims some of its calls");
     *range = (struct range){profdb_sql_column_integer(stmt, 0), profdb_sql_column_integer(stmt, 1)};
     return NULL;
 }
 
-/* Checks that every run is there before any goes, and counts their calls. */
+/* Checks that every run is there before any is deleted, and counts their calls. */
 static profdb_error *plan(profdb *db, const int64_t *runs, size_t count, struct profdb_task *task)
 {
     for (size_t i = 0; i < count; i++) {
@@ -112,9 +112,10 @@ static profdb_error *delete_calls(profdb *db, int64_t run, struct profdb_task *t
 profdb_error *profdb_delete(profdb *db, const int64_t *runs, size_t count,
                             const struct profdb_maintenance_options *options)
 {
-    struct profdb_task task;
-    PROFDB_TRY(profdb_task_begin(&task, PROFDB_STAGE_DELETING, options));
-    PROFDB_TRY(profdb_database_require_write(db));
+    struct profdb_maintenance_options given;
+    PROFDB_TRY(PROFDB_READ_OPTIONS(&given, options));
+    struct profdb_task task = {given.on_progress, given.context,
+                               .progress.stage = PROFDB_STAGE_DELETING};
 
     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};
     PROFDB_TRY(profdb_transaction_write(db, &change));
@@ -122,9 +123,9 @@ profdb_error *profdb_delete(profdb *db, const int64_t *runs, size_t count,
     PROFDB_TRY(require_disk(db, runs, count));
     for (size_t i = 0; i < count; i++) {
         PROFDB_TRY(delete_calls(db, runs[i], &task));
-        PROFDB_TRY(profdb_script_run(db, profdb_sql_delete_run, runs[i], NULL, NULL));
+        PROFDB_TRY(profdb_sql_for_each(db, profdb_sql_delete_run, runs[i], NULL, NULL));
     }
     PROFDB_TRY(profdb_sql_script(db, profdb_sql_delete_unused));
-    PROFDB_TRY(profdb_task_advance(&task, 0));
+    PROFDB_TRY(profdb_task_report(&task));
     return profdb_transaction_commit(&change);
 }

@@ -1,11 +1,17 @@
-/* A new run's functions, threads, metrics and files, as the sink numbers them. Nothing here touches
- * the database: store/run/storing.h gives them their rows.
+/* Numbers a new run's functions, threads, metrics and files from 0, and holds its repairs.
+ *
+ *     PROFDB_TRY(profdb_catalog_function(catalog, &identity, &function));
+ *
+ * Every text in it is valid UTF-8 within the limit on names. A zeroed catalog is empty. Nothing
+ * here touches the database: store/run/storing.h turns these numbers into rows.
  */
 #pragma once
 
-#include "base/intern.h"
+#include "base/identity.h"
 #include "base/limits.h"
-#include "store/sink.h"
+#include "store/run/repairs.h"
+
+#include <profdb/report.h>
 
 /* A thread of the input, or a lane beside one. Texts are ids in the catalog's `texts`. */
 struct profdb_new_lane {
@@ -15,12 +21,13 @@ struct profdb_new_lane {
     uint32_t number;     /* 0 for the thread itself */
     uint32_t lane_count; /* of an owner: how many lanes it has beside it */
     bool async;
-    int64_t row; /* 0 while it holds nothing */
+    int64_t row; /* its id in table `thread`; 0 while it holds no call or cost */
     int64_t first_call, last_call;
 };
 
 struct profdb_catalog_metric {
-    uint32_t name, unit; /* of counts, the smallest unit that any source has */
+    uint32_t name;
+    uint32_t unit; /* where files count in different units, the smallest of them */
 };
 
 struct profdb_catalog_source {
@@ -28,18 +35,17 @@ struct profdb_catalog_source {
 };
 
 struct profdb_catalog {
-    struct profdb_intern functions;    /* name, file and library, each with a NUL, then the line */
-    PROFDB_ARRAY(uint32_t) signatures; /* of each function: the same one without a library */
-    struct profdb_intern texts;
+    struct profdb_function_table functions;
+    PROFDB_ARRAY(uint32_t) without_library; /* for each function, the same one with no library */
+    struct profdb_intern texts;             /* all other names */
     PROFDB_ARRAY(struct profdb_new_lane) lanes;
-    struct profdb_intern thread_keys;
-    PROFDB_ARRAY(uint32_t) thread_lanes; /* for each of those keys */
-    struct profdb_map source_units;      /* by source and metric */
-    struct profdb_map process_names;     /* by source and pid */
+    struct profdb_intern thread_keys;    /* source, pid, tid and async */
+    PROFDB_ARRAY(uint32_t) thread_lanes; /* the lane for each of those keys */
+    struct profdb_map source_units;      /* from a source and a metric to the unit it has there */
+    struct profdb_map process_names;     /* from a source and a pid to a text */
     PROFDB_ARRAY(struct profdb_catalog_metric) metrics;
     PROFDB_ARRAY(struct profdb_catalog_source) sources;
-    int64_t invalid_utf8; /* texts that were respelt */
-    struct profdb_buffer scratch;
+    struct profdb_repairs repairs;
 };
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog);
@@ -49,21 +55,24 @@ int64_t profdb_catalog_factor(const struct profdb_catalog *catalog, uint32_t lan
 
 /* A name from a file loses its run-time addresses here: see store/run/stable_name.h. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
-                                                        const struct profdb_identity *frame,
+                                                        const struct profdb_identity *identity,
                                                         uint32_t *function);
 
-size_t profdb_catalog_function_count(const struct profdb_catalog *catalog);
+/* A function's row in a flat profile: its own number, or that of its file's or library's text in
+ * the function table. These are all below the count. */
+uint32_t profdb_catalog_group(const struct profdb_catalog *catalog, enum profdb_level level,
+                              uint32_t function);
+size_t profdb_catalog_group_count(const struct profdb_catalog *catalog, enum profdb_level level);
 
-/* The texts last until the next function is added. */
-struct profdb_identity profdb_catalog_frame(const struct profdb_catalog *catalog,
-                                            uint32_t function);
+PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_source(struct profdb_catalog *catalog,
+                                                          const char *path, const char *format);
 
 /* Numbers any other name. The empty text is PROFDB_NONE, and the other way round. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_text(struct profdb_catalog *catalog,
                                                         struct profdb_text text, uint32_t *id);
 struct profdb_text profdb_catalog_text(const struct profdb_catalog *catalog, uint32_t id);
 
-/* A thread of the latest source. With `async`, the owner of a process's async lanes. */
+/* Finds or adds a thread of the latest source. With `async`, it owns a process's async lanes. */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_thread(struct profdb_catalog *catalog, uint32_t pid,
                                                       uint32_t tid, bool async, uint32_t *thread);
 
@@ -71,12 +80,12 @@ PROFDB_MUST_CHECK profdb_error *profdb_catalog_thread(struct profdb_catalog *cat
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog,
                                                         uint32_t beside, uint32_t *lane);
 
+/* Finds or adds a metric of the latest source. Its unit may differ from that of other sources only
+ * by a whole factor, as "count" does from "thousandths". */
 PROFDB_MUST_CHECK profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog,
                                                       struct profdb_text name,
                                                       struct profdb_text unit, uint32_t *metric);
 
 /* Puts the lane's file and thread before the message of an error in the input. */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_blame(const struct profdb_catalog *catalog,
-                                                     uint32_t lane, profdb_error *error);
-
-#include "store/run/storing.h"
+PROFDB_MUST_CHECK profdb_error *profdb_catalog_locate(const struct profdb_catalog *catalog,
+                                                      uint32_t lane, profdb_error *error);

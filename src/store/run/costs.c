@@ -1,6 +1,6 @@
-/* A sample's record has its metric for a group, its thread and path for a key, the hash of its
- * attributes for a rank and the length of `attrs` for a tag. The payload is its amount, then
- * `attrs`, then `frame_attrs`.
+/* A sample is spooled as a record. Its group is the metric, its key the thread and the path, its
+ * rank a hash of the attributes, and its tag the length of `attrs`. The payload is a struct amount,
+ * then `attrs`, then `frame_attrs`.
  */
 #include "store/run/costs.h"
 
@@ -41,7 +41,6 @@ void profdb_costs_cleanup(struct profdb_costs *costs)
     profdb_paths_cleanup(&costs->paths);
     profdb_keys_cleanup(&costs->keys);
     profdb_spool_free(costs->samples);
-    profdb_buffer_cleanup(&costs->payload);
 }
 
 static struct profdb_text attrs_of(struct profdb_text payload)
@@ -59,18 +58,16 @@ profdb_error *profdb_costs_add(struct profdb_costs *costs, const struct profdb_s
 {
     if (sample->attrs.length + sample->frame_attrs.length > PROFDB_MAX_ATTRS)
         return profdb_attrs_too_long();
-    profdb_buffer_clear(&costs->payload);
-    profdb_buffer_write(&costs->payload, &(struct amount){sample->calls, sample->self},
-                        sizeof(struct amount));
-    profdb_buffer_append(&costs->payload, unless_empty(sample->attrs));
-    profdb_buffer_append(&costs->payload, unless_empty(sample->frame_attrs));
-    PROFDB_TRY(profdb_buffer_check(&costs->payload));
+    struct amount amount = {sample->calls, sample->self};
+    struct profdb_text attrs = unless_empty(sample->attrs);
+    profdb_spool_prefix(costs->samples, PROFDB_BYTES(amount));
+    profdb_spool_prefix(costs->samples, attrs);
     struct profdb_record record = {.group = sample->metric,
-                                   .tag = (uint32_t)unless_empty(sample->attrs).length,
+                                   .tag = (uint32_t)attrs.length,
                                    .key = (int64_t)profdb_map_pair(sample->thread, sample->path),
-                                   .payload = profdb_buffer_text(&costs->payload)};
-    struct profdb_text attrs = attrs_of(record.payload);
-    record.rank = attrs.length ? (int64_t)(profdb_text_hash(attrs) + record.tag) : 0;
+                                   .payload = unless_empty(sample->frame_attrs)};
+    if (attrs.length || record.payload.length)
+        record.rank = (int64_t)(3 * profdb_text_hash(attrs) + profdb_text_hash(record.payload));
     costs->sample_count++;
     return profdb_spool_add(costs->samples, &record);
 }
@@ -93,9 +90,8 @@ static profdb_error *take_sum(struct summing *summing, struct profdb_sample *sum
                                .attrs = {attrs.data, first.tag},
                                .frame_attrs = {attrs.data + first.tag, attrs.length - first.tag}};
     for (const struct profdb_record *next;
-         (next = profdb_spool_peek(spool)) && next->group == first.group &&
-         next->key == first.key && next->rank == first.rank &&
-         profdb_text_equal(attrs_of(next->payload), attrs);
+         (next = profdb_spool_peek_group(spool, first.group)) && next->key == first.key &&
+         next->rank == first.rank && profdb_text_equal(attrs_of(next->payload), attrs);
          profdb_spool_pop(spool)) {
         struct amount amount;
         memcpy(&amount, next->payload.data, sizeof amount);
@@ -130,8 +126,7 @@ static struct profdb_sql_value object_value(struct profdb_text object)
 static profdb_error *store_sum(struct summing *summing, const struct profdb_sample *sum)
 {
     struct profdb_storing *storing = summing->rows->storing;
-    int64_t thread;
-    PROFDB_TRY(profdb_storing_thread(storing, sum->thread, &thread));
+    int64_t thread = profdb_storing_thread(storing, sum->thread);
     PROFDB_TRY(count_keys(summing, sum));
     if (!storing->catalog->lanes.items[sum->thread].async) {
         struct profdb_path_cost *cost =
@@ -153,16 +148,13 @@ static profdb_error *store_metric(struct summing *summing, uint32_t metric)
     struct profdb_storing *storing = summing->rows->storing;
     summing->by_path.count = 0;
     PROFDB_TRY(PROFDB_EXTEND(&summing->by_path, costs->paths.nodes.count));
-    const struct profdb_record *next;
-    for (size_t row = 0; (next = profdb_spool_peek(costs->samples)) && next->group == metric;
-         row++) {
+    while (profdb_spool_peek_group(costs->samples, metric)) {
         struct profdb_sample sum;
         PROFDB_TRY(take_sum(summing, &sum));
         PROFDB_TRY(profdb_number_multiply(
             &sum.self, profdb_catalog_factor(storing->catalog, sum.thread, metric)));
         PROFDB_TRY(store_sum(summing, &sum));
-        if (row % 4096 == 0)
-            PROFDB_TRY(profdb_storing_report(storing));
+        PROFDB_TRY(profdb_task_poll(storing->task));
     }
     PROFDB_TRY(profdb_spool_check(costs->samples));
     return profdb_rollup_store(storing, &costs->paths, metric, summing->by_path.items);
@@ -178,7 +170,7 @@ profdb_error *profdb_costs_store(struct profdb_costs *costs, struct profdb_path_
     profdb_map_cleanup(&costs->paths.children);
     PROFDB_TRY(profdb_spool_sort(costs->samples));
     PROFDB_TRY(profdb_path_rows_finish(rows, &costs->paths));
-    for (uint32_t metric = 0; metric < storing->metric_count; metric++)
+    for (uint32_t metric = 0; metric < storing->catalog->metrics.count; metric++)
         PROFDB_TRY(store_metric(&summing, metric));
     PROFDB_TRY(profdb_bulk_flush(&summing.inserts));
     return profdb_keys_store(&costs->keys, storing);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "store/run/event.h"
 #include "store/run/keys.h"
 #include "store/run/paths.h"
 
@@ -12,7 +13,6 @@ struct profdb_costs {
     struct profdb_keys keys;
     struct profdb_spool *samples;
     int64_t sample_count;
-    struct profdb_buffer payload;
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_costs_init(struct profdb_costs *costs, const char *folder);

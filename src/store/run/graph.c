@@ -3,24 +3,28 @@
 #include "base/number.h"
 #include "graph/totals.h"
 #include "sql/graph.h"
-#include "store/bulk.h"
 #include "store/run/storing.h"
+
+enum {
+    VERTEX_COLUMNS = 10,
+    EDGE_COLUMNS = 11,
+};
 
 struct vertex_key {
     uint32_t thread, function, context;
 };
 
 struct vertex {
-    uint32_t key;
+    uint32_t key; /* the number of its vertex_key in the graph's `keys` */
     struct profdb_vertex_costs costs;
 };
 
 struct edge {
-    uint32_t caller, callee; /* places in the layer's vertices */
+    uint32_t caller, callee; /* indexes into the layer's vertices */
     struct profdb_edge_costs costs;
 };
 
-/* One metric's graph. A run's files need not all have the same metrics. */
+/* The vertices and edges of one metric, since a run's files need not all have the same metrics. */
 struct layer {
     PROFDB_ARRAY(struct vertex) vertices;
     PROFDB_ARRAY(struct edge) edges;
@@ -35,11 +39,8 @@ struct profdb_graph {
 
 profdb_error *profdb_graph_new(struct profdb_graph **graph)
 {
-    struct profdb_graph *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    *graph = made;
-    return NULL;
+    *graph = calloc(1, sizeof **graph);
+    return *graph ? NULL : profdb_error_no_memory();
 }
 
 void profdb_graph_free(struct profdb_graph *graph)
@@ -60,8 +61,7 @@ profdb_error *profdb_graph_vertex(struct profdb_graph *graph, uint32_t thread, u
                                   uint32_t context, uint32_t *vertex)
 {
     struct vertex_key key = {thread, function, context};
-    return profdb_intern_add(&graph->keys, (struct profdb_text){(const char *)&key, sizeof key},
-                             vertex);
+    return profdb_intern_add(&graph->keys, PROFDB_BYTES(key), vertex);
 }
 
 static struct vertex_key key_of(const struct profdb_graph *graph, const struct vertex *vertex)
@@ -71,153 +71,124 @@ static struct vertex_key key_of(const struct profdb_graph *graph, const struct v
     return key;
 }
 
-static profdb_error *add_figure(int64_t *sum, int64_t term)
+static profdb_error *add_cost(int64_t *sum, int64_t term)
 {
     if (term < 0 && term != PROFDB_UNKNOWN)
         return profdb_error_new(PROFDB_ERROR_INPUT, "a cost or a count of calls is negative");
     return profdb_number_add(sum, term);
 }
 
-static profdb_error *place_vertex(struct layer *layer, uint32_t key, uint32_t *place)
+static profdb_error *find_or_add_vertex(struct layer *layer, uint32_t key, uint32_t *index)
 {
-    *place = profdb_map_get(&layer->vertex_by_key, key);
-    if (*place != PROFDB_NONE)
+    *index = profdb_map_get(&layer->vertex_by_key, key);
+    if (*index != PROFDB_NONE)
         return NULL;
-    *place = (uint32_t)layer->vertices.count;
+    *index = (uint32_t)layer->vertices.count;
     struct vertex vertex = {
         key, {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false, false}};
     PROFDB_TRY(PROFDB_PUSH(&layer->vertices, vertex));
-    return profdb_map_put(&layer->vertex_by_key, key, *place);
+    return profdb_map_put(&layer->vertex_by_key, key, *index);
 }
 
 profdb_error *profdb_graph_add_to_vertex(struct profdb_graph *graph, uint32_t vertex,
                                          uint32_t metric, const struct profdb_vertex_costs *costs)
 {
     struct layer *layer = &graph->layers[metric];
-    uint32_t place;
-    PROFDB_TRY(place_vertex(layer, vertex, &place));
-    struct profdb_vertex_costs *sums = &layer->vertices.items[place].costs;
+    uint32_t index;
+    PROFDB_TRY(find_or_add_vertex(layer, vertex, &index));
+    struct profdb_vertex_costs *sums = &layer->vertices.items[index].costs;
     sums->root |= costs->root;
     sums->flat |= costs->flat;
-    PROFDB_TRY(add_figure(&sums->calls, costs->calls));
-    PROFDB_TRY(add_figure(&sums->outermost, costs->outermost));
-    PROFDB_TRY(add_figure(&sums->self, costs->self));
-    return add_figure(&sums->total, costs->total);
+    PROFDB_TRY(add_cost(&sums->calls, costs->calls));
+    PROFDB_TRY(add_cost(&sums->outermost, costs->outermost));
+    PROFDB_TRY(add_cost(&sums->self, costs->self));
+    return add_cost(&sums->total, costs->total);
 }
 
 profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph, uint32_t caller, uint32_t callee,
                                        uint32_t metric, const struct profdb_edge_costs *costs)
 {
     struct layer *layer = &graph->layers[metric];
-    uint32_t place = profdb_map_get(&layer->edge_by_keys, profdb_map_pair(caller, callee));
-    if (place == PROFDB_NONE) {
+    uint32_t index = profdb_map_get(&layer->edge_by_keys, profdb_map_pair(caller, callee));
+    if (index == PROFDB_NONE) {
         struct edge edge = {
             .costs = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN}};
-        place = (uint32_t)layer->edges.count;
-        PROFDB_TRY(place_vertex(layer, caller, &edge.caller));
-        PROFDB_TRY(place_vertex(layer, callee, &edge.callee));
+        index = (uint32_t)layer->edges.count;
+        PROFDB_TRY(find_or_add_vertex(layer, caller, &edge.caller));
+        PROFDB_TRY(find_or_add_vertex(layer, callee, &edge.callee));
         PROFDB_TRY(PROFDB_PUSH(&layer->edges, edge));
-        PROFDB_TRY(profdb_map_put(&layer->edge_by_keys, profdb_map_pair(caller, callee), place));
+        PROFDB_TRY(profdb_map_put(&layer->edge_by_keys, profdb_map_pair(caller, callee), index));
     }
-    struct profdb_edge_costs *sums = &layer->edges.items[place].costs;
-    PROFDB_TRY(add_figure(&sums->calls, costs->calls));
-    PROFDB_TRY(add_figure(&sums->self, costs->self));
-    PROFDB_TRY(add_figure(&sums->total, costs->total));
-    return add_figure(&sums->summed, costs->summed);
+    struct profdb_edge_costs *sums = &layer->edges.items[index].costs;
+    PROFDB_TRY(add_cost(&sums->calls, costs->calls));
+    PROFDB_TRY(add_cost(&sums->self, costs->self));
+    PROFDB_TRY(add_cost(&sums->total, costs->total));
+    return add_cost(&sums->summed, costs->summed);
 }
 
-/* A vertex's key as the file numbers it. Rows go in in the order of their keys, which is faster. */
-struct stored_key {
-    int64_t thread, function, context;
-    uint32_t place; /* in the layer's vertices */
+/* The columns of a row of table `vertex` or `edge`, which start with those of the table's key. */
+struct row {
+    int64_t columns[EDGE_COLUMNS];
 };
 
-static int compare_keys(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right)
 {
-    const struct stored_key *a = left, *b = right;
-    if (a->thread != b->thread)
-        return a->thread < b->thread ? -1 : 1;
-    if (a->function != b->function)
-        return a->function < b->function ? -1 : 1;
-    return (a->context > b->context) - (a->context < b->context);
+    const struct row *a = left, *b = right;
+    for (size_t i = 0; i < EDGE_COLUMNS; i++)
+        if (a->columns[i] != b->columns[i])
+            return a->columns[i] < b->columns[i] ? -1 : 1;
+    return 0;
 }
 
-static profdb_error *sort_keys(const struct profdb_graph *graph, const struct layer *layer,
-                               struct profdb_storing *storing, struct stored_key *keys)
+/* SQLite inserts rows faster in the order of their keys. */
+static profdb_error *insert_sorted(profdb *db, const char *sql, struct row *rows, size_t count,
+                                   size_t columns)
 {
-    for (uint32_t i = 0; i < layer->vertices.count; i++) {
+    PROFDB_AUTO(bulk) struct profdb_bulk bulk = {.db = db, .sql = sql};
+    qsort(rows, count, sizeof *rows, compare_rows);
+    for (size_t i = 0; i < count; i++)
+        PROFDB_TRY(profdb_bulk_add_integers(&bulk, rows[i].columns, columns));
+    return profdb_bulk_flush(&bulk);
+}
+
+static profdb_error *store_vertices(const struct profdb_graph *graph, uint32_t metric,
+                                    struct profdb_storing *storing)
+{
+    const struct layer *layer = &graph->layers[metric];
+    PROFDB_AUTO(heap) struct row *rows = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(rows, layer->vertices.count));
+    for (size_t i = 0; i < layer->vertices.count; i++) {
         struct vertex_key key = key_of(graph, &layer->vertices.items[i]);
-        keys[i] = (struct stored_key){.context = key.context, .place = i};
-        PROFDB_TRY(profdb_storing_thread(storing, key.thread, &keys[i].thread));
-        PROFDB_TRY(profdb_storing_function(storing, key.function, &keys[i].function));
+        struct profdb_vertex_costs costs = layer->vertices.items[i].costs;
+        int64_t thread = profdb_storing_thread(storing, key.thread), function;
+        PROFDB_TRY(profdb_storing_function(storing, key.function, &function));
+        rows[i] = (struct row){{storing->run, storing->first_metric + metric, thread, function,
+                                key.context, costs.flat ? PROFDB_UNKNOWN : costs.root, costs.calls,
+                                costs.outermost, costs.self, costs.total}};
     }
-    qsort(keys, layer->vertices.count, sizeof *keys, compare_keys);
-    return NULL;
+    return insert_sorted(storing->db, profdb_sql_graph_insert_vertex, rows, layer->vertices.count,
+                         VERTEX_COLUMNS);
 }
 
-static profdb_error *store_vertices(const struct layer *layer, uint32_t metric,
-                                    struct profdb_storing *storing, const struct stored_key *keys)
+/* The vertices were stored first, so all their functions have rows. */
+static profdb_error *store_edges(const struct profdb_graph *graph, uint32_t metric,
+                                 struct profdb_storing *storing)
 {
-    PROFDB_AUTO(bulk)
-    struct profdb_bulk bulk = {.db = storing->db, .sql = profdb_sql_graph_insert_vertex};
-    for (const struct stored_key *key = keys; key < keys + layer->vertices.count; key++) {
-        const struct profdb_vertex_costs *costs = &layer->vertices.items[key->place].costs;
-        PROFDB_TRY(PROFDB_BULK_ADD(
-            &bulk, profdb_sql_integer(storing->run),
-            profdb_sql_integer(storing->first_metric + metric), profdb_sql_integer(key->thread),
-            profdb_sql_integer(key->function), profdb_sql_integer(key->context),
-            profdb_sql_integer(costs->flat ? PROFDB_UNKNOWN : costs->root),
-            profdb_sql_integer(costs->calls), profdb_sql_integer(costs->outermost),
-            profdb_sql_integer(costs->self), profdb_sql_integer(costs->total)));
+    const struct layer *layer = &graph->layers[metric];
+    PROFDB_AUTO(heap) struct row *rows = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(rows, layer->edges.count));
+    for (size_t i = 0; i < layer->edges.count; i++) {
+        struct edge edge = layer->edges.items[i];
+        struct vertex_key caller = key_of(graph, &layer->vertices.items[edge.caller]);
+        struct vertex_key callee = key_of(graph, &layer->vertices.items[edge.callee]);
+        rows[i] = (struct row){
+            {storing->run, storing->first_metric + metric,
+             profdb_storing_thread(storing, caller.thread), storing->function_rows[caller.function],
+             caller.context, storing->function_rows[callee.function], callee.context,
+             edge.costs.calls, edge.costs.self, edge.costs.total, edge.costs.summed}};
     }
-    return profdb_bulk_flush(&bulk);
-}
-
-struct stored_edge {
-    uint32_t caller, callee; /* among the sorted keys */
-    uint32_t place;
-};
-
-static int compare_edges(const void *left, const void *right)
-{
-    const struct stored_edge *a = left, *b = right;
-    return profdb_map_pair(a->caller, a->callee) < profdb_map_pair(b->caller, b->callee) ? -1 : 1;
-}
-
-static profdb_error *sort_edges(const struct layer *layer, const struct stored_key *keys,
-                                struct stored_edge *edges)
-{
-    PROFDB_AUTO(heap) uint32_t *ranks = NULL;
-    PROFDB_TRY(PROFDB_ALLOCATE(ranks, layer->vertices.count));
-    for (uint32_t i = 0; i < layer->vertices.count; i++)
-        ranks[keys[i].place] = i;
-    for (uint32_t i = 0; i < layer->edges.count; i++)
-        edges[i] = (struct stored_edge){ranks[layer->edges.items[i].caller],
-                                        ranks[layer->edges.items[i].callee], i};
-    qsort(edges, layer->edges.count, sizeof *edges, compare_edges);
-    return NULL;
-}
-
-static profdb_error *store_edges(const struct layer *layer, uint32_t metric,
-                                 struct profdb_storing *storing, const struct stored_key *keys)
-{
-    PROFDB_AUTO(heap) struct stored_edge *edges = NULL;
-    PROFDB_TRY(PROFDB_ALLOCATE(edges, layer->edges.count));
-    PROFDB_TRY(sort_edges(layer, keys, edges));
-    PROFDB_AUTO(bulk)
-    struct profdb_bulk bulk = {.db = storing->db, .sql = profdb_sql_graph_insert_edge};
-    for (const struct stored_edge *edge = edges; edge < edges + layer->edges.count; edge++) {
-        const struct profdb_edge_costs *costs = &layer->edges.items[edge->place].costs;
-        const struct stored_key *caller = &keys[edge->caller], *callee = &keys[edge->callee];
-        PROFDB_TRY(PROFDB_BULK_ADD(
-            &bulk, profdb_sql_integer(storing->run),
-            profdb_sql_integer(storing->first_metric + metric), profdb_sql_integer(caller->thread),
-            profdb_sql_integer(caller->function), profdb_sql_integer(caller->context),
-            profdb_sql_integer(callee->function), profdb_sql_integer(callee->context),
-            profdb_sql_integer(costs->calls), profdb_sql_integer(costs->self),
-            profdb_sql_integer(costs->total), profdb_sql_integer(costs->summed)));
-    }
-    return profdb_bulk_flush(&bulk);
+    return insert_sorted(storing->db, profdb_sql_graph_insert_edge, rows, layer->edges.count,
+                         EDGE_COLUMNS);
 }
 
 static profdb_error *build_network(const struct profdb_graph *graph, const struct layer *layer,
@@ -238,44 +209,23 @@ static profdb_error *build_network(const struct profdb_graph *graph, const struc
     return profdb_network_infer(network);
 }
 
-static profdb_error *store_function_totals(const struct profdb_network *network, uint32_t metric,
-                                           struct profdb_storing *storing)
+static profdb_error *store_flat_profile(const struct profdb_network *network, uint32_t metric,
+                                        enum profdb_level level, struct profdb_storing *storing)
 {
-    PROFDB_AUTO(totals) struct profdb_totals totals = {.count = network->function_count};
+    const struct profdb_catalog *catalog = storing->catalog;
+    PROFDB_AUTO(totals)
+    struct profdb_totals totals = {.count = profdb_catalog_group_count(catalog, level)};
     PROFDB_TRY(PROFDB_ALLOCATE(totals.group_of, network->vertices.count));
     for (size_t v = 1; v < network->vertices.count; v++)
-        totals.group_of[v] = network->vertices.items[v].function;
+        totals.group_of[v] =
+            profdb_catalog_group(catalog, level, network->vertices.items[v].function);
     PROFDB_TRY(profdb_totals_compute(&totals, network));
-    for (uint32_t function = 0; function < totals.count; function++) {
-        const struct profdb_group_total *row = &totals.rows[function];
-        struct profdb_rollup rollup = {row->calls, row->outermost, row->self, row->total,
-                                       !row->total_exact};
-        if (row->present)
-            PROFDB_TRY(profdb_storing_function_total(storing, metric, function, &rollup));
-    }
-    return NULL;
-}
-
-static profdb_error *store_group_totals(const struct profdb_network *network, uint32_t metric,
-                                        struct profdb_storing *storing, bool by_file)
-{
-    PROFDB_AUTO(intern) struct profdb_intern names = {0};
-    PROFDB_AUTO(totals) struct profdb_totals totals = {0};
-    PROFDB_TRY(PROFDB_ALLOCATE(totals.group_of, network->vertices.count));
-    for (size_t v = 1; v < network->vertices.count; v++) {
-        struct profdb_identity frame =
-            profdb_catalog_frame(storing->catalog, network->vertices.items[v].function);
-        PROFDB_TRY(
-            profdb_intern_add(&names, by_file ? frame.file : frame.library, &totals.group_of[v]));
-    }
-    totals.count = profdb_intern_count(&names);
-    PROFDB_TRY(profdb_totals_compute(&totals, network));
-    for (uint32_t group = 0; group < profdb_intern_count(&names); group++) {
+    for (uint32_t group = 0; group < totals.count; group++) {
         const struct profdb_group_total *row = &totals.rows[group];
-        struct profdb_rollup rollup = {row->entries, PROFDB_UNKNOWN, row->self, row->total,
-                                       !row->total_exact};
-        PROFDB_TRY(profdb_storing_group_total(storing, metric, by_file ? "file" : "library",
-                                              profdb_intern_text(&names, group), &rollup));
+        struct profdb_rollup rollup = {level == PROFDB_BY_FUNCTION ? row->calls : row->entries,
+                                       row->outermost, row->self, row->total, !row->total_exact};
+        if (row->present)
+            PROFDB_TRY(profdb_storing_rollup(storing, metric, level, group, &rollup));
     }
     return NULL;
 }
@@ -292,29 +242,25 @@ static int64_t count_excessive_totals(const struct profdb_network *network)
 static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metric,
                                  struct profdb_storing *storing)
 {
-    const struct layer *layer = &graph->layers[metric];
-    PROFDB_AUTO(heap) struct stored_key *stored = NULL;
-    PROFDB_TRY(PROFDB_ALLOCATE(stored, layer->vertices.count));
-    PROFDB_TRY(sort_keys(graph, layer, storing, stored));
-    PROFDB_TRY(store_vertices(layer, metric, storing, stored));
-    PROFDB_TRY(store_edges(layer, metric, storing, stored));
-
+    PROFDB_TRY(store_vertices(graph, metric, storing));
+    PROFDB_TRY(store_edges(graph, metric, storing));
     PROFDB_AUTO(network) struct profdb_network network = {0};
-    PROFDB_TRY(build_network(graph, layer, &network));
+    PROFDB_TRY(build_network(graph, &graph->layers[metric], &network));
     storing->totals[metric] = network.total;
-    PROFDB_TRY(profdb_sink_repair(storing->sink, "total above the whole run's: cut to that",
+    PROFDB_TRY(profdb_repairs_add(&storing->catalog->repairs,
+                                  "total above the whole run's: cut to that",
                                   count_excessive_totals(&network)));
-    PROFDB_TRY(store_function_totals(&network, metric, storing));
-    PROFDB_TRY(store_group_totals(&network, metric, storing, true));
-    return store_group_totals(&network, metric, storing, false);
+    for (enum profdb_level level = PROFDB_BY_FUNCTION; level <= PROFDB_BY_LIBRARY; level++)
+        PROFDB_TRY(store_flat_profile(&network, metric, level, storing));
+    return NULL;
 }
 
 profdb_error *profdb_graph_store(struct profdb_graph *graph, struct profdb_storing *storing)
 {
-    for (uint32_t metric = 0; metric < storing->metric_count; metric++) {
-        struct profdb_progress progress = {PROFDB_STAGE_STORING, .done = metric,
-                                           .total = (int64_t)storing->metric_count};
-        PROFDB_TRY(profdb_sink_progress(storing->sink, &progress));
+    storing->task->progress.total = (int64_t)storing->catalog->metrics.count;
+    for (uint32_t metric = 0; metric < storing->catalog->metrics.count; metric++) {
+        storing->task->progress.done = metric;
+        PROFDB_TRY(profdb_task_report(storing->task));
         PROFDB_TRY(store_layer(graph, metric, storing));
     }
     return NULL;

@@ -2,14 +2,10 @@
 
 #include "sql/check.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_invariant, &stmt));
-    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
+    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_check_invariant, &stmt, profdb_sql_integer(run)));
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))
         return err;
@@ -18,7 +14,5 @@ profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new)
         return profdb_error_new(PROFDB_ERROR_INPUT,
                                 "the figures contradict each other: %.*s; nothing was stored",
                                 PROFDB_SHOW(fault));
-    char what[160];
-    snprintf(what, sizeof what, "run %" PRId64 ": %.*s", run, PROFDB_SHOW(fault));
-    return profdb_database_damaged(db, what);
+    return profdb_run_damaged(db, run, "%.*s", PROFDB_SHOW(fault));
 }

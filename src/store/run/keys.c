@@ -9,19 +9,12 @@ enum {
     MOST_BYTES = 2 << 20,
 };
 
-/* A record's tag is the function, and its payload the counts and then the key. */
+/* Empties the table into the spool. A record's payload is the counts, the function and the key. */
 static profdb_error *spill(struct profdb_keys *keys)
 {
     for (uint32_t i = 0; i < keys->counts.count; i++) {
-        struct profdb_text entry = profdb_intern_text(&keys->seen, i);
-        struct profdb_record record = {0};
-        memcpy(&record.tag, entry.data, sizeof record.tag);
-        profdb_buffer_clear(&keys->entry);
-        profdb_buffer_write(&keys->entry, &keys->counts.items[i], sizeof *keys->counts.items);
-        profdb_buffer_write(&keys->entry, entry.data + sizeof record.tag,
-                            entry.length - sizeof record.tag);
-        PROFDB_TRY(profdb_buffer_check(&keys->entry));
-        record.payload = profdb_buffer_text(&keys->entry);
+        profdb_spool_prefix(keys->spool, PROFDB_BYTES(keys->counts.items[i]));
+        struct profdb_record record = {.payload = profdb_intern_text(&keys->seen, i)};
         PROFDB_TRY(profdb_spool_add(keys->spool, &record));
     }
     keys->counts.count = 0;
@@ -34,7 +27,7 @@ static profdb_error *count_key(void *context, struct profdb_text key, struct pro
     struct profdb_keys *keys = context;
     uint32_t id;
     profdb_buffer_clear(&keys->entry);
-    profdb_buffer_write(&keys->entry, &keys->function, sizeof keys->function);
+    profdb_buffer_append(&keys->entry, PROFDB_BYTES(keys->function));
     profdb_buffer_append(&keys->entry, key);
     PROFDB_TRY(profdb_intern_add(&keys->seen, profdb_buffer_text(&keys->entry), &id));
     PROFDB_TRY(PROFDB_EXTEND(&keys->counts, (size_t)id + 1));
@@ -59,20 +52,20 @@ profdb_error *profdb_keys_store(struct profdb_keys *keys, struct profdb_storing 
     PROFDB_TRY(profdb_sql_prepare(storing->db, profdb_sql_store_add_attribute, &add));
     PROFDB_TRY(spill(keys));
     PROFDB_TRY(profdb_spool_sort(keys->spool));
-    size_t stored = 0;
     for (const struct profdb_record *record; (record = profdb_spool_peek(keys->spool));
          profdb_spool_pop(keys->spool)) {
-        struct profdb_key_count count;
-        memcpy(&count, record->payload.data, sizeof count);
-        struct profdb_text key = {record->payload.data + sizeof count,
-                                  record->payload.length - sizeof count};
+        struct __attribute__((packed)) {
+            struct profdb_key_count count;
+            uint32_t function;
+        } entry;
+        struct profdb_text key = profdb_record_split(record, &entry, sizeof entry);
         int64_t function;
-        PROFDB_TRY(profdb_storing_function(storing, record->tag, &function));
+        PROFDB_TRY(profdb_storing_function(storing, entry.function, &function));
         PROFDB_TRY(PROFDB_RUN(storing->db, add, profdb_sql_integer(storing->run),
                               profdb_sql_text(key), profdb_sql_integer(function),
-                              profdb_sql_integer(count.all), profdb_sql_integer(count.numeric)));
-        if (++stored % 4096 == 0)
-            PROFDB_TRY(profdb_storing_report(storing));
+                              profdb_sql_integer(entry.count.all),
+                              profdb_sql_integer(entry.count.numeric)));
+        PROFDB_TRY(profdb_task_poll(storing->task));
     }
     return profdb_spool_check(keys->spool);
 }

@@ -1,7 +1,7 @@
 /* Counts the attribute keys of each function in a new run, for table `attribute`.
  *
- * Counts are gathered in a table of bounded size that overflows into a spool, so memory stays flat
- * even if every call has keys of its own. Only the storing runs SQL.
+ * Counts are kept in a table of bounded size that overflows into a spool, so memory stays flat
+ * even if every call has keys of its own. Counting runs no SQL, so a worker thread may do it.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct profdb_keys {
     struct profdb_spool *spool; /* set by the owner, and freed here */
     struct profdb_intern seen;  /* a function's number, then a key */
     PROFDB_ARRAY(struct profdb_key_count) counts;
-    uint32_t function;
+    uint32_t function; /* whose attributes are being counted */
     struct profdb_buffer key, entry;
 };
 

@@ -60,24 +60,19 @@ profdb_error *profdb_path_rows_add(struct profdb_path_rows *rows, const struct p
     int64_t parent = path->parent == PROFDB_NONE ? PROFDB_UNKNOWN : rows->ids.items[path->parent];
     int64_t function;
     PROFDB_TRY(profdb_storing_function(rows->storing, path->function, &function));
-    if (parent <= rows->last_old) { /* only an old stack can have old children */
+    if (parent <= rows->last_old) { /* the children of a new path cannot be in the file */
         PROFDB_TRY(
             PROFDB_BIND(db, rows->find, profdb_sql_integer(parent), profdb_sql_integer(function)));
-        profdb_error *err;
-        if (profdb_sql_row(db, rows->find, &err)) {
-            int64_t found = profdb_sql_column_integer(rows->find, 0);
-            sqlite3_reset(rows->find);
+        int64_t found;
+        PROFDB_TRY(profdb_sql_first(db, rows->find, &found));
+        if (found != PROFDB_UNKNOWN)
             return PROFDB_PUSH(&rows->ids, found);
-        }
-        PROFDB_TRY(err);
     }
     PROFDB_TRY(PROFDB_PUSH(&rows->ids, ++rows->last));
-    return PROFDB_BULK_ADD(&rows->inserts, profdb_sql_integer(rows->last),
-                           profdb_sql_integer(parent), profdb_sql_integer(function),
-                           profdb_sql_integer(path->depth));
+    return PROFDB_BULK_ADD_INTEGERS(&rows->inserts, rows->last, parent, function, path->depth);
 }
 
-/* Outermost first, which is the order of the table's key. */
+/* Inserts a path's rows of the closure, outermost first, which is the order of the table's key. */
 static profdb_error *store_closure(const struct profdb_path_rows *rows,
                                    const struct profdb_paths *paths, uint32_t path,
                                    struct profdb_bulk *closure)
@@ -88,10 +83,9 @@ static profdb_error *store_closure(const struct profdb_path_rows *rows,
     for (uint32_t at = nodes[path].outermost; at != PROFDB_NONE; at = profdb_paths_outer(paths, at))
         ancestors[count++] = at;
     while (count--)
-        PROFDB_TRY(
-            PROFDB_BULK_ADD(closure, profdb_sql_integer(rows->ids.items[ancestors[count]]),
-                            profdb_sql_integer(rows->ids.items[path]),
-                            profdb_sql_integer(nodes[path].depth - nodes[ancestors[count]].depth)));
+        PROFDB_TRY(PROFDB_BULK_ADD_INTEGERS(closure, rows->ids.items[ancestors[count]],
+                                            rows->ids.items[path],
+                                            nodes[path].depth - nodes[ancestors[count]].depth));
     return NULL;
 }
 
@@ -105,8 +99,8 @@ profdb_error *profdb_path_rows_finish(struct profdb_path_rows *rows,
             PROFDB_TRY(profdb_path_rows_add(rows, &paths->nodes.items[path]));
         if (rows->ids.items[path] > rows->last_old)
             PROFDB_TRY(store_closure(rows, paths, path, &closure));
-        if (path % 256 == 0)
-            PROFDB_TRY(profdb_storing_report(rows->storing));
+        if (path % 256 == 0) /* more often than a poll, as a path may have thousands of rows */
+            PROFDB_TRY(profdb_task_report(rows->storing->task));
     }
     PROFDB_TRY(profdb_bulk_flush(&rows->inserts));
     return profdb_bulk_flush(&closure);

@@ -7,22 +7,15 @@ struct sum {
     struct profdb_rollup rollup;
 };
 
-/* One way of grouping functions. */
-struct level {
-    const char *name;           /* NULL where each function is its own group */
-    struct profdb_intern names; /* of the groups */
-    uint32_t *groups;           /* of each function */
-    struct sum *sums;           /* of each group */
-    size_t count;
+/* The flat profile by function, by file or by library. */
+struct profile {
+    const struct profdb_catalog *catalog;
+    const struct profdb_paths *paths;
+    enum profdb_level level;
 };
 
-static void profdb_level_cleanup(struct level *level)
-{
-    profdb_intern_cleanup(&level->names);
-    free(level->groups);
-    free(level->sums);
-}
-
+/* Sets each path's total, and the run's. Children come after their parents, so it goes backwards.
+ */
 static profdb_error *add_totals(const struct profdb_paths *paths, struct profdb_path_cost *costs,
                                 int64_t *run_total)
 {
@@ -38,53 +31,38 @@ static profdb_error *add_totals(const struct profdb_paths *paths, struct profdb_
     return NULL;
 }
 
-static profdb_error *group_functions(struct level *level, const struct profdb_catalog *catalog)
+static uint32_t group_of(const struct profile *profile, uint32_t path)
 {
-    size_t count = profdb_catalog_function_count(catalog);
-    level->groups = calloc(count + 1, sizeof *level->groups);
-    if (!level->groups)
-        return profdb_error_no_memory();
-    for (uint32_t function = 0; function < count; function++) {
-        struct profdb_identity frame = profdb_catalog_frame(catalog, function);
-        level->groups[function] = function;
-        if (level->name)
-            PROFDB_TRY(profdb_intern_add(&level->names,
-                                         strcmp(level->name, "file") ? frame.library : frame.file,
-                                         &level->groups[function]));
-    }
-    level->count = level->name ? profdb_intern_count(&level->names) : count;
-    level->sums = calloc(level->count + 1, sizeof *level->sums);
-    return level->sums ? NULL : profdb_error_no_memory();
-}
-
-static uint32_t group_of(const struct level *level, const struct profdb_paths *paths, uint32_t path)
-{
-    return level->groups[paths->nodes.items[path].function];
+    return profdb_catalog_group(profile->catalog, profile->level,
+                                profile->paths->nodes.items[path].function);
 }
 
 /* Whether no frame above the path's last is of the same group. */
-static bool is_outermost(const struct level *level, const struct profdb_paths *paths, uint32_t path)
+static bool is_outermost(const struct profile *profile, uint32_t path, uint32_t group)
 {
-    if (paths->nodes.items[path].outermost != path)
-        return false;
-    for (uint32_t at = path; level->name && (at = profdb_paths_outer(paths, at)) != PROFDB_NONE;)
-        if (group_of(level, paths, at) == group_of(level, paths, path))
+    bool first_of_function = profile->paths->nodes.items[path].outermost == path;
+    if (!first_of_function || profile->level == PROFDB_BY_FUNCTION)
+        return first_of_function;
+    while ((path = profdb_paths_outer(profile->paths, path)) != PROFDB_NONE)
+        if (group_of(profile, path) == group)
             return false;
     return true;
 }
 
-static profdb_error *add_path(struct level *level, const struct profdb_paths *paths, uint32_t path,
-                              const struct profdb_path_cost *cost)
+static profdb_error *add_path(const struct profile *profile, uint32_t path,
+                              const struct profdb_path_cost *cost, struct sum *sums)
 {
-    uint32_t group = group_of(level, paths, path), parent = paths->nodes.items[path].parent;
-    struct sum *sum = &level->sums[group];
+    uint32_t group = group_of(profile, path), parent = profile->paths->nodes.items[path].parent;
+    struct sum *sum = &sums[group];
     if (!sum->present)
         *sum = (struct sum){
             true, {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false}};
     PROFDB_TRY(profdb_number_add(&sum->rollup.self, cost->self));
-    if (!level->name || parent == PROFDB_NONE || group_of(level, paths, parent) != group)
+    /* A file or a library counts only the calls that come from outside it. */
+    if (profile->level == PROFDB_BY_FUNCTION || parent == PROFDB_NONE ||
+        group_of(profile, parent) != group)
         PROFDB_TRY(profdb_number_add(&sum->rollup.calls, cost->calls));
-    if (!is_outermost(level, paths, path))
+    if (!is_outermost(profile, path, group))
         return NULL;
     PROFDB_TRY(profdb_number_add(&sum->rollup.outermost, cost->calls));
     return profdb_number_add(&sum->rollup.total, cost->total);
@@ -93,23 +71,19 @@ static profdb_error *add_path(struct level *level, const struct profdb_paths *pa
 profdb_error *profdb_rollup_store(struct profdb_storing *storing, const struct profdb_paths *paths,
                                   uint32_t metric, struct profdb_path_cost *costs)
 {
-    static const char *const levels[] = {NULL, "file", "library"};
     PROFDB_TRY(add_totals(paths, costs, &storing->totals[metric]));
-    for (size_t i = 0; i < PROFDB_COUNT(levels); i++) {
-        PROFDB_AUTO(level) struct level level = {.name = levels[i]};
-        PROFDB_TRY(group_functions(&level, storing->catalog));
+    for (enum profdb_level level = PROFDB_BY_FUNCTION; level <= PROFDB_BY_LIBRARY; level++) {
+        struct profile profile = {storing->catalog, paths, level};
+        size_t count = profdb_catalog_group_count(storing->catalog, level);
+        PROFDB_AUTO(heap) struct sum *sums = NULL;
+        PROFDB_TRY(PROFDB_ALLOCATE(sums, count));
         for (uint32_t path = 0; path < paths->nodes.count; path++)
             if (costs[path].present)
-                PROFDB_TRY(add_path(&level, paths, path, &costs[path]));
-        for (uint32_t group = 0; group < level.count; group++) {
-            const struct sum *sum = &level.sums[group];
-            if (sum->present && level.name)
-                PROFDB_TRY(profdb_storing_group_total(storing, metric, level.name,
-                                                      profdb_intern_text(&level.names, group),
-                                                      &sum->rollup));
-            else if (sum->present)
-                PROFDB_TRY(profdb_storing_function_total(storing, metric, group, &sum->rollup));
-        }
+                PROFDB_TRY(add_path(&profile, path, &costs[path], sums));
+        for (uint32_t group = 0; group < count; group++)
+            if (sums[group].present)
+                PROFDB_TRY(
+                    profdb_storing_rollup(storing, metric, level, group, &sums[group].rollup));
     }
     return NULL;
 }

@@ -3,13 +3,13 @@
 
 #include "store/run/paths.h"
 
-/* Over all threads but async lanes. */
+/* What one path cost, summed over all threads but the async lanes. */
 struct profdb_path_cost {
-    bool present; /* until then, the rest is not set */
+    bool present; /* it or a path below it has a cost; otherwise the rest is not set */
     int64_t calls, self, total;
 };
 
-/* Marks a path as present, as one that so far only leads to others. */
+/* Marks a path as present. If it was not, it starts with this self cost and no calls. */
 static inline struct profdb_path_cost *profdb_path_cost_touch(struct profdb_path_cost *cost,
                                                               int64_t self)
 {

@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 /* Removes the prefix and the digits after it, if there are at least `least` of them. */
-static bool strip_number(struct profdb_text *text, const char *prefix, size_t least)
+static bool skip_number(struct profdb_text *text, const char *prefix, size_t least)
 {
     struct profdb_text rest = *text;
     if (!profdb_text_strip_prefix(&rest, prefix))
@@ -23,11 +23,11 @@ static bool strip_number(struct profdb_text *text, const char *prefix, size_t le
 
 /* The JVM numbers its generated classes in the order in which it needs them, and adds an address
  * or a hash. Each profiler has its own separators for these. */
-static void strip_class_numbers(struct profdb_text *rest)
+static void skip_class_numbers(struct profdb_text *rest)
 {
     static const char *const prefixes[] = {"/0x", ".0x", "+0x", "_0x", "$", "/", "."};
     for (size_t i = 0; i < PROFDB_COUNT(prefixes);)
-        i = strip_number(rest, prefixes[i], 1) ? 0 : i + 1;
+        i = skip_number(rest, prefixes[i], 1) ? 0 : i + 1;
 }
 
 static bool ends_generated_class(struct profdb_text before)
@@ -37,19 +37,19 @@ static bool ends_generated_class(struct profdb_text before)
 }
 
 /* Removes a varying part from the start of `rest`, and says whether there was one. */
-static bool strip_varying(struct profdb_text before, bool python_repr, struct profdb_text *rest)
+static bool skip_varying(struct profdb_text before, bool python_repr, struct profdb_text *rest)
 {
     size_t length = rest->length;
     if (ends_generated_class(before)) {
-        strip_class_numbers(rest);
+        skip_class_numbers(rest);
         return rest->length < length;
     }
-    if (strip_number(rest, " at 0x", 4))
+    if (skip_number(rest, " at 0x", 4))
         return python_repr;
-    if (strip_number(rest, ":0x", 8)) /* an anonymous class or object of Ruby */
+    if (skip_number(rest, ":0x", 8)) /* an anonymous class or object of Ruby */
         return profdb_text_starts(*rest, ">");
     /* Any other hidden class of the JVM is followed by its method. */
-    return strip_number(rest, "/0x", 16) &&
+    return skip_number(rest, "/0x", 16) &&
            (profdb_text_starts(*rest, ".") || profdb_text_starts(*rest, "::"));
 }
 
@@ -63,7 +63,7 @@ void profdb_stable_name(struct profdb_text name, struct profdb_buffer *stable)
     for (const char *at = kept + 1; at < end; at++) {
         struct profdb_text rest = profdb_text_between(at, end);
         if (isalnum((unsigned char)*at) ||
-            !strip_varying(profdb_text_between(name.data, at), python_repr, &rest))
+            !skip_varying(profdb_text_between(name.data, at), python_repr, &rest))
             continue;
         profdb_buffer_append(stable, profdb_text_between(kept, at));
         kept = rest.data;

@@ -11,19 +11,19 @@ profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id)
     return *id < 0 || *id >> 48 ? profdb_database_damaged(db, "an id is out of range") : NULL;
 }
 
-profdb_error *profdb_storing_begin(struct profdb_storing *storing)
+profdb_error *profdb_storing_begin(struct profdb_storing *storing, struct profdb_catalog *catalog,
+                                   struct profdb_task *task)
 {
     profdb *db = storing->db;
-    storing->progress.stage = PROFDB_STAGE_STORING;
-    storing->metric_count = storing->catalog->metrics.count;
-    for (size_t i = 0; i < storing->metric_count; i++)
+    storing->catalog = catalog;
+    storing->task = task;
+    for (size_t i = 0; i < catalog->metrics.count; i++)
         storing->totals[i] = PROFDB_UNKNOWN;
     storing->function_totals =
         (struct profdb_bulk){.db = db, .sql = profdb_sql_store_insert_function_total};
     storing->group_totals =
         (struct profdb_bulk){.db = db, .sql = profdb_sql_store_insert_group_total};
-    PROFDB_TRY(
-        PROFDB_EXTEND(&storing->function_rows, profdb_catalog_function_count(storing->catalog)));
+    PROFDB_TRY(PROFDB_ALLOCATE(storing->function_rows, catalog->functions.all.count));
     PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_metric, &storing->first_metric));
     storing->first_metric++;
     PROFDB_TRY(profdb_storing_last_id(db, profdb_sql_store_last_thread, &storing->last_thread));
@@ -33,34 +33,26 @@ profdb_error *profdb_storing_begin(struct profdb_storing *storing)
 
 void profdb_storing_cleanup(struct profdb_storing *storing)
 {
-    free(storing->function_rows.items);
+    free(storing->function_rows);
     sqlite3_finalize(storing->find_function);
     sqlite3_finalize(storing->insert_function);
     profdb_bulk_cleanup(&storing->function_totals);
     profdb_bulk_cleanup(&storing->group_totals);
 }
 
-profdb_error *profdb_storing_report(struct profdb_storing *storing)
-{
-    return profdb_sink_progress(storing->sink, &storing->progress);
-}
-
-static profdb_error *find_or_insert(struct profdb_storing *storing, struct profdb_identity frame,
-                                    int64_t *row)
+static profdb_error *find_or_insert(struct profdb_storing *storing, uint32_t function, int64_t *row)
 {
     profdb *db = storing->db;
+    struct profdb_identity identity =
+        profdb_function_table_get(&storing->catalog->functions, function);
     struct profdb_sql_value values[] = {
-        profdb_sql_text(frame.name), profdb_sql_optional(frame.file),
-        profdb_sql_integer(frame.line ? frame.line : PROFDB_UNKNOWN),
-        profdb_sql_optional(frame.library)};
+        profdb_sql_text(identity.name), profdb_sql_optional(identity.file),
+        profdb_sql_integer(identity.line ? identity.line : PROFDB_UNKNOWN),
+        profdb_sql_optional(identity.library)};
     PROFDB_TRY(profdb_sql_bind(db, storing->find_function, values, PROFDB_COUNT(values)));
-    profdb_error *err;
-    if (profdb_sql_row(db, storing->find_function, &err)) {
-        *row = profdb_sql_column_integer(storing->find_function, 0);
-        sqlite3_reset(storing->find_function);
+    PROFDB_TRY(profdb_sql_first(db, storing->find_function, row));
+    if (*row != PROFDB_UNKNOWN)
         return NULL;
-    }
-    PROFDB_TRY(err);
     PROFDB_TRY(profdb_sql_run(db, storing->insert_function, values, PROFDB_COUNT(values)));
     *row = sqlite3_last_insert_rowid(db->sqlite);
     return NULL;
@@ -69,49 +61,42 @@ static profdb_error *find_or_insert(struct profdb_storing *storing, struct profd
 profdb_error *profdb_storing_function(struct profdb_storing *storing, uint32_t function,
                                       int64_t *row)
 {
-    int64_t *known = &storing->function_rows.items[function];
+    int64_t *known = &storing->function_rows[function];
     if (!*known)
-        PROFDB_TRY(
-            find_or_insert(storing, profdb_catalog_frame(storing->catalog, function), known));
+        PROFDB_TRY(find_or_insert(storing, function, known));
     *row = *known;
     return NULL;
 }
 
-profdb_error *profdb_storing_thread(struct profdb_storing *storing, uint32_t thread, int64_t *row)
+int64_t profdb_storing_thread(struct profdb_storing *storing, uint32_t thread)
 {
     struct profdb_new_lane *lane = &storing->catalog->lanes.items[thread];
     if (!lane->row)
         lane->row = ++storing->last_thread;
-    *row = lane->row;
-    return NULL;
+    return lane->row;
 }
 
-profdb_error *profdb_storing_function_total(struct profdb_storing *storing, uint32_t metric,
-                                            uint32_t function, const struct profdb_rollup *rollup)
+profdb_error *profdb_storing_rollup(struct profdb_storing *storing, uint32_t metric,
+                                    enum profdb_level level, uint32_t group,
+                                    const struct profdb_rollup *rollup)
 {
-    int64_t row;
+    int64_t metric_row = storing->first_metric + metric, function;
+    if (level != PROFDB_BY_FUNCTION)
+        return PROFDB_BULK_ADD(
+            &storing->group_totals, profdb_sql_integer(storing->run),
+            profdb_sql_integer(metric_row),
+            profdb_sql_text(profdb_text_of(level == PROFDB_BY_FILE ? "file" : "library")),
+            profdb_sql_text(profdb_intern_text(&storing->catalog->functions.texts, group)),
+            profdb_sql_integer(rollup->calls), profdb_sql_integer(rollup->self),
+            profdb_sql_integer(rollup->total), profdb_sql_integer(rollup->estimated));
     PROFDB_TRY(profdb_number_add(&storing->calls[metric], rollup->calls));
-    PROFDB_TRY(profdb_storing_function(storing, function, &row));
-    return PROFDB_BULK_ADD(&storing->function_totals, profdb_sql_integer(storing->run),
-                           profdb_sql_integer(storing->first_metric + metric),
-                           profdb_sql_integer(row), profdb_sql_integer(rollup->calls),
-                           profdb_sql_integer(rollup->outermost), profdb_sql_integer(rollup->self),
-                           profdb_sql_integer(rollup->total),
-                           profdb_sql_integer(rollup->estimated));
+    PROFDB_TRY(profdb_storing_function(storing, group, &function));
+    return PROFDB_BULK_ADD_INTEGERS(&storing->function_totals, storing->run, metric_row, function,
+                                    rollup->calls, rollup->outermost, rollup->self, rollup->total,
+                                    rollup->estimated);
 }
 
-profdb_error *profdb_storing_group_total(struct profdb_storing *storing, uint32_t metric,
-                                         const char *level, struct profdb_text name,
-                                         const struct profdb_rollup *rollup)
-{
-    return PROFDB_BULK_ADD(
-        &storing->group_totals, profdb_sql_integer(storing->run),
-        profdb_sql_integer(storing->first_metric + metric), profdb_sql_text(profdb_text_of(level)),
-        profdb_sql_text(name), profdb_sql_integer(rollup->calls), profdb_sql_integer(rollup->self),
-        profdb_sql_integer(rollup->total), profdb_sql_integer(rollup->estimated));
-}
-
-/* An integer where that keeps the spelling: "007" stays text. */
+/* A pid or tid is stored as an integer if that prints the same, so "007" stays text. */
 static struct profdb_sql_value id_value(struct profdb_text id)
 {
     int64_t number;
@@ -146,7 +131,7 @@ static profdb_error *store_threads(struct profdb_storing *storing)
 
 profdb_error *profdb_storing_finish(struct profdb_storing *storing)
 {
-    const struct profdb_catalog *catalog = storing->catalog;
+    struct profdb_catalog *catalog = storing->catalog;
     struct profdb_sql_value run = profdb_sql_integer(storing->run);
     for (uint32_t i = 0; i < catalog->sources.count; i++) {
         struct profdb_catalog_source source = catalog->sources.items[i];
@@ -162,6 +147,14 @@ profdb_error *profdb_storing_finish(struct profdb_storing *storing)
                                   profdb_sql_text(profdb_catalog_text(catalog, metric.name)),
                                   profdb_sql_text(profdb_catalog_text(catalog, metric.unit)),
                                   profdb_sql_integer(storing->totals[i])));
+    }
+    for (uint32_t i = 0; i < catalog->repairs.all.count; i++) {
+        struct profdb_repair *repair = &catalog->repairs.all.items[i];
+        repair->what = profdb_intern_text(&catalog->repairs.descriptions, i).data;
+        PROFDB_TRY(PROFDB_EXECUTE(storing->db, profdb_sql_store_insert_repair, run,
+                                  profdb_sql_text(profdb_text_of(repair->what)),
+                                  profdb_sql_integer(repair->count),
+                                  profdb_sql_integer(repair->routine)));
     }
     PROFDB_TRY(store_threads(storing));
     PROFDB_TRY(profdb_bulk_flush(&storing->function_totals));

@@ -1,4 +1,4 @@
-/* A new run on its way into the file, inside its transaction: gives the sink's ids their rows.
+/* Writes a catalog's functions, threads and metrics, and the flat profiles, inside a transaction.
  *
  *     PROFDB_TRY(profdb_storing_function(storing, function, &row));
  *
@@ -8,35 +8,31 @@
 #pragma once
 
 #include "store/bulk.h"
-#include "store/database.h"
 #include "store/run/catalog.h"
 
 struct profdb_storing {
     profdb *db;
-    struct profdb_sink *sink; /* for progress and repairs */
+    struct profdb_task *task;
     struct profdb_catalog *catalog;
     int64_t run;
-    size_t metric_count;
-    int64_t first_metric;               /* the sink's metric m is row first_metric + m */
-    int64_t totals[PROFDB_MAX_METRICS]; /* to be set: each metric's cost over the whole run */
-    struct profdb_progress progress;
+    int64_t first_metric;               /* the catalog's metric m is row first_metric + m */
+    int64_t totals[PROFDB_MAX_METRICS]; /* over the whole run; the caller fills them in */
 
-    int64_t calls[PROFDB_MAX_METRICS]; /* of all functions: reports add them, so they must fit */
+    int64_t calls[PROFDB_MAX_METRICS]; /* summed only to refuse a sum that overflows */
     int64_t last_thread;
-    PROFDB_ARRAY(int64_t) function_rows;
+    int64_t *function_rows; /* for each function, its id in the file, or 0 until it is needed */
     sqlite3_stmt *find_function, *insert_function;
     struct profdb_bulk function_totals, group_totals;
 };
 
-/* Set db, sink, catalog and run first. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_begin(struct profdb_storing *storing);
+/* Set `db` and `run` first. The catalog must get no more functions or metrics. */
+PROFDB_MUST_CHECK profdb_error *profdb_storing_begin(struct profdb_storing *storing,
+                                                     struct profdb_catalog *catalog,
+                                                     struct profdb_task *task);
 
-/* Writes the files, the threads that were asked for, and the metrics. */
+/* Writes the files, the threads that were asked for, the metrics and the repairs. */
 PROFDB_MUST_CHECK profdb_error *profdb_storing_finish(struct profdb_storing *storing);
 void profdb_storing_cleanup(struct profdb_storing *storing);
-
-/* Lets the caller see `progress`, and cancel. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_report(struct profdb_storing *storing);
 
 /* The greatest id that a query finds, or 0; refused if there is no room above it. */
 PROFDB_MUST_CHECK profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id);
@@ -46,8 +42,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_storing_function(struct profdb_storing *s
                                                         uint32_t function, int64_t *row);
 
 /* Gives the id that the thread's row will have. It runs no SQL, so a worker may call it. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_thread(struct profdb_storing *storing,
-                                                      uint32_t thread, int64_t *row);
+int64_t profdb_storing_thread(struct profdb_storing *storing, uint32_t thread);
 
 /* A row of the flat profile. What was not recorded is PROFDB_UNKNOWN. */
 struct profdb_rollup {
@@ -58,12 +53,8 @@ struct profdb_rollup {
     bool estimated;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_storing_function_total(struct profdb_storing *storing,
-                                                              uint32_t metric, uint32_t function,
-                                                              const struct profdb_rollup *rollup);
-
-/* `level` is "file" or "library". */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_group_total(struct profdb_storing *storing,
-                                                           uint32_t metric, const char *level,
-                                                           struct profdb_text name,
-                                                           const struct profdb_rollup *rollup);
+/* `group` is from profdb_catalog_group. */
+PROFDB_MUST_CHECK profdb_error *profdb_storing_rollup(struct profdb_storing *storing,
+                                                      uint32_t metric, enum profdb_level level,
+                                                      uint32_t group,
+                                                      const struct profdb_rollup *rollup);

@@ -1,4 +1,4 @@
-/* The virtual table _new_calls, through which SQLite reads a batch's rows where they lie. That
+/* The virtual table _new_calls, through which SQLite reads a batch's rows in place. That
  * takes a fifth fewer instructions than binding them to an INSERT of many rows.
  */
 #pragma once
@@ -6,12 +6,11 @@
 #include "store/calls/batch.h"
 
 /* Each scan of the table takes the rows from `row` to `end`. */
-struct profdb_feed {
+struct profdb_call_range {
     const struct profdb_call_row *row, *end;
     const char *bytes;
     const int64_t *path_ids;
 };
 
-/* The feed must stay until it is detached. */
-PROFDB_MUST_CHECK profdb_error *profdb_feed_attach(profdb *db, struct profdb_feed *feed);
-void profdb_feed_detach(profdb *db);
+/* Adds the table to the connection. It reads the range that the handle's `new_calls` points to. */
+PROFDB_MUST_CHECK profdb_error *profdb_batch_table_create(profdb *db);

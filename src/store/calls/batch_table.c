@@ -1,19 +1,22 @@
-#include "store/calls/feed.h"
+#include "store/calls/batch_table.h"
 
-static const char table_name[] = "_new_calls";
-static const char declaration[] = "CREATE TABLE x(path, parent_offset, descendant_count, start, "
-                                  "duration, self, cpu, self_cpu, attrs)";
+static const char declaration[] =
+    "CREATE TABLE x(parent_offset, start, descendant_count, duration, "
+    "self, cpu, self_cpu, path, attrs)";
 
-enum column {
-    PATH,
-    PARENT_OFFSET,
-    DESCENDANT_COUNT,
-    START,
-    DURATION,
-    SELF,
-    CPU,
-    SELF_CPU,
-    ATTRS,
+/* Where a row has each of the columns before `path`. */
+static const size_t offsets[] = {
+    offsetof(struct profdb_call_row, parent_offset),
+    offsetof(struct profdb_call_row, start),
+    offsetof(struct profdb_call_row, outcome.descendant_count),
+    offsetof(struct profdb_call_row, outcome.duration),
+    offsetof(struct profdb_call_row, outcome.self),
+    offsetof(struct profdb_call_row, outcome.cpu),
+    offsetof(struct profdb_call_row, outcome.self_cpu),
+};
+
+enum {
+    PATH_COLUMN = PROFDB_COUNT(offsets)
 };
 
 /* There is one scan at a time, so its cursor lives in the table. */
@@ -22,7 +25,7 @@ struct table {
     const profdb *db;
     struct cursor {
         sqlite3_vtab_cursor base;
-        struct profdb_feed feed;
+        struct profdb_call_range range;
     } cursor;
 };
 
@@ -63,69 +66,51 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
     return SQLITE_OK;
 }
 
-static struct profdb_feed *feed_of(sqlite3_vtab_cursor *cursor)
+static struct profdb_call_range *range_of(sqlite3_vtab_cursor *cursor)
 {
-    return &((struct cursor *)cursor)->feed;
+    return &((struct cursor *)cursor)->range;
 }
 
 static int start_scan(sqlite3_vtab_cursor *cursor, int number, const char *name, int count,
                       sqlite3_value **arguments)
 {
     (void)number, (void)name, (void)count, (void)arguments;
-    *feed_of(cursor) = *((struct table *)cursor->pVtab)->db->feed;
+    const profdb *db = ((struct table *)cursor->pVtab)->db;
+    *range_of(cursor) = db->new_calls ? *db->new_calls : (struct profdb_call_range){0};
     return SQLITE_OK;
 }
 
 static int next_row(sqlite3_vtab_cursor *cursor)
 {
-    feed_of(cursor)->row++;
+    range_of(cursor)->row++;
     return SQLITE_OK;
 }
 
 static int is_done(sqlite3_vtab_cursor *cursor)
 {
-    return feed_of(cursor)->row == feed_of(cursor)->end;
-}
-
-static int64_t number_in(const struct profdb_feed *feed, enum column column)
-{
-    const struct profdb_call_row *row = feed->row;
-    switch (column) {
-    case PATH:
-        return feed->path_ids[row->path];
-    case PARENT_OFFSET:
-        return row->parent_offset;
-    case DESCENDANT_COUNT:
-        return row->outcome.descendant_count;
-    case START:
-        return row->start;
-    case DURATION:
-        return row->outcome.duration;
-    case SELF:
-        return row->outcome.self;
-    case CPU:
-        return row->outcome.cpu;
-    case SELF_CPU:
-        return row->outcome.self_cpu;
-    default:
-        return PROFDB_UNKNOWN;
-    }
+    return range_of(cursor)->row == range_of(cursor)->end;
 }
 
 /* A column that is given no result is NULL. */
 static int read_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
 {
-    const struct profdb_feed *feed = feed_of(cursor);
-    int64_t number = number_in(feed, (enum column)column);
-    struct profdb_batch_bytes attrs = feed->row->outcome.attrs;
-    if (number != PROFDB_UNKNOWN)
-        sqlite3_result_int64(result, number);
-    else if (column == ATTRS && attrs.length)
-        sqlite3_result_text(result, feed->bytes + attrs.offset, (int)attrs.length, SQLITE_STATIC);
+    const struct profdb_call_range *range = range_of(cursor);
+    const struct profdb_call_row *row = range->row;
+    if (column < PATH_COLUMN) {
+        int64_t number;
+        memcpy(&number, (const char *)row + offsets[column], sizeof number);
+        if (number != PROFDB_UNKNOWN)
+            sqlite3_result_int64(result, number);
+    } else if (column == PATH_COLUMN) {
+        sqlite3_result_int64(result, range->path_ids[row->path]);
+    } else if (row->outcome.attrs.length) {
+        sqlite3_result_text(result, range->bytes + row->outcome.attrs.offset,
+                            (int)row->outcome.attrs.length, SQLITE_STATIC);
+    }
     return SQLITE_OK;
 }
 
-profdb_error *profdb_feed_attach(profdb *db, struct profdb_feed *feed)
+profdb_error *profdb_batch_table_create(profdb *db)
 {
     static const sqlite3_module module = {
         .xConnect = connect_table,
@@ -139,14 +124,8 @@ profdb_error *profdb_feed_attach(profdb *db, struct profdb_feed *feed)
         .xColumn = read_column,
     };
     /* The table stays: dropping it would expire the connection's prepared rollback. */
-    if (!db->has_feed_table && sqlite3_create_module(db->sqlite, table_name, &module, db))
+    if (!db->has_batch_table && sqlite3_create_module(db->sqlite, "_new_calls", &module, db))
         return profdb_sql_error(db);
-    db->has_feed_table = true;
-    db->feed = feed;
+    db->has_batch_table = true;
     return NULL;
-}
-
-void profdb_feed_detach(profdb *db)
-{
-    db->feed = NULL;
 }

@@ -56,6 +56,11 @@ static void sorts_stably_and_can_start_over(void **state)
             .rank = extremes[rand_r(&seed) % 5],
             .payload = {bytes + i % 251, payload_length(i)},
         };
+        size_t prefix =
+            i % 3 ? 0 : record.payload.length / 2; /* given apart, it comes back joined */
+        profdb_spool_prefix(spool, (struct profdb_text){record.payload.data, prefix});
+        record.payload.data += prefix;
+        record.payload.length -= prefix;
         assert_ok(profdb_spool_add(spool, &record));
     }
     read_back(spool, bytes);

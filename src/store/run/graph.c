@@ -134,7 +134,7 @@ struct row {
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    for (size_t i = 0; i < EDGE_COLUMNS; i++)
+    for (size_t i = 2; i < EDGE_COLUMNS; i++) /* all the rows have the same run and metric */
         if (a->columns[i] != b->columns[i])
             return a->columns[i] < b->columns[i] ? -1 : 1;
     return 0;

@@ -1,21 +1,19 @@
 /* Reading a command's options and arguments, and refusing what it cannot take. */
 #include "cli.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum {
-    MAX_OPTIONS = 64,
     ARGUMENT = 1,      /* getopt's code for a word that is no option */
     FIRST_OPTION = 256 /* the code of a long option is this plus its index */
 };
 
 struct grammar {
-    struct option words[MAX_OPTIONS + 1];
-    char letters[2 * MAX_OPTIONS + 3];
+    struct option words[PROFDB_CLI_MAX_OPTIONS + 1];
+    char letters[2 * PROFDB_CLI_MAX_OPTIONS + 3];
 };
 
 static int find_choice(const char *choices, const char *value)
@@ -30,27 +28,17 @@ static int find_choice(const char *choices, const char *value)
     }
 }
 
-/* Negative unless all of the text is a count. */
-static int64_t read_count(const char *text)
-{
-    char *end;
-    errno = 0;
-    long long count = strtoll(text, &end, 10);
-    return errno || end == text || *end ? -1 : count;
-}
-
-static int take_option(struct profdb_cli *cli, struct profdb_given_option *given, const char *value)
+static int take_option(struct profdb_cli *cli, struct profdb_cli_option *given, const char *value)
 {
     const struct profdb_option *option = given->option;
-    if (!option->value)
-        value = "";
-    else if (given->count && !option->repeated)
-        return profdb_cli_misuse(cli, "--%s was given twice; keep one", option->name);
-    else if (strchr(option->value, '|') && find_choice(option->value, value) < 0)
-        return profdb_cli_misuse(cli, "--%s takes %s, not '%s'", option->name, option->value,
-                                 value);
-    else if (!strcmp(option->value, "N") && read_count(value) < 0)
-        return profdb_cli_misuse(cli, "--%s takes a whole number, not '%s'", option->name, value);
+    if (option->type == PROFDB_OPTION_FLAG)
+        value = "true";
+    else if (given->count && option->type != PROFDB_OPTION_LIST)
+        return profdb_cli_misuse(cli, "--%s was given twice; keep one", given->word);
+    else if (option->type == PROFDB_OPTION_CHOICE && find_choice(option->value, value) < 0)
+        return profdb_cli_misuse(cli, "--%s takes %s, not '%s'", given->word, option->value, value);
+    if (given->of_query)
+        PROFDB_CLI_TRY(profdb_query_set(&cli->query, option->name, value));
 
     const char **values = reallocarray(given->values, given->count + 2, sizeof *values);
     if (!values) {
@@ -67,13 +55,12 @@ static void describe_options(struct profdb_cli *cli, struct grammar *grammar)
 {
     /* "-" hands over arguments in their order, and ":" keeps getopt from printing. */
     char *letter = stpcpy(grammar->letters, "-:");
-    for (int i = 0; i < MAX_OPTIONS; i++) {
-        const struct profdb_option *option = profdb_cli_option_at(cli->command, (size_t)i);
-        if (!option)
-            break;
-        cli->options[i].option = option;
-        grammar->words[i] = (struct option){
-            option->name, option->value ? required_argument : no_argument, NULL, FIRST_OPTION + i};
+    profdb_cli_list_options(cli->command, cli->options);
+    for (int i = 0; cli->options[i].option; i++) {
+        const struct profdb_option *option = cli->options[i].option;
+        grammar->words[i] =
+            (struct option){cli->options[i].word, option->value ? required_argument : no_argument,
+                            NULL, FIRST_OPTION + i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value)
@@ -81,22 +68,22 @@ static void describe_options(struct profdb_cli *cli, struct grammar *grammar)
     }
 }
 
-static struct profdb_given_option *find_code(const struct profdb_cli *cli, int code)
+static struct profdb_cli_option *find_code(struct profdb_cli *cli, int code)
 {
-    for (struct profdb_given_option *given = cli->options; code && given->option; given++)
+    for (struct profdb_cli_option *given = cli->options; code && given->option; given++)
         if (code == given->option->letter || code == FIRST_OPTION + (given - cli->options))
             return given;
     return NULL;
 }
 
-static int refuse_option(const struct profdb_cli *cli, const char *word)
+static int refuse_option(struct profdb_cli *cli, const char *word)
 {
-    const struct profdb_given_option *given = find_code(cli, optopt);
+    const struct profdb_cli_option *given = find_code(cli, optopt);
     if (given && given->option->value)
-        return profdb_cli_misuse(cli, "%s needs a value, as in --%s %s", word, given->option->name,
+        return profdb_cli_misuse(cli, "%s needs a value, as in --%s %s", word, given->word,
                                  given->option->value);
     if (given)
-        return profdb_cli_misuse(cli, "--%s takes no value", given->option->name);
+        return profdb_cli_misuse(cli, "--%s takes no value", given->word);
     return profdb_cli_misuse(cli, "%s has no option %s%s", cli->command->name, word,
                              optopt ? "; put -- before an argument that starts with a dash" : "");
 }
@@ -116,8 +103,8 @@ static int check_argument_count(const struct profdb_cli *cli)
 int profdb_cli_parse(struct profdb_cli *cli, int argc, char **argv)
 {
     cli->arguments = calloc((size_t)argc + 1, sizeof *cli->arguments);
-    cli->options = calloc(MAX_OPTIONS + 1, sizeof *cli->options);
-    if (!cli->arguments || !cli->options) {
+    cli->query.size = sizeof cli->query;
+    if (!cli->arguments) {
         profdb_cli_say("out of memory");
         return PROFDB_EXIT_FAILED;
     }
@@ -133,53 +120,48 @@ int profdb_cli_parse(struct profdb_cli *cli, int argc, char **argv)
             cli->arguments[cli->argument_count++] = optarg;
             continue;
         }
-        struct profdb_given_option *given = find_code(cli, code);
+        struct profdb_cli_option *given = find_code(cli, code);
         int status = given ? take_option(cli, given, optarg) : refuse_option(cli, word);
         if (status)
             return status;
     }
     while (optind < argc)
         cli->arguments[cli->argument_count++] = argv[optind++];
+    cli->query.selector = cli->arguments[1];
     return profdb_cli_value(cli, "help") ? PROFDB_EXIT_DONE : check_argument_count(cli);
 }
 
 void profdb_cli_cleanup(struct profdb_cli *cli)
 {
     profdb_close(cli->db);
-    for (struct profdb_given_option *given = cli->options; given && given->option; given++)
+    for (struct profdb_cli_option *given = cli->options; given->option; given++)
         free(given->values);
-    free(cli->options);
+    profdb_query_clear(&cli->query);
     free(cli->arguments);
 }
 
-static const struct profdb_given_option *find_given(const struct profdb_cli *cli, const char *name)
+static const struct profdb_cli_option *find_given(const struct profdb_cli *cli, const char *name)
 {
-    for (const struct profdb_given_option *given = cli->options; given->option; given++)
-        if (given->count && !strcmp(given->option->name, name))
+    for (const struct profdb_cli_option *given = cli->options; given->option; given++)
+        if (given->count && !strcmp(given->word, name))
             return given;
     return NULL;
 }
 
 const char *const *profdb_cli_values(const struct profdb_cli *cli, const char *name)
 {
-    const struct profdb_given_option *given = find_given(cli, name);
+    const struct profdb_cli_option *given = find_given(cli, name);
     return given ? given->values : NULL;
 }
 
 const char *profdb_cli_value(const struct profdb_cli *cli, const char *name)
 {
-    const struct profdb_given_option *given = find_given(cli, name);
+    const struct profdb_cli_option *given = find_given(cli, name);
     return given ? given->values[0] : NULL;
-}
-
-int64_t profdb_cli_count(const struct profdb_cli *cli, const char *name)
-{
-    const struct profdb_given_option *given = find_given(cli, name);
-    return given ? read_count(given->values[0]) : 0;
 }
 
 int profdb_cli_choice(const struct profdb_cli *cli, const char *name)
 {
-    const struct profdb_given_option *given = find_given(cli, name);
+    const struct profdb_cli_option *given = find_given(cli, name);
     return given ? find_choice(given->option->value, given->values[0]) : -1;
 }

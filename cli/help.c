@@ -65,12 +65,12 @@ void profdb_cli_print_overview(FILE *out)
           out);
 }
 
-static void print_option(const struct profdb_option *option)
+static void print_option(const struct profdb_option *option, const char *word)
 {
     int column = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
-    column += printf("--%s", option->name);
+    column += printf("--%s", word);
     if (option->value)
-        column += printf(" %s%s", option->value, option->repeated ? "..." : "");
+        column += printf(" %s%s", option->value, option->type == PROFDB_OPTION_LIST ? "..." : "");
     if (column + 2 > HELP_COLUMN) {
         putchar('\n');
         column = 0;
@@ -83,15 +83,16 @@ void profdb_cli_print_help(const struct profdb_command *command)
 {
     printf("Usage: profdb %s %s [OPTION]...\n\n", command->name, command->arguments);
     print_wrapped(command->description, 0);
-    if (command->shared & PROFDB_OPTION_FILTERS) {
+    if (strstr(command->arguments, "SELECTOR")) {
         putchar('\n');
         print_wrapped(selector_help, 0);
     }
 
     puts("\nOptions:");
-    const struct profdb_option *option;
-    for (size_t i = 0; (option = profdb_cli_option_at(command, i)); i++)
-        print_option(option);
+    struct profdb_cli_option options[PROFDB_CLI_MAX_OPTIONS + 1] = {0};
+    profdb_cli_list_options(command, options);
+    for (const struct profdb_cli_option *each = options; each->option; each++)
+        print_option(each->option, each->word);
 
     puts("\nExamples:");
     for (const char *line = command->examples; *line;) {

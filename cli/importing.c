@@ -6,22 +6,8 @@
 #include <time.h>
 
 enum {
-    FIRST_DRAW_MS = 250, /* a quick import shows no progress */
-    REDRAW_MS = 100,
     BAR_CELLS = 20
 };
-
-struct watch {
-    int64_t next_draw_ms;
-    int64_t copied; /* runs */
-};
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static void draw_progress(const struct profdb_progress *progress)
 {
@@ -41,12 +27,9 @@ static void draw_progress(const struct profdb_progress *progress)
 
 static bool show_progress(void *context, const struct profdb_progress *progress)
 {
-    struct watch *watch = context;
-    int64_t now = now_ms();
-    if (now >= watch->next_draw_ms) {
+    (void)context;
+    if (profdb_cli_progress_is_due())
         draw_progress(progress);
-        watch->next_draw_ms = now + REDRAW_MS;
-    }
     return !profdb_cli_interrupted();
 }
 
@@ -60,7 +43,7 @@ static void show_repair(void *context, const struct profdb_repair *repair)
 static void count_copy(void *context, int64_t run)
 {
     (void)run;
-    ((struct watch *)context)->copied++;
+    ++*(int64_t *)context;
 }
 
 static const char *spell_count(char *text, size_t size, int64_t count, const char *noun)
@@ -114,8 +97,7 @@ static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t ela
 int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name,
                       int exit_status)
 {
-    int64_t start_ms = now_ms(), run;
-    struct watch watch = {.next_draw_ms = start_ms + FIRST_DRAW_MS};
+    int64_t start_ms = profdb_cli_now_ms(), run, copied = 0;
     const char *given_name = profdb_cli_value(cli, "name");
     struct profdb_import_options options = {
         .size = sizeof options,
@@ -128,17 +110,17 @@ int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const ch
         .on_progress = show_progress,
         .on_repair = show_repair,
         .on_copy = count_copy,
-        .context = &watch,
+        .context = &copied,
         .exit_status = exit_status,
     };
     if (!cli->db)
         PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_CREATE));
     PROFDB_CLI_TRY(profdb_import(cli->db, paths, &options, &run));
-    int64_t elapsed_ms = now_ms() - start_ms;
-    if (watch.copied > 1)
+    int64_t elapsed_ms = profdb_cli_now_ms() - start_ms;
+    if (copied > 1)
         profdb_cli_print("Imported %" PRId64 " runs, as runs %" PRId64 " to %" PRId64
                          "; took %.1f s",
-                         watch.copied, run - watch.copied + 1, run, (double)elapsed_ms / 1000);
+                         copied, run - copied + 1, run, (double)elapsed_ms / 1000);
     else
         print_summary(cli, run, elapsed_ms);
     return PROFDB_EXIT_DONE;

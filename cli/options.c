@@ -1,81 +1,71 @@
-/* The options that commands share, and the query that they spell. */
+/* The options of a command: its own, those that the library lists for the report of its name, and
+ * the groups that commands share. */
 #include "cli.h"
+
+#include <string.h>
 
 static const struct {
     unsigned group; /* 0 for every command */
     struct profdb_option option;
 } shared[] = {
-    {PROFDB_OPTION_NEW_RUN, {"name", "NAME", .help = "name the run"}},
-    {PROFDB_OPTION_NEW_RUN,
-     {"label", "KEY=VALUE", "label the run, to find it by later", .repeated = true}},
-    {PROFDB_OPTION_INPUT,
-     {"input-format", "FORMAT", .help = "read as this format, whatever the content looks like"}},
-    {PROFDB_OPTION_INPUT,
-     {"exe", "PROGRAM", .help = "the profiled program, where the input has only addresses"}},
-    {PROFDB_OPTION_INPUT,
-     {"time-unit", "ns|us|ms|s", .help = "the unit of CSV times whose header gives none"}},
-    {PROFDB_OPTION_NEW_RUN, {"strict", .help = "refuse input instead of repairing it"}},
-
-    {PROFDB_OPTION_BY, {"by", "function|file|library", .help = "what a row stands for"}},
-    {PROFDB_OPTION_FILTERS,
-     {"under", "SELECTOR", "select only calls at or beneath a match", .repeated = true}},
-    {PROFDB_OPTION_FILTERS,
-     {"exclude", "SELECTOR", "drop matching calls and all beneath them", .repeated = true}},
-    {PROFDB_OPTION_FILTERS,
-     {"hide", "SELECTOR", "drop matching frames; their cost goes to the caller", .repeated = true}},
-    {PROFDB_OPTION_FOLD,
-     {"fold-recursion", .help = "merge a recursive call into the outer call's row"}},
-    {PROFDB_OPTION_SPLIT, {"split", "KEY", .help = "a row for each value of this attribute"}},
-    {PROFDB_OPTION_RUN, {"run", "RUN", .help = "an id, a name, a label (KEY=VALUE) or 'all'"}},
-    {PROFDB_OPTION_THREAD, {"thread", "THREAD", .help = "a thread's name or id, or 'async'"}},
-    {PROFDB_OPTION_METRIC,
-     {"metric", "METRIC", .help = "what to measure, instead of the run's first metric"}},
-    {PROFDB_OPTION_WINDOW,
-     {"from", "TIME", .help = "start this long after the first event, such as 1.5s"}},
-    {PROFDB_OPTION_WINDOW, {"to", "TIME", .help = "end this long after the first event"}},
-    {PROFDB_OPTION_SORT, {"sort", "total|self|calls", .help = "the order of rows, largest first"}},
-    {PROFDB_OPTION_MIN, {"min", "COST", .help = "cut rows below this, such as 1% or 5ms"}},
-    {PROFDB_OPTION_DEPTH, {"depth", "N", .help = "show this many levels"}},
-    {PROFDB_OPTION_LIMIT, {"limit", "N", "show this many rows; 0 shows all", .letter = 'n'}},
-    {PROFDB_OPTION_FORMAT,
-     {"format", "table|csv|json", .help = "CSV and JSON hold every row, as raw integers"}},
-    {PROFDB_OPTION_WIDE,
-     {"wide", .help = "never shorten a table's names or drop its columns", .letter = 'w'}},
-    {0, {"help", .help = "show this help", .letter = 'h'}},
+    {PROFDB_CLI_NEW_RUN, {"name", PROFDB_OPTION_TEXT, "NAME", .help = "name the run"}},
+    {PROFDB_CLI_NEW_RUN,
+     {"label", PROFDB_OPTION_LIST, "KEY=VALUE", .help = "label the run, to find it by later"}},
+    {PROFDB_CLI_INPUT,
+     {"input_format", PROFDB_OPTION_TEXT, "FORMAT",
+      .help = "read as this format, whatever the content looks like"}},
+    {PROFDB_CLI_INPUT,
+     {"exe", PROFDB_OPTION_TEXT, "PROGRAM",
+      .help = "the profiled program, where the input has only addresses"}},
+    {PROFDB_CLI_INPUT,
+     {"time_unit", PROFDB_OPTION_CHOICE, "ns|us|ms|s",
+      .help = "the unit of CSV times whose header gives none"}},
+    {PROFDB_CLI_NEW_RUN,
+     {"strict", PROFDB_OPTION_FLAG, .help = "refuse input instead of repairing it"}},
+    {PROFDB_CLI_FORMAT,
+     {"format", PROFDB_OPTION_CHOICE, "table|csv|json",
+      .help = "CSV and JSON hold every row, as raw integers"}},
+    {PROFDB_CLI_WIDE,
+     {"wide", PROFDB_OPTION_FLAG, .help = "never shorten a table's names or drop its columns",
+      .letter = 'w'}},
+    {0, {"help", PROFDB_OPTION_FLAG, .help = "show this help", .letter = 'h'}},
 };
 
-const struct profdb_option *profdb_cli_option_at(const struct profdb_command *command, size_t index)
+static void add(struct profdb_cli_option *options, size_t *count,
+                const struct profdb_option *option, bool of_query)
 {
-    for (const struct profdb_option *own = command->options; own && own->name; own++)
-        if (!index--)
-            return own;
-    for (size_t i = 0; i < sizeof shared / sizeof *shared; i++)
-        if ((command->shared & shared[i].group) == shared[i].group && !index--)
-            return &shared[i].option;
-    return NULL;
+    if (option->is_argument || *count == PROFDB_CLI_MAX_OPTIONS)
+        return;
+    struct profdb_cli_option *added = &options[(*count)++];
+    added->option = option;
+    added->of_query = of_query;
+    snprintf(added->word, sizeof added->word, "%s", option->name);
+    for (char *underscore; (underscore = strchr(added->word, '_'));)
+        *underscore = '-';
 }
 
-struct profdb_query profdb_cli_query(const struct profdb_cli *cli)
+void profdb_cli_list_options(const struct profdb_command *command,
+                             struct profdb_cli_option *options)
 {
-    /* The choices of --by and --sort are in the order of their enums. */
-    int by = profdb_cli_choice(cli, "by");
-    return (struct profdb_query){
-        .size = sizeof(struct profdb_query),
-        .selector = cli->arguments[1],
-        .run = profdb_cli_value(cli, "run"),
-        .thread = profdb_cli_value(cli, "thread"),
-        .metric = profdb_cli_value(cli, "metric"),
-        .from = profdb_cli_value(cli, "from"),
-        .to = profdb_cli_value(cli, "to"),
-        .under = profdb_cli_values(cli, "under"),
-        .exclude = profdb_cli_values(cli, "exclude"),
-        .hide = profdb_cli_values(cli, "hide"),
-        .split = profdb_cli_value(cli, "split"),
-        .by = by < 0 ? PROFDB_BY_FUNCTION : (enum profdb_level)by,
-        .fold_recursion = profdb_cli_value(cli, "fold-recursion"),
-        .sort = (enum profdb_sort)(PROFDB_SORT_TOTAL + profdb_cli_choice(cli, "sort")),
-        .min = profdb_cli_value(cli, "min"),
-        .depth = profdb_cli_count(cli, "depth"),
-        .limit = profdb_cli_count(cli, "limit"),
-    };
+    size_t count = 0;
+    const struct profdb_option *option;
+    for (option = command->options; option && option->name; option++)
+        add(options, &count, option, false);
+    for (size_t i = 0; (option = profdb_option_at(command->name, i)); i++)
+        add(options, &count, option, true);
+    for (size_t i = 0; i < sizeof shared / sizeof *shared; i++)
+        if ((command->groups & shared[i].group) == shared[i].group)
+            add(options, &count, &shared[i].option, false);
+}
+
+bool profdb_cli_is_option(const char *name, size_t length)
+{
+    for (const struct profdb_command *const *command = profdb_cli_commands; *command; command++) {
+        struct profdb_cli_option options[PROFDB_CLI_MAX_OPTIONS + 1] = {0};
+        profdb_cli_list_options(*command, options);
+        for (const struct profdb_cli_option *each = options; each->option; each++)
+            if (!strncmp(each->option->name, name, length) && !each->option->name[length])
+                return true;
+    }
+    return false;
 }

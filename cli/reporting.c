@@ -1,4 +1,4 @@
-/* Showing a report: its default cut, its format, and what the terminal can take. */
+/* Showing a report or an export: its default cut, its format, and what the terminal can take. */
 #include "cli.h"
 
 #include <inttypes.h>
@@ -17,23 +17,21 @@ static enum profdb_layout chosen_layout(const struct profdb_cli *cli)
     return choice < 0 ? PROFDB_LAYOUT_TABLE : (enum profdb_layout)choice;
 }
 
-struct profdb_query profdb_cli_cut_query(struct profdb_cli *cli, struct profdb_default_cut cut)
+void profdb_cli_default_cut(struct profdb_cli *cli, struct profdb_default_cut cut)
 {
-    struct profdb_query query = profdb_cli_query(cli);
-    if (chosen_layout(cli) != PROFDB_LAYOUT_TABLE || query.min || profdb_cli_value(cli, "depth") ||
-        profdb_cli_value(cli, "limit"))
-        return query;
-    query.min = cut.min;
-    query.depth = cut.depth;
-    query.limit = cut.limit;
+    if (chosen_layout(cli) != PROFDB_LAYOUT_TABLE || profdb_cli_value(cli, "min") ||
+        profdb_cli_value(cli, "depth") || profdb_cli_value(cli, "limit"))
+        return;
+    cli->query.min = cut.min;
+    cli->query.depth = cut.depth;
+    cli->query.limit = cut.limit;
     if (cut.min)
         snprintf(cli->cut_note, sizeof cli->cut_note,
                  "cut below %s and at %" PRId64 " levels; --min 0.1%% shows more, --min 0 all",
                  cut.min, cut.depth);
-    else
+    else if (cut.limit)
         snprintf(cli->cut_note, sizeof cli->cut_note, "cut to %" PRId64 "; --limit 0 shows all",
                  cut.limit);
-    return query;
 }
 
 /* Output that goes through a pager is still read in the terminal that standard error is. */
@@ -57,7 +55,7 @@ static bool wants_color(void)
 int profdb_cli_show(const struct profdb_cli *cli, profdb_result *result)
 {
     const struct profdb_summary *summary = profdb_result_summary(result);
-    bool wide = profdb_cli_value(cli, "wide") || !(cli->command->shared & PROFDB_OPTION_WIDE);
+    bool wide = profdb_cli_value(cli, "wide") || !(cli->command->groups & PROFDB_CLI_WIDE);
     struct profdb_render_options options = {
         .size = sizeof options,
         .layout = chosen_layout(cli),
@@ -67,6 +65,7 @@ int profdb_cli_show(const struct profdb_cli *cli, profdb_result *result)
         .cut_note = *cli->cut_note ? cli->cut_note : NULL,
         .width_note = "fitted to the window; --wide shows every column and whole names",
     };
+    profdb_cli_end_progress();
     profdb_error *err = profdb_render(result, &options, stdout);
     for (size_t i = 0; !err && options.layout == PROFDB_LAYOUT_CSV && i < summary->note_count; i++)
         profdb_cli_say("note: %s", summary->notes[i]);
@@ -74,10 +73,33 @@ int profdb_cli_show(const struct profdb_cli *cli, profdb_result *result)
     return err ? profdb_cli_fail(err) : PROFDB_EXIT_DONE;
 }
 
-int profdb_cli_ask(struct profdb_cli *cli, profdb_cli_question *report, struct profdb_query query)
+int profdb_cli_report(struct profdb_cli *cli, struct profdb_default_cut cut)
 {
     profdb_result *result;
+    profdb_cli_default_cut(cli, cut);
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
-    PROFDB_CLI_TRY(report(cli->db, &query, &result));
+    PROFDB_CLI_TRY(profdb_report(cli->db, cli->command->name, &cli->query, &result));
     return profdb_cli_show(cli, result);
+}
+
+static void print_note(void *context, const char *note)
+{
+    (void)context;
+    profdb_cli_say("%s", note);
+}
+
+int profdb_cli_export(struct profdb_cli *cli, struct profdb_export_options options)
+{
+    const char *path = profdb_cli_value(cli, "output");
+    options.size = sizeof options;
+    options.on_note = print_note;
+    if (path && strcmp(path, "-") != 0)
+        options.path = path;
+    else
+        options.stream = stdout;
+    if (options.stream)
+        profdb_cli_end_progress();
+    PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
+    PROFDB_CLI_TRY(profdb_export(cli->db, &cli->query, &options));
+    return PROFDB_EXIT_DONE;
 }

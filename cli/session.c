@@ -1,13 +1,17 @@
-/* Opening the database, waiting for other processes, and being interrupted. */
+/* Opening the database, waiting for other processes, showing progress, and being interrupted. */
 #include "cli.h"
 
 #include <signal.h>
+#include <time.h>
 
 enum {
-    SILENT_WAIT_MS = 300
+    SILENT_WAIT_MS = 300,
+    FIRST_DRAW_MS = 250,
+    REDRAW_MS = 100
 };
 
 static volatile sig_atomic_t caught;
+static int64_t next_draw_ms;
 
 static void note_signal(int number)
 {
@@ -43,11 +47,50 @@ static bool keep_waiting(void *context, int64_t waited_ms)
     return !caught;
 }
 
+int64_t profdb_cli_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool profdb_cli_progress_is_due(void)
+{
+    int64_t now = profdb_cli_now_ms();
+    if (!next_draw_ms)
+        next_draw_ms = now + FIRST_DRAW_MS;
+    if (now < next_draw_ms)
+        return false;
+    next_draw_ms = now + REDRAW_MS;
+    return true;
+}
+
+void profdb_cli_end_progress(void)
+{
+    profdb_cli_clear_status();
+    next_draw_ms = INT64_MAX;
+}
+
+bool profdb_cli_progress(void *context, const struct profdb_progress *progress)
+{
+    const struct profdb_cli *cli = context;
+    if (!profdb_cli_progress_is_due())
+        return !caught;
+    if (progress->total)
+        profdb_cli_status("%s: %d%%", cli->command->name,
+                          (int)(100 * (double)progress->done / (double)progress->total));
+    else
+        profdb_cli_status("%s: working", cli->command->name);
+    return !caught;
+}
+
 profdb_error *profdb_cli_open(struct profdb_cli *cli, enum profdb_mode mode)
 {
-    if (mode != PROFDB_READ)
-        catch_interrupts();
-    struct profdb_open_options options = {
-        .size = sizeof options, .mode = mode, .on_wait = keep_waiting, .context = cli};
+    catch_interrupts();
+    struct profdb_open_options options = {.size = sizeof options,
+                                          .mode = mode,
+                                          .on_wait = keep_waiting,
+                                          .context = cli,
+                                          .on_progress = profdb_cli_progress};
     return profdb_open(cli->arguments[0], &options, &cli->db);
 }

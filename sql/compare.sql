@@ -19,14 +19,6 @@ SELECT total, estimated
 FROM _group_total
 WHERE run = ?1 AND metric = ?2 AND level = ?3 AND name = ?4;
 
--- name: metric
--- The metric of run ?1 that is named ?2, or its first if that is NULL.
-SELECT id, name, unit
-FROM metric
-WHERE run = ?1 AND (?2 IS NULL OR name = ?2)
-ORDER BY id
-LIMIT 1;
-
 -- name: rollups
 -- The flat profile of run ?1 in metric ?2, for the functions whose ids are in the JSON array ?3.
 SELECT function, calls, self, total, estimated

@@ -3,8 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    struct profdb_default_cut cut = {.limit = 200};
-    return profdb_cli_ask(cli, profdb_report_backtrace, profdb_cli_cut_query(cli, cut));
+    return profdb_cli_report(cli, (struct profdb_default_cut){.limit = 200});
 }
 
 const struct profdb_command profdb_command_backtrace = {
@@ -19,6 +18,6 @@ const struct profdb_command profdb_command_backtrace = {
                 "profdb backtrace app.pdb 'function=parse and size>1000'\n",
     .least_arguments = 2,
     .most_arguments = 2,
-    .shared = PROFDB_OPTIONS_SCOPE | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

@@ -1,17 +1,9 @@
 /* profdb callers: the reverse tree, and the ancestor rollup. */
 #include "cli.h"
 
-static const struct profdb_option options[] = {
-    {"flat", .help = "list each ancestor once, instead of the tree"},
-    {0},
-};
-
 static int run(struct profdb_cli *cli)
 {
-    bool flat = profdb_cli_value(cli, "flat");
-    struct profdb_query query = profdb_cli_cut_query(cli, flat ? PROFDB_FLAT_CUT : PROFDB_TREE_CUT);
-    query.flat = flat;
-    return profdb_cli_ask(cli, profdb_report_callers, query);
+    return profdb_cli_report(cli, cli->query.flat ? PROFDB_FLAT_CUT : PROFDB_TREE_CUT);
 }
 
 const struct profdb_command profdb_command_callers = {
@@ -27,8 +19,6 @@ const struct profdb_command profdb_command_callers = {
                 "profdb callers app.pdb 'function=malloc and size>4096' --flat\n",
     .least_arguments = 2,
     .most_arguments = 2,
-    .shared =
-        PROFDB_OPTIONS_TREE | PROFDB_OPTION_SORT | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
-    .options = options,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

@@ -3,7 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    return profdb_cli_ask(cli, profdb_report_calls, profdb_cli_cut_query(cli, PROFDB_FLAT_CUT));
+    return profdb_cli_report(cli, PROFDB_FLAT_CUT);
 }
 
 const struct profdb_command profdb_command_calls = {
@@ -18,7 +18,6 @@ const struct profdb_command profdb_command_calls = {
                 "profdb calls app.pdb 'duration>5ms' --format csv\n",
     .least_arguments = 1,
     .most_arguments = 2,
-    .shared = PROFDB_OPTIONS_SCOPE | PROFDB_OPTION_SORT | PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT |
-              PROFDB_OPTIONS_OUTPUT,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

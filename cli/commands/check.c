@@ -1,17 +1,9 @@
 /* profdb check: looks for damage. */
 #include "cli.h"
 
-static bool show_progress(void *context, const struct profdb_progress *progress)
-{
-    (void)context;
-    double done = (double)progress->done, total = (double)progress->total;
-    profdb_cli_status("checking: %d%%", progress->total ? (int)(100 * done / total) : 0);
-    return true;
-}
-
 static int run(struct profdb_cli *cli)
 {
-    struct profdb_maintenance_options options = {sizeof options, .on_progress = show_progress};
+    struct profdb_maintenance_options options = {sizeof options, profdb_cli_progress, cli};
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
     PROFDB_CLI_TRY(profdb_check(cli->db, &options));
     profdb_cli_print("%s: ok", cli->arguments[0]);

@@ -22,6 +22,7 @@ struct line {
     const char *typed;    /* the part of the last word that an offer must start with */
     const char *replaced; /* the end of the line, as typed, that the shell replaces by an offer */
     const char *database;
+    struct profdb_cli_option options[PROFDB_CLI_MAX_OPTIONS + 1]; /* of its command */
 };
 
 /* By the word that stands for them in a synopsis. */
@@ -162,31 +163,29 @@ static int offer_argument(const struct line *line, const struct profdb_command *
 }
 
 /* `word` is "--name", "--name=..." or "-n". */
-static const struct profdb_option *find_option(const struct profdb_command *command,
-                                               const char *word)
+static const struct profdb_option *find_option(const struct line *line, const char *word)
 {
-    const struct profdb_option *option;
-    for (size_t i = 0; (option = profdb_cli_option_at(command, i)); i++) {
-        size_t length = strlen(option->name);
+    const struct profdb_cli_option *each = line->options;
+    for (; each->option; each++) {
+        size_t length = strlen(each->word);
         if (word[1] == '-'
-                ? !strncmp(word + 2, option->name, length) && strcspn(word + 2, "=") == length
-                : word[1] == option->letter && !word[2])
+                ? !strncmp(word + 2, each->word, length) && strcspn(word + 2, "=") == length
+                : word[1] == each->option->letter && !word[2])
             break;
     }
-    return option;
+    return each->option;
 }
 
-static int offer_option(struct line *line, const struct profdb_command *command)
+static int offer_option(struct line *line)
 {
-    const struct profdb_option *option;
     if (strchr(line->typed, '=')) {
-        option = find_option(command, line->typed);
+        const struct profdb_option *option = find_option(line, line->typed);
         line->typed = strchr(line->typed, '=') + 1;
         return option && option->value ? offer_values(line, option->value) : PROFDB_EXIT_DONE;
     }
     char word[64];
-    for (size_t i = 0; (option = profdb_cli_option_at(command, i)); i++)
-        offer(line, word, (size_t)snprintf(word, sizeof word, "--%s", option->name));
+    for (const struct profdb_cli_option *each = line->options; each->option; each++)
+        offer(line, word, (size_t)snprintf(word, sizeof word, "--%s", each->word));
     return PROFDB_EXIT_DONE;
 }
 
@@ -194,6 +193,7 @@ static int offer_for_command(struct line *line, const struct profdb_command *com
 {
     int position = 0;
     bool has_options = true;
+    profdb_cli_list_options(command, line->options);
     for (size_t i = 2; i + 1 < line->count; i++) {
         const char *word = line->words[i];
         if (!has_options || word[0] != '-' || !word[1]) {
@@ -202,12 +202,12 @@ static int offer_for_command(struct line *line, const struct profdb_command *com
             continue;
         }
         has_options = strcmp(word, "--") != 0;
-        const struct profdb_option *option = find_option(command, word);
+        const struct profdb_option *option = find_option(line, word);
         if (option && option->value && !strchr(word, '=') && ++i + 1 == line->count)
             return offer_values(line, option->value);
     }
     if (has_options && *line->typed == '-')
-        return offer_option(line, command);
+        return offer_option(line);
     return offer_argument(line, command, position);
 }
 

@@ -47,14 +47,6 @@ static int find_runs(struct profdb_cli *cli, const char *wanted, struct doomed *
     return PROFDB_EXIT_FAILED;
 }
 
-static bool show_progress(void *context, const struct profdb_progress *progress)
-{
-    (void)context;
-    profdb_cli_status("deleting: %" PRId64 " of %" PRId64 " calls", progress->done,
-                      progress->total);
-    return !profdb_cli_interrupted();
-}
-
 static int delete_runs(struct profdb_cli *cli, struct doomed *doomed)
 {
     for (int i = 1; i < cli->argument_count; i++)
@@ -66,7 +58,7 @@ static int delete_runs(struct profdb_cli *cli, struct doomed *doomed)
         if (status != PROFDB_EXIT_DONE)
             return status;
     }
-    struct profdb_maintenance_options options = {sizeof options, .on_progress = show_progress};
+    struct profdb_maintenance_options options = {sizeof options, profdb_cli_progress, cli};
     PROFDB_CLI_TRY(profdb_delete(cli->db, doomed->ids, doomed->count, &options));
     if (doomed->count == 1)
         profdb_cli_print("Deleted run %" PRId64 ".", doomed->ids[0]);
@@ -96,7 +88,7 @@ const struct profdb_command profdb_command_delete = {
     .least_arguments = 2,
     .options =
         (const struct profdb_option[]){
-            {"every", .help = "allow a RUN to match more than one run"},
+            {"every", PROFDB_OPTION_FLAG, .help = "allow a RUN to match more than one run"},
             {0},
         },
     .run = run,

@@ -3,14 +3,6 @@
 
 #include <inttypes.h>
 
-static const struct profdb_option options[] = {
-    {"tree", .help = "compare the trees, node by node"},
-    {"fail-above", "PERCENT", .help = "exit with 3 on growth of more than this, such as 10%"},
-    {"noise", "COST",
-     .help = "smaller growth never fails, such as 5ms; by default 1% of the old selection"},
-    {0},
-};
-
 static bool names_a_run(profdb *db, const char *word)
 {
     profdb_result *runs = NULL;
@@ -34,21 +26,15 @@ static int explain(struct profdb_cli *cli, profdb_error *err)
 static int run(struct profdb_cli *cli)
 {
     bool has_runs = cli->argument_count >= 3;
-    struct profdb_diff_options diff = {
-        .size = sizeof diff,
-        .old_run = has_runs ? cli->arguments[1] : NULL,
-        .new_run = has_runs ? cli->arguments[2] : NULL,
-        .tree = profdb_cli_value(cli, "tree"),
-        .fail_above = profdb_cli_value(cli, "fail-above"),
-        .noise = profdb_cli_value(cli, "noise"),
-    };
-    struct profdb_query query =
-        profdb_cli_cut_query(cli, diff.tree ? PROFDB_TREE_CUT : PROFDB_FLAT_CUT);
-    query.selector = cli->arguments[has_runs ? 3 : 1];
+    struct profdb_query *query = &cli->query;
+    query->old_run = has_runs ? cli->arguments[1] : NULL;
+    query->new_run = has_runs ? cli->arguments[2] : NULL;
+    query->selector = cli->arguments[has_runs ? 3 : 1];
+    profdb_cli_default_cut(cli, query->tree ? PROFDB_TREE_CUT : PROFDB_FLAT_CUT);
 
     profdb_result *result;
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
-    profdb_error *err = profdb_report_diff(cli->db, &query, &diff, &result);
+    profdb_error *err = profdb_report(cli->db, "diff", query, &result);
     if (err)
         return explain(cli, err);
     int64_t regressions = profdb_result_summary(result)->regressions;
@@ -56,7 +42,7 @@ static int run(struct profdb_cli *cli)
     if (status || !regressions)
         return status;
     profdb_cli_say("%" PRId64 " %s by more than %s", regressions,
-                   regressions == 1 ? "total has grown" : "totals have grown", diff.fail_above);
+                   regressions == 1 ? "total has grown" : "totals have grown", query->fail_above);
     return PROFDB_EXIT_GATE;
 }
 
@@ -78,8 +64,6 @@ const struct profdb_command profdb_command_diff = {
                 "profdb diff app.pdb branch=main branch=topic --fail-above 10%\n",
     .least_arguments = 1,
     .most_arguments = 4,
-    .shared = (PROFDB_OPTIONS_TREE & ~PROFDB_OPTION_RUN) | PROFDB_OPTION_SORT |
-              PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
-    .options = options,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

@@ -1,5 +1,5 @@
 /* profdb export: a selection, in another tool's format. */
-#include "exporting.h"
+#include "cli.h"
 
 static int run(struct profdb_cli *cli)
 {
@@ -28,12 +28,13 @@ const struct profdb_command profdb_command_export = {
                 "profdb export app.pdb --as dot --min 1% | dot -Tpng -o graph.png\n",
     .least_arguments = 1,
     .most_arguments = 2,
-    .shared = PROFDB_OPTIONS_TREE | PROFDB_OPTION_LIMIT,
     .options =
         (const struct profdb_option[]){
             /* In the order of enum profdb_export_format. */
-            {"as", "json|callgrind|folded|pprof|chrome|csv|dot|svg", .help = "the format"},
-            {"output", "FILE", "where to write, instead of standard output", .letter = 'o'},
+            {"as", PROFDB_OPTION_CHOICE, "json|callgrind|folded|pprof|chrome|csv|dot|svg",
+             .help = "the format"},
+            {"output", PROFDB_OPTION_TEXT, "FILE", "where to write, instead of standard output",
+             .letter = 'o'},
             {0},
         },
     .run = run,

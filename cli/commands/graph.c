@@ -3,8 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    struct profdb_default_cut cut = {.limit = 10};
-    return profdb_cli_ask(cli, profdb_report_graph, profdb_cli_cut_query(cli, cut));
+    return profdb_cli_report(cli, (struct profdb_default_cut){.limit = 10});
 }
 
 const struct profdb_command profdb_command_graph = {
@@ -22,7 +21,6 @@ const struct profdb_command profdb_command_graph = {
                 "profdb graph app.pdb parse --min 1%\n",
     .least_arguments = 1,
     .most_arguments = 2,
-    .shared = PROFDB_OPTIONS_SCOPE | PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTION_SORT |
-              PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

@@ -21,6 +21,6 @@ const struct profdb_command profdb_command_import = {
                 "profdb import app.pdb uftrace.data --name nightly --label branch=main\n"
                 "perf script | profdb import app.pdb -\n",
     .least_arguments = 2,
-    .shared = PROFDB_OPTION_NEW_RUN | PROFDB_OPTION_INPUT,
+    .groups = PROFDB_CLI_NEW_RUN | PROFDB_CLI_INPUT,
     .run = run,
 };

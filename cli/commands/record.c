@@ -205,9 +205,11 @@ const struct profdb_command profdb_command_record = {
                 "profdb record app.pdb --cpu --name nightly -- make test\n",
     .least_arguments = 2,
     .runs_program = true,
-    .shared = PROFDB_OPTION_NEW_RUN,
+    .groups = PROFDB_CLI_NEW_RUN,
     .options =
         (const struct profdb_option[]){
-            {"cpu", .help = "also record each call's thread CPU time, which costs more"}, {0}},
+            {"cpu", PROFDB_OPTION_FLAG,
+             .help = "also record each call's thread CPU time, which costs more"},
+            {0}},
     .run = run,
 };

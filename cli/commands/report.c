@@ -1,5 +1,5 @@
 /* profdb report: a selection, as one interactive HTML file. */
-#include "exporting.h"
+#include "cli.h"
 
 static int run(struct profdb_cli *cli)
 {
@@ -26,11 +26,12 @@ const struct profdb_command profdb_command_report = {
                 "profdb report app.pdb --base branch=main -o changes.html\n",
     .least_arguments = 1,
     .most_arguments = 2,
-    .shared = PROFDB_OPTIONS_TREE,
     .options =
         (const struct profdb_option[]){
-            {"output", "FILE", "where to write the page; - is standard output", .letter = 'o'},
-            {"base", "RUN", .help = "compare with this run: an id, a name or KEY=VALUE"},
+            {"output", PROFDB_OPTION_TEXT, "FILE", "where to write the page; - is standard output",
+             .letter = 'o'},
+            {"base", PROFDB_OPTION_TEXT, "RUN",
+             .help = "compare with this run: an id, a name or KEY=VALUE"},
             {0},
         },
     .run = run,

@@ -3,10 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    profdb_result *result;
-    PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
-    PROFDB_CLI_TRY(profdb_report_runs(cli->db, profdb_cli_value(cli, "run"), &result));
-    return profdb_cli_show(cli, result);
+    return profdb_cli_report(cli, (struct profdb_default_cut){0});
 }
 
 const struct profdb_command profdb_command_runs = {
@@ -22,6 +19,6 @@ const struct profdb_command profdb_command_runs = {
                 "profdb runs app.pdb --run branch=main --format json\n",
     .least_arguments = 1,
     .most_arguments = 1,
-    .shared = PROFDB_OPTION_RUN | PROFDB_OPTIONS_OUTPUT,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

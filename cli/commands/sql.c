@@ -22,6 +22,6 @@ const struct profdb_command profdb_command_sql = {
                 "profdb sql app.pdb \"SELECT * FROM profdb_tree('parse') WHERE depth < 3\"\n",
     .least_arguments = 2,
     .most_arguments = 2,
-    .shared = PROFDB_OPTION_FORMAT,
+    .groups = PROFDB_CLI_FORMAT,
     .run = run,
 };

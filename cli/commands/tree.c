@@ -3,7 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    return profdb_cli_ask(cli, profdb_report_tree, profdb_cli_cut_query(cli, PROFDB_TREE_CUT));
+    return profdb_cli_report(cli, PROFDB_TREE_CUT);
 }
 
 const struct profdb_command profdb_command_tree = {
@@ -20,7 +20,6 @@ const struct profdb_command profdb_command_tree = {
                 "profdb tree app.pdb eval --fold-recursion --min 5ms\n",
     .least_arguments = 1,
     .most_arguments = 2,
-    .shared =
-        PROFDB_OPTIONS_TREE | PROFDB_OPTION_SORT | PROFDB_OPTION_LIMIT | PROFDB_OPTIONS_OUTPUT,
+    .groups = PROFDB_CLI_TABLE,
     .run = run,
 };

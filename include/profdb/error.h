@@ -27,7 +27,8 @@ enum profdb_code {
 /* PROFDB_OK for NULL. */
 PROFDB_API enum profdb_code profdb_error_code(const profdb_error *error);
 
-/* The cause and the remedy. It may quote input, and lasts until the error is freed. */
+/* The cause and the remedy. It may quote input, and names options in backticks, as in `min`.
+ * It lasts until the error is freed. */
 PROFDB_API const char *profdb_error_message(const profdb_error *error);
 
 PROFDB_API void profdb_error_free(profdb_error *error);

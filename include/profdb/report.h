@@ -51,9 +51,59 @@ struct profdb_query {
     const char *min; /* a share of the scope ("1%") or a cost ("5ms") */
     int64_t depth;   /* levels of a tree; 0 is all */
     int64_t limit;   /* rows; 0 is all */
+
+    struct profdb_query_storage *storage; /* what profdb_query_set has copied; NULL until then */
+
+    /* diff: as in struct profdb_diff_options. The options are named "old" and "new". */
+    const char *old_run;
+    const char *new_run;
+    bool tree;
+    const char *fail_above;
+    const char *noise;
 };
 
-/* Each gives a result that the caller frees before closing the database. */
+enum profdb_option_type {
+    PROFDB_OPTION_TEXT,
+    PROFDB_OPTION_LIST,   /* text that may be given several times */
+    PROFDB_OPTION_COUNT,  /* a whole number, 0 or more */
+    PROFDB_OPTION_FLAG,   /* "true" or "false"; also "1" or "0" */
+    PROFDB_OPTION_CHOICE, /* one of the words in `value`, in any letter case */
+};
+
+/* An option of a query, as help and completion need it. */
+struct profdb_option {
+    const char *name; /* "fold_recursion" */
+    enum profdb_option_type type;
+    const char *value; /* its value in a synopsis: "COST", or "total|self|calls"; NULL for a flag */
+    const char *help;
+    char letter;      /* a command line's short form, or 0 */
+    bool is_argument; /* a command line takes it by position, as it does the selector */
+};
+
+/* The options that a report takes, from index 0; NULL past the last. They last for ever. `report`
+ * is a name as for profdb_report, or "export", or "report" for the HTML page; NULL is any. */
+PROFDB_API const struct profdb_option *profdb_option_at(const char *report, size_t index);
+
+/* Sets an option by its name, in which "-" may stand for "_". The value is copied, and a list's is
+ * added to it; NULL restores the default. A failure leaves the options as they were.
+ *
+ *     err = profdb_query_set(&query, "min", "1%");
+ *     err = profdb_report(db, "tree", &query, &result);
+ *     profdb_query_clear(&query);
+ */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_query_set(struct profdb_query *query,
+                                                            const char *name, const char *value);
+
+/* Frees the copies, and restores every default. Results do not need them; a copy of the struct
+ * does. */
+PROFDB_API void profdb_query_clear(struct profdb_query *query);
+
+/* Runs a report by its name: one of those below, or "diff", "history" or "runs". */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_report(profdb *db, const char *name,
+                                                         const struct profdb_query *query,
+                                                         profdb_result **result);
+
+/* Every report gives a result that the caller frees before closing the database. */
 PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_report_top(profdb *db, const struct profdb_query *query, profdb_result **result);
 PROFDB_API PROFDB_MUST_CHECK profdb_error *

@@ -1,9 +1,9 @@
 /* A binary heap in an array. `precedes(a, b)` says whether item a belongs nearer the top than b.
  *
  *     PROFDB_TRY(PROFDB_PUSH(&queue, task));
- *     PROFDB_HEAP_RISE(queue.items, queue.count - 1, is_sooner);
+ *     PROFDB_HEAP_SIFT_UP(queue.items, queue.count - 1, is_sooner);
  *     queue.items[0] = later_task;
- *     PROFDB_HEAP_SINK(queue.items, queue.count, 0, is_sooner);
+ *     PROFDB_HEAP_SIFT_DOWN(queue.items, queue.count, 0, is_sooner);
  *
  * These are macros so that the comparison is inlined: the spool makes one for every event.
  */
@@ -12,7 +12,7 @@
 #include <stddef.h>
 
 /* Moves the item at `place` up to where it belongs. */
-#define PROFDB_HEAP_RISE(items, place, precedes)                                    \
+#define PROFDB_HEAP_SIFT_UP(items, place, precedes)                                 \
     do {                                                                            \
         __typeof__(*(items)) *heap_ = (items);                                      \
         size_t at_ = (place);                                                       \
@@ -23,7 +23,7 @@
     } while (0)
 
 /* Moves the item at `place` down to where it belongs. */
-#define PROFDB_HEAP_SINK(items, count, place, precedes)                                  \
+#define PROFDB_HEAP_SIFT_DOWN(items, count, place, precedes)                             \
     do {                                                                                 \
         __typeof__(*(items)) *heap_ = (items);                                           \
         size_t at_ = (place), count_ = (count);                                          \

@@ -147,7 +147,8 @@ bool profdb_number_real(struct profdb_text text, double *value)
     struct decimal number;
     if (!parse_decimal(text, &number))
         return false;
-    /* Respelt without a point, which is the only part that strtod takes from the locale. */
+    /* It is written again without a point, which is the only part that strtod takes from the
+     * locale. */
     char plain[80];
     int digits = 0;
     do
@@ -198,40 +199,6 @@ bool profdb_number_time_unit(struct profdb_text unit, int *power)
         }
     }
     return false;
-}
-
-const char *profdb_number_count_unit(int power)
-{
-    static const char *const units[] = {"count", "thousandths", "millionths", "billionths"};
-    return units[power / 3];
-}
-
-int profdb_number_count_power(struct profdb_text unit)
-{
-    for (int power = 0; power <= 9; power += 3)
-        if (profdb_text_is(unit, profdb_number_count_unit(power)))
-            return power;
-    return -1;
-}
-
-int64_t profdb_number_unit_factor(struct profdb_text from, struct profdb_text to)
-{
-    int power = profdb_number_count_power(from), wanted = profdb_number_count_power(to);
-    if (power < 0 || wanted < power)
-        return profdb_text_equal(from, to);
-    int64_t factor = 1;
-    for (; power < wanted; power++)
-        factor *= 10;
-    return factor;
-}
-
-profdb_error *profdb_number_keep_smaller_unit(char **unit, struct profdb_text other)
-{
-    if (profdb_number_unit_factor(profdb_text_of(*unit), other) <= 1)
-        return NULL;
-    free(*unit);
-    *unit = strndup(other.data, other.length);
-    return *unit ? NULL : profdb_error_no_memory();
 }
 
 profdb_error *profdb_number_multiply(int64_t *cost, int64_t factor)

@@ -34,19 +34,6 @@ void profdb_number_append_real(struct profdb_buffer *buffer, double value);
 /* The power of ten from a unit such as "ms", "us" or "seconds" to nanoseconds. */
 bool profdb_number_time_unit(struct profdb_text unit, int *power);
 
-/* Costs are integers, so counts that have fractions are kept in a smaller unit. The first gives the
- * unit for a power of ten of 0, 3, 6 or 9, and the second the power of a unit, or -1 for others. */
-const char *profdb_number_count_unit(int power);
-int profdb_number_count_power(struct profdb_text unit);
-
-/* How many of unit `to` make one of unit `from`: 1000 from "count" to "thousandths". It is 0 where
- * that is no whole number, or the units measure different things. */
-int64_t profdb_number_unit_factor(struct profdb_text from, struct profdb_text to);
-
-/* Replaces `*unit`, which is on the heap, if `other` is a fraction of it. */
-PROFDB_MUST_CHECK profdb_error *profdb_number_keep_smaller_unit(char **unit,
-                                                                struct profdb_text other);
-
 /* Multiplies a cost, unless it is PROFDB_UNKNOWN. */
 PROFDB_MUST_CHECK profdb_error *profdb_number_multiply(int64_t *cost, int64_t factor);
 

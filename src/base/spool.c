@@ -264,7 +264,7 @@ static inline bool precedes(const struct cursor *a, const struct cursor *b)
 
 static inline void sift_down(struct profdb_spool *spool, size_t place)
 {
-    PROFDB_HEAP_SINK(spool->heap, spool->heap_count, place, precedes);
+    PROFDB_HEAP_SIFT_DOWN(spool->heap, spool->heap_count, place, precedes);
 }
 
 /* Reads the least record's payload, if it was too long for its cursor's buffer. */

@@ -166,7 +166,7 @@ static profdb_error *start_thread(struct timeline *timeline)
 static profdb_error *describe_call(struct timeline *timeline, const struct profdb_step *step)
 {
     struct profdb_subject function =
-        profdb_subject_of_function(&timeline->history.job->question->functions, step->function);
+        profdb_subject_of_function(timeline->history.job->question->functions, step->function);
     struct profdb_buffer *members = &timeline->members;
     profdb_buffer_clear(&timeline->name);
     profdb_subject_pack(&timeline->name, function);
@@ -176,9 +176,9 @@ static profdb_error *describe_call(struct timeline *timeline, const struct profd
         profdb_buffer_puts(members, ",\"cat\":");
         profdb_attrs_quote(members, profdb_text_of(function.library));
     }
-    if (step->visit->attrs.length) {
+    if (step->frame->attrs.length) {
         profdb_buffer_puts(members, ",\"args\":");
-        profdb_buffer_append(members, step->visit->attrs);
+        profdb_buffer_append(members, step->frame->attrs);
     }
     PROFDB_TRY(profdb_buffer_check(&timeline->name));
     return profdb_buffer_check(members);
@@ -197,7 +197,7 @@ static void write_edge(struct timeline *timeline, char phase, const struct open_
 
 static profdb_error *begin_call(struct timeline *timeline, const struct profdb_step *step)
 {
-    const struct profdb_visit *call = step->visit;
+    const struct profdb_frame *call = step->frame;
     struct open_call open = {
         .end = call->start, .cpu_end = call->cpu, .members_offset = timeline->members.length};
     PROFDB_TRY(profdb_number_add(&open.end, call->duration));
@@ -233,7 +233,7 @@ profdb_error *profdb_export_chrome(struct profdb_job *job)
     for (const struct profdb_step *step; profdb_history_next(&timeline.history, &step, &error);) {
         if (timeline.history.thread_is_new)
             PROFDB_TRY(start_thread(&timeline));
-        if (step->visit)
+        if (step->frame)
             PROFDB_TRY(begin_call(&timeline, step));
         else if (timeline.stack.count)
             PROFDB_TRY(end_call(&timeline));

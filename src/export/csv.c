@@ -60,7 +60,7 @@ static profdb_error *make_thread_cell(struct table *table)
 static profdb_error *make_function_cells(struct table *table)
 {
     struct profdb_buffer *cells = &table->function_cells;
-    const struct profdb_functions *functions = &table->history.job->question->functions;
+    const struct profdb_function_table *functions = table->history.job->question->functions;
     PROFDB_TRY(PROFDB_EXTEND(&table->spans, functions->all.count));
     for (uint32_t i = 0; i < table->spans.count; i++) {
         struct profdb_subject function = profdb_subject_of_function(functions, i);
@@ -77,7 +77,7 @@ static profdb_error *make_function_cells(struct table *table)
 static void append_call(struct profdb_buffer *out, const struct table *table,
                         const struct profdb_step *step)
 {
-    const struct profdb_visit *call = step->visit;
+    const struct profdb_frame *call = step->frame;
     put_number(out, call->id);
     profdb_buffer_append(out, profdb_buffer_text(&table->thread_cell));
     profdb_buffer_write(out, table->function_cells.data + table->spans.items[step->function].start,
@@ -99,7 +99,7 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
         "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs\n");
     profdb_error *error;
     for (const struct profdb_step *step; profdb_history_next(&table.history, &step, &error);) {
-        if (!step->visit)
+        if (!step->frame)
             continue;
         if (table.history.thread_is_new)
             PROFDB_TRY(make_thread_cell(&table));

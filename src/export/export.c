@@ -1,29 +1,27 @@
 /* profdb_export: checks the question, opens the output, and hands both to a format's writer. */
 #include "export/job.h"
+#include "query/options.h"
 
 #include <unistd.h>
 
-enum {
-    OPTIONS_OF_CALLS = PROFDB_OPTION_MIN | PROFDB_OPTION_DEPTH,
-    OPTIONS_OF_TREES = PROFDB_OPTIONS_OF_FRAMES | PROFDB_OPTION_MIN | PROFDB_OPTION_DEPTH,
-    OPTIONS_OF_GRAPHS = PROFDB_OPTION_BY | PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT,
-};
+/* The options that a format has no use for. */
+#define NOT_OF_TREES "limit"
+#define NOT_OF_CALLS "by split fold_recursion limit"
 
 static const struct format {
     const char *title;
     profdb_job_writer *write;
-    unsigned options; /* those it honours */
+    const char *refused;
 } formats[] = {
-    [PROFDB_EXPORT_JSON] = {"a json export", profdb_export_json,
-                            OPTIONS_OF_TREES | PROFDB_OPTION_LIMIT},
-    [PROFDB_EXPORT_CALLGRIND] = {"a callgrind export", profdb_export_callgrind, OPTIONS_OF_TREES},
-    [PROFDB_EXPORT_FOLDED] = {"a folded export", profdb_export_folded, OPTIONS_OF_TREES},
-    [PROFDB_EXPORT_PPROF] = {"a pprof export", profdb_export_pprof, OPTIONS_OF_TREES},
-    [PROFDB_EXPORT_CHROME] = {"a chrome export", profdb_export_chrome, OPTIONS_OF_CALLS},
-    [PROFDB_EXPORT_CSV] = {"a csv export", profdb_export_csv, OPTIONS_OF_CALLS},
-    [PROFDB_EXPORT_DOT] = {"a dot export", profdb_export_dot, OPTIONS_OF_GRAPHS},
-    [PROFDB_EXPORT_SVG] = {"an svg export", profdb_export_svg, OPTIONS_OF_TREES},
-    [PROFDB_EXPORT_HTML] = {"the HTML report", profdb_export_html, OPTIONS_OF_TREES},
+    [PROFDB_EXPORT_JSON] = {"a json export", profdb_export_json, ""},
+    [PROFDB_EXPORT_CALLGRIND] = {"a callgrind export", profdb_export_callgrind, NOT_OF_TREES},
+    [PROFDB_EXPORT_FOLDED] = {"a folded export", profdb_export_folded, NOT_OF_TREES},
+    [PROFDB_EXPORT_PPROF] = {"a pprof export", profdb_export_pprof, NOT_OF_TREES},
+    [PROFDB_EXPORT_CHROME] = {"a chrome export", profdb_export_chrome, NOT_OF_CALLS},
+    [PROFDB_EXPORT_CSV] = {"a csv export", profdb_export_csv, NOT_OF_CALLS},
+    [PROFDB_EXPORT_DOT] = {"a dot export", profdb_export_dot, "split fold_recursion depth"},
+    [PROFDB_EXPORT_SVG] = {"an svg export", profdb_export_svg, NOT_OF_TREES},
+    [PROFDB_EXPORT_HTML] = {"the HTML report", profdb_export_html, NOT_OF_TREES},
 };
 
 static void profdb_job_cleanup(struct profdb_job *job)
@@ -55,10 +53,12 @@ profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
     PROFDB_TRY(check_options(&job.options));
     job.query.size = sizeof job.query;
     const struct format *format = &formats[job.options.format];
+    PROFDB_TRY(profdb_options_refuse(&job.query, format->refused, format->title));
+    PROFDB_TRY(profdb_options_check(
+        &job.query, job.options.format == PROFDB_EXPORT_HTML ? "report" : "export"));
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(profdb_transaction_read(db, &reading));
     PROFDB_TRY(profdb_question_open(db, &job.query, NULL, &job.question));
-    PROFDB_TRY(profdb_question_allow(job.question, format->title, format->options));
 
     PROFDB_TRY(job.options.path ? profdb_output_file_open(&job.file, db, job.options.path)
                                 : profdb_output_file_borrow(&job.file, db, job.options.stream));

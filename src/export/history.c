@@ -7,15 +7,16 @@ profdb_error *profdb_history_open(struct profdb_history *history)
     struct profdb_job *job = history->job;
     struct profdb_question *question = job->question;
     if (question->dataset.kind != PROFDB_RUN_CALLS)
-        return profdb_run_lacks(profdb_run_set_poorest(&question->dataset.runs), "single calls");
-    history->cuts_by_cpu = strcmp(question->dataset.metric, "cpu") == 0;
+        return profdb_run_lacks(profdb_run_set_least_detailed(&question->dataset.runs),
+                                "single calls");
+    history->cuts_by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
     history->thread_id = PROFDB_UNKNOWN;
 
     /* A share needs the scope's total before the walk has one. */
     PROFDB_AUTO(result) profdb_result *result = NULL;
     if (question->cut.share) {
         PROFDB_TRY(profdb_report_tree(job->db, &job->query, &result));
-        profdb_cut_settle(&question->cut, profdb_result_summary(result)->total);
+        profdb_cut_set_total(&question->cut, profdb_result_summary(result)->total);
     }
     if (question->dataset.async_left_out)
         PROFDB_TRY(profdb_job_note(job, "async spans are left out; --thread async shows them"));
@@ -35,16 +36,16 @@ static bool is_cut(const struct profdb_history *history, const struct profdb_ste
 {
     const struct profdb_cut *cut = &history->job->question->cut;
     return (int64_t)step->depth >= cut->depth ||
-           !profdb_cut_keeps(cut, history->cuts_by_cpu ? step->visit->cpu : step->visit->duration);
+           !profdb_cut_keeps(cut, history->cuts_by_cpu ? step->frame->cpu : step->frame->duration);
 }
 
-static profdb_error *follow_thread(struct profdb_history *history, const struct profdb_visit *visit)
+static profdb_error *follow_thread(struct profdb_history *history, const struct profdb_frame *frame)
 {
-    history->thread_is_new = visit && visit->thread != history->thread_id;
+    history->thread_is_new = frame && frame->thread != history->thread_id;
     if (!history->thread_is_new)
         return NULL;
-    history->thread_id = visit->thread;
-    return profdb_thread_describe(history->job->db, visit->thread, &history->thread);
+    history->thread_id = frame->thread;
+    return profdb_thread_describe(history->job->db, frame->thread, &history->thread);
 }
 
 bool profdb_history_next(struct profdb_history *history, const struct profdb_step **step,
@@ -52,14 +53,14 @@ bool profdb_history_next(struct profdb_history *history, const struct profdb_ste
 {
     size_t open_cut = 0;
     while (profdb_walk_next(history->walk, step, error)) {
-        const struct profdb_visit *visit = (*step)->visit;
-        if (visit && (open_cut || is_cut(history, *step))) {
+        const struct profdb_frame *frame = (*step)->frame;
+        if (frame && (open_cut || is_cut(history, *step))) {
             open_cut++;
             history->cut++;
         } else if (open_cut) {
             open_cut--;
         } else {
-            *error = follow_thread(history, visit);
+            *error = follow_thread(history, frame);
             return !*error;
         }
     }

@@ -10,7 +10,7 @@
 
 #include "export/job.h"
 #include "export/subjects.h"
-#include "query/question/threads.h"
+#include "query/data/thread_description.h"
 #include "query/rewrite/walk.h"
 
 struct profdb_history {

@@ -88,15 +88,15 @@ profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *m
 {
     const struct profdb_dataset *dataset = &job->question->dataset;
     if (!job->query.metric) {
-        PROFDB_TRY(profdb_dataset_metrics(job->db, &dataset->runs, metrics));
+        PROFDB_TRY(profdb_metric_names(job->db, &dataset->runs, metrics));
         if (profdb_intern_count(metrics) == 1 || !(job->query.min || job->query.limit))
             return NULL;
         PROFDB_TRY(profdb_job_note(job, "the cut was made by %s, so no other metric is written",
-                                   dataset->metric));
+                                   dataset->metric.name));
         profdb_intern_cleanup(metrics);
     }
     uint32_t id;
-    return profdb_intern_add(metrics, profdb_text_of(dataset->metric), &id);
+    return profdb_intern_add(metrics, profdb_text_of(dataset->metric.name), &id);
 }
 
 /* By hand, because printf takes most of the time of an export of single calls. */

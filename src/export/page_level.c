@@ -67,16 +67,17 @@ static void select_group(struct profdb_buffer *selector, const char *level, cons
 }
 
 /* By id, since functions may share a name and a file. A split frame has none, and so finds none. */
-static void select_function(struct profdb_buffer *selector,
-                            const struct profdb_functions *functions, struct profdb_subject wanted)
+static void select_function(struct profdb_buffer *selector, const struct profdb_snapshot *snapshot,
+                            struct profdb_subject wanted)
 {
+    const struct profdb_function_table *functions = &snapshot->functions;
     int64_t id = 0;
     for (uint32_t i = 0; !id && i < functions->all.count; i++) {
         struct profdb_subject function = profdb_subject_of_function(functions, i);
         if (function.line == wanted.line && strcmp(function.name, wanted.name) == 0 &&
             strcmp(function.file, wanted.file) == 0 &&
             strcmp(function.library, wanted.library) == 0)
-            id = functions->all.items[i].id;
+            id = snapshot->function_ids.items[i];
     }
     profdb_buffer_printf(selector, "function=#%" PRId64, id);
 }
@@ -87,7 +88,7 @@ profdb_error *profdb_page_frame_query(const struct profdb_page_level *level, uin
     struct profdb_subject subject =
         profdb_subjects_get(&level->subjects, level->subject_of_frame.items[frame]);
     if (level->query.by == PROFDB_BY_FUNCTION)
-        select_function(&about->selector, &level->job->question->functions, subject);
+        select_function(&about->selector, level->job->question->snapshot, subject);
     else
         select_group(&about->selector, level->name, subject.name);
     for (const char *const *under = level->query.under; under && *under; under++)

@@ -80,12 +80,10 @@ static profdb_error *look_up_label(struct durations *durations, uint32_t label)
     return NULL;
 }
 
-static profdb_error *count_call(struct durations *durations, const struct profdb_visit *call)
+static profdb_error *count_call(struct durations *durations, const struct profdb_frame *call)
 {
-    uint32_t label = call->function;
-    if (durations->question->query.split)
-        PROFDB_TRY(profdb_labels_split(&durations->labels, call->function, call->full_duration,
-                                       call->attrs, &label));
+    uint32_t label;
+    PROFDB_TRY(profdb_labels_find(&durations->labels, call, &label));
     PROFDB_TRY(PROFDB_EXTEND(&durations->frame_of_label, (size_t)label + 1));
     if (!durations->frame_of_label.items[label])
         PROFDB_TRY(look_up_label(durations, label));
@@ -132,8 +130,8 @@ profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
         profdb_walk_open(durations.question, PROFDB_WALK_BENEATH | PROFDB_WALK_CALLS, &walk));
     profdb_error *error;
     for (const struct profdb_step *step; profdb_walk_next(walk, &step, &error);)
-        if (step->visit)
-            PROFDB_TRY(count_call(&durations, step->visit));
+        if (step->frame)
+            PROFDB_TRY(count_call(&durations, step->frame));
     PROFDB_TRY(error);
 
     size_t frame = 0;

@@ -10,10 +10,10 @@ struct profdb_subject profdb_subject_of(const struct profdb_row *row)
                                    row->library ? row->library : "", row->line > 0 ? row->line : 0};
 }
 
-struct profdb_subject profdb_subject_of_function(const struct profdb_functions *functions,
+struct profdb_subject profdb_subject_of_function(const struct profdb_function_table *functions,
                                                  uint32_t function)
 {
-    const struct profdb_stored_function *entry = &functions->all.items[function];
+    const struct profdb_function_entry *entry = &functions->all.items[function];
     return (struct profdb_subject){profdb_intern_text(&functions->texts, entry->name).data,
                                    profdb_intern_text(&functions->texts, entry->file).data,
                                    profdb_intern_text(&functions->texts, entry->library).data,

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "query/question/functions.h"
+#include "query/data/snapshot.h"
 
 #include <profdb/result.h>
 
@@ -27,7 +27,7 @@ struct profdb_subjects {
 /* All that cuts leave out is one subject, "(others)". */
 struct profdb_subject profdb_subject_of(const struct profdb_row *row);
 
-struct profdb_subject profdb_subject_of_function(const struct profdb_functions *functions,
+struct profdb_subject profdb_subject_of_function(const struct profdb_function_table *functions,
                                                  uint32_t function);
 
 /* Appends "parse (app.py:12)", which importers take apart again, or the name if it has no file. */

@@ -17,5 +17,5 @@ PROFDB_API int sqlite3_profdb_init(sqlite3 *sqlite, char **message, const sqlite
                                    sqlite3_libversion());
         return SQLITE_ERROR;
     }
-    return profdb_extension_add_functions(sqlite);
+    return profdb_extension_add_functions(sqlite, NULL);
 }

@@ -3,8 +3,10 @@
 #include "extension/functions.h"
 
 #include "base/buffer.h"
-#include "extension/request.h"
 #include "query/result.h"
+#include "sql/extension.h"
+
+#include <profdb/report.h>
 
 enum {
     MAX_COLUMNS = 20,
@@ -12,9 +14,7 @@ enum {
 };
 
 struct function {
-    const char *name;
-    profdb_error *(*report)(profdb *, const struct profdb_query *,
-                            profdb_result **); /* NULL: diff */
+    const char *name; /* that of the report, after "profdb_" */
     bool takes_key;
     const char *columns; /* `position` and `parent` are made here; the rest are the report's */
 };
@@ -24,22 +24,22 @@ struct function {
 #define CALLS "position,id," FUNCTION "thread,start,duration,self,total,attrs,others"
 
 static const struct function functions[] = {
-    {"profdb_top", profdb_report_top, false,
-     "position," FUNCTION "calls,outermost,self,total,estimated,others"},
-    {"profdb_tree", profdb_report_tree, false, TREE},
-    {"profdb_callers", profdb_report_callers, false, TREE},
-    {"profdb_breakdown", profdb_report_breakdown, true,
+    {"profdb_top", false, "position," FUNCTION "calls,outermost,self,total,estimated,others"},
+    {"profdb_tree", false, TREE},
+    {"profdb_callers", false, TREE},
+    {"profdb_breakdown", true,
      "position,name,value,low,high,calls,numeric,self,total,min,mean,p50,p95,p99,max,others"},
-    {"profdb_calls", profdb_report_calls, false, CALLS},
-    {"profdb_backtrace", profdb_report_backtrace, false, CALLS},
-    {"profdb_diff", NULL, false,
+    {"profdb_calls", false, CALLS},
+    {"profdb_backtrace", false, CALLS},
+    {"profdb_diff", false,
      "position,parent,depth," FUNCTION
-     "old_calls,calls,old_self,self,old_total,total,change,estimated,others"},
+     "old_calls,calls,old_self,self,old_total,total,change,estimated,others,regressed"},
 };
 
 struct table {
     sqlite3_vtab base;
     sqlite3 *sqlite;
+    profdb *owner;
     const struct function *function;
     struct profdb_text columns[MAX_COLUMNS];
     int column_count; /* the arguments follow */
@@ -48,7 +48,7 @@ struct table {
 
 struct cursor {
     sqlite3_vtab_cursor base;
-    profdb *db;
+    profdb *borrowed;               /* a handle on the connection, where the table has no owner */
     char *arguments[MAX_ARGUMENTS]; /* the selector, any key, then the options; NULL if left out */
     bool asked;                     /* the arguments are those of a scan that began well */
     profdb_result *result;
@@ -93,8 +93,10 @@ static int status_of(struct table *table, profdb_error *error)
 static int connect_table(sqlite3 *sqlite, void *context, int argc, const char *const *argv,
                          sqlite3_vtab **out, char **message)
 {
-    (void)argc, (void)argv, (void)message;
-    const struct function *function = context;
+    (void)argc, (void)message;
+    const struct function *function = functions;
+    while (strcmp(function->name, argv[0]) != 0) /* the name that its module was given */
+        function++;
     PROFDB_AUTO(buffer) struct profdb_buffer declaration = {0};
     profdb_buffer_printf(&declaration, "CREATE TABLE x(%s, selector HIDDEN, %s options HIDDEN)",
                          function->columns, function->takes_key ? "key HIDDEN," : "");
@@ -107,6 +109,7 @@ static int connect_table(sqlite3 *sqlite, void *context, int argc, const char *c
     sqlite3_vtab_config(sqlite, SQLITE_VTAB_DIRECTONLY);
 
     table->sqlite = sqlite;
+    table->owner = context;
     table->function = function;
     table->argument_count = 2 + function->takes_key;
     struct profdb_text names = profdb_text_of(function->columns);
@@ -146,7 +149,7 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *plan)
         plan->aConstraintUsage[usable].omit = true;
         plan->idxNum |= 1 << argument;
     }
-    /* Dear to start, so that it is put outermost in a join. */
+    /* It is costly to start, so SQLite should put it outermost in a join. */
     plan->estimatedCost = 1e9;
     plan->estimatedRows = 100;
     return SQLITE_OK;
@@ -177,7 +180,7 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 {
     struct cursor *cursor = (struct cursor *)base;
     forget_answer(cursor);
-    profdb_close(cursor->db);
+    profdb_close(cursor->borrowed);
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         free(cursor->arguments[i]);
     free(cursor->above.items);
@@ -186,20 +189,58 @@ static int close_cursor(sqlite3_vtab_cursor *base)
     return SQLITE_OK;
 }
 
+static bool takes_list(const char *name)
+{
+    const struct profdb_option *option;
+    for (size_t i = 0; (option = profdb_option_at(NULL, i)); i++)
+        if (strcmp(option->name, name) == 0)
+            return option->type == PROFDB_OPTION_LIST;
+    return false;
+}
+
+static profdb_error *set_options(profdb *db, const char *json, struct profdb_query *query)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_extension_options, &stmt));
+    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_text(profdb_text_of(json))));
+    profdb_error *err;
+    while (profdb_sql_row(db, stmt, &err)) {
+        if (sqlite3_column_type(stmt, 0) != SQLITE_TEXT)
+            return profdb_error_new(PROFDB_ERROR_USAGE,
+                                    "the options must be a JSON object, such as "
+                                    "'{\"run\": 2, \"by\": \"file\"}'");
+        bool is_null = sqlite3_column_type(stmt, 1) == SQLITE_NULL,
+             in_list = sqlite3_column_int(stmt, 3);
+        const char *name = (const char *)sqlite3_column_text(stmt, 0);
+        const char *value = (const char *)sqlite3_column_text(stmt, 1);
+        if (!name || (!value && !is_null))
+            return profdb_error_no_memory();
+        if (value || !in_list)
+            PROFDB_TRY(profdb_query_set(query, name, value));
+        if (sqlite3_column_int(stmt, 2) || (in_list && !takes_list(name)))
+            return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` takes %s", name,
+                                    takes_list(name) ? "a selector, or a list of them"
+                                                     : "one value");
+    }
+    return err;
+}
+
 static profdb_error *run_report(struct cursor *cursor)
 {
     const struct table *table = table_of(cursor);
     const struct function *function = table->function;
-    if (!cursor->db)
-        PROFDB_TRY(profdb_database_borrow(table->sqlite, &cursor->db));
-    PROFDB_AUTO(request) struct profdb_request request = {0};
-    PROFDB_TRY(profdb_request_read(
-        &request, cursor->db, cursor->arguments[table->argument_count - 1], !function->report));
-    request.query.selector = cursor->arguments[0];
-    request.query.key = function->takes_key ? cursor->arguments[1] : NULL;
-    PROFDB_TRY(function->report ? function->report(cursor->db, &request.query, &cursor->result)
-                                : profdb_report_diff(cursor->db, &request.query, &request.diff,
-                                                     &cursor->result));
+    if (!table->owner && !cursor->borrowed)
+        PROFDB_TRY(profdb_database_borrow(table->sqlite, &cursor->borrowed));
+    profdb *db = table->owner ? table->owner : cursor->borrowed;
+    __attribute__((cleanup(profdb_query_clear))) struct profdb_query query = {.size = sizeof query};
+    const char *options = cursor->arguments[table->argument_count - 1];
+    if (options)
+        PROFDB_TRY(set_options(db, options, &query));
+    if (cursor->arguments[0])
+        query.selector = cursor->arguments[0];
+    if (function->takes_key && cursor->arguments[1])
+        query.key = cursor->arguments[1];
+    PROFDB_TRY(profdb_report(db, function->name + strlen("profdb_"), &query, &cursor->result));
 
     const struct profdb_summary *summary = profdb_result_summary(cursor->result);
     for (int column = 0; column < table->column_count; column++) {
@@ -343,7 +384,7 @@ static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
     return SQLITE_OK;
 }
 
-int profdb_extension_add_functions(sqlite3 *sqlite)
+int profdb_extension_add_functions(sqlite3 *sqlite, profdb *owner)
 {
     static const sqlite3_module module = {
         .xConnect = connect_table,
@@ -359,6 +400,6 @@ int profdb_extension_add_functions(sqlite3 *sqlite)
     };
     int status = SQLITE_OK;
     for (size_t i = 0; i < PROFDB_COUNT(functions) && status == SQLITE_OK; i++)
-        status = sqlite3_create_module(sqlite, functions[i].name, &module, (void *)&functions[i]);
+        status = sqlite3_create_module(sqlite, functions[i].name, &module, owner);
     return status;
 }

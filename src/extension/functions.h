@@ -8,11 +8,6 @@
 
 #include "store/database.h"
 
-/* Gives an SQLite status. */
-int profdb_extension_add_functions(sqlite3 *sqlite);
-
-/* The same for a handle's connection. Calling it again does no harm. */
-PROFDB_MUST_CHECK static inline profdb_error *profdb_extension_register(profdb *db)
-{
-    return profdb_extension_add_functions(db->sqlite) ? profdb_sql_error(db) : NULL;
-}
+/* Gives an SQLite status. `owner` is NULL, or the handle whose connection this is, which the
+ * functions then share, so that they report its progress. */
+int profdb_extension_add_functions(sqlite3 *sqlite, profdb *owner);

@@ -11,6 +11,10 @@
 
 #include <profdb/inspect.h>
 
+enum {
+    STEPS_A_REPORT = 100000 /* of SQLite's virtual machine, between calls of on_progress */
+};
+
 struct statement {
     profdb *db;
     sqlite3_stmt *stmt;
@@ -51,6 +55,13 @@ static int authorize(void *context, int action, const char *first, const char *s
     (void)context, (void)schema, (void)trigger;
     bool sets = action == SQLITE_PRAGMA && second && !pragma_only_describes(first);
     return sets || action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
+}
+
+static int is_cancelled(void *context)
+{
+    profdb *db = context;
+    PROFDB_AUTO(error) profdb_error *err = profdb_task_report(&db->task);
+    return err != NULL;
 }
 
 static profdb_error *refuse_write(void)
@@ -159,7 +170,9 @@ profdb_error *profdb_report_sql(profdb *db, const char *sql, profdb_result **res
     struct profdb_open_options options = db->options;
     options.mode = PROFDB_READ;
     PROFDB_TRY(profdb_open(sqlite3_db_filename(db->sqlite, "main"), &options, &statement->db));
-    PROFDB_TRY(profdb_extension_register(statement->db));
+    if (profdb_extension_add_functions(statement->db->sqlite, statement->db) != SQLITE_OK)
+        return profdb_sql_error(statement->db);
+    sqlite3_progress_handler(statement->db->sqlite, STEPS_A_REPORT, is_cancelled, statement->db);
     PROFDB_TRY(prepare(statement, sql ? sql : ""));
     PROFDB_TRY(make_result(statement->stmt, result));
     profdb_result_set_locked(*result, statement->db);

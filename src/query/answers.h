@@ -1,34 +1,26 @@
-/* The reports on runs of kind `calls` and `stacks`, and the way in to all reports.
- *
- * An answer that streams its rows takes the question, and leaves NULL in its place.
- */
+/* The functions that work out each report. report_table.c checks the options, locks the file for
+ * reading, and calls one of them. */
 #pragma once
 
 #include "query/question/question.h"
 
-typedef profdb_error *profdb_answer(struct profdb_question **question, profdb_result **result);
+/* Most reports answer one question. Its owner keeps the question for as long as the result. */
+typedef profdb_error *profdb_answer(struct profdb_question *question, profdb_result **result);
 
-PROFDB_MUST_CHECK profdb_answer profdb_answer_top;
-PROFDB_MUST_CHECK profdb_answer profdb_answer_tree;
-PROFDB_MUST_CHECK profdb_answer profdb_answer_callers;
-PROFDB_MUST_CHECK profdb_answer profdb_answer_flat_callers;
-PROFDB_MUST_CHECK profdb_answer profdb_answer_breakdown;
-PROFDB_MUST_CHECK profdb_answer profdb_answer_keys;
-PROFDB_MUST_CHECK profdb_answer profdb_answer_calls;
+PROFDB_MUST_CHECK profdb_answer profdb_answer_top, profdb_answer_tree, profdb_answer_callers,
+    profdb_answer_flat_callers, profdb_answer_breakdown, profdb_answer_keys, profdb_answer_calls,
+    profdb_answer_graph;
+
+/* The first four pass a question about runs of kind `graph` on to these. */
+PROFDB_MUST_CHECK profdb_answer profdb_graph_answer_top, profdb_graph_answer_tree,
+    profdb_graph_answer_callers, profdb_graph_answer_flat_callers;
+
+/* The other reports open any questions that they need themselves. */
+typedef profdb_error *profdb_report_maker(profdb *db, const struct profdb_query *query,
+                                          profdb_result **result);
+
+PROFDB_MUST_CHECK profdb_report_maker profdb_make_backtrace, profdb_make_diff, profdb_make_history,
+    profdb_make_runs;
 
 /* The id of the selected call with the largest total; PROFDB_UNKNOWN if none is selected. */
 PROFDB_MUST_CHECK profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id);
-
-/* As the public reports, with the `choice` of profdb_question_open. */
-PROFDB_MUST_CHECK profdb_error *profdb_report_top_among(profdb *db,
-                                                        const struct profdb_query *query,
-                                                        const struct profdb_run_choice *choice,
-                                                        profdb_result **result);
-PROFDB_MUST_CHECK profdb_error *profdb_report_tree_among(profdb *db,
-                                                         const struct profdb_query *query,
-                                                         const struct profdb_run_choice *choice,
-                                                         profdb_result **result);
-PROFDB_MUST_CHECK profdb_error *profdb_report_callers_among(profdb *db,
-                                                            const struct profdb_query *query,
-                                                            const struct profdb_run_choice *choice,
-                                                            profdb_result **result);

@@ -48,6 +48,9 @@ struct profdb_result {
     size_t next_row;
 
     struct profdb_stream stream;
+    void *owned;
+    void (*free_owned)(void *owned);
+    struct profdb_task task;
     profdb *locked;
     bool ended;
 
@@ -183,6 +186,33 @@ void profdb_result_stream(profdb_result *result, struct profdb_stream stream)
     result->stream = stream;
 }
 
+static void clear_values(profdb_result *result)
+{
+    memset(result->values, 0, result->summary.column_count * sizeof *result->values);
+}
+
+profdb_error *profdb_result_append_stream(profdb_result *result, struct profdb_stream stream)
+{
+    for (struct profdb_streamed_row row = {.values = result->values}; !row.ended;
+         clear_values(result)) {
+        PROFDB_TRY(stream.next(stream.context, &row));
+        if (!row.ended)
+            PROFDB_TRY(profdb_result_append(result, row.values));
+    }
+    return NULL;
+}
+
+void profdb_result_own(profdb_result *result, void *owned, void (*free_owned)(void *owned))
+{
+    result->owned = owned;
+    result->free_owned = free_owned;
+}
+
+void profdb_result_set_task(profdb_result *result, const struct profdb_task *task)
+{
+    result->task = *task;
+}
+
 void profdb_result_set_locked(profdb_result *result, profdb *db)
 {
     result->locked = db;
@@ -255,17 +285,12 @@ static void fill_members(profdb_result *result, bool last_sibling)
     };
 }
 
-static void clear_values(profdb_result *result)
-{
-    memset(result->values, 0, result->summary.column_count * sizeof *result->values);
-}
-
 profdb_error *profdb_result_next(profdb_result *result, const struct profdb_row **row)
 {
     struct profdb_streamed_row next = {.values = result->values};
-    profdb_error *err = NULL;
+    profdb_error *err = result->ended ? NULL : profdb_task_poll(&result->task);
     clear_values(result);
-    if (result->ended)
+    if (result->ended || err)
         next.ended = true;
     else if (result->stream.next)
         err = result->stream.next(result->stream.context, &next);
@@ -293,6 +318,8 @@ void profdb_result_free(profdb_result *result)
         return;
     if (result->stream.free)
         result->stream.free(result->stream.context);
+    if (result->owned)
+        result->free_owned(result->owned);
     for (size_t i = 0; i < result->strings.count; i++)
         free(result->strings.items[i]);
     free(result->strings.items);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/task.h"
 
 #include <profdb/result.h>
 
@@ -22,6 +23,12 @@ static inline struct profdb_value profdb_value_integer(int64_t integer)
     if (integer == PROFDB_UNKNOWN)
         return (struct profdb_value){.type = PROFDB_NULL};
     return (struct profdb_value){.type = PROFDB_INTEGER, .integer = integer};
+}
+
+/* A line of 0 was not recorded, and is null. */
+static inline struct profdb_value profdb_value_line(int64_t line)
+{
+    return profdb_value_integer(line ? line : PROFDB_UNKNOWN);
 }
 
 static inline struct profdb_value profdb_value_real(double real)
@@ -80,6 +87,16 @@ struct profdb_stream {
 /* Takes the rows from a stream instead. The result now owns its context, and does not call it
  * again after the end or a failure. */
 void profdb_result_stream(profdb_result *result, struct profdb_stream stream);
+
+/* Appends all of a stream's rows at once. The caller keeps its context. */
+PROFDB_MUST_CHECK profdb_error *profdb_result_append_stream(profdb_result *result,
+                                                            struct profdb_stream stream);
+
+/* Gives the result one more thing to free, after its stream. */
+void profdb_result_own(profdb_result *result, void *owned, void (*free_owned)(void *owned));
+
+/* Copies the task, so that reading the rows can be cancelled too. */
+void profdb_result_set_task(profdb_result *result, const struct profdb_task *task);
 
 /* The handle that a stream keeps locked until its last row. Only that of `sql` reads the file as it
  * goes; for any other this is NULL. */

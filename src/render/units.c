@@ -1,5 +1,7 @@
 #include "render/units.h"
 
+#include "base/unit.h"
+
 #include <profdb/database.h>
 
 #include <inttypes.h>
@@ -56,9 +58,10 @@ static void append_three_digits(struct profdb_buffer *out, double number)
 
 void profdb_units_cost(struct profdb_buffer *out, int64_t cost, const char *unit)
 {
-    const struct scale *scale = profdb_text_is(profdb_text_of(unit), "ns")      ? &time_scale
-                                : profdb_text_is(profdb_text_of(unit), "bytes") ? &byte_scale
-                                                                                : &count_scale;
+    static const struct scale *const scales[] = {[PROFDB_SCALE_COUNT] = &count_scale,
+                                                 [PROFDB_SCALE_TIME] = &time_scale,
+                                                 [PROFDB_SCALE_BYTES] = &byte_scale};
+    const struct scale *scale = scales[profdb_unit_scale(profdb_text_of(unit))];
     uint64_t magnitude = append_sign(out, cost);
     if (cost == PROFDB_UNKNOWN)
         return;

@@ -192,9 +192,16 @@ static profdb_error *open_file(profdb *db)
     }
 }
 
+void profdb_database_drop_snapshots(profdb *db)
+{
+    if (db->snapshots)
+        db->free_snapshots(PROFDB_MOVE(db->snapshots));
+}
+
 /* A failure leaves the handle with the connection that it had. */
 static profdb_error *reopen_file(profdb *db)
 {
+    profdb_database_drop_snapshots(db);
     sqlite3 *old = PROFDB_MOVE(db->sqlite);
     profdb_error *err = open_file(db);
     if (err && db->created)
@@ -257,8 +264,7 @@ void profdb_close(profdb *db)
 {
     if (!db)
         return;
-    if (db->snapshots)
-        db->free_snapshots(db->snapshots);
+    profdb_database_drop_snapshots(db);
     if (db->created && db->run_begun)
         profdb_file_remove_if_unused(db->sqlite, db->path);
     if (!db->borrowed)

@@ -14,6 +14,9 @@ PROFDB_DEFINE_CLEANUP(database, profdb *, profdb_close)
 /* A read-only handle on a connection that the caller keeps open and closes, as an extension has. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_borrow(sqlite3 *sqlite, profdb **db);
 
+/* Frees what the handle has kept from earlier questions. */
+void profdb_database_drop_snapshots(profdb *db);
+
 /* Fails unless the handle was opened for writing. */
 PROFDB_MUST_CHECK profdb_error *profdb_database_require_write(const profdb *db);
 

@@ -165,7 +165,7 @@ static void refuses_what_it_cannot_compare(void **state)
     assert_refused(PROFDB_ERROR_UNAVAILABLE, "the metrics differ", PLAIN);
     assert_refused(PROFDB_ERROR_NOT_FOUND, "run 2 has no metric 'wall'", .query.metric = "wall");
     assert_refused(PROFDB_ERROR_USAGE, "percentage", .options.fail_above = "10");
-    assert_refused(PROFDB_ERROR_USAGE, "add --tree", .query.depth = 2);
+    assert_refused(PROFDB_ERROR_USAGE, "add `tree`", .query.depth = 2);
 }
 
 static void keeps_a_run_out_of_its_own_baseline(void **state)

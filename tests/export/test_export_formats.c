@@ -155,7 +155,7 @@ static void says_what_a_format_cannot_do(void **state)
     assert_fails(try_export(fixture, PROFDB_EXPORT_CSV, NULL, path), PROFDB_ERROR_UNAVAILABLE,
                  "single calls");
     assert_fails(try_export(fixture, PROFDB_EXPORT_CHROME, QUERY(.by = PROFDB_BY_FILE), path),
-                 PROFDB_ERROR_USAGE, "--by does not apply to a chrome export");
+                 PROFDB_ERROR_USAGE, "`by` does not apply to a chrome export");
     assert_fails(try_export(fixture, PROFDB_EXPORT_JSON, NULL, NULL), PROFDB_ERROR_USAGE,
                  "a path or a stream");
     assert_status(PROFDB_COMMAND(fixture, "export", fixture->path), 2);

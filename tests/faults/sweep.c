@@ -76,6 +76,22 @@ static bool is_true_reason(const profdb_error *err, enum fault_kind kind)
            code == (kind == FAULT_CANCEL ? PROFDB_ERROR_CANCELLED : PROFDB_ERROR_SYSTEM);
 }
 
+/* A question that failed may have left its snapshot part loaded. The next must not be misled. */
+static void require_same_after_failure(struct sweeping *sweeping)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer kept = {0}, fresh = {0};
+    profdb_buffer_reserve(&kept, sweeping->out.capacity);
+    profdb_buffer_reserve(&fresh, sweeping->out.capacity);
+    for (int i = 0; i < 2 && !sweeping->action.file; i++) {
+        FILE *out = fopencookie(i ? &fresh : &kept, "w", (cookie_io_functions_t){.write = collect});
+        assert_ok(act(sweeping, out));
+        fclose(out);
+        profdb_database_drop_snapshots(sweeping->db);
+    }
+    require(sweeping, profdb_text_equal(profdb_buffer_text(&kept), profdb_buffer_text(&fresh)),
+            "the next question gave a wrong answer");
+}
+
 /* Runs the action under the fault, and says whether it succeeded. */
 static bool attempt(struct sweeping *sweeping, struct fault fault, int64_t *chances)
 {
@@ -94,6 +110,10 @@ static bool attempt(struct sweeping *sweeping, struct fault fault, int64_t *chan
     require(sweeping, !err || is_true_reason(err, has_struck ? fault.kind : FAULT_NONE),
             profdb_error_message(err));
     profdb_error_free(err);
+    if (sweeping->db && sweeping->db->snapshots && !succeeded && fault.kind == FAULT_ALLOCATION)
+        require_same_after_failure(sweeping);
+    if (sweeping->db)
+        profdb_database_drop_snapshots(sweeping->db);
     require(sweeping, live_resources() == live, "memory or a thread leaked");
     if (sweeping->db)
         require(sweeping,

@@ -91,12 +91,12 @@ static void explains_mistakes(void **state)
         {"profdb_top('mian')", "main"},
         {"profdb_top(NULL, '--by file')", "must be a JSON object"},
         {"profdb_top(NULL, '[1]')", "must be a JSON object"},
-        {"profdb_top(NULL, '{\"old\": 1}')", "no option 'old'; use run, thread"},
-        {"profdb_top(NULL, '{\"by\": \"line\"}')", "option by takes \"function\""},
-        {"profdb_top(NULL, '{\"run\": [1, 2]}')", "option run takes one"},
-        {"profdb_top(NULL, '{\"run\": []}')", "option run takes one"},
-        {"profdb_top(NULL, '{\"run\": {\"id\": 1}}')", "option run takes one"},
-        {"profdb_top(NULL, '{\"limit\": \"few\"}')", "option limit takes one whole"},
+        {"profdb_top(NULL, '{\"old\": 1}')", "`old` does not apply to top"},
+        {"profdb_top(NULL, '{\"by\": \"line\"}')", "`by` takes function|"},
+        {"profdb_top(NULL, '{\"run\": [1, 2]}')", "`run` takes one"},
+        {"profdb_top(NULL, '{\"run\": []}')", "`run` takes one"},
+        {"profdb_top(NULL, '{\"run\": {\"id\": 1}}')", "`run` takes one"},
+        {"profdb_top(NULL, '{\"limit\": \"few\"}')", "`limit` takes a whole"},
         {"profdb_tree(NULL, '{\"fold_recursion\": \"no\"}')", "takes true or false"},
     };
     struct fixture *fixture = *state;

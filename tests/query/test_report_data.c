@@ -1,6 +1,6 @@
 /* Which data a report reads: runs, threads and metrics, what a run lacks, and damaged files. */
 #include "example.h"
-#include "query/answers.h"
+#include "query/compare/per_run.h"
 #include "store/sink.h"
 
 #define EVENT(fields) "{\"pid\":1," fields "}\n"
@@ -38,8 +38,9 @@ static void one_side_of_a_comparison_may_lack_a_name(void **state)
     PROFDB_AUTO(array) struct profdb_run_set runs = {0};
     PROFDB_AUTO(result) profdb_result *result = NULL;
     assert_ok(profdb_run_set_resolve(fixture->db, "all", &runs));
-    struct profdb_run_choice choice = {&PROFDB_LAST(&runs), &runs};
-    assert_ok(profdb_report_top_among(fixture->db, QUERY(.selector = "f"), &choice, &result));
+    struct profdb_per_run asking = {.db = fixture->db, .runs = &runs};
+    assert_ok(profdb_per_run_ask(&asking, profdb_answer_top, QUERY(.selector = "f"),
+                                 &PROFDB_LAST(&runs), &result));
     assert_int_equal(profdb_result_summary(result)->total, 0);
 }
 

@@ -108,8 +108,8 @@ static void a_window_clips_the_calls_that_cross_it(void **state)
     assert_columns(*state, calls, "id start duration self",
                    "1 16 1 0, 2 16 1 0, 3 16 1 0, 4 16 1 1", .from = "16", .to = "17");
     assert_report(*state, top, "", .from = "1s");
-    assert_refused(*state, top, PROFDB_ERROR_USAGE, "later than --from", .from = "2s", .to = "1s");
-    assert_refused(*state, top, PROFDB_ERROR_USAGE, "--to 'noon' is not a time", .to = "noon");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "later than `from`", .from = "2s", .to = "1s");
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "`to` 'noon' is not a time", .to = "noon");
 }
 
 static void hidden_roots_are_accounted_for(void **state)
@@ -120,15 +120,15 @@ static void hidden_roots_are_accounted_for(void **state)
 
 static void an_option_that_cannot_be_honoured_is_refused(void **state)
 {
-    assert_refused(*state, top, PROFDB_ERROR_USAGE, "--depth does not apply to top", .depth = 2);
-    assert_refused(*state, tree, PROFDB_ERROR_USAGE, "--flat does not apply", .flat = true);
-    assert_refused(*state, calls, PROFDB_ERROR_USAGE, "--by does not apply", .by = PROFDB_BY_FILE);
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "`depth` does not apply to top", .depth = 2);
+    assert_refused(*state, tree, PROFDB_ERROR_USAGE, "`flat` does not apply", .flat = true);
+    assert_refused(*state, calls, PROFDB_ERROR_USAGE, "`by` does not apply", .by = PROFDB_BY_FILE);
     assert_refused(*state, calls, PROFDB_ERROR_USAGE, "one call", .sort = PROFDB_SORT_CALLS);
     assert_refused(*state, callers, PROFDB_ERROR_USAGE, "needs a selector", );
-    assert_refused(*state, breakdown, PROFDB_ERROR_USAGE, "--buckets does not apply", .buckets = 3);
+    assert_refused(*state, breakdown, PROFDB_ERROR_USAGE, "`buckets` does not apply", .buckets = 3);
     assert_refused(*state, top, PROFDB_ERROR_USAGE, "such as 1% or 5ms", .min = "5kB");
     assert_refused(*state, top, PROFDB_ERROR_USAGE, "neither a share", .min = "101%");
-    assert_refused(*state, top, PROFDB_ERROR_USAGE, "--limit is negative", .limit = -1);
+    assert_refused(*state, top, PROFDB_ERROR_USAGE, "`limit` is negative", .limit = -1);
 }
 
 int main(void)

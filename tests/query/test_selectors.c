@@ -87,10 +87,10 @@ static void an_unknown_name_brings_suggestions(void **state)
                    .selector = "vector<int>");
     assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "write 'function~parse_all*'",
                    .selector = "parse_all*");
-    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "--hide: the run has no library named",
+    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "`hide`: the run has no library named",
                    .hide = SELECTORS("library=zzzzzz"));
     import_functions(*state, &(struct profdb_function){.name = "later"}, 1);
-    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "try --run", .selector = "operator==");
+    assert_refused(*state, top, PROFDB_ERROR_NOT_FOUND, "try `run`", .selector = "operator==");
 }
 
 static void either_slash_parts_a_path(void **state)

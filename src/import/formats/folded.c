@@ -5,7 +5,7 @@
  * The count follows the last space.
  */
 #include "base/intern.h"
-#include "base/number.h"
+#include "base/unit.h"
 #include "import/folded/frames.h"
 #include "import/head.h"
 #include "import/sampled.h"
@@ -256,8 +256,8 @@ static profdb_error *add_samples(const struct reader *reader)
 {
     struct profdb_sample sample;
     PROFDB_TRY(profdb_sampled_start(reader->sink, &sample));
-    PROFDB_TRY(profdb_sampled_metric(reader->sink, "samples",
-                                     profdb_number_count_unit(reader->power), &sample.metric));
+    PROFDB_TRY(profdb_sampled_metric(reader->sink, "samples", profdb_unit_of_counts(reader->power),
+                                     &sample.metric));
     for (sample.path = 0; sample.path < reader->paths.count; sample.path++) {
         sample.self = reader->paths.items[sample.path].weight;
         if (reader->paths.items[sample.path].seen)

@@ -5,8 +5,8 @@
  */
 #include "base/intern.h"
 #include "base/json.h"
-#include "base/number.h"
 #include "base/spool.h"
+#include "base/unit.h"
 #include "base/varint.h"
 #include "import/head.h"
 #include "import/sampled.h"
@@ -314,7 +314,7 @@ static profdb_error *find_metric(struct reader *reader, uint32_t index)
     if (!has_no_unit(reader, index))
         return profdb_sink_metric(reader->sink, unit, unit, metric);
     reader->power = reader->fraction_power;
-    return profdb_sampled_metric(reader->sink, "samples", profdb_number_count_unit(reader->power),
+    return profdb_sampled_metric(reader->sink, "samples", profdb_unit_of_counts(reader->power),
                                  metric);
 }
 

@@ -1,7 +1,6 @@
 #include "query/compare/comparison.h"
 
-#include "query/compare/survey.h"
-#include "sql/compare.h"
+#include "query/compare/per_run.h"
 
 #include <inttypes.h>
 
@@ -17,8 +16,8 @@ enum figure {
 };
 
 /* A row of one run's answer. */
-struct sample {
-    uint32_t node; /* until the run is matched: its member of the kinship */
+struct run_row {
+    uint32_t node; /* until the run is matched, the number of its identity instead */
     uint32_t depth;
     int64_t figures[FIGURES];
     bool estimated;
@@ -26,7 +25,7 @@ struct sample {
 };
 
 struct side {
-    PROFDB_ARRAY(struct sample) samples;
+    PROFDB_ARRAY(struct run_row) rows;
     size_t selecting;          /* how many of its runs have a selected call */
     size_t recording[FIGURES]; /* how many of its runs record each figure */
 };
@@ -35,8 +34,8 @@ struct loader {
     struct profdb_comparison *comparison;
     struct profdb_query query;
     struct profdb_run_set among;
-    struct profdb_survey survey;
-    struct profdb_map children; /* (parent, kin) to node */
+    struct profdb_per_run asking;
+    struct profdb_map children; /* (parent, matched_id) to node */
     struct side side;
     PROFDB_ARRAY(int64_t) values; /* of which a median is being taken */
 };
@@ -45,7 +44,7 @@ static void profdb_loader_cleanup(struct loader *loader)
 {
     free(loader->among.items);
     profdb_map_cleanup(&loader->children);
-    free(loader->side.samples.items);
+    free(loader->side.rows.items);
     free(loader->values.items);
 }
 
@@ -81,53 +80,28 @@ static profdb_error *add_value(struct loader *loader, int64_t value)
     return value == PROFDB_UNKNOWN ? NULL : PROFDB_PUSH(&loader->values, value);
 }
 
-/* Metrics */
-
-static profdb_error *agree_on_metric(struct profdb_comparison *comparison, sqlite3_stmt *stmt,
-                                     int64_t run)
+/* Where the query names no metric, each run's first must be the same. */
+static profdb_error *choose_metric(struct profdb_comparison *comparison, const char *wanted,
+                                   enum profdb_side side)
 {
-    struct profdb_text name = profdb_sql_column_text(stmt, 1);
-    struct profdb_text unit = profdb_sql_column_text(stmt, 2);
-    if (!comparison->metric) {
-        comparison->metric = strndup(name.length ? name.data : "", name.length);
-        comparison->unit = strndup(unit.length ? unit.data : "", unit.length);
-        if (!comparison->metric || !comparison->unit)
-            return profdb_error_no_memory();
-    }
-    PROFDB_TRY(profdb_number_keep_smaller_unit(&comparison->unit, unit));
-    if (profdb_text_is(name, comparison->metric) &&
-        profdb_number_unit_factor(unit, profdb_text_of(comparison->unit)))
-        return NULL;
-    return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
-                            "the metrics differ: run %" PRId64 " measures %s (%s) and run %" PRId64
-                            " measures %.*s (%.*s); choose other runs, or a --metric that all have",
-                            comparison->runs[PROFDB_OLD].items[0].id, comparison->metric,
-                            comparison->unit, run, PROFDB_SHOW(name), PROFDB_SHOW(unit));
-}
-
-static profdb_error *check_metrics(struct loader *loader, enum profdb_side side)
-{
-    struct profdb_comparison *comparison = loader->comparison;
-    struct profdb_text wanted = profdb_text_of(loader->query.metric);
-    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(comparison->db, profdb_sql_compare_metric, &stmt));
     for (size_t i = 0; i < comparison->runs[side].count; i++) {
-        int64_t run = comparison->runs[side].items[i].id;
-        profdb_error *err;
-        PROFDB_TRY(PROFDB_BIND(comparison->db, stmt, profdb_sql_integer(run),
-                               profdb_sql_optional(wanted)));
-        if (!profdb_sql_row(comparison->db, stmt, &err))
-            return err ? err
-                       : profdb_error_new(PROFDB_ERROR_NOT_FOUND,
-                                          "run %" PRId64 " has no metric '%.*s'; 'profdb runs "
-                                          "--wide' lists each run's metrics",
-                                          run, PROFDB_SHOW(wanted));
-        PROFDB_TRY(agree_on_metric(comparison, stmt, run));
+        struct profdb_run *run = &comparison->runs[side].items[i];
+        PROFDB_AUTO(metric) struct profdb_metric own = {0};
+        PROFDB_TRY(profdb_metric_find(comparison->db, run, wanted, &own));
+        if (!own.name)
+            return profdb_metric_missing(comparison->db, run->id, wanted);
+        if (!profdb_metric_merge(&comparison->metric, &own))
+            return profdb_error_new(
+                PROFDB_ERROR_UNAVAILABLE,
+                "the metrics differ: run %" PRId64 " measures %s (%s) and run %" PRId64
+                " measures %s (%s); choose other runs, or a `metric` that all have",
+                comparison->runs[PROFDB_OLD].items[0].id, comparison->metric.name,
+                comparison->metric.unit, run->id, own.name, own.unit);
     }
     return NULL;
 }
 
-/* One run */
+/* ---- One run ---- */
 
 static profdb_error *read_rows(struct loader *loader, profdb_result *result)
 {
@@ -137,16 +111,16 @@ static profdb_error *read_rows(struct loader *loader, profdb_result *result)
         PROFDB_TRY(profdb_result_next(result, &row));
         if (!row)
             break;
-        struct sample sample = {PROFDB_NONE,
-                                (uint32_t)row->depth,
-                                {row->calls, row->self, row->total},
-                                row->estimated,
-                                profdb_result_value(result, "self_estimated").integer};
+        struct run_row each = {PROFDB_NONE,
+                               (uint32_t)row->depth,
+                               {row->calls, row->self, row->total},
+                               row->estimated,
+                               profdb_result_value(result, "self_estimated").integer};
         if (!row->others)
-            PROFDB_TRY(profdb_kinship_add(&loader->comparison->kinship, row, &sample.node));
+            PROFDB_TRY(profdb_function_match_add(&loader->comparison->match, row, &each.node));
         for (size_t i = 0; i < FIGURES; i++)
-            recorded[i] |= sample.figures[i] != PROFDB_UNKNOWN;
-        PROFDB_TRY(PROFDB_PUSH(&side->samples, sample));
+            recorded[i] |= each.figures[i] != PROFDB_UNKNOWN;
+        PROFDB_TRY(PROFDB_PUSH(&side->rows, each));
     }
     for (size_t i = 0; i < FIGURES; i++)
         side->recording[i] += recorded[i] || empty;
@@ -154,34 +128,35 @@ static profdb_error *read_rows(struct loader *loader, profdb_result *result)
     return NULL;
 }
 
-static profdb_error *find_node(struct loader *loader, uint32_t parent, uint32_t kin, uint32_t *node)
+static profdb_error *find_node(struct loader *loader, uint32_t parent, uint32_t matched_id,
+                               uint32_t *node)
 {
     struct profdb_comparison *comparison = loader->comparison;
-    *node = profdb_map_get(&loader->children, profdb_map_pair(parent, kin));
+    *node = profdb_map_get(&loader->children, profdb_map_pair(parent, matched_id));
     if (*node != PROFDB_NONE)
         return NULL;
     *node = (uint32_t)comparison->nodes.count;
-    PROFDB_TRY(
-        PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.parent = parent, .kin = kin}));
-    return profdb_map_put(&loader->children, profdb_map_pair(parent, kin), *node);
+    PROFDB_TRY(PROFDB_PUSH(&comparison->nodes,
+                           (struct profdb_compared){.parent = parent, .matched_id = matched_id}));
+    return profdb_map_put(&loader->children, profdb_map_pair(parent, matched_id), *node);
 }
 
-/* Gives the samples from `first` on their nodes. */
-static profdb_error *place_samples(struct loader *loader, size_t first)
+/* Finds the nodes of the rows from `first` on. */
+static profdb_error *place_rows(struct loader *loader, size_t first)
 {
-    struct profdb_kinship *kinship = &loader->comparison->kinship;
+    struct profdb_function_match *match = &loader->comparison->match;
     PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) parents = {0};
     PROFDB_TRY(PROFDB_PUSH(&parents, PROFDB_WHOLE));
-    PROFDB_TRY(profdb_kinship_match(kinship));
-    for (size_t i = first; i < loader->side.samples.count; i++) {
-        struct sample *sample = &loader->side.samples.items[i];
-        uint32_t member = sample->node;
-        uint32_t kin = member == PROFDB_NONE ? PROFDB_NONE : kinship->members.items[member].kin;
-        parents.count = (size_t)sample->depth + 1;
-        PROFDB_TRY(find_node(loader, PROFDB_LAST(&parents), kin, &sample->node));
-        PROFDB_TRY(PROFDB_PUSH(&parents, sample->node));
+    PROFDB_TRY(profdb_function_match_run(match));
+    for (size_t i = first; i < loader->side.rows.count; i++) {
+        struct run_row *each = &loader->side.rows.items[i];
+        uint32_t number = each->node;
+        uint32_t matched_id =
+            number == PROFDB_NONE ? PROFDB_NONE : match->matched_ids.items[number];
+        parents.count = (size_t)each->depth + 1;
+        PROFDB_TRY(find_node(loader, PROFDB_LAST(&parents), matched_id, &each->node));
+        PROFDB_TRY(PROFDB_PUSH(&parents, each->node));
     }
-    profdb_kinship_next_run(kinship);
     return NULL;
 }
 
@@ -191,48 +166,45 @@ static profdb_error *load_run(struct loader *loader, const struct profdb_run *ru
     PROFDB_AUTO(result) profdb_result *result = NULL;
     struct profdb_query query = loader->query;
     query.min = comparison->is_tree && run->kind == PROFDB_RUN_GRAPH ? graph_tree_cut : NULL;
-    PROFDB_TRY(profdb_survey_ask(
-        &loader->survey, comparison->is_tree ? profdb_report_tree_among : profdb_report_top_among,
-        query, run, &result));
+    PROFDB_TRY(profdb_per_run_ask(&loader->asking,
+                                  comparison->is_tree ? profdb_answer_tree : profdb_answer_top,
+                                  &query, run, &result));
 
-    size_t first = loader->side.samples.count;
+    size_t first = loader->side.rows.count;
     PROFDB_TRY(read_rows(loader, result));
-    PROFDB_TRY(place_samples(loader, first));
+    PROFDB_TRY(place_rows(loader, first));
 
     const struct profdb_summary *summary = profdb_result_summary(result);
-    uint32_t note;
     if (query.min)
-        PROFDB_TRY(profdb_intern_add(&comparison->notes, profdb_text_of(graph_tree_note), &note));
+        PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", graph_tree_note));
     for (size_t i = 0; i < summary->note_count; i++)
-        PROFDB_TRY(profdb_intern_add(&comparison->notes, profdb_text_of(summary->notes[i]), &note));
-    struct sample whole = {.node = PROFDB_WHOLE, .figures = {0, summary->total, summary->total}};
-    PROFDB_TRY(PROFDB_PUSH(&loader->side.samples, whole));
-    int64_t factor =
-        profdb_number_unit_factor(profdb_text_of(summary->unit), profdb_text_of(comparison->unit));
-    for (size_t i = first; i < loader->side.samples.count; i++) {
-        int64_t *figures = loader->side.samples.items[i].figures;
-        PROFDB_TRY(profdb_number_multiply(&figures[SELF], factor));
-        PROFDB_TRY(profdb_number_multiply(&figures[TOTAL], factor));
+        PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", summary->notes[i]));
+    struct run_row whole = {.node = PROFDB_WHOLE, .figures = {0, summary->total, summary->total}};
+    PROFDB_TRY(PROFDB_PUSH(&loader->side.rows, whole));
+    for (size_t i = first; i < loader->side.rows.count; i++) {
+        int64_t *figures = loader->side.rows.items[i].figures;
+        PROFDB_TRY(profdb_metric_convert(&comparison->metric, run, &figures[SELF]));
+        PROFDB_TRY(profdb_metric_convert(&comparison->metric, run, &figures[TOTAL]));
     }
     return NULL;
 }
 
-/* One side */
+/* ---- One side ---- */
 
-static int compare_samples(const void *first, const void *second)
+static int compare_rows(const void *first, const void *second)
 {
-    const struct sample *a = first, *b = second;
+    const struct run_row *a = first, *b = second;
     return (a->node > b->node) - (a->node < b->node);
 }
 
-/* `samples` are all that the side has of the node. */
-static profdb_error *settle_node(struct loader *loader, const struct sample *samples, size_t count,
-                                 struct profdb_figures *figures)
+/* Gives a node's medians. `rows` are all the rows that the side has of it. */
+static profdb_error *take_medians(struct loader *loader, const struct run_row *rows, size_t count,
+                                  struct profdb_figures *figures)
 {
     int64_t medians[FIGURES];
     for (size_t figure = 0; figure < FIGURES; figure++) {
         for (size_t i = 0; i < count; i++)
-            PROFDB_TRY(add_value(loader, samples[i].figures[figure]));
+            PROFDB_TRY(add_value(loader, rows[i].figures[figure]));
         bool unrecorded = count && !loader->values.count;
         medians[figure] = take_median(loader, unrecorded ? 0 : loader->side.recording[figure]);
     }
@@ -244,26 +216,26 @@ static profdb_error *load_side(struct loader *loader, enum profdb_side side,
                                struct profdb_figures *absent)
 {
     struct profdb_comparison *comparison = loader->comparison;
-    loader->side.samples.count = loader->side.selecting = 0;
+    loader->side.rows.count = loader->side.selecting = 0;
     memset(loader->side.recording, 0, sizeof loader->side.recording);
     for (size_t i = 0; i < comparison->runs[side].count; i++)
         PROFDB_TRY(load_run(loader, &comparison->runs[side].items[i]));
     comparison->selects[side] = 2 * loader->side.selecting >= comparison->runs[side].count;
 
-    struct sample *samples = loader->side.samples.items;
-    size_t count = loader->side.samples.count, end = 0;
+    struct run_row *rows = loader->side.rows.items;
+    size_t count = loader->side.rows.count, end = 0;
     if (count)
-        qsort(samples, count, sizeof *samples, compare_samples);
+        qsort(rows, count, sizeof *rows, compare_rows);
     for (size_t index = 0; index < comparison->nodes.count; index++) {
         struct profdb_compared *node = &comparison->nodes.items[index];
         size_t start = end;
-        for (; end < count && samples[end].node == index; end++) {
-            node->estimated |= samples[end].estimated;
-            node->self_estimated |= samples[end].self_estimated;
+        for (; end < count && rows[end].node == index; end++) {
+            node->estimated |= rows[end].estimated;
+            node->self_estimated |= rows[end].self_estimated;
         }
-        PROFDB_TRY(settle_node(loader, samples + start, end - start, &node->sides[side]));
+        PROFDB_TRY(take_medians(loader, rows + start, end - start, &node->sides[side]));
     }
-    return settle_node(loader, NULL, 0, absent);
+    return take_medians(loader, NULL, 0, absent);
 }
 
 /* Names are looked up in the runs of both sides, so that a function may come or go. */
@@ -293,13 +265,14 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
                                      const struct profdb_query *query)
 {
     PROFDB_AUTO(loader) struct loader loader = {.comparison = comparison, .query = *query};
-    loader.survey = (struct profdb_survey){.db = comparison->db, .runs = &loader.among};
+    loader.asking = (struct profdb_per_run){.db = comparison->db, .runs = &loader.among};
     loader.query.depth = loader.query.limit = 0;
-    comparison->kinship.of_paths = query->by != PROFDB_BY_FUNCTION;
-    PROFDB_TRY(check_metrics(&loader, PROFDB_OLD));
-    PROFDB_TRY(check_metrics(&loader, PROFDB_NEW));
+    comparison->match.of_paths = query->by != PROFDB_BY_FUNCTION;
+    PROFDB_TRY(choose_metric(comparison, query->metric, PROFDB_OLD));
+    PROFDB_TRY(choose_metric(comparison, query->metric, PROFDB_NEW));
     PROFDB_TRY(unite_sides(comparison->runs, &loader.among));
-    PROFDB_TRY(PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.kin = PROFDB_NONE}));
+    PROFDB_TRY(
+        PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.matched_id = PROFDB_NONE}));
 
     struct profdb_figures absent[PROFDB_SIDES];
     PROFDB_TRY(load_side(&loader, PROFDB_OLD, &absent[PROFDB_OLD]));
@@ -312,22 +285,23 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     return NULL;
 }
 
-const char *profdb_comparison_name(const struct profdb_comparison *comparison, uint32_t node)
+struct profdb_identity profdb_comparison_identity(const struct profdb_comparison *comparison,
+                                                  uint32_t node)
 {
-    const struct profdb_kinship *kinship = &comparison->kinship;
-    uint32_t kin = comparison->nodes.items[node].kin;
-    if (kin == PROFDB_NONE)
-        return node == PROFDB_WHOLE ? "the total" : "(others)";
-    const struct profdb_known *identity = &kinship->known.items[kin];
-    return profdb_intern_text(&kinship->texts, kinship->of_paths ? identity->file : identity->name)
-        .data;
+    const struct profdb_function_match *match = &comparison->match;
+    uint32_t id = comparison->nodes.items[node].matched_id;
+    if (id == PROFDB_NONE)
+        return (struct profdb_identity){
+            .name = profdb_text_of(node == PROFDB_WHOLE ? "the total" : "(others)")};
+    struct profdb_identity identity =
+        profdb_function_table_get(&match->functions, match->latest.items[id]);
+    return match->of_paths ? (struct profdb_identity){.name = identity.file} : identity;
 }
 
 void profdb_comparison_cleanup(struct profdb_comparison *comparison)
 {
-    profdb_kinship_cleanup(&comparison->kinship);
+    profdb_function_match_cleanup(&comparison->match);
     profdb_intern_cleanup(&comparison->notes);
     free(comparison->nodes.items);
-    free(comparison->metric);
-    free(comparison->unit);
+    profdb_metric_cleanup(&comparison->metric);
 }

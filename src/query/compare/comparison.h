@@ -1,21 +1,21 @@
-/* Two sides' answers to one question, laid over each other.
+/* Two sides' answers to one question, matched row by row.
  *
  * Each run is asked for its flat profile or its tree. Rows that stand for the same function, under
  * the same parent, become one node, with each side's median. A run without the row counts as 0.
  */
 #pragma once
 
-#include "query/compare/kinship.h"
+#include "query/compare/function_match.h"
 #include "query/compare/sides.h"
-#include "query/rows/cut.h"
+#include "query/question/question.h"
 
 enum {
     PROFDB_WHOLE = 0 /* the node above the roots, whose total is the scope's */
 };
 
 struct profdb_compared {
-    uint32_t parent; /* always an earlier node */
-    uint32_t kin;    /* in the kinship; PROFDB_NONE for what a run's own answer had cut */
+    uint32_t parent;     /* always an earlier node */
+    uint32_t matched_id; /* of its function; PROFDB_NONE for what a run's own answer had cut */
     struct profdb_figures sides[PROFDB_SIDES];
     bool estimated;
     bool self_estimated;
@@ -25,14 +25,13 @@ struct profdb_compared {
 /* Set the first three members, and zero the rest. */
 struct profdb_comparison {
     profdb *db;
-    const struct profdb_run_set *runs; /* one set for each side */
+    struct profdb_run_set *runs; /* one set for each side */
     bool is_tree;
 
-    struct profdb_kinship kinship;
+    struct profdb_function_match match;
     PROFDB_ARRAY(struct profdb_compared) nodes;
     struct profdb_intern notes;
-    char *metric;
-    char *unit;
+    struct profdb_metric metric;
     bool selects[PROFDB_SIDES]; /* at least half of the side's runs have a selected call */
     bool by_duration;           /* the new side has none, but calls are picked for being slow */
 };
@@ -42,8 +41,9 @@ PROFDB_MUST_CHECK profdb_error *profdb_comparison_load(struct profdb_comparison 
                                                        const struct profdb_query *query);
 void profdb_comparison_cleanup(struct profdb_comparison *comparison);
 
-/* A node's name, as its latest run has it. */
-const char *profdb_comparison_name(const struct profdb_comparison *comparison, uint32_t node);
+/* A node's name and place, as its latest run has them. Each text is followed by a NUL. */
+struct profdb_identity profdb_comparison_identity(const struct profdb_comparison *comparison,
+                                                  uint32_t node);
 
 /* New less old; PROFDB_UNKNOWN if either is, or if the difference does not fit. */
 static inline int64_t profdb_change(int64_t old, int64_t now)

@@ -1,23 +1,17 @@
 /* The `diff` report: old against new. */
+#include "query/answers.h"
 #include "query/compare/diff_rows.h"
 #include "query/compare/gate.h"
 #include "query/compare/sides.h"
-#include "query/result.h"
 
-static profdb_error *refuse(const char *message)
+static profdb_error *check_options(const struct profdb_query *query)
 {
-    return profdb_error_new(PROFDB_ERROR_USAGE, "%s", message);
-}
-
-static profdb_error *check_options(const struct profdb_query *query,
-                                   const struct profdb_diff_options *options)
-{
-    if (query->run)
-        return refuse("diff takes no --run; name the old and the new side instead");
-    if (!options->tree && (query->depth || query->fold_recursion))
-        return refuse("--depth and --fold-recursion shape a tree; add --tree");
-    if (options->noise && !options->fail_above)
-        return refuse("--noise is the floor of a gate; add --fail-above");
+    if (!query->tree && (query->depth || query->fold_recursion))
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "`depth` and `fold_recursion` shape a tree; add `tree`");
+    if (query->noise && !query->fail_above)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "`noise` is the floor of a gate; add `fail_above`");
     return NULL;
 }
 
@@ -33,30 +27,23 @@ static profdb_error *apply_gate(struct profdb_gate *gate, struct profdb_comparis
     return profdb_gate_apply(gate, &flat);
 }
 
-profdb_error *profdb_report_diff(profdb *db, const struct profdb_query *query,
-                                 const struct profdb_diff_options *options, profdb_result **result)
+profdb_error *profdb_make_diff(profdb *db, const struct profdb_query *query, profdb_result **result)
 {
-    struct profdb_query asked;
-    struct profdb_diff_options diff;
     PROFDB_AUTO(gate) struct profdb_gate gate = {0};
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&asked, query));
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&diff, options));
-    PROFDB_TRY(check_options(&asked, &diff));
-    if (diff.fail_above)
-        PROFDB_TRY(profdb_gate_parse(&diff, &gate));
+    PROFDB_TRY(check_options(query));
+    if (query->fail_above)
+        PROFDB_TRY(profdb_gate_parse(query, &gate));
 
-    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_AUTO(sides) struct profdb_sides sides = {0};
     PROFDB_AUTO(comparison)
-    struct profdb_comparison comparison = {.db = db, .runs = sides.runs, .is_tree = diff.tree};
-    PROFDB_TRY(profdb_transaction_read(db, &reading));
-    PROFDB_TRY(profdb_sides_resolve(db, &diff, &sides));
-    PROFDB_TRY(profdb_comparison_load(&comparison, &asked));
-    if (diff.fail_above)
-        PROFDB_TRY(apply_gate(&gate, &comparison, asked));
+    struct profdb_comparison comparison = {.db = db, .runs = sides.runs, .is_tree = query->tree};
+    PROFDB_TRY(profdb_sides_resolve(db, query, &sides));
+    PROFDB_TRY(profdb_comparison_load(&comparison, query));
+    if (query->fail_above)
+        PROFDB_TRY(apply_gate(&gate, &comparison, *query));
 
     PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_TRY(profdb_diff_rows(&comparison, &asked, gate.regressions, &made));
+    PROFDB_TRY(profdb_diff_rows(&comparison, query, gate.regressions, &made));
     PROFDB_TRY(profdb_result_add_notes(made, &sides.notes));
     PROFDB_TRY(profdb_result_add_notes(made, &comparison.notes));
     PROFDB_TRY(profdb_result_add_notes(made, &gate.notes));

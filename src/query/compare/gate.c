@@ -9,17 +9,17 @@ enum {
 
 static const int64_t hundred_percent = 100000000;
 
-profdb_error *profdb_gate_parse(const struct profdb_diff_options *options, struct profdb_gate *gate)
+profdb_error *profdb_gate_parse(const struct profdb_query *query, struct profdb_gate *gate)
 {
-    struct profdb_text percent = profdb_text_of(options->fail_above);
-    gate->noise = options->noise ? options->noise : "1%";
+    struct profdb_text percent = profdb_text_of(query->fail_above);
+    gate->noise = query->noise ? query->noise : "1%";
     if (profdb_text_strip_suffix(&percent, "%") &&
         profdb_number_scaled(profdb_text_trim(percent), PERCENT_DIGITS, &gate->allowed) &&
         gate->allowed >= 0)
         return NULL;
     return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "--fail-above takes a percentage, such as 10%%, not '%s'",
-                            options->fail_above);
+                            "`fail_above` takes a percentage, such as 10%%, not '%s'",
+                            query->fail_above);
 }
 
 void profdb_gate_cleanup(struct profdb_gate *gate)
@@ -48,24 +48,6 @@ static int64_t old_scope_cost(const struct profdb_comparison *flat)
             cost = flat->nodes.items[i].sides[PROFDB_OLD].total;
     int64_t whole = flat->nodes.items[PROFDB_WHOLE].sides[PROFDB_OLD].total;
     return whole == PROFDB_UNKNOWN ? cost : whole;
-}
-
-static profdb_error *find_floor(const struct profdb_gate *gate,
-                                const struct profdb_comparison *flat, int64_t *floor)
-{
-    struct profdb_cut cut;
-    profdb_error *err =
-        profdb_cut_parse(&(struct profdb_query){.min = gate->noise}, flat->unit, &cut);
-    if (profdb_error_code(err) == PROFDB_ERROR_USAGE) {
-        profdb_error_free(err);
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "--noise takes a percentage or a cost in %s, not '%s'", flat->unit,
-                                gate->noise);
-    }
-    PROFDB_TRY(err);
-    profdb_cut_settle(&cut, old_scope_cost(flat));
-    *floor = cut.least;
-    return NULL;
 }
 
 static bool has_grown_past(const struct profdb_compared *node, int64_t allowed)
@@ -97,7 +79,7 @@ static profdb_error *note_regression(struct profdb_gate *gate, const struct prof
     append_growth(&growth, &flat->nodes.items[node]);
     PROFDB_TRY(profdb_buffer_check(&growth));
     return profdb_intern_printf(&gate->notes, "! %s has grown %s",
-                                profdb_comparison_name(flat, node), growth.data);
+                                profdb_comparison_identity(flat, node).name.data, growth.data);
 }
 
 static int by_falling_growth(const void *left, const void *right, void *nodes)
@@ -114,7 +96,8 @@ static profdb_error *note_held_back(struct profdb_gate *gate, const struct profd
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
     qsort_r(nodes, count, sizeof *nodes, by_falling_growth, flat->nodes.items);
     for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
-        profdb_buffer_printf(&list, "%s%s ", i ? ", " : "", profdb_comparison_name(flat, nodes[i]));
+        profdb_buffer_printf(&list, "%s%s ", i ? ", " : "",
+                             profdb_comparison_identity(flat, nodes[i]).name.data);
         append_growth(&list, &flat->nodes.items[nodes[i]]);
     }
     if (count > MOST_NAMED)
@@ -127,14 +110,15 @@ static profdb_error *note_held_back(struct profdb_gate *gate, const struct profd
 profdb_error *profdb_gate_apply(struct profdb_gate *gate, struct profdb_comparison *flat)
 {
     PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) held_back = {0};
-    int64_t floor = 0;
-    PROFDB_TRY(find_floor(gate, flat, &floor));
+    struct profdb_cut floor = {0};
+    PROFDB_TRY(profdb_cut_parse_least("noise", gate->noise, &flat->metric, &floor));
+    profdb_cut_set_total(&floor, old_scope_cost(flat));
     PROFDB_TRY(require_selection(flat));
     for (uint32_t i = 0; i < flat->nodes.count; i++) {
         struct profdb_compared *node = &flat->nodes.items[i];
         if (!has_grown_past(node, gate->allowed))
             continue;
-        node->regressed = profdb_compared_change(node) >= floor;
+        node->regressed = profdb_compared_change(node) >= floor.least;
         gate->regressions += node->regressed;
         PROFDB_TRY(node->regressed ? note_regression(gate, flat, i) : PROFDB_PUSH(&held_back, i));
     }

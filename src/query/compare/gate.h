@@ -1,6 +1,6 @@
 /* The gate for CI: which rows of a flat comparison have grown by too much.
  *
- *     PROFDB_TRY(profdb_gate_parse(&options, &gate));
+ *     PROFDB_TRY(profdb_gate_parse(&query, &gate));
  *     PROFDB_TRY(profdb_gate_apply(&gate, &comparison));
  */
 #pragma once
@@ -15,7 +15,7 @@ struct profdb_gate {
 };
 
 /* Fills a zeroed gate from `fail_above` and `noise`. */
-PROFDB_MUST_CHECK profdb_error *profdb_gate_parse(const struct profdb_diff_options *options,
+PROFDB_MUST_CHECK profdb_error *profdb_gate_parse(const struct profdb_query *query,
                                                   struct profdb_gate *gate);
 void profdb_gate_cleanup(struct profdb_gate *gate);
 

@@ -3,15 +3,13 @@
  * A selector of one function, file or library is answered from each run's stored totals. Any other
  * question is put to each run in turn.
  */
-#include "query/compare/survey.h"
+#include "query/compare/per_run.h"
 #include "query/rows/sql_row.h"
 #include "sql/compare.h"
 
-#include <profdb/compare.h>
-
 #include <inttypes.h>
 
-/* The first four are the columns of compare/run.sql. */
+/* The first four are the columns of the statement `run` in sql/compare.sql. */
 static const struct profdb_column columns[] = {
     {"id", PROFDB_MEASURE_NONE},       {"name", PROFDB_MEASURE_NONE},
     {"imported", PROFDB_MEASURE_NONE}, {"labels", PROFDB_MEASURE_NONE},
@@ -28,7 +26,6 @@ enum column {
 };
 
 enum statement {
-    METRIC,
     RUN,
     RUN_ROLLUP,
     ROLLUPS,
@@ -37,8 +34,10 @@ enum statement {
 };
 
 static const char *const statement_texts[STATEMENTS] = {
-    profdb_sql_compare_metric,  profdb_sql_compare_run,          profdb_sql_compare_run_rollup,
-    profdb_sql_compare_rollups, profdb_sql_compare_group_rollup,
+    profdb_sql_compare_run,
+    profdb_sql_compare_run_rollup,
+    profdb_sql_compare_rollups,
+    profdb_sql_compare_group_rollup,
 };
 
 struct point {
@@ -53,8 +52,9 @@ struct history {
     sqlite3_stmt *statements[STATEMENTS];
     struct profdb_run_set runs;       /* those that have the metric, each with its row */
     struct profdb_question *question; /* of the latest of them, with the names of all */
-    struct profdb_survey survey;
-    bool is_plain;
+    struct profdb_per_run asking;
+    struct profdb_metric metric;
+    bool is_plain; /* the stored totals can answer, as the question only names functions */
     struct profdb_buffer selected;  /* a JSON array of the selected functions' ids */
     PROFDB_ARRAY(bool) split_files; /* by text: some function of that file is not selected */
     PROFDB_ARRAY(bool) split_libraries;
@@ -68,6 +68,7 @@ static void profdb_history_cleanup(struct history *history)
         sqlite3_finalize(history->statements[i]);
     free(history->runs.items);
     profdb_question_free(history->question);
+    profdb_metric_cleanup(&history->metric);
     profdb_buffer_cleanup(&history->selected);
     free(history->split_files.items);
     free(history->split_libraries.items);
@@ -75,72 +76,33 @@ static void profdb_history_cleanup(struct history *history)
     profdb_result_free(history->result);
 }
 
-/* Moves the METRIC statement to the run's metric of that name, or to its first. */
-static profdb_error *find_metric(struct history *history, const struct profdb_run *run,
-                                 const char *name, bool *found)
+/* The latest run that has the query's metric decides what is measured. Runs whose metric cannot be
+ * compared with that are left out, and counted. */
+static profdb_error *choose_runs(struct history *history, size_t *left_out)
 {
-    sqlite3_stmt *stmt = history->statements[METRIC];
-    PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id),
-                           profdb_sql_optional(profdb_text_of(name))));
-    profdb_error *err;
-    *found = profdb_sql_row(history->db, stmt, &err);
-    return err;
-}
-
-/* The latest run that has the query's metric sets the metric and its unit. */
-static profdb_error *open_question(struct history *history)
-{
-    const struct profdb_run *latest = history->runs.items + history->runs.count;
-    for (bool found = false; !found && latest != history->runs.items;)
-        PROFDB_TRY(find_metric(history, --latest, history->query.metric, &found));
-    struct profdb_run_choice choice = {latest, &history->runs};
-    PROFDB_TRY(profdb_question_open(history->db, &history->query, &choice, &history->question));
-    history->query.metric = history->question->dataset.metric;
-    return profdb_question_allow(history->question, "history", PROFDB_OPTION_LIMIT);
-}
-
-static profdb_error *choose_unit(struct history *history)
-{
-    struct profdb_dataset *dataset = &history->question->dataset;
-    for (size_t i = 0; i < history->runs.count; i++) {
-        bool found;
-        PROFDB_TRY(find_metric(history, &history->runs.items[i], dataset->metric, &found));
-        if (found)
-            PROFDB_TRY(profdb_number_keep_smaller_unit(
-                &dataset->unit, profdb_sql_column_text(history->statements[METRIC], 2)));
+    struct profdb_run_set *runs = &history->runs;
+    for (size_t i = runs->count; i-- > 0;) {
+        PROFDB_AUTO(metric) struct profdb_metric own = {0};
+        const char *wanted = history->metric.name ? history->metric.name : history->query.metric;
+        PROFDB_TRY(profdb_metric_find(history->db, &runs->items[i], wanted, &own));
+        if (own.name && profdb_metric_merge(&history->metric, &own))
+            runs->items[i + *left_out] = runs->items[i];
+        else
+            ++*left_out;
     }
+    if (!history->metric.name)
+        return profdb_metric_missing(history->db, PROFDB_LAST(runs).id, history->query.metric);
+    runs->count -= *left_out;
+    memmove(runs->items, runs->items + *left_out, runs->count * sizeof *runs->items);
+    history->query.metric = history->metric.name;
     return NULL;
 }
 
-static profdb_error *keep_comparable_runs(struct history *history)
-{
-    const struct profdb_dataset *dataset = &history->question->dataset;
-    sqlite3_stmt *stmt = history->statements[METRIC];
-    size_t kept = 0;
-    for (size_t i = 0; i < history->runs.count; i++) {
-        struct profdb_run run = history->runs.items[i];
-        bool found;
-        PROFDB_TRY(find_metric(history, &run, dataset->metric, &found));
-        run.factor = found ? profdb_number_unit_factor(profdb_sql_column_text(stmt, 2),
-                                                       profdb_text_of(dataset->unit))
-                           : 0;
-        if (run.factor) {
-            run.metric = sqlite3_column_int64(stmt, 0);
-            history->runs.items[kept++] = run;
-        }
-    }
-    size_t left_out = history->runs.count - kept;
-    history->runs.count = kept;
-    if (!left_out)
-        return NULL;
-    return profdb_result_note(history->result, "%zu %s left out, for lack of the metric %s",
-                              left_out, left_out == 1 ? "run is" : "runs are", dataset->metric);
-}
-
+/* Notes which functions are selected, and which files and libraries are selected only in part. */
 static profdb_error *study_selector(struct history *history)
 {
     const struct profdb_question *question = history->question;
-    const struct profdb_functions *functions = &question->functions;
+    const struct profdb_function_table *functions = question->functions;
     history->is_plain = !profdb_question_is_per_call(question) && !history->query.thread &&
                         !question->under.count && !question->exclude.count && !question->hide.count;
     if (!history->is_plain || !question->selector)
@@ -149,10 +111,11 @@ static profdb_error *study_selector(struct history *history)
     PROFDB_TRY(PROFDB_EXTEND(&history->split_libraries, profdb_intern_count(&functions->texts)));
     profdb_buffer_put(&history->selected, '[');
     for (size_t i = 0; i < functions->all.count; i++) {
-        const struct profdb_stored_function *function = &functions->all.items[i];
+        const struct profdb_function_entry *function = &functions->all.items[i];
         if (question->selector->admits[i]) {
             profdb_buffer_printf(&history->selected, "%s%" PRId64,
-                                 history->selected.length > 1 ? "," : "", function->id);
+                                 history->selected.length > 1 ? "," : "",
+                                 question->snapshot->function_ids.items[i]);
         } else {
             history->split_files.items[function->file] = true;
             history->split_libraries.items[function->library] = true;
@@ -194,7 +157,7 @@ static profdb_error *read_group_total(struct history *history, const struct prof
     PROFDB_TRY(PROFDB_BIND(
         history->db, stmt, profdb_sql_integer(run->id), profdb_sql_integer(run->metric),
         profdb_sql_text(profdb_text_of(level)),
-        profdb_sql_text(profdb_intern_text(&history->question->functions.texts, name))));
+        profdb_sql_text(profdb_intern_text(&history->question->functions->texts, name))));
     profdb_error *err;
     point->known = profdb_sql_row(history->db, stmt, &err);
     if (point->known) {
@@ -209,7 +172,7 @@ static profdb_error *read_group_total(struct history *history, const struct prof
 static profdb_error *read_selected(struct history *history, const struct profdb_run *run,
                                    struct point *point)
 {
-    const struct profdb_functions *functions = &history->question->functions;
+    const struct profdb_function_table *functions = history->question->functions;
     sqlite3_stmt *stmt = history->statements[ROLLUPS];
     PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id),
                            profdb_sql_integer(run->metric),
@@ -219,8 +182,9 @@ static profdb_error *read_selected(struct history *history, const struct profdb_
     profdb_error *err;
     for (; profdb_sql_row(history->db, stmt, &err); count++) {
         uint32_t index;
-        PROFDB_TRY(profdb_functions_index(functions, sqlite3_column_int64(stmt, 0), &index));
-        const struct profdb_stored_function *function = &functions->all.items[index];
+        PROFDB_TRY(profdb_snapshot_function(history->question->snapshot,
+                                            sqlite3_column_int64(stmt, 0), &index));
+        const struct profdb_function_entry *function = &functions->all.items[index];
         file = !count || function->file == file ? function->file : PROFDB_NONE;
         library = !count || function->library == library ? function->library : PROFDB_NONE;
         struct profdb_figures figures = figures_at(stmt, 1);
@@ -247,9 +211,9 @@ static profdb_error *ask_run(struct history *history, const struct profdb_run *r
     struct profdb_query query = history->query;
     query.limit = 0;
     query.depth = query.selector ? 1 : 0;
-    PROFDB_TRY(profdb_survey_ask(
-        &history->survey, query.selector ? profdb_report_callers_among : profdb_report_top_among,
-        query, run, &result));
+    PROFDB_TRY(profdb_per_run_ask(&history->asking,
+                                  query.selector ? profdb_answer_callers : profdb_answer_top,
+                                  &query, run, &result));
     *point = (struct point){.figures = PROFDB_NO_FIGURES};
     for (bool empty = true;; empty = false) {
         const struct profdb_row *row;
@@ -271,13 +235,14 @@ static profdb_error *ask_run(struct history *history, const struct profdb_run *r
 static profdb_error *append_run(struct history *history, const struct profdb_run *run)
 {
     struct point point = {.figures = PROFDB_NO_FIGURES};
+    PROFDB_TRY(profdb_task_poll(&history->db->task));
     if (history->is_plain)
         PROFDB_TRY(
             (history->query.selector ? read_selected : read_whole_run)(history, run, &point));
     if (!point.known)
         PROFDB_TRY(profdb_error_at(ask_run(history, run, &point), "run %" PRId64, run->id));
-    PROFDB_TRY(profdb_number_multiply(&point.figures.self, run->factor));
-    PROFDB_TRY(profdb_number_multiply(&point.figures.total, run->factor));
+    PROFDB_TRY(profdb_metric_convert(&history->metric, run, &point.figures.self));
+    PROFDB_TRY(profdb_metric_convert(&history->metric, run, &point.figures.total));
 
     sqlite3_stmt *stmt = history->statements[RUN];
     PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id)));
@@ -308,27 +273,31 @@ static profdb_error *append_runs(struct history *history)
     return NULL;
 }
 
-profdb_error *profdb_report_history(profdb *db, const struct profdb_query *query,
-                                    profdb_result **result)
+profdb_error *profdb_make_history(profdb *db, const struct profdb_query *query,
+                                  profdb_result **result)
 {
-    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
-    PROFDB_AUTO(history) struct history history = {.db = db};
-    history.survey = (struct profdb_survey){.db = db, .runs = &history.runs};
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&history.query, query));
-    PROFDB_TRY(profdb_transaction_read(db, &reading));
-    PROFDB_TRY(history.query.run ? profdb_run_set_resolve(db, history.query.run, &history.runs)
-                                 : profdb_run_set_all(db, &history.runs));
+    PROFDB_AUTO(history) struct history history = {.db = db, .query = *query};
+    history.asking = (struct profdb_per_run){.db = db, .runs = &history.runs};
+    size_t left_out = 0;
+    PROFDB_TRY(query->run ? profdb_run_set_resolve(db, query->run, &history.runs)
+                          : profdb_run_set_all(db, &history.runs));
+    PROFDB_TRY(choose_runs(&history, &left_out));
     for (size_t i = 0; i < STATEMENTS; i++)
         PROFDB_TRY(profdb_sql_prepare(db, statement_texts[i], &history.statements[i]));
-    PROFDB_TRY(open_question(&history));
-    PROFDB_TRY(choose_unit(&history));
+    struct profdb_run_choice choice = {&PROFDB_LAST(&history.runs), &history.runs};
+    PROFDB_TRY(profdb_question_open(db, &history.query, &choice, &history.question));
 
     struct profdb_summary summary = {.report = "history",
+                                     .metric = history.metric.name,
+                                     .unit = history.metric.unit,
                                      .total = PROFDB_UNKNOWN,
                                      .columns = columns,
                                      .column_count = PROFDB_COUNT(columns)};
-    PROFDB_TRY(profdb_question_result(history.question, summary, &history.result));
-    PROFDB_TRY(keep_comparable_runs(&history));
+    PROFDB_TRY(profdb_question_notes(history.question, summary, &history.result));
+    if (left_out)
+        PROFDB_TRY(profdb_result_note(history.result, "%zu %s left out, for lack of the metric %s",
+                                      left_out, left_out == 1 ? "run is" : "runs are",
+                                      history.metric.name));
     PROFDB_TRY(study_selector(&history));
     PROFDB_TRY(append_runs(&history));
     *result = PROFDB_MOVE(history.result);

@@ -13,12 +13,12 @@ void profdb_sides_cleanup(struct profdb_sides *sides)
     profdb_intern_cleanup(&sides->notes);
 }
 
-static profdb_error *find_runs(profdb *db, const struct profdb_diff_options *options,
+static profdb_error *find_runs(profdb *db, const struct profdb_query *query,
                                struct profdb_run_set *runs)
 {
-    PROFDB_TRY(profdb_run_set_resolve(db, options->new_run, &runs[PROFDB_NEW]));
-    if (options->old_run)
-        return profdb_run_set_resolve(db, options->old_run, &runs[PROFDB_OLD]);
+    PROFDB_TRY(profdb_run_set_resolve(db, query->new_run, &runs[PROFDB_NEW]));
+    if (query->old_run)
+        return profdb_run_set_resolve(db, query->old_run, &runs[PROFDB_OLD]);
     int64_t first_new = runs[PROFDB_NEW].items[0].id;
     if (first_new > 0)
         PROFDB_TRY(profdb_run_set_latest(db, first_new - 1, &runs[PROFDB_OLD]));
@@ -115,8 +115,8 @@ static profdb_error *describe(profdb *db, const struct profdb_run_set *runs,
         return profdb_buffer_check(out);
     }
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_compare_run, &stmt));
-    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[0].id)));
+    PROFDB_TRY(
+        PROFDB_SELECT(db, profdb_sql_compare_run, &stmt, profdb_sql_integer(runs->items[0].id)));
     profdb_error *err;
     if (profdb_sql_row(db, stmt, &err)) {
         profdb_buffer_printf(out, "run %" PRId64 " (", runs->items[0].id);
@@ -126,14 +126,14 @@ static profdb_error *describe(profdb *db, const struct profdb_run_set *runs,
     return err ? err : profdb_buffer_check(out);
 }
 
-profdb_error *profdb_sides_resolve(profdb *db, const struct profdb_diff_options *options,
+profdb_error *profdb_sides_resolve(profdb *db, const struct profdb_query *query,
                                    struct profdb_sides *sides)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer old = {0}, now = {0};
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_compare_ending, &stmt));
-    struct ending_check check = {.db = db, .stmt = stmt, .gated = options->fail_above != NULL};
-    PROFDB_TRY(find_runs(db, options, sides->runs));
+    struct ending_check check = {.db = db, .stmt = stmt, .gated = query->fail_above != NULL};
+    PROFDB_TRY(find_runs(db, query, sides->runs));
     PROFDB_TRY(separate(sides, check.gated));
     PROFDB_TRY(check_endings(&check, sides, PROFDB_OLD));
     PROFDB_TRY(check_endings(&check, sides, PROFDB_NEW));

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/intern.h"
-#include "query/question/run_set.h"
+#include "query/data/run_set.h"
 
-#include <profdb/compare.h>
+#include <profdb/report.h>
 
 enum profdb_side {
     PROFDB_OLD,
@@ -19,7 +19,6 @@ struct profdb_sides {
 };
 
 /* Fills a zeroed struct, with at least one run on each side. */
-PROFDB_MUST_CHECK profdb_error *profdb_sides_resolve(profdb *db,
-                                                     const struct profdb_diff_options *options,
+PROFDB_MUST_CHECK profdb_error *profdb_sides_resolve(profdb *db, const struct profdb_query *query,
                                                      struct profdb_sides *sides);
 void profdb_sides_cleanup(struct profdb_sides *sides);

@@ -1,7 +1,7 @@
 /* The `graph` report: each function between its direct callers and callees, as gprof shows it. */
 #include "query/graph/call_graph.h"
 
-#include "query/graph/answers.h"
+#include "query/answers.h"
 
 enum relation {
     CALLER,
@@ -62,19 +62,6 @@ profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph, uint32_t c
     return profdb_map_put(edges, profdb_map_pair(caller, callee), *edge);
 }
 
-/* Entries too small to keep come last. */
-static int compare_entries(const void *left, const void *right, void *context)
-{
-    const struct profdb_scope *scope = context;
-    const struct line *a = left, *b = right;
-    int order = profdb_cut_keeps(&scope->question->cut, profdb_marked_size(b->marked)) -
-                profdb_cut_keeps(&scope->question->cut, profdb_marked_size(a->marked));
-    if (!order)
-        order = profdb_figures_compare(&a->marked->figures, &b->marked->figures,
-                                       scope->question->query.sort);
-    return order ? order : profdb_labels_compare(&scope->labels, a->label, b->label);
-}
-
 /* The largest callers and callees stand next to the function. */
 static int compare_lines(const void *left, const void *right, void *context)
 {
@@ -91,27 +78,34 @@ static int compare_lines(const void *left, const void *right, void *context)
     return order ? order : a->edge->from_outside - b->edge->from_outside;
 }
 
+/* Numbers the entries in the order of a flat profile by total, and starts the lines of those kept.
+ */
 static profdb_error *list_entries(struct report *report)
 {
     struct profdb_call_graph *graph = &report->graph;
-    const struct profdb_cut *cut = &graph->scope.question->cut;
+    struct profdb_profile order;
+    PROFDB_AUTO(array) PROFDB_ARRAY(struct profdb_pending_row) rows = {0};
+    profdb_profile_init(&order, &graph->scope.labels, PROFDB_PROFILE_FLAT_CALLERS,
+                        sizeof *rows.items);
     PROFDB_TRY(PROFDB_ALLOCATE(report->places, profdb_labels_count(&graph->scope.labels)));
     for (uint32_t label = 0; label < graph->entries.count; label++) {
-        struct line line = {label, FUNCTION, label, &graph->entries.items[label].marked, NULL};
+        struct profdb_pending_row row = {graph->entries.items[label].marked, .label = label};
+        row.too_small = profdb_profile_is_small(order.list.cut, &row.marked.figures);
         if (graph->entries.items[label].present)
-            PROFDB_TRY(PROFDB_PUSH(&report->lines, line));
+            PROFDB_TRY(PROFDB_PUSH(&rows, row));
     }
-    report->entry_count = report->lines.count;
-    if (report->entry_count)
-        qsort_r(report->lines.items, report->entry_count, sizeof(struct line), compare_entries,
-                &graph->scope);
-    for (size_t i = 0; i < report->entry_count; i++) {
-        const struct line *line = &report->lines.items[i];
-        report->places[line->label].index = (int64_t)i + 1;
-        report->kept +=
-            i < (uint64_t)cut->limit && profdb_cut_keeps(cut, profdb_marked_size(line->marked));
+    if (rows.count)
+        qsort_r(rows.items, rows.count, sizeof *rows.items, profdb_row_list_compare, &order.list);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t label = rows.items[i].label;
+        report->places[label].index = (int64_t)i + 1;
+        if (i < (uint64_t)order.list.cut->limit && !rows.items[i].too_small)
+            PROFDB_TRY(PROFDB_PUSH(
+                &report->lines,
+                (struct line){label, FUNCTION, label, &graph->entries.items[label].marked, NULL}));
     }
-    report->lines.count = report->kept;
+    report->entry_count = rows.count;
+    report->kept = report->lines.count;
     return NULL;
 }
 
@@ -228,21 +222,20 @@ static profdb_error *new_result(struct report *report)
     memcpy(columns + count, figures, sizeof figures);
     count += FIGURE_COLUMNS;
     profdb_mark_columns(columns + count);
-    return profdb_scope_result(&report->graph.scope,
-                               (struct profdb_summary){.report = "graph",
-                                                       .columns = columns,
-                                                       .column_count = count + PROFDB_MARK_COLUMNS},
-                               &report->result);
+    struct profdb_summary summary = {.report = "graph",
+                                     .total = report->graph.scope.selection.total,
+                                     .columns = columns,
+                                     .column_count = count + PROFDB_MARK_COLUMNS};
+    PROFDB_TRY(profdb_question_result(report->graph.scope.question, summary, &report->result));
+    return profdb_scope_note(&report->graph.scope, report->result);
 }
 
-profdb_error *profdb_answer_graph(struct profdb_question **question, profdb_result **result)
+profdb_error *profdb_answer_graph(struct profdb_question *question, profdb_result **result)
 {
-    PROFDB_TRY(profdb_question_allow(
-        *question, "graph", PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTIONS_OF_ROWS));
     PROFDB_AUTO(report) struct report report = {0};
-    PROFDB_TRY((*question)->dataset.kind == PROFDB_RUN_GRAPH
-                   ? profdb_call_graph_from_network(&report.graph, *question)
-                   : profdb_call_graph_from_stacks(&report.graph, *question));
+    PROFDB_TRY(question->dataset.kind == PROFDB_RUN_GRAPH
+                   ? profdb_call_graph_from_network(&report.graph, question)
+                   : profdb_call_graph_from_stacks(&report.graph, question));
     PROFDB_TRY(list_entries(&report));
     PROFDB_TRY(list_edges(&report));
     PROFDB_TRY(new_result(&report));

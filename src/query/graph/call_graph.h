@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "query/graph/scope.h"
+#include "query/graph/network_scope.h"
 
 struct profdb_call_graph_entry {
     bool present;
@@ -26,7 +26,7 @@ struct profdb_call_graph {
     struct profdb_map edge_by_labels[2]; /* the second for callers above the scope */
 };
 
-/* Each fills a zeroed call graph, and settles the question's cut. */
+/* Each fills a zeroed call graph, and gives the question's cut its total. */
 PROFDB_MUST_CHECK profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
                                                               struct profdb_question *question);
 PROFDB_MUST_CHECK profdb_error *profdb_call_graph_from_network(struct profdb_call_graph *graph,

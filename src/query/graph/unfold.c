@@ -65,21 +65,21 @@ static bool is_in_node(const void *context, uint32_t vertex)
 {
     const struct profdb_unfolding *unfolding = context;
     uint32_t label = unfolding->labels[vertex];
-    const struct profdb_twig *twig = unfolding->twig;
-    if (label == twig->label)
-        return twig->folds || !is_by_function(unfolding);
+    const struct profdb_pending_node *node = unfolding->node;
+    if (label == node->row.label)
+        return node->folds || !is_by_function(unfolding);
 
-    return twig->folds && !unfolding->takes_returns[label] &&
-           component_of(unfolding, label) == component_of(unfolding, twig->label);
+    return node->folds && !unfolding->takes_returns[label] &&
+           component_of(unfolding, label) == component_of(unfolding, node->row.label);
 }
 
-static void run_flows(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
+static void run_flows(struct profdb_unfolding *unfolding, const struct profdb_pending_node *node)
 {
-    unfolding->twig = twig;
+    unfolding->node = node;
     for (int k = 0; k < unfolding->flow_count; k++) {
         struct profdb_flow *flow = &unfolding->flows[k];
         profdb_flow_clear(flow);
-        for (size_t i = twig->first; i < twig->end; i++) {
+        for (size_t i = node->first; i < node->end; i++) {
             const struct profdb_inflow *inflow = &unfolding->inflows.items[i];
             profdb_flow_feed(flow, arc_of(unfolding, k, inflow->arc), inflow->loads[k]);
         }
@@ -111,22 +111,22 @@ static void add_inflow(const struct profdb_unfolding *unfolding, struct sum *sum
 
 /* Under folding, a node loses what returns to the nodes above it, and gains the calls that return
  * to it. Says whether anything returned from another label. */
-static bool add_returns(struct profdb_unfolding *unfolding, const struct profdb_twig *twig,
+static bool add_returns(struct profdb_unfolding *unfolding, const struct profdb_pending_node *node,
                         struct sum *sums)
 {
-    run_flows(unfolding, twig);
+    run_flows(unfolding, node);
     const struct profdb_flow *flow = unfolding->flows;
     const struct profdb_arc *arc;
     bool returned = false;
     for (size_t i = 0; i < flow->reached_count; i++) {
-        bool own = unfolding->labels[flow->reached[i]] == twig->label;
+        bool own = unfolding->labels[flow->reached[i]] == node->row.label;
         for (PROFDB_ARCS_ON(arc, flow->network, flow->onward, flow->reached[i])) {
             struct profdb_inflow inflow = inflow_of(unfolding, arc);
             bool to_path = inflow.label != PROFDB_NONE && unfolding->takes_returns[inflow.label];
-            returned |= to_path || (inflow.label == twig->label && !own);
+            returned |= to_path || (inflow.label == node->row.label && !own);
             if (to_path)
                 add_inflow(unfolding, sums, -1, &inflow);
-            else if (inflow.label == twig->label && !unfolding->upward &&
+            else if (inflow.label == node->row.label && !unfolding->upward &&
                      (!own || is_by_function(unfolding)))
                 add_calls(&sums[PROFDB_CHARGE_CALLS], arc, inflow.loads[0]);
         }
@@ -136,10 +136,10 @@ static bool add_returns(struct profdb_unfolding *unfolding, const struct profdb_
 
 /* A function's direct callers are recorded with their calls, however the function recurses. */
 static void count_direct_callers(const struct profdb_unfolding *unfolding,
-                                 const struct profdb_twig *twig, struct sum *sums)
+                                 const struct profdb_pending_node *node, struct sum *sums)
 {
     struct sum calls = {0}, self = {0};
-    for (size_t i = twig->first; i < twig->end; i++) {
+    for (size_t i = node->first; i < node->end; i++) {
         const struct profdb_arc *arc = arc_of(unfolding, 0, unfolding->inflows.items[i].arc);
         add_calls(&calls, arc, profdb_load_of(arc));
         self.estimated |= arc->self == PROFDB_UNKNOWN;
@@ -150,31 +150,31 @@ static void count_direct_callers(const struct profdb_unfolding *unfolding,
         sums[PROFDB_CHARGE_SELF] = self;
 }
 
-static void measure(struct profdb_unfolding *unfolding, struct profdb_twig *twig)
+static void measure(struct profdb_unfolding *unfolding, struct profdb_pending_node *node)
 {
     struct sum sums[PROFDB_CHARGE_COUNT] = {0};
-    for (size_t i = twig->first; i < twig->end; i++)
+    for (size_t i = node->first; i < node->end; i++)
         add_inflow(unfolding, sums, 1, &unfolding->inflows.items[i]);
-    bool tangled = unfolding->tangles[component_of(unfolding, twig->label)] > LARGEST_TANGLE;
-    twig->folds &= !tangled || unfolding->scope->question->query.fold_recursion;
-    if (!twig->folds && !tangled && unfolding->frames[twig->label] &&
+    bool tangled = unfolding->tangles[component_of(unfolding, node->row.label)] > LARGEST_TANGLE;
+    node->folds &= !tangled || unfolding->scope->question->query.fold_recursion;
+    if (!node->folds && !tangled && unfolding->frames[node->row.label] &&
         (sums[PROFDB_CHARGE_TOTAL].estimated || sums[PROFDB_CHARGE_CALLS].estimated))
-        twig->folds = twig->doubtful = unfolding->folded_estimates = true;
+        node->folds = node->doubtful = unfolding->folded_estimates = true;
     const struct sum *total = &sums[PROFDB_CHARGE_TOTAL];
-    if (twig->folds && (tangled || total->estimated) && total->estimate < (double)unfolding->least)
-        twig->doubtful = true;
+    if (node->folds && (tangled || total->estimated) && total->estimate < (double)unfolding->least)
+        node->doubtful = true;
     /* Stacks are folded from the root, which a walk from the other end can only approach. */
-    else if (twig->folds)
-        twig->doubtful |= add_returns(unfolding, twig, sums) && unfolding->upward;
-    else if (unfolding->upward && twig->depth == 1 && is_by_function(unfolding))
-        count_direct_callers(unfolding, twig, sums);
-    struct profdb_marked_figures *marked = &twig->marked;
+    else if (node->folds)
+        node->doubtful |= add_returns(unfolding, node, sums) && unfolding->upward;
+    else if (unfolding->upward && node->row.depth == 1 && is_by_function(unfolding))
+        count_direct_callers(unfolding, node, sums);
+    struct profdb_marked_figures *marked = &node->row.marked;
     read_sum(&sums[PROFDB_CHARGE_TOTAL], &marked->figures.total, &marked->total_estimated);
     read_sum(&sums[PROFDB_CHARGE_CALLS], &marked->figures.calls, &marked->calls_estimated);
     read_sum(&sums[PROFDB_CHARGE_SELF], &marked->figures.self, &marked->self_estimated);
     if (unfolding->upward && unfolding->scope->selection.calls == PROFDB_UNKNOWN)
         marked->figures.calls = PROFDB_UNKNOWN;
-    if (twig->doubtful && twig->depth)
+    if (node->doubtful && node->row.depth)
         marked->calls_estimated = marked->self_estimated = marked->total_estimated = true;
 }
 
@@ -187,8 +187,8 @@ static int compare_inflows(const void *left, const void *right)
 }
 
 /* Makes a node of each label among the inflows from `first` on. */
-static profdb_error *add_twigs(struct profdb_unfolding *unfolding, size_t first,
-                               struct profdb_twig model, struct profdb_twigs *twigs)
+static profdb_error *add_nodes(struct profdb_unfolding *unfolding, size_t first,
+                               struct profdb_pending_node model, struct profdb_pending_nodes *nodes)
 {
     const struct profdb_inflow *inflows = unfolding->inflows.items;
     model.siblings_end = unfolding->inflows.count;
@@ -196,12 +196,13 @@ static profdb_error *add_twigs(struct profdb_unfolding *unfolding, size_t first,
         qsort(unfolding->inflows.items + first, model.siblings_end - first, sizeof *inflows,
               compare_inflows);
     while (first < model.siblings_end) {
-        struct profdb_twig twig = model;
-        twig.label = inflows[first].label;
-        for (twig.first = first; first < model.siblings_end && inflows[first].label == twig.label;)
-            twig.end = ++first;
-        measure(unfolding, &twig);
-        PROFDB_TRY(PROFDB_PUSH(twigs, twig));
+        struct profdb_pending_node node = model;
+        node.row.label = inflows[first].label;
+        for (node.first = first;
+             first < model.siblings_end && inflows[first].label == node.row.label;)
+            node.end = ++first;
+        measure(unfolding, &node);
+        PROFDB_TRY(PROFDB_PUSH(nodes, node));
     }
     return NULL;
 }
@@ -210,15 +211,16 @@ static profdb_error *add_twigs(struct profdb_unfolding *unfolding, size_t first,
 
 /* Scales the parts that are estimates, or else those that are not, to add up to `amount`. Each is
  * rounded together with those before it, so that nothing is lost. */
-static void scale_parts(struct profdb_twig *parts, size_t count, bool estimates, int64_t amount)
+static void scale_parts(struct profdb_pending_node *parts, size_t count, bool estimates,
+                        int64_t amount)
 {
     double all = 0, passed = 0;
     for (size_t i = 0; i < count; i++)
-        if (parts[i].marked.total_estimated == estimates)
-            all += (double)parts[i].marked.figures.total;
+        if (parts[i].row.marked.total_estimated == estimates)
+            all += (double)parts[i].row.marked.figures.total;
     int64_t given = 0;
     for (size_t i = 0; all > 0 && i < count; i++) {
-        struct profdb_marked_figures *part = &parts[i].marked;
+        struct profdb_marked_figures *part = &parts[i].row.marked;
         if (part->total_estimated != estimates)
             continue;
         passed += (double)part->figures.total;
@@ -232,16 +234,16 @@ static void scale_parts(struct profdb_twig *parts, size_t count, bool estimates,
 
 /* Fits the children into `total`, beside a rest of about `rest`, and gives the rest. Exact children
  * change only if the input contradicts itself. */
-static int64_t apportion(struct profdb_twig *children, size_t count, int64_t total,
+static int64_t apportion(struct profdb_pending_node *children, size_t count, int64_t total,
                          const struct sum *rest)
 {
     int64_t room = total;
     double estimated = 0;
     for (size_t i = 0; i < count; i++) {
-        if (children[i].marked.total_estimated)
-            estimated += (double)children[i].marked.figures.total;
+        if (children[i].row.marked.total_estimated)
+            estimated += (double)children[i].row.marked.figures.total;
         else if (room >= 0)
-            room -= children[i].marked.figures.total;
+            room -= children[i].row.marked.figures.total;
     }
     if (room < 0) {
         scale_parts(children, count, true, 0);
@@ -266,11 +268,11 @@ struct rest {
 };
 
 /* Where the node is just the calls on some arcs, their own part may be known arc by arc. */
-static void add_own_parts(const struct profdb_unfolding *unfolding, const struct profdb_twig *twig,
-                          struct sum *self)
+static void add_own_parts(const struct profdb_unfolding *unfolding,
+                          const struct profdb_pending_node *node, struct sum *self)
 {
     struct sum parts = {0};
-    for (size_t i = twig->first; i < twig->end; i++) {
+    for (size_t i = node->first; i < node->end; i++) {
         const struct profdb_inflow *inflow = &unfolding->inflows.items[i];
         bool exact;
         int64_t own = profdb_network_arc_self(unfolding->flows->network,
@@ -282,31 +284,32 @@ static void add_own_parts(const struct profdb_unfolding *unfolding, const struct
     *self = parts;
 }
 
-static void set_self(struct profdb_twig *twig, const struct rest *rest, int64_t self,
-                     const struct profdb_twig *children, size_t count)
+static void set_self(struct profdb_pending_node *node, const struct rest *rest, int64_t self,
+                     const struct profdb_pending_node *children, size_t count)
 {
-    bool follows = !twig->marked.total_estimated && !rest->unbalanced;
+    bool follows = !node->row.marked.total_estimated && !rest->unbalanced;
     for (size_t i = 0; i < count; i++)
-        follows &= !children[i].marked.total_estimated;
-    twig->marked.figures.self = self;
-    twig->marked.self_estimated = rest->unknown || twig->doubtful ||
-                                  (rest->sum.estimated ? !follows : self != rest->sum.exact);
+        follows &= !children[i].row.marked.total_estimated;
+    node->row.marked.figures.self = self;
+    node->row.marked.self_estimated = rest->unknown || node->doubtful ||
+                                      (rest->sum.estimated ? !follows : self != rest->sum.exact);
 }
 
 /* ---- Growing ---- */
 
-static profdb_error *step_onto(struct profdb_unfolding *unfolding, const struct profdb_twig *twig)
+static profdb_error *step_onto(struct profdb_unfolding *unfolding,
+                               const struct profdb_pending_node *node)
 {
-    while (unfolding->path.count > twig->depth) {
+    while (unfolding->path.count > node->row.depth) {
         uint32_t label = unfolding->path.items[--unfolding->path.count];
         unfolding->frames[label]--;
         unfolding->takes_returns[label] = false;
     }
-    unfolding->inflows.count = twig->siblings_end;
-    run_flows(unfolding, twig);
-    unfolding->frames[twig->label]++;
-    unfolding->takes_returns[twig->label] = twig->folds;
-    return PROFDB_PUSH(&unfolding->path, twig->label);
+    unfolding->inflows.count = node->siblings_end;
+    run_flows(unfolding, node);
+    unfolding->frames[node->row.label]++;
+    unfolding->takes_returns[node->row.label] = node->folds;
+    return PROFDB_PUSH(&unfolding->path, node->row.label);
 }
 
 /* Appends the loads that leave the node for its children. */
@@ -316,7 +319,7 @@ static profdb_error *collect_inflows(struct profdb_unfolding *unfolding, struct 
     const struct profdb_arc *arc;
     for (size_t i = 0; i < flow->reached_count; i++) {
         uint32_t v = flow->reached[i];
-        if (unfolding->labels[v] != unfolding->twig->label)
+        if (unfolding->labels[v] != unfolding->node->row.label)
             continue;
         rest->unbalanced |= flow->network->vertices.items[v].unbalanced;
         rest->unknown |= flow->network->vertices.items[v].self_unknown;
@@ -325,7 +328,7 @@ static profdb_error *collect_inflows(struct profdb_unfolding *unfolding, struct 
             if (inflow.label == PROFDB_NONE)
                 add_cost(&rest->sum, 1, arc, inflow.loads[0]);
             else if (unfolding->takes_returns[inflow.label] ||
-                     (inflow.label == unfolding->twig->label && !is_by_function(unfolding)))
+                     (inflow.label == unfolding->node->row.label && !is_by_function(unfolding)))
                 rest->inner = true;
             else
                 PROFDB_TRY(PROFDB_PUSH(&unfolding->inflows, inflow));
@@ -334,15 +337,15 @@ static profdb_error *collect_inflows(struct profdb_unfolding *unfolding, struct 
     return NULL;
 }
 
-static void fit_callers(const struct profdb_twig *twig, const struct rest *rest,
-                        struct profdb_twig *callers, size_t count)
+static void fit_callers(const struct profdb_pending_node *node, const struct rest *rest,
+                        struct profdb_pending_node *callers, size_t count)
 {
-    const struct profdb_figures *most = &twig->marked.figures;
+    const struct profdb_figures *most = &node->row.marked.figures;
     for (size_t i = 0; i < count; i++) {
-        struct profdb_marked_figures *caller = &callers[i].marked;
+        struct profdb_marked_figures *caller = &callers[i].row.marked;
         /* With one way up, all of the node's calls went that way. */
-        if (count == 1 && !rest->sum.known && !twig->folds && !callers->folds)
-            *caller = twig->marked;
+        if (count == 1 && !rest->sum.known && !node->folds && !callers->folds)
+            *caller = node->row.marked;
         if (caller->calls_estimated && caller->figures.calls > most->calls)
             caller->figures.calls = most->calls;
         if (caller->self_estimated)
@@ -353,37 +356,38 @@ static void fit_callers(const struct profdb_twig *twig, const struct rest *rest,
 }
 
 /* Leaves out estimates of nothing, at which a cycle ends. */
-static void drop_empty(struct profdb_twigs *twigs, size_t first)
+static void drop_empty(struct profdb_pending_nodes *nodes, size_t first)
 {
     size_t kept = first;
-    for (size_t i = first; i < twigs->count; i++) {
-        const struct profdb_marked_figures *marked = &twigs->items[i].marked;
+    for (size_t i = first; i < nodes->count; i++) {
+        const struct profdb_marked_figures *marked = &nodes->items[i].row.marked;
         if (!marked->total_estimated || marked->figures.total || marked->figures.calls > 0)
-            twigs->items[kept++] = twigs->items[i];
+            nodes->items[kept++] = nodes->items[i];
     }
-    twigs->count = kept;
+    nodes->count = kept;
 }
 
-profdb_error *profdb_unfolding_grow(struct profdb_unfolding *unfolding, struct profdb_twig *twig,
-                                    struct profdb_twigs *children)
+profdb_error *profdb_unfolding_expand(struct profdb_unfolding *unfolding,
+                                      struct profdb_pending_node *node,
+                                      struct profdb_pending_nodes *children)
 {
     struct rest rest = {0};
     size_t first = children->count;
-    PROFDB_TRY(step_onto(unfolding, twig));
+    PROFDB_TRY(step_onto(unfolding, node));
     PROFDB_TRY(collect_inflows(unfolding, &rest));
-    if (!unfolding->upward && rest.sum.estimated && !rest.inner && !twig->folds)
-        add_own_parts(unfolding, twig, &rest.sum);
-    struct profdb_twig model = {
-        .depth = twig->depth + 1, .folds = twig->folds, .doubtful = twig->doubtful};
-    PROFDB_TRY(add_twigs(unfolding, twig->siblings_end, model, children));
+    if (!unfolding->upward && rest.sum.estimated && !rest.inner && !node->folds)
+        add_own_parts(unfolding, node, &rest.sum);
+    struct profdb_pending_node model = {
+        .row.depth = node->row.depth + 1, .folds = node->folds, .doubtful = node->doubtful};
+    PROFDB_TRY(add_nodes(unfolding, node->siblings_end, model, children));
 
-    struct profdb_twig *added = children->items + first;
+    struct profdb_pending_node *added = children->items + first;
     size_t count = children->count - first;
-    int64_t kept = apportion(added, count, twig->marked.figures.total, &rest.sum);
+    int64_t kept = apportion(added, count, node->row.marked.figures.total, &rest.sum);
     if (unfolding->upward)
-        fit_callers(twig, &rest, added, count);
+        fit_callers(node, &rest, added, count);
     else
-        set_self(twig, &rest, kept, added, count);
+        set_self(node, &rest, kept, added, count);
     drop_empty(children, first);
     return NULL;
 }
@@ -409,7 +413,7 @@ static profdb_error *feed_roots(struct profdb_unfolding *unfolding)
 }
 
 /* More may be known of the selection as a whole than of each way into it. */
-static void fit_roots(const struct profdb_unfolding *unfolding, struct profdb_twigs *roots)
+static void fit_roots(const struct profdb_unfolding *unfolding, struct profdb_pending_nodes *roots)
 {
     const struct profdb_group_total *selection = &unfolding->scope->selection;
     if (selection->total == PROFDB_UNKNOWN)
@@ -417,7 +421,7 @@ static void fit_roots(const struct profdb_unfolding *unfolding, struct profdb_tw
     apportion(roots->items, roots->count, selection->total, &(struct sum){0});
     if (roots->count != 1)
         return;
-    struct profdb_marked_figures *root = &roots->items->marked;
+    struct profdb_marked_figures *root = &roots->items->row.marked;
     if (root->total_estimated) {
         root->figures.total = selection->total;
         root->total_estimated = !selection->total_exact;
@@ -430,7 +434,7 @@ static void fit_roots(const struct profdb_unfolding *unfolding, struct profdb_tw
 }
 
 profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding, struct profdb_scope *scope,
-                                     bool upward, struct profdb_twigs *roots)
+                                     bool upward, struct profdb_pending_nodes *roots)
 {
     unfolding->scope = scope;
     unfolding->upward = upward;
@@ -452,8 +456,9 @@ profdb_error *profdb_unfolding_start(struct profdb_unfolding *unfolding, struct 
             unfolding->tangles[component_of(unfolding, label)]++;
     }
     PROFDB_TRY(feed_roots(unfolding));
-    PROFDB_TRY(add_twigs(
-        unfolding, 0, (struct profdb_twig){.folds = scope->question->query.fold_recursion}, roots));
+    PROFDB_TRY(add_nodes(
+        unfolding, 0, (struct profdb_pending_node){.folds = scope->question->query.fold_recursion},
+        roots));
     fit_roots(unfolding, roots);
     drop_empty(roots, 0);
     return NULL;

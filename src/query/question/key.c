@@ -2,34 +2,33 @@
 
 #include "base/attrs.h"
 #include "base/number.h"
-#include "query/question/listing.h"
+#include "query/data/choice_list.h"
 #include "sql/stacks.h"
 
 #include <inttypes.h>
 
 static const char *const builtin_keys[] = {"function", "file", "library", "duration"};
 
-static void hold_everywhere(const struct profdb_vocabulary *vocabulary, struct profdb_key *key)
+static void give_to_all_functions(const struct profdb_snapshot *snapshot, struct profdb_key *key)
 {
-    for (size_t i = 0; i < vocabulary->functions->all.count; i++)
+    for (size_t i = 0; i < snapshot->functions.all.count; i++)
         key->holders[i] = true;
 }
 
-static profdb_error *find_holders(const struct profdb_vocabulary *vocabulary,
-                                  struct profdb_key *key)
+static profdb_error *find_holders(const struct profdb_snapshot *snapshot, struct profdb_key *key)
 {
-    profdb *db = vocabulary->functions->db;
+    profdb *db = snapshot->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_buffer_check(&key->name));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_key_holders, &stmt));
-    for (size_t i = 0; i < vocabulary->runs->count; i++) {
-        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id),
+    for (size_t i = 0; i < snapshot->runs.count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(snapshot->runs.items[i].id),
                                profdb_sql_text(profdb_buffer_text(&key->name))));
         profdb_error *err;
         while (profdb_sql_row(db, stmt, &err)) {
             uint32_t function;
-            PROFDB_TRY(profdb_functions_index(vocabulary->functions, sqlite3_column_int64(stmt, 0),
-                                              &function));
+            PROFDB_TRY(
+                profdb_snapshot_function(snapshot, sqlite3_column_int64(stmt, 0), &function));
             key->holders[function] = true;
             bool numeric = sqlite3_column_int64(stmt, 2) > 0;
             key->some_numeric |= numeric;
@@ -57,70 +56,70 @@ static bool has_last_part(struct profdb_text key, const char *part)
            profdb_text_is_nocase(profdb_text_between(end - length, end), part);
 }
 
-static profdb_error *gather_keys(const struct profdb_vocabulary *vocabulary,
-                                 struct key_filter filter, struct profdb_intern *keys)
+static profdb_error *gather_keys(const struct profdb_snapshot *snapshot, struct key_filter filter,
+                                 struct profdb_intern *keys)
 {
-    profdb *db = vocabulary->functions->db;
+    profdb *db = snapshot->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
-    for (size_t i = 0; i < vocabulary->runs->count; i++) {
-        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(vocabulary->runs->items[i].id)));
+    for (size_t i = 0; i < snapshot->runs.count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(snapshot->runs.items[i].id)));
         profdb_error *err;
         while (profdb_sql_row(db, stmt, &err)) {
             struct profdb_text key = profdb_sql_column_text(stmt, 0);
             uint32_t function;
-            PROFDB_TRY(profdb_functions_index(vocabulary->functions, sqlite3_column_int64(stmt, 1),
-                                              &function));
+            PROFDB_TRY(
+                profdb_snapshot_function(snapshot, sqlite3_column_int64(stmt, 1), &function));
             if ((!filter.only_numeric || sqlite3_column_int64(stmt, 3) > 0) &&
                 (!filter.name || profdb_text_is_nocase(key, filter.name)) &&
                 (!filter.last_part || has_last_part(key, filter.last_part)) &&
                 (!filter.functions || filter.functions[function]))
-                PROFDB_TRY(profdb_listing_add(keys, key));
+                PROFDB_TRY(profdb_choice_list_add(keys, key));
         }
         PROFDB_TRY(err);
     }
     return NULL;
 }
 
-static profdb_error *list_keys(const struct profdb_vocabulary *vocabulary, struct key_filter filter,
+static profdb_error *list_keys(const struct profdb_snapshot *snapshot, struct key_filter filter,
                                struct profdb_buffer *list)
 {
     PROFDB_AUTO(intern) struct profdb_intern keys = {0};
-    PROFDB_TRY(gather_keys(vocabulary, filter, &keys));
-    return profdb_listing_write(&keys, list);
+    PROFDB_TRY(gather_keys(snapshot, filter, &keys));
+    return profdb_choice_list_write(&keys, list);
 }
 
-profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary, bool only_numeric,
+profdb_error *profdb_key_list(const struct profdb_snapshot *snapshot, bool only_numeric,
                               struct profdb_buffer *list)
 {
-    return list_keys(vocabulary, (struct key_filter){.only_numeric = only_numeric}, list);
+    return list_keys(snapshot, (struct key_filter){.only_numeric = only_numeric}, list);
 }
 
-profdb_error *profdb_key_list_nested(const struct profdb_vocabulary *vocabulary, const char *name,
+profdb_error *profdb_key_list_nested(const struct profdb_snapshot *snapshot, const char *name,
                                      const bool *functions, struct profdb_buffer *list)
 {
-    return list_keys(vocabulary, (struct key_filter){.last_part = name, .functions = functions},
+    return list_keys(snapshot, (struct key_filter){.last_part = name, .functions = functions},
                      list);
 }
 
-profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary, const char *name,
+profdb_error *profdb_key_is_attribute(const struct profdb_snapshot *snapshot, const char *name,
                                       bool *stored)
 {
     PROFDB_AUTO(intern) struct profdb_intern alike = {0};
-    PROFDB_TRY(gather_keys(vocabulary, (struct key_filter){.name = name}, &alike));
+    PROFDB_TRY(gather_keys(snapshot, (struct key_filter){.name = name}, &alike));
     *stored = profdb_intern_count(&alike) > 0;
     return NULL;
 }
 
-static profdb_error *no_such_key(const struct profdb_vocabulary *vocabulary, const char *name)
+static profdb_error *no_such_key(const struct profdb_snapshot *snapshot, const char *name)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_key_list_nested(vocabulary, name, NULL, &list));
+    PROFDB_TRY(profdb_key_list_nested(snapshot, name, NULL, &list));
     if (list.length)
         return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
                                 "no call has the attribute '%s'; it is spelt %s", name, list.data);
-    PROFDB_TRY(profdb_key_list(vocabulary, false, &list));
-    bool timed = profdb_run_set_poorest(vocabulary->runs)->kind == PROFDB_RUN_CALLS;
+    PROFDB_TRY(profdb_key_list(snapshot, false, &list));
+    bool timed = profdb_run_set_least_detailed(&snapshot->runs)->kind == PROFDB_RUN_CALLS;
     return profdb_error_new(
         PROFDB_ERROR_NOT_FOUND, "no call has the attribute '%s'; %s%s%s function, file%s", name,
         list.length ? "the keys are " : "the run has none, so the only keys are",
@@ -128,48 +127,49 @@ static profdb_error *no_such_key(const struct profdb_vocabulary *vocabulary, con
         timed ? ", library and duration" : " and library");
 }
 
-static profdb_error *resolve_attribute(const struct profdb_vocabulary *vocabulary,
+static profdb_error *resolve_attribute(const struct profdb_snapshot *snapshot,
                                        struct profdb_key *key)
 {
-    const struct profdb_run *poorest = profdb_run_set_poorest(vocabulary->runs);
-    if (poorest->kind == PROFDB_RUN_GRAPH)
-        return profdb_run_lacks(poorest, "attributes");
-    PROFDB_TRY(find_holders(vocabulary, key));
+    const struct profdb_run *least_detailed = profdb_run_set_least_detailed(&snapshot->runs);
+    if (least_detailed->kind == PROFDB_RUN_GRAPH)
+        return profdb_run_lacks(least_detailed, "attributes");
+    PROFDB_TRY(find_holders(snapshot, key));
     if (!key->some_numeric && !key->some_text) {
         const char *name = profdb_buffer_string(&key->name);
         PROFDB_AUTO(intern) struct profdb_intern alike = {0};
-        PROFDB_TRY(gather_keys(vocabulary, (struct key_filter){.name = name}, &alike));
+        PROFDB_TRY(gather_keys(snapshot, (struct key_filter){.name = name}, &alike));
         if (profdb_intern_count(&alike) != 1)
-            return no_such_key(vocabulary, name);
+            return no_such_key(snapshot, name);
         profdb_buffer_clear(&key->name);
         profdb_buffer_append(&key->name, profdb_intern_text(&alike, 0));
-        PROFDB_TRY(find_holders(vocabulary, key));
+        PROFDB_TRY(find_holders(snapshot, key));
     }
     /* A sample's labels hold for all its frames, but are listed under its last alone. */
-    if (poorest->kind == PROFDB_RUN_STACKS)
-        hold_everywhere(vocabulary, key);
+    if (least_detailed->kind == PROFDB_RUN_STACKS)
+        give_to_all_functions(snapshot, key);
     return NULL;
 }
 
-profdb_error *profdb_key_resolve(const struct profdb_vocabulary *vocabulary,
-                                 struct profdb_text text, struct profdb_key *key)
+profdb_error *profdb_key_resolve(const struct profdb_snapshot *snapshot, struct profdb_text text,
+                                 struct profdb_key *key)
 {
+    key->functions = &snapshot->functions;
     key->kind = PROFDB_KEY_FUNCTION;
     while (key->kind < PROFDB_KEY_ATTRIBUTE && !profdb_text_is(text, builtin_keys[key->kind]))
         key->kind++;
     profdb_text_strip_prefix(&text, "$.");
     profdb_buffer_append(&key->name, text);
     PROFDB_TRY(profdb_buffer_check(&key->name));
-    key->holders = calloc(vocabulary->functions->all.count + 1, sizeof *key->holders);
+    key->holders = calloc(snapshot->functions.all.count + 1, sizeof *key->holders);
     if (!key->holders)
         return profdb_error_no_memory();
     if (key->kind == PROFDB_KEY_ATTRIBUTE)
-        return resolve_attribute(vocabulary, key);
+        return resolve_attribute(snapshot, key);
 
-    const struct profdb_run *poorest = profdb_run_set_poorest(vocabulary->runs);
-    if (key->kind == PROFDB_KEY_DURATION && poorest->kind != PROFDB_RUN_CALLS)
-        return profdb_run_lacks(poorest, "durations");
-    hold_everywhere(vocabulary, key);
+    const struct profdb_run *least_detailed = profdb_run_set_least_detailed(&snapshot->runs);
+    if (key->kind == PROFDB_KEY_DURATION && least_detailed->kind != PROFDB_RUN_CALLS)
+        return profdb_run_lacks(least_detailed, "durations");
+    give_to_all_functions(snapshot, key);
     return NULL;
 }
 
@@ -215,23 +215,38 @@ static void append_json(struct profdb_buffer *value, struct profdb_text json)
     }
 }
 
-void profdb_key_value(const struct profdb_key *key, const struct profdb_functions *functions,
-                      uint32_t function, int64_t duration, struct profdb_text attrs,
-                      struct profdb_buffer *value)
+struct profdb_key_value profdb_key_read(const struct profdb_key *key,
+                                        const struct profdb_frame *frame)
 {
-    profdb_buffer_clear(value);
+    struct profdb_key_value value = {.type = PROFDB_NULL};
     if (key->kind == PROFDB_KEY_ATTRIBUTE) {
-        struct profdb_text json;
-        if (attrs.length && profdb_attrs_find(attrs, profdb_buffer_text(&key->name), &json))
-            append_json(value, json);
+        if (frame->attrs.length &&
+            profdb_attrs_find(frame->attrs, profdb_buffer_text(&key->name), &value.text))
+            value.type = PROFDB_JSON;
     } else if (key->kind == PROFDB_KEY_DURATION) {
-        if (duration != PROFDB_UNKNOWN)
-            profdb_buffer_printf(value, "%" PRId64, duration);
+        value.integer = frame->full_duration;
+        value.type = value.integer == PROFDB_UNKNOWN ? PROFDB_NULL : PROFDB_INTEGER;
     } else {
-        uint32_t text = profdb_key_text(&functions->all.items[function], key->kind);
-        if (text != PROFDB_NO_TEXT) {
-            profdb_buffer_put(value, '"');
-            profdb_buffer_append(value, profdb_intern_text(&functions->texts, text));
-        }
+        value.text = profdb_intern_text(
+            &key->functions->texts,
+            profdb_key_text(&key->functions->all.items[frame->function], key->kind));
+        value.type = value.text.length ? PROFDB_TEXT : PROFDB_NULL;
     }
+    return value;
+}
+
+profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct profdb_frame *frame,
+                                   struct profdb_buffer *canonical)
+{
+    struct profdb_key_value value = profdb_key_read(key, frame);
+    profdb_buffer_clear(canonical);
+    if (value.type == PROFDB_JSON) {
+        append_json(canonical, value.text);
+    } else if (value.type == PROFDB_INTEGER) {
+        profdb_buffer_printf(canonical, "%" PRId64, value.integer);
+    } else if (value.type == PROFDB_TEXT) {
+        profdb_buffer_put(canonical, '"');
+        profdb_buffer_append(canonical, value.text);
+    }
+    return profdb_buffer_check(canonical);
 }

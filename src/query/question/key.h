@@ -1,13 +1,14 @@
-/* Keys: what a condition, a split or a breakdown asks of a call. */
+/* Keys: what a condition, a split or a breakdown asks of a call.
+ *
+ *     PROFDB_TRY(profdb_key_resolve(snapshot, profdb_text_of("size"), &key));
+ *     struct profdb_key_value size = profdb_key_read(&key, frame);
+ *
+ * profdb_key_read is the only place that knows where a key's value comes from.
+ */
 #pragma once
 
-#include "query/question/functions.h"
-
-/* Where names and keys are looked up. */
-struct profdb_vocabulary {
-    const struct profdb_run_set *runs;
-    const struct profdb_functions *functions; /* theirs */
-};
+#include "query/data/snapshot.h"
+#include "query/question/frame.h"
 
 enum profdb_key_kind {
     PROFDB_KEY_FUNCTION,
@@ -19,14 +20,15 @@ enum profdb_key_kind {
 
 struct profdb_key {
     enum profdb_key_kind kind;
+    const struct profdb_function_table *functions;
     struct profdb_buffer name; /* without any "$." */
     bool *holders;             /* for each function, whether any call of it can have the key */
-    bool some_numeric;         /* of an attribute's values */
-    bool some_text;
+    bool some_numeric;         /* some value of the attribute reads as a number */
+    bool some_text;            /* some value does not */
 };
 
 /* Fills a zeroed key. One that no call has is an error that lists those that exist. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_resolve(const struct profdb_vocabulary *vocabulary,
+PROFDB_MUST_CHECK profdb_error *profdb_key_resolve(const struct profdb_snapshot *snapshot,
                                                    struct profdb_text text, struct profdb_key *key);
 void profdb_key_cleanup(struct profdb_key *key);
 
@@ -36,7 +38,7 @@ static inline bool profdb_key_is_per_call(const struct profdb_key *key)
 }
 
 /* A function's name, file or library, as one of the table's texts. */
-static inline uint32_t profdb_key_text(const struct profdb_stored_function *function,
+static inline uint32_t profdb_key_text(const struct profdb_function_entry *function,
                                        enum profdb_key_kind kind)
 {
     if (kind == PROFDB_KEY_FUNCTION)
@@ -45,24 +47,35 @@ static inline uint32_t profdb_key_text(const struct profdb_stored_function *func
 }
 
 /* Appends the runs' attribute keys as "a, b, c": all, or those that are ever numbers. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_list(const struct profdb_vocabulary *vocabulary,
+PROFDB_MUST_CHECK profdb_error *profdb_key_list(const struct profdb_snapshot *snapshot,
                                                 bool only_numeric, struct profdb_buffer *list);
 
 /* Appends those that are `name` within an object, as func_args.n is n. `functions` is NULL, or a
  * flag for each function whose keys count. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_list_nested(const struct profdb_vocabulary *vocabulary,
+PROFDB_MUST_CHECK profdb_error *profdb_key_list_nested(const struct profdb_snapshot *snapshot,
                                                        const char *name, const bool *functions,
                                                        struct profdb_buffer *list);
 
 /* Whether some call has an attribute of this name, in any letter case. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_is_attribute(const struct profdb_vocabulary *vocabulary,
+PROFDB_MUST_CHECK profdb_error *profdb_key_is_attribute(const struct profdb_snapshot *snapshot,
                                                         const char *name, bool *stored);
 
-/* A call's value, in a form that is the same for equal values: empty if it has none, a quote and
- * the unescaped text for a string, and otherwise JSON. Check the buffer afterwards. */
-void profdb_key_value(const struct profdb_key *key, const struct profdb_functions *functions,
-                      uint32_t function, int64_t duration, struct profdb_text attrs,
-                      struct profdb_buffer *value);
+struct profdb_key_value {
+    enum profdb_type
+        type; /* PROFDB_NULL if absent; else _INTEGER, _TEXT, or _JSON as it is stored */
+    int64_t integer;
+    struct profdb_text text;
+};
+
+/* The value lasts as long as the frame. */
+struct profdb_key_value profdb_key_read(const struct profdb_key *key,
+                                        const struct profdb_frame *frame);
+
+/* Replaces the buffer's bytes with a frame's value, in a form that is the same for equal values:
+ * empty if it has none, a quote and the unescaped text for a string, and otherwise JSON. */
+PROFDB_MUST_CHECK profdb_error *profdb_key_canonical(const struct profdb_key *key,
+                                                     const struct profdb_frame *frame,
+                                                     struct profdb_buffer *canonical);
 
 /* Such a value as people write it. */
 static inline struct profdb_text profdb_key_plain(struct profdb_text value)

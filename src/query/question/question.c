@@ -1,12 +1,12 @@
 #include "query/question/question.h"
 
-static profdb_error *parse_list(const struct profdb_vocabulary *vocabulary, const char *option,
+static profdb_error *parse_list(const struct profdb_snapshot *snapshot, const char *option,
                                 const char *const *texts, struct profdb_selectors *list)
 {
     for (; texts && *texts; texts++) {
         PROFDB_TRY(PROFDB_PUSH(list, NULL));
-        PROFDB_TRY(profdb_error_at(profdb_selector_parse(vocabulary, *texts, &PROFDB_LAST(list)),
-                                   "--%s", option));
+        PROFDB_TRY(profdb_error_at(profdb_selector_parse(snapshot, *texts, &PROFDB_LAST(list)),
+                                   "`%s`", option));
     }
     return NULL;
 }
@@ -14,28 +14,20 @@ static profdb_error *parse_list(const struct profdb_vocabulary *vocabulary, cons
 static profdb_error *look_up(struct profdb_question *question, const struct profdb_run_set *among)
 {
     const struct profdb_query *query = &question->query;
-    const struct profdb_vocabulary vocabulary = {among, &question->functions};
-    PROFDB_TRY(profdb_functions_load(question->db, among, &question->functions));
+    PROFDB_TRY(profdb_snapshot_acquire(question->db, among, &question->snapshot));
+    const struct profdb_snapshot *snapshot = question->snapshot;
+    question->functions = &snapshot->functions;
     if (query->selector)
-        PROFDB_TRY(profdb_selector_parse(&vocabulary, query->selector, &question->selector));
-    PROFDB_TRY(parse_list(&vocabulary, "under", query->under, &question->under));
-    PROFDB_TRY(parse_list(&vocabulary, "exclude", query->exclude, &question->exclude));
-    PROFDB_TRY(parse_list(&vocabulary, "hide", query->hide, &question->hide));
+        PROFDB_TRY(profdb_selector_parse(snapshot, query->selector, &question->selector));
+    PROFDB_TRY(parse_list(snapshot, "under", query->under, &question->under));
+    PROFDB_TRY(parse_list(snapshot, "exclude", query->exclude, &question->exclude));
+    PROFDB_TRY(parse_list(snapshot, "hide", query->hide, &question->hide));
     if (query->split)
-        PROFDB_TRY(profdb_key_resolve(&vocabulary, profdb_text_of(query->split), &question->split));
+        PROFDB_TRY(profdb_key_resolve(snapshot, profdb_text_of(query->split), &question->split));
     if (query->key)
-        PROFDB_TRY(profdb_key_resolve(&vocabulary, profdb_text_of(query->key), &question->key));
+        PROFDB_TRY(profdb_key_resolve(snapshot, profdb_text_of(query->key), &question->key));
     if (query->split && question->dataset.kind == PROFDB_RUN_GRAPH)
         return profdb_run_lacks(question->dataset.runs.items, "frames to split");
-    return NULL;
-}
-
-static profdb_error *check_ranges(const struct profdb_question *question)
-{
-    if ((unsigned)question->query.by > PROFDB_BY_LIBRARY)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "`by` is not one of enum profdb_level");
-    if ((unsigned)question->query.sort > PROFDB_SORT_CALLS)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "`sort` is not one of enum profdb_sort");
     return NULL;
 }
 
@@ -47,12 +39,11 @@ profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
     if (!made)
         return profdb_error_no_memory();
     made->db = db;
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&made->query, query));
-    PROFDB_TRY(check_ranges(made));
+    made->query = *query;
     PROFDB_TRY(choice ? PROFDB_PUSH(&made->dataset.runs, *choice->run)
                       : profdb_run_set_resolve(db, made->query.run, &made->dataset.runs));
     PROFDB_TRY(profdb_dataset_resolve(db, &made->query, &made->dataset));
-    PROFDB_TRY(profdb_cut_parse(&made->query, made->dataset.unit, &made->cut));
+    PROFDB_TRY(profdb_cut_parse(&made->query, &made->dataset.metric, &made->cut));
     PROFDB_TRY(look_up(made, choice && choice->among ? choice->among : &made->dataset.runs));
     *question = PROFDB_MOVE(made);
     return NULL;
@@ -75,36 +66,19 @@ void profdb_question_free(struct profdb_question *question)
     free_list(&question->exclude);
     free_list(&question->under);
     profdb_selector_free(question->selector);
-    profdb_functions_cleanup(&question->functions);
+    profdb_snapshot_release(question->snapshot);
     profdb_dataset_cleanup(&question->dataset);
     free(question);
 }
 
-profdb_error *profdb_question_allow(const struct profdb_question *question, const char *report,
-                                    unsigned allowed)
+static void free_question(void *question)
 {
-    const struct profdb_query *query = &question->query;
-    const struct {
-        enum profdb_query_option option;
-        bool given;
-        const char *name;
-    } options[] = {
-        {PROFDB_OPTION_BY, query->by != PROFDB_BY_FUNCTION, "--by"},
-        {PROFDB_OPTION_SPLIT, query->split != NULL, "--split"},
-        {PROFDB_OPTION_FOLD, query->fold_recursion, "--fold-recursion"},
-        {PROFDB_OPTION_FLAT, query->flat, "--flat"},
-        {PROFDB_OPTION_KEY, query->key != NULL, "a key"},
-        {PROFDB_OPTION_BUCKETS, query->buckets != 0, "--buckets"},
-        {PROFDB_OPTION_SORT, query->sort != PROFDB_SORT_DEFAULT, "--sort"},
-        {PROFDB_OPTION_MIN, query->min != NULL, "--min"},
-        {PROFDB_OPTION_DEPTH, query->depth != 0, "--depth"},
-        {PROFDB_OPTION_LIMIT, query->limit != 0, "--limit"},
-    };
-    for (size_t i = 0; i < PROFDB_COUNT(options); i++)
-        if (options[i].given && !(allowed & options[i].option))
-            return profdb_error_new(PROFDB_ERROR_USAGE, "%s does not apply to %s; leave it out",
-                                    options[i].name, report);
-    return NULL;
+    profdb_question_free(question);
+}
+
+void profdb_question_give(struct profdb_question **question, profdb_result *result)
+{
+    profdb_result_own(result, PROFDB_MOVE(*question), free_question);
 }
 
 static bool any_per_call(const struct profdb_selectors *list)
@@ -136,7 +110,7 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
     size_t count = 0;
     if (dataset->async_left_out)
         notes[count++] = "async spans are left out; --thread async shows them";
-    if (dataset->windowed && strcmp(dataset->metric, "cpu") == 0)
+    if (dataset->windowed && dataset->metric.source == PROFDB_METRIC_OF_CPU)
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
     if (question->hid_roots)
         notes[count++] = "the self cost of hidden frames that have no caller is left out";
@@ -148,7 +122,7 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
 profdb_error *profdb_question_result(const struct profdb_question *question,
                                      struct profdb_summary summary, profdb_result **result)
 {
-    summary.metric = question->dataset.metric;
-    summary.unit = question->dataset.unit;
+    summary.metric = question->dataset.metric.name;
+    summary.unit = question->dataset.metric.unit;
     return profdb_question_notes(question, summary, result);
 }

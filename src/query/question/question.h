@@ -1,8 +1,8 @@
-/* A query, checked and looked up in the database: where every report starts.
+/* A question is a query whose runs, names and keys have been looked up. Every report starts with
+ * one. Its long loops poll `db->task`, which is how it shows progress and is cancelled.
  *
  *     PROFDB_AUTO(question) struct profdb_question *question = NULL;
  *     PROFDB_TRY(profdb_question_open(db, query, NULL, &question));
- *     PROFDB_TRY(profdb_question_allow(question, "top", PROFDB_OPTION_BY | PROFDB_OPTION_SORT));
  *
  * The caller holds a read transaction from before it opens a question until it has the answer. A
  * stream of rows that outlives the report's call must read neither the file nor the strings in
@@ -10,10 +10,10 @@
  */
 #pragma once
 
-#include "query/question/dataset.h"
+#include "query/question/cut.h"
+#include "query/question/figures.h"
 #include "query/question/selector.h"
 #include "query/result.h"
-#include "query/rows/cut.h"
 
 /* An array. */
 struct profdb_selectors {
@@ -26,8 +26,9 @@ struct profdb_question {
     profdb *db;
     struct profdb_query query;
     struct profdb_dataset dataset;
-    struct profdb_functions functions;
-    struct profdb_selector *selector; /* NULL selects every call */
+    struct profdb_snapshot *snapshot;
+    const struct profdb_function_table *functions; /* the snapshot's */
+    struct profdb_selector *selector;              /* NULL selects every call */
     struct profdb_selectors under, exclude, hide;
     struct profdb_key split, key; /* where the query has them */
     struct profdb_cut cut;
@@ -50,30 +51,14 @@ PROFDB_MUST_CHECK profdb_error *profdb_question_open(profdb *db, const struct pr
 void profdb_question_free(struct profdb_question *question);
 PROFDB_DEFINE_CLEANUP(question, struct profdb_question *, profdb_question_free)
 
-/* The options that only some reports can honour. */
-enum profdb_query_option {
-    PROFDB_OPTION_BY = 1 << 0,
-    PROFDB_OPTION_SPLIT = 1 << 1,
-    PROFDB_OPTION_FOLD = 1 << 2,
-    PROFDB_OPTION_FLAT = 1 << 3,
-    PROFDB_OPTION_KEY = 1 << 4,
-    PROFDB_OPTION_BUCKETS = 1 << 5,
-    PROFDB_OPTION_SORT = 1 << 6,
-    PROFDB_OPTION_MIN = 1 << 7,
-    PROFDB_OPTION_DEPTH = 1 << 8,
-    PROFDB_OPTION_LIMIT = 1 << 9,
-    PROFDB_OPTIONS_OF_FRAMES = PROFDB_OPTION_BY | PROFDB_OPTION_SPLIT | PROFDB_OPTION_FOLD,
-    PROFDB_OPTIONS_OF_ROWS = PROFDB_OPTION_SORT | PROFDB_OPTION_MIN | PROFDB_OPTION_LIMIT,
-};
-
-/* Fails if the query has any of those options that is not in `allowed`. */
-PROFDB_MUST_CHECK profdb_error *profdb_question_allow(const struct profdb_question *question,
-                                                      const char *report, unsigned allowed);
+/* Hands the question to a result that was made from it, whose rows may need it. */
+void profdb_question_give(struct profdb_question **question, profdb_result *result);
 
 /* Whether anything in it depends on a call's times or attributes, and not just on its stack. */
 bool profdb_question_is_per_call(const struct profdb_question *question);
 
-/* Whether that is so of what happens to the frames of the scope, once it is selected. */
+/* Whether that is so even within the scope: its frames are clipped, dropped or told apart by their
+ * times or attributes. */
 bool profdb_question_rewrites_calls(const struct profdb_question *question);
 
 /* A result with the summary's report, total and columns, and the question's metric and notes. */

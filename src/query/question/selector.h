@@ -1,7 +1,7 @@
 /* Selectors: a name, or conditions joined by `and`.
  *
- *     PROFDB_TRY(profdb_selector_parse(&vocabulary, "function=parse and size>1000", &selector));
- *     if (profdb_selector_matches(selector, function, duration, attrs)) ...
+ *     PROFDB_TRY(profdb_selector_parse(snapshot, "function=parse and size>1000", &selector));
+ *     if (profdb_selector_matches(selector, frame)) ...
  *
  * What depends on the function alone is decided once, at parsing.
  */
@@ -25,6 +25,14 @@ struct profdb_condition {
     int64_t duration; /* the value, where the key is `duration` */
 };
 
+void profdb_condition_cleanup(struct profdb_condition *condition);
+
+/* Whether its operator is <, <=, > or >=. */
+static inline bool profdb_condition_orders(const struct profdb_condition *condition)
+{
+    return !(condition->accepts & PROFDB_LESS) != !(condition->accepts & PROFDB_GREATER);
+}
+
 struct profdb_selector {
     bool *named;            /* for each function, whether it meets the conditions on names */
     bool *admits;           /* for each function, whether any call of it can match */
@@ -34,27 +42,25 @@ struct profdb_selector {
     struct profdb_buffer plain, terminated;           /* scratch */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_selector_parse(const struct profdb_vocabulary *vocabulary,
+PROFDB_MUST_CHECK profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot,
                                                       const char *text,
                                                       struct profdb_selector **selector);
 void profdb_selector_free(struct profdb_selector *selector);
 PROFDB_DEFINE_CLEANUP(selector, struct profdb_selector *, profdb_selector_free)
 
-/* Whether a call meets one of the selector's conditions. */
+/* Whether a frame meets one of the selector's conditions. */
 bool profdb_selector_meets(struct profdb_selector *selector,
-                           const struct profdb_condition *condition, int64_t duration,
-                           struct profdb_text attrs);
+                           const struct profdb_condition *condition,
+                           const struct profdb_frame *frame);
 
-/* Whether it meets them all. */
-bool profdb_selector_test_call(struct profdb_selector *selector, int64_t duration,
-                               struct profdb_text attrs);
-
-/* Matching can run out of memory: check once, after the last match. */
-static inline bool profdb_selector_matches(struct profdb_selector *selector, uint32_t function,
-                                           int64_t duration, struct profdb_text attrs)
+/* Matching can run out of memory. Call profdb_selector_check once, after the last match. */
+static inline bool profdb_selector_matches(struct profdb_selector *selector,
+                                           const struct profdb_frame *frame)
 {
-    return selector->admits[function] &&
-           (!selector->per_call || profdb_selector_test_call(selector, duration, attrs));
+    bool matches = selector->admits[frame->function];
+    for (size_t i = 0; matches && i < selector->conditions.count; i++)
+        matches = profdb_selector_meets(selector, &selector->conditions.items[i], frame);
+    return matches;
 }
 
 PROFDB_MUST_CHECK profdb_error *profdb_selector_check(const struct profdb_selector *selector);

@@ -2,17 +2,16 @@
 #include "query/answers.h"
 #include "query/reports/no_match.h"
 #include "query/rows/call_rows.h"
-#include "query/source/call.h"
-#include "query/source/path_table.h"
+#include "query/source/call_row.h"
 #include "sql/calls.h"
 
 #include <inttypes.h>
 
 struct backtrace {
     struct profdb_question *question;
-    struct profdb_call_rows *rows; /* takes the question */
+    struct profdb_call_rows *rows;
     struct profdb_cursor calls;
-    struct profdb_path_table paths;
+    struct profdb_path_reader paths;
     struct profdb_lane lane;
     int64_t run;
 };
@@ -20,7 +19,7 @@ struct backtrace {
 static void profdb_backtrace_cleanup(struct backtrace *trace)
 {
     profdb_cursor_cleanup(&trace->calls);
-    profdb_path_table_cleanup(&trace->paths);
+    profdb_path_reader_cleanup(&trace->paths);
     profdb_call_rows_free(trace->rows);
     profdb_question_free(trace->question);
 }
@@ -33,14 +32,16 @@ static profdb_error *add_frame(struct backtrace *trace, int64_t id, int64_t *tot
     struct profdb_call call;
     uint32_t path;
     PROFDB_TRY(profdb_call_read(&trace->calls, &trace->lane, id, &call));
-    PROFDB_TRY(profdb_path_table_find(&trace->paths, call.path, &path));
-    uint32_t function = trace->paths.all.items[path].function;
-    bool by_cpu = profdb_dataset_is_cpu(&question->dataset);
+    PROFDB_TRY(profdb_path_reader_find(&trace->paths, call.path, &path));
+    uint32_t function = trace->paths.snapshot->paths.items[path].function;
+    bool by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
     int64_t self = by_cpu ? call.self_cpu : call.self;
     *total = by_cpu ? call.cpu : call.duration;
+    struct profdb_frame frame = {
+        .function = function, .attrs = call.attrs, .full_duration = call.duration};
     for (size_t i = 0; i < question->hide.count; i++) {
         struct profdb_selector *hide = question->hide.items[i];
-        bool hidden = profdb_selector_matches(hide, function, call.duration, call.attrs);
+        bool hidden = profdb_selector_matches(hide, &frame);
         PROFDB_TRY(profdb_selector_check(hide));
         if (hidden)
             return NULL;
@@ -51,7 +52,7 @@ static profdb_error *add_frame(struct backtrace *trace, int64_t id, int64_t *tot
     }
     int64_t fields[PROFDB_CALL_FIELDS] = {id,   function, trace->lane.id, call.start, call.duration,
                                           self, *total};
-    return profdb_call_rows_add(rows, (struct profdb_standing){.tie = rows->to_show++}, fields,
+    return profdb_call_rows_add(rows, (struct profdb_rank){.tie = rows->to_show++}, fields,
                                 call.attrs);
 }
 
@@ -60,8 +61,7 @@ static profdb_error *locate(struct backtrace *trace, int64_t id, bool *found)
 {
     profdb *db = trace->calls.db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_calls_lane, &stmt));
-    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(id)));
+    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_calls_lane, &stmt, profdb_sql_integer(id)));
     profdb_error *err;
     if (!(*found = profdb_sql_row(db, stmt, &err)))
         return err;
@@ -105,13 +105,13 @@ static profdb_error *check_id(const struct backtrace *trace, int64_t id)
     if (question->query.thread || question->dataset.windowed || question->under.count ||
         question->exclude.count)
         return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "an id already picks one call; leave out --thread, --from, --to, "
-                                "--under and --exclude");
+                                "an id already picks one call; leave out `thread`, `from`, `to`, "
+                                "`under` and `exclude`");
     question->dataset.async_left_out = false;
     if (profdb_run_set_has(&question->dataset.runs, trace->run))
         return NULL;
     return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
-                            "call %" PRId64 " is in run %" PRId64 "; leave out --run", id,
+                            "call %" PRId64 " is in run %" PRId64 "; leave out `run`", id,
                             trace->run);
 }
 
@@ -120,41 +120,32 @@ static profdb_error *find_slowest(struct backtrace *trace, int64_t *id)
     bool found = false;
     PROFDB_TRY(profdb_slowest_call(trace->question, id));
     PROFDB_TRY(locate(trace, *id, &found));
-    if (found)
-        return NULL;
-    PROFDB_AUTO(buffer) struct profdb_buffer reason = {0};
-    PROFDB_TRY(profdb_explain_no_match(trace->question, &reason));
-    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "no call is selected; %s",
-                            reason.length ? reason.data : "loosen the selector or the options");
+    return found ? NULL : profdb_no_match_error(trace->question);
 }
 
 static profdb_error *choose_call(struct backtrace *trace, const struct profdb_query *query,
                                  int64_t *id)
 {
     PROFDB_TRY(open_question(trace, *query, id));
-    PROFDB_TRY(profdb_question_allow(trace->question, "backtrace", PROFDB_OPTION_LIMIT));
-    trace->paths.functions = &trace->question->functions;
+    trace->paths.snapshot = trace->question->snapshot;
     return *id == PROFDB_UNKNOWN ? find_slowest(trace, id) : check_id(trace, *id);
 }
 
-profdb_error *profdb_report_backtrace(profdb *db, const struct profdb_query *query,
-                                      profdb_result **result)
+profdb_error *profdb_make_backtrace(profdb *db, const struct profdb_query *query,
+                                    profdb_result **result)
 {
-    struct profdb_query asked = {0};
-    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
-    PROFDB_TRY(PROFDB_READ_OPTIONS(&asked, query));
-    if (!asked.selector)
+    if (!query->selector)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "backtrace needs a call; give an id from `calls`, or a selector");
-    PROFDB_TRY(profdb_transaction_read(db, &reading));
-    asked.size = sizeof asked;
     PROFDB_AUTO(backtrace) struct backtrace trace = {.calls = profdb_call_cursor(db)};
     int64_t id = PROFDB_UNKNOWN, total = PROFDB_UNKNOWN, outer_total;
-    PROFDB_TRY(choose_call(&trace, &asked, &id));
-    PROFDB_TRY(profdb_call_rows_new(&trace.question, INT64_MAX, &trace.rows));
+    PROFDB_TRY(choose_call(&trace, query, &id));
+    PROFDB_TRY(profdb_call_rows_new(trace.question, INT64_MAX, &trace.rows));
     for (int64_t *cost = &total; id != PROFDB_UNKNOWN; cost = &outer_total) {
         PROFDB_TRY(add_frame(&trace, id, cost));
         PROFDB_TRY(profdb_call_parent(&trace.calls, &trace.lane, id, &id));
     }
-    return profdb_call_rows_stream(&trace.rows, "backtrace", total, result);
+    PROFDB_TRY(profdb_call_rows_stream(&trace.rows, "backtrace", total, result));
+    profdb_question_give(&trace.question, *result);
+    return NULL;
 }

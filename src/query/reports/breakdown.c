@@ -3,12 +3,12 @@
 #include "query/reports/no_match.h"
 #include "query/rows/buckets.h"
 #include "query/rows/ranking.h"
-#include "query/rows/tally.h"
+#include "query/rows/value_groups.h"
 
 struct breakdown {
     struct profdb_question *question;
     struct profdb_intern bounds; /* with buckets, a group's value is the number of its range */
-    struct profdb_tally *tally;  /* freed before the rows are read */
+    struct profdb_value_groups *grouping; /* freed before the rows are read */
     struct profdb_ranking ranking;
 
     int64_t groups; /* not yet shown */
@@ -25,12 +25,11 @@ static void free_breakdown(void *context)
     if (!breakdown)
         return;
     profdb_intern_cleanup(&breakdown->bounds);
-    profdb_tally_free(breakdown->tally);
+    profdb_value_groups_free(breakdown->grouping);
     profdb_ranking_cleanup(&breakdown->ranking);
     profdb_map_cleanup(&breakdown->shown);
     profdb_buffer_cleanup(&breakdown->name);
     profdb_buffer_cleanup(&breakdown->scratch);
-    profdb_question_free(breakdown->question);
     free(breakdown);
 }
 
@@ -62,18 +61,18 @@ static uint32_t range_of(struct profdb_text value)
     return range;
 }
 
-static struct profdb_standing standing_of(const struct breakdown *breakdown,
-                                          struct profdb_text value, const int64_t *statistics)
+static struct profdb_rank rank_of(const struct breakdown *breakdown, struct profdb_text value,
+                                  const int64_t *statistics)
 {
     enum profdb_sort sort = breakdown->question->query.sort;
     int64_t self = statistics[PROFDB_STATISTIC_SELF], total = statistics[PROFDB_STATISTIC_TOTAL];
     if (sort == PROFDB_SORT_CALLS)
-        return (struct profdb_standing){statistics[PROFDB_STATISTIC_CALLS], ~total};
+        return (struct profdb_rank){statistics[PROFDB_STATISTIC_CALLS], ~total};
     if (sort == PROFDB_SORT_SELF)
-        return (struct profdb_standing){self, ~total};
+        return (struct profdb_rank){self, ~total};
     if (sort == PROFDB_SORT_DEFAULT && has_buckets(breakdown))
-        return (struct profdb_standing){-(int64_t)range_of(value), !value.length};
-    return (struct profdb_standing){total, ~self};
+        return (struct profdb_rank){-(int64_t)range_of(value), !value.length};
+    return (struct profdb_rank){total, ~self};
 }
 
 static profdb_error *rank_group(void *context, struct profdb_text value, int64_t *statistics)
@@ -84,7 +83,7 @@ static profdb_error *rank_group(void *context, struct profdb_text value, int64_t
     if (!profdb_cut_keeps(cut, statistics[PROFDB_STATISTIC_TOTAL]))
         return NULL;
     breakdown->to_show += breakdown->to_show < cut->limit;
-    return profdb_ranking_add(&breakdown->ranking, standing_of(breakdown, value, statistics),
+    return profdb_ranking_add(&breakdown->ranking, rank_of(breakdown, value, statistics),
                               &(struct profdb_packed){statistics, PROFDB_STATISTICS, value});
 }
 
@@ -122,11 +121,13 @@ static profdb_error *measure_others(struct breakdown *breakdown)
         struct profdb_fingerprint print = profdb_fingerprint_of(row.text);
         PROFDB_TRY(profdb_map_put(&breakdown->shown, print.high, print.low / 2));
     }
-    if (breakdown->tally)
-        return profdb_tally_merge(breakdown->tally, is_other, breakdown, breakdown->others);
-    PROFDB_AUTO(tally) struct profdb_tally *tally = NULL;
-    PROFDB_TRY(profdb_tally_new(breakdown->question, regroup_as_others, breakdown, &tally));
-    return profdb_tally_groups(tally, take_others, breakdown->others);
+    if (breakdown->grouping)
+        return profdb_value_groups_merge(breakdown->grouping, is_other, breakdown,
+                                         breakdown->others);
+    PROFDB_AUTO(value_groups) struct profdb_value_groups *grouping = NULL;
+    PROFDB_TRY(
+        profdb_value_groups_new(breakdown->question, regroup_as_others, breakdown, &grouping));
+    return profdb_value_groups_visit(grouping, take_others, breakdown->others);
 }
 
 /* ---- Rows ---- */
@@ -242,47 +243,46 @@ static profdb_error *new_result(const struct breakdown *breakdown, profdb_result
             (struct profdb_column){statistics[i], i ? PROFDB_MEASURE_COST : PROFDB_MEASURE_COUNT};
     columns[count++] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
     struct profdb_summary summary = {.report = "breakdown",
-                                     .total = profdb_tally_total(breakdown->tally),
+                                     .total = profdb_value_groups_total(breakdown->grouping),
                                      .columns = columns,
                                      .column_count = count};
     PROFDB_TRY(profdb_question_result(breakdown->question, summary, result));
-    if (!profdb_tally_overlaps(breakdown->tally))
+    if (!profdb_value_groups_overlaps(breakdown->grouping))
         return NULL;
     return profdb_result_note(*result, "nested calls with different values count in each value's "
                                        "total, so the totals add up to more than the whole");
 }
 
-profdb_error *profdb_answer_breakdown(struct profdb_question **question, profdb_result **result)
+profdb_error *profdb_answer_breakdown(struct profdb_question *question, profdb_result **result)
 {
-    struct profdb_question *asked = *question;
-    PROFDB_TRY(profdb_question_allow(
-        asked, "breakdown", PROFDB_OPTIONS_OF_ROWS | PROFDB_OPTION_KEY | PROFDB_OPTION_BUCKETS));
+    if (!question->query.key)
+        return profdb_answer_keys(question, result);
     PROFDB_AUTO(result) profdb_result *made = NULL;
     PROFDB_AUTO(breakdown) struct breakdown *breakdown = malloc(sizeof *breakdown);
     if (!breakdown)
         return profdb_error_no_memory();
-    *breakdown =
-        (struct breakdown){.question = PROFDB_MOVE(*question),
-                           .ranking = {.folder = asked->db->folder, .limit = asked->cut.limit}};
+    *breakdown = (struct breakdown){.question = question,
+                                    .ranking = {.db = question->db, .limit = question->cut.limit}};
     if (has_buckets(breakdown)) {
-        if (asked->key.kind != PROFDB_KEY_DURATION && !asked->key.some_numeric)
+        if (question->key.kind != PROFDB_KEY_DURATION && !question->key.some_numeric)
             return profdb_error_new(PROFDB_ERROR_USAGE,
                                     "'%s' is never a number, so it has no ranges; leave out "
-                                    "--buckets",
-                                    profdb_buffer_string(&asked->key.name));
-        PROFDB_TRY(profdb_buckets_choose(asked, &breakdown->bounds));
+                                    "`buckets`",
+                                    profdb_buffer_string(&question->key.name));
+        PROFDB_TRY(profdb_buckets_choose(question, &breakdown->bounds));
     }
-    PROFDB_TRY(profdb_tally_new(asked, regroup_by_range, breakdown, &breakdown->tally));
-    profdb_cut_settle(&asked->cut, profdb_tally_total(breakdown->tally));
-    PROFDB_TRY(profdb_tally_groups(breakdown->tally, rank_group, breakdown));
+    PROFDB_TRY(
+        profdb_value_groups_new(question, regroup_by_range, breakdown, &breakdown->grouping));
+    profdb_cut_set_total(&question->cut, profdb_value_groups_total(breakdown->grouping));
+    PROFDB_TRY(profdb_value_groups_visit(breakdown->grouping, rank_group, breakdown));
     PROFDB_TRY(new_result(breakdown, &made));
-    if (!asked->selected_none)
-        PROFDB_TRY(profdb_note_absent_key(asked, made));
-    if (!profdb_tally_can_merge(breakdown->tally))
-        profdb_tally_free(PROFDB_MOVE(breakdown->tally));
+    if (!question->selected_none)
+        PROFDB_TRY(profdb_note_absent_key(question, made));
+    if (!profdb_value_groups_can_merge(breakdown->grouping))
+        profdb_value_groups_free(PROFDB_MOVE(breakdown->grouping));
     if (breakdown->groups > breakdown->to_show)
         PROFDB_TRY(measure_others(breakdown));
-    profdb_tally_free(PROFDB_MOVE(breakdown->tally));
+    profdb_value_groups_free(PROFDB_MOVE(breakdown->grouping));
     PROFDB_TRY(profdb_ranking_sort(&breakdown->ranking));
     profdb_result_stream(made,
                          (struct profdb_stream){next_row, free_breakdown, PROFDB_MOVE(breakdown)});

@@ -1,31 +1,41 @@
-/* The reverse tree, which is never built: it can be quadratic in the size of the forward one.
+/* The `callers` report. Its reverse tree is never built, as that can be quadratic in the size of
+ * the forward one.
  *
- * The charged nodes are sorted by their chain of labels read upwards, as in a suffix array. A row
- * of the reverse tree is then one range of them, its figures are a difference of running sums, and
- * its children are found by bisection. So a row costs a few logarithms, however deep the recursion.
+ * A node's chain is its label, then its parent's, and so on up to the root. The nodes that have
+ * selected calls are sorted by their chains, as in a suffix array. A row of the reverse tree is
+ * then one range of them, its figures are a difference of running sums, and its children are found
+ * by bisection. So a row costs a few logarithms, however deep the recursion.
  */
 #include "query/answers.h"
-#include "query/rows/outline.h"
+#include "query/rewrite/stack_tree.h"
+#include "query/rows/profile_rows.h"
 
 enum {
     FIGURES = 3
 };
 
 /* Skew-binary jump pointers, which reach any ancestor in a logarithmic number of steps. */
-struct ladder {
+struct shortcut {
     uint32_t level; /* 0 for node 0 */
     uint32_t jump;
 };
 
-/* Of calls, self and total, over the charged nodes before some place in the order. */
+/* Of calls, self and total, over the nodes with selected calls before some place in the order. */
 struct running_sum {
     int64_t sum[FIGURES];
     uint32_t known[FIGURES]; /* terms that were recorded */
 };
 
+struct row {
+    struct profdb_pending_row base;
+    uint32_t first, end; /* its range of `order` */
+};
+
 struct chains {
-    struct ladder *ladders; /* by node */
-    uint32_t *order;        /* the charged nodes */
+    struct profdb_profile profile;
+    struct profdb_tree tree;
+    struct shortcut *shortcuts; /* by node */
+    uint32_t *order;            /* the nodes with selected calls */
     uint32_t count;
     struct running_sum *sums; /* one more than that */
 };
@@ -35,31 +45,35 @@ static void free_chains(void *state)
     struct chains *chains = state;
     if (!chains)
         return;
-    free(chains->ladders);
+    free(chains->shortcuts);
     free(chains->order);
     free(chains->sums);
+    profdb_row_list_cleanup(&chains->profile.list);
+    profdb_tree_cleanup(&chains->tree);
     free(chains);
 }
 
-static void set_ladders(const struct profdb_tree *tree, struct ladder *ladders)
+PROFDB_DEFINE_CLEANUP(chains, struct chains *, free_chains)
+
+static void set_shortcuts(const struct profdb_tree *tree, struct shortcut *shortcuts)
 {
     for (size_t node = 1; node < tree->nodes.count; node++) {
         uint32_t parent = tree->nodes.items[node].parent;
-        struct ladder above = ladders[parent], far = ladders[above.jump];
-        bool even = above.level - far.level == far.level - ladders[far.jump].level;
-        ladders[node] = (struct ladder){above.level + 1, even ? far.jump : parent};
+        struct shortcut above = shortcuts[parent], far = shortcuts[above.jump];
+        bool even = above.level - far.level == far.level - shortcuts[far.jump].level;
+        shortcuts[node] = (struct shortcut){above.level + 1, even ? far.jump : parent};
     }
 }
 
 /* The label `distance` frames above a node; PROFDB_NONE past the root. */
-static uint32_t label_above(const struct profdb_tree *tree, const struct ladder *ladders,
+static uint32_t label_above(const struct profdb_tree *tree, const struct shortcut *shortcuts,
                             uint32_t node, uint32_t distance)
 {
-    if (distance >= ladders[node].level)
+    if (distance >= shortcuts[node].level)
         return PROFDB_NONE;
-    for (uint32_t level = ladders[node].level - distance; ladders[node].level > level;) {
-        uint32_t jump = ladders[node].jump;
-        node = ladders[jump].level >= level ? jump : tree->nodes.items[node].parent;
+    for (uint32_t level = shortcuts[node].level - distance; shortcuts[node].level > level;) {
+        uint32_t jump = shortcuts[node].jump;
+        node = shortcuts[jump].level >= level ? jump : tree->nodes.items[node].parent;
     }
     return tree->nodes.items[node].label;
 }
@@ -113,9 +127,8 @@ static void double_ranks(struct sorting *sorting)
         above[node] = above[above[node]];
 }
 
-/* Gives all the nodes, sorted by as many labels as the cut lets anyone see; NULL if there is no
- * memory. */
-static uint32_t *sort_chains(const struct profdb_tree *tree)
+/* Gives all the nodes, sorted by as many labels of their chains as the cut lets anyone see. */
+static profdb_error *sort_chains(const struct profdb_tree *tree, uint32_t **order)
 {
     size_t count = tree->nodes.count, ranks = profdb_labels_count(&tree->labels) + 1;
     PROFDB_AUTO(sorting)
@@ -129,7 +142,7 @@ static uint32_t *sort_chains(const struct profdb_tree *tree)
         .starts = calloc((ranks > count ? ranks : count) + 1, sizeof(uint32_t)),
     };
     if (!sorting.order || !sorting.spare || !sorting.rank || !sorting.above || !sorting.starts)
-        return NULL;
+        return profdb_error_no_memory();
     for (uint32_t node = 1; node < count; node++) {
         sorting.order[node] = node;
         sorting.rank[node] = tree->nodes.items[node].label + 1;
@@ -137,27 +150,29 @@ static uint32_t *sort_chains(const struct profdb_tree *tree)
     }
     int64_t sorted_labels = 1;
     do {
+        PROFDB_TRY(profdb_task_report(&tree->labels.question->db->task));
         double_ranks(&sorting);
         sorted_labels *= 2;
     } while (sorting.ranks < count && sorted_labels <= tree->labels.question->cut.depth);
-    return PROFDB_MOVE(sorting.order);
+    *order = PROFDB_MOVE(sorting.order);
+    return NULL;
 }
 
 /* ---- Reading rows ---- */
 
-static profdb_error *keep_charged(const struct profdb_tree *tree, struct chains *chains)
+static profdb_error *keep_selected(const struct profdb_tree *tree, struct chains *chains)
 {
     for (size_t i = 0; i < tree->nodes.count; i++) {
-        const struct profdb_figures *charge = &tree->nodes.items[chains->order[i]].figures;
-        const int64_t terms[FIGURES] = {charge->calls, charge->self, charge->total};
+        const struct profdb_figures *figures = &tree->nodes.items[chains->order[i]].figures;
+        const int64_t terms[FIGURES] = {figures->calls, figures->self, figures->total};
         struct running_sum next = chains->sums[chains->count];
-        bool charged = false;
+        bool selected = false;
         for (size_t figure = 0; figure < FIGURES; figure++) {
             PROFDB_TRY(profdb_number_add(&next.sum[figure], terms[figure]));
             next.known[figure] += terms[figure] != PROFDB_UNKNOWN;
-            charged |= terms[figure] != PROFDB_UNKNOWN;
+            selected |= terms[figure] != PROFDB_UNKNOWN;
         }
-        if (charged) {
+        if (selected) {
             chains->order[chains->count++] = chains->order[i];
             chains->sums[chains->count] = next;
         }
@@ -165,24 +180,10 @@ static profdb_error *keep_charged(const struct profdb_tree *tree, struct chains 
     return NULL;
 }
 
-static profdb_error *prepare(const struct profdb_tree *tree, void **state)
+static profdb_error *set_figures(const struct chains *chains, struct row *row)
 {
-    struct chains *chains = *state = calloc(1, sizeof *chains);
-    if (!chains)
-        return profdb_error_no_memory();
-    chains->order = sort_chains(tree);
-    chains->ladders = calloc(tree->nodes.count, sizeof *chains->ladders);
-    chains->sums = calloc(tree->nodes.count + 1, sizeof *chains->sums);
-    if (!chains->order || !chains->ladders || !chains->sums)
-        return profdb_error_no_memory();
-    set_ladders(tree, chains->ladders);
-    return keep_charged(tree, chains);
-}
-
-static profdb_error *set_figures(const struct chains *chains, struct profdb_branch *branch)
-{
-    const struct running_sum *before = &chains->sums[branch->first];
-    const struct running_sum *after = &chains->sums[branch->end];
+    const struct running_sum *before = &chains->sums[row->first];
+    const struct running_sum *after = &chains->sums[row->end];
     int64_t figures[FIGURES];
     for (size_t i = 0; i < FIGURES; i++) {
         figures[i] = PROFDB_UNKNOWN;
@@ -190,41 +191,68 @@ static profdb_error *set_figures(const struct chains *chains, struct profdb_bran
             __builtin_sub_overflow(after->sum[i], before->sum[i], &figures[i]))
             return profdb_number_overflow();
     }
-    branch->figures = (struct profdb_figures){figures[0], figures[1], figures[2]};
+    row->base.marked.figures = (struct profdb_figures){figures[0], figures[1], figures[2]};
     return NULL;
 }
 
-static profdb_error *unfold_callers(const struct profdb_tree *tree, const void *state,
-                                    const struct profdb_branch *parent,
-                                    struct profdb_branches *children)
+/* Adds a row for each label that the chains in a range have at this distance from their start. */
+static profdb_error *add_rows(struct chains *chains, uint32_t first, uint32_t end,
+                              uint32_t distance)
 {
-    const struct chains *chains = state;
-    uint32_t distance = parent ? parent->depth + 1 : 0, end = parent ? parent->end : chains->count;
-    for (uint32_t first = parent ? parent->first : 0; first < end;) {
-        struct profdb_branch child = {
-            .label = label_above(tree, chains->ladders, chains->order[first], distance),
-            .first = first,
-        };
-        first++;
+    const struct profdb_tree *tree = &chains->tree;
+    while (first < end) {
+        uint32_t label = label_above(tree, chains->shortcuts, chains->order[first], distance);
+        struct row row = {.base.label = label, .first = first++};
         for (uint32_t high = end; first < high;) {
             uint32_t middle = first + (high - first) / 2;
-            if (label_above(tree, chains->ladders, chains->order[middle], distance) == child.label)
+            if (label_above(tree, chains->shortcuts, chains->order[middle], distance) == label)
                 first = middle + 1;
             else
                 high = middle;
         }
-        child.end = first;
-        if (child.label != PROFDB_NONE) {
-            PROFDB_TRY(set_figures(chains, &child));
-            PROFDB_TRY(PROFDB_PUSH(children, child));
+        row.end = first;
+        if (label != PROFDB_NONE) {
+            PROFDB_TRY(set_figures(chains, &row));
+            PROFDB_TRY(profdb_profile_add(&chains->profile, &row.base));
         }
     }
     return NULL;
 }
 
-profdb_error *profdb_answer_callers(struct profdb_question **question, profdb_result **result)
+static profdb_error *add_callers(struct profdb_row_list *list, void *parent)
 {
-    static const struct profdb_unfolder reverse = {"callers", PROFDB_TREE_CHARGES, prepare,
-                                                   free_chains, unfold_callers};
-    return profdb_outline_stream(question, &reverse, result);
+    const struct row *row = parent;
+    return add_rows((struct chains *)list, row->first, row->end, row->base.depth + 1);
+}
+
+profdb_error *profdb_answer_callers(struct profdb_question *question, profdb_result **result)
+{
+    if (!question->selector)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "callers needs a selector; name a function, file or library");
+    if (question->query.flat)
+        return profdb_answer_flat_callers(question, result);
+    if (question->dataset.kind == PROFDB_RUN_GRAPH)
+        return profdb_graph_answer_callers(question, result);
+    PROFDB_AUTO(chains) struct chains *chains = calloc(1, sizeof *chains);
+    if (!chains)
+        return profdb_error_no_memory();
+    struct profdb_tree *tree = &chains->tree;
+    PROFDB_TRY(profdb_tree_build(question, PROFDB_TREE_CALLERS, tree));
+    PROFDB_TRY(sort_chains(tree, &chains->order));
+    chains->shortcuts = calloc(tree->nodes.count, sizeof *chains->shortcuts);
+    chains->sums = calloc(tree->nodes.count + 1, sizeof *chains->sums);
+    if (!chains->shortcuts || !chains->sums)
+        return profdb_error_no_memory();
+    set_shortcuts(tree, chains->shortcuts);
+    PROFDB_TRY(keep_selected(tree, chains));
+
+    profdb_profile_init(&chains->profile, &tree->labels, PROFDB_PROFILE_CALLERS,
+                        sizeof(struct row));
+    chains->profile.list.expand = add_callers;
+    PROFDB_TRY(add_rows(chains, 0, chains->count, 0));
+    PROFDB_TRY(profdb_profile_result(&chains->profile, tree->total, result));
+    profdb_result_stream(
+        *result, (struct profdb_stream){profdb_row_list_next, free_chains, PROFDB_MOVE(chains)});
+    return NULL;
 }

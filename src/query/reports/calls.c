@@ -9,11 +9,12 @@ struct open_call {
 };
 
 struct listing {
+    struct profdb_question *question;
     struct profdb_call_rows *rows;
     PROFDB_ARRAY(struct open_call) open;
     struct profdb_buffer open_attrs;
     bool nested; /* some selected call is beneath another */
-    struct profdb_standing last_shown;
+    struct profdb_rank last_shown;
 };
 
 static void profdb_listing_cleanup(struct listing *listing)
@@ -25,26 +26,26 @@ static void profdb_listing_cleanup(struct listing *listing)
 
 static bool sorts_by_self(const struct listing *listing)
 {
-    return listing->rows->question->query.sort == PROFDB_SORT_SELF;
+    return listing->question->query.sort == PROFDB_SORT_SELF;
 }
 
-static struct profdb_standing standing_of(const struct listing *listing, const int64_t *fields)
+static struct profdb_rank rank_of(const struct listing *listing, const int64_t *fields)
 {
-    return (struct profdb_standing){
+    return (struct profdb_rank){
         fields[sorts_by_self(listing) ? PROFDB_CALL_SELF : PROFDB_CALL_TOTAL],
         fields[PROFDB_CALL_ID]};
 }
 
-static profdb_error *enter(struct listing *listing, const struct profdb_visit *visit)
+static profdb_error *enter(struct listing *listing, const struct profdb_frame *frame)
 {
-    struct open_call call = {.fields = {[PROFDB_CALL_ID] = visit->id,
-                                        [PROFDB_CALL_FUNCTION] = visit->function,
-                                        [PROFDB_CALL_THREAD] = visit->thread,
-                                        [PROFDB_CALL_START] = visit->start,
-                                        [PROFDB_CALL_DURATION] = visit->duration},
+    struct open_call call = {.fields = {[PROFDB_CALL_ID] = frame->id,
+                                        [PROFDB_CALL_FUNCTION] = frame->function,
+                                        [PROFDB_CALL_THREAD] = frame->thread,
+                                        [PROFDB_CALL_START] = frame->start,
+                                        [PROFDB_CALL_DURATION] = frame->duration},
                              .attrs = listing->open_attrs.length};
     listing->nested |= listing->open.count > 0;
-    profdb_buffer_append(&listing->open_attrs, visit->attrs);
+    profdb_buffer_append(&listing->open_attrs, frame->attrs);
     PROFDB_TRY(profdb_buffer_check(&listing->open_attrs));
     return PROFDB_PUSH(&listing->open, call);
 }
@@ -58,7 +59,7 @@ static profdb_error *leave(struct listing *listing, const struct profdb_step *st
     call->fields[PROFDB_CALL_INNERMOST] = step->innermost;
     struct profdb_text own = {attrs->data + call->attrs, attrs->length - call->attrs};
     PROFDB_TRY(
-        profdb_call_rows_add(listing->rows, standing_of(listing, call->fields), call->fields, own));
+        profdb_call_rows_add(listing->rows, rank_of(listing, call->fields), call->fields, own));
     profdb_buffer_truncate(attrs, call->attrs);
     return profdb_figures_add(&listing->rows->others,
                               &(struct profdb_figures){1, step->figures.self, step->innermost});
@@ -67,19 +68,19 @@ static profdb_error *leave(struct listing *listing, const struct profdb_step *st
 static profdb_error *gather(struct listing *listing, int64_t *total)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
-    PROFDB_TRY(profdb_walk_open(listing->rows->question, PROFDB_WALK_CALLS, &walk));
+    PROFDB_TRY(profdb_walk_open(listing->question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_RESERVE(&listing->open, 1));
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err))
-        PROFDB_TRY(step->visit ? enter(listing, step->visit) : leave(listing, step));
+        PROFDB_TRY(step->frame ? enter(listing, step->frame) : leave(listing, step));
     PROFDB_TRY(err);
     *total = profdb_walk_total(walk);
-    profdb_cut_settle(&listing->rows->question->cut, *total);
+    profdb_cut_set_total(&listing->question->cut, *total);
     return NULL;
 }
 
-struct cover {
+struct cut_cost {
     int64_t id;
     int64_t beneath; /* the cost in or beneath the calls that were cut, so far */
 };
@@ -89,21 +90,21 @@ struct cover {
 static profdb_error *measure_others(struct listing *listing)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
-    PROFDB_AUTO(array) PROFDB_ARRAY(struct cover) open = {0};
-    struct profdb_question *question = listing->rows->question;
+    PROFDB_AUTO(array) PROFDB_ARRAY(struct cut_cost) open = {0};
+    struct profdb_question *question = listing->question;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_CALLS, &walk));
-    PROFDB_TRY(PROFDB_PUSH(&open, (struct cover){0}));
+    PROFDB_TRY(PROFDB_PUSH(&open, (struct cut_cost){0}));
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err)) {
-        if (step->visit) {
-            PROFDB_TRY(PROFDB_PUSH(&open, (struct cover){.id = step->visit->id}));
+        if (step->frame) {
+            PROFDB_TRY(PROFDB_PUSH(&open, (struct cut_cost){.id = step->frame->id}));
             continue;
         }
-        struct cover call = open.items[--open.count];
+        struct cut_cost call = open.items[--open.count];
         bool cut = !profdb_cut_keeps(&question->cut, step->figures.total) ||
-                   profdb_standing_beats(listing->last_shown,
-                                         (struct profdb_standing){step->figures.self, call.id});
+                   profdb_rank_precedes(listing->last_shown,
+                                        (struct profdb_rank){step->figures.self, call.id});
         PROFDB_TRY(profdb_number_add(&PROFDB_LAST(&open).beneath,
                                      cut ? step->figures.total : call.beneath));
     }
@@ -130,13 +131,14 @@ static profdb_error *apply_cut(struct listing *listing)
     struct profdb_packed call = {.numbers = fields, .count = PROFDB_CALL_FIELDS};
     profdb_error *err = profdb_ranking_sort(&rows->ranking);
     while (!err && rows->to_show < cut->limit && profdb_ranking_next(&rows->ranking, &call, &err)) {
+        PROFDB_TRY(profdb_task_poll(&listing->question->db->task));
         if (!profdb_cut_keeps(cut, fields[PROFDB_CALL_TOTAL]))
             continue;
         struct profdb_figures share = {-1, negated(fields[PROFDB_CALL_SELF]),
                                        negated(fields[PROFDB_CALL_INNERMOST])};
         PROFDB_TRY(profdb_figures_add(&rows->others, &share));
         rows->to_show++;
-        listing->last_shown = standing_of(listing, fields);
+        listing->last_shown = rank_of(listing, fields);
     }
     PROFDB_TRY(err);
     bool some_of_each = rows->to_show && rows->others.calls > 0;
@@ -144,17 +146,15 @@ static profdb_error *apply_cut(struct listing *listing)
                                                                      : NULL;
 }
 
-profdb_error *profdb_answer_calls(struct profdb_question **question, profdb_result **result)
+profdb_error *profdb_answer_calls(struct profdb_question *question, profdb_result **result)
 {
-    const struct profdb_question *asked = *question;
-    PROFDB_TRY(profdb_question_allow(asked, "calls", PROFDB_OPTIONS_OF_ROWS));
-    if (asked->query.sort == PROFDB_SORT_CALLS)
+    if (question->query.sort == PROFDB_SORT_CALLS)
         return profdb_error_new(PROFDB_ERROR_USAGE,
                                 "each row of calls is one call; sort by total or self");
     /* Sorted by self, the first rows may be too small by total, and so not count to the limit. */
-    bool leaders_suffice = !asked->query.min || asked->query.sort != PROFDB_SORT_SELF;
-    PROFDB_AUTO(listing) struct listing listing = {0};
-    PROFDB_TRY(profdb_call_rows_new(question, leaders_suffice ? asked->cut.limit : INT64_MAX,
+    bool first_suffice = !question->query.min || question->query.sort != PROFDB_SORT_SELF;
+    PROFDB_AUTO(listing) struct listing listing = {.question = question};
+    PROFDB_TRY(profdb_call_rows_new(question, first_suffice ? question->cut.limit : INT64_MAX,
                                     &listing.rows));
     int64_t total;
     PROFDB_TRY(gather(&listing, &total));
@@ -168,17 +168,17 @@ profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)
     PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) open = {0};
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_RESERVE(&open, 1));
-    struct profdb_standing best = {PROFDB_UNKNOWN, INT64_MAX};
+    struct profdb_rank best = {PROFDB_UNKNOWN, INT64_MAX};
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err)) {
-        if (step->visit) {
-            PROFDB_TRY(PROFDB_PUSH(&open, step->visit->id));
+        if (step->frame) {
+            PROFDB_TRY(PROFDB_PUSH(&open, step->frame->id));
             continue;
         }
-        struct profdb_standing standing = {step->figures.total, open.items[--open.count]};
-        if (profdb_standing_beats(standing, best))
-            best = standing;
+        struct profdb_rank rank = {step->figures.total, open.items[--open.count]};
+        if (profdb_rank_precedes(rank, best))
+            best = rank;
     }
     *id = best.tie == INT64_MAX ? PROFDB_UNKNOWN : best.tie;
     return err;

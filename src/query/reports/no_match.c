@@ -1,10 +1,10 @@
 #include "query/reports/no_match.h"
 
-#include "query/question/listing.h"
+#include "query/data/choice_list.h"
 #include "query/rewrite/walk.h"
 
 /* What the calls that a selector names have for the key of one of its conditions. */
-struct evidence {
+struct found_values {
     const struct profdb_condition *condition;
     bool any_call; /* is left by the other options */
     bool met;
@@ -14,13 +14,13 @@ struct evidence {
     struct profdb_buffer value;
 };
 
-static void profdb_evidence_cleanup(struct evidence *evidence)
+static void profdb_found_values_cleanup(struct found_values *found)
 {
-    profdb_intern_cleanup(&evidence->values);
-    profdb_buffer_cleanup(&evidence->similar);
-    profdb_buffer_cleanup(&evidence->least);
-    profdb_buffer_cleanup(&evidence->greatest);
-    profdb_buffer_cleanup(&evidence->value);
+    profdb_intern_cleanup(&found->values);
+    profdb_buffer_cleanup(&found->similar);
+    profdb_buffer_cleanup(&found->least);
+    profdb_buffer_cleanup(&found->greatest);
+    profdb_buffer_cleanup(&found->value);
 }
 
 static profdb_error *replace(struct profdb_buffer *buffer, struct profdb_text text)
@@ -39,25 +39,25 @@ static bool is_similar(const struct profdb_condition *condition, struct profdb_t
 }
 
 /* `value` is followed by a NUL. */
-static profdb_error *add_value(struct evidence *evidence, struct profdb_text value)
+static profdb_error *add_value(struct found_values *found, struct profdb_text value)
 {
-    if ((!evidence->similar.length || value.length < evidence->similar.length) &&
-        is_similar(evidence->condition, value))
-        PROFDB_TRY(replace(&evidence->similar, value));
+    if ((!found->similar.length || value.length < found->similar.length) &&
+        is_similar(found->condition, value))
+        PROFDB_TRY(replace(&found->similar, value));
     if (profdb_number_is_decimal(value)) {
-        bool first = !evidence->least.length;
-        if (first || profdb_number_compare(value, profdb_buffer_text(&evidence->least)) < 0)
-            PROFDB_TRY(replace(&evidence->least, value));
-        if (first || profdb_number_compare(value, profdb_buffer_text(&evidence->greatest)) > 0)
-            PROFDB_TRY(replace(&evidence->greatest, value));
+        bool first = !found->least.length;
+        if (first || profdb_number_compare(value, profdb_buffer_text(&found->least)) < 0)
+            PROFDB_TRY(replace(&found->least, value));
+        if (first || profdb_number_compare(value, profdb_buffer_text(&found->greatest)) > 0)
+            PROFDB_TRY(replace(&found->greatest, value));
     }
-    return profdb_listing_add(&evidence->values, value);
+    return profdb_choice_list_add(&found->values, value);
 }
 
 /* Walks the calls that could match if the selector had no conditions on single calls. */
-static profdb_error *gather(const struct profdb_question *question, struct evidence *evidence)
+static profdb_error *gather(const struct profdb_question *question, struct found_values *found)
 {
-    const struct profdb_condition *condition = evidence->condition;
+    const struct profdb_condition *condition = found->condition;
     struct profdb_selector by_name = {.admits = question->selector->admits};
     struct profdb_question loosened = *question;
     loosened.selector = &by_name;
@@ -65,18 +65,15 @@ static profdb_error *gather(const struct profdb_question *question, struct evide
     PROFDB_TRY(profdb_walk_open(&loosened, PROFDB_WALK_ATTRS, &walk));
     const struct profdb_step *step;
     profdb_error *err = NULL;
-    while (!evidence->met && profdb_walk_next(walk, &step, &err)) {
-        const struct profdb_visit *call = step->visit;
+    while (!found->met && profdb_walk_next(walk, &step, &err)) {
+        const struct profdb_frame *call = step->frame;
         if (!call)
             continue;
-        evidence->any_call = true;
-        evidence->met =
-            profdb_selector_meets(question->selector, condition, call->full_duration, call->attrs);
-        profdb_key_value(&condition->key, &question->functions, call->function, call->full_duration,
-                         call->attrs, &evidence->value);
-        PROFDB_TRY(profdb_buffer_check(&evidence->value));
-        if (evidence->value.length)
-            PROFDB_TRY(add_value(evidence, profdb_key_plain(profdb_buffer_text(&evidence->value))));
+        found->any_call = true;
+        found->met = profdb_selector_meets(question->selector, condition, call);
+        PROFDB_TRY(profdb_key_canonical(&condition->key, call, &found->value));
+        if (found->value.length)
+            PROFDB_TRY(add_value(found, profdb_key_plain(profdb_buffer_text(&found->value))));
     }
     return err ? err : profdb_selector_check(question->selector);
 }
@@ -94,21 +91,21 @@ static void append_quoted(struct profdb_buffer *out, struct profdb_text value)
     out->failed |= escaped.failed;
 }
 
-static profdb_error *describe_values(const struct evidence *evidence, struct profdb_buffer *reason)
+static profdb_error *describe_values(const struct found_values *found, struct profdb_buffer *reason)
 {
-    const struct profdb_condition *condition = evidence->condition;
+    const struct profdb_condition *condition = found->condition;
     const char *key = profdb_buffer_string(&condition->key.name);
     bool by_text = condition->accepts == PROFDB_EQUAL || condition->accepts == PROFDB_GLOB;
-    if (by_text && evidence->similar.length) {
+    if (by_text && found->similar.length) {
         profdb_buffer_printf(reason, "no value of '%s' is exactly that; try %s=", key, key);
-        append_quoted(reason, profdb_buffer_text(&evidence->similar));
-    } else if (evidence->least.length && (!by_text || !condition->key.some_text)) {
+        append_quoted(reason, profdb_buffer_text(&found->similar));
+    } else if (found->least.length && (!by_text || !condition->key.some_text)) {
         profdb_buffer_printf(reason, "'%s' is between %.80s and %.80s%s in these calls", key,
-                             evidence->least.data, evidence->greatest.data,
+                             found->least.data, found->greatest.data,
                              condition->key.kind == PROFDB_KEY_DURATION ? " ns" : "");
-    } else if (profdb_intern_count(&evidence->values)) {
+    } else if (profdb_intern_count(&found->values)) {
         profdb_buffer_printf(reason, "in these calls, the values of '%s' are ", key);
-        return profdb_listing_write(&evidence->values, reason);
+        return profdb_choice_list_write(&found->values, reason);
     } else {
         profdb_buffer_printf(reason, "none of these calls has '%s'", key);
     }
@@ -120,67 +117,74 @@ static profdb_error *describe_absent_key(const struct profdb_question *question,
                                          const struct profdb_key *key, const char *remedy,
                                          struct profdb_buffer *reason)
 {
-    const struct profdb_functions *functions = &question->functions;
+    const struct profdb_function_table *functions = question->functions;
     const bool *named = question->selector->named;
     PROFDB_AUTO(intern) struct profdb_intern holders = {0};
     for (size_t i = 0; i < functions->all.count; i++) {
         if (key->holders[i] && named[i])
             return NULL;
         if (key->holders[i])
-            PROFDB_TRY(profdb_listing_add(
+            PROFDB_TRY(profdb_choice_list_add(
                 &holders, profdb_intern_text(&functions->texts, functions->all.items[i].name)));
     }
     const char *name = profdb_buffer_string(&key->name);
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_key_list_nested(
-        &(struct profdb_vocabulary){&question->dataset.runs, functions}, name, named, &list));
+    PROFDB_TRY(profdb_key_list_nested(question->snapshot, name, named, &list));
     if (list.length) {
         profdb_buffer_printf(reason, "in these calls, '%s' is spelt %s", name, list.data);
         return NULL;
     }
-    PROFDB_TRY(profdb_listing_write(&holders, &list));
+    PROFDB_TRY(profdb_choice_list_write(&holders, &list));
     profdb_buffer_printf(reason, "'%s' is not on these calls, but on those of %s; %s", name,
                          profdb_buffer_string(&list), remedy);
     return NULL;
 }
 
 /* Writes nothing if each part of the selector, taken alone, matches some call. */
-static profdb_error *find_reason(struct profdb_question *question, struct profdb_buffer *reason)
+static profdb_error *find_reason(struct profdb_question *question, const char *remedy,
+                                 struct profdb_buffer *reason)
 {
     const struct profdb_selector *selector = question->selector;
-    if (!memchr(selector->named, true, question->functions.all.count)) {
+    if (!memchr(selector->named, true, question->functions->all.count)) {
         profdb_buffer_puts(reason, "no function matches the selector");
         return NULL;
     }
     for (size_t i = 0; i < selector->conditions.count && !reason->length; i++)
-        PROFDB_TRY(describe_absent_key(question, &selector->conditions.items[i].key,
-                                       "if that is a caller, give the condition to --under",
-                                       reason));
+        PROFDB_TRY(
+            describe_absent_key(question, &selector->conditions.items[i].key, remedy, reason));
     for (size_t i = 0; i < selector->conditions.count && !reason->length; i++) {
-        PROFDB_AUTO(evidence)
-        struct evidence evidence = {.condition = &selector->conditions.items[i]};
-        PROFDB_TRY(gather(question, &evidence));
-        if (evidence.any_call && !evidence.met)
-            PROFDB_TRY(describe_values(&evidence, reason));
+        PROFDB_AUTO(found_values)
+        struct found_values found = {.condition = &selector->conditions.items[i]};
+        PROFDB_TRY(gather(question, &found));
+        if (found.any_call && !found.met)
+            PROFDB_TRY(describe_values(&found, reason));
     }
     return NULL;
 }
 
-profdb_error *profdb_explain_no_match(struct profdb_question *question,
-                                      struct profdb_buffer *reason)
+static profdb_error *explain(struct profdb_question *question, const char *remedy,
+                             struct profdb_buffer *reason)
 {
     /* A condition that was given to `under` may be the one that matches nothing. */
     for (size_t i = 0; i < question->under.count && !reason->length; i++) {
         struct profdb_question alone = *question;
         alone.selector = question->under.items[i];
         alone.under.count = 0;
-        PROFDB_TRY(find_reason(&alone, reason));
+        PROFDB_TRY(find_reason(&alone, remedy, reason));
     }
     if (question->selector && !reason->length)
-        PROFDB_TRY(find_reason(question, reason));
+        PROFDB_TRY(find_reason(question, remedy, reason));
     if (question->selector && !reason->length)
         profdb_buffer_puts(reason, "no call meets all the conditions and options together");
     return profdb_buffer_check(reason);
+}
+
+profdb_error *profdb_no_match_error(struct profdb_question *question)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer reason = {0};
+    PROFDB_TRY(explain(question, "if that is a caller, give the condition to `under`", &reason));
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "no call is selected; %s",
+                            reason.length ? reason.data : "loosen the selector or the options");
 }
 
 static profdb_error *add_note(const struct profdb_buffer *reason, profdb_result *result)
@@ -195,7 +199,8 @@ profdb_error *profdb_note_no_match(struct profdb_question *question, profdb_resu
 {
     PROFDB_AUTO(buffer) struct profdb_buffer reason = {0};
     if (question->selected_none)
-        PROFDB_TRY(profdb_explain_no_match(question, &reason));
+        PROFDB_TRY(
+            explain(question, "if that is a caller, give the condition to --under", &reason));
     return add_note(&reason, result);
 }
 

@@ -3,10 +3,9 @@
 
 #include "query/question/question.h"
 
-/* Writes the reason into an empty buffer, unless the question has no selector to blame. This reads
- * the calls of the functions that the selector names once more. */
-PROFDB_MUST_CHECK profdb_error *profdb_explain_no_match(struct profdb_question *question,
-                                                        struct profdb_buffer *reason);
+/* The error for a report that needs a call and found none. Finding the reason reads the calls of
+ * the functions that the selector names once more. */
+PROFDB_MUST_CHECK profdb_error *profdb_no_match_error(struct profdb_question *question);
 
 /* Adds that reason to the result's notes, if the answered question selected no call. */
 PROFDB_MUST_CHECK profdb_error *profdb_note_no_match(struct profdb_question *question,

@@ -1,9 +1,7 @@
 /* The `runs` report: what a database holds. */
 #include "sql/runs.h"
-#include "query/question/run_set.h"
+#include "query/answers.h"
 #include "query/rows/sql_row.h"
-
-#include <profdb/inspect.h>
 
 /* As in the query, whose last JSON_COLUMNS hold JSON. */
 static const struct profdb_column columns[] = {
@@ -35,9 +33,8 @@ static profdb_error *append_runs(profdb *db, sqlite3_stmt *stmt, int64_t run, pr
     return err;
 }
 
-profdb_error *profdb_report_runs(profdb *db, const char *run, profdb_result **result)
+profdb_error *profdb_make_runs(profdb *db, const struct profdb_query *query, profdb_result **result)
 {
-    PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_AUTO(array) struct profdb_run_set runs = {0};
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_AUTO(result) profdb_result *made = NULL;
@@ -45,11 +42,10 @@ profdb_error *profdb_report_runs(profdb *db, const char *run, profdb_result **re
                                      .total = PROFDB_UNKNOWN,
                                      .columns = columns,
                                      .column_count = PROFDB_COUNT(columns)};
-    PROFDB_TRY(profdb_transaction_read(db, &reading));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_list, &stmt));
     PROFDB_TRY(profdb_result_new(&summary, &made));
-    PROFDB_TRY(run ? profdb_run_set_resolve(db, run, &runs)
-                   : append_runs(db, stmt, PROFDB_UNKNOWN, made));
+    PROFDB_TRY(query->run ? profdb_run_set_resolve(db, query->run, &runs)
+                          : append_runs(db, stmt, PROFDB_UNKNOWN, made));
     for (size_t i = 0; i < runs.count; i++)
         PROFDB_TRY(append_runs(db, stmt, runs.items[i].id, made));
     *result = PROFDB_MOVE(made);

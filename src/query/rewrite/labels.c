@@ -16,7 +16,7 @@ static bool by_function(const struct profdb_labels *labels)
 
 static uint32_t plain_count(const struct profdb_labels *labels)
 {
-    const struct profdb_functions *functions = &labels->question->functions;
+    const struct profdb_function_table *functions = labels->question->functions;
     return (uint32_t)(by_function(labels) ? functions->all.count
                                           : profdb_intern_count(&functions->texts));
 }
@@ -26,14 +26,14 @@ size_t profdb_labels_count(const struct profdb_labels *labels)
     return plain_count(labels) + profdb_intern_count(&labels->splits);
 }
 
-profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t function, int64_t duration,
-                                  struct profdb_text attrs, uint32_t *label)
+profdb_error *profdb_labels_find(struct profdb_labels *labels, const struct profdb_frame *frame,
+                                 uint32_t *label)
 {
     const struct profdb_question *question = labels->question;
-    *label = profdb_labels_plain(labels, function);
-    profdb_key_value(&question->split, &question->functions, function, duration, attrs,
-                     &labels->value);
-    PROFDB_TRY(profdb_buffer_check(&labels->value));
+    *label = profdb_labels_plain(labels, frame->function);
+    if (!question->query.split)
+        return NULL;
+    PROFDB_TRY(profdb_key_canonical(&question->split, frame, &labels->value));
     if (!labels->value.length)
         return NULL;
 
@@ -53,8 +53,8 @@ profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t functio
 }
 
 struct parts {
-    struct profdb_stored_function entry; /* for a group, only `name` is set */
-    struct profdb_text value;            /* its data is NULL unless the label is split */
+    struct profdb_function_entry entry; /* for a group, only `name` is set */
+    struct profdb_text value;           /* its data is NULL unless the label is split */
 };
 
 static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
@@ -66,7 +66,7 @@ static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
         parts.value = (struct profdb_text){key.data + sizeof label, key.length - sizeof label};
     }
     if (by_function(labels))
-        parts.entry = labels->question->functions.all.items[label];
+        parts.entry = labels->question->functions->all.items[label];
     else
         parts.entry.name = label;
     return parts;
@@ -74,7 +74,7 @@ static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
 
 static int compare_texts(const struct profdb_labels *labels, uint32_t a, uint32_t b)
 {
-    const struct profdb_intern *texts = &labels->question->functions.texts;
+    const struct profdb_intern *texts = &labels->question->functions->texts;
     return a == b ? 0
                   : profdb_text_compare(profdb_intern_text(texts, a), profdb_intern_text(texts, b));
 }
@@ -98,7 +98,7 @@ size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_c
 {
     static const char *const names[PROFDB_LABEL_COLUMNS] = {"name", "file", "line", "library"};
     size_t count = by_function(labels) ? PROFDB_LABEL_COLUMNS : 1;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; columns && i < count; i++)
         columns[i] = (struct profdb_column){names[i], PROFDB_MEASURE_NONE};
     return count;
 }
@@ -106,9 +106,9 @@ size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_c
 profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
                                    struct profdb_value *values)
 {
-    const struct profdb_functions *functions = &labels->question->functions;
+    const struct profdb_function_table *functions = labels->question->functions;
     struct parts parts = parts_of(labels, label);
-    const char *name = profdb_functions_text(functions, parts.entry.name);
+    const char *name = profdb_function_table_text(functions, parts.entry.name);
     if (!name)
         name = "(unknown)";
     if (parts.value.data) {
@@ -122,9 +122,9 @@ profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
     }
     values[0] = profdb_value_text(name);
     if (by_function(labels)) {
-        values[1] = profdb_value_text(profdb_functions_text(functions, parts.entry.file));
-        values[2] = profdb_value_integer(parts.entry.line);
-        values[3] = profdb_value_text(profdb_functions_text(functions, parts.entry.library));
+        values[1] = profdb_value_text(profdb_function_table_text(functions, parts.entry.file));
+        values[2] = profdb_value_line(parts.entry.line);
+        values[3] = profdb_value_text(profdb_function_table_text(functions, parts.entry.library));
     }
     return NULL;
 }

@@ -12,7 +12,8 @@ enum {
 /* Set `question`, and zero the rest. */
 struct profdb_labels {
     const struct profdb_question *question;
-    struct profdb_intern splits; /* a plain label's bytes, then the value */
+    struct profdb_intern
+        splits; /* for each split label: the bytes of the plain one, then the value */
     struct profdb_buffer value, text;
 };
 
@@ -20,25 +21,25 @@ void profdb_labels_cleanup(struct profdb_labels *labels);
 
 size_t profdb_labels_count(const struct profdb_labels *labels);
 
-/* A function's label, where nothing is split. At function level it is the function's index. */
+/* A function's label, where nothing is split. At function level it is the function's number. */
 static inline uint32_t profdb_labels_plain(const struct profdb_labels *labels, uint32_t function)
 {
     const struct profdb_question *question = labels->question;
     if (question->query.by == PROFDB_BY_FUNCTION)
         return function;
-    const struct profdb_stored_function *entry = &question->functions.all.items[function];
+    const struct profdb_function_entry *entry = &question->functions->all.items[function];
     return question->query.by == PROFDB_BY_FILE ? entry->file : entry->library;
 }
 
-/* A frame's label under the question's `split`. */
-PROFDB_MUST_CHECK profdb_error *profdb_labels_split(struct profdb_labels *labels, uint32_t function,
-                                                    int64_t duration, struct profdb_text attrs,
-                                                    uint32_t *label);
+/* A frame's label, which under `split` depends on its value too. */
+PROFDB_MUST_CHECK profdb_error *
+profdb_labels_find(struct profdb_labels *labels, const struct profdb_frame *frame, uint32_t *label);
 
 /* Orders by name, then by whatever else tells labels apart. */
 int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32_t b);
 
-/* Writes `name`, and at function level `file`, `line` and `library`. Says how many that is. */
+/* Writes `name`, and at function level `file`, `line` and `library`. Says how many that is.
+ * `columns` may be NULL. */
 size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns);
 
 /* Writes the values of those columns, which last until the next call. */

@@ -1,16 +1,14 @@
 #include "query/rewrite/walk.h"
 
-#include "query/source/plan.h"
-
 /* A frame of the source that is still open. */
-struct frame {
+struct open_frame {
     struct profdb_figures figures;
     int64_t nested; /* the total of the outermost selected frames beneath it */
     uint32_t function;
     bool hidden;
     bool selected;
     bool in_scope;
-    bool reported; /* as a step */
+    bool given; /* the caller of the walk gets steps for it */
 };
 
 struct profdb_walk {
@@ -18,139 +16,137 @@ struct profdb_walk {
     unsigned flags;
     struct profdb_plan plan;
 
-    PROFDB_ARRAY(struct frame) frames; /* the first stands above the roots */
-    size_t reported;                   /* how many of them were */
-    size_t *under_since;               /* for each `under`, the frame that matched it; 0 if none */
-    size_t unders_unmet;
+    PROFDB_ARRAY(struct open_frame)
+    frames;                   /* the first is not a real frame, but the parent of roots */
+    size_t given;             /* how many of those were given as steps */
+    size_t *under_matched_at; /* for each `under`, the outermost match in `frames`, or 0 */
+    size_t unders_unmatched;
     bool selected_any;
 
-    const struct profdb_visit *waiting; /* read, but not yet entered */
-    bool ended;                         /* the source has */
+    const struct profdb_frame *waiting; /* read from the source, but not yet entered */
+    bool ended;                         /* the source has no more frames */
     enum profdb_descent descent;
-    uint32_t excluded_depth; /* while frames beneath an excluded one may come; else UINT32_MAX */
+    uint32_t excluded_depth; /* deeper frames are beneath an excluded one; or UINT32_MAX */
     struct profdb_step step;
 };
 
-static bool matches(struct profdb_selector *selector, const struct profdb_visit *visit)
-{
-    return profdb_selector_matches(selector, visit->function, visit->full_duration, visit->attrs);
-}
-
-static bool any_matches(const struct profdb_selectors *list, const struct profdb_visit *visit)
+static bool any_matches(const struct profdb_selectors *list, const struct profdb_frame *frame)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (matches(list->items[i], visit))
+        if (profdb_selector_matches(list->items[i], frame))
             return true;
     return false;
 }
 
-static void meet_unders(struct profdb_walk *walk, const struct profdb_visit *visit)
+static void match_unders(struct profdb_walk *walk, const struct profdb_frame *frame)
 {
     const struct profdb_selectors *under = &walk->question->under;
-    for (size_t i = 0; walk->unders_unmet && i < under->count; i++) {
-        if (!walk->under_since[i] && matches(under->items[i], visit)) {
-            walk->under_since[i] = walk->frames.count;
-            walk->unders_unmet--;
+    for (size_t i = 0; walk->unders_unmatched && i < under->count; i++) {
+        if (!walk->under_matched_at[i] && profdb_selector_matches(under->items[i], frame)) {
+            walk->under_matched_at[i] = walk->frames.count;
+            walk->unders_unmatched--;
         }
     }
 }
 
-static void forget_unders(struct profdb_walk *walk)
+static void unmatch_unders(struct profdb_walk *walk)
 {
     for (size_t i = 0; i < walk->question->under.count; i++) {
-        if (walk->under_since[i] == walk->frames.count) {
-            walk->under_since[i] = 0;
-            walk->unders_unmet++;
+        if (walk->under_matched_at[i] == walk->frames.count) {
+            walk->under_matched_at[i] = 0;
+            walk->unders_unmatched++;
         }
     }
 }
 
+/* Tells the source what it may skip. No call lasts longer than its caller, so nothing beneath a
+ * call that is too short for the selector can match. */
 static enum profdb_descent choose_descent(const struct profdb_walk *walk,
-                                          const struct profdb_visit *visit, bool in_scope)
+                                          const struct profdb_frame *frame, bool in_scope)
 {
     const struct profdb_question *question = walk->question;
     if (!question->selector)
-        return walk->unders_unmet ? PROFDB_DESCEND_SOUGHT : PROFDB_DESCEND_ALL;
+        return walk->unders_unmatched ? PROFDB_DESCEND_SOUGHT : PROFDB_DESCEND_ALL;
     if (in_scope && !walk->plan.by_duration)
         return PROFDB_DESCEND_ALL;
-    bool too_short = visit->full_duration != PROFDB_UNKNOWN &&
-                     visit->full_duration < question->selector->least_duration;
+    bool too_short = frame->full_duration != PROFDB_UNKNOWN &&
+                     frame->full_duration < question->selector->least_duration;
     if (too_short && (!in_scope || !(question->exclude.count || question->hide.count)))
         return PROFDB_DESCEND_NONE;
     return PROFDB_DESCEND_SOUGHT;
 }
 
-static void report(struct profdb_walk *walk, const struct frame *frame,
-                   const struct profdb_visit *visit)
+static void set_step(struct profdb_walk *walk, const struct open_frame *open,
+                     const struct profdb_frame *frame)
 {
-    walk->step.visit = visit;
-    walk->step.depth = visit ? walk->reported++ : --walk->reported;
-    walk->step.function = frame->function;
-    walk->step.selected = frame->selected;
-    walk->step.in_scope = frame->in_scope;
+    walk->step.frame = frame;
+    walk->step.depth = frame ? walk->given++ : --walk->given;
+    walk->step.function = open->function;
+    walk->step.selected = open->selected;
+    walk->step.in_scope = open->in_scope;
 }
 
-static profdb_error *enter(struct profdb_walk *walk, const struct profdb_visit *visit,
-                           bool *reported)
+static profdb_error *enter(struct profdb_walk *walk, const struct profdb_frame *frame, bool *given)
 {
     struct profdb_question *question = walk->question;
     PROFDB_TRY(PROFDB_RESERVE(&walk->frames, walk->frames.count + 1));
-    struct frame *parent = &PROFDB_LAST(&walk->frames), *frame = parent + 1;
-    /* A sampled stack that only leads to others has no row, and no cost of its own. */
+    struct open_frame *parent = &PROFDB_LAST(&walk->frames), *open = parent + 1;
+    /* Table `cost` has no row for a stack that was never sampled itself, so its self cost is 0. */
     bool sampled = question->dataset.kind == PROFDB_RUN_STACKS;
-    int64_t self = sampled && visit->self == PROFDB_UNKNOWN ? 0 : visit->self, total = self;
-    if (walk->plan.by_duration && visit->full_duration != PROFDB_UNKNOWN) {
-        /* Its callers' durations include it. What is left of it goes back to them as it ends. */
-        total = visit->duration;
+    int64_t self = sampled && frame->self == PROFDB_UNKNOWN ? 0 : frame->self, total = self;
+    if (walk->plan.by_duration && frame->full_duration != PROFDB_UNKNOWN) {
+        /* The parent's duration includes this call's. That is taken off here, and leave() adds back
+         * whatever is not excluded. */
+        total = frame->duration;
         PROFDB_TRY(profdb_number_add(&parent->figures.total, -total));
     }
-    if (any_matches(&question->exclude, visit)) {
-        walk->excluded_depth = visit->depth;
+    if (any_matches(&question->exclude, frame)) {
+        walk->excluded_depth = frame->depth;
         walk->descent = PROFDB_DESCEND_NONE;
         return NULL;
     }
-    meet_unders(walk, visit);
-    frame->figures = (struct profdb_figures){visit->calls, self, total};
-    frame->nested = PROFDB_UNKNOWN;
-    frame->function = visit->function;
-    frame->hidden = any_matches(&question->hide, visit);
-    frame->selected = !frame->hidden && !walk->unders_unmet &&
-                      (!question->selector || matches(question->selector, visit));
-    walk->selected_any |= frame->selected;
-    frame->in_scope = frame->selected || parent->in_scope;
-    frame->reported = !frame->hidden && (frame->selected || walk->flags & PROFDB_WALK_ABOVE ||
-                                         (frame->in_scope && walk->flags & PROFDB_WALK_BENEATH));
+    match_unders(walk, frame);
+    open->figures = (struct profdb_figures){frame->calls, self, total};
+    open->nested = PROFDB_UNKNOWN;
+    open->function = frame->function;
+    open->hidden = any_matches(&question->hide, frame);
+    open->selected = !open->hidden && !walk->unders_unmatched &&
+                     (!question->selector || profdb_selector_matches(question->selector, frame));
+    walk->selected_any |= open->selected;
+    open->in_scope = open->selected || parent->in_scope;
+    open->given = !open->hidden && (open->selected || walk->flags & PROFDB_WALK_ABOVE ||
+                                    (open->in_scope && walk->flags & PROFDB_WALK_BENEATH));
     walk->frames.count++;
-    walk->descent = choose_descent(walk, visit, frame->in_scope);
-    if ((*reported = frame->reported))
-        report(walk, frame, visit);
+    walk->descent = choose_descent(walk, frame, open->in_scope);
+    if ((*given = open->given))
+        set_step(walk, open, frame);
     return NULL;
 }
 
-static profdb_error *leave(struct profdb_walk *walk, bool *reported)
+static profdb_error *leave(struct profdb_walk *walk, bool *given)
 {
-    struct frame *frame = &walk->frames.items[--walk->frames.count], *parent = frame - 1;
-    forget_unders(walk);
-    PROFDB_TRY(profdb_number_add(&parent->figures.total, frame->figures.total));
+    struct open_frame *open = &walk->frames.items[--walk->frames.count], *parent = open - 1;
+    unmatch_unders(walk);
+    PROFDB_TRY(profdb_number_add(&parent->figures.total, open->figures.total));
     PROFDB_TRY(
-        profdb_number_add(&parent->nested, frame->selected ? frame->figures.total : frame->nested));
-    if (frame->hidden)
-        return profdb_number_add(&parent->figures.self, frame->figures.self);
-    if (!(*reported = frame->reported))
+        profdb_number_add(&parent->nested, open->selected ? open->figures.total : open->nested));
+    if (open->hidden)
+        return profdb_number_add(&parent->figures.self, open->figures.self);
+    if (!(*given = open->given))
         return NULL;
-    report(walk, frame, NULL);
-    walk->step.figures = frame->figures;
+    set_step(walk, open, NULL);
+    walk->step.figures = open->figures;
     if (walk->question->dataset.uncounted)
         walk->step.figures.calls = PROFDB_UNKNOWN;
-    walk->step.innermost = frame->figures.total;
-    return frame->nested == PROFDB_UNKNOWN
-               ? NULL
-               : profdb_number_add(&walk->step.innermost, -frame->nested);
+    walk->step.innermost = open->figures.total;
+    return open->nested == PROFDB_UNKNOWN ? NULL
+                                          : profdb_number_add(&walk->step.innermost, -open->nested);
 }
 
 static profdb_error *read_ahead(struct profdb_walk *walk)
 {
     struct profdb_frame_source *source = walk->plan.source;
+    PROFDB_TRY(profdb_task_poll(&walk->question->db->task));
     do
         PROFDB_TRY(source->next(source, walk->descent, &walk->waiting));
     while (walk->waiting && walk->waiting->depth > walk->excluded_depth);
@@ -169,9 +165,9 @@ static profdb_error *check_selectors(const struct profdb_selectors *list)
 static profdb_error *finish(struct profdb_walk *walk)
 {
     struct profdb_question *question = walk->question;
-    int64_t orphaned = walk->frames.items[0].figures.self;
-    question->hid_roots =
-        !question->selector && !question->under.count && orphaned != PROFDB_UNKNOWN && orphaned;
+    int64_t hidden_root_self = walk->frames.items[0].figures.self;
+    question->hid_roots = !question->selector && !question->under.count &&
+                          hidden_root_self != PROFDB_UNKNOWN && hidden_root_self;
     question->selected_none = !walk->selected_any;
     if (question->selector)
         PROFDB_TRY(profdb_selector_check(question->selector));
@@ -180,17 +176,17 @@ static profdb_error *finish(struct profdb_walk *walk)
     return check_selectors(&question->hide);
 }
 
-static profdb_error *advance(struct profdb_walk *walk, bool *reported)
+static profdb_error *advance(struct profdb_walk *walk, bool *given)
 {
-    while (!*reported) {
+    while (!*given) {
         if (!walk->waiting && !walk->ended)
             PROFDB_TRY(read_ahead(walk));
         if (walk->frames.count - 1 > (walk->ended ? 0 : walk->waiting->depth))
-            PROFDB_TRY(leave(walk, reported));
+            PROFDB_TRY(leave(walk, given));
         else if (walk->ended)
             return finish(walk);
         else
-            PROFDB_TRY(enter(walk, PROFDB_MOVE(walk->waiting), reported));
+            PROFDB_TRY(enter(walk, PROFDB_MOVE(walk->waiting), given));
     }
     return NULL;
 }
@@ -198,10 +194,10 @@ static profdb_error *advance(struct profdb_walk *walk, bool *reported)
 bool profdb_walk_next(struct profdb_walk *walk, const struct profdb_step **step,
                       profdb_error **error)
 {
-    bool reported = false;
-    *error = advance(walk, &reported);
+    bool given = false;
+    *error = advance(walk, &given);
     *step = &walk->step;
-    return reported && !*error;
+    return given && !*error;
 }
 
 int64_t profdb_walk_total(const struct profdb_walk *walk)
@@ -219,14 +215,14 @@ profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
     *made = (struct profdb_walk){
         .question = question,
         .flags = flags,
-        .under_since = calloc(question->under.count + 1, sizeof *made->under_since),
-        .unders_unmet = question->under.count,
+        .under_matched_at = calloc(question->under.count + 1, sizeof *made->under_matched_at),
+        .unders_unmatched = question->under.count,
         .excluded_depth = UINT32_MAX,
     };
-    if (!made->under_since)
+    if (!made->under_matched_at)
         return profdb_error_no_memory();
-    PROFDB_TRY(PROFDB_PUSH(&made->frames,
-                           (struct frame){.figures = PROFDB_NO_FIGURES, .nested = PROFDB_UNKNOWN}));
+    PROFDB_TRY(PROFDB_PUSH(&made->frames, (struct open_frame){.figures = PROFDB_NO_FIGURES,
+                                                              .nested = PROFDB_UNKNOWN}));
     PROFDB_TRY(profdb_plan_make(question, flags, &made->plan));
     *walk = PROFDB_MOVE(made);
     return NULL;
@@ -238,6 +234,6 @@ void profdb_walk_free(struct profdb_walk *walk)
         return;
     profdb_plan_cleanup(&walk->plan);
     free(walk->frames.items);
-    free(walk->under_since);
+    free(walk->under_matched_at);
     free(walk);
 }

@@ -12,9 +12,10 @@ enum {
     BOUND_DIGITS = 13,     /* so that a double holds a bound exactly */
 };
 
-struct survey {
+/* What the key's numeric values look like, from a first walk over them. */
+struct spread {
     struct profdb_buffer least, most;
-    double low, high; /* the same, roughly */
+    double low, high; /* the same two, as doubles */
     double least_positive;
     double sum, count;
     bool fractions;
@@ -26,10 +27,10 @@ struct bound {
     int exponent;
 };
 
-static void profdb_survey_cleanup(struct survey *survey)
+static void profdb_spread_cleanup(struct spread *spread)
 {
-    profdb_buffer_cleanup(&survey->least);
-    profdb_buffer_cleanup(&survey->most);
+    profdb_buffer_cleanup(&spread->least);
+    profdb_buffer_cleanup(&spread->most);
 }
 
 static bool read_number(struct profdb_text value, double *number)
@@ -47,28 +48,28 @@ static void replace(struct profdb_buffer *buffer, struct profdb_text text)
     profdb_buffer_append(buffer, text);
 }
 
-static void note_value(struct survey *survey, struct profdb_text value)
+static void note_value(struct spread *spread, struct profdb_text value)
 {
     double number;
     if (!read_number(value, &number))
         return;
-    bool first = survey->count == 0;
-    if (first || profdb_number_compare(value, profdb_buffer_text(&survey->least)) < 0) {
-        replace(&survey->least, value);
-        survey->low = number;
+    bool first = spread->count == 0;
+    if (first || profdb_number_compare(value, profdb_buffer_text(&spread->least)) < 0) {
+        replace(&spread->least, value);
+        spread->low = number;
     }
-    if (first || profdb_number_compare(value, profdb_buffer_text(&survey->most)) > 0) {
-        replace(&survey->most, value);
-        survey->high = number;
+    if (first || profdb_number_compare(value, profdb_buffer_text(&spread->most)) > 0) {
+        replace(&spread->most, value);
+        spread->high = number;
     }
-    if (number > 0 && number < survey->least_positive)
-        survey->least_positive = number;
-    survey->fractions |= number != floor(number);
-    survey->sum += number;
-    survey->count++;
+    if (number > 0 && number < spread->least_positive)
+        spread->least_positive = number;
+    spread->fractions |= number != floor(number);
+    spread->sum += number;
+    spread->count++;
 }
 
-static profdb_error *survey_values(struct profdb_question *question, struct survey *survey)
+static profdb_error *measure_spread(struct profdb_question *question, struct spread *spread)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer value = {0};
@@ -76,16 +77,14 @@ static profdb_error *survey_values(struct profdb_question *question, struct surv
     const struct profdb_step *step;
     profdb_error *err;
     while (profdb_walk_next(walk, &step, &err)) {
-        if (step->visit) {
-            profdb_key_value(&question->key, &question->functions, step->function,
-                             step->visit->full_duration, step->visit->attrs, &value);
-            note_value(survey, profdb_key_plain(profdb_buffer_text(&value)));
+        if (step->frame) {
+            PROFDB_TRY(profdb_key_canonical(&question->key, step->frame, &value));
+            note_value(spread, profdb_key_plain(profdb_buffer_text(&value)));
         }
     }
     PROFDB_TRY(err);
-    PROFDB_TRY(profdb_buffer_check(&value));
-    PROFDB_TRY(profdb_buffer_check(&survey->least));
-    return profdb_buffer_check(&survey->most);
+    PROFDB_TRY(profdb_buffer_check(&spread->least));
+    return profdb_buffer_check(&spread->most);
 }
 
 struct spelling {
@@ -137,18 +136,18 @@ static struct bound next_round(struct bound bound)
     return (struct bound){bound.digits == 1 ? 2 : 5, bound.exponent};
 }
 
-static profdb_error *choose_even(const struct survey *survey, int64_t most,
+static profdb_error *choose_even(const struct spread *spread, int64_t most,
                                  struct profdb_intern *bounds)
 {
-    double size = fmax(fabs(survey->low), fabs(survey->high)), span = survey->high - survey->low;
-    double finest = span > 0 ? span / (double)most : survey->fractions ? size / 10 : 1;
-    finest = fmax(finest, fmax(size / pow(10, BOUND_DIGITS), survey->fractions ? 0 : 1));
+    double size = fmax(fabs(spread->low), fabs(spread->high)), span = spread->high - spread->low;
+    double finest = span > 0 ? span / (double)most : spread->fractions ? size / 10 : 1;
+    finest = fmax(finest, fmax(size / pow(10, BOUND_DIGITS), spread->fractions ? 0 : 1));
     struct bound step = {1, exponent_of(finest)};
     int64_t first, end;
     /* Zero is always a bound, so values of both signs take two steps however long those are. */
     for (;; step = next_round(step)) {
-        first = steps_to(step, &survey->least, survey->low);
-        end = steps_to(step, &survey->most, survey->high) + 1;
+        first = steps_to(step, &spread->least, spread->low);
+        end = steps_to(step, &spread->most, spread->high) + 1;
         if (end - first <= (most > 1 ? most : 2))
             break;
     }
@@ -158,48 +157,48 @@ static profdb_error *choose_even(const struct survey *survey, int64_t most,
 }
 
 /* Takes every `stride`-th of the bounds 1, 2, 5, 10...; a stride of 3 gives powers of ten. */
-static profdb_error *try_widening(const struct survey *survey, int stride,
+static profdb_error *try_widening(const struct spread *spread, int stride,
                                   struct profdb_intern *bounds)
 {
-    struct bound bound = {1, exponent_of(survey->least_positive)};
-    while (stride == 1 && !is_above(next_round(bound), &survey->least))
+    struct bound bound = {1, exponent_of(spread->least_positive)};
+    while (stride == 1 && !is_above(next_round(bound), &spread->least))
         bound = next_round(bound);
-    if (is_above(bound, &survey->least))
+    if (is_above(bound, &spread->least))
         PROFDB_TRY(add_bound(bounds, (struct bound){0}));
     for (;;) {
         PROFDB_TRY(add_bound(bounds, bound));
-        if (is_above(bound, &survey->most))
+        if (is_above(bound, &spread->most))
             return NULL;
         for (int i = 0; i < stride; i++)
             bound = next_round(bound);
     }
 }
 
-static bool is_skewed(const struct survey *survey)
+static bool is_skewed(const struct spread *spread)
 {
-    return !is_above((struct bound){0}, &survey->least) &&
-           survey->high >= 100 * survey->least_positive &&
-           survey->sum / survey->count < survey->high / 10;
+    return !is_above((struct bound){0}, &spread->least) &&
+           spread->high >= 100 * spread->least_positive &&
+           spread->sum / spread->count < spread->high / 10;
 }
 
 profdb_error *profdb_buckets_choose(struct profdb_question *question, struct profdb_intern *bounds)
 {
     static const int strides[] = {1, 3, 6, 9};
     int64_t most = question->query.buckets;
-    if (most < 0 || most > PROFDB_MAX_BUCKETS)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "--buckets must be from 1 to %d",
+    if (most > PROFDB_MAX_BUCKETS)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "`buckets` must be from 1 to %d",
                                 PROFDB_MAX_BUCKETS);
-    PROFDB_AUTO(survey) struct survey survey = {.least_positive = INFINITY};
-    PROFDB_TRY(survey_values(question, &survey));
-    if (survey.count == 0)
+    PROFDB_AUTO(spread) struct spread spread = {.least_positive = INFINITY};
+    PROFDB_TRY(measure_spread(question, &spread));
+    if (spread.count == 0)
         return NULL;
-    for (size_t i = 0; is_skewed(&survey) && i < PROFDB_COUNT(strides); i++) {
-        PROFDB_TRY(try_widening(&survey, strides[i], bounds));
+    for (size_t i = 0; is_skewed(&spread) && i < PROFDB_COUNT(strides); i++) {
+        PROFDB_TRY(try_widening(&spread, strides[i], bounds));
         if (profdb_intern_count(bounds) <= (size_t)most + 1)
             return NULL;
         profdb_intern_cleanup(bounds);
     }
-    return choose_even(&survey, most, bounds);
+    return choose_even(&spread, most, bounds);
 }
 
 uint32_t profdb_buckets_find(const struct profdb_intern *bounds, struct profdb_text value)

@@ -26,15 +26,15 @@ static const struct profdb_column columns[] = {
     [ATTRS] = {"attrs", PROFDB_MEASURE_NONE},     [OTHERS] = {"others", PROFDB_MEASURE_NONE},
 };
 
-profdb_error *profdb_call_rows_new(struct profdb_question **question, int64_t limit,
+profdb_error *profdb_call_rows_new(const struct profdb_question *question, int64_t limit,
                                    struct profdb_call_rows **rows)
 {
     *rows = calloc(1, sizeof **rows);
     if (!*rows)
         return profdb_error_no_memory();
-    (*rows)->ranking = (struct profdb_ranking){.folder = (*question)->db->folder, .limit = limit};
+    (*rows)->ranking = (struct profdb_ranking){.db = question->db, .limit = limit};
     (*rows)->others = PROFDB_NO_FIGURES;
-    (*rows)->question = PROFDB_MOVE(*question);
+    (*rows)->question = question;
     return NULL;
 }
 
@@ -46,7 +46,6 @@ void profdb_call_rows_free(void *context)
     profdb_ranking_cleanup(&rows->ranking);
     profdb_intern_cleanup(&rows->thread_names);
     profdb_map_cleanup(&rows->name_by_thread);
-    profdb_question_free(rows->question);
     free(rows);
 }
 
@@ -54,8 +53,7 @@ static profdb_error *load_thread_name(struct profdb_call_rows *rows, int64_t thr
 {
     profdb *db = rows->question->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_thread_name, &stmt));
-    PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(thread)));
+    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_thread_name, &stmt, profdb_sql_integer(thread)));
     profdb_error *err;
     if (!profdb_sql_row(db, stmt, &err))
         return err ? err : profdb_database_damaged(db, "a call has no thread");
@@ -64,12 +62,12 @@ static profdb_error *load_thread_name(struct profdb_call_rows *rows, int64_t thr
     return profdb_map_put(&rows->name_by_thread, (uint64_t)thread, name);
 }
 
-profdb_error *profdb_call_rows_add(struct profdb_call_rows *rows, struct profdb_standing standing,
+profdb_error *profdb_call_rows_add(struct profdb_call_rows *rows, struct profdb_rank rank,
                                    int64_t *fields, struct profdb_text attrs)
 {
     if (profdb_map_get(&rows->name_by_thread, (uint64_t)fields[PROFDB_CALL_THREAD]) == PROFDB_NONE)
         PROFDB_TRY(load_thread_name(rows, fields[PROFDB_CALL_THREAD]));
-    return profdb_ranking_add(&rows->ranking, standing,
+    return profdb_ranking_add(&rows->ranking, rank,
                               &(struct profdb_packed){fields, PROFDB_CALL_FIELDS, attrs});
 }
 
@@ -80,17 +78,16 @@ static profdb_error *fill_call(struct profdb_call_rows *rows, struct profdb_valu
     do
         PROFDB_TRY(profdb_ranking_take(&rows->ranking, &call));
     while (!profdb_cut_keeps(&rows->question->cut, fields[PROFDB_CALL_TOTAL]));
-    const struct profdb_functions *functions = &rows->question->functions;
-    const struct profdb_stored_function *entry =
-        &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
+    const struct profdb_function_table *functions = rows->question->functions;
+    const struct profdb_function_entry *entry = &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
     struct profdb_text thread = profdb_intern_text(
         &rows->thread_names,
         profdb_map_get(&rows->name_by_thread, (uint64_t)fields[PROFDB_CALL_THREAD]));
     values[ID] = profdb_value_integer(fields[PROFDB_CALL_ID]);
     values[NAME] = profdb_value_text(profdb_intern_text(&functions->texts, entry->name).data);
-    values[SOURCE] = profdb_value_text(profdb_functions_text(functions, entry->file));
-    values[LINE] = profdb_value_integer(entry->line);
-    values[LIBRARY] = profdb_value_text(profdb_functions_text(functions, entry->library));
+    values[SOURCE] = profdb_value_text(profdb_function_table_text(functions, entry->file));
+    values[LINE] = profdb_value_line(entry->line);
+    values[LIBRARY] = profdb_value_text(profdb_function_table_text(functions, entry->library));
     values[THREAD] = profdb_value_text(thread.length ? thread.data : NULL);
     values[START] = profdb_value_integer(fields[PROFDB_CALL_START]);
     values[DURATION] = profdb_value_integer(fields[PROFDB_CALL_DURATION]);

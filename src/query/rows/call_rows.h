@@ -1,7 +1,7 @@
 /* The rows of `calls` and `backtrace`, each of which is one call. They are sorted in flat memory.
  *
  *     PROFDB_TRY(profdb_call_rows_new(question, limit, &rows));
- *     PROFDB_TRY(profdb_call_rows_add(rows, standing, fields, attrs));
+ *     PROFDB_TRY(profdb_call_rows_add(rows, rank, fields, attrs));
  *     PROFDB_TRY(profdb_call_rows_stream(&rows, "calls", total, result));
  */
 #pragma once
@@ -23,7 +23,7 @@ enum profdb_call_field {
 };
 
 struct profdb_call_rows {
-    struct profdb_question *question;
+    const struct profdb_question *question;
     struct profdb_ranking ranking;
     int64_t to_show;              /* how many calls get a row; the caller sets it */
     struct profdb_figures others; /* of the calls that get none; likewise */
@@ -33,15 +33,15 @@ struct profdb_call_rows {
     struct profdb_others_name others_name;
 };
 
-/* Takes the question. Calls that rank after the first `limit` may be dropped. */
-PROFDB_MUST_CHECK profdb_error *profdb_call_rows_new(struct profdb_question **question,
+/* Calls that rank after the first `limit` may be dropped. */
+PROFDB_MUST_CHECK profdb_error *profdb_call_rows_new(const struct profdb_question *question,
                                                      int64_t limit, struct profdb_call_rows **rows);
 void profdb_call_rows_free(void *context);
 PROFDB_DEFINE_CLEANUP(call_rows, struct profdb_call_rows *, profdb_call_rows_free)
 
 PROFDB_MUST_CHECK profdb_error *profdb_call_rows_add(struct profdb_call_rows *rows,
-                                                     struct profdb_standing standing,
-                                                     int64_t *fields, struct profdb_text attrs);
+                                                     struct profdb_rank rank, int64_t *fields,
+                                                     struct profdb_text attrs);
 
 /* Makes the result, which takes the rows. It passes over calls below the question's `min`. */
 PROFDB_MUST_CHECK profdb_error *profdb_call_rows_stream(struct profdb_call_rows **rows,

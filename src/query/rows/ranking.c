@@ -39,41 +39,41 @@ void profdb_ranking_cleanup(struct profdb_ranking *ranking)
 }
 
 /* The worst of the leaders is at the top of their heap. */
-static bool is_worse(struct profdb_standing a, struct profdb_standing b)
+static bool is_worse(struct profdb_rank a, struct profdb_rank b)
 {
-    return profdb_standing_beats(b, a);
+    return profdb_rank_precedes(b, a);
 }
 
-static profdb_error *add_leader(struct profdb_ranking *ranking, struct profdb_standing standing)
+static profdb_error *add_leader(struct profdb_ranking *ranking, struct profdb_rank rank)
 {
-    PROFDB_TRY(PROFDB_PUSH(&ranking->leaders, standing));
-    PROFDB_HEAP_RISE(ranking->leaders.items, ranking->leaders.count - 1, is_worse);
+    PROFDB_TRY(PROFDB_PUSH(&ranking->leaders, rank));
+    PROFDB_HEAP_SIFT_UP(ranking->leaders.items, ranking->leaders.count - 1, is_worse);
     return NULL;
 }
 
-static void replace_worst_leader(struct profdb_ranking *ranking, struct profdb_standing standing)
+static void replace_worst_leader(struct profdb_ranking *ranking, struct profdb_rank rank)
 {
-    ranking->leaders.items[0] = standing;
-    PROFDB_HEAP_SINK(ranking->leaders.items, ranking->leaders.count, 0, is_worse);
+    ranking->leaders.items[0] = rank;
+    PROFDB_HEAP_SIFT_DOWN(ranking->leaders.items, ranking->leaders.count, 0, is_worse);
 }
 
-profdb_error *profdb_ranking_add(struct profdb_ranking *ranking, struct profdb_standing standing,
+profdb_error *profdb_ranking_add(struct profdb_ranking *ranking, struct profdb_rank rank,
                                  const struct profdb_packed *row)
 {
     if (ranking->limit <= MOST_LEADERS) {
         if (ranking->leaders.count < (size_t)ranking->limit)
-            PROFDB_TRY(add_leader(ranking, standing));
-        else if (profdb_standing_beats(standing, ranking->leaders.items[0]))
-            replace_worst_leader(ranking, standing);
+            PROFDB_TRY(add_leader(ranking, rank));
+        else if (profdb_rank_precedes(rank, ranking->leaders.items[0]))
+            replace_worst_leader(ranking, rank);
         else
             return NULL;
     }
     if (!ranking->spool)
-        PROFDB_TRY(profdb_spool_new(ranking->folder, &ranking->spool));
+        PROFDB_TRY(profdb_spool_new(ranking->db->folder, &ranking->spool));
     PROFDB_TRY(profdb_pack(row, &ranking->bytes));
     return profdb_spool_add(
-        ranking->spool, &(struct profdb_record){.key = ~standing.score,
-                                                .rank = standing.tie,
+        ranking->spool, &(struct profdb_record){.key = ~rank.score,
+                                                .rank = rank.tie,
                                                 .payload = profdb_buffer_text(&ranking->bytes)});
 }
 

@@ -1,6 +1,7 @@
-/* Rows of numbers and one text, sorted in flat memory.
+/* Sorts more rows than fit in memory, for the reports of single calls and of values. A row is some
+ * numbers and one text.
  *
- *     PROFDB_TRY(profdb_ranking_add(&ranking, (struct profdb_standing){total, id}, &row));
+ *     PROFDB_TRY(profdb_ranking_add(&ranking, (struct profdb_rank){total, id}, &row));
  *     PROFDB_TRY(profdb_ranking_sort(&ranking));
  *     while (profdb_ranking_next(&ranking, &row, &err)) ...
  *
@@ -11,6 +12,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/spool.h"
+#include "store/database.h"
 
 struct profdb_packed {
     int64_t *numbers;
@@ -25,29 +27,29 @@ PROFDB_MUST_CHECK profdb_error *profdb_pack(const struct profdb_packed *row,
 /* Fills the row's `count` numbers, and points its text into the bytes. */
 void profdb_unpack(struct profdb_text bytes, struct profdb_packed *row);
 
-struct profdb_standing {
+struct profdb_rank {
     int64_t score;
     int64_t tie;
 };
 
-static inline bool profdb_standing_beats(struct profdb_standing a, struct profdb_standing b)
+static inline bool profdb_rank_precedes(struct profdb_rank a, struct profdb_rank b)
 {
     return a.score != b.score ? a.score > b.score : a.tie < b.tie;
 }
 
-/* Set `folder` and `limit`, and zero the rest. */
+/* Set `db` and `limit`, and zero the rest. */
 struct profdb_ranking {
-    const char *folder;
+    profdb *db;    /* whose folder holds what does not fit in memory */
     int64_t limit; /* rows that would come after this many may be dropped */
     struct profdb_spool *spool;
-    PROFDB_ARRAY(struct profdb_standing) leaders; /* a heap, with the worst of them first */
+    PROFDB_ARRAY(struct profdb_rank) leaders; /* the best `limit` so far: a heap, worst first */
     struct profdb_buffer bytes;
 };
 
 void profdb_ranking_cleanup(struct profdb_ranking *ranking);
 
 PROFDB_MUST_CHECK profdb_error *profdb_ranking_add(struct profdb_ranking *ranking,
-                                                   struct profdb_standing standing,
+                                                   struct profdb_rank rank,
                                                    const struct profdb_packed *row);
 
 /* Ends the adding. Calling it again starts the reading over. */

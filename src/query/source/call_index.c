@@ -9,17 +9,17 @@ enum {
 };
 
 profdb_error *profdb_call_index_open(struct profdb_call_index *index,
-                                     const struct profdb_functions *functions, const bool *sought)
+                                     const struct profdb_snapshot *snapshot, const bool *sought)
 {
-    index->functions = functions;
+    index->snapshot = snapshot;
     index->sought = sought;
     index->block = -1;
-    index->calls.db = functions->db;
-    PROFDB_TRY(profdb_sql_prepare(functions->db, profdb_sql_calls_listed, &index->calls.stmt));
-    for (size_t i = 0; i < functions->all.count; i++)
+    index->calls.db = snapshot->db;
+    PROFDB_TRY(profdb_sql_prepare(snapshot->db, profdb_sql_calls_listed, &index->calls.stmt));
+    for (size_t i = 0; i < snapshot->functions.all.count; i++)
         if (sought[i])
-            PROFDB_TRY(PROFDB_PUSH(&index->ids, functions->all.items[i].id));
-    return profdb_sql_prepare(functions->db,
+            PROFDB_TRY(PROFDB_PUSH(&index->ids, snapshot->function_ids.items[i]));
+    return profdb_sql_prepare(snapshot->db,
                               index->ids.count > MOST_LOOKED_UP ? profdb_sql_calls_index_block
                                                                 : profdb_sql_calls_index_entry,
                               &index->entries);
@@ -46,18 +46,18 @@ static profdb_error *mark_entry(struct profdb_call_index *index)
         if (!profdb_varint_get(&at, end, &gap))
             break;
     }
-    return profdb_database_damaged(index->functions->db, "the index of calls is unreadable");
+    return profdb_database_damaged(index->snapshot->db, "the index of calls is unreadable");
 }
 
 static profdb_error *scan_block(struct profdb_call_index *index, int64_t block)
 {
-    profdb *db = index->functions->db;
+    profdb *db = index->snapshot->db;
     PROFDB_TRY(PROFDB_BIND(db, index->entries, profdb_sql_integer(block)));
     profdb_error *err;
     while (profdb_sql_row(db, index->entries, &err)) {
         uint32_t function;
-        PROFDB_TRY(profdb_functions_index(index->functions, sqlite3_column_int64(index->entries, 2),
-                                          &function));
+        PROFDB_TRY(profdb_snapshot_function(index->snapshot,
+                                            sqlite3_column_int64(index->entries, 2), &function));
         if (index->sought[function])
             PROFDB_TRY(mark_entry(index));
     }
@@ -66,7 +66,8 @@ static profdb_error *scan_block(struct profdb_call_index *index, int64_t block)
 
 static profdb_error *load_block(struct profdb_call_index *index, int64_t block)
 {
-    profdb *db = index->functions->db;
+    profdb *db = index->snapshot->db;
+    PROFDB_TRY(profdb_task_poll(&db->task));
     memset(index->marks, 0, sizeof index->marks);
     index->block = block;
     index->calls.on_row = false;

@@ -1,11 +1,11 @@
 /* Finding the calls of some functions in table `_call_index`, a block at a time. */
 #pragma once
 
-#include "query/question/functions.h"
-#include "query/source/cursor.h"
+#include "query/data/id_cursor.h"
+#include "query/data/snapshot.h"
 
 struct profdb_call_index {
-    const struct profdb_functions *functions;
+    const struct profdb_snapshot *snapshot;
     const bool *sought;
     PROFDB_ARRAY(int64_t) ids; /* of the sought functions */
     sqlite3_stmt *entries;
@@ -17,7 +17,7 @@ struct profdb_call_index {
 
 /* Fills a zeroed index. `sought` has a flag for each function, and is borrowed. */
 PROFDB_MUST_CHECK profdb_error *profdb_call_index_open(struct profdb_call_index *index,
-                                                       const struct profdb_functions *functions,
+                                                       const struct profdb_snapshot *snapshot,
                                                        const bool *sought);
 void profdb_call_index_cleanup(struct profdb_call_index *index);
 

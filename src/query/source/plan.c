@@ -1,17 +1,16 @@
 #include "query/source/plan.h"
 
-#include "query/rewrite/walk.h"
-#include "query/source/call.h"
-
 #include <inttypes.h>
 
+/* Sets of functions are arrays with a flag for each. This adds `members`, which may be NULL. */
 static void include(const struct profdb_question *question, bool *set, const bool *members)
 {
-    for (size_t i = 0; members && i < question->functions.all.count; i++)
+    for (size_t i = 0; members && i < question->functions->all.count; i++)
         set[i] |= members[i];
 }
 
-/* A selector that asks only about functions can be tried on a frame that comes from a path. */
+/* Adds the functions that the selectors can match. A selector that asks only about functions can be
+ * tried on a frame that is made from a call's path, so its own calls are usually not needed. */
 static void include_selectors(const struct profdb_question *question, bool *set,
                               const struct profdb_selectors *list, bool even_by_function)
 {
@@ -20,14 +19,18 @@ static void include_selectors(const struct profdb_question *question, bool *set,
             include(question, set, list->items[i]->admits);
 }
 
+/* NULL stands for every function, and lets the source scan without the index. */
 static const bool *unless_full(const struct profdb_question *question, const bool *set)
 {
-    for (size_t i = 0; i < question->functions.all.count; i++)
+    for (size_t i = 0; i < question->functions->all.count; i++)
         if (!set[i])
             return set;
     return NULL;
 }
 
+/* The functions whose calls must be found wherever they are: those that can start the scope, and
+ * those whose single calls can change what is selected beneath them. Where totals come from
+ * durations, excluded and hidden calls must be found too, to take their time off. */
 static const bool *choose_sought(const struct profdb_question *question, unsigned flags,
                                  struct profdb_plan *plan)
 {
@@ -43,6 +46,8 @@ static const bool *choose_sought(const struct profdb_question *question, unsigne
     return unless_full(question, plan->sought);
 }
 
+/* While scanning a range of calls, reading only a call's path and self cost is much quicker. These
+ * are the functions whose calls need the whole row, for a condition, a split or the report. */
 static const bool *choose_detailed(const struct profdb_question *question, unsigned flags,
                                    struct profdb_plan *plan)
 {
@@ -62,19 +67,20 @@ static const bool *choose_detailed(const struct profdb_question *question, unsig
 static profdb_error *plan_calls(const struct profdb_question *question, unsigned flags,
                                 struct profdb_plan *plan)
 {
-    plan->sought = calloc(question->functions.all.count + 1, sizeof *plan->sought);
-    plan->detailed = calloc(question->functions.all.count + 1, sizeof *plan->detailed);
+    plan->sought = calloc(question->functions->all.count + 1, sizeof *plan->sought);
+    plan->detailed = calloc(question->functions->all.count + 1, sizeof *plan->detailed);
     if (!plan->sought || !plan->detailed)
         return profdb_error_no_memory();
-    /* A call may have no CPU time of its own while those beneath it do, so that is added up. */
+    /* A call may lack a CPU time while calls beneath it have one, so CPU totals must be added up.
+     */
     plan->by_duration = question->selector && !(flags & PROFDB_WALK_BENEATH) &&
-                        !profdb_dataset_is_cpu(&question->dataset);
+                        question->dataset.metric.source != PROFDB_METRIC_OF_CPU;
     struct profdb_call_plan reading = {
         .sought = choose_sought(question, flags, plan),
         .detailed = choose_detailed(question, flags, plan),
         .with_callers = !plan->by_duration || flags & PROFDB_WALK_ABOVE || question->under.count ||
                         question->exclude.count || question->hide.count,
-        .digested = flags == PROFDB_WALK_BENEATH && !profdb_question_rewrites_calls(question),
+        .sums_suffice = flags == PROFDB_WALK_BENEATH && !profdb_question_rewrites_calls(question),
     };
     return profdb_source_calls(question, &reading, &plan->source);
 }
@@ -88,28 +94,31 @@ static profdb_error *plan_samples(const struct profdb_question *question, struct
                                     "the attributes of calls in run %" PRId64 " cannot merge with "
                                     "the labels of stacks in run %" PRId64 "; choose runs of one "
                                     "kind",
-                                    runs->items[i].id, profdb_run_set_poorest(runs)->id);
+                                    runs->items[i].id, profdb_run_set_least_detailed(runs)->id);
     return profdb_source_samples(question, &plan->source);
 }
 
 profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned flags,
                                struct profdb_plan *plan)
 {
-    const struct profdb_run *poorest = profdb_run_set_poorest(&question->dataset.runs);
-    if (flags & PROFDB_WALK_CALLS && poorest->kind != PROFDB_RUN_CALLS)
-        return profdb_run_lacks(poorest, "single calls");
-    if (poorest->kind == PROFDB_RUN_GRAPH)
-        return profdb_run_lacks(poorest, flags & PROFDB_WALK_ATTRS ? "attributes" : "whole stacks");
+    const struct profdb_run *least_detailed =
+        profdb_run_set_least_detailed(&question->dataset.runs);
+    if (flags & PROFDB_WALK_CALLS && least_detailed->kind != PROFDB_RUN_CALLS)
+        return profdb_run_lacks(least_detailed, "single calls");
+    if (least_detailed->kind == PROFDB_RUN_GRAPH)
+        return profdb_run_lacks(least_detailed,
+                                flags & PROFDB_WALK_ATTRS ? "attributes" : "whole stacks");
     if (!(flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS)) &&
         !profdb_question_is_per_call(question))
         return profdb_source_paths(question, &plan->source);
-    return poorest->kind == PROFDB_RUN_CALLS ? plan_calls(question, flags, plan)
-                                             : plan_samples(question, plan);
+    return least_detailed->kind == PROFDB_RUN_CALLS ? plan_calls(question, flags, plan)
+                                                    : plan_samples(question, plan);
 }
 
 void profdb_plan_cleanup(struct profdb_plan *plan)
 {
-    profdb_source_cleanup(&plan->source);
+    if (plan->source)
+        plan->source->free(plan->source);
     free(plan->sought);
     free(plan->detailed);
 }

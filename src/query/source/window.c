@@ -22,7 +22,8 @@ static profdb_error *first_starting(struct profdb_window *window, int64_t low, i
     return NULL;
 }
 
-/* A call that ends as the window opens is outside it, unless it has an instant call there. */
+/* Finds the calls that began before the window and reach into it. One that ends just as the window
+ * opens is outside, unless a call of no length beneath it falls on that instant. */
 static profdb_error *find_under_way(struct profdb_window *window)
 {
     for (int64_t id = window->first - 1; id >= window->lane->first_call;) {

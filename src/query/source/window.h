@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "query/source/call.h"
+#include "query/source/call_row.h"
 
 /* Set `dataset` and `calls`, and zero the rest. */
 struct profdb_window {
@@ -13,7 +13,7 @@ struct profdb_window {
     struct profdb_cursor calls;
     const struct profdb_lane *lane;
     int64_t first, last;             /* the calls that start in it */
-    PROFDB_ARRAY(int64_t) under_way; /* those still to be taken, innermost first */
+    PROFDB_ARRAY(int64_t) under_way; /* those that began before it; the next to read is last */
 };
 
 void profdb_window_cleanup(struct profdb_window *window);
@@ -21,6 +21,7 @@ void profdb_window_cleanup(struct profdb_window *window);
 PROFDB_MUST_CHECK profdb_error *profdb_window_place(struct profdb_window *window,
                                                     const struct profdb_lane *lane);
 
-/* Cuts a call's times and costs to the window. If it is one of those under way, take it first. */
+/* Cuts a call's times and costs to the window. A call of `under_way` must already have been taken
+ * off that array, whose last is then its child. */
 PROFDB_MUST_CHECK profdb_error *profdb_window_clip(struct profdb_window *window,
                                                    struct profdb_call *call);

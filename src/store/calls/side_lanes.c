@@ -15,12 +15,12 @@ profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes *lanes,
     if (lanes->heap.count && lanes->heap.items[0].until <= span->start) {
         lanes->latest = lanes->heap.items[0].lane;
         lanes->heap.items[0].until = span->end;
-        PROFDB_HEAP_SINK(lanes->heap.items, lanes->heap.count, 0, is_free_sooner);
+        PROFDB_HEAP_SIFT_DOWN(lanes->heap.items, lanes->heap.count, 0, is_free_sooner);
         return NULL;
     }
     PROFDB_TRY(profdb_catalog_add_lane(lanes->events->catalog, lanes->thread, &lanes->latest));
     PROFDB_TRY(PROFDB_PUSH(&lanes->heap, (struct profdb_busy_lane){span->end, lanes->latest}));
-    PROFDB_HEAP_RISE(lanes->heap.items, lanes->heap.count - 1, is_free_sooner);
+    PROFDB_HEAP_SIFT_UP(lanes->heap.items, lanes->heap.count - 1, is_free_sooner);
     return NULL;
 }
 

@@ -1,6 +1,6 @@
 #include "store/run/catalog.h"
 
-#include "base/number.h"
+#include "base/unit.h"
 #include "store/run/stable_name.h"
 
 void profdb_catalog_cleanup(struct profdb_catalog *catalog)
@@ -160,8 +160,7 @@ profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog, uint32_t b
 /* How many of unit `to` make one of unit `from`, or 0 if that is no whole number. */
 static int64_t unit_factor(const struct profdb_catalog *catalog, uint32_t from, uint32_t to)
 {
-    return profdb_number_unit_factor(profdb_catalog_text(catalog, from),
-                                     profdb_catalog_text(catalog, to));
+    return profdb_unit_factor(profdb_catalog_text(catalog, from), profdb_catalog_text(catalog, to));
 }
 
 profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog, struct profdb_text name,

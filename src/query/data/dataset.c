@@ -1,0 +1,149 @@
+#include "query/data/dataset.h"
+
+#include "query/data/choice_list.h"
+#include "sql/runs.h"
+
+#include <inttypes.h>
+
+static profdb_error *check_kinds(struct profdb_dataset *dataset)
+{
+    const struct profdb_run *least_detailed = profdb_run_set_least_detailed(&dataset->runs);
+    dataset->kind = least_detailed->kind;
+    for (size_t i = 0; dataset->kind == PROFDB_RUN_GRAPH && i < dataset->runs.count; i++)
+        if (dataset->runs.items[i].kind != PROFDB_RUN_GRAPH)
+            return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                    "run %" PRId64 " records no whole stacks, so it cannot merge "
+                                    "with run %" PRId64 "; choose runs by name or label",
+                                    least_detailed->id, dataset->runs.items[i].id);
+    return NULL;
+}
+
+/* The latest run decides which metric is meant where the query names none. */
+static profdb_error *choose_metric(profdb *db, const char *wanted, struct profdb_dataset *dataset)
+{
+    for (size_t i = dataset->runs.count; i-- > 0; wanted = dataset->metric.name) {
+        struct profdb_run *run = &dataset->runs.items[i];
+        PROFDB_AUTO(metric) struct profdb_metric own = {0};
+        PROFDB_TRY(profdb_metric_find(db, run, wanted, &own));
+        if (!own.name)
+            return profdb_metric_missing(db, run->id, wanted);
+        if (!profdb_metric_merge(&dataset->metric, &own))
+            return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                    "run %" PRId64 " measures '%s' in %s, and a later run in %s; "
+                                    "choose runs by name or label",
+                                    run->id, own.name, own.unit, dataset->metric.unit);
+    }
+    return NULL;
+}
+
+static profdb_error *check_counts(profdb *db, struct profdb_dataset *dataset)
+{
+    if (dataset->runs.count == 1 || dataset->kind != PROFDB_RUN_STACKS)
+        return NULL;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_counts_calls, &stmt));
+    for (size_t i = 0; i < dataset->runs.count; i++) {
+        const struct profdb_run *run = &dataset->runs.items[i];
+        profdb_error *err;
+        PROFDB_TRY(
+            PROFDB_BIND(db, stmt, profdb_sql_integer(run->id), profdb_sql_integer(run->metric)));
+        if (profdb_sql_row(db, stmt, &err) && !sqlite3_column_int(stmt, 0))
+            dataset->uncounted = true;
+        PROFDB_TRY(err);
+    }
+    return NULL;
+}
+
+static profdb_error *no_such_thread(profdb *db, const char *wanted,
+                                    const struct profdb_run_set *runs)
+{
+    PROFDB_AUTO(intern) struct profdb_intern choices = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    for (size_t i = 0; i < runs->count; i++)
+        PROFDB_TRY(profdb_choice_list_query(&choices, db, profdb_sql_runs_thread_choices,
+                                            runs->items[i].id));
+    PROFDB_TRY(profdb_choice_list_write(&choices, &list));
+    if (!list.length)
+        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                "the run does not record threads; leave out `thread`");
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                            "no thread has the name or tid '%s'; the threads are %s", wanted,
+                            list.data);
+}
+
+static profdb_error *add_lane(profdb *db, sqlite3_stmt *stmt, const struct profdb_run *run,
+                              struct profdb_dataset *dataset)
+{
+    struct profdb_lane lane = {.id = sqlite3_column_int64(stmt, 0), .first_call = 1, .run = run};
+    if (sqlite3_column_type(stmt, 1) != SQLITE_NULL) {
+        lane.first_call = sqlite3_column_int64(stmt, 1);
+        lane.last_call = sqlite3_column_int64(stmt, 2);
+    }
+    /* Ids in this range leave room for the arithmetic on them. */
+    if (lane.first_call < 0 || lane.last_call < 0 || lane.last_call > INT64_MAX / 2)
+        return profdb_database_damaged(db, "a thread has an impossible range of calls");
+    return PROFDB_PUSH(&dataset->lanes, lane);
+}
+
+static profdb_error *choose_lanes(profdb *db, const char *wanted, struct profdb_dataset *dataset)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_lanes, &stmt));
+    dataset->every_lane = true;
+    for (size_t i = 0; i < dataset->runs.count; i++) {
+        const struct profdb_run *run = &dataset->runs.items[i];
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run->id),
+                               profdb_sql_optional(profdb_text_of(wanted))));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            if (sqlite3_column_int(stmt, 4))
+                PROFDB_TRY(add_lane(db, stmt, run, dataset));
+            else
+                dataset->every_lane = false;
+            dataset->async_left_out |= !wanted && sqlite3_column_int(stmt, 3);
+        }
+        PROFDB_TRY(err);
+    }
+    return wanted && !dataset->lanes.count ? no_such_thread(db, wanted, &dataset->runs) : NULL;
+}
+
+static profdb_error *parse_bound(const char *option, const char *text, int64_t *time)
+{
+    if (!text || (profdb_unit_parse_time(profdb_text_of(text), time) && *time >= 0))
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_USAGE,
+                            "`%s` '%s' is not a time since the run began; give one such as 1.5s",
+                            option, text);
+}
+
+static profdb_error *choose_window(const struct profdb_query *query, struct profdb_dataset *dataset)
+{
+    dataset->to = INT64_MAX;
+    dataset->windowed = query->from || query->to;
+    PROFDB_TRY(parse_bound("from", query->from, &dataset->from));
+    PROFDB_TRY(parse_bound("to", query->to, &dataset->to));
+    if (dataset->from >= dataset->to)
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "the window is empty; `to` must be later than `from`");
+    if (dataset->windowed && dataset->kind != PROFDB_RUN_CALLS)
+        return profdb_run_lacks(profdb_run_set_least_detailed(&dataset->runs),
+                                "times to cut a window by");
+    return NULL;
+}
+
+profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
+                                     struct profdb_dataset *dataset)
+{
+    PROFDB_TRY(check_kinds(dataset));
+    PROFDB_TRY(choose_metric(db, query->metric, dataset));
+    PROFDB_TRY(check_counts(db, dataset));
+    PROFDB_TRY(choose_lanes(db, query->thread, dataset));
+    return choose_window(query, dataset);
+}
+
+void profdb_dataset_cleanup(struct profdb_dataset *dataset)
+{
+    free(dataset->runs.items);
+    profdb_metric_cleanup(&dataset->metric);
+    free(dataset->lanes.items);
+}

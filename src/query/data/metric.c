@@ -1,0 +1,99 @@
+#include "query/data/metric.h"
+
+#include "query/data/choice_list.h"
+#include "sql/runs.h"
+
+#include <inttypes.h>
+
+void profdb_metric_cleanup(struct profdb_metric *metric)
+{
+    free(metric->name);
+    free(metric->unit);
+}
+
+static char *copy_of(struct profdb_text text)
+{
+    return strndup(text.length ? text.data : "", text.length);
+}
+
+profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
+                                 struct profdb_metric *metric)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_metrics, &stmt, profdb_sql_integer(run->id)));
+    profdb_error *err;
+    while (profdb_sql_row(db, stmt, &err)) {
+        struct profdb_text stored = profdb_sql_column_text(stmt, 0);
+        if (name && !profdb_text_is(stored, name))
+            continue;
+        struct profdb_text unit = profdb_sql_column_text(stmt, 2);
+        *metric =
+            (struct profdb_metric){copy_of(stored), copy_of(unit), profdb_unit_scale(unit),
+                                   profdb_unit_fraction_digits(unit), PROFDB_METRIC_OF_STACKS};
+        if (run->kind == PROFDB_RUN_CALLS)
+            metric->source =
+                profdb_text_is(stored, "cpu") ? PROFDB_METRIC_OF_CPU : PROFDB_METRIC_OF_WALL;
+        run->metric = sqlite3_column_int64(stmt, 1);
+        run->fraction_digits = metric->fraction_digits;
+        return metric->name && metric->unit ? NULL : profdb_error_no_memory();
+    }
+    return err;
+}
+
+profdb_error *profdb_metric_missing(profdb *db, int64_t run, const char *name)
+{
+    PROFDB_AUTO(intern) struct profdb_intern choices = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_choice_list_query(&choices, db, profdb_sql_runs_metrics, run));
+    PROFDB_TRY(profdb_choice_list_write(&choices, &list));
+    if (!name || !list.length)
+        return profdb_database_damaged(db, "a run has no metric");
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "run %" PRId64 " has no metric '%s'; it has %s",
+                            run, name, list.data);
+}
+
+bool profdb_metric_merge(struct profdb_metric *merged, struct profdb_metric *other)
+{
+    bool both_counts = merged->fraction_digits >= 0 && other->fraction_digits >= 0;
+    if (merged->name && (strcmp(merged->name, other->name) != 0 ||
+                         (!both_counts && strcmp(merged->unit, other->unit) != 0)))
+        return false;
+    if (!merged->name || other->fraction_digits > merged->fraction_digits) {
+        struct profdb_metric replaced = *merged;
+        *merged = *other;
+        *other = replaced;
+    }
+    return true;
+}
+
+profdb_error *profdb_metric_convert(const struct profdb_metric *metric,
+                                    const struct profdb_run *run, int64_t *cost)
+{
+    for (int digits = run->fraction_digits; digits < metric->fraction_digits; digits++)
+        PROFDB_TRY(profdb_number_multiply(cost, 10));
+    return NULL;
+}
+
+profdb_error *profdb_metric_names(profdb *db, const struct profdb_run_set *runs,
+                                  struct profdb_intern *names)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_AUTO(intern) struct profdb_intern seen = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(size_t) run_counts = {0};
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_metrics, &stmt));
+    uint32_t id;
+    for (size_t i = runs->count; i-- > 0;) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            PROFDB_TRY(profdb_intern_add(&seen, profdb_sql_column_text(stmt, 0), &id));
+            PROFDB_TRY(PROFDB_EXTEND(&run_counts, (size_t)id + 1));
+            run_counts.items[id]++;
+        }
+        PROFDB_TRY(err);
+    }
+    for (uint32_t i = 0; i < run_counts.count; i++)
+        if (run_counts.items[i] == runs->count)
+            PROFDB_TRY(profdb_intern_add(names, profdb_intern_text(&seen, i), &id));
+    return NULL;
+}

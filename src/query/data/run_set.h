@@ -1,0 +1,53 @@
+/* Which runs a question is about.
+ *
+ *     PROFDB_AUTO(array) struct profdb_run_set runs = {0};
+ *     PROFDB_TRY(profdb_run_set_resolve(db, "branch=main", &runs));
+ */
+#pragma once
+
+#include "base/array.h"
+#include "store/database.h"
+
+/* In order of how much they record, most first. */
+enum profdb_run_kind {
+    PROFDB_RUN_CALLS,
+    PROFDB_RUN_STACKS,
+    PROFDB_RUN_GRAPH,
+};
+
+struct profdb_run {
+    int64_t id;
+    enum profdb_run_kind kind;
+    /* These are set once a metric has been looked up in the run: see metric.h. */
+    int64_t metric;      /* the id in table `metric` */
+    int fraction_digits; /* of the unit that the run stores that metric in */
+};
+
+/* An array, oldest first. */
+struct profdb_run_set {
+    struct profdb_run *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Fills an empty set with at least one run. `wanted` is NULL for the latest, or else "all", an id,
+ * a name or KEY=VALUE. It is an error if it can be read in two ways that give different runs; a
+ * prefix of "id:", "name:" or "label:" then says which is meant. */
+PROFDB_MUST_CHECK profdb_error *profdb_run_set_resolve(profdb *db, const char *wanted,
+                                                       struct profdb_run_set *runs);
+
+/* Fills an empty set with every run. It is an error if there is none. */
+PROFDB_MUST_CHECK profdb_error *profdb_run_set_all(profdb *db, struct profdb_run_set *runs);
+
+/* Adds the latest run whose id is at most `last_id`, if there is one. */
+PROFDB_MUST_CHECK profdb_error *profdb_run_set_latest(profdb *db, int64_t last_id,
+                                                      struct profdb_run_set *runs);
+
+bool profdb_run_set_has(const struct profdb_run_set *runs, int64_t id);
+bool profdb_run_set_includes(const struct profdb_run_set *runs, const struct profdb_run_set *some);
+
+/* The first of the runs whose kind records least. */
+const struct profdb_run *profdb_run_set_least_detailed(const struct profdb_run_set *runs);
+
+/* "run 3 records only ..., so it has no WHAT; ...", for a run that is not of kind `calls`. */
+PROFDB_NEVER_NULL profdb_error *profdb_run_lacks(const struct profdb_run *run, const char *what);

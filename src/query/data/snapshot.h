@@ -1,0 +1,88 @@
+/* The functions, paths and costs of some runs, kept in memory from one question to the next.
+ *
+ *     PROFDB_TRY(profdb_snapshot_acquire(db, runs, &snapshot));
+ *     PROFDB_TRY(profdb_snapshot_function(snapshot, stored_id, &function));
+ *     profdb_snapshot_release(snapshot);
+ *
+ * A handle keeps its latest few snapshots until the file changes. Functions and paths are numbered
+ * from 0, so that arrays can be indexed by them. All functions are loaded at once. A path is loaded
+ * when it is first met, since a question about single calls may meet few. A snapshot holds no
+ * statement, and so no lock.
+ */
+#pragma once
+
+#include "base/identity.h"
+#include "query/data/dataset.h"
+#include "query/data/id_cursor.h"
+
+/* A path's number is greater than its parent's, and its depth is counted and not read. So even a
+ * damaged file can make neither a cycle nor a wrong depth. */
+struct profdb_path_entry {
+    uint32_t parent; /* PROFDB_NONE for a root */
+    uint32_t function;
+    uint32_t depth;
+};
+
+/* What a path cost in one dataset. The links join the paths that have a cost or lead to one. */
+struct profdb_path_cost {
+    int64_t calls, self;                /* PROFDB_UNKNOWN where the path only leads to others */
+    uint32_t first_child, next_sibling; /* PROFDB_NONE at the end */
+    bool linked;
+};
+
+struct profdb_snapshot {
+    profdb *db;
+    struct profdb_run_set runs;
+    size_t references;
+
+    struct profdb_function_table functions;
+    PROFDB_ARRAY(int64_t) function_ids; /* of each function, in table `function` */
+    struct profdb_map function_by_id;
+
+    PROFDB_ARRAY(struct profdb_path_entry) paths;
+    struct profdb_map path_by_id;
+
+    PROFDB_ARRAY(struct profdb_path_cost) costs; /* by path */
+    uint32_t first_root;
+    struct profdb_buffer costs_key; /* the lanes and metrics of `costs`; empty if there are none */
+};
+
+/* Gives the handle's snapshot of these runs, loading it if need be. The caller holds a read
+ * transaction. A snapshot that is not yet released outlives a change of the file, but must then
+ * load nothing more. */
+PROFDB_MUST_CHECK profdb_error *profdb_snapshot_acquire(profdb *db,
+                                                        const struct profdb_run_set *runs,
+                                                        struct profdb_snapshot **snapshot);
+void profdb_snapshot_release(struct profdb_snapshot *snapshot);
+
+/* The number of a stored function. An id that the runs lack means that the file is damaged. */
+PROFDB_MUST_CHECK profdb_error *profdb_snapshot_function(const struct profdb_snapshot *snapshot,
+                                                         int64_t id, uint32_t *function);
+
+struct profdb_unnumbered_path {
+    int64_t id;
+    uint32_t function;
+};
+
+/* Loads paths into a snapshot. Set `snapshot`, and zero the rest. */
+struct profdb_path_reader {
+    struct profdb_snapshot *snapshot;
+    struct profdb_cursor rows;
+    PROFDB_ARRAY(struct profdb_unnumbered_path) waiting; /* for their parents to be numbered */
+};
+
+void profdb_path_reader_cleanup(struct profdb_path_reader *reader);
+PROFDB_MUST_CHECK profdb_error *profdb_path_reader_load(struct profdb_path_reader *reader,
+                                                        int64_t id, uint32_t *path);
+
+/* The number of a stored path, which is loaded with its ancestors if it is new. */
+PROFDB_MUST_CHECK static inline profdb_error *
+profdb_path_reader_find(struct profdb_path_reader *reader, int64_t id, uint32_t *path)
+{
+    *path = profdb_map_get(&reader->snapshot->path_by_id, (uint64_t)id);
+    return *path == PROFDB_NONE ? profdb_path_reader_load(reader, id, path) : NULL;
+}
+
+/* Makes `costs` those of the dataset, unless they are already. */
+PROFDB_MUST_CHECK profdb_error *profdb_snapshot_load_costs(struct profdb_snapshot *snapshot,
+                                                           const struct profdb_dataset *dataset);

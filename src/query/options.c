@@ -1,0 +1,280 @@
+/* The table of a query's options.
+ *
+ * An option is a member of struct profdb_query and a row here. The row gives it to
+ * profdb_query_set, the SQLite extension, and the command line with its help and completion.
+ */
+#include "query/options.h"
+
+#include "base/array.h"
+#include "base/number.h"
+
+/* Groups of the reports that take an option. "export" and "report" are the exports and the page. */
+#define TREES "tree callers export report"
+#define PROFILES TREES " top graph"
+#define ONE_SIDE PROFILES " breakdown calls backtrace history"
+#define EVERY ONE_SIDE " diff"
+#define SORTED "top tree callers graph breakdown calls diff"
+
+#define MEMBER(name) offsetof(struct profdb_query, name)
+#define TEXT PROFDB_OPTION_TEXT
+#define LIST PROFDB_OPTION_LIST
+#define COUNT PROFDB_OPTION_COUNT
+#define FLAG PROFDB_OPTION_FLAG
+#define CHOICE PROFDB_OPTION_CHOICE
+
+/* Help lists them in this order. */
+// clang-format off
+static const struct row {
+    size_t member;
+    const char *reports;
+    struct profdb_option option;
+    unsigned first_choice; /* the enum's value for the first word of a choice */
+} table[] = {
+    {MEMBER(selector), EVERY, .option =
+     {"selector", TEXT, "SELECTOR", "the calls to report on", .is_argument = true}},
+    {MEMBER(key), "breakdown", .option =
+     {"key", TEXT, "KEY", "what to group the calls by", .is_argument = true}},
+    {MEMBER(old_run), "diff", .option =
+     {"old", TEXT, "RUN", "the old side", .is_argument = true}},
+    {MEMBER(new_run), "diff", .option =
+     {"new", TEXT, "RUN", "the new side", .is_argument = true}},
+    {MEMBER(flat), "callers", .option =
+     {"flat", FLAG, .help = "list each ancestor once, instead of the tree"}},
+    {MEMBER(buckets), "breakdown", .option =
+     {"buckets", COUNT, "N", .help = "group numbers into at most this many ranges"}},
+    {MEMBER(tree), "diff", .option =
+     {"tree", FLAG, .help = "compare the trees, node by node"}},
+    {MEMBER(fail_above), "diff", .option =
+     {"fail_above", TEXT, "PERCENT", .help = "exit with 3 on growth of more than this, such as 10%"}},
+    {MEMBER(noise), "diff", .option =
+     {"noise", TEXT, "COST",
+      .help = "smaller growth never fails, such as 5ms; by default 1% of the old selection"}},
+
+    {MEMBER(by), PROFILES " diff", .option =
+     {"by", CHOICE, "function|file|library", .help = "what a row stands for"}},
+    {MEMBER(under), EVERY, .option =
+     {"under", LIST, "SELECTOR", .help = "select only calls at or beneath a match"}},
+    {MEMBER(exclude), EVERY, .option =
+     {"exclude", LIST, "SELECTOR", .help = "drop matching calls and all beneath them"}},
+    {MEMBER(hide), EVERY, .option =
+     {"hide", LIST, "SELECTOR", .help = "drop matching frames; their cost goes to the caller"}},
+    {MEMBER(fold_recursion), TREES " top diff", .option =
+     {"fold_recursion", FLAG, .help = "merge a recursive call into the outer call's row"}},
+    {MEMBER(split), PROFILES " diff", .option =
+     {"split", TEXT, "KEY", .help = "a row for each value of this attribute"}},
+
+    {MEMBER(run), ONE_SIDE " runs", .option =
+     {"run", TEXT, "RUN", .help = "an id, a name, a label (KEY=VALUE) or 'all'"}},
+    {MEMBER(thread), EVERY, .option =
+     {"thread", TEXT, "THREAD", .help = "a thread's name or id, or 'async'"}},
+    {MEMBER(metric), EVERY, .option =
+     {"metric", TEXT, "METRIC", .help = "what to measure, instead of the run's first metric"}},
+    {MEMBER(from), EVERY, .option =
+     {"from", TEXT, "TIME", .help = "start this long after the first event, such as 1.5s"}},
+    {MEMBER(to), EVERY, .option =
+     {"to", TEXT, "TIME", .help = "end this long after the first event"}},
+
+    {MEMBER(sort), SORTED, .first_choice = PROFDB_SORT_TOTAL, .option =
+     {"sort", CHOICE, "total|self|calls", .help = "the order of rows, largest first"}},
+    {MEMBER(min), SORTED " export report", .option =
+     {"min", TEXT, "COST", .help = "cut rows below this, such as 1% or 5ms"}},
+    {MEMBER(depth), TREES " diff", .option =
+     {"depth", COUNT, "N", .help = "show this many levels"}},
+    {MEMBER(limit), SORTED " backtrace history export", .option =
+     {"limit", COUNT, "N", "show this many rows; 0 shows all", .letter = 'n'}},
+};
+// clang-format on
+
+/* A member's value. Every default is zero. */
+union value {
+    const char *text;
+    const char *const *list;
+    int64_t count;
+    bool flag;
+    unsigned choice;
+};
+
+static const size_t value_sizes[] = {[TEXT] = sizeof(char *),
+                                     [LIST] = sizeof(char **),
+                                     [COUNT] = sizeof(int64_t),
+                                     [FLAG] = sizeof(bool),
+                                     [CHOICE] = sizeof(enum profdb_sort)};
+
+struct profdb_query_storage {
+    PROFDB_ARRAY(void *) blocks; /* from malloc: strings, and the arrays of lists */
+};
+
+/* The word's place among those that `separator` divides, from 0; -1 if it is not one of them. */
+static int find_word(const char *words, char separator, const char *word)
+{
+    struct profdb_text rest = profdb_text_of(words), each;
+    for (int index = 0; profdb_text_field(&rest, separator, &each); index++)
+        if (profdb_text_is_nocase(each, word))
+            return index;
+    return -1;
+}
+
+const struct profdb_option *profdb_option_at(const char *report, size_t index)
+{
+    for (size_t i = 0; i < PROFDB_COUNT(table); i++)
+        if ((!report || find_word(table[i].reports, ' ', report) >= 0) && !index--)
+            return &table[i].option;
+    return NULL;
+}
+
+/* ---- Checking ---- */
+
+static union value value_of(const struct profdb_query *query, const struct row *row)
+{
+    union value value = {.count = 0};
+    memcpy(&value, (const char *)query + row->member, value_sizes[row->option.type]);
+    return value;
+}
+
+static profdb_error *refuse_if_given(const struct profdb_query *query, const struct row *row,
+                                     const char *report)
+{
+    if (!value_of(query, row).count)
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` does not apply to %s; leave it out",
+                            row->option.name, report);
+}
+
+static profdb_error *check_range(union value value, const struct row *row)
+{
+    unsigned last_choice = row->first_choice;
+    for (const char *c = row->option.value; row->option.type == CHOICE && *c; c++)
+        last_choice += *c == '|';
+    if (row->option.type == CHOICE && value.choice > last_choice)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` is not one of its enum",
+                                row->option.name);
+    if (row->option.type == COUNT && value.count < 0)
+        return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` is negative; give a count, or 0 for all",
+                                row->option.name);
+    return NULL;
+}
+
+profdb_error *profdb_options_check(const struct profdb_query *query, const char *report)
+{
+    for (const struct row *row = table; row < table + PROFDB_COUNT(table); row++)
+        PROFDB_TRY(find_word(row->reports, ' ', report) < 0
+                       ? refuse_if_given(query, row, report)
+                       : check_range(value_of(query, row), row));
+    return NULL;
+}
+
+profdb_error *profdb_options_refuse(const struct profdb_query *query, const char *names,
+                                    const char *form)
+{
+    for (const struct row *row = table; row < table + PROFDB_COUNT(table); row++)
+        if (find_word(names, ' ', row->option.name) >= 0)
+            PROFDB_TRY(refuse_if_given(query, row, form));
+    return NULL;
+}
+
+/* ---- Setting ---- */
+
+static profdb_error *find_row(const char *name, const struct row **row)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer wanted = {0}, names = {0};
+    for (const char *c = name; *c; c++)
+        profdb_buffer_put(&wanted, (char)(*c == '-' ? '_' : *c));
+    PROFDB_TRY(profdb_buffer_check(&wanted));
+    for (*row = table; *row < table + PROFDB_COUNT(table); ++*row)
+        if (profdb_text_is(profdb_buffer_text(&wanted), (*row)->option.name))
+            return NULL;
+    for (size_t i = 0; i < PROFDB_COUNT(table); i++)
+        profdb_buffer_printf(&names, "%s%s", i ? ", " : "", table[i].option.name);
+    PROFDB_TRY(profdb_buffer_check(&names));
+    return profdb_error_new(PROFDB_ERROR_USAGE, "there is no option '%.80s'; use %s", name,
+                            names.data);
+}
+
+/* Gives memory that lasts until the query is cleared; NULL if there is none. */
+static void *allocate(struct profdb_query *query, size_t size)
+{
+    if (!query->storage && !(query->storage = calloc(1, sizeof *query->storage)))
+        return NULL;
+    PROFDB_AUTO(error) profdb_error *err = PROFDB_PUSH(&query->storage->blocks, NULL);
+    return err ? NULL : (PROFDB_LAST(&query->storage->blocks) = calloc(1, size));
+}
+
+/* A list may be the caller's own, so it is copied, never changed. The copy that it replaces is
+ * freed if it is ours. */
+static profdb_error *add_to_list(struct profdb_query *query, const char *const *old,
+                                 union value *value)
+{
+    size_t count = 0;
+    while (old && old[count])
+        count++;
+    const char **list = allocate(query, (count + 2) * sizeof *list);
+    if (!list)
+        return profdb_error_no_memory();
+    for (size_t i = 0; i < count; i++)
+        list[i] = old[i];
+    list[count] = value->text;
+    value->list = list;
+    for (size_t i = 0; i < query->storage->blocks.count; i++)
+        if (query->storage->blocks.items[i] == old)
+            free(PROFDB_MOVE(query->storage->blocks.items[i]));
+    return NULL;
+}
+
+static profdb_error *parse_value(struct profdb_query *query, const struct row *row,
+                                 const char *text, union value *value)
+{
+    const struct profdb_option *option = &row->option;
+    if (option->type == TEXT || option->type == LIST) {
+        char *copy = allocate(query, strlen(text) + 1);
+        if (!copy)
+            return profdb_error_no_memory();
+        value->text = memcpy(copy, text, strlen(text) + 1);
+        return option->type == LIST ? add_to_list(query, value_of(query, row).list, value) : NULL;
+    }
+    int word = find_word(option->type == FLAG ? "false|true|0|1" : option->value, '|', text);
+    if (option->type == FLAG)
+        value->flag = word % 2 == 1;
+    else if (option->type == CHOICE)
+        value->choice = row->first_choice + (unsigned)word;
+    else
+        word = profdb_number_integer(profdb_text_of(text), &value->count) && value->count >= 0 ? 0
+                                                                                               : -1;
+    if (word >= 0)
+        return NULL;
+    const char *expected = option->type == FLAG ? "true or false" : "a whole number";
+    return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` takes %s, not '%.80s'", option->name,
+                            option->type == CHOICE ? option->value : expected, text);
+}
+
+static bool has_member(const struct profdb_query *query, size_t member, size_t size)
+{
+    return query && query->size >= member + size;
+}
+
+profdb_error *profdb_query_set(struct profdb_query *query, const char *name, const char *value)
+{
+    const struct row *row;
+    union value parsed = {.count = 0};
+    PROFDB_TRY(find_row(name ? name : "", &row));
+    size_t size = value_sizes[row->option.type];
+    if (!has_member(query, MEMBER(storage), sizeof(void *)) ||
+        !has_member(query, row->member, size))
+        return profdb_error_new(PROFDB_ERROR_USAGE,
+                                "the query has no room for `%s`; set its size to sizeof it", name);
+    if (value)
+        PROFDB_TRY(parse_value(query, row, value, &parsed));
+    memcpy((char *)query + row->member, &parsed, size);
+    return NULL;
+}
+
+void profdb_query_clear(struct profdb_query *query)
+{
+    if (!has_member(query, MEMBER(storage), sizeof(void *)))
+        return;
+    for (size_t i = 0; query->storage && i < query->storage->blocks.count; i++)
+        free(query->storage->blocks.items[i]);
+    if (query->storage)
+        free(query->storage->blocks.items);
+    free(query->storage);
+    memset(&query->size + 1, 0, query->size - sizeof query->size);
+}

@@ -1,0 +1,15 @@
+/* Checking a query's options against the one table of them, which is in options.c. */
+#pragma once
+
+#include "base/error.h"
+
+#include <profdb/report.h>
+
+/* Fails if the query has an option that the report does not take, or one that is out of range. */
+PROFDB_MUST_CHECK profdb_error *profdb_options_check(const struct profdb_query *query,
+                                                     const char *report);
+
+/* Fails if the query has any of the options named, as in "sort min". This is for a form of a report
+ * that takes fewer than the table says; `form` names it in the message. */
+PROFDB_MUST_CHECK profdb_error *profdb_options_refuse(const struct profdb_query *query,
+                                                      const char *names, const char *form);

@@ -1,0 +1,147 @@
+/* `breakdown` without a key: the attribute keys that the selected calls have. */
+#include "base/attrs.h"
+#include "query/answers.h"
+#include "query/options.h"
+#include "query/rewrite/walk.h"
+#include "sql/stacks.h"
+
+struct usage {
+    uint32_t key;
+    int64_t calls;
+    int64_t numeric; /* those of them whose value reads as a number */
+};
+
+struct key_counts {
+    struct profdb_intern keys;
+    PROFDB_ARRAY(struct usage) usages;
+    struct profdb_buffer key, plain;
+    int64_t calls; /* that the current frame stands for */
+};
+
+static void profdb_key_counts_cleanup(struct key_counts *counts)
+{
+    profdb_intern_cleanup(&counts->keys);
+    free(counts->usages.items);
+    profdb_buffer_cleanup(&counts->key);
+    profdb_buffer_cleanup(&counts->plain);
+}
+
+static profdb_error *count_key(struct key_counts *counts, struct profdb_text key, int64_t calls,
+                               int64_t numeric)
+{
+    uint32_t id;
+    PROFDB_TRY(profdb_intern_add(&counts->keys, key, &id));
+    if (id == counts->usages.count)
+        return PROFDB_PUSH(&counts->usages, (struct usage){id, calls, numeric});
+    PROFDB_TRY(profdb_number_add(&counts->usages.items[id].calls, calls));
+    return profdb_number_add(&counts->usages.items[id].numeric, numeric);
+}
+
+/* Table `attribute` has the answer where whole functions are selected, in whole runs. */
+static bool is_stored(const struct profdb_question *question)
+{
+    return question->dataset.kind == PROFDB_RUN_CALLS && question->dataset.every_lane &&
+           !profdb_question_is_per_call(question) && !question->under.count &&
+           !question->exclude.count && !question->hide.count;
+}
+
+static profdb_error *count_stored(const struct profdb_question *question, struct key_counts *counts)
+{
+    profdb *db = question->db;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
+    for (size_t i = 0; i < question->dataset.runs.count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(question->dataset.runs.items[i].id)));
+        profdb_error *err;
+        while (profdb_sql_row(db, stmt, &err)) {
+            uint32_t function;
+            PROFDB_TRY(profdb_snapshot_function(question->snapshot, sqlite3_column_int64(stmt, 1),
+                                                &function));
+            if (!question->selector || question->selector->admits[function])
+                PROFDB_TRY(count_key(counts, profdb_sql_column_text(stmt, 0),
+                                     sqlite3_column_int64(stmt, 2), sqlite3_column_int64(stmt, 3)));
+        }
+        PROFDB_TRY(err);
+    }
+    return NULL;
+}
+
+static profdb_error *count_member(void *context, struct profdb_text key, struct profdb_text value)
+{
+    struct key_counts *counts = context;
+    profdb_buffer_clear(&counts->plain);
+    bool numeric = profdb_number_is_decimal(profdb_attrs_plain(value, &counts->plain));
+    PROFDB_TRY(profdb_buffer_check(&counts->plain));
+    return count_key(counts, key, counts->calls,
+                     numeric || counts->calls == PROFDB_UNKNOWN ? counts->calls : 0);
+}
+
+static profdb_error *count_walked(struct profdb_question *question, struct key_counts *counts)
+{
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
+    const struct profdb_step *step;
+    profdb_error *err;
+    while (profdb_walk_next(walk, &step, &err)) {
+        if (step->frame && step->frame->attrs.length) {
+            counts->calls = question->dataset.uncounted ? PROFDB_UNKNOWN : step->frame->calls;
+            profdb_buffer_clear(&counts->key);
+            PROFDB_TRY(profdb_attrs_walk(step->frame->attrs, &counts->key, count_member, counts));
+        }
+    }
+    return err;
+}
+
+static int compare_usages(const void *left, const void *right, void *keys)
+{
+    const struct usage *a = left, *b = right;
+    if (a->calls != b->calls)
+        return a->calls > b->calls ? -1 : 1;
+    return profdb_text_compare(profdb_intern_text(keys, a->key), profdb_intern_text(keys, b->key));
+}
+
+static profdb_error *append_rows(const struct key_counts *counts, int64_t limit,
+                                 profdb_result *result)
+{
+    int64_t count = (int64_t)counts->usages.count;
+    for (int64_t i = 0; i < count && i < limit; i++) {
+        const struct usage *usage = &counts->usages.items[i];
+        PROFDB_TRY(PROFDB_APPEND(
+            result, profdb_value_text(profdb_intern_text(&counts->keys, usage->key).data),
+            profdb_value_integer(usage->calls), profdb_value_integer(usage->numeric),
+            profdb_value_boolean(false)));
+    }
+    if (!count)
+        return profdb_result_note(result, "the selected calls have no attributes");
+    if (count <= limit)
+        return NULL;
+    struct profdb_others_name name;
+    return PROFDB_APPEND(result, profdb_value_text(profdb_cut_others_name(&name, count - limit)),
+                         profdb_value_text(NULL), profdb_value_text(NULL),
+                         profdb_value_boolean(true));
+}
+
+profdb_error *profdb_answer_keys(struct profdb_question *question, profdb_result **result)
+{
+    static const struct profdb_column columns[] = {{"name", PROFDB_MEASURE_NONE},
+                                                   {"calls", PROFDB_MEASURE_COUNT},
+                                                   {"numeric", PROFDB_MEASURE_COUNT},
+                                                   {"others", PROFDB_MEASURE_NONE}};
+    PROFDB_AUTO(key_counts) struct key_counts counts = {0};
+    PROFDB_AUTO(result) profdb_result *made = NULL;
+    PROFDB_TRY(
+        profdb_options_refuse(&question->query, "buckets sort min", "breakdown without a key"));
+    PROFDB_TRY(is_stored(question) ? count_stored(question, &counts)
+                                   : count_walked(question, &counts));
+    if (counts.usages.count)
+        qsort_r(counts.usages.items, counts.usages.count, sizeof *counts.usages.items,
+                compare_usages, &counts.keys);
+    struct profdb_summary summary = {.report = "keys",
+                                     .total = PROFDB_UNKNOWN,
+                                     .columns = columns,
+                                     .column_count = PROFDB_COUNT(columns)};
+    PROFDB_TRY(profdb_question_notes(question, summary, &made));
+    PROFDB_TRY(append_rows(&counts, question->cut.limit, made));
+    *result = PROFDB_MOVE(made);
+    return NULL;
+}

@@ -97,7 +97,7 @@ JOIN call AS above ON above.id IN (
     UNION ALL
     SELECT link.id - link.parent_offset
     FROM chain JOIN call AS link ON link.id = chain.id
-    WHERE link.parent_offset > 0)
+    WHERE link.id - link.parent_offset < link.id)
   SELECT id FROM chain);
 
 CREATE VIEW path_ancestors(

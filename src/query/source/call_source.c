@@ -246,7 +246,8 @@ profdb_error *profdb_source_calls(const struct profdb_question *question,
         .paths.snapshot = question->snapshot,
     };
     *source = &made->base;
-    /* The short row has only the self wall time, and cannot be clipped or placed among others. */
+    /* Reading only a call's path and self wall time is not enough for CPU time or for a window. Nor
+     * is it without the callers, since a call's depth then comes from the ranges of open calls. */
     if (made->by_cpu || question->dataset.windowed || !plan->with_callers) {
         made->plan.detailed = NULL;
         made->plan.sums_suffice = false;

@@ -4,63 +4,8 @@
 #include "base/limits.h"
 #include "base/number.h"
 
-#include <math.h>
-
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
-
-static bool may_need_escape(char byte)
-{
-    return (unsigned char)byte < 0x20 || (unsigned char)byte >= 0x80 || byte == '"' || byte == '\\';
-}
-
-bool profdb_attrs_quote(struct profdb_buffer *json, struct profdb_text text)
-{
-    bool was_invalid = false;
-    profdb_buffer_put(json, '"');
-    for (size_t length; text.length; text.data += length, text.length -= length) {
-        for (length = 0; length < text.length && !may_need_escape(text.data[length]);)
-            length++;
-        if (length || (length = profdb_text_character(text)) > 1) {
-            profdb_buffer_write(json, text.data, length);
-            continue;
-        }
-        const char *special = length ? strchr(escaped_bytes, *text.data) : NULL;
-        if (special)
-            profdb_buffer_write(json, (char[]){'\\', escape_letters[special - escaped_bytes]}, 2);
-        else if (length)
-            profdb_buffer_printf(json, "\\u%04x", (unsigned char)*text.data);
-        else
-            profdb_buffer_printf(json, "\\\\x%02x", (unsigned char)*text.data);
-        was_invalid |= !length;
-        length = 1;
-    }
-    profdb_buffer_put(json, '"');
-    return was_invalid;
-}
-
-void profdb_attrs_key(struct profdb_buffer *json, struct profdb_text key)
-{
-    profdb_buffer_put(json, json->length ? ',' : '{');
-    profdb_attrs_quote(json, key);
-    profdb_buffer_put(json, ':');
-}
-
-void profdb_attrs_real(struct profdb_buffer *json, double value)
-{
-    if (isfinite(value))
-        profdb_number_append_real(json, value);
-    else
-        profdb_buffer_puts(json, isnan(value) ? "\"NaN\""
-                                 : value > 0  ? "\"Infinity\""
-                                              : "\"-Infinity\"");
-}
-
-void profdb_attrs_close(struct profdb_buffer *json)
-{
-    if (json->length)
-        profdb_buffer_put(json, '}');
-}
 
 /* From an opening quote to the closing one, or to `end`. */
 static const char *closing_quote(const char *at, const char *end)

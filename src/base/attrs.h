@@ -1,27 +1,13 @@
-/* Attributes: JSON objects held whole in memory. Writing them, and finding values in them.
+/* Reading and merging attributes, which are JSON objects held whole in memory.
  *
- *     profdb_attrs_key(&attrs, profdb_text_of("kind"));
- *     profdb_attrs_quote(&attrs, kind);
- *     profdb_attrs_close(&attrs);
+ *     if (profdb_attrs_find(call->attrs, profdb_text_of("request.size"), &value)) ...
  *
- * The functions that read expect compact JSON, as it is stored. They never pass the end of a text,
- * even of an invalid one.
+ * These functions expect compact JSON, as base/json_writer.h writes it. They never pass the end of
+ * a text, even of an invalid one.
  */
 #pragma once
 
 #include "base/buffer.h"
-
-/* Appends a JSON string. Bytes that are not UTF-8 become \xNN text; says if any did. */
-bool profdb_attrs_quote(struct profdb_buffer *json, struct profdb_text text);
-
-/* Starts a member, opening the object if the buffer is empty. Append its value next. */
-void profdb_attrs_key(struct profdb_buffer *json, struct profdb_text key);
-
-/* Appends a double as a JSON number, or as a string if it is not finite. */
-void profdb_attrs_real(struct profdb_buffer *json, double value);
-
-/* Closes the object. With no members the buffer stays empty, which means no attributes. */
-void profdb_attrs_close(struct profdb_buffer *json);
 
 /* Takes the next member off an object's text. The key is still escaped, without its quotes; the
  * value is JSON. */

@@ -2,6 +2,7 @@
 
 #include "base/attrs.h"
 #include "base/json_quotes.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/number.h"
 
@@ -359,7 +360,7 @@ static void emit_string(struct profdb_json *json, struct profdb_buffer *out,
     /* What is too long anyway is cut, as escapes could make it six times longer. */
     string.length = string.length < PROFDB_MAX_ATTRS ? string.length : PROFDB_MAX_ATTRS;
     if (out)
-        json->invalid_utf8 += profdb_attrs_quote(out, string);
+        json->invalid_utf8 += profdb_json_quote(out, string);
 }
 
 static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, bool is_member)

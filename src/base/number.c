@@ -163,6 +163,18 @@ bool profdb_number_real(struct profdb_text text, double *value)
     return true;
 }
 
+void profdb_number_append_integer(struct profdb_buffer *buffer, int64_t value)
+{
+    char digits[20], *end = digits + sizeof digits, *at = end;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--at = '-';
+    profdb_buffer_append(buffer, profdb_text_between(at, end));
+}
+
 void profdb_number_append_real(struct profdb_buffer *buffer, double value)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

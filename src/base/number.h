@@ -28,6 +28,9 @@ int profdb_number_compare(struct profdb_text a, struct profdb_text b);
 /* The nearest double to a decimal number, if that is finite. */
 bool profdb_number_real(struct profdb_text text, double *value);
 
+/* Appends decimal digits, several times faster than printf. */
+void profdb_number_append_integer(struct profdb_buffer *buffer, int64_t value);
+
 /* Appends a finite double in the fewest digits that read back the same. */
 void profdb_number_append_real(struct profdb_buffer *buffer, double value);
 

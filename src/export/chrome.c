@@ -8,7 +8,7 @@
  * end. Where that would be wrong, the begin is written a picosecond later, which readers that count
  * nanoseconds round away.
  */
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "export/history.h"
 
 #include <inttypes.h>
@@ -112,7 +112,7 @@ static void write_metadata(struct timeline *timeline, const char *kind, struct p
 {
     open_event(timeline, 'M');
     profdb_buffer_printf(timeline->out, ",\"name\":\"%s\",\"args\":{\"name\":", kind);
-    profdb_attrs_quote(timeline->out, name);
+    profdb_json_quote(timeline->out, name);
     profdb_buffer_puts(timeline->out, "}}");
 }
 
@@ -171,10 +171,10 @@ static profdb_error *describe_call(struct timeline *timeline, const struct profd
     profdb_buffer_clear(&timeline->name);
     profdb_subject_pack(&timeline->name, function);
     profdb_buffer_puts(members, ",\"name\":");
-    profdb_attrs_quote(members, profdb_buffer_text(&timeline->name));
+    profdb_json_quote(members, profdb_buffer_text(&timeline->name));
     if (*function.library) {
         profdb_buffer_puts(members, ",\"cat\":");
-        profdb_attrs_quote(members, profdb_text_of(function.library));
+        profdb_json_quote(members, profdb_text_of(function.library));
     }
     if (step->frame->attrs.length) {
         profdb_buffer_puts(members, ",\"args\":");

@@ -1,6 +1,6 @@
 #include "export/job.h"
 
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "render/units.h"
 
 static profdb_error *keep_note(struct profdb_job *job, const char *note)
@@ -63,7 +63,7 @@ void profdb_job_append_notes(const struct profdb_job *job, struct profdb_buffer 
     profdb_buffer_put(json, '[');
     for (uint32_t i = 0; i < profdb_intern_count(&job->notes); i++) {
         profdb_buffer_puts(json, i ? "," : "");
-        profdb_attrs_quote(json, profdb_intern_text(&job->notes, i));
+        profdb_json_quote(json, profdb_intern_text(&job->notes, i));
     }
     profdb_buffer_put(json, ']');
 }

@@ -3,7 +3,7 @@
  *     {"metric":"wall","unit":"ns","total":70,"children":[
  *     {"name":"f","calls":2,"self":22,"total":70,"children":[]}],"notes":[]}
  */
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "export/job.h"
 #include "render/render.h"
 
@@ -30,11 +30,11 @@ profdb_error *profdb_export_json(struct profdb_job *job)
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
     const struct profdb_summary *summary = profdb_result_summary(tree);
     struct profdb_buffer *json = &job->output.text;
-    profdb_attrs_key(json, profdb_text_of("metric"));
-    profdb_attrs_quote(json, profdb_text_of(summary->metric));
-    profdb_attrs_key(json, profdb_text_of("unit"));
-    profdb_attrs_quote(json, profdb_text_of(summary->unit));
-    profdb_attrs_key(json, profdb_text_of("total"));
+    profdb_json_put_key(json, profdb_text_of("metric"));
+    profdb_json_quote(json, profdb_text_of(summary->metric));
+    profdb_json_put_key(json, profdb_text_of("unit"));
+    profdb_json_quote(json, profdb_text_of(summary->unit));
+    profdb_json_put_key(json, profdb_text_of("total"));
     profdb_job_append_integer(json, summary->total);
     profdb_buffer_puts(json, ",\"children\":[");
 

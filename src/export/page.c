@@ -1,7 +1,7 @@
 /* The HTML report: web/report.html, with the files that it links to and the profile put in it. */
 #include "export/page.h"
 
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "web.h"
 
 #include <inttypes.h>
@@ -39,7 +39,7 @@ void profdb_page_quote(struct profdb_buffer *json, const char *text)
     while (length && (text[length] & 0xc0) == 0x80)
         length--;
     PROFDB_AUTO(buffer) struct profdb_buffer quoted = {0};
-    profdb_attrs_quote(&quoted, (struct profdb_text){text, length});
+    profdb_json_quote(&quoted, (struct profdb_text){text, length});
     if (text[length]) {
         profdb_buffer_truncate(&quoted, quoted.length - 1);
         profdb_buffer_puts(&quoted, "…\"");
@@ -55,7 +55,7 @@ void profdb_page_quote(struct profdb_buffer *json, const char *text)
 
 static void add_text(struct profdb_buffer *json, const char *key, const char *text)
 {
-    profdb_attrs_key(json, profdb_text_of(key));
+    profdb_json_put_key(json, profdb_text_of(key));
     profdb_page_quote(json, text);
 }
 
@@ -109,7 +109,7 @@ static profdb_error *add_total(struct profdb_buffer *json, struct profdb_job *jo
     const struct profdb_summary *summary = profdb_result_summary(top);
     add_text(json, "metric", summary->metric);
     add_text(json, "unit", summary->unit);
-    profdb_attrs_key(json, profdb_text_of("total"));
+    profdb_json_put_key(json, profdb_text_of("total"));
     profdb_job_append_integer(json, summary->total);
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* The public writer: a reader whose input is a program's own calls to it. */
 #include "base/array.h"
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "store/sink.h"
 
 #include <profdb/writer.h>
@@ -128,13 +128,13 @@ static profdb_error *begin_attribute(profdb_writer *writer, const char *key)
     if (!key)
         return profdb_error_new(PROFDB_ERROR_USAGE, "an attribute needs a key");
     profdb_buffer_clear(&writer->attrs);
-    profdb_attrs_key(&writer->attrs, profdb_text_of(key));
+    profdb_json_put_key(&writer->attrs, profdb_text_of(key));
     return NULL;
 }
 
 static profdb_error *end_attribute(profdb_writer *writer, int64_t thread)
 {
-    profdb_attrs_close(&writer->attrs);
+    profdb_json_end_object(&writer->attrs);
     PROFDB_TRY(settle(writer, profdb_buffer_check(&writer->attrs)));
     struct profdb_event event = {.type = PROFDB_EVENT_ANNOTATE,
                                  .function = PROFDB_NONE,
@@ -154,7 +154,7 @@ profdb_error *profdb_writer_set_real(profdb_writer *writer, int64_t thread, cons
                                      double value)
 {
     PROFDB_TRY(begin_attribute(writer, key));
-    profdb_attrs_real(&writer->attrs, value);
+    profdb_json_put_real(&writer->attrs, NULL, value);
     return end_attribute(writer, thread);
 }
 
@@ -164,7 +164,7 @@ profdb_error *profdb_writer_set_text(profdb_writer *writer, int64_t thread, cons
     PROFDB_TRY(begin_attribute(writer, key));
     if (!value)
         profdb_buffer_puts(&writer->attrs, "null");
-    else if (profdb_attrs_quote(&writer->attrs, profdb_text_of(value)))
+    else if (profdb_json_quote(&writer->attrs, profdb_text_of(value)))
         PROFDB_TRY(settle(writer, profdb_sink_repair(writer->sink, PROFDB_REPAIR_NOT_UTF8, 1)));
     return end_attribute(writer, thread);
 }

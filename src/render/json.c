@@ -1,5 +1,5 @@
 /* A result as one JSON object, with a line for each row. */
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "query/result.h"
 #include "render/render.h"
 #include "render/terminal.h"
@@ -16,13 +16,13 @@ void profdb_render_value(struct profdb_buffer *json, const struct profdb_value *
         profdb_buffer_printf(json, "%" PRId64, value->integer);
         break;
     case PROFDB_REAL:
-        profdb_attrs_real(json, value->real);
+        profdb_json_put_real(json, NULL, value->real);
         break;
     case PROFDB_BOOLEAN:
         profdb_buffer_puts(json, value->integer ? "true" : "false");
         break;
     case PROFDB_TEXT:
-        profdb_attrs_quote(json, profdb_text_of(value->text));
+        profdb_json_quote(json, profdb_text_of(value->text));
         break;
     case PROFDB_JSON:
         profdb_buffer_puts(json, value->text);
@@ -51,7 +51,7 @@ static void append_scratch(struct profdb_render *render)
 
 static void add_member(struct profdb_buffer *json, const char *key, struct profdb_value value)
 {
-    profdb_attrs_key(json, profdb_text_of(key));
+    profdb_json_put_key(json, profdb_text_of(key));
     profdb_render_value(json, &value);
 }
 
@@ -83,7 +83,7 @@ static void append_row(struct profdb_render *render, const struct profdb_row *ro
     for (size_t i = 0; i < render->summary->column_count; i++)
         if (!is_absent_mark(&columns[i], &row->values[i]))
             add_member(&render->scratch, columns[i].name, row->values[i]);
-    profdb_attrs_close(&render->scratch);
+    profdb_json_end_object(&render->scratch);
     append_scratch(render);
 }
 
@@ -92,7 +92,7 @@ static void append_notes(struct profdb_render *render)
     for (size_t i = 0; i < render->summary->note_count; i++) {
         if (i)
             profdb_buffer_put(&render->scratch, ',');
-        profdb_attrs_quote(&render->scratch, profdb_text_of(render->summary->notes[i]));
+        profdb_json_quote(&render->scratch, profdb_text_of(render->summary->notes[i]));
     }
     append_scratch(render);
 }

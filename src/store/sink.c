@@ -1,6 +1,7 @@
 #include "store/sink.h"
 
 #include "base/attrs.h"
+#include "base/json_writer.h"
 #include "sql/store.h"
 #include "store/calls/rows.h"
 #include "store/database.h"
@@ -40,9 +41,9 @@ profdb_error *profdb_labels_to_json(const char *const *labels, struct profdb_buf
                                     "the label \"%s\" is not KEY=VALUE, as in branch=main",
                                     *labels);
         profdb_buffer_clear(&member);
-        profdb_attrs_key(&member, key);
-        profdb_attrs_quote(&member, value);
-        profdb_attrs_close(&member);
+        profdb_json_put_key(&member, key);
+        profdb_json_quote(&member, value);
+        profdb_json_end_object(&member);
         PROFDB_TRY(profdb_buffer_check(&member));
         profdb_attrs_merge(json, profdb_buffer_text(&member));
     }

@@ -1,6 +1,6 @@
 #include "history.h"
 
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "store/sink.h"
 
 const struct function functions[FUNCTIONS] = {
@@ -128,10 +128,10 @@ static void write_frame_attrs(struct fixture *fixture, const struct history *his
     for (int at = index; at != ABSENT; at = history->calls[at].parent)
         depth++;
     for (int at = index; at != ABSENT; at = history->calls[at].parent) {
-        profdb_attrs_key(json, profdb_text_of(format_text(fixture, "%d", --depth)));
+        profdb_json_put_key(json, profdb_text_of(format_text(fixture, "%d", --depth)));
         profdb_buffer_puts(json, attrs_of(fixture, &history->calls[at]));
     }
-    profdb_attrs_close(json);
+    profdb_json_end_object(json);
 }
 
 static void add_sample(struct fixture *fixture, struct profdb_sink *sink,

@@ -2,6 +2,7 @@
 
 #include "base/attrs.h"
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "import/format.h"
 
@@ -192,13 +193,13 @@ static void add_attribute(struct profdb_csv_calls *calls, size_t column)
 {
     struct profdb_text cell = calls->row->cells.items[column];
     enum profdb_csv_marks mark = calls->decimals->marks.items[column];
-    profdb_attrs_key(&calls->attrs, profdb_intern_text(&calls->header->names, (uint32_t)column));
+    profdb_json_put_key(&calls->attrs, profdb_intern_text(&calls->header->names, (uint32_t)column));
     if (mark)
         profdb_csv_number_append(&calls->attrs, cell, mark);
     else if (profdb_text_is_nocase(cell, "true") || profdb_text_is_nocase(cell, "false"))
         profdb_buffer_puts(&calls->attrs, cell.length == strlen("true") ? "true" : "false");
     else
-        calls->not_utf8 += profdb_attrs_quote(&calls->attrs, cell);
+        calls->not_utf8 += profdb_json_quote(&calls->attrs, cell);
 }
 
 static profdb_error *merge_object(struct profdb_csv_calls *calls, struct profdb_text cell)
@@ -233,7 +234,7 @@ static profdb_error *read_attributes(struct profdb_csv_calls *calls, struct prof
         if (header->roles.items[i] == PROFDB_CSV_ATTRIBUTE)
             add_attribute(calls, i);
     }
-    profdb_attrs_close(&calls->attrs);
+    profdb_json_end_object(&calls->attrs);
     if (cell_of(calls, PROFDB_CSV_ATTRS).length)
         PROFDB_TRY(merge_object(calls, cell_of(calls, PROFDB_CSV_ATTRS)));
     *attrs = profdb_buffer_text(&calls->attrs);

@@ -5,7 +5,7 @@
  *
  * Every field of either line is optional. Without a call graph, the one frame ends the header.
  */
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "import/head.h"
 #include "import/perf/stacks.h"
@@ -45,9 +45,9 @@ static profdb_error *find_thread(struct reader *reader, struct profdb_sample *sa
     if (header->tid.length)
         return profdb_sink_name_thread(reader->sink, sample->thread, header->command);
     profdb_buffer_clear(&reader->attrs);
-    profdb_attrs_key(&reader->attrs, profdb_text_of("comm"));
-    bool mended = profdb_attrs_quote(&reader->attrs, header->command);
-    profdb_attrs_close(&reader->attrs);
+    profdb_json_put_key(&reader->attrs, profdb_text_of("comm"));
+    bool mended = profdb_json_quote(&reader->attrs, header->command);
+    profdb_json_end_object(&reader->attrs);
     PROFDB_TRY(profdb_buffer_check(&reader->attrs));
     sample->attrs = profdb_buffer_text(&reader->attrs);
     return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);

@@ -3,8 +3,8 @@
  * Samples refer to locations, those to functions and mappings, and all of them to strings, but
  * they may come in any order. So they are spooled, and read back with each table before its users.
  */
-#include "base/attrs.h"
 #include "base/intern.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/spool.h"
@@ -13,6 +13,7 @@
 #include "import/sampled.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* The numbers of each message's fields. */
 enum {
@@ -373,14 +374,15 @@ static int compare_labels(const void *left, const void *right)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-static profdb_error *write_label_text(struct reader *reader, uint64_t string)
+static profdb_error *write_label_text(struct reader *reader, uint64_t string, bool is_key)
 {
     struct profdb_text text;
     PROFDB_TRY(find_string(reader, string, &text));
     if (reader->scratch.length > PROFDB_MAX_ATTRS)
         return profdb_error_new(PROFDB_ERROR_LIMIT, "a sample has more than %d bytes of labels",
                                 PROFDB_MAX_ATTRS);
-    bool mended = profdb_attrs_quote(&reader->scratch, text);
+    bool mended = is_key ? profdb_json_put_key(&reader->scratch, text)
+                         : profdb_json_put_text(&reader->scratch, NULL, text);
     return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);
 }
 
@@ -388,17 +390,19 @@ static profdb_error *write_label_text(struct reader *reader, uint64_t string)
 static profdb_error *write_member(struct reader *reader, const struct label *labels, size_t count)
 {
     struct profdb_buffer *attrs = &reader->scratch;
-    profdb_buffer_put(attrs, attrs->length ? ',' : '{');
-    PROFDB_TRY(write_label_text(reader, labels->fields[LABEL_KEY]));
-    profdb_buffer_puts(attrs, count > 1 ? ":[" : ":");
+    PROFDB_TRY(write_label_text(reader, labels->fields[LABEL_KEY], true));
+    if (count > 1)
+        profdb_json_put_array(attrs, NULL);
     for (size_t i = 0; i < count; i++) {
-        profdb_buffer_puts(attrs, i ? "," : "");
-        if (!labels[i].is_number)
-            PROFDB_TRY(write_label_text(reader, labels[i].fields[LABEL_TEXT]));
-        else
-            profdb_buffer_printf(attrs, "%" PRId64, (int64_t)labels[i].fields[LABEL_NUMBER]);
+        if (labels[i].is_number) { /* written whole even if it equals PROFDB_UNKNOWN */
+            profdb_json_start_value(attrs, NULL);
+            profdb_number_append_integer(attrs, (int64_t)labels[i].fields[LABEL_NUMBER]);
+        } else {
+            PROFDB_TRY(write_label_text(reader, labels[i].fields[LABEL_TEXT], false));
+        }
     }
-    profdb_buffer_puts(attrs, count > 1 ? "]" : "");
+    if (count > 1)
+        profdb_json_end_array(attrs);
     return NULL;
 }
 
@@ -414,7 +418,7 @@ static profdb_error *write_labels(struct reader *reader)
             end++;
         PROFDB_TRY(write_member(reader, &labels[first], end - first));
     }
-    profdb_attrs_close(&reader->scratch);
+    profdb_json_end_object(&reader->scratch);
     reader->sample.attrs = profdb_buffer_text(&reader->scratch);
     return profdb_buffer_check(&reader->scratch);
 }
@@ -434,12 +438,17 @@ static profdb_error *find_path(struct reader *reader)
         for (const struct frame *frame = &reader->frames.items[last];
              frame->function != PROFDB_NONE; frame--, depth++) {
             PROFDB_TRY(profdb_sink_path(reader->sink, *path, frame->function, path));
-            if (frame->nameless)
-                profdb_buffer_printf(addresses, "%c\"%zu\":{\"address\":\"0x%" PRIx64 "\"}",
-                                     addresses->length ? ',' : '{', depth, frame->address);
+            if (frame->nameless) {
+                char key[24], address[24];
+                snprintf(key, sizeof key, "%zu", depth);
+                snprintf(address, sizeof address, "0x%" PRIx64, frame->address);
+                profdb_json_put_object(addresses, key);
+                profdb_json_put_string(addresses, "address", address);
+                profdb_json_end_object(addresses);
+            }
         }
     }
-    profdb_attrs_close(addresses);
+    profdb_json_end_object(addresses);
     reader->sample.frame_attrs = profdb_buffer_text(addresses);
     return profdb_buffer_check(addresses);
 }

@@ -5,8 +5,8 @@
  *
  * A file with no indented line is taken for a flat profile, whose totals may overlap in any way.
  */
-#include "base/attrs.h"
 #include "base/intern.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "import/head.h"
 #include "import/sampled.h"
@@ -259,17 +259,19 @@ static profdb_error *append_id(const struct reader *reader, const struct scope *
                                struct profdb_buffer *attrs)
 {
     struct profdb_text id = profdb_intern_text(&reader->ids, scope->id);
-    profdb_buffer_printf(attrs, "%c\"%zu\":{\"id\":", attrs->length ? ',' : '{', scope->depth);
+    char depth[24];
+    snprintf(depth, sizeof depth, "%zu", scope->depth);
+    profdb_json_put_object(attrs, depth);
     bool mended = false;
     int64_t number;
     char canonical[24] = "";
     if (profdb_number_integer(id, &number))
         snprintf(canonical, sizeof canonical, "%" PRId64, number);
     if (id.length && profdb_text_is(id, canonical))
-        profdb_buffer_append(attrs, id);
+        profdb_json_put_raw(attrs, "id", id);
     else
-        mended = profdb_attrs_quote(attrs, id);
-    profdb_buffer_put(attrs, '}');
+        mended = profdb_json_put_text(attrs, "id", id);
+    profdb_json_end_object(attrs);
     return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);
 }
 
@@ -291,7 +293,7 @@ static profdb_error *add_call_graph(struct reader *reader, struct profdb_sample 
             PROFDB_TRY(append_id(reader, scope, &attrs));
         level[1].path = sample->path;
         level[1].attrs_length = attrs.length;
-        profdb_attrs_close(&attrs);
+        profdb_json_end_object(&attrs);
         PROFDB_TRY(profdb_buffer_check(&attrs));
         sample->frame_attrs = profdb_buffer_text(&attrs);
         sample->calls = scope->calls;

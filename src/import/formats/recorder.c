@@ -3,7 +3,7 @@
  * Calls that are open when a process exits or execs end there. If it died instead, they are counted
  * as a repair, and each thread's innermost one gets the attribute unfinished=true.
  */
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "base/varint.h"
 #include "import/recorder/calls.h"
 
@@ -200,12 +200,12 @@ static profdb_error *append_value(struct reader *reader, uint64_t type, uint64_t
         return NULL;
     case PROFDB_TRACE_VALUE_REAL:
         memcpy(&real, &number, sizeof real);
-        profdb_attrs_real(&reader->attrs, real);
+        profdb_json_put_real(&reader->attrs, NULL, real);
         return NULL;
     case PROFDB_TRACE_VALUE_TEXT:
         PROFDB_TRY(shorten(reader, &text));
         return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8,
-                                  profdb_attrs_quote(&reader->attrs, text));
+                                  profdb_json_quote(&reader->attrs, text));
     default:
         return PROFDB_BAD_INPUT("an attribute has the unknown type %" PRIu64, type);
     }
@@ -228,9 +228,9 @@ static profdb_error *read_attribute(struct reader *reader, struct stream *stream
     PROFDB_TRY(find_site(reader, id, &site));
     PROFDB_TRY(shorten(reader, &key));
     profdb_buffer_clear(&reader->attrs);
-    profdb_attrs_key(&reader->attrs, key);
+    profdb_json_put_key(&reader->attrs, key);
     PROFDB_TRY(append_value(reader, type, number, text));
-    profdb_attrs_close(&reader->attrs);
+    profdb_json_end_object(&reader->attrs);
     PROFDB_TRY(profdb_buffer_check(&reader->attrs));
     return profdb_recorded_calls_annotate(&stream->calls, site, inlined,
                                           profdb_buffer_text(&reader->attrs));

@@ -8,7 +8,7 @@
  * The file and line are those of the caller, so they are no part of the function. Each trace that
  * was appended to the file is a thread.
  */
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "import/format.h"
@@ -94,7 +94,7 @@ static profdb_error *start_trace(struct reader *reader, struct profdb_text date)
 
 static void put_member(struct reader *reader, const char *key, struct profdb_text *rest)
 {
-    profdb_attrs_key(&reader->values.json, profdb_text_of(key));
+    profdb_json_put_key(&reader->values.json, profdb_text_of(key));
     profdb_xdebug_value_take(&reader->values, rest);
 }
 
@@ -151,7 +151,7 @@ static profdb_error *read_values(struct reader *reader, struct profdb_text text,
         text = profdb_buffer_text(&reader->record);
     }
     reader->not_utf8 += values->not_utf8;
-    profdb_attrs_close(&values->json);
+    profdb_json_end_object(&values->json);
     PROFDB_TRY(profdb_buffer_check(&values->scratch));
     return profdb_buffer_check(&values->json);
 }
@@ -186,9 +186,9 @@ static profdb_error *read_included(struct reader *reader, struct profdb_text inc
         return read_values(reader, included, false);
     struct profdb_buffer *json = &reader->values.json;
     profdb_buffer_clear(json);
-    profdb_attrs_key(json, profdb_text_of("arg1"));
-    reader->not_utf8 += profdb_attrs_quote(json, included);
-    profdb_attrs_close(json);
+    profdb_json_put_key(json, profdb_text_of("arg1"));
+    reader->not_utf8 += profdb_json_quote(json, included);
+    profdb_json_end_object(json);
     return profdb_buffer_check(json);
 }
 

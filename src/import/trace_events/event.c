@@ -1,5 +1,6 @@
 #include "import/trace_events/event.h"
 
+#include "base/json_writer.h"
 #include "base/number.h"
 
 static const char *const text_keys[PROFDB_TRACE_TEXTS] = {"ph", "name",  "pid", "tid",    "cat",
@@ -132,10 +133,10 @@ static void read_args(struct profdb_trace_event *event, struct profdb_json *json
     bool is_object = profdb_json_peek(json) == PROFDB_JSON_OBJECT;
     profdb_buffer_clear(args);
     if (!is_object)
-        profdb_buffer_puts(args, "{\"args\":");
+        profdb_json_start_value(args, "args");
     profdb_json_copy(json, args);
     if (!is_object)
-        profdb_buffer_put(args, '}');
+        profdb_json_end_object(args);
     profdb_json_fail(json, profdb_buffer_check(args));
     if (args->length == 2 ||
         (!is_object && profdb_text_is(profdb_buffer_text(args), "{\"args\":null}")))

@@ -1,6 +1,6 @@
 #include "import/trace_events/ftrace.h"
 
-#include "base/attrs.h"
+#include "base/json_writer.h"
 #include "base/number.h"
 #include "base/spool.h"
 #include "import/sampled.h"
@@ -112,11 +112,11 @@ static profdb_error *describe_call(struct ftrace *ftrace, struct profdb_text nam
         key = pair;
         value = (struct profdb_text){0};
         profdb_text_split(pair, "=", &key, &value);
-        profdb_attrs_key(&ftrace->attrs, key);
+        profdb_json_put_key(&ftrace->attrs, key);
         PROFDB_TRY(profdb_sink_repair(ftrace->sink, PROFDB_REPAIR_NOT_UTF8,
-                                      profdb_attrs_quote(&ftrace->attrs, value)));
+                                      profdb_json_quote(&ftrace->attrs, value)));
     }
-    profdb_attrs_close(&ftrace->attrs);
+    profdb_json_end_object(&ftrace->attrs);
     PROFDB_TRY(profdb_buffer_check(&ftrace->attrs));
     edge->attrs = profdb_buffer_text(&ftrace->attrs);
     return profdb_trace_function(&ftrace->trace->names, name, category, &edge->function);

@@ -1,7 +1,7 @@
 #include "import/uftrace/values.h"
 
-#include "base/attrs.h"
 #include "base/byte_order.h"
+#include "base/json_writer.h"
 #include "import/uftrace/names.h"
 
 #include <inttypes.h>
@@ -21,7 +21,7 @@ static const char *take(struct profdb_uftrace_values *values, size_t size)
 
 static void put_text(struct profdb_uftrace_values *values, struct profdb_text text)
 {
-    values->not_utf8 += profdb_attrs_quote(&values->attrs, text);
+    values->not_utf8 += profdb_json_quote(&values->attrs, text);
 }
 
 static profdb_error *put_scratch(struct profdb_uftrace_values *values)
@@ -138,11 +138,11 @@ static profdb_error *put_fixed(struct profdb_uftrace_values *values,
         profdb_buffer_printf(&values->attrs, "%" PRId64, with_sign(bits, field->size));
         return NULL;
     case 'f':
-        profdb_attrs_real(&values->attrs, real(bytes, field->size));
+        profdb_json_put_real(&values->attrs, NULL, real(bytes, field->size));
         return NULL;
     case 'c':
         /* A char is a byte, and one that is not a character is no fault of the recording. */
-        profdb_attrs_quote(&values->attrs, (struct profdb_text){bytes, 1});
+        profdb_json_quote(&values->attrs, (struct profdb_text){bytes, 1});
         return NULL;
     case 'e':
         return put_enum(values, field, bits);
@@ -176,7 +176,7 @@ profdb_error *profdb_uftrace_values_read(struct profdb_uftrace_values *values,
     profdb_buffer_clear(&values->attrs);
     for (size_t i = 0; i < layout->fields.count; i++) {
         const struct profdb_uftrace_field *field = &layout->fields.items[i];
-        profdb_attrs_key(&values->attrs, profdb_text_of(field->key));
+        profdb_json_put_key(&values->attrs, profdb_text_of(field->key));
         if (field->format == 's' || field->format == 'S') {
             struct profdb_text text = take_counted(values, 4);
             if (!text.data)
@@ -190,7 +190,7 @@ profdb_error *profdb_uftrace_values_read(struct profdb_uftrace_values *values,
         }
     }
     take(values, (size_t)(profdb_uftrace_stream_offset(values->stream) % 8));
-    profdb_attrs_close(&values->attrs);
+    profdb_json_end_object(&values->attrs);
     return profdb_buffer_check(&values->attrs);
 }
 
@@ -213,11 +213,12 @@ profdb_error *profdb_uftrace_values_read_event(struct profdb_uftrace_values *val
         const char *const *counters = differences[i].counters;
         if (differences[i].event != event || data.length < 8)
             continue;
-        profdb_attrs_key(&values->attrs, profdb_text_of(differences[i].name));
+        profdb_json_put_object(&values->attrs, differences[i].name);
         for (size_t j = 0; j < 3 && counters[j] && j < data.length / 8; j++)
-            profdb_buffer_printf(&values->attrs, "%c\"%s\":%" PRId64, j ? ',' : '{', counters[j],
-                                 (int64_t)profdb_little_endian(data.data + 8 * j, 8));
-        profdb_buffer_puts(&values->attrs, "}}");
+            profdb_json_put_integer(&values->attrs, counters[j],
+                                    (int64_t)profdb_little_endian(data.data + 8 * j, 8));
+        profdb_json_end_object(&values->attrs);
+        profdb_json_end_object(&values->attrs);
     }
     return profdb_buffer_check(&values->attrs);
 }

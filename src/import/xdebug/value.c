@@ -2,6 +2,7 @@
 
 #include "base/attrs.h"
 #include "base/json.h"
+#include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/number.h"
 
@@ -43,7 +44,7 @@ static struct profdb_text take_until(struct parser *parser, const char *stops)
 
 static void put_text(struct parser *parser, struct profdb_text text)
 {
-    parser->values->not_utf8 |= profdb_attrs_quote(parser->json, text);
+    parser->values->not_utf8 |= profdb_json_quote(parser->json, text);
 }
 
 /* What follows a backslash, as PHP's addcslashes writes it. */
@@ -146,9 +147,9 @@ static bool open_container(struct parser *parser)
         return false;
     container.is_object = *container.close == ' ';
     container.is_list = !container.is_object;
-    profdb_buffer_put(parser->json, '{');
+    profdb_json_put_object(parser->json, NULL);
     if (container.is_object) {
-        profdb_buffer_puts(parser->json, "\"__class\":");
+        profdb_json_start_value(parser->json, "__class");
         put_text(parser, take_until(parser, " \t"));
         take(parser, " { ");
     }
@@ -160,19 +161,17 @@ static void close_container(struct parser *parser)
 {
     const struct container *container = &parser->open[--parser->depth];
     struct profdb_buffer *json = parser->json, *list = &parser->values->scratch;
-    profdb_buffer_put(json, '}');
+    profdb_json_end_object(json);
     if (!container->is_list || json->failed)
         return;
     struct profdb_text members = {json->data + container->start, json->length - container->start};
     profdb_buffer_clear(list);
-    for (struct profdb_text key, value; profdb_attrs_next(&members, &key, &value);) {
-        profdb_buffer_puts(list, list->length ? "," : "");
-        profdb_buffer_append(list, value);
-    }
+    for (struct profdb_text key, value; profdb_attrs_next(&members, &key, &value);)
+        profdb_json_put_raw(list, NULL, value);
     profdb_buffer_truncate(json, container->start);
-    profdb_buffer_put(json, '[');
+    profdb_json_put_array(json, NULL);
     profdb_buffer_append(json, profdb_buffer_text(list));
-    profdb_buffer_put(json, ']');
+    profdb_json_end_array(json);
 }
 
 static bool take_name(struct parser *parser, const char *end, struct profdb_text *name)
@@ -226,10 +225,8 @@ static bool take_between_values(struct parser *parser)
         struct profdb_text key = profdb_text_of("...");
         if (!profdb_text_starts(parser->rest, "...") && !take_key(parser, container, &key))
             return false;
-        if (container->count++ || container->is_object)
-            profdb_buffer_put(parser->json, ',');
-        put_text(parser, key);
-        profdb_buffer_put(parser->json, ':');
+        container->count++;
+        parser->values->not_utf8 |= profdb_json_put_key(parser->json, key);
         break;
     }
     return true;

@@ -3,6 +3,7 @@
  * A selector of one function, file or library is answered from each run's stored totals. Any other
  * question is put to each run in turn.
  */
+#include "base/json_writer.h"
 #include "query/compare/per_run.h"
 #include "query/rows/sql_row.h"
 #include "sql/compare.h"
@@ -109,19 +110,18 @@ static profdb_error *study_selector(struct history *history)
         return NULL;
     PROFDB_TRY(PROFDB_EXTEND(&history->split_files, profdb_intern_count(&functions->texts)));
     PROFDB_TRY(PROFDB_EXTEND(&history->split_libraries, profdb_intern_count(&functions->texts)));
-    profdb_buffer_put(&history->selected, '[');
+    profdb_json_put_array(&history->selected, NULL);
     for (size_t i = 0; i < functions->all.count; i++) {
         const struct profdb_function_entry *function = &functions->all.items[i];
         if (question->selector->admits[i]) {
-            profdb_buffer_printf(&history->selected, "%s%" PRId64,
-                                 history->selected.length > 1 ? "," : "",
-                                 question->snapshot->function_ids.items[i]);
+            profdb_json_put_integer(&history->selected, NULL,
+                                    question->snapshot->function_ids.items[i]);
         } else {
             history->split_files.items[function->file] = true;
             history->split_libraries.items[function->library] = true;
         }
     }
-    profdb_buffer_put(&history->selected, ']');
+    profdb_json_end_array(&history->selected);
     return profdb_buffer_check(&history->selected);
 }
 

@@ -5,6 +5,7 @@ foreach(example stream_events walk_tree)
   add_dependencies(test_examples ${example})
 endforeach()
 add_dependencies(test_examples profdb_cli)
+add_dependencies(test_guide profdb_cli profdb_trace)
 
 # `make bench` compiles these itself. Building them here keeps them under the linters.
 foreach(program bare_insert reshape workload)

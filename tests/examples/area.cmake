@@ -1,5 +1,5 @@
 # Built as a user builds them: against the shared library and the public headers alone.
-foreach(example stream_events walk_tree)
+foreach(example stream_events walk_tree ask)
   add_executable(${example} ${PROJECT_SOURCE_DIR}/examples/${example}.c)
   target_link_libraries(${example} PRIVATE profdb_shared)
   add_dependencies(test_examples ${example})

@@ -11,15 +11,10 @@ static const char *contents(struct fixture *fixture, const char *path)
     return cat.out;
 }
 
-/* Runs each "$ " line of the page's console block, and looks for its output beneath it. */
-static void run_console(struct fixture *fixture, const char *page)
+/* Runs each "$ " line of a console block, and looks for its output beneath it. */
+static void run_block(struct fixture *fixture, const char *block)
 {
-    const char *block = strstr(page, "```console\n");
-    assert_non_null(block);
     const char *end = strstr(block, "\n```\n");
-    assert_status(run_shell(fixture, "ln -s '" SOURCE_DIR "/examples' '" BUILD_DIR
-                                     "/tests/stream_events' '" BUILD_DIR "/tests/walk_tree' ."),
-                  0);
     for (const char *line = strstr(block, "\n$ "), *next; line && line < end; line = next) {
         const char *shown = strchr(line + 1, '\n');
         next = strstr(shown, "\n$ ");
@@ -32,6 +27,17 @@ static void run_console(struct fixture *fixture, const char *page)
     }
 }
 
+static void run_console(struct fixture *fixture, const char *page)
+{
+    assert_status(run_shell(fixture, "ln -s '" SOURCE_DIR "/examples' '" BUILD_DIR
+                                     "'/tests/{stream_events,walk_tree,ask} ."),
+                  0);
+    const char *block = strstr(page, "```console\n");
+    assert_non_null(block);
+    for (; block; block = strstr(block + 1, "```console\n"))
+        run_block(fixture, block);
+}
+
 static void the_readme_shows_what_its_commands_print(void **state)
 {
     run_console(*state, contents(*state, "README.md"));
@@ -42,6 +48,7 @@ static void the_api_page_shows_the_examples_and_their_output(void **state)
     const char *page = contents(*state, "docs/api.md");
     assert_contains(page, contents(*state, "examples/stream_events.c"));
     assert_contains(page, contents(*state, "examples/walk_tree.c"));
+    assert_contains(page, contents(*state, "examples/ask.c"));
     run_console(*state, page);
 }
 

@@ -25,14 +25,13 @@ static const char *rows_of(struct fixture *fixture, const char *words, const cha
                            const char *columns)
 {
     struct outcome outcome = run_shell(
-        fixture,
-        format_text(fixture,
-                    "set -e; command=$(sed -n 's/^\\$ //p' " PAGE " | grep -F -- '%s')\n"
-                    "eval \"$command %s --format csv\" > rows.csv\n"
-                    "sqlite3 -init /dev/null :memory: '.import --csv rows.csv rows' "
-                    "\"SELECT group_concat(line, ', ') "
-                    "FROM (SELECT %s AS line FROM rows ORDER BY 1)\"",
-                    words, more, columns));
+        fixture, format_text(fixture,
+                             "set -e; command=$(sed -n 's/^\\$ //p' " PAGE " | grep -F -- '%s')\n"
+                             "eval \"$command %s --format csv\" > rows.csv\n"
+                             "sqlite3 -init /dev/null :memory: '.import --csv rows.csv rows' "
+                             "\"SELECT group_concat(line, ', ') "
+                             "FROM (SELECT %s AS line FROM rows ORDER BY 1)\"",
+                             words, more, columns));
     assert_status(outcome, 0);
     return outcome.out;
 }

@@ -6,7 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCHES = 36, LARGEST_BATCH = 8000, LINE_SIZE = 16 };
+enum {
+    BATCHES = 36,
+    LARGEST_BATCH = 8000,
+    LINE_SIZE = 16
+};
 
 static char lines[LARGEST_BATCH][LINE_SIZE];
 static long orders[LARGEST_BATCH];

@@ -66,15 +66,28 @@ static void one_tick_too_long_is_clipped(void **state)
 
 static void a_slight_overlap_adds_no_time(void **state)
 {
-    import_trace(*state, "[" X("a", 0, 900) X("late", 100, 830) X("b", 1000, 1005)
+    import_trace(*state, "[" X("main", 0, 950) X("a", 0, 900) X("late", 100, 830) X("b", 1000, 1005)
                              X("early", 2000, 900) "]");
-    assert_calls(*state, "a 0-900, .late 100-900, b 1000-2000, early 2000-2900");
+    assert_calls(*state, "main 0-950, .a 0-900, ..late 100-900, b 1000-2000, early 2000-2900");
     assert_string_equal(repairs_text(*state),
                         "1 x call that outlasts its caller: clipped, "
                         "1 x call that runs into the next: ended where that starts");
     import_trace(*state,
                  "[" X("main", 0, 99) X("a", 0, 11) X("b", 5, 6) X("c", 10, 20) X("d", 15, 18) "]");
     assert_calls(*state, "main 0-99, .a 0-10, ..b 5-10, .c 10-30, ..d 15-30");
+}
+
+static void a_real_overlap_keeps_both_lengths(void **state)
+{
+    import_trace(*state, "[" X("a", 0, 1000) X("b", 30, 1000) "]");
+    assert_calls(*state, "a 0-1000, b 30-1030@1");
+    import_trace(*state,
+                 "[" X("a", 0, 1000) X("b", 5, 1000) X("c", 2000, 900) X("d", 2400, 503) "]");
+    assert_calls(*state, "a 0-1000, c 2000-2900, .d 2400-2900, b 5-1005@1");
+    import_trace(*state, "[" X("main", 0, 90000) X("a", 0, 50000) X("b", 500, 50000) "]");
+    assert_calls(*state, "main 0-90000, .a 0-50000, b 500-50500@1");
+    import_trace(*state, "[" X("a", 0, 90000) X("b", 89500, 90000) "]");
+    assert_calls(*state, "a 0-90000, b 89500-179500@1");
 }
 
 static void the_kind_of_call_decides_a_large_overlap(void **state)
@@ -95,6 +108,10 @@ static void a_begin_with_no_end_stays_inside_a_whole_event(void **state)
     assert_calls(*state, "main 0-10, .task 1-5, ..lost 2-5, task 20-24, .open 21-24, task 30-34");
     assert_string_equal(repairs_text(*state),
                         "2 x call with no end of its own: closed with its caller");
+    import_trace(*state, "[" X("task", 0, 2) B("lost", 0) X("task", 10, 4) "]");
+    assert_calls(*state, "task 0-2, .lost 0-2, task 10-14");
+    import_trace(*state, "[" B("main", 0) X("task", 0, 2) X("task", 10, 4) "]");
+    assert_calls(*state, "main 0-14, .task 0-2, .task 10-14");
 }
 
 static void an_end_tied_with_the_next_begin_goes_first(void **state)
@@ -243,6 +260,7 @@ int main(void)
         FIXTURE_TEST(the_longer_of_a_pair_and_a_whole_event_is_the_parent),
         FIXTURE_TEST(one_tick_too_long_is_clipped),
         FIXTURE_TEST(a_slight_overlap_adds_no_time),
+        FIXTURE_TEST(a_real_overlap_keeps_both_lengths),
         FIXTURE_TEST(the_kind_of_call_decides_a_large_overlap),
         FIXTURE_TEST(a_begin_with_no_end_stays_inside_a_whole_event),
         FIXTURE_TEST(an_end_tied_with_the_next_begin_goes_first),

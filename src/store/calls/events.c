@@ -93,9 +93,13 @@ profdb_error *profdb_events_add(struct profdb_events *events, const struct profd
         return NULL;
     struct profdb_record record = encode(event, event->thread);
     struct profdb_spool *spool = events->unpaired;
+    const struct profdb_timeline *timeline = &events->timelines.items[event->thread];
     if (event->type == PROFDB_EVENT_WHOLE) {
         spool = events->wholes;
         record.rank = event->duration == PROFDB_UNKNOWN ? INT64_MIN : -event->duration;
+    } else if (timeline->whole_end != timeline->whole_start &&
+               timeline->whole_start >= event->time) {
+        record.tag |= PROFDB_TAG_FOLLOWS_WHOLE;
     }
     if (event->has_cpu) {
         profdb_spool_prefix(spool, PROFDB_BYTES(event->cpu));
@@ -126,13 +130,15 @@ profdb_error *profdb_span_spool(struct profdb_spool *spool, uint32_t group, int6
 {
     profdb_spool_prefix(
         spool, (struct profdb_text){(const char *)span, offsetof(struct profdb_span, attrs)});
-    return profdb_spool_add(
-        spool, &(struct profdb_record){group, span->ending, order, .payload = span->attrs});
+    uint32_t tag = span->ending | (span->follows_whole ? PROFDB_TAG_FOLLOWS_WHOLE : 0);
+    return profdb_spool_add(spool,
+                            &(struct profdb_record){group, tag, order, .payload = span->attrs});
 }
 
 struct profdb_span profdb_span_decode(const struct profdb_record *record)
 {
-    struct profdb_span span = {.ending = (enum profdb_ending)record->tag};
+    struct profdb_span span = {.ending = (enum profdb_ending)(record->tag & PROFDB_TAG_TYPE),
+                               .follows_whole = record->tag & PROFDB_TAG_FOLLOWS_WHOLE};
     span.attrs = profdb_record_split(record, &span, offsetof(struct profdb_span, attrs));
     return span;
 }

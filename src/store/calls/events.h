@@ -63,6 +63,7 @@ struct profdb_span {
     int64_t cpu; /* time used; PROFDB_UNKNOWN if not recorded */
     struct profdb_text attrs;
     enum profdb_ending ending;
+    bool follows_whole; /* see PROFDB_TAG_FOLLOWS_WHOLE */
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_events_init(struct profdb_events *events,
@@ -91,7 +92,8 @@ struct profdb_span profdb_span_decode(const struct profdb_record *record);
 enum {
     PROFDB_TAG_TYPE = 3,
     PROFDB_TAG_HAS_CPU = 4,
-    PROFDB_TAG_FUNCTION_SHIFT = 3, /* holds the function plus one, so that NONE is 0 */
+    PROFDB_TAG_FOLLOWS_WHOLE = 8,  /* the file has it after a whole event that starts no earlier */
+    PROFDB_TAG_FUNCTION_SHIFT = 4, /* holds the function plus one, so that NONE is 0 */
 };
 
 static inline struct profdb_event profdb_events_decode(const struct profdb_record *record)

@@ -1,5 +1,5 @@
 /* A thread of begins and ends alone is nested by pairing them. A thread with whole events is nested
- * by time, with its pairs, if it has any, belongs into spans first.
+ * by time, with its pairs, if it has any, made into spans first.
  *
  * A call covers its start but not its end, so one of no length contains nothing. Only begins and
  * ends, which have an order of their own, can say otherwise.
@@ -27,12 +27,13 @@ enum overlap {
     REAL,
 };
 
-/* An overlap is an error of measurement if it is below these fractions of a call's length. */
+/* An overlap is taken for an error of measurement only if it is short, and also a small part of a
+ * call's length. The divisors give those parts. */
 enum {
+    MAX_ERROR_NS = 100000,
     LATE_END_DIVISOR = 20,
     EARLY_START_DIVISOR = 100,
-    /* Inside a common caller the thread is known to have a stack. There a short call may end later
-     * still, by up to the time that it takes to record an event. */
+    /* A short call may end late by a larger part, up to the time it takes to record an event. */
     SHORT_CALL_DIVISOR = 4,
     RECORDING_NS = 10000,
 };
@@ -97,6 +98,19 @@ static enum profdb_call_kind kind_of(const struct nesting *nesting, uint32_t fun
                                                : PROFDB_CALL_UNSPECIFIED;
 }
 
+static bool ends_late_by_error(const struct nesting *nesting, const struct open_call *caller,
+                               const struct profdb_span *span)
+{
+    int64_t length = span->end - span->start, outside = span->end - caller->stated_end;
+    if (nesting->stack.count > 1)
+        return outside <= MAX_ERROR_NS &&
+               outside < length / (outside <= RECORDING_NS ? SHORT_CALL_DIVISOR : LATE_END_DIVISOR);
+    /* Nothing shows that two outermost calls share a stack. They may be concurrent requests, of
+     * which the second ends about as much later as it starts. */
+    return outside <= RECORDING_NS && outside < length / LATE_END_DIVISOR &&
+           outside < (span->start - caller->start) / LATE_END_DIVISOR;
+}
+
 static enum overlap classify_overlap(const struct nesting *nesting, const struct open_call *caller,
                                      const struct profdb_span *span)
 {
@@ -107,10 +121,10 @@ static enum overlap classify_overlap(const struct nesting *nesting, const struct
     int64_t length = span->end - span->start, outer_length = caller->end - caller->start;
     int64_t inside = caller->end - span->start, outside = span->end - caller->stated_end;
     int64_t shorter = length < outer_length ? length : outer_length;
-    bool is_jitter = nesting->stack.count > 1 && outside <= RECORDING_NS;
-    if (outside < length / (is_jitter ? SHORT_CALL_DIVISOR : LATE_END_DIVISOR))
+    if (ends_late_by_error(nesting, caller, span))
         return ENDS_LATE;
-    if (inside <= nesting->tick || inside < shorter / EARLY_START_DIVISOR)
+    if (inside <= nesting->tick ||
+        (inside <= MAX_ERROR_NS && inside < shorter / EARLY_START_DIVISOR))
         return STARTS_EARLY;
     if (outer == PROFDB_CALL_REGION || inner == PROFDB_CALL_REGION)
         return outside <= inside ? ENDS_LATE : STARTS_EARLY; /* whichever loses less */
@@ -198,8 +212,8 @@ static struct profdb_span whole_span(const struct profdb_record *record)
 {
     struct profdb_event event = profdb_events_decode(record);
     int64_t end = event.duration == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : event.time + event.duration;
-    return (struct profdb_span){event.function, 0,           event.time,          end,
-                                event.cpu,      event.attrs, PROFDB_ENDING_STATED};
+    return (struct profdb_span){event.function,      0, event.time, end, event.cpu,
+                                .attrs = event.attrs};
 }
 
 /* Places the next whole event and any of the same start and length, the last in the file first. */
@@ -231,6 +245,9 @@ static bool pair_comes_first(const struct profdb_span *pair, const struct profdb
 {
     if (pair->start != whole->start)
         return pair->start < whole->start;
+    /* A begin with no end has no length to compare, so the order of the file decides. */
+    if (pair->ending != PROFDB_ENDING_STATED && pair->follows_whole && whole->end > whole->start)
+        return false;
     return pair->end == pair->start || (whole->end != PROFDB_UNKNOWN && pair->end >= whole->end);
 }
 

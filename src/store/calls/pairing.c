@@ -4,6 +4,7 @@
 
 struct open_call {
     uint32_t function;
+    uint32_t tag; /* of its begin's record */
     int64_t start;
     int64_t cpu_clock;
     int64_t ordinal; /* how many calls of the lane began before it */
@@ -52,13 +53,14 @@ static profdb_error *annotate(struct pairing *pairing, struct profdb_text attrs)
     return profdb_buffer_check(&pairing->attrs);
 }
 
-static profdb_error *begin_call(struct pairing *pairing, const struct profdb_event *event)
+static profdb_error *begin_call(struct pairing *pairing, const struct profdb_event *event,
+                                uint32_t tag)
 {
     if (pairing->stack.count == PROFDB_MAX_DEPTH)
         return profdb_stack_too_deep();
-    PROFDB_TRY(
-        PROFDB_PUSH(&pairing->stack, (struct open_call){event->function, event->time, event->cpu,
-                                                        pairing->opened++, pairing->attrs.length}));
+    PROFDB_TRY(PROFDB_PUSH(&pairing->stack,
+                           (struct open_call){event->function, tag, event->time, event->cpu,
+                                              pairing->opened++, pairing->attrs.length}));
     pairing->open_counts[pairing->without_library[event->function]]++;
     if (event->attrs.length)
         PROFDB_TRY(annotate(pairing, event->attrs));
@@ -71,8 +73,10 @@ static profdb_error *close_innermost(struct pairing *pairing, int64_t time, int6
                                      enum profdb_ending ending)
 {
     const struct open_call *call = &PROFDB_LAST(&pairing->stack);
-    struct profdb_span span = {call->function, (uint32_t)pairing->stack.count, call->start, time,
-                               PROFDB_UNKNOWN, innermost_attrs(pairing),       ending};
+    struct profdb_span span = {call->function, (uint32_t)pairing->stack.count,
+                               call->start,    time,
+                               PROFDB_UNKNOWN, innermost_attrs(pairing),
+                               ending,         call->tag & PROFDB_TAG_FOLLOWS_WHOLE};
     if (cpu_clock != PROFDB_UNKNOWN && call->cpu_clock != PROFDB_UNKNOWN &&
         (__builtin_sub_overflow(cpu_clock, call->cpu_clock, &span.cpu) || span.cpu < 0)) {
         span.cpu = PROFDB_UNKNOWN;
@@ -114,7 +118,7 @@ profdb_error *profdb_pair_events(struct profdb_events *events, uint32_t lane, ui
          profdb_spool_pop(events->unpaired)) {
         struct profdb_event event = profdb_events_decode(record);
         if (event.type == PROFDB_EVENT_BEGIN)
-            PROFDB_TRY(begin_call(&pairing, &event));
+            PROFDB_TRY(begin_call(&pairing, &event, record->tag));
         else if (event.type == PROFDB_EVENT_END)
             PROFDB_TRY(end_call(&pairing, &event));
         else if (pairing.stack.count)

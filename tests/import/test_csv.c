@@ -188,6 +188,25 @@ static void tells_a_row_of_totals_from_a_call(void **state)
                  "name,start_ns,duration_ns\nf,1,1\nf,2,1\nf,3,1\nf,4,1\nf,5,1\nf,6,1\nf,7,1\n"
                  "f,8,1\nGesamt,36,8\n",
                  "function", "f, f, f, f, f, f, f, f");
+#define ROWS "name,start_ns,duration_ns\na,0,10\nb,10,20\nc,30,5\n"
+    assert_calls(state, ROWS "Grand Total,40,35\n", "function", "a, b, c");
+    assert_calls(state, ROWS "Summa,,35\nd,50,1\ne,60,1\nSumma,,2\nAlla,,37\n", "function",
+                 "a, b, c, d, e");
+    assert_string_equal(repairs_text(*state), "3 x row of totals: left out");
+    assert_calls(state, ROWS "Gesamt,40,35\n,,\n", "function", "a, b, c");
+    assert_contains(repairs_text(*state), "left out as totals");
+    assert_calls(state, ROWS "d,40,35\ne,80,1\n", "function", "a, b, c, d, e");
+    assert_contains(repairs_text(*state), "kept as a call");
+}
+
+static void keeps_versions_and_hashes_as_typed(void **state)
+{
+    assert_calls(state,
+                 "name,start_ns,end_ns,v,hash,n,ms\nf,0,1,3.1,1234e56,4.0,0.125\nf,1,2,3.10,2e-3,1."
+                 "5,0.250\n",
+                 "attrs",
+                 "{\"v\":\"3.1\",\"hash\":\"1234e56\",\"n\":4.0,\"ms\":0.125}, "
+                 "{\"v\":\"3.10\",\"hash\":2e-3,\"n\":1.5,\"ms\":0.250}");
 }
 
 static void keeps_what_is_whole_of_a_cut_file(void **state)
@@ -278,6 +297,7 @@ int main(void)
         FIXTURE_TEST(reads_quotes_as_people_write_them),
         FIXTURE_TEST(checks_an_end_against_a_duration),
         FIXTURE_TEST(tells_a_row_of_totals_from_a_call),
+        FIXTURE_TEST(keeps_versions_and_hashes_as_typed),
         FIXTURE_TEST(keeps_what_is_whole_of_a_cut_file),
         FIXTURE_TEST(refuses_malformed_tables),
         FIXTURE_TEST(reads_back_what_was_exported),

@@ -7,7 +7,6 @@
 #include "import/format.h"
 
 #include <math.h>
-#include <strings.h>
 
 static struct profdb_text cell_of(const struct profdb_csv_calls *calls, enum profdb_csv_role role)
 {
@@ -66,13 +65,8 @@ static profdb_error *read_count(struct profdb_csv_calls *calls, enum profdb_csv_
     return *value < 0 ? bad_cell(calls, role, "is negative") : NULL;
 }
 
-struct time {
-    int64_t nanoseconds; /* PROFDB_UNKNOWN for an empty cell */
-    int64_t last_place;  /* the power of ten, in nanoseconds, of its last digit */
-};
-
 static profdb_error *read_time(struct profdb_csv_calls *calls, enum profdb_csv_role role,
-                               struct time *time)
+                               struct profdb_csv_time *time)
 {
     int power = calls->header->powers[role];
     PROFDB_TRY(read_number(calls, role, power, &time->nanoseconds));
@@ -92,7 +86,7 @@ static profdb_error *read_time(struct profdb_csv_calls *calls, enum profdb_csv_r
 
 /* Whether end - start and the duration differ only by rounding, either to the digits that were
  * written or to those of a double. */
-static bool agree(int64_t difference, const struct time times[PROFDB_CSV_TIMES])
+static bool agree(int64_t difference, const struct profdb_csv_time times[PROFDB_CSV_TIMES])
 {
     double slack = 2 + ldexp(fabs((double)times[PROFDB_CSV_END].nanoseconds), -50);
     for (unsigned role = 0; role < PROFDB_CSV_TIMES && difference; role++)
@@ -100,30 +94,9 @@ static bool agree(int64_t difference, const struct time times[PROFDB_CSV_TIMES])
     return fabs((double)difference) <= slack;
 }
 
-/* The times in a spreadsheet's row of totals are the sums of those above it. After a few rows that
- * can also happen by chance, so there the row must be named Total or Sum as well. */
-static bool is_total(struct profdb_csv_calls *calls, const struct time times[PROFDB_CSV_TIMES])
-{
-    bool adds_up = calls->rows >= 2 && !calls->header->is_export, shows_sum = false;
-    for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++) {
-        if (times[role].nanoseconds == PROFDB_UNKNOWN)
-            continue;
-        uint64_t time = (uint64_t)times[role].nanoseconds;
-        uint64_t rounding = times[role].last_place < 0 ? calls->rows : 0;
-        adds_up &= time - calls->sums[role] + rounding <= 2 * rounding;
-        shows_sum |= time != 0;
-        calls->sums[role] += time;
-    }
-    calls->rows++;
-    struct profdb_text name = cell_of(calls, PROFDB_CSV_FUNCTION);
-    return adds_up && shows_sum &&
-           ((calls->rows > 8 && times[PROFDB_CSV_START].nanoseconds) ||
-            (name.length >= 5 && strncasecmp(name.data, "total", 5) == 0) ||
-            profdb_text_is_nocase(name, "sum"));
-}
-
 static profdb_error *read_span(const struct profdb_csv_calls *calls,
-                               const struct time times[PROFDB_CSV_TIMES], struct profdb_event *call)
+                               const struct profdb_csv_time times[PROFDB_CSV_TIMES],
+                               struct profdb_event *call)
 {
     int64_t end = times[PROFDB_CSV_END].nanoseconds;
     int64_t duration = times[PROFDB_CSV_DURATION].nanoseconds;
@@ -194,12 +167,16 @@ static void add_attribute(struct profdb_csv_calls *calls, size_t column)
     struct profdb_text cell = calls->row->cells.items[column];
     enum profdb_csv_marks mark = calls->decimals->marks.items[column];
     profdb_json_put_key(&calls->attrs, profdb_intern_text(&calls->header->names, (uint32_t)column));
-    if (mark)
+    if (mark) {
+        bool as_text = profdb_csv_decimals_keeps_text(calls->decimals, column, cell);
+        profdb_buffer_write(&calls->attrs, "\"", as_text);
         profdb_csv_number_append(&calls->attrs, cell, mark);
-    else if (profdb_text_is_nocase(cell, "true") || profdb_text_is_nocase(cell, "false"))
-        profdb_buffer_puts(&calls->attrs, cell.length == strlen("true") ? "true" : "false");
-    else
+        profdb_buffer_write(&calls->attrs, "\"", as_text);
+    } else if (profdb_text_is_nocase(cell, "true") || profdb_text_is_nocase(cell, "false")) {
+        profdb_json_put_boolean(&calls->attrs, NULL, cell.length == strlen("true"));
+    } else {
         calls->not_utf8 += profdb_json_quote(&calls->attrs, cell);
+    }
 }
 
 static profdb_error *merge_object(struct profdb_csv_calls *calls, struct profdb_text cell)
@@ -241,15 +218,20 @@ static profdb_error *read_attributes(struct profdb_csv_calls *calls, struct prof
     return profdb_buffer_check(&calls->attrs);
 }
 
-profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls)
+profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls, bool is_last_row)
 {
     struct profdb_event call = {.type = PROFDB_EVENT_WHOLE};
     PROFDB_TRY(read_attributes(calls, &call.attrs));
-    struct time times[PROFDB_CSV_TIMES];
+    struct profdb_csv_time times[PROFDB_CSV_TIMES];
     for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++)
         PROFDB_TRY(read_time(calls, role, &times[role]));
-    if (is_total(calls, times))
-        return profdb_sink_routine(calls->sink, "row of totals: left out", 1);
+    bool is_total = false;
+    if (!calls->header->is_export)
+        PROFDB_TRY(profdb_csv_totals_check(&calls->totals, calls->sink,
+                                           cell_of(calls, PROFDB_CSV_FUNCTION), times, is_last_row,
+                                           &is_total));
+    if (is_total)
+        return NULL;
     PROFDB_TRY(read_span(calls, times, &call));
     PROFDB_TRY(read_function(calls, &call.function));
     PROFDB_TRY(read_thread(calls, &call.thread));

@@ -3,6 +3,7 @@
 
 #include "import/csv/decimals.h"
 #include "import/csv/nesting.h"
+#include "import/csv/totals.h"
 
 struct profdb_csv_calls {
     struct profdb_sink *sink;
@@ -13,12 +14,12 @@ struct profdb_csv_calls {
     struct profdb_buffer attrs, scratch;
     struct profdb_intern thread_keys; /* the cells that identify each thread */
     PROFDB_ARRAY(uint32_t) threads;   /* the sink's id for each key */
-    uint64_t sums[PROFDB_CSV_TIMES];  /* of each time in the rows so far; they may wrap */
-    uint64_t rows;
+    struct profdb_csv_totals totals;
     int64_t not_utf8;
 };
 
 /* Adds the call in `row`, whose decimal marks must have been decided. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls);
+PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls,
+                                                     bool is_last_row);
 PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_finish(struct profdb_csv_calls *calls);
 void profdb_csv_calls_cleanup(struct profdb_csv_calls *calls);

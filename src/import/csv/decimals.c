@@ -18,11 +18,21 @@ static struct profdb_csv_column_marks *marks_of(struct profdb_csv_decimals *deci
     return is_time(decimals, column) ? &decimals->times : &decimals->columns.items[column];
 }
 
-/* An attribute such as 007 is text, since it would lose its zeros as a number. */
+/* Whether it is like the code 007 or the hash 1234e56, which as numbers would lose their meaning.
+ */
+static bool is_code(struct profdb_text cell)
+{
+    size_t digits = 0;
+    while (digits < cell.length && profdb_is_digit(cell.data[digits]))
+        digits++;
+    return (digits > 1 && *cell.data == '0') ||
+           (digits + 1 < cell.length && (cell.data[digits] | 0x20) == 'e' &&
+            profdb_is_digit(cell.data[digits + 1]));
+}
+
 static enum profdb_csv_marks possible_marks(enum profdb_csv_role role, struct profdb_text cell)
 {
-    bool is_padded = cell.length > 1 && cell.data[0] == '0' && profdb_is_digit(cell.data[1]);
-    bool may_be_number = role == PROFDB_CSV_ATTRIBUTE ? !is_padded : role < PROFDB_CSV_FUNCTION;
+    bool may_be_number = role == PROFDB_CSV_ATTRIBUTE ? !is_code(cell) : role < PROFDB_CSV_FUNCTION;
     return cell.length && may_be_number ? profdb_csv_number_marks(cell) : PROFDB_CSV_NO_MARK;
 }
 
@@ -79,6 +89,35 @@ static profdb_error *decide_cell(struct profdb_csv_decimals *decimals, size_t co
     return NULL;
 }
 
+/* The digits after the decimal mark, or none if there is an exponent. */
+static struct profdb_text fraction_of(struct profdb_text cell, enum profdb_csv_marks mark)
+{
+    const char *end = cell.data + cell.length, *start = end;
+    while (start > cell.data && profdb_is_digit(start[-1]))
+        start--;
+    bool follows_mark = start > cell.data && start[-1] == (mark == PROFDB_CSV_COMMA ? ',' : '.');
+    return profdb_text_between(follows_mark ? start : end, end);
+}
+
+static void note_fraction(struct profdb_csv_column_marks *column, struct profdb_text fraction)
+{
+    column->fraction_lengths |= UINT64_C(1) << (fraction.length < 63 ? fraction.length : 63);
+    size_t length = fraction.length;
+    while (profdb_text_strip_suffix(&fraction, "0"))
+        continue;
+    column->has_final_zero |= fraction.length && fraction.length < length;
+}
+
+bool profdb_csv_decimals_keeps_text(const struct profdb_csv_decimals *decimals, size_t column,
+                                    struct profdb_text cell)
+{
+    /* Cells that all have the same three or more decimals are measurements in a fixed format. */
+    uint64_t lengths = decimals->columns.items[column].fraction_lengths;
+    bool is_fixed = lengths >= 1 << 3 && !(lengths & (lengths - 1));
+    return decimals->columns.items[column].has_final_zero && !is_fixed &&
+           fraction_of(cell, decimals->marks.items[column]).length;
+}
+
 profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
                                          const struct profdb_csv_row *row, bool *waits)
 {
@@ -95,9 +134,17 @@ profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
         }
     }
     *waits = false;
-    for (size_t i = 0; i < count; i++)
-        if (decimals->marks.items[i] & PROFDB_CSV_EITHER)
-            PROFDB_TRY(decide_cell(decimals, i, row->cells.items[i], waits));
+    for (size_t i = 0; i < count; i++) {
+        if (!(decimals->marks.items[i] & PROFDB_CSV_EITHER))
+            continue;
+        PROFDB_TRY(decide_cell(decimals, i, row->cells.items[i], waits));
+        struct profdb_text fraction = fraction_of(row->cells.items[i], decimals->marks.items[i]);
+        if (decimals->header->roles.items[i] == PROFDB_CSV_ATTRIBUTE && decimals->marks.items[i] &&
+            fraction.length) {
+            note_fraction(&decimals->columns.items[i], fraction);
+            *waits = true;
+        }
+    }
     return NULL;
 }
 

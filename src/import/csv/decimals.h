@@ -15,6 +15,8 @@
 struct profdb_csv_column_marks {
     enum profdb_csv_marks shown;   /* by cells that are not ambiguous */
     enum profdb_csv_marks assumed; /* for those that are */
+    bool has_final_zero;           /* some fraction ends in a zero, and is not all zeros */
+    uint64_t fraction_lengths;     /* a bit for each number of decimals that a cell has */
 };
 
 struct profdb_csv_decimals {
@@ -30,4 +32,10 @@ struct profdb_csv_decimals {
 PROFDB_MUST_CHECK profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
                                                            const struct profdb_csv_row *row,
                                                            bool *waits);
+
+/* Whether an attribute's number is kept as text, because its column has cells such as the version
+ * 3.10, which as a number would equal 3.1. Rows with a fraction wait for the end, to learn that. */
+bool profdb_csv_decimals_keeps_text(const struct profdb_csv_decimals *decimals, size_t column,
+                                    struct profdb_text cell);
+
 void profdb_csv_decimals_cleanup(struct profdb_csv_decimals *decimals);

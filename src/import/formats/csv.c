@@ -4,8 +4,8 @@
  *     main,0,10,
  *     parse,1,2.5,4096
  *
- * Rows go straight to the sink, until one has to wait for later rows to show its decimal mark. That
- * row and all those after it go to a spool, so that they keep their order.
+ * Rows go straight to the sink, until one has to wait for later rows to show how its numbers are
+ * read. That row and all those after it go to a spool, so that they keep their order.
  */
 #include "import/csv/call.h"
 #include "import/format.h"
@@ -19,8 +19,9 @@ struct reader {
     struct profdb_csv_decimals decimals;
     struct profdb_csv_calls calls;
     struct profdb_buffer header_row; /* packed, to recognise a repeated header */
-    struct profdb_spool *waiting;    /* packed rows, with their line as the key */
-    bool omits_cells;                /* an earlier row had fewer cells than the header */
+    struct profdb_spool
+        *waiting;     /* packed rows, with their line as the key; the last has the tag 1 */
+    bool omits_cells; /* an earlier row had fewer cells than the header */
     int64_t skipped;
 };
 
@@ -127,15 +128,23 @@ static bool is_comment_or_header(const struct reader *reader)
                              profdb_buffer_text(&reader->header_row));
 }
 
+/* Whether no further row has a number. Only empty rows and notes can follow a row of totals. */
+static bool is_last_row(struct profdb_input *input)
+{
+    return !profdb_input_need(input, PROFDB_HEAD_SIZE) && !strpbrk(input->at, "0123456789");
+}
+
 static profdb_error *add_row(struct reader *reader)
 {
     bool waits;
     PROFDB_TRY(profdb_csv_decimals_decide(&reader->decimals, &reader->row, &waits));
     if (waits && !reader->waiting)
         PROFDB_TRY(profdb_spool_new(profdb_sink_folder(reader->sink), &reader->waiting));
+    bool is_last = is_last_row(reader->input);
     if (!reader->waiting)
-        return profdb_csv_calls_add(&reader->calls);
-    struct profdb_record record = {.key = reader->input->line,
+        return profdb_csv_calls_add(&reader->calls, is_last);
+    struct profdb_record record = {.tag = is_last,
+                                   .key = reader->input->line,
                                    .payload = profdb_buffer_text(&reader->row.packed)};
     return profdb_spool_add(reader->waiting, &record);
 }
@@ -150,7 +159,7 @@ static profdb_error *add_waiting_rows(struct reader *reader)
         reader->input->line = record->key; /* for the position in an error */
         PROFDB_TRY(profdb_csv_row_unpack(&reader->row, record->payload));
         PROFDB_TRY(profdb_csv_decimals_decide(&reader->decimals, &reader->row, &waits));
-        PROFDB_TRY(profdb_csv_calls_add(&reader->calls));
+        PROFDB_TRY(profdb_csv_calls_add(&reader->calls, record->tag));
     }
     return profdb_spool_check(reader->waiting);
 }

@@ -1,8 +1,9 @@
 -- What `diff` and `history` read of each run.
 
 -- name: ending
--- How run ?1 ended, as its repairs show it: why it is surely incomplete, or NULL; and whether calls
--- were left open. Many producers leave some open, but the recorder only if the program died.
+-- How run ?1 ended, as its repairs show it: why it is surely incomplete, or NULL; whether calls were
+-- left open; and whether a trace lacks its closing bracket. Many producers do both as a matter of
+-- course, but the recorder leaves calls open only if the program died.
 WITH open(what) AS (
   SELECT what FROM repair WHERE run = ?1 AND what GLOB 'call still open at the end:*')
 SELECT coalesce(
@@ -11,7 +12,9 @@ SELECT coalesce(
           WHERE run = ?1 AND (what GLOB 'program that failed*' OR what GLOB '* that ends early*'
                               OR what GLOB 'recording that stopped early*')),
          (SELECT 'program that crashed' FROM open, source WHERE run = ?1 AND format = 'recorder')),
-       EXISTS (SELECT 1 FROM open);
+       EXISTS (SELECT 1 FROM open),
+       EXISTS (SELECT 1 FROM repair
+               WHERE run = ?1 AND what GLOB 'trace without its closing bracket:*');
 
 -- name: group_rollup
 -- The total in run ?1 and metric ?2 of the file or library (?3) that is named ?4.

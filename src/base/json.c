@@ -161,7 +161,8 @@ struct profdb_text profdb_json_line(struct profdb_json *json, bool *more)
     return has_escapes ? unescape(json, line) : line;
 }
 
-struct profdb_text profdb_json_free_text(struct profdb_json *json, const char *const *keys)
+static struct profdb_text read_free_text(struct profdb_json *json, bool in_array,
+                                         const char *const *keys)
 {
     if (next_byte(json) != '"' || !json->repairs_punctuation)
         return profdb_json_scalar(json);
@@ -173,12 +174,17 @@ struct profdb_text profdb_json_free_text(struct profdb_json *json, const char *c
     input->at = inside.data; /* keeps it in the window while more is read */
     profdb_input_need(input, inside.length + PROFDB_JSON_QUOTES_REACH);
     inside.data = input->at;
-    size_t length = profdb_json_find_closing_quote(inside, input->end, keys);
+    size_t length = profdb_json_find_closing_quote(inside, input->end, in_array, keys);
     input->at += length + 1;
-    json->stray_quotes += length != inside.length;
+    json->stray_quotes += length > inside.length;
     has_escapes |= length != inside.length;
     inside.length = length;
     return has_escapes ? unescape(json, inside) : inside;
+}
+
+struct profdb_text profdb_json_free_text(struct profdb_json *json, const char *const *keys)
+{
+    return read_free_text(json, false, keys);
 }
 
 static bool is_word_byte(char c)
@@ -272,18 +278,17 @@ void profdb_json_array(struct profdb_json *json)
     enter(json, '[', "an array");
 }
 
-/* Says whether a member or element follows the commas. Only an array of objects may have extra
- * ones, because between numbers they mean that a number is lost. */
+/* Says whether a member or element follows. In an array, a comma too many is skipped only next to
+ * an object or the end. Elsewhere a value is missing, and the later ones must keep their places. */
 static bool skip_stray_commas(struct profdb_json *json, char closer)
 {
+    profdb_input_need(json->input, PROFDB_JSON_QUOTES_REACH);
+    const char *next = json->input->at + strspn(json->input->at, ", \t\r\n");
+    if (closer == ']' && *next != '{' && *next != ']')
+        return true;
     json->stray_commas++;
-    while (profdb_json_accept(json, ','))
-        continue;
-    if (profdb_json_accept(json, closer))
-        return false;
-    if (closer == ']' && next_byte(json) != '{')
-        profdb_json_expected(json, "a value between the commas");
-    return !json->error;
+    json->input->at = next;
+    return !profdb_json_accept(json, closer) && !json->error;
 }
 
 static inline bool has_more(struct profdb_json *json, char closer)
@@ -363,7 +368,8 @@ static void emit_string(struct profdb_json *json, struct profdb_buffer *out,
         json->invalid_utf8 += profdb_json_quote(out, string);
 }
 
-static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, bool is_member)
+/* `closer` is the bracket that closes the container around the value, or 0 outside any. */
+static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, char closer)
 {
     bool has_escapes = false;
     int byte = next_byte(json);
@@ -372,8 +378,9 @@ static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, boo
     } else if (byte == '"' && !out) {
         take_string(json, END_OF_STRING, &has_escapes);
     } else if (byte == '"') {
-        emit_string(json, out, is_member ? profdb_json_free_text(json, NULL) : read_string(json));
-    } else if (is_member && json->repairs_punctuation && (byte == ',' || byte == '}')) {
+        emit_string(json, out,
+                    closer ? read_free_text(json, closer == ']', NULL) : read_string(json));
+    } else if (closer && json->repairs_punctuation && (byte == ',' || byte == closer)) {
         json->missing_values++;
         if (out)
             profdb_buffer_puts(out, "null");
@@ -388,11 +395,11 @@ static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, boo
 
 /* Reads one value, copying it if there is an `out`, which may grow to `limit`. */
 static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size_t limit,
-                       int nesting, bool is_member)
+                       int nesting, char closer)
 {
     int opener = next_byte(json);
     if (opener != '{' && opener != '[') {
-        pass_scalar(json, out, is_member);
+        pass_scalar(json, out, closer);
     } else if (nesting == PROFDB_MAX_JSON_NESTING) {
         json->error = profdb_error_new(PROFDB_ERROR_LIMIT,
                                        "the JSON is nested deeper than the limit of %d levels",
@@ -410,7 +417,7 @@ static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size
                 emit_string(json, out, key);
                 emit(out, ':');
             }
-            pass_value(json, out, limit, nesting + 1, opener == '{');
+            pass_value(json, out, limit, nesting + 1, opener == '{' ? '}' : ']');
         }
         emit(out, opener == '{' ? '}' : ']');
     }
@@ -420,11 +427,11 @@ static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size
 
 void profdb_json_skip(struct profdb_json *json)
 {
-    pass_value(json, NULL, 0, 0, false);
+    pass_value(json, NULL, 0, 0, 0);
 }
 
 void profdb_json_copy(struct profdb_json *json, struct profdb_buffer *out)
 {
-    pass_value(json, out, out->length + PROFDB_MAX_ATTRS, 0, false);
+    pass_value(json, out, out->length + PROFDB_MAX_ATTRS, 0, 0);
     profdb_json_fail(json, profdb_buffer_check(out));
 }

@@ -42,7 +42,7 @@ struct profdb_json {
     int64_t stray_quotes; /* strings whose quotes were kept as they stood */
     int64_t stray_commas;
     int64_t unopened_keys;  /* as in {tid": 0} */
-    int64_t missing_values; /* as in {"a": , "b": 1}, where that is skipped or copied */
+    int64_t missing_values; /* as in {"a": , "b": [1,,2]}, where that is skipped or copied */
 
     struct profdb_buffer scratch;
 };

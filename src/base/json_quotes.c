@@ -20,10 +20,12 @@ static const char *after_comma(const char *at)
     return at;
 }
 
-/* Whether the object ends here, or goes on with a key and its colon. */
-static bool can_follow_value(const char *at)
+/* Whether the container ends here, or goes on: an object must do so with a key and its colon. */
+static bool can_follow_value(const char *at, bool in_array)
 {
     const char *key = after_comma(at);
+    if (in_array)
+        return key || *skip_blanks(at) == ']';
     if (!key || *key == '}')
         return key || *skip_blanks(at) == '}';
     at = profdb_scan_string(key + (*key == '"'));
@@ -62,7 +64,8 @@ static const char *find_by_keys(const char *first_quote, const char *end, const 
 }
 
 /* The first quote that can end a value and is outside any braces of the string's own, or NULL. */
-static const char *find_by_braces(const char *at, const char *first_quote, const char *end)
+static const char *find_by_braces(const char *at, const char *first_quote, const char *end,
+                                  bool in_array)
 {
     for (int braces = 0; at < end; at++) {
         if (*at == '\\') {
@@ -70,7 +73,7 @@ static const char *find_by_braces(const char *at, const char *first_quote, const
         } else if (*at == '{' || (*at == '}' && braces)) {
             braces += *at == '{' ? 1 : -1;
         } else if (at > first_quote && !braces) {
-            if (*at == '"' && can_follow_value(at + 1))
+            if (*at == '"' && can_follow_value(at + 1, in_array))
                 return at;
             if (*at == '}' || (*at == '"' && is_colon_and_value(at + 1)))
                 break; /* the object has ended, or this is another member after a lost comma */
@@ -79,15 +82,19 @@ static const char *find_by_braces(const char *at, const char *first_quote, const
     return NULL;
 }
 
-size_t profdb_json_find_closing_quote(struct profdb_text start, const char *end,
+size_t profdb_json_find_closing_quote(struct profdb_text start, const char *end, bool in_array,
                                       const char *const *keys)
 {
     const char *first_quote = start.data + start.length;
-    if (can_follow_value(first_quote + 1))
+    if (can_follow_value(first_quote + 1, in_array))
         return start.length;
+    /* A last backslash, as in "C:\dir\", hides the closing quote. */
+    const char *hidden = memrchr(start.data, '"', start.length);
+    if (hidden && can_follow_value(hidden + 1, in_array))
+        return (size_t)(hidden - start.data);
     if (end - first_quote > PROFDB_JSON_QUOTES_REACH)
         end = first_quote + PROFDB_JSON_QUOTES_REACH;
-    const char *quote = find_by_braces(start.data, first_quote, end);
+    const char *quote = find_by_braces(start.data, first_quote, end, in_array);
     if (!quote)
         quote = find_by_keys(first_quote, end, keys);
     return quote ? (size_t)(quote - start.data) : start.length;

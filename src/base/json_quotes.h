@@ -1,4 +1,4 @@
-/* Finds where a member's string ends if its writer did not escape the quotes in it, as in
+/* Finds where a string ends if its writer did not escape the quotes or backslashes in it, as in
  *
  *     "name": "{"mode": "fast", "bits": "8"}(12): build", "pid": 52
  *
@@ -15,5 +15,5 @@ enum {
 
 /* Gives the length of the string's inside, of which `start` is the part before the first quote.
  * The input goes on to `end`, and zeros follow it. `keys` are as for profdb_json_free_text. */
-size_t profdb_json_find_closing_quote(struct profdb_text start, const char *end,
+size_t profdb_json_find_closing_quote(struct profdb_text start, const char *end, bool in_array,
                                       const char *const *keys);

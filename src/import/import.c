@@ -30,8 +30,8 @@ profdb_error *profdb_source_finish_json(const struct profdb_source *source,
     PROFDB_TRY(profdb_sink_repair(source->sink,
                                   "key that lacks its opening quote: read as if it had one",
                                   json->unopened_keys));
-    PROFDB_TRY(
-        profdb_sink_repair(source->sink, "key with no value: read as null", json->missing_values));
+    PROFDB_TRY(profdb_sink_repair(source->sink, "missing value in the JSON: read as null",
+                                  json->missing_values));
     return profdb_sink_repair(source->sink, PROFDB_REPAIR_NOT_UTF8, json->invalid_utf8);
 }
 

@@ -209,6 +209,11 @@ static void cannot_judge_an_incomplete_run(void **state)
     assert_contains(NOTES(GATE("all", "5")),
                     "run 4 is from a file that ends early, and is left out");
     assert_contains(NOTES(PLAIN), "run 4 is from a file that ends early\n");
+    import_text(*state, "[" BEGIN ",{\"ph\":\"E\",\"ts\":9},\n");
+    import_text(*state, "{\"traceEvents\":[" BEGIN ",{\"ph\":\"E\",\"ts\":9}");
+    assert_int_equal(REGRESSIONS(GATE("6", "7")), 0);
+    assert_refused(PROFDB_ERROR_UNAVAILABLE, "run 7 is from a trace without its closing bracket",
+                   GATE("5", "7"));
 }
 
 int main(void)

@@ -104,15 +104,31 @@ static void quotes_that_were_never_escaped_stay_in_a_name(void **state)
     assert_calls(*state, "a \"b\" 0-10, .f 2-5");
 }
 
-static void args_are_mended_into_valid_json(void **state)
+static void args_are_repaired_into_valid_json(void **state)
 {
     import_trace(
         *state, "[{'ph':'X','ts':0,'dur':1,'name':'f',,'args':{'s':'a 'b' c','none': ,n':[1,],}}]");
     assert_query(*state, "SELECT attrs FROM call",
                  double_quoted(*state, "{'s':'a \\'b\\' c','none':null,'n':[1]}"));
     assert_contains(repairs_text(*state), "3 x stray comma");
-    assert_contains(repairs_text(*state), "1 x key with no value");
+    assert_contains(repairs_text(*state), "1 x missing value");
     assert_contains(repairs_text(*state), "1 x key that lacks its opening quote");
+    import_trace(*state, "[{'ph':'X','ts':0,'dur':1,'args':{'a':[[1],,[2]],'b':[1,,,2],"
+                         "'c':['', ''a'', 'x'],'d':['D:\\', 'y']}}]");
+    assert_query(*state, "SELECT attrs FROM call ORDER BY id DESC LIMIT 1",
+                 double_quoted(*state, "{'a':[[1],null,[2]],'b':[1,null,null,2],"
+                                       "'c':['','\\'a\\'','x'],'d':['D:\\\\','y']}"));
+    assert_contains(repairs_text(*state), "3 x missing value");
+}
+
+static void a_name_may_end_in_a_backslash(void **state)
+{
+    import_trace(*state, "[{'ph':'X','name':'a\\new\\','ts':0,'dur':1},"
+                         "{'ph':'X','ts':2,'dur':1,'name':'b\\'},\n"
+                         "{'ph':'X','name':'c\\'','ts':4,'dur':1}]");
+    assert_calls(*state, "a\\new\\ 0-1, b\\ 2-3, c\" 4-5");
+    assert_string_equal(repairs_text(*state),
+                        "2 x string whose backslashes are not escaped: kept them as they stand");
 }
 
 static void pyspy_functions_differ_by_file_but_not_by_line(void **state)
@@ -235,7 +251,10 @@ static void a_file_may_stop_at_any_byte(void **state)
     for (int length = 0; length <= (int)strlen(rest); length++) {
         import_text(*state, format_text(*state, "%s%.*s", first, length, rest));
         assert_calls(*state, "main 0-10");
-        assert_string_equal(repairs_text(*state), "1 x file that ends early: kept what is whole");
+        assert_string_equal(repairs_text(*state),
+                            length <= (int)strlen(", ")
+                                ? "1 x trace without its closing bracket: kept every event"
+                                : "1 x file that ends early: kept what is whole");
     }
 }
 
@@ -266,8 +285,6 @@ static void damage_is_refused_with_its_place(void **state)
         {"[{'ph':'X','name':'f' 'dur':1,'cat':'c','ts':0}]", "expected ',' or '}'",
          PROFDB_ERROR_INPUT},
         {"[{'ph':'X','ts':0,'name':'f,'dur':1}," F "]", "expected ',' or '}'", PROFDB_ERROR_INPUT},
-        {"[{'ph':'X','ts':0,'args':{'a':[1,,2]}}]", "a value between the commas",
-         PROFDB_ERROR_INPUT},
         {"[" MAIN "] junk", "expected an object, found junk", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','name':'f'}]", "has no \"ts\"", PROFDB_ERROR_INPUT},
         {"[{'ph':'B','ts':'soon'}]", "expected a number, found \"soon\"", PROFDB_ERROR_INPUT},
@@ -297,7 +314,8 @@ int main(void)
         FIXTURE_TEST(real_producers_agree_with_their_tables),
         FIXTURE_TEST(names_give_up_their_file_and_line),
         FIXTURE_TEST(quotes_that_were_never_escaped_stay_in_a_name),
-        FIXTURE_TEST(args_are_mended_into_valid_json),
+        FIXTURE_TEST(args_are_repaired_into_valid_json),
+        FIXTURE_TEST(a_name_may_end_in_a_backslash),
         FIXTURE_TEST(pyspy_functions_differ_by_file_but_not_by_line),
         FIXTURE_TEST(addresses_make_no_new_function),
         FIXTURE_TEST(ftrace_marks_join_the_threads_and_clock_of_the_events),

@@ -11,6 +11,7 @@ struct reader {
     struct profdb_json json;
     struct profdb_trace_event event;
     struct profdb_trace trace;
+    bool stops_between_events;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -50,11 +51,21 @@ static inline profdb_error *read_event(struct reader *reader)
     return profdb_trace_add(&reader->trace, &reader->event);
 }
 
-/* Allows a comma after the last event, as tracers that print one event at a time leave it. */
+/* Whether the input ends here without any error so far. */
+static bool stops_here(struct reader *reader)
+{
+    struct profdb_json *json = &reader->json;
+    if (profdb_json_peek(json) == PROFDB_JSON_END && !json->error)
+        reader->stops_between_events = true;
+    return reader->stops_between_events;
+}
+
+/* Tracers that print one event at a time leave a comma after the last, and no closing bracket. */
 static profdb_error *read_array(struct reader *reader)
 {
     struct profdb_json *json = &reader->json;
-    for (profdb_json_array(json); !json->error && !profdb_json_accept(json, ']');) {
+    for (profdb_json_array(json);
+         !stops_here(reader) && !json->error && !profdb_json_accept(json, ']');) {
         if (profdb_json_accept(json, ',')) {
             json->stray_commas++;
             continue;
@@ -64,7 +75,7 @@ static profdb_error *read_array(struct reader *reader)
             json->input->at += 2;
             PROFDB_TRY(read_event(reader));
         }
-        if (profdb_json_accept(json, ']'))
+        if (stops_here(reader) || profdb_json_accept(json, ']'))
             break;
         if (!profdb_json_accept(json, ','))
             profdb_json_expected(json, "',' or ']'");
@@ -122,11 +133,14 @@ static profdb_error *read_trace(const struct profdb_source *source)
         for (bool first = true; profdb_json_accept(json, ','); first = false)
             json->stray_commas += !first;
     }
-    bool cut_short = json->ended_early;
-    if (cut_short)
+    bool cut_short = json->ended_early && !reader.stops_between_events;
+    if (json->ended_early)
         profdb_error_free(profdb_json_check(json));
     PROFDB_TRY(profdb_source_finish_json(source, json));
     PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, cut_short));
+    PROFDB_TRY(profdb_sink_repair(source->sink,
+                                  "trace without its closing bracket: kept every event",
+                                  reader.stops_between_events));
     return profdb_trace_finish(&reader.trace);
 }
 

@@ -54,11 +54,18 @@ static profdb_error *separate(struct profdb_sides *sides, bool gated)
         count - runs->count == 1 ? "run is" : "runs are", side_names[!side]);
 }
 
+/* These are signs of a crash only where most old runs lack them. They are in the order of the
+ * columns of the statement `ending`, after its first. */
+static const char *const possible_crashes[] = {
+    "trace that stops inside a call, unlike the old side's",
+    "trace without its closing bracket, unlike the old side's",
+};
+
 struct ending_check {
     profdb *db;
     sqlite3_stmt *stmt;
     bool gated;
-    size_t old_with_open_calls;
+    size_t old_runs_with[PROFDB_COUNT(possible_crashes)];
 };
 
 /* Gives why the run is incomplete, until the next call; the empty text if nothing shows that. */
@@ -70,13 +77,14 @@ static profdb_error *read_ending(struct ending_check *check, struct profdb_sides
     if (!profdb_sql_row(check->db, check->stmt, &err))
         return err;
     *cause = profdb_sql_column_text(check->stmt, 0);
-    if (cause->length || !sqlite3_column_int(check->stmt, 1))
-        return NULL;
-    /* Open calls are a sign of a crash only where the old runs usually have none. */
-    if (side == PROFDB_OLD)
-        check->old_with_open_calls++;
-    else if (2 * check->old_with_open_calls < sides->runs[PROFDB_OLD].count)
-        *cause = profdb_text_of("trace that stops inside a call, unlike the old side's");
+    for (size_t i = 0; i < PROFDB_COUNT(possible_crashes) && !cause->length; i++) {
+        if (!sqlite3_column_int(check->stmt, (int)i + 1))
+            continue;
+        if (side == PROFDB_OLD)
+            check->old_runs_with[i]++;
+        else if (2 * check->old_runs_with[i] < sides->runs[PROFDB_OLD].count)
+            *cause = profdb_text_of(possible_crashes[i]);
+    }
     return NULL;
 }
 

@@ -96,7 +96,40 @@ static void titles_and_messages_around_the_stacks_are_skipped(void **state)
     assert_totals(*state, "samples",
                   "f -/3/3, main -/1/4, slow idle loop -/2/2, void g(int a, int b) -/4/4");
     assert_string_equal(repairs_text(*state),
-                        "2 x title or message that ends in a number: skipped");
+                        "2 x title or message that ends in a number, first on line 1: skipped; "
+                        "`input_format` folded reads a title as a stack");
+    const char *notes[] = {"main;f 3\nElapsed time 12\n", "main;f 3\nTotal time: 12\nDone in 15\n",
+                           "Nightly Build 42\n\nmain;f 3\n", "main;f 3\nfinished after 1.5\n"};
+    for (size_t i = 0; i < PROFDB_COUNT(notes); i++) {
+        import_text(*state, notes[i]);
+        assert_totals(*state, "samples", "f -/3/3, main -/0/3");
+    }
+}
+
+static void a_phrase_at_either_end_can_be_a_stack(void **state)
+{
+    import_text(*state, "block in main 2\nmain;f 3\nGC worker thread 5\ntop level code 1\n");
+    assert_totals(*state, "samples",
+                  "GC worker thread -/5/5, block in main -/2/2, f -/3/3, main -/0/3, "
+                  "top level code -/1/1");
+    import_text(*state, "Idle in loop 3\nHandle request;f 5\nWaiting for lock 2\n");
+    assert_totals(*state, "samples",
+                  "Handle request -/0/5, Idle in loop -/3/3, Waiting for lock -/2/2, f -/5/5");
+    assert_string_equal(repairs_text(*state), "");
+    assert_fails(try_import_text(*state, "main;f 3\nWaiting for lock 2\n"), PROFDB_ERROR_INPUT,
+                 "line 2: 'Waiting for lock' and its number may be a title or a stack");
+    assert_fails(try_import_text(*state, "my nightly build 2\nmain;f 3\n"), PROFDB_ERROR_INPUT,
+                 "`input_format`");
+}
+
+static void lines_and_offsets_are_dropped_only_from_functions(void **state)
+{
+    import_text(*state, "/bin/pip:run:3;a/Cart.find:7;g+12 1\n/bin/pip:run:4;a/Cart.find:8;g+16 2\n"
+                        "tid:1;manage:go:3 1\ntid:1;manage:go:4 1\n"
+                        "db:query:1;a.com:80;Cart.java:7;c++11 4\n");
+    assert_totals(*state, "samples",
+                  "Cart.java:7 -/0/4, a.com:80 -/0/4, a/Cart.find -/0/3, c++11 -/4/4, "
+                  "db:query:1 -/0/4, g -/3/3, go -/2/2, run -/0/3, tid:1 -/0/2");
 }
 
 static void places_within_a_function_are_that_function(void **state)
@@ -132,6 +165,8 @@ int main(void)
         FIXTURE_TEST(titles_and_messages_around_the_stacks_are_skipped),
         FIXTURE_TEST(places_within_a_function_are_that_function),
         FIXTURE_TEST(semicolons_in_a_jvm_signature_are_part_of_the_name),
+        FIXTURE_TEST(a_phrase_at_either_end_can_be_a_stack),
+        FIXTURE_TEST(lines_and_offsets_are_dropped_only_from_functions),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(a_title_that_ends_in_a_number_is_not_taken_for_a_stack),
         FIXTURE_TEST(claims_only_its_own_files),

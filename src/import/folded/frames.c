@@ -4,52 +4,6 @@
 #include "base/number.h"
 #include "import/sampled.h"
 
-/* Gives the end of the JVM's spelling of a type, such as "I" or "[Lshop/Item;", or NULL. */
-static const char *skip_jvm_type(const char *at, const char *end)
-{
-    while (at < end && *at == '[')
-        at++;
-    if (at == end || !*at || !strchr("BCDFIJSZVL", *at))
-        return NULL;
-    if (*at != 'L')
-        return at + 1;
-    while (at < end && !strchr("; ()", *at))
-        at++;
-    return at < end && *at == ';' ? at + 1 : NULL;
-}
-
-/* Gives the end of the JVM's signature that starts at the parenthesis `at`, or NULL. */
-static const char *skip_jvm_signature(const char *at, const char *end)
-{
-    for (at++; at && at < end && *at != ')';)
-        at = skip_jvm_type(at, end);
-    at = at && at < end ? skip_jvm_type(at + 1, end) : NULL;
-    if (!at || at == end || at[-1] != ';')
-        return at;
-    /* Where the next frame follows at once, the return type's semicolon serves as the separator. */
-    struct profdb_text after = profdb_text_between(at, end);
-    return *at == ';' || *at == ':' || profdb_text_starts(after, "_[") ? at : at - 1;
-}
-
-const char *profdb_folded_separator(struct profdb_text stack)
-{
-    const char *end = stack.data + stack.length;
-    for (const char *from = stack.data, *at; (at = memchr(from, ';', (size_t)(end - from)));) {
-        const char *open = memrchr(from, '(', (size_t)(at - from));
-        const char *signature_end = open ? skip_jvm_signature(open, end) : NULL;
-        struct profdb_text after = profdb_text_between(at + 1, end);
-        /* No producer puts a space after its separator, and perf's maps have "Lshop/Cart;::put". */
-        if (signature_end && signature_end > at)
-            from = signature_end;
-        else if (profdb_text_starts(after, " ") ||
-                 (*stack.data == 'L' && profdb_text_starts(after, "::")))
-            from = at + 1;
-        else
-            return at;
-    }
-    return NULL;
-}
-
 /* Tells "app.py" and "<frozen site>" from a thread's id or a list of parameters. */
 static bool is_file_name(struct profdb_text text)
 {
@@ -71,9 +25,56 @@ static bool take_line(struct profdb_text *text)
     return true;
 }
 
+/* A script need have no extension. Without a folder too, it looks like the "db" of "db:query:1". */
+static bool is_script(struct profdb_text file, bool any_script)
+{
+    return is_file_name(file) || (any_script && file.length > 1) ||
+           (!profdb_text_contains(file, " ") && !profdb_text_contains(file, "://") &&
+            (profdb_text_contains(file, "/") || profdb_text_contains(file, "\\")));
+}
+
+/* Austin starts a stack with "P1;T0:1;" and Python's own sampler with "tid:1;". */
+static bool is_python_stack(struct profdb_text stack)
+{
+    struct profdb_text id, rest;
+    return profdb_text_split(stack, ";", &id, &rest) &&
+           (profdb_text_strip_prefix(&id, "tid:") ||
+            (profdb_text_strip_prefix(&id, "P") && profdb_text_starts(rest, "T"))) &&
+           profdb_number_is_decimal(id);
+}
+
+/* Tells "shop/Cart.find" and "shop.Cart.find(I)V" from "example.com" and "Cart.java". */
+static bool is_java_method(struct profdb_text name)
+{
+    static const char *const extensions[] = {"c",    "cc",    "cpp",   "cs", "go",  "h",  "hpp",
+                                             "java", "js",    "jsx",   "kt", "php", "py", "rb",
+                                             "rs",   "scala", "swift", "ts", "tsx"};
+    struct profdb_text class, method, other;
+    profdb_text_split(name, "(", &name, &other);
+    if (profdb_text_contains(name, " ") || !profdb_text_split_last(name, ".", &class, &method))
+        return false;
+    profdb_text_split_last(class, "/", &other, &class);
+    profdb_text_split_last(class, ".", &other, &class);
+    for (size_t i = 0; i < PROFDB_COUNT(extensions); i++)
+        if (profdb_text_is(method, extensions[i]))
+            return false;
+    return class.length && *class.data >= 'A' && *class.data <= 'Z';
+}
+
+/* "parse+64" is a place within "parse", but "c++11" and "a + 1" are names. */
+static struct profdb_text without_decimal_offset(struct profdb_text symbol)
+{
+    struct profdb_text name, offset;
+    int64_t number;
+    bool has_offset = profdb_text_split_last(symbol, "+", &name, &offset) && name.length &&
+                      !strchr("+ ", name.data[name.length - 1]) &&
+                      profdb_number_integer(offset, &number);
+    return has_offset ? name : symbol;
+}
+
 /* py-spy writes "name (file)" where it has no line, rbspy "name - file:line", and Austin and
  * Python's own sampler "file:name:line". */
-struct profdb_identity profdb_folded_unpack(struct profdb_text packed)
+static struct profdb_identity unpack(struct profdb_text packed, bool any_script)
 {
     struct profdb_identity frame = profdb_frame_unpack(packed);
     struct profdb_text name, file;
@@ -87,10 +88,15 @@ struct profdb_identity profdb_folded_unpack(struct profdb_text packed)
     if (profdb_text_split_last(packed, " - ", &name, &file) && is_file_name(file) &&
         !profdb_text_contains(file, ".py:"))
         return (struct profdb_identity){.name = name, .file = file};
-    if (profdb_text_split_last(packed, ":", &file, &name) && is_file_name(file) &&
+    if (profdb_text_split_last(packed, ":", &file, &name) && is_script(file, any_script) &&
         !profdb_text_ends(file, ":") && name.length && !strchr("0123456789/\\", *name.data))
         return (struct profdb_identity){.name = name, .file = file};
     return frame;
+}
+
+struct profdb_identity profdb_folded_unpack(struct profdb_text packed)
+{
+    return unpack(packed, false);
 }
 
 /* Undoes what our own exports do to a semicolon, and to the start of a name. */
@@ -120,18 +126,19 @@ static const char *take_mark(struct profdb_text *name)
     return java ? "_[j]" : "";
 }
 
-profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_text written,
-                                     uint32_t *function)
+profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_text stack,
+                                     struct profdb_text written, uint32_t *function)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer plain = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     unescape(&plain, written);
     PROFDB_TRY(profdb_buffer_check(&plain));
-    struct profdb_identity frame = profdb_folded_unpack(profdb_buffer_text(&plain));
+    struct profdb_identity frame = unpack(profdb_buffer_text(&plain), is_python_stack(stack));
     const char *mark = take_mark(&frame.name);
-    if (strcmp(mark, "_[j]") == 0)
-        take_line(&frame.name);
-    profdb_buffer_append(&name, profdb_without_offset(frame.name));
+    struct profdb_text method = frame.name;
+    if (take_line(&method) && (strcmp(mark, "_[j]") == 0 || is_java_method(method)))
+        frame.name = method;
+    profdb_buffer_append(&name, without_decimal_offset(profdb_without_offset(frame.name)));
     profdb_buffer_puts(&name, mark);
     PROFDB_TRY(profdb_buffer_check(&name));
     frame.name = profdb_buffer_text(&name);

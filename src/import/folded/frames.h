@@ -1,19 +1,18 @@
-/* Finds the frames of a folded stack, and the function of each, whichever producer spelt them.
+/* Finds the function that a frame of a folded stack stands for, whichever producer wrote it.
  *
- *     const char *separator = profdb_folded_separator(stack);
- *     struct profdb_identity frame = profdb_folded_unpack(profdb_text_of("parse (app.py:12)"));
+ *     PROFDB_TRY(profdb_folded_function(sink, stack, profdb_text_of("parse (app.py:12)"), &id));
+ *
+ * A line or an offset is where a sample fell, so it is no part of the function.
  */
 #pragma once
 
 #include "store/sink.h"
 
-/* The semicolon that ends the first frame, or NULL. Producers do not escape the semicolons in
- * names, as in "[u8; 4]" and "put(Ljava/lang/String;)V". */
-const char *profdb_folded_separator(struct profdb_text stack);
-
-/* Splits off the file, if there is one. The line is where a sample fell, so it is not kept. */
+/* Splits off the file, if there is one. */
 struct profdb_identity profdb_folded_unpack(struct profdb_text packed);
 
-/* The function of a frame as it is written. Different places within a function give the same. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_folded_function(struct profdb_sink *sink, struct profdb_text written, uint32_t *function);
+/* `written` is a frame of `stack`, whose start may show which producer wrote it. */
+PROFDB_MUST_CHECK profdb_error *profdb_folded_function(struct profdb_sink *sink,
+                                                       struct profdb_text stack,
+                                                       struct profdb_text written,
+                                                       uint32_t *function);

@@ -1,0 +1,29 @@
+/* Adds up the counts of a folded file's stacks, and gives them to the sink at the end.
+ *
+ *     PROFDB_AUTO(folded_stacks) struct profdb_folded_stacks stacks = {.sink = sink};
+ *     PROFDB_TRY(profdb_folded_stacks_add(&stacks, &line));
+ *     PROFDB_TRY(profdb_folded_stacks_finish(&stacks));
+ *
+ * The sums wait here because a fraction on any later line changes the unit of them all.
+ */
+#pragma once
+
+#include "import/folded/syntax.h"
+
+struct profdb_folded_sum {
+    int64_t count;
+    bool has_line; /* a line ends at this path, if only with a count of 0 */
+};
+
+struct profdb_folded_stacks {
+    struct profdb_sink *sink;
+    PROFDB_ARRAY(struct profdb_folded_sum) sums; /* by path */
+    int power;                                   /* of ten, by which counts are multiplied */
+    struct profdb_intern frames;                 /* as written, so that each is parsed once */
+    PROFDB_ARRAY(uint32_t) functions;            /* the sink's function for each of `frames` */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_folded_stacks_add(struct profdb_folded_stacks *stacks,
+                                                         const struct profdb_folded_line *line);
+PROFDB_MUST_CHECK profdb_error *profdb_folded_stacks_finish(struct profdb_folded_stacks *stacks);
+void profdb_folded_stacks_cleanup(struct profdb_folded_stacks *stacks);

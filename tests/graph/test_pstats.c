@@ -118,6 +118,22 @@ static void restores_the_callees_of_an_overwritten_entry(void **state)
     assert_fails(try_dump(fixture, dump), PROFDB_ERROR_INPUT, "calls that cProfile lost");
 }
 
+/* The same, but b called each c, and s called b again, as with sum() around a comprehension. */
+static void restores_the_callees_beneath_a_caller_that_nests(void **state)
+{
+    /* clang-format off */
+    assert_ok(try_dump(*state, "{"
+        KEY("m") ENTRY("\1", "\1", "\12") "{0"
+        KEY("b") ")\5" INTEGER("\1") INTEGER("\2") INTEGER("\6") INTEGER("\11")
+            "{" KEY("m") CALL("\1", "\11") KEY("s") CALL("\5", "\5") "0"
+        KEY("c") ENTRY("\1", "\1", "\1") "{" KEY("b") CALL("\1", "\1") "0"
+        KEY("s") ENTRY("\1", "\1", "\6") "{" KEY("c") CALL("\1", "\6") "00"));
+    /* clang-format on */
+    assert_query(*state, "SELECT total FROM totals WHERE function = 'c'", "8000000000");
+    assert_columns(*state, tree, "name total",
+                   "m 10000000000, m>b 9000000000, m>b>(others: 1) 8000000000", .depth = 2);
+}
+
 /* The same, but m called the first c, and that called the second. */
 static void an_overwritten_caller_makes_no_false_root(void **state)
 {
@@ -169,6 +185,7 @@ int main(void)
         FIXTURE_TEST(pyinstruments_recursion_counts_once),
         FIXTURE_TEST(restores_the_callees_of_an_overwritten_entry),
         FIXTURE_TEST(an_overwritten_caller_makes_no_false_root),
+        FIXTURE_TEST(restores_the_callees_beneath_a_caller_that_nests),
         FIXTURE_TEST(a_recursive_root_keeps_its_total),
         FIXTURE_TEST(refuses_other_marshalled_data),
     };

@@ -10,7 +10,8 @@ enum {
 struct sums {
     int64_t in, out; /* the totals of the calls from and to other entries */
     int64_t own;     /* the total of its calls to itself */
-    int64_t edges_in;
+    int64_t edges_in, edges_out;
+    bool out_nests;  /* `out` leaves out calls, since some of an edge's were inside each other */
     int64_t missing; /* the part of its total that is neither self cost nor in a recorded call */
     int64_t excess;  /* what its calls cost beyond its total */
     uint32_t vertex;
@@ -28,11 +29,13 @@ static profdb_error *add_up_edges(const struct profdb_pstats_dump *dump, struct 
     for (size_t i = 0; i < dump->edges.count; i++) {
         const struct profdb_pstats_edge *edge = &dump->edges.items[i];
         sums[edge->callee].edges_in++;
+        sums[edge->caller].edges_out++;
         if (edge->caller == edge->callee) {
             PROFDB_TRY(profdb_number_add(&sums[edge->callee].own, edge->costs.total));
         } else {
             PROFDB_TRY(profdb_number_add(&sums[edge->callee].in, edge->costs.total));
             PROFDB_TRY(profdb_number_add(&sums[edge->caller].out, edge->costs.total));
+            sums[edge->caller].out_nests |= edge->costs.summed == PROFDB_UNKNOWN;
         }
     }
     return NULL;
@@ -85,11 +88,13 @@ static int64_t measure_gaps(const struct profdb_pstats_dump *dump, struct sums *
     for (size_t i = 0; i < dump->entries.count; i++) {
         const struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
         struct sums *sum = &sums[i];
-        /* Calls that nest count repeatedly in the edges, which is no sign of a loss. */
+        /* The total counts calls that nest once, but the self cost and the edges cover them all.
+         * The edges into the entry do too, so they are the better measure of what it spent. */
         bool nests = costs->outermost != costs->calls;
-        int64_t gap;
+        int64_t spent = nests && !sum->out_nests && sum->in > costs->total ? sum->in : costs->total,
+                gap;
         if (costs->total == PROFDB_UNKNOWN ||
-            __builtin_sub_overflow(costs->total - costs->self, sum->out, &gap) ||
+            __builtin_sub_overflow(spent - costs->self, sum->out, &gap) ||
             __builtin_sub_overflow(gap, nests ? 0 : sum->own, &gap) || gap == INT64_MIN)
             continue;
         sum->missing = gap > least ? gap : 0;
@@ -99,7 +104,8 @@ static int64_t measure_gaps(const struct profdb_pstats_dump *dump, struct sums *
     return count;
 }
 
-/* Puts as much of the callee's excess on the edge as the caller misses. */
+/* Puts as much of the callee's excess on the edge as the caller misses. What else the caller misses
+ * is the lost function's self cost, which also belongs on the edge if the caller has no other. */
 static profdb_error *restore_call(struct profdb_pstats_dump *dump, struct sums *sums,
                                   struct profdb_pstats_edge *edge)
 {
@@ -107,8 +113,10 @@ static profdb_error *restore_call(struct profdb_pstats_dump *dump, struct sums *
     int64_t cost = caller->missing < callee->excess ? caller->missing : callee->excess;
     if (!cost)
         return NULL;
-    caller->missing -= cost;
     callee->excess -= cost;
+    if (caller->edges_out == 1 && edge->costs.calls != PROFDB_UNKNOWN)
+        cost = caller->missing;
+    caller->missing -= cost;
     PROFDB_TRY(profdb_number_add(&edge->costs.total, cost));
     edge->costs.summed = edge->costs.total;
     /* Where one of the two functions called the other, the entry's total holds that call. */

@@ -36,6 +36,14 @@ PROFDB_MUST_CHECK profdb_error *profdb_sampled_method(struct profdb_sink *sink,
                                                       const struct profdb_identity *frame,
                                                       uint32_t *function);
 
+/* With -c, pyinstrument drops the program's own frame, so its "[self]" can be a root. This is the
+ * function that such a root stands for. */
+static inline struct profdb_identity profdb_pyinstrument_command(void)
+{
+    return (struct profdb_identity){
+        .name = profdb_text_of("<module>"), .file = profdb_text_of("<string>"), .line = 1};
+}
+
 /* For a reader that holds a stack itself: fails if one of this depth may not grow. */
 PROFDB_MUST_CHECK profdb_error *profdb_sampled_check_depth(size_t depth);
 

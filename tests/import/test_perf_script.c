@@ -48,6 +48,16 @@ static void reads_samples_without_call_graphs(void **state)
     assert_contains(repairs_text(*state), "1 x sample with an empty stack");
 }
 
+static void leaves_out_source_code(void **state)
+{
+    import_text(*state, "app 7 1.000001: 3 faults:\n\t            1147 f (/app)\n\n"
+                        "|5        puts(\"app 7 1.000002: 9 faults: \");\n"
+                        "app 7 1.000003: 4 faults:\n\t            1147 f (/app)\n\n"
+                        "|12       }");
+    assert_totals(*state, "faults", "f -/7/7");
+    assert_string_equal(repairs_text(*state), "2 x sampled source line: left out");
+}
+
 static void reads_chosen_fields(void **state)
 {
     import_text(*state,
@@ -201,6 +211,7 @@ int main(void)
         FIXTURE_TEST(reads_threads_whatever_their_names),
         FIXTURE_TEST(splits_symbols_from_objects),
         FIXTURE_TEST(reads_samples_without_call_graphs),
+        FIXTURE_TEST(leaves_out_source_code),
         FIXTURE_TEST(reads_chosen_fields),
         FIXTURE_TEST(drops_a_sample_that_is_cut),
         FIXTURE_TEST(notices_a_cut_between_two_lines),

@@ -124,6 +124,18 @@ static void reads_pyinstruments_events(void **state)
                  "1034|257792");
 }
 
+static void pyinstruments_self_frame_is_its_callers_time(void **state)
+{
+    import_text(*state,
+                "{\"exporter\":\"pyinstrument\","
+                "\"shared\":{\"frames\":[{\"name\":\"f\"},{\"name\":\"[self]\",\"file\":null}]},"
+                "\"profiles\":[{\"unit\":\"nanoseconds\",\"events\":["
+                "{\"type\":\"O\",\"at\":0,\"frame\":0},{\"type\":\"O\",\"at\":2,\"frame\":1},"
+                "{\"type\":\"C\",\"at\":5,\"frame\":1},{\"type\":\"C\",\"at\":6,\"frame\":0}]}]}");
+    assert_totals(*state, "wall", "f -/6/6");
+    assert_query(*state, "SELECT name FROM function", "f");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +148,7 @@ int main(void)
         FIXTURE_TEST(leaves_out_weights_that_have_no_sample),
         FIXTURE_TEST(keeps_what_is_whole),
         FIXTURE_TEST(refuses_damage),
+        FIXTURE_TEST(pyinstruments_self_frame_is_its_callers_time),
         FIXTURE_TEST(adds_up_threads_and_ignores_end_values),
         FIXTURE_TEST(reads_pyinstruments_events),
     };

@@ -181,6 +181,14 @@ static bool is_source_line(struct profdb_text line)
     return profdb_text_strip_prefix(&line, "  ") && line.length && !profdb_is_space(*line.data);
 }
 
+/* -F +srccode prints "|12       total += price;" after a sample. The code can look like anything.
+ */
+static bool is_source_code(struct profdb_text line)
+{
+    return line.length >= 9 && line.data[0] == '|' && profdb_is_digit(line.data[1]) &&
+           profdb_number_is_decimal(profdb_text_trim((struct profdb_text){line.data + 1, 8}));
+}
+
 /* The decoder of Intel PT and other hardware traces reports what it lost among the samples. */
 static bool is_trace_error(struct profdb_text line)
 {
@@ -216,6 +224,8 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     struct profdb_perf_header header;
     struct profdb_perf_frame frame;
     bool tabbed = line.length && *line.data == '\t';
+    if (is_source_code(line))
+        return profdb_sink_routine(reader->sink, "sampled source line: left out", 1);
     if (!tabbed && profdb_perf_timed_header(line, &header) && !is_trace_error(line)) {
         reader->ended = false;
         return open_sample(reader, line);
@@ -252,7 +262,8 @@ static profdb_error *read_perf_script(const struct profdb_source *source)
     bool cut_short = false;
     for (struct profdb_text line; !cut_short && profdb_input_line(source->input, &line);) {
         /* perf ends every line, but an editor may not. */
-        cut_short = source->input->line_unended && !profdb_perf_is_whole(line);
+        cut_short =
+            source->input->line_unended && !profdb_perf_is_whole(line) && !is_source_code(line);
         if (!cut_short)
             PROFDB_TRY(read_line(&reader, line));
     }

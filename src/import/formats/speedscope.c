@@ -27,6 +27,7 @@ struct frame {
     uint32_t name, file; /* in the reader's texts */
     int64_t line;
     bool has_column;
+    bool is_self; /* pyinstrument's "[self]", which stands for the self time of its caller */
     uint32_t function;
     uint32_t open; /* how many times it is on the stack of an evented profile */
 };
@@ -49,6 +50,7 @@ struct reader {
     PROFDB_ARRAY(struct frame) frames;
     PROFDB_ARRAY(struct profile) profiles;
     bool lines_define; /* the exporter's lines are of definitions, and not of samples */
+    bool by_pyinstrument;
     int fraction_power;
     struct profdb_spool *spool;
     struct profdb_buffer scratch;
@@ -239,8 +241,9 @@ static profdb_error *read_file(struct reader *reader)
                 PROFDB_TRY(read_profile(reader));
         } else if (profdb_text_is(key, "exporter")) {
             struct profdb_text exporter = profdb_json_scalar(json);
-            reader->lines_define = profdb_text_starts(exporter, "pyinstrument") ||
-                                   profdb_text_starts(exporter, "profdb");
+            reader->by_pyinstrument = profdb_text_starts(exporter, "pyinstrument");
+            reader->lines_define =
+                reader->by_pyinstrument || profdb_text_starts(exporter, "profdb");
         } else {
             profdb_json_skip(json);
         }
@@ -265,9 +268,20 @@ static profdb_error *name_frames(struct reader *reader)
             frame.line = 0;
         if (!frame.name.length)
             frame.name = profdb_text_of("(anonymous)");
+        given->is_self = reader->by_pyinstrument && profdb_text_is(frame.name, "[self]");
+        if (given->is_self)
+            frame = profdb_pyinstrument_command();
         PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &given->function));
     }
     return NULL;
+}
+
+/* Adds a frame to the end of `*path`. */
+static profdb_error *extend_path(struct reader *reader, const struct frame *frame, uint32_t *path)
+{
+    if (frame->is_self && *path != PROFDB_NONE)
+        return NULL;
+    return profdb_sink_path(reader->sink, *path, frame->function, path);
 }
 
 static profdb_error *check_frame(const struct reader *reader, uint64_t frame)
@@ -327,8 +341,7 @@ static profdb_error *replay_stack(struct reader *reader, struct profdb_text fram
          frames.length &&
          profdb_varint_get(&at, (const uint8_t *)frames.data + frames.length, &frame);) {
         PROFDB_TRY(check_frame(reader, frame));
-        PROFDB_TRY(
-            profdb_sink_path(reader->sink, *path, reader->frames.items[frame].function, path));
+        PROFDB_TRY(extend_path(reader, &reader->frames.items[frame], path));
     }
     return NULL;
 }
@@ -359,10 +372,9 @@ static uint32_t current_path(const struct reader *reader)
 static profdb_error *finish_opening(struct reader *reader)
 {
     for (size_t i = 0; i < reader->opening.count; i++) {
-        struct open_frame open = {.frame = reader->opening.items[i]};
+        struct open_frame open = {reader->opening.items[i], current_path(reader)};
         struct frame *frame = &reader->frames.items[open.frame];
-        PROFDB_TRY(
-            profdb_sink_path(reader->sink, current_path(reader), frame->function, &open.path));
+        PROFDB_TRY(extend_path(reader, frame, &open.path));
         frame->open++;
         PROFDB_TRY(PROFDB_PUSH(&reader->stack, open));
     }

@@ -10,12 +10,12 @@ struct profdb_vertex_costs {
     int64_t outermost;
     int64_t self;
     int64_t total;
-    bool root;
+    bool root; /* the input shows that some of its calls have no caller */
     bool flat; /* the input says nothing of its callers and callees */
 };
 
-/* The columns of table `edge`. Where neither total is known, the callee's cost is shared out by
- * the number of calls. */
+/* The columns of table `edge`. If neither `total` nor `summed` is known, the callee's cost is
+ * divided among its callers by their numbers of calls. */
 struct profdb_edge_costs {
     int64_t calls;
     int64_t self;

@@ -1,59 +1,71 @@
-/* Follows some of a network's cost through a region of it, toward callees or toward callers.
+/* Follows part of a network's cost through a region of it, toward callees or toward callers. This
+ * finds where the cost of one edge into a library leaves the library:
  *
- *     profdb_flow_feed(&flow, arc, profdb_load_of(arc));
- *     profdb_flow_run(&flow, is_in_library, &library);
- *     struct profdb_load leaving = profdb_flow_load(&flow, another_arc);
+ *     profdb_flow_send(&flow, edge, profdb_whole_portion(edge));
+ *     PROFDB_TRY(profdb_flow_run(&flow, is_in_library, &library));
+ *     struct profdb_portion leaving = profdb_flow_portion(&flow, another_edge);
  *     profdb_flow_clear(&flow);
  *
- * A vertex that receives a share of its cost passes on that share of each arc. That is an estimate
- * unless the vertex is whole: it received all of every arc into it. Work follows the arcs of the
- * vertices reached, not the size of the network.
+ * A vertex that receives a third of its cost passes on a third of each of its edges. That assumes
+ * that all its calls are alike, so it is an estimate. It is exact only if the vertex is "whole": it
+ * received all of every edge that leads to it.
+ *
+ * The time that a run takes depends on the vertices that it reaches, not on the network's size.
  */
 #pragma once
 
 #include "graph/network.h"
 
-/* The part of an arc that a flow holds. */
-struct profdb_load {
+/* The part of an edge's cost and calls that a flow carries. */
+struct profdb_portion {
     double cost, calls;
-    bool whole; /* certainly all of it */
+    bool whole; /* it is certainly the entire edge */
 };
 
-struct profdb_share {
-    struct profdb_load received, pending;
-    uint32_t whole_arcs;
+/* What a flow has brought to one vertex. */
+struct profdb_flow_vertex {
+    struct profdb_portion received; /* and passed on; of a whole vertex, only `whole` is set */
+    struct profdb_portion pending;  /* not yet passed on */
+    uint32_t whole_edges;           /* how many edges have brought it a whole portion */
     bool reached;
 };
 
-struct profdb_flow {
-    const struct profdb_network *network;
-    bool upward;                           /* toward callers */
-    const struct profdb_adjacency *onward; /* the arcs by which the flow leaves a vertex */
-    struct profdb_share *shares;           /* of each vertex */
-    uint32_t *reached;                     /* those vertices, in the flow's order after a run */
-    size_t reached_count;
-    uint32_t *stack;
-    int64_t work; /* arcs followed so far, for callers that keep a budget */
-};
-
-/* Whether a flow goes on into a vertex. Never asked about the outside. */
+/* Whether a flow goes on into a vertex. It is never asked about the outside. */
 typedef bool profdb_region(const void *context, uint32_t vertex);
 
-static inline struct profdb_load profdb_load_of(const struct profdb_arc *arc)
+struct profdb_flow {
+    const struct profdb_network *network;
+    bool upward;                           /* it runs toward callers */
+    const struct profdb_adjacency *onward; /* the edges by which the flow leaves a vertex */
+    struct profdb_flow_vertex *vertices;   /* one for each vertex of the network */
+    uint32_t *reached; /* the vertices that it reached, in the flow's order after a run */
+    size_t reached_count;
+    uint32_t *stack;
+    profdb_region *contains; /* the region of the current run */
+    const void *context;
+    int64_t steps; /* edges followed so far, for callers that keep a budget */
+};
+
+/* The head of a loop over the edges by which a flow leaves a vertex. */
+#define PROFDB_ONWARD_EDGES(edge, flow, vertex) \
+    PROFDB_EDGES_ON(edge, (flow)->network, (flow)->onward, vertex)
+
+static inline struct profdb_portion profdb_whole_portion(const struct profdb_edge *edge)
 {
-    return (struct profdb_load){(double)arc->cost, (double)profdb_arc_weight(arc), true};
+    return (struct profdb_portion){(double)edge->cost, (double)profdb_edge_call_weight(edge), true};
 }
 
+/* The end of an edge at which the flow arrives. The source is the other end. */
 static inline uint32_t profdb_flow_target(const struct profdb_flow *flow,
-                                          const struct profdb_arc *arc)
+                                          const struct profdb_edge *edge)
 {
-    return flow->upward ? arc->from : arc->to;
+    return flow->upward ? edge->from : edge->to;
 }
 
 static inline uint32_t profdb_flow_source(const struct profdb_flow *flow,
-                                          const struct profdb_arc *arc)
+                                          const struct profdb_edge *edge)
 {
-    return flow->upward ? arc->to : arc->from;
+    return flow->upward ? edge->to : edge->from;
 }
 
 /* The network must stay as it is while the flow is in use. */
@@ -61,17 +73,22 @@ PROFDB_MUST_CHECK profdb_error *profdb_flow_init(struct profdb_flow *flow,
                                                  const struct profdb_network *network, bool upward);
 void profdb_flow_cleanup(struct profdb_flow *flow);
 
-/* Hands a load to the arc's target, in the region or not. Feed an arc once, and none that the run
- * will follow. */
-void profdb_flow_feed(struct profdb_flow *flow, const struct profdb_arc *arc,
-                      struct profdb_load load);
+/* Sends a portion to the edge's target, whether that is in the region or not. Send on an edge only
+ * once, and on none that the run will follow. */
+void profdb_flow_send(struct profdb_flow *flow, const struct profdb_edge *edge,
+                      struct profdb_portion portion);
 
-/* Feeds all of every arc into a vertex, which must be outside the region. */
-void profdb_flow_fill(struct profdb_flow *flow, uint32_t vertex);
+/* Starts the flow with all the cost of a vertex, which must be outside the region. */
+void profdb_flow_start_at(struct profdb_flow *flow, uint32_t vertex);
 
-void profdb_flow_run(struct profdb_flow *flow, profdb_region *contains, const void *context);
+/* Passes on what was sent, as far as the region goes. A NULL region is the entire network. */
+PROFDB_MUST_CHECK profdb_error *profdb_flow_run(struct profdb_flow *flow, profdb_region *contains,
+                                                const void *context);
 
-/* What the arc's source passes along it: nothing, if the flow did not reach that. */
-struct profdb_load profdb_flow_load(const struct profdb_flow *flow, const struct profdb_arc *arc);
+/* After a run: what the edge's source passes along it. That is nothing if the source was not
+ * reached. */
+struct profdb_portion profdb_flow_portion(const struct profdb_flow *flow,
+                                          const struct profdb_edge *edge);
 
+/* Forgets everything but `steps`, ready for another run. */
 void profdb_flow_clear(struct profdb_flow *flow);

@@ -1,10 +1,11 @@
-/* A network's indexes: each vertex's arcs and sums, and the order of its components. */
+/* A network's indexes: each vertex's edges and sums, and the order of its components. */
 #include "graph/network.h"
 
 #include "base/number.h"
 
 #define LARGEST_SUM ((int64_t)1 << 62)
 
+/* Adds vertex 0, unless it is there. */
 static profdb_error *add_outside(struct profdb_network *network)
 {
     return PROFDB_EXTEND(&network->vertices, 1);
@@ -23,9 +24,9 @@ profdb_error *profdb_network_add_vertex(struct profdb_network *network,
 static void free_indexes(struct profdb_network *network)
 {
     free(PROFDB_MOVE(network->in.starts));
-    free(PROFDB_MOVE(network->in.arcs));
+    free(PROFDB_MOVE(network->in.edges));
     free(PROFDB_MOVE(network->out.starts));
-    free(PROFDB_MOVE(network->out.arcs));
+    free(PROFDB_MOVE(network->out.edges));
     free(PROFDB_MOVE(network->by_rank));
 }
 
@@ -33,25 +34,28 @@ void profdb_network_cleanup(struct profdb_network *network)
 {
     free_indexes(network);
     free(network->vertices.items);
-    free(network->arcs.items);
+    free(network->edges.items);
     *network = (struct profdb_network){0};
 }
 
-static profdb_error *list_arcs(struct profdb_network *network, bool incoming)
+/* Sorts the edges by callee or by caller, with a counting sort. The counts are stored two places
+ * up, so that placing the edges leaves each vertex's start in its own place. */
+static profdb_error *list_edges(struct profdb_network *network, bool incoming)
 {
     struct profdb_adjacency *side = incoming ? &network->in : &network->out;
-    const struct profdb_arc *arcs = network->arcs.items;
+    const struct profdb_edge *edges = network->edges.items;
     PROFDB_TRY(PROFDB_ALLOCATE(side->starts, network->vertices.count + 1));
-    PROFDB_TRY(PROFDB_ALLOCATE(side->arcs, network->arcs.count));
-    for (size_t i = 0; i < network->arcs.count; i++)
-        side->starts[(incoming ? arcs[i].to : arcs[i].from) + 2]++;
+    PROFDB_TRY(PROFDB_ALLOCATE(side->edges, network->edges.count));
+    for (size_t i = 0; i < network->edges.count; i++)
+        side->starts[(incoming ? edges[i].to : edges[i].from) + 2]++;
     for (size_t v = 2; v <= network->vertices.count; v++)
         side->starts[v] += side->starts[v - 1];
-    for (uint32_t i = 0; i < network->arcs.count; i++)
-        side->arcs[side->starts[(incoming ? arcs[i].to : arcs[i].from) + 1]++] = i;
+    for (uint32_t i = 0; i < network->edges.count; i++)
+        side->edges[side->starts[(incoming ? edges[i].to : edges[i].from) + 1]++] = i;
     return NULL;
 }
 
+/* Subtracts a figure from what is left of LARGEST_SUM, and says whether it fitted. */
 static bool take_room(int64_t *room, int64_t figure)
 {
     if (figure != PROFDB_UNKNOWN)
@@ -59,6 +63,7 @@ static bool take_room(int64_t *room, int64_t figure)
     return *room > 0;
 }
 
+/* Sets each vertex's sums, and checks the limit that lets all other code add without checking. */
 static profdb_error *add_up(struct profdb_network *network)
 {
     int64_t cost_room = LARGEST_SUM, call_room = LARGEST_SUM, recorded_room = LARGEST_SUM;
@@ -71,36 +76,41 @@ static profdb_error *add_up(struct profdb_network *network)
             !take_room(&recorded_room, vertex->outermost))
             return profdb_number_overflow();
     }
-    for (size_t i = 0; i < network->arcs.count; i++) {
-        const struct profdb_arc *arc = &network->arcs.items[i];
-        if (!take_room(&cost_room, arc->cost) || !take_room(&call_room, arc->calls) ||
-            !take_room(&recorded_room, arc->once) || !take_room(&recorded_room, arc->self))
+    for (size_t i = 0; i < network->edges.count; i++) {
+        PROFDB_TRY(profdb_task_poll(network->task));
+        const struct profdb_edge *edge = &network->edges.items[i];
+        if (!take_room(&cost_room, edge->cost) || !take_room(&call_room, edge->calls) ||
+            !take_room(&recorded_room, edge->recorded_total) ||
+            !take_room(&recorded_room, edge->self))
             return profdb_number_overflow();
-        struct profdb_vertex *from = &network->vertices.items[arc->from];
-        struct profdb_vertex *to = &network->vertices.items[arc->to];
-        profdb_figure_add(&from->cost_out, arc->cost);
-        profdb_figure_add(&to->cost_in, arc->cost);
-        profdb_figure_add(&to->calls, arc->calls);
-        to->call_weight += profdb_arc_weight(arc);
-        if (arc->to == PROFDB_OUTSIDE) {
-            from->self += arc->cost;
-            from->self_exact &= arc->cost_exact;
+        struct profdb_vertex *from = &network->vertices.items[edge->from];
+        struct profdb_vertex *to = &network->vertices.items[edge->to];
+        profdb_figure_add(&from->cost_out, edge->cost);
+        profdb_figure_add(&to->cost_in, edge->cost);
+        profdb_figure_add(&to->calls, edge->calls);
+        to->call_weight += profdb_edge_call_weight(edge);
+        if (edge->to == PROFDB_OUTSIDE) {
+            from->self += edge->cost;
+            from->self_exact &= edge->cost_exact;
         }
     }
     return NULL;
 }
 
-/* Tarjan's search for components, with its stacks kept on the heap. */
+/* A vertex in Tarjan's search for strongly connected components. The search does not recurse,
+ * because the input decides its depth. */
 struct visit {
-    uint32_t number, lowest; /* in order of discovery, from 1 */
-    uint32_t parent, next_arc;
-    uint32_t under; /* the vertex beneath it on the stack of unfinished ones */
+    uint32_t number; /* in order of discovery, from 1; UINT32_MAX once its component is finished */
+    uint32_t lowest; /* the lowest number that it is known to reach */
+    uint32_t parent, next_edge;
+    uint32_t under; /* the next vertex down the stack of unfinished ones */
 };
 
 struct search {
     struct profdb_network *network;
     struct visit *visits;
-    uint32_t discovered, unfinished, unranked;
+    uint32_t discovered, unranked; /* how many vertices are */
+    uint32_t unfinished;           /* the top of the stack of vertices that have no component yet */
 };
 
 static uint32_t discover(struct search *search, uint32_t vertex, uint32_t parent)
@@ -129,13 +139,14 @@ static void finish_component(struct search *search, uint32_t first)
     }
 }
 
-static void search_from(struct search *search, uint32_t start)
+static profdb_error *search_from(struct search *search, uint32_t start)
 {
     const struct profdb_network *network = search->network;
     for (uint32_t at = discover(search, start, PROFDB_OUTSIDE); at != PROFDB_OUTSIDE;) {
+        PROFDB_TRY(profdb_task_poll(network->task));
         struct visit *visit = &search->visits[at];
-        if (visit->next_arc < network->out.starts[at + 1]) {
-            uint32_t to = network->arcs.items[network->out.arcs[visit->next_arc++]].to;
+        if (visit->next_edge < network->out.starts[at + 1]) {
+            uint32_t to = network->edges.items[network->out.edges[visit->next_edge++]].to;
             if (!search->visits[to].number)
                 at = discover(search, to, at);
             else if (search->visits[to].number < visit->lowest)
@@ -148,6 +159,7 @@ static void search_from(struct search *search, uint32_t start)
             search->visits[visit->parent].lowest = visit->lowest;
         at = visit->parent;
     }
+    return NULL;
 }
 
 static profdb_error *rank_vertices(struct profdb_network *network)
@@ -158,13 +170,13 @@ static profdb_error *rank_vertices(struct profdb_network *network)
     struct search search = {network, visits, .unranked = (uint32_t)network->vertices.count};
     visits[PROFDB_OUTSIDE].number = UINT32_MAX;
     /* Roots first, so that within a cycle the order follows the calls. */
-    const struct profdb_arc *arc;
-    for (PROFDB_ARCS(arc, network, out, PROFDB_OUTSIDE))
-        if (!visits[arc->to].number)
-            search_from(&search, arc->to);
+    const struct profdb_edge *edge;
+    for (PROFDB_EDGES(edge, network, out, PROFDB_OUTSIDE))
+        if (!visits[edge->to].number)
+            PROFDB_TRY(search_from(&search, edge->to));
     for (uint32_t v = 1; v < network->vertices.count; v++)
         if (!visits[v].number)
-            search_from(&search, v);
+            PROFDB_TRY(search_from(&search, v));
     return NULL;
 }
 
@@ -173,24 +185,25 @@ profdb_error *profdb_network_index(struct profdb_network *network)
     free_indexes(network);
     PROFDB_TRY(add_outside(network));
     PROFDB_TRY(add_up(network));
-    PROFDB_TRY(list_arcs(network, true));
-    PROFDB_TRY(list_arcs(network, false));
+    PROFDB_TRY(list_edges(network, true));
+    PROFDB_TRY(list_edges(network, false));
     return rank_vertices(network);
 }
 
 profdb_error *profdb_network_merge(const struct profdb_network *network, const uint32_t *group_of,
                                    size_t group_count, struct profdb_network *merged)
 {
+    *merged = profdb_network_like(network);
     PROFDB_TRY(PROFDB_EXTEND(&merged->vertices, group_count + 2));
-    for (size_t i = 0; i < network->arcs.count; i++) {
-        const struct profdb_arc *arc = &network->arcs.items[i];
-        if (arc->from == PROFDB_OUTSIDE || arc->to == PROFDB_OUTSIDE)
+    for (size_t i = 0; i < network->edges.count; i++) {
+        const struct profdb_edge *edge = &network->edges.items[i];
+        if (edge->from == PROFDB_OUTSIDE || edge->to == PROFDB_OUTSIDE)
             continue;
-        uint32_t from = group_of[arc->from], to = group_of[arc->to], none = (uint32_t)group_count;
+        uint32_t from = group_of[edge->from], to = group_of[edge->to], none = (uint32_t)group_count;
         if (from != to)
-            PROFDB_TRY(PROFDB_PUSH(&merged->arcs,
-                                   profdb_arc_of((from == PROFDB_NONE ? none : from) + 1,
-                                                 (to == PROFDB_NONE ? none : to) + 1, 0, 0, true)));
+            PROFDB_TRY(PROFDB_PUSH(
+                &merged->edges, profdb_edge_of((from == PROFDB_NONE ? none : from) + 1,
+                                               (to == PROFDB_NONE ? none : to) + 1, 0, 0, true)));
     }
     return profdb_network_index(merged);
 }
@@ -202,28 +215,40 @@ bool profdb_network_in_cycle(const struct profdb_network *network, uint32_t vert
            network->vertices.items[network->by_rank[first + 1]].component == first;
 }
 
-int64_t profdb_network_arc_self(const struct profdb_network *network, const struct profdb_arc *arc,
-                                bool *exact)
+uint32_t profdb_network_component_end(const struct profdb_network *network, uint32_t first)
 {
-    const struct profdb_vertex *callee = &network->vertices.items[arc->to];
+    uint32_t end = first;
+    while (end < network->vertices.count &&
+           network->vertices.items[network->by_rank[end]].component == first)
+        end++;
+    return end;
+}
+
+int64_t profdb_network_edge_self(const struct profdb_network *network,
+                                 const struct profdb_edge *edge, bool *exact)
+{
+    const struct profdb_vertex *callee = &network->vertices.items[edge->to];
     *exact = true;
-    if (arc->self != PROFDB_UNKNOWN)
-        return arc->self;
+    if (edge->self != PROFDB_UNKNOWN)
+        return edge->self;
     if (callee->self_unknown)
         return PROFDB_UNKNOWN;
     *exact = callee->self_exact;
-    if (!callee->self || network->in.starts[arc->to + 1] - network->in.starts[arc->to] == 1)
+    /* With only one edge into the callee, all its self cost is on that edge. */
+    if (!callee->self || network->in.starts[edge->to + 1] - network->in.starts[edge->to] == 1)
         return callee->self;
-    if (arc->cost_exact && !arc->cost && !callee->unbalanced)
+    if (edge->cost_exact && !edge->cost && !callee->unbalanced)
         return 0;
-    if (network->out.starts[arc->to + 1] - network->out.starts[arc->to] == 1 &&
+    /* A leaf has only the edge for its self cost, so all that enters it is self cost. */
+    if (network->out.starts[edge->to + 1] - network->out.starts[edge->to] == 1 &&
         !callee->unbalanced) {
-        *exact = arc->cost_exact;
-        return arc->cost;
+        *exact = edge->cost_exact;
+        return edge->cost;
     }
+    /* Otherwise assume that self cost is the same fraction of every call of the callee. */
     *exact = false;
     if (!callee->cost_in)
         return 0;
-    return profdb_figure_round((double)callee->self * (double)arc->cost / (double)callee->cost_in,
-                               arc->cost);
+    return profdb_figure_round((double)callee->self * (double)edge->cost / (double)callee->cost_in,
+                               edge->cost);
 }

@@ -1,20 +1,25 @@
-/* A call graph in memory, as a network through which cost flows.
+/* A call graph in memory, as a flow network: cost enters at the roots, runs along the edges from
+ * caller to callee, and leaves as self cost. If main spends 10 itself and 90 in f, the edges are:
  *
- *     PROFDB_AUTO(network) struct profdb_network network = {0};
- *     PROFDB_TRY(profdb_network_record_vertex(&network, thread, function, &costs, &callee));
- *     PROFDB_TRY(profdb_network_record_edge(&network, caller, callee, &edge_costs));
- *     PROFDB_TRY(profdb_network_infer(&network));
+ *     outside -100-> main -90-> f -90-> outside
+ *                    main -10-> outside
  *
- * Vertex 0 is the world outside. A root's cost comes in on an arc from there, and self cost leaves
- * on an arc to there, so what enters a vertex also leaves it, and questions about callers are
- * questions about callees with the arcs turned round. Every figure says whether it is exact.
- * The costs of all arcs add up to less than 2^62, so no partial sum needs checking.
+ * Vertex 0 is "the outside". It calls the roots and receives all self cost, so the cost that enters
+ * any other vertex also leaves it. A question about callers is then a question about callees with
+ * the edges reversed. infer.h builds a network from a profile, and this reads one:
+ *
+ *     const struct profdb_edge *edge;
+ *     for (PROFDB_EDGES(edge, network, in, vertex))
+ *         cost += edge->cost;
+ *
+ * Every figure has a flag that says whether it is exact or an estimate. The costs of all edges add
+ * up to less than 2^62, as do their calls, so no partial sum can overflow.
  */
 #pragma once
 
 #include "base/array.h"
 #include "base/map.h"
-#include "graph/costs.h"
+#include "base/task.h"
 
 #include <profdb/database.h>
 
@@ -22,12 +27,13 @@ enum {
     PROFDB_OUTSIDE = 0
 };
 
-struct profdb_arc {
+struct profdb_edge {
     uint32_t from, to;
     int64_t calls; /* PROFDB_UNKNOWN for roots that were not counted, and for self cost */
-    int64_t cost;  /* of those calls, added up even where they nest */
-    int64_t once;  /* the same with nested calls counted once, if recorded */
-    int64_t self;  /* the callee's own part, if recorded */
+    int64_t cost;  /* the totals of those calls, added up even where one is beneath another */
+    int64_t recorded_total; /* the same with nested calls counted once; PROFDB_UNKNOWN if not
+                               recorded */
+    int64_t self; /* the callee's self cost in those calls; PROFDB_UNKNOWN if not recorded */
     bool calls_exact, cost_exact;
 };
 
@@ -38,82 +44,79 @@ enum profdb_nesting {
     PROFDB_NESTING_ALWAYS,
 };
 
-/* A function in one thread, or a part of it that the input or a rewrite keeps apart. */
+/* A function in one thread, or some of its calls that the input or a rewrite keeps apart. */
 struct profdb_vertex {
     uint32_t function; /* in any dense numbering */
-    uint32_t thread;   /* in any numbering; a thread's vertices come together */
+    uint32_t thread;   /* in any numbering; the vertices of a thread are consecutive */
     enum profdb_nesting nesting;
-    int64_t outermost, total; /* if recorded; they hold only as sums over the function */
-    bool flat;                /* nothing is known of its callers and callees */
-    bool recorded_root;       /* the input shows that some of its calls have no caller */
-    bool self_unknown;
-    bool unbalanced; /* the input's figures do not add up here, so none follows from the others */
-    bool selected, beneath; /* marks for graph/rewrite.h */
+    /* As recorded, or PROFDB_UNKNOWN. Only their sums over a function's vertices have a meaning. */
+    int64_t outermost, total;
+    bool flat;          /* it is from a flat profile, which names no callers or callees */
+    bool recorded_root; /* the input shows that some of its calls have no caller */
+    bool self_unknown;  /* the input has no self cost for it, so `self` is 0 */
+    bool unbalanced;    /* cost in and cost out may differ, so no edge follows from the others */
+    bool selected;      /* the question's selector chooses its calls */
+    bool beneath;       /* it is at or beneath a match of the last profdb_network_split */
 
-    /* Set by profdb_network_index. */
+    /* profdb_network_index sets the rest. A component is a strongly connected one: a cycle of
+     * recursion, or else a single vertex. Its vertices have consecutive ranks. */
     bool self_exact;
-    uint32_t component; /* of vertices that reach each other: the rank of its first */
-    uint32_t rank;      /* callers rank before callees, except within a component */
+    uint32_t rank;      /* topological: callers come before callees, except within a component */
+    uint32_t component; /* the lowest rank in its component */
     int64_t calls, self, cost_in, cost_out;
-    int64_t call_weight; /* calls, with each uncounted root as one */
+    int64_t call_weight; /* the sum of profdb_edge_call_weight over the edges into it */
 };
 
-/* The arcs of vertex v are arcs[starts[v]] up to arcs[starts[v + 1]]. */
+/* The edges of vertex v are edges[starts[v]] up to edges[starts[v + 1]]. */
 struct profdb_adjacency {
     uint32_t *starts;
-    uint32_t *arcs;
+    uint32_t *edges;
 };
 
 struct profdb_network {
     PROFDB_ARRAY(struct profdb_vertex) vertices;
-    PROFDB_ARRAY(struct profdb_arc) arcs;
+    PROFDB_ARRAY(struct profdb_edge) edges;
     struct profdb_adjacency in, out;
-    uint32_t *by_rank;
+    uint32_t *by_rank;     /* the vertex that has each rank */
     size_t function_count; /* more than any vertex's function */
     int64_t total;         /* of the run, before any rewrite; unknown if no self cost is recorded */
+    struct profdb_task *task; /* polled by every long loop over the network; may be NULL */
 };
 
-/* The head of a loop over a vertex's arcs: for (PROFDB_ARCS(arc, network, in, vertex)). */
-#define PROFDB_ARCS(arc, network, side, vertex) \
-    PROFDB_ARCS_ON(arc, network, &(network)->side, vertex)
+/* The head of a loop over a vertex's edges: for (PROFDB_EDGES(edge, network, in, vertex)). */
+#define PROFDB_EDGES(edge, network, side, vertex) \
+    PROFDB_EDGES_ON(edge, network, &(network)->side, vertex)
 
-#define PROFDB_ARCS_ON(arc, network, side, vertex)                              \
+#define PROFDB_EDGES_ON(edge, network, side, vertex)                            \
     uint32_t at_ = (side)->starts[vertex], end_ = (side)->starts[(vertex) + 1]; \
-    at_ < end_ && ((arc) = &(network)->arcs.items[(side)->arcs[at_]], true);    \
+    at_ < end_ && ((edge) = &(network)->edges.items[(side)->edges[at_]], true); \
     at_++
 
-/* ---- From what an input records: infer.c ---- */
+/* An empty network for the same run and the same task as another. */
+static inline struct profdb_network profdb_network_like(const struct profdb_network *other)
+{
+    return (struct profdb_network){
+        .function_count = other->function_count, .total = other->total, .task = other->task};
+}
 
-/* Vertices are numbered from 1. Edges come after all vertices. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_network_record_vertex(struct profdb_network *network, uint32_t thread, uint32_t function,
-                             const struct profdb_vertex_costs *costs, uint32_t *vertex);
-PROFDB_MUST_CHECK profdb_error *profdb_network_record_edge(struct profdb_network *network,
-                                                           uint32_t caller, uint32_t callee,
-                                                           const struct profdb_edge_costs *costs);
-
-/* Works out the roots, and the costs that were not recorded. Leaves the network indexed. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_infer(struct profdb_network *network);
-
-/* Makes exact each estimate that is the only one at its vertex. Indexes before and after. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_settle(struct profdb_network *network);
-
-/* ---- Building and reading: network.c ---- */
-
+/* Appends a copy of `model`, and gives its number. The first is number 1. */
 PROFDB_MUST_CHECK profdb_error *profdb_network_add_vertex(struct profdb_network *network,
                                                           const struct profdb_vertex *model,
                                                           uint32_t *vertex);
 
-/* An arc with no recorded figures beside these. */
-static inline struct profdb_arc profdb_arc_of(uint32_t from, uint32_t to, int64_t calls,
-                                              int64_t cost, bool exact)
+/* An edge with no recorded total or self cost. */
+static inline struct profdb_edge profdb_edge_of(uint32_t from, uint32_t to, int64_t calls,
+                                                int64_t cost, bool exact)
 {
-    return (struct profdb_arc){from, to, calls, cost, PROFDB_UNKNOWN, PROFDB_UNKNOWN, exact, exact};
+    return (struct profdb_edge){from,           to,    calls, cost, PROFDB_UNKNOWN,
+                                PROFDB_UNKNOWN, exact, exact};
 }
 
-static inline int64_t profdb_arc_weight(const struct profdb_arc *arc)
+/* The edge's calls, for dividing something in proportion to calls. A root whose calls were not
+ * counted weighs one call, and self cost none. */
+static inline int64_t profdb_edge_call_weight(const struct profdb_edge *edge)
 {
-    return arc->calls == PROFDB_UNKNOWN ? arc->to != PROFDB_OUTSIDE : arc->calls;
+    return edge->calls == PROFDB_UNKNOWN ? edge->to != PROFDB_OUTSIDE : edge->calls;
 }
 
 /* Adds to a figure that may be unknown. The network's own limit rules out overflow. */
@@ -129,16 +132,19 @@ static inline int64_t profdb_figure_round(double value, int64_t most)
     return value >= (double)most ? most : value > 0 ? (int64_t)(value + 0.5) : 0;
 }
 
+/* Where the two bounds conflict, `most` wins. */
 static inline int64_t profdb_figure_clamp(int64_t value, int64_t least, int64_t most)
 {
     return value > most ? most : value < least ? (least < most ? least : most) : value;
 }
 
-/* Call after any change, before reading. */
+/* Lists the edges of each vertex, adds up its figures and ranks it. Call this after any change,
+ * before reading the network. */
 PROFDB_MUST_CHECK profdb_error *profdb_network_index(struct profdb_network *network);
 
-/* Fills an empty network with the calls between groups, to tell which lead back to each other. Its
- * vertex g + 1 is group g, and its last is for the vertices whose group is PROFDB_NONE. */
+/* Merges each group of vertices into one, which shows what groups form cycles with each other.
+ * Vertex g + 1 of the zeroed network `merged` becomes group g, and its last vertex stands for those
+ * whose group is PROFDB_NONE. Its edges have no costs. */
 PROFDB_MUST_CHECK profdb_error *profdb_network_merge(const struct profdb_network *network,
                                                      const uint32_t *group_of, size_t group_count,
                                                      struct profdb_network *merged);
@@ -146,9 +152,12 @@ PROFDB_MUST_CHECK profdb_error *profdb_network_merge(const struct profdb_network
 /* Whether the vertex shares its component with another. */
 bool profdb_network_in_cycle(const struct profdb_network *network, uint32_t vertex);
 
-/* The callee's own part of an arc's cost. */
-int64_t profdb_network_arc_self(const struct profdb_network *network, const struct profdb_arc *arc,
-                                bool *exact);
+/* The rank after the last vertex of the component that starts at rank `first`. */
+uint32_t profdb_network_component_end(const struct profdb_network *network, uint32_t first);
+
+/* The part of an edge's cost that is its callee's self cost, or PROFDB_UNKNOWN. */
+int64_t profdb_network_edge_self(const struct profdb_network *network,
+                                 const struct profdb_edge *edge, bool *exact);
 
 /* Frees everything, and leaves the network empty. */
 void profdb_network_cleanup(struct profdb_network *network);

@@ -1,9 +1,9 @@
 #include "graph/rewrite.h"
 
 #include "base/limits.h"
+#include "graph/balance.h"
 #include "graph/flow.h"
 
-/* Hiding joins each caller to each callee, so it can square the number of arcs. */
 static bool is_match(const void *matches, uint32_t vertex)
 {
     return ((const bool *)matches)[vertex];
@@ -14,34 +14,35 @@ static bool is_not_match(const void *matches, uint32_t vertex)
     return !is_match(matches, vertex);
 }
 
+/* Swaps the two networks, so that the cleanup of `made` frees the old one. */
 static profdb_error *replace(struct profdb_network *network, struct profdb_network *made)
 {
-    made->total = network->total;
-    made->function_count = network->function_count;
     struct profdb_network old = *network;
     *network = *made;
     *made = old;
-    return profdb_network_settle(network);
+    return profdb_network_balance(network);
 }
 
-/* The part of an arc that a flow holds, as an arc. */
-static struct profdb_arc part_of(const struct profdb_arc *arc, struct profdb_load load)
+/* A portion of an edge, as an edge. Any part of nothing is exactly nothing. */
+static struct profdb_edge part_of(const struct profdb_edge *edge, struct profdb_portion portion)
 {
-    if (load.whole)
-        return *arc;
-    int64_t calls =
-        arc->calls == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : profdb_figure_round(load.calls, arc->calls);
-    struct profdb_arc part =
-        profdb_arc_of(arc->from, arc->to, calls, profdb_figure_round(load.cost, arc->cost), false);
-    part.cost_exact = arc->cost_exact && !arc->cost;
+    if (portion.whole)
+        return *edge;
+    int64_t calls = edge->calls == PROFDB_UNKNOWN ? PROFDB_UNKNOWN
+                                                  : profdb_figure_round(portion.calls, edge->calls);
+    struct profdb_edge part = profdb_edge_of(edge->from, edge->to, calls,
+                                             profdb_figure_round(portion.cost, edge->cost), false);
+    part.cost_exact = edge->cost_exact && !edge->cost;
     part.calls_exact = calls == PROFDB_UNKNOWN;
     return part;
 }
 
 /* ---- Splitting ---- */
 
+/* The numbers of a vertex's two copies in the new network; PROFDB_NONE for one that it lacks. */
 struct copies {
-    uint32_t beneath, apart; /* in the new network; PROFDB_NONE where it has no such part */
+    uint32_t beneath; /* for its calls at or beneath a match */
+    uint32_t apart;   /* for its other calls */
 };
 
 struct split {
@@ -50,7 +51,7 @@ struct split {
     struct profdb_flow *flow;
     struct profdb_network *made;
     struct copies *copies;
-    bool one_function; /* the matches are all of one function, so its nesting tells them apart */
+    bool one_function; /* the matches are exactly the vertices of one function */
 };
 
 static bool is_one_function(const struct profdb_network *network, const bool *matches)
@@ -66,41 +67,43 @@ static bool is_one_function(const struct profdb_network *network, const bool *ma
 
 static profdb_error *copy_vertex(struct split *split, uint32_t v)
 {
-    const struct profdb_share *share = &split->flow->shares[v];
+    const struct profdb_flow_vertex *state = &split->flow->vertices[v];
     struct profdb_vertex vertex = split->network->vertices.items[v];
     struct copies *copies = &split->copies[v];
     *copies = (struct copies){PROFDB_NONE, PROFDB_NONE};
-    if (!share->received.whole) {
+    if (!state->received.whole) {
         vertex.beneath = false;
         PROFDB_TRY(profdb_network_add_vertex(split->made, &vertex, &copies->apart));
-        /* The recorded figures hold for the two copies together. */
+        /* Recorded figures count only as sums over a function, so one copy keeps them all. */
         vertex.total = vertex.total == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : 0;
         vertex.outermost = vertex.outermost == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : 0;
     }
     vertex.beneath = true;
-    return share->reached ? profdb_network_add_vertex(split->made, &vertex, &copies->beneath)
+    return state->reached ? profdb_network_add_vertex(split->made, &vertex, &copies->beneath)
                           : NULL;
 }
 
-static profdb_error *add_part(struct split *split, struct profdb_arc arc, bool beneath)
+/* Adds an edge from one of its caller's two copies. */
+static profdb_error *add_part(struct split *split, struct profdb_edge edge, bool beneath)
 {
-    const struct copies *from = &split->copies[arc.from], *to = &split->copies[arc.to];
-    arc.to = beneath || split->matches[arc.to] ? to->beneath : to->apart;
-    arc.from = beneath ? from->beneath : from->apart;
-    return PROFDB_PUSH(&split->made->arcs, arc);
+    const struct copies *from = &split->copies[edge.from], *to = &split->copies[edge.to];
+    edge.to = beneath || split->matches[edge.to] ? to->beneath : to->apart;
+    edge.from = beneath ? from->beneath : from->apart;
+    return PROFDB_PUSH(&split->made->edges, edge);
 }
 
-/* A caller that is all on one side takes its known part of the self cost with it. If every caller
- * on one side does, the cost divides exactly. */
-static void divide_self(const struct split *split, struct profdb_arc *part)
+/* Improves the estimate `part` of the self cost that a split vertex has beneath the matches. A
+ * caller that is entirely on one side brings a known self cost to that side, which gives a bound.
+ * If all the callers on either side do so, the division is exact. */
+static void divide_self(const struct split *split, struct profdb_edge *part)
 {
-    int64_t known[2] = {0}; /* apart, and beneath */
+    int64_t known[2] = {0}; /* [0] is the side apart from the matches, and [1] that beneath them */
     bool complete[2] = {true, true};
-    const struct profdb_arc *arc;
-    for (PROFDB_ARCS(arc, split->network, in, part->from)) {
-        const struct profdb_share *caller = &split->flow->shares[arc->from];
+    const struct profdb_edge *edge;
+    for (PROFDB_EDGES(edge, split->network, in, part->from)) {
+        const struct profdb_flow_vertex *caller = &split->flow->vertices[edge->from];
         bool exact;
-        int64_t own = profdb_network_arc_self(split->network, arc, &exact);
+        int64_t own = profdb_network_edge_self(split->network, edge, &exact);
         if (caller->reached && !caller->received.whole)
             complete[0] = complete[1] = false;
         else if (exact && own != PROFDB_UNKNOWN)
@@ -118,48 +121,53 @@ static void divide_self(const struct split *split, struct profdb_arc *part)
     part->cost_exact |= complete[0] || complete[1];
 }
 
-static profdb_error *divide_arc(struct split *split, const struct profdb_arc *arc)
+/* Gives an edge to one of its caller's copies, or divides it between them. */
+static profdb_error *divide_edge(struct split *split, const struct profdb_edge *edge)
 {
-    const struct profdb_share *caller = &split->flow->shares[arc->from];
+    PROFDB_TRY(profdb_task_poll(split->network->task));
+    const struct profdb_flow_vertex *caller = &split->flow->vertices[edge->from];
     if (!caller->reached || caller->received.whole)
-        return add_part(split, *arc, caller->reached);
-    enum profdb_nesting nesting = split->network->vertices.items[arc->to].nesting;
-    if (split->one_function && split->matches[arc->to] && nesting != PROFDB_NESTING_UNKNOWN)
-        return add_part(split, *arc, nesting == PROFDB_NESTING_ALWAYS);
-    struct profdb_arc part = part_of(arc, profdb_flow_load(split->flow, arc));
-    if (arc->to == PROFDB_OUTSIDE)
+        return add_part(split, *edge, caller->reached);
+    /* A nested call of the matched function can only come from beneath a match, and an outermost
+     * call only from elsewhere. */
+    enum profdb_nesting nesting = split->network->vertices.items[edge->to].nesting;
+    if (split->one_function && split->matches[edge->to] && nesting != PROFDB_NESTING_UNKNOWN)
+        return add_part(split, *edge, nesting == PROFDB_NESTING_ALWAYS);
+    struct profdb_edge part = part_of(edge, profdb_flow_portion(split->flow, edge));
+    if (edge->to == PROFDB_OUTSIDE)
         divide_self(split, &part);
     PROFDB_TRY(add_part(split, part, true));
-    part.cost = arc->cost - part.cost;
-    if (arc->calls != PROFDB_UNKNOWN)
-        part.calls = arc->calls - part.calls;
+    part.cost = edge->cost - part.cost;
+    if (edge->calls != PROFDB_UNKNOWN)
+        part.calls = edge->calls - part.calls;
     return add_part(split, part, false);
 }
 
 profdb_error *profdb_network_split(struct profdb_network *network, const bool *matches)
 {
-    PROFDB_AUTO(network) struct profdb_network made = {0};
+    PROFDB_AUTO(network) struct profdb_network made = profdb_network_like(network);
     PROFDB_AUTO(heap) struct copies *copies = NULL;
     PROFDB_AUTO(flow) struct profdb_flow flow = {0};
     PROFDB_TRY(PROFDB_ALLOCATE(copies, network->vertices.count));
     PROFDB_TRY(profdb_flow_init(&flow, network, false));
     for (uint32_t v = 1; v < network->vertices.count; v++)
         if (matches[v])
-            profdb_flow_fill(&flow, v);
-    profdb_flow_run(&flow, is_not_match, matches);
+            profdb_flow_start_at(&flow, v);
+    PROFDB_TRY(profdb_flow_run(&flow, is_not_match, matches));
 
     struct split split = {network, matches, &flow,
                           &made,   copies,  is_one_function(network, matches)};
     for (uint32_t v = 1; v < network->vertices.count; v++)
         PROFDB_TRY(copy_vertex(&split, v));
-    for (size_t i = 0; i < network->arcs.count; i++)
-        PROFDB_TRY(divide_arc(&split, &network->arcs.items[i]));
+    for (size_t i = 0; i < network->edges.count; i++)
+        PROFDB_TRY(divide_edge(&split, &network->edges.items[i]));
     return replace(network, &made);
 }
 
 /* ---- Removing ---- */
 
-/* Replaces the network by its other vertices and the arcs between them, from among `arcs`. */
+/* Replaces the network by the vertices that are not removed, and the edges of `made`. Those edges
+ * still have the old numbers of their vertices. */
 static profdb_error *remove_vertices(struct profdb_network *network, const bool *removed,
                                      struct profdb_network *made)
 {
@@ -168,9 +176,9 @@ static profdb_error *remove_vertices(struct profdb_network *network, const bool 
     for (uint32_t v = 1; v < network->vertices.count; v++)
         if (!removed[v])
             PROFDB_TRY(profdb_network_add_vertex(made, &network->vertices.items[v], &numbers[v]));
-    for (size_t i = 0; i < made->arcs.count; i++) {
-        made->arcs.items[i].from = numbers[made->arcs.items[i].from];
-        made->arcs.items[i].to = numbers[made->arcs.items[i].to];
+    for (size_t i = 0; i < made->edges.count; i++) {
+        made->edges.items[i].from = numbers[made->edges.items[i].from];
+        made->edges.items[i].to = numbers[made->edges.items[i].to];
     }
     return replace(network, made);
 }
@@ -182,7 +190,7 @@ static profdb_error *forget_totals(struct profdb_network *network, const struct 
     PROFDB_TRY(PROFDB_ALLOCATE(changed, network->function_count));
     struct profdb_vertex *vertices = network->vertices.items;
     for (size_t v = 1; v < network->vertices.count; v++)
-        changed[vertices[v].function] |= vertices[v].beneath || flow->shares[v].reached;
+        changed[vertices[v].function] |= vertices[v].beneath || flow->vertices[v].reached;
     for (size_t v = 1; v < network->vertices.count; v++)
         if (changed[vertices[v].function])
             vertices[v].total = vertices[v].outermost = PROFDB_UNKNOWN;
@@ -191,31 +199,32 @@ static profdb_error *forget_totals(struct profdb_network *network, const struct 
 
 profdb_error *profdb_network_drop_beneath(struct profdb_network *network)
 {
-    PROFDB_AUTO(network) struct profdb_network made = {0};
+    PROFDB_AUTO(network) struct profdb_network made = profdb_network_like(network);
     PROFDB_AUTO(heap) bool *dropped = NULL;
     PROFDB_AUTO(flow) struct profdb_flow flow = {0};
     PROFDB_TRY(PROFDB_ALLOCATE(dropped, network->vertices.count));
     PROFDB_TRY(profdb_flow_init(&flow, network, true));
     for (size_t v = 1; v < network->vertices.count; v++)
         dropped[v] = network->vertices.items[v].beneath;
-    for (size_t i = 0; i < network->arcs.count; i++) {
-        const struct profdb_arc *arc = &network->arcs.items[i];
-        if (arc->from != PROFDB_OUTSIDE && !dropped[arc->from] && dropped[arc->to] &&
-            (arc->cost || !arc->cost_exact))
-            profdb_flow_feed(&flow, arc, (struct profdb_load){.cost = (double)arc->cost});
+    /* The dropped cost flows up to the roots, and each edge then loses what flowed along it. */
+    for (size_t i = 0; i < network->edges.count; i++) {
+        const struct profdb_edge *edge = &network->edges.items[i];
+        if (edge->from != PROFDB_OUTSIDE && !dropped[edge->from] && dropped[edge->to] &&
+            (edge->cost || !edge->cost_exact))
+            profdb_flow_send(&flow, edge, (struct profdb_portion){.cost = (double)edge->cost});
     }
-    profdb_flow_run(&flow, is_not_match, dropped);
+    PROFDB_TRY(profdb_flow_run(&flow, is_not_match, dropped));
 
-    for (size_t i = 0; i < network->arcs.count; i++) {
-        struct profdb_arc arc = network->arcs.items[i];
-        if (dropped[arc.from] || dropped[arc.to])
+    for (size_t i = 0; i < network->edges.count; i++) {
+        struct profdb_edge edge = network->edges.items[i];
+        if (dropped[edge.from] || dropped[edge.to])
             continue;
-        if (flow.shares[arc.to].reached && (arc.cost || !arc.cost_exact)) {
-            arc.cost -= profdb_figure_round(profdb_flow_load(&flow, &arc).cost, arc.cost);
-            arc.cost_exact = false;
-            arc.once = PROFDB_UNKNOWN;
+        if (flow.vertices[edge.to].reached && (edge.cost || !edge.cost_exact)) {
+            edge.cost -= profdb_figure_round(profdb_flow_portion(&flow, &edge).cost, edge.cost);
+            edge.cost_exact = false; /* until balancing the network confirms it */
+            edge.recorded_total = PROFDB_UNKNOWN;
         }
-        PROFDB_TRY(PROFDB_PUSH(&made.arcs, arc));
+        PROFDB_TRY(PROFDB_PUSH(&made.edges, edge));
     }
     PROFDB_TRY(forget_totals(network, &flow));
     return remove_vertices(network, dropped, &made);
@@ -228,60 +237,66 @@ struct hiding {
     const bool *hidden;
     struct profdb_flow *flow;
     struct profdb_network *made;
-    size_t *latest; /* for each callee, one more than the place of the last arc made to it */
+    size_t *latest; /* for each callee, 1 + the index of the last edge made to it; 0 if none */
     bool *absorbed; /* for each vertex, whether its self cost took in a hidden one's */
     bool lost;
 };
 
-static profdb_error *join(struct hiding *hiding, uint32_t caller, struct profdb_arc arc)
+/* Adds an edge from `caller`, or adds its figures to the edge that `caller` already has to that
+ * callee. Callers are handled one at a time, so that can only be the callee's latest edge. */
+static profdb_error *join(struct hiding *hiding, uint32_t caller, struct profdb_edge edge)
 {
-    if (caller == PROFDB_OUTSIDE && arc.to == PROFDB_OUTSIDE) {
-        hiding->lost |= arc.cost > 0;
+    PROFDB_TRY(profdb_task_poll(hiding->network->task));
+    if (caller == PROFDB_OUTSIDE && edge.to == PROFDB_OUTSIDE) {
+        hiding->lost |= edge.cost > 0;
         return NULL;
     }
-    size_t latest = hiding->latest[arc.to];
-    struct profdb_arc *arcs = hiding->made->arcs.items;
-    if (!arcs || !latest || arcs[latest - 1].from != caller) {
-        arc.from = caller;
-        hiding->latest[arc.to] = hiding->made->arcs.count + 1;
-        return PROFDB_PUSH(&hiding->made->arcs, arc);
+    size_t latest = hiding->latest[edge.to];
+    struct profdb_edge *edges = hiding->made->edges.items;
+    if (!edges || !latest || edges[latest - 1].from != caller) {
+        edge.from = caller;
+        hiding->latest[edge.to] = hiding->made->edges.count + 1;
+        return PROFDB_PUSH(&hiding->made->edges, edge);
     }
-    struct profdb_arc *sum = &arcs[latest - 1];
-    profdb_figure_add(&sum->calls, arc.calls);
-    sum->cost += arc.cost;
-    sum->calls_exact &= arc.calls_exact;
-    sum->cost_exact &= arc.cost_exact;
-    sum->once = sum->self = PROFDB_UNKNOWN;
+    struct profdb_edge *sum = &edges[latest - 1];
+    profdb_figure_add(&sum->calls, edge.calls);
+    sum->cost += edge.cost;
+    sum->calls_exact &= edge.calls_exact;
+    sum->cost_exact &= edge.cost_exact;
+    sum->recorded_total = sum->self = PROFDB_UNKNOWN;
     return NULL;
 }
 
+/* Joins a caller to the visible vertices that it calls, directly or through hidden ones. Hidden
+ * self cost arrives as an edge to the outside, and so becomes self cost of the caller. */
 static profdb_error *join_callees(struct hiding *hiding, uint32_t caller)
 {
     struct profdb_flow *flow = hiding->flow;
-    const struct profdb_arc *arc;
-    for (PROFDB_ARCS(arc, hiding->network, out, caller)) {
-        if (hiding->hidden[arc->to])
-            profdb_flow_feed(flow, arc, profdb_load_of(arc));
+    const struct profdb_edge *edge;
+    for (PROFDB_EDGES(edge, hiding->network, out, caller)) {
+        if (hiding->hidden[edge->to])
+            profdb_flow_send(flow, edge, profdb_whole_portion(edge));
         else
-            PROFDB_TRY(join(hiding, caller, *arc));
+            PROFDB_TRY(join(hiding, caller, *edge));
     }
     hiding->absorbed[caller] = flow->reached_count;
-    profdb_flow_run(flow, is_match, hiding->hidden);
+    PROFDB_TRY(profdb_flow_run(flow, is_match, hiding->hidden));
     for (size_t i = 0; i < flow->reached_count; i++)
-        for (PROFDB_ARCS(arc, hiding->network, out, flow->reached[i]))
-            if (!hiding->hidden[arc->to])
-                PROFDB_TRY(join(hiding, caller, part_of(arc, profdb_flow_load(flow, arc))));
+        for (PROFDB_EDGES(edge, hiding->network, out, flow->reached[i]))
+            if (!hiding->hidden[edge->to])
+                PROFDB_TRY(join(hiding, caller, part_of(edge, profdb_flow_portion(flow, edge))));
     profdb_flow_clear(flow);
-    if (flow->work > PROFDB_MAX_HIDING_STEPS ||
-        hiding->made->arcs.count > hiding->network->arcs.count + PROFDB_MAX_HIDING_ARCS)
+    /* Each caller of a hidden function is joined to each callee, which can square the edges. */
+    if (flow->steps > PROFDB_MAX_HIDING_STEPS ||
+        hiding->made->edges.count > hiding->network->edges.count + PROFDB_MAX_HIDING_EDGES)
         return profdb_error_new(PROFDB_ERROR_LIMIT, "hiding these functions joins too many callers "
-                                                    "to too many callees; hide fewer, or use --by");
+                                                    "to too many callees; hide fewer, or use `by`");
     return NULL;
 }
 
 profdb_error *profdb_network_hide(struct profdb_network *network, const bool *matches, bool *lost)
 {
-    PROFDB_AUTO(network) struct profdb_network made = {0};
+    PROFDB_AUTO(network) struct profdb_network made = profdb_network_like(network);
     PROFDB_AUTO(heap) size_t *latest = NULL;
     PROFDB_AUTO(heap) bool *absorbed = NULL;
     PROFDB_AUTO(flow) struct profdb_flow flow = {0};
@@ -292,9 +307,10 @@ profdb_error *profdb_network_hide(struct profdb_network *network, const bool *ma
     for (uint32_t v = 0; v < network->vertices.count; v++)
         if (!matches[v])
             PROFDB_TRY(join_callees(&hiding, v));
-    for (size_t i = 0; i < made.arcs.count; i++)
-        if (absorbed[made.arcs.items[i].to])
-            made.arcs.items[i].self = PROFDB_UNKNOWN;
+    /* An edge's recorded self cost leaves out what its callee has now absorbed. */
+    for (size_t i = 0; i < made.edges.count; i++)
+        if (absorbed[made.edges.items[i].to])
+            made.edges.items[i].self = PROFDB_UNKNOWN;
     *lost = hiding.lost;
     return remove_vertices(network, matches, &made);
 }

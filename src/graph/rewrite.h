@@ -1,10 +1,10 @@
-/* What selectors do to stacks, done to a network.
+/* Applies a selector, `under`, `exclude` or `hide` to a network. This is `exclude`:
  *
  *     PROFDB_TRY(profdb_network_split(&network, matches));
  *     PROFDB_TRY(profdb_network_drop_beneath(&network));
  *
- * Each takes an indexed network and leaves one, with its vertices renumbered. `matches` has an
- * item for each vertex. After a failure the network can only be cleaned up.
+ * Each function takes an indexed network and leaves one, with its vertices renumbered. `matches`
+ * has an item for each vertex. After a failure the network can only be cleaned up.
  */
 #pragma once
 
@@ -18,6 +18,7 @@ PROFDB_MUST_CHECK profdb_error *profdb_network_split(struct profdb_network *netw
 /* Removes the vertices marked `beneath`, and takes their cost off their ancestors. */
 PROFDB_MUST_CHECK profdb_error *profdb_network_drop_beneath(struct profdb_network *network);
 
-/* Gives the matches' self costs and callees to their callers. `lost` is set if some had none. */
+/* Removes the matches, and gives their self costs and callees to their callers. `lost` is set if a
+ * hidden root had self cost, which no caller can take. */
 PROFDB_MUST_CHECK profdb_error *profdb_network_hide(struct profdb_network *network,
                                                     const bool *matches, bool *lost);

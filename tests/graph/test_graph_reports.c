@@ -93,6 +93,19 @@ static void what_the_graph_determines_is_exact_at_any_depth(void **state)
                    .selector = "shared", .under = SELECTORS("b"));
 }
 
+/* The examples in docs/call-graphs.md of options that turn exact figures into estimates. */
+static void options_give_estimates_where_a_function_has_two_callers(void **state)
+{
+    import_file(*state, DATA_DIR "/callgrind/diamond.callgrind");
+    assert_columns(*state, top, "name total estimated",
+                   "shared 40 false, main 65 false, a 40 true, b 15 true",
+                   .exclude = SELECTORS("leaf"));
+    assert_columns(
+        *state, top, "name self/total estimated/self_estimated",
+        "a 40/70 false/true, leaf 40/40 true/false, b 15/25 false/true, main 10/105 false/false",
+        .hide = SELECTORS("shared"));
+}
+
 static void others_are_totalled_as_one_group(void **state)
 {
     import_text(*state, diamond);
@@ -190,6 +203,70 @@ static void a_long_ring_is_totalled(void **state)
     assert_report(*state, top, "f0 1/1/2000, (others: 1999) 1999/1999/1999", .limit = 1);
 }
 
+/* Each function calls three others, scattered so that nearly all of them form one cycle. */
+static void import_large_cycle(struct fixture *fixture, int count)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
+    profdb_buffer_puts(&text, "events: Ir\nfn=main\n");
+    for (int i = 0; i < count; i++)
+        profdb_buffer_printf(&text, "cfn=f%d\ncalls=1 1\n1 1000\n", i);
+    for (int i = 0; i < count; i++) {
+        profdb_buffer_printf(&text, "fn=f%d\n1 1000\n", i);
+        for (int k = 1; k <= 3; k++)
+            profdb_buffer_printf(&text, "cfn=f%d\ncalls=1 1\n1 500\n", (i * 7 + k) % count);
+    }
+    import_text(fixture, profdb_buffer_string(&text));
+}
+
+struct progress_calls {
+    int64_t count;
+    int64_t stop_at; /* the call that cancels, from 1; 0 for none */
+};
+
+static bool count_call(void *context, const struct profdb_progress *progress)
+{
+    struct progress_calls *calls = context;
+    assert_int_equal(progress->stage, PROFDB_STAGE_ANSWERING);
+    return ++calls->count != calls->stop_at;
+}
+
+static void reports_on_a_large_graph_can_be_cancelled_throughout(void **state)
+{
+    struct fixture *fixture = *state;
+    import_large_cycle(fixture, 600);
+    struct progress_calls calls = {0};
+    struct profdb_open_options options = {
+        .size = sizeof options, .context = &calls, .on_progress = count_call};
+    PROFDB_AUTO(database) profdb *db = NULL;
+    assert_ok(profdb_open(fixture->path, &options, &db));
+    const struct {
+        const char *report;
+        const struct profdb_query *query;
+    } questions[] = {
+        {"top", QUERY(.selector = "main")},
+        {"tree", QUERY(.fold_recursion = true, .depth = 2, .limit = 1)},
+        {"tree", QUERY(.hide = SELECTORS("function~f[1-4]*"), .depth = 1)},
+        {"callers", QUERY(.selector = "f1", .flat = true, .limit = 1)},
+        {"graph", QUERY(.limit = 1)},
+    };
+    for (size_t i = 0; i < PROFDB_COUNT(questions); i++) {
+        PROFDB_AUTO(result) profdb_result *result = NULL;
+        calls = (struct progress_calls){0};
+        assert_ok(profdb_report(db, questions[i].report, questions[i].query, &result));
+        /* Reading the graph's 3,000 rows accounts for two calls, so the rest are from arithmetic.
+         */
+        int64_t all = calls.count;
+        assert_true(all > 50);
+        for (int64_t stop_at = 1; stop_at < all * 9 / 10; stop_at += 1 + stop_at / 2) {
+            PROFDB_AUTO(result) profdb_result *cancelled = NULL;
+            calls = (struct progress_calls){.stop_at = stop_at};
+            assert_fails(profdb_report(db, questions[i].report, questions[i].query, &cancelled),
+                         PROFDB_ERROR_CANCELLED, "cancelled");
+            assert_int_equal(calls.count, stop_at);
+        }
+    }
+}
+
 static void damage_is_an_error(void **state)
 {
     struct fixture *fixture = *state;
@@ -213,6 +290,7 @@ int main(void)
         FIXTURE_TEST(graph_is_cut_by_entries),
         FIXTURE_TEST(deeper_rows_are_shared_out_and_marked),
         FIXTURE_TEST(what_the_graph_determines_is_exact_at_any_depth),
+        FIXTURE_TEST(options_give_estimates_where_a_function_has_two_callers),
         FIXTURE_TEST(others_are_totalled_as_one_group),
         FIXTURE_TEST(runs_merge),
         FIXTURE_TEST(rows_of_one_function_in_a_flat_profile_may_nest),
@@ -221,6 +299,7 @@ int main(void)
         FIXTURE_TEST(a_dense_graph_is_cut_by_default_and_says_so),
         FIXTURE_TEST(no_option_lets_a_tree_explode),
         FIXTURE_TEST(a_long_ring_is_totalled),
+        FIXTURE_TEST(reports_on_a_large_graph_can_be_cancelled_throughout),
         FIXTURE_TEST(damage_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 /* Whatever an answer on a graph does not mark as an estimate is the truth.
  *
- * Each seed makes a random call history. It is stored whole, as run 1, and then reduced to what
- * each kind of profiler records. The same random questions are put to every run.
+ * Each seed makes a random recording of calls. It is stored whole, as run 1, and then reduced to
+ * what each kind of profiler records. The same random questions are put to every run.
  */
 #include "support/reports.h"
 
@@ -32,58 +32,60 @@ struct call {
     bool nested, edge_nested; /* beneath a call of the same function, or along the same edge */
 };
 
-struct history {
+struct recording {
     struct call calls[MOST_CALLS];
     int count, functions;
     bool recursive, many_roots;
     uint64_t random;
 };
 
-static int draw(struct history *history, int bound)
+static int draw(struct recording *recording, int bound)
 {
-    history->random = history->random * 6364136223846793005U + 1442695040888963407U;
-    return (int)((history->random >> 33) % (uint64_t)bound);
+    recording->random = recording->random * 6364136223846793005U + 1442695040888963407U;
+    return (int)((recording->random >> 33) % (uint64_t)bound);
 }
 
-static int caller_of(const struct history *history, const struct call *call)
+static int caller_of(const struct recording *recording, const struct call *call)
 {
-    return call->parent < 0 ? -1 : history->calls[call->parent].function;
+    return call->parent < 0 ? -1 : recording->calls[call->parent].function;
 }
 
-static int64_t add_call(struct history *history, int function, int parent, int64_t start, int depth)
+static int64_t add_call(struct recording *recording, int function, int parent, int64_t start,
+                        int depth)
 {
-    int index = history->count++;
-    struct call *call = &history->calls[index];
+    int index = recording->count++;
+    struct call *call = &recording->calls[index];
     *call = (struct call){function, parent, start,
-                          .self = draw(history, 5) ? 1 + draw(history, 999) : 0};
-    for (int above = parent; above >= 0; above = history->calls[above].parent) {
-        const struct call *outer = &history->calls[above];
+                          .self = draw(recording, 5) ? 1 + draw(recording, 999) : 0};
+    for (int above = parent; above >= 0; above = recording->calls[above].parent) {
+        const struct call *outer = &recording->calls[above];
         call->nested |= outer->function == function;
-        call->edge_nested |=
-            outer->function == function && caller_of(history, outer) == caller_of(history, call);
+        call->edge_nested |= outer->function == function &&
+                             caller_of(recording, outer) == caller_of(recording, call);
     }
     call->total = call->self;
-    for (int n = draw(history, 4) + !depth;
-         n-- && depth < MOST_DEPTH && history->count < MOST_CALLS;) {
-        int least = history->recursive && !draw(history, 3) ? 1 : function + 1;
-        if (least < history->functions)
-            call->total += add_call(history, least + draw(history, history->functions - least),
-                                    index, start + call->total, depth + 1);
+    for (int n = draw(recording, 4) + !depth;
+         n-- && depth < MOST_DEPTH && recording->count < MOST_CALLS;) {
+        int least = recording->recursive && !draw(recording, 3) ? 1 : function + 1;
+        if (least < recording->functions)
+            call->total +=
+                add_call(recording, least + draw(recording, recording->functions - least), index,
+                         start + call->total, depth + 1);
     }
     return call->total;
 }
 
-static void make_history(struct history *history, int seed)
+static void make_recording(struct recording *recording, int seed)
 {
-    *history = (struct history){
+    *recording = (struct recording){
         .random = (uint64_t)seed, .recursive = seed % 3, .many_roots = seed % 4 == 0};
-    history->functions = 3 + draw(history, FUNCTIONS - 2);
-    int64_t time = add_call(history, 0, -1, 0, 0);
-    for (int n = 0; history->many_roots && n < 2 && history->count < MOST_CALLS; n++)
-        time += add_call(history, 1 + draw(history, history->functions - 1), -1, time, 1);
+    recording->functions = 3 + draw(recording, FUNCTIONS - 2);
+    int64_t time = add_call(recording, 0, -1, 0, 0);
+    for (int n = 0; recording->many_roots && n < 2 && recording->count < MOST_CALLS; n++)
+        time += add_call(recording, 1 + draw(recording, recording->functions - 1), -1, time, 1);
 }
 
-/* ---- Storing a history ---- */
+/* ---- Storing a recording ---- */
 
 enum reduction {
     EVERY_CALL,
@@ -104,32 +106,32 @@ static uint32_t function_id(struct profdb_sink *sink, int function)
     return id;
 }
 
-static void add_events(struct profdb_sink *sink, uint32_t thread, const struct history *history,
+static void add_events(struct profdb_sink *sink, uint32_t thread, const struct recording *recording,
                        int parent)
 {
-    for (int i = parent + 1; i < history->count; i++) {
-        const struct call *call = &history->calls[i];
+    for (int i = parent + 1; i < recording->count; i++) {
+        const struct call *call = &recording->calls[i];
         if (call->parent != parent)
             continue;
         struct profdb_event event = {PROFDB_EVENT_BEGIN, thread, function_id(sink, call->function),
                                      .time = call->start};
         assert_ok(profdb_sink_event(sink, &event));
-        add_events(sink, thread, history, i);
+        add_events(sink, thread, recording, i);
         event.type = PROFDB_EVENT_END;
         event.time += call->total;
         assert_ok(profdb_sink_event(sink, &event));
     }
 }
 
-static void add_graph(struct profdb_sink *sink, uint32_t thread, const struct history *history,
+static void add_graph(struct profdb_sink *sink, uint32_t thread, const struct recording *recording,
                       bool timed)
 {
     struct profdb_graph *graph;
     uint32_t metric, vertices[MOST_CALLS];
     assert_ok(profdb_sink_graph(sink, &graph));
     assert_ok(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
-    for (int i = 0; i < history->count; i++) {
-        const struct call *call = &history->calls[i];
+    for (int i = 0; i < recording->count; i++) {
+        const struct call *call = &recording->calls[i];
         struct profdb_vertex_costs own = {1, PROFDB_UNKNOWN, call->self, .total = PROFDB_UNKNOWN};
         struct profdb_edge_costs edge = {1, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN};
         if (timed) {
@@ -155,18 +157,20 @@ static void write_place(struct profdb_buffer *text, const char *prefix, const st
                          marked && call->nested ? "'2" : "");
 }
 
-static void import_callgrind(struct fixture *fixture, const struct history *history, bool marked)
+static void import_callgrind(struct fixture *fixture, const struct recording *recording,
+                             bool marked)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
     int64_t total = 0;
     profdb_buffer_printf(&text, "creator: %s\nevents: Ir\n", marked ? "callgrind-3.19.0" : "other");
-    for (const struct call *call = history->calls; call < history->calls + history->count; call++) {
+    for (const struct call *call = recording->calls; call < recording->calls + recording->count;
+         call++) {
         write_place(&text, "", call, marked);
         profdb_buffer_printf(&text, "1 %lld\n", (long long)call->self);
         total += call->self;
         if (call->parent < 0)
             continue;
-        write_place(&text, "", &history->calls[call->parent], marked);
+        write_place(&text, "", &recording->calls[call->parent], marked);
         write_place(&text, "c", call, marked);
         profdb_buffer_printf(&text, "calls=1 1\n1 %lld\n", (long long)call->total);
     }
@@ -174,10 +178,11 @@ static void import_callgrind(struct fixture *fixture, const struct history *hist
     import_text(fixture, profdb_buffer_string(&text));
 }
 
-static void store(struct fixture *fixture, const struct history *history, enum reduction reduction)
+static void store(struct fixture *fixture, const struct recording *recording,
+                  enum reduction reduction)
 {
     if (reduction >= CALLGRIND) {
-        import_callgrind(fixture, history, reduction == VALGRIND);
+        import_callgrind(fixture, recording, reduction == VALGRIND);
         return;
     }
     PROFDB_AUTO(sink) struct profdb_sink *sink = NULL;
@@ -186,9 +191,9 @@ static void store(struct fixture *fixture, const struct history *history, enum r
     assert_ok(profdb_sink_new(fixture->db, &fixture->options, &sink));
     assert_ok(profdb_sink_thread(sink, profdb_text_of("1"), profdb_text_of("1"), &thread));
     if (reduction == EVERY_CALL)
-        add_events(sink, thread, history, -1);
+        add_events(sink, thread, recording, -1);
     else
-        add_graph(sink, thread, history, reduction == PSTATS);
+        add_graph(sink, thread, recording, reduction == PSTATS);
     assert_ok(profdb_sink_commit(sink, &run));
 }
 
@@ -219,13 +224,14 @@ static void profdb_answer_cleanup(struct answer *answer)
     free(answer->rows.items);
 }
 
-static const char *draw_name(struct history *history)
+static const char *draw_name(struct recording *recording)
 {
-    int function = history->calls[draw(history, history->count)].function, kind = draw(history, 6);
+    int function = recording->calls[draw(recording, recording->count)].function,
+        kind = draw(recording, 6);
     return (kind == 0 ? files : kind == 1 ? libraries : names)[function];
 }
 
-static void draw_question(struct history *history, struct question *question)
+static void draw_question(struct recording *recording, struct question *question)
 {
     static const struct question reports[] = {
         {"top", .ask = profdb_report_top},
@@ -233,16 +239,17 @@ static void draw_question(struct history *history, struct question *question)
         {"callers --flat", .ask = profdb_report_callers, .query.flat = true},
         {"callers", .ask = profdb_report_callers},
         {"tree", .ask = profdb_report_tree}};
-    int report = draw(history, (int)PROFDB_COUNT(reports));
+    int report = draw(recording, (int)PROFDB_COUNT(reports));
     *question = reports[report];
     struct profdb_query *query = &question->query;
     query->size = sizeof *query;
     query->selector =
-        question->ask == profdb_report_callers || draw(history, 2) ? draw_name(history) : NULL;
-    query->by = draw(history, 2) ? PROFDB_BY_FUNCTION : (enum profdb_level)(1 + draw(history, 2));
-    query->fold_recursion = report >= 3 && !draw(history, 3);
+        question->ask == profdb_report_callers || draw(recording, 2) ? draw_name(recording) : NULL;
+    query->by =
+        draw(recording, 2) ? PROFDB_BY_FUNCTION : (enum profdb_level)(1 + draw(recording, 2));
+    query->fold_recursion = report >= 3 && !draw(recording, 3);
     for (int i = 0; i < 3; i++)
-        question->lists[i][0] = draw(history, 5) ? NULL : draw_name(history);
+        question->lists[i][0] = draw(recording, 5) ? NULL : draw_name(recording);
     query->under = question->lists[0];
     query->exclude = question->lists[1];
     query->hide = question->lists[2];
@@ -383,30 +390,30 @@ static const char *describe(struct fixture *fixture, const struct question *ques
         query->fold_recursion);
 }
 
-static bool has_free_root(const struct history *history)
+static bool has_free_root(const struct recording *recording)
 {
-    for (int i = 0; i < history->count; i++)
-        if (history->calls[i].parent < 0 && !history->calls[i].total)
+    for (int i = 0; i < recording->count; i++)
+        if (recording->calls[i].parent < 0 && !recording->calls[i].total)
             return true;
     return false;
 }
 
 static void check_seed(struct fixture *fixture, int seed, struct tally tallies[REDUCTIONS])
 {
-    struct history history;
-    make_history(&history, seed);
+    struct recording recording;
+    make_recording(&recording, seed);
     for (int reduction = 0; reduction < REDUCTIONS; reduction++)
-        store(fixture, &history, (enum reduction)reduction);
+        store(fixture, &recording, (enum reduction)reduction);
     for (int n = 0; n < QUESTIONS; n++) {
         struct question question;
-        draw_question(&history, &question);
+        draw_question(&recording, &question);
         PROFDB_AUTO(answer) struct answer truth = {0};
         ask(fixture, &question, seed * REDUCTIONS + 1, &truth);
         for (int reduction = 1; reduction < REDUCTIONS; reduction++) {
             /* callgrind does not count the calls of roots, and cannot show one that cost nothing.
              */
-            bool counted = reduction < CALLGRIND || !history.many_roots;
-            if (!counted && has_free_root(&history))
+            bool counted = reduction < CALLGRIND || !recording.many_roots;
+            if (!counted && has_free_root(&recording))
                 continue;
             PROFDB_AUTO(answer) struct answer answer = {0};
             ask(fixture, &question, seed * REDUCTIONS + 1 + reduction, &answer);

@@ -1,14 +1,17 @@
-/* What the `graph` report shows: each label's figures, and those of each caller and callee.
+/* The figures of the `graph` report: those of each label, and of each pair of caller and callee.
  *
- * It is filled from stacks or from a network, and so gives one form of report for every kind of
- * run.
+ *     PROFDB_AUTO(call_graph) struct profdb_call_graph graph = {0};
+ *     PROFDB_TRY(profdb_call_graph_from_stacks(&graph, question));
+ *
+ * It can be filled from stacks or from a network, so the report has one form for every kind of run.
+ * Every total counts recursion once.
  */
 #pragma once
 
 #include "query/graph/network_scope.h"
 
 struct profdb_call_graph_entry {
-    bool present;
+    bool present; /* the label occurs in the scope */
     struct profdb_marked_figures marked;
 };
 
@@ -16,14 +19,14 @@ struct profdb_call_graph_edge {
     uint32_t caller, callee; /* labels */
     bool from_outside;       /* the caller is above the scope */
     struct profdb_marked_figures marked;
-    int64_t summed;
+    int64_t summed; /* the calls' totals, added up even where one is beneath another */
 };
 
 struct profdb_call_graph {
     struct profdb_scope scope; /* from stacks, only its question, labels and total are set */
     PROFDB_ARRAY(struct profdb_call_graph_entry) entries; /* by label */
     PROFDB_ARRAY(struct profdb_call_graph_edge) edges;
-    struct profdb_map edge_by_labels[2]; /* the second for callers above the scope */
+    struct profdb_map edge_by_labels[2]; /* indexed by `from_outside` */
 };
 
 /* Each fills a zeroed call graph, and gives the question's cut its total. */

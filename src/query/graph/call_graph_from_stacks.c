@@ -1,6 +1,7 @@
-/* The call graph of runs of kind `calls` and `stacks`, in which every figure is exact.
+/* Fills a call graph from runs of kind `calls` and `stacks`, where every figure is exact.
  *
- * A total counts at the outermost frame of its label, or of its edge, on each stack.
+ * To count recursion once, a total is added only at the outermost frame of its label, or of its
+ * edge, on each stack.
  */
 #include "query/graph/call_graph.h"
 #include "query/rewrite/walk.h"
@@ -9,7 +10,8 @@
 struct open_frame {
     uint32_t label;
     uint32_t edge; /* by which it, or the frame that it merges into, was entered; or PROFDB_NONE */
-    bool in_scope, merged;
+    bool in_scope;
+    bool merged; /* it is in its caller's file or library, so it adds only self cost */
 };
 
 struct builder {

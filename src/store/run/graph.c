@@ -1,6 +1,7 @@
 #include "store/run/graph.h"
 
 #include "base/number.h"
+#include "graph/infer.h"
 #include "graph/totals.h"
 #include "sql/graph.h"
 #include "store/run/storing.h"
@@ -28,8 +29,8 @@ struct edge {
 struct layer {
     PROFDB_ARRAY(struct vertex) vertices;
     PROFDB_ARRAY(struct edge) edges;
-    struct profdb_map vertex_by_key;
-    struct profdb_map edge_by_keys;
+    struct profdb_map vertex_by_key; /* gives an index into `vertices` */
+    struct profdb_map edge_by_keys;  /* gives an index into `edges` for the keys of both ends */
 };
 
 struct profdb_graph {
@@ -141,13 +142,15 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* SQLite inserts rows faster in the order of their keys. */
-static profdb_error *insert_sorted(profdb *db, const char *sql, struct row *rows, size_t count,
-                                   size_t columns)
+static profdb_error *insert_sorted(struct profdb_storing *storing, const char *sql,
+                                   struct row *rows, size_t count, size_t columns)
 {
-    PROFDB_AUTO(bulk) struct profdb_bulk bulk = {.db = db, .sql = sql};
+    PROFDB_AUTO(bulk) struct profdb_bulk bulk = {.db = storing->db, .sql = sql};
     qsort(rows, count, sizeof *rows, compare_rows);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        PROFDB_TRY(profdb_task_poll(storing->task));
         PROFDB_TRY(profdb_bulk_add_integers(&bulk, rows[i].columns, columns));
+    }
     return profdb_bulk_flush(&bulk);
 }
 
@@ -166,7 +169,7 @@ static profdb_error *store_vertices(const struct profdb_graph *graph, uint32_t m
                                 key.context, costs.flat ? PROFDB_UNKNOWN : costs.root, costs.calls,
                                 costs.outermost, costs.self, costs.total}};
     }
-    return insert_sorted(storing->db, profdb_sql_graph_insert_vertex, rows, layer->vertices.count,
+    return insert_sorted(storing, profdb_sql_graph_insert_vertex, rows, layer->vertices.count,
                          VERTEX_COLUMNS);
 }
 
@@ -187,7 +190,7 @@ static profdb_error *store_edges(const struct profdb_graph *graph, uint32_t metr
              caller.context, storing->function_rows[callee.function], callee.context,
              edge.costs.calls, edge.costs.self, edge.costs.total, edge.costs.summed}};
     }
-    return insert_sorted(storing->db, profdb_sql_graph_insert_edge, rows, layer->edges.count,
+    return insert_sorted(storing, profdb_sql_graph_insert_edge, rows, layer->edges.count,
                          EDGE_COLUMNS);
 }
 
@@ -197,9 +200,7 @@ static profdb_error *build_network(const struct profdb_graph *graph, const struc
     for (size_t i = 0; i < layer->vertices.count; i++) {
         const struct vertex *vertex = &layer->vertices.items[i];
         struct vertex_key key = key_of(graph, vertex);
-        uint32_t number;
-        PROFDB_TRY(profdb_network_record_vertex(network, key.thread, key.function, &vertex->costs,
-                                                &number));
+        PROFDB_TRY(profdb_network_record_vertex(network, key.thread, key.function, &vertex->costs));
     }
     for (size_t i = 0; i < layer->edges.count; i++) {
         const struct edge *edge = &layer->edges.items[i];
@@ -209,6 +210,8 @@ static profdb_error *build_network(const struct profdb_graph *graph, const struc
     return profdb_network_infer(network);
 }
 
+/* Stores the totals by function, file or library, so that a plain `top` need not build a
+ * network. */
 static profdb_error *store_flat_profile(const struct profdb_network *network, uint32_t metric,
                                         enum profdb_level level, struct profdb_storing *storing)
 {
@@ -230,7 +233,8 @@ static profdb_error *store_flat_profile(const struct profdb_network *network, ui
     return NULL;
 }
 
-/* Reports cut every total to the run's. A difference within a thousandth is only rounding. */
+/* Counts the recorded totals that exceed the run's, which reports will cut to it. A difference
+ * within a thousandth is only rounding. */
 static int64_t count_excessive_totals(const struct profdb_network *network)
 {
     int64_t count = 0;
@@ -244,7 +248,7 @@ static profdb_error *store_layer(const struct profdb_graph *graph, uint32_t metr
 {
     PROFDB_TRY(store_vertices(graph, metric, storing));
     PROFDB_TRY(store_edges(graph, metric, storing));
-    PROFDB_AUTO(network) struct profdb_network network = {0};
+    PROFDB_AUTO(network) struct profdb_network network = {.task = storing->task};
     PROFDB_TRY(build_network(graph, &graph->layers[metric], &network));
     storing->totals[metric] = network.total;
     PROFDB_TRY(profdb_repairs_add(&storing->catalog->repairs,

@@ -1,4 +1,5 @@
-/* A new run of kind `graph`: costs for each function, and for each caller and callee.
+/* Collects and stores a new run of kind `graph`: a vertex for each function, and an edge for each
+ * caller and callee.
  *
  *     PROFDB_TRY(profdb_sink_graph(sink, &graph));
  *     PROFDB_TRY(profdb_graph_vertex(graph, thread, function, 0, &callee));
@@ -19,8 +20,8 @@ struct profdb_storing;
 PROFDB_MUST_CHECK profdb_error *profdb_graph_new(struct profdb_graph **graph);
 void profdb_graph_free(struct profdb_graph *graph);
 
-/* Numbers vertices from 0, in order of arrival. `context` is 0 unless the input keeps parts of one
- * function apart. */
+/* Finds or adds a vertex. Vertices are numbered from 0, in order of arrival. `context` is 0 unless
+ * the input keeps some of a function's calls apart, as Valgrind does with f and f'2. */
 PROFDB_MUST_CHECK profdb_error *profdb_graph_vertex(struct profdb_graph *graph, uint32_t thread,
                                                     uint32_t function, uint32_t context,
                                                     uint32_t *vertex);

@@ -1,32 +1,33 @@
-/* `tree` and `callers` on a graph: the rows of its unfolding, sorted and cut.
+/* `tree` and `callers` on runs of kind `graph`. This file sorts and cuts the rows, and
+ * tree_expansion.h gives their figures.
  *
- * A graph has exponentially many paths, and a cycle endless ones. Exact rows are no more than its
- * arcs, so it is the estimates that get a default cut, and a limit that no option lifts.
+ * A graph has exponentially many paths, and a cycle has endless ones. But there are no more exact
+ * rows than edges, so only the estimates get a default cut, and a limit that no option lifts.
  */
 #include "base/limits.h"
 #include "query/answers.h"
-#include "query/graph/unfold.h"
+#include "query/graph/tree_expansion.h"
 
 enum {
-    DEFAULT_SHARES = 1000, /* estimates below this part of the scope are cut */
+    DEFAULT_FRACTION = 1000, /* estimates below 1/DEFAULT_FRACTION of the scope are cut */
     DEFAULT_DEPTH = 100,
 };
 
 struct tree {
     struct profdb_profile profile;
     struct profdb_scope scope;
-    struct profdb_unfolding unfolding;
+    struct profdb_expansion expansion;
     struct profdb_pending_nodes children; /* of the latest row */
     profdb_result *result;
-    int64_t least_estimate, deepest_estimate;
-    int64_t estimates;                  /* rows given so far that are estimates */
-    bool too_small, too_deep, too_many; /* why estimates were cut */
+    int64_t least_estimate, deepest_estimate; /* the default cut, by total and by depth */
+    int64_t estimates;                        /* rows given so far that are estimates */
+    bool too_small, too_deep, too_many;       /* why estimates were cut */
 };
 
 static void profdb_graph_tree_cleanup(struct tree *tree)
 {
     profdb_row_list_cleanup(&tree->profile.list);
-    profdb_unfolding_cleanup(&tree->unfolding);
+    profdb_expansion_cleanup(&tree->expansion);
     profdb_scope_cleanup(&tree->scope);
     free(tree->children.items);
     profdb_result_free(tree->result);
@@ -37,7 +38,7 @@ static bool is_estimate(const struct profdb_pending_row *row)
     return row->marked.total_estimated || row->marked.calls_estimated;
 }
 
-/* Direct callers and callees are always worth a row. */
+/* Direct callers and callees are always worth a row, so only deeper ones can be too small. */
 static bool is_small_estimate(const struct tree *tree, const struct profdb_pending_row *row)
 {
     return is_estimate(row) && row->depth > 1 && row->marked.figures.total < tree->least_estimate;
@@ -50,14 +51,14 @@ static bool is_deep_estimate(const struct tree *tree, const struct profdb_pendin
 
 static bool has_steps_left(const struct tree *tree)
 {
-    return profdb_unfolding_work(&tree->unfolding) <= PROFDB_MAX_ESTIMATING_STEPS;
+    return profdb_expansion_steps(&tree->expansion) <= PROFDB_MAX_ESTIMATING_STEPS;
 }
 
 /* Moves the children to the list. A node's self cost is known only once it has been expanded, so to
  * sort by that, each is expanded on trial. */
 static profdb_error *add_children(struct tree *tree)
 {
-    bool by_self = tree->profile.list.sort == PROFDB_SORT_SELF && !tree->unfolding.upward;
+    bool by_self = tree->profile.list.sort == PROFDB_SORT_SELF && !tree->expansion.upward;
     size_t count = tree->children.count;
     for (size_t i = 0; i < count; i++) {
         struct profdb_pending_node child = tree->children.items[i];
@@ -65,8 +66,8 @@ static profdb_error *add_children(struct tree *tree)
             !profdb_cut_keeps(tree->profile.list.cut, child.row.marked.figures.total) ||
             is_small_estimate(tree, &child.row) || is_deep_estimate(tree, &child.row);
         if (by_self && !child.row.too_small && has_steps_left(tree))
-            PROFDB_TRY(profdb_unfolding_expand(&tree->unfolding, &child, &tree->children));
-        tree->children.count = count;
+            PROFDB_TRY(profdb_expansion_expand(&tree->expansion, &child, &tree->children));
+        tree->children.count = count; /* forgets the children from the trial */
         PROFDB_TRY(profdb_row_list_add(&tree->profile.list, &child.row));
     }
     tree->children.count = 0;
@@ -76,7 +77,7 @@ static profdb_error *add_children(struct tree *tree)
 static profdb_error *expand(struct profdb_row_list *list, void *node)
 {
     struct tree *tree = (struct tree *)list;
-    PROFDB_TRY(profdb_unfolding_expand(&tree->unfolding, node, &tree->children));
+    PROFDB_TRY(profdb_expansion_expand(&tree->expansion, node, &tree->children));
     tree->estimates += is_estimate(node);
     return add_children(tree);
 }
@@ -105,7 +106,7 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *nodes,
 
 static profdb_error *add_notes(const struct tree *tree)
 {
-    if (tree->unfolding.folded_estimates)
+    if (tree->expansion.folded_estimates)
         PROFDB_TRY(profdb_result_note(tree->result,
                                       "depth of recursion is not recorded: an estimate that "
                                       "repeats a name takes in the deeper levels"));
@@ -130,10 +131,10 @@ static profdb_error *answer(struct profdb_question *question, bool upward, profd
     PROFDB_TRY(profdb_scope_open(&tree.scope, question, upward ? "callers" : "tree"));
     int64_t total = tree.scope.selection.total;
     if (!question->query.min)
-        tree.least_estimate = total > 0 ? (total - 1) / DEFAULT_SHARES + 1 : 1;
-    tree.unfolding.least = question->query.min ? question->cut.least : tree.least_estimate;
+        tree.least_estimate = total > 0 ? (total - 1) / DEFAULT_FRACTION + 1 : 1;
+    tree.expansion.least = question->query.min ? question->cut.least : tree.least_estimate;
     tree.deepest_estimate = question->query.depth ? INT64_MAX : DEFAULT_DEPTH;
-    PROFDB_TRY(profdb_unfolding_start(&tree.unfolding, &tree.scope, upward, &tree.children));
+    PROFDB_TRY(profdb_expansion_start(&tree.expansion, &tree.scope, upward, &tree.children));
 
     profdb_profile_init(&tree.profile, &tree.scope.labels,
                         upward ? PROFDB_PROFILE_CALLERS : PROFDB_PROFILE_TREE,

@@ -1,12 +1,14 @@
-/* The flat profiles of a graph: `top`, over the scope, and `callers --flat`, over its ancestors. */
+/* `top` and `callers --flat` on runs of kind `graph`. Both are flat profiles: `top` of the selected
+ * calls and all beneath them, and `callers --flat` of their ancestors.
+ */
 #include "query/answers.h"
 #include "query/graph/network_scope.h"
 
 struct flat {
     struct profdb_profile profile;
     struct profdb_scope scope;
-    bool callers;
-    struct profdb_charges charges; /* if so */
+    bool callers;                          /* the report is `callers --flat` */
+    struct profdb_attribution attribution; /* only for that report */
     PROFDB_ARRAY(struct profdb_flat_row) rows;
 };
 
@@ -14,11 +16,12 @@ static void profdb_flat_cleanup(struct flat *flat)
 {
     profdb_row_list_cleanup(&flat->profile.list);
     profdb_scope_cleanup(&flat->scope);
-    profdb_charges_cleanup(&flat->charges);
+    profdb_attribution_cleanup(&flat->attribution);
     free(flat->rows.items);
 }
 
-/* Totals each label or, given `cut`, the labels that it marks as one group. */
+/* Totals each label. If `cut` is not NULL, it instead totals the labels marked there as one
+ * group. */
 static profdb_error *add_up(const struct flat *flat, const struct profdb_network *network,
                             const bool *cut, struct profdb_totals *totals)
 {
@@ -45,12 +48,13 @@ static profdb_error *add_scope_rows(struct flat *flat, const bool *cut)
     return NULL;
 }
 
+/* Each of a caller's three figures is its total in the network for that figure. */
 static profdb_error *add_caller_rows(struct flat *flat, const bool *cut)
 {
     PROFDB_AUTO(totals) struct profdb_totals totals = {0}, calls = {0}, selves = {0};
-    PROFDB_TRY(add_up(flat, &flat->charges.of[PROFDB_CHARGE_TOTAL], cut, &totals));
-    PROFDB_TRY(add_up(flat, &flat->charges.of[PROFDB_CHARGE_CALLS], cut, &calls));
-    PROFDB_TRY(add_up(flat, &flat->charges.of[PROFDB_CHARGE_SELF], cut, &selves));
+    PROFDB_TRY(add_up(flat, &flat->attribution.of[PROFDB_FIGURE_TOTAL], cut, &totals));
+    PROFDB_TRY(add_up(flat, &flat->attribution.of[PROFDB_FIGURE_CALLS], cut, &calls));
+    PROFDB_TRY(add_up(flat, &flat->attribution.of[PROFDB_FIGURE_SELF], cut, &selves));
     const struct profdb_group_total *selection = &flat->scope.selection;
     for (uint32_t label = 0; label < totals.count; label++) {
         struct profdb_group_total row = totals.rows[label];
@@ -89,6 +93,7 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, 
     }
     PROFDB_TRY(add_rows(flat, cut));
     struct profdb_flat_row *merged = &PROFDB_LAST(&flat->rows);
+    /* By file or library, the group's own count would miss the calls between its labels. */
     if (!flat->callers) {
         merged->base.marked.figures.calls = sum.figures.calls;
         merged->base.marked.calls_estimated = sum.calls_estimated;
@@ -103,7 +108,7 @@ static profdb_error *answer(struct profdb_question *question, bool callers, prof
         return profdb_run_lacks(question->dataset.runs.items, "stacks to fold for a flat profile");
     PROFDB_AUTO(flat) struct flat flat = {.callers = callers};
     PROFDB_TRY(profdb_scope_open(&flat.scope, question, callers ? "callers" : NULL));
-    PROFDB_TRY(callers ? profdb_scope_charge(&flat.scope, &flat.charges)
+    PROFDB_TRY(callers ? profdb_scope_attribute(&flat.scope, &flat.attribution)
                        : profdb_scope_mark_beneath(&flat.scope));
     PROFDB_TRY(add_rows(&flat, NULL));
     profdb_profile_init(&flat.profile, &flat.scope.labels,

@@ -1,0 +1,96 @@
+#include "query/graph/load_network.h"
+
+#include "graph/infer.h"
+#include "sql/graph.h"
+
+struct loader {
+    const struct profdb_question *question;
+    struct profdb_network *network;
+    struct profdb_intern keys; /* key number n belongs to vertex n + 1 */
+};
+
+static void profdb_loader_cleanup(struct loader *loader)
+{
+    profdb_intern_cleanup(&loader->keys);
+}
+
+struct key {
+    int64_t lane, function, context;
+};
+
+static struct key key_at(sqlite3_stmt *row, const struct profdb_lane *lane, int column)
+{
+    return (struct key){lane->id, sqlite3_column_int64(row, column),
+                        sqlite3_column_int64(row, column + 1)};
+}
+
+static profdb_error *read_figures(const struct loader *loader, sqlite3_stmt *row, int first,
+                                  int64_t figures[4])
+{
+    for (int i = 0; i < 4; i++) {
+        figures[i] = profdb_sql_column_integer(row, first + i);
+        if (figures[i] < 0 && figures[i] != PROFDB_UNKNOWN)
+            return profdb_database_damaged(loader->question->db,
+                                           "a call graph has a negative figure");
+    }
+    return NULL;
+}
+
+static profdb_error *load_vertex(struct loader *loader, const struct profdb_lane *lane,
+                                 sqlite3_stmt *row)
+{
+    struct key key = key_at(row, lane, 0);
+    int64_t root = profdb_sql_column_integer(row, 2), figures[4] = {0};
+    uint32_t function, number;
+    PROFDB_TRY(read_figures(loader, row, 3, figures));
+    PROFDB_TRY(profdb_snapshot_function(loader->question->snapshot, key.function, &function));
+    PROFDB_TRY(profdb_intern_add(&loader->keys, PROFDB_BYTES(key), &number));
+    struct profdb_vertex_costs costs = {figures[0],       figures[1],
+                                        figures[2],       figures[3],
+                                        .root = root > 0, .flat = root == PROFDB_UNKNOWN};
+    return profdb_network_record_vertex(loader->network, (uint32_t)lane->id, function, &costs);
+}
+
+static profdb_error *load_edge(struct loader *loader, const struct profdb_lane *lane,
+                               sqlite3_stmt *row)
+{
+    struct key from = key_at(row, lane, 0), to = key_at(row, lane, 2);
+    uint32_t caller = profdb_intern_find(&loader->keys, PROFDB_BYTES(from));
+    uint32_t callee = profdb_intern_find(&loader->keys, PROFDB_BYTES(to));
+    if (caller == PROFDB_NONE || callee == PROFDB_NONE)
+        return profdb_database_damaged(loader->question->db, "an edge has no vertex");
+    int64_t figures[4] = {0};
+    PROFDB_TRY(read_figures(loader, row, 4, figures));
+    struct profdb_edge_costs costs = {figures[0], figures[1], figures[2], figures[3]};
+    return profdb_network_record_edge(loader->network, caller + 1, callee + 1, &costs);
+}
+
+static profdb_error *
+load_rows(struct loader *loader, const char *sql,
+          profdb_error *(*load_row)(struct loader *, const struct profdb_lane *, sqlite3_stmt *))
+{
+    profdb *db = loader->question->db;
+    PROFDB_AUTO(stmt) sqlite3_stmt *rows = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, sql, &rows));
+    for (size_t i = 0; i < loader->question->dataset.lanes.count; i++) {
+        const struct profdb_lane *lane = &loader->question->dataset.lanes.items[i];
+        PROFDB_TRY(profdb_lane_bind(db, rows, lane));
+        profdb_error *err;
+        while (profdb_sql_row(db, rows, &err)) {
+            PROFDB_TRY(profdb_task_poll(&db->task));
+            PROFDB_TRY(load_row(loader, lane, rows));
+        }
+        PROFDB_TRY(err);
+    }
+    return NULL;
+}
+
+profdb_error *profdb_load_network(const struct profdb_question *question,
+                                  struct profdb_network *network)
+{
+    network->task = &question->db->task;
+    PROFDB_AUTO(loader) struct loader loader = {question, .network = network};
+    PROFDB_TRY(load_rows(&loader, profdb_sql_graph_vertices, load_vertex));
+    PROFDB_TRY(load_rows(&loader, profdb_sql_graph_edges, load_edge));
+    return profdb_network_infer(network);
+}

@@ -1,22 +1,36 @@
-/* What an input format provides. formats/NAME.c defines profdb_format_NAME.
+/* What an input format provides. formats/NAME.c defines profdb_format_NAME, and the build finds it.
  *
- *     const struct profdb_format profdb_format_folded = {
- *         .name = "folded", .title = "folded stacks", .recognise = recognise, .read = read_folded};
+ *     static profdb_error *read_counts(const struct profdb_source *source)
+ *     {
+ *         struct profdb_sample sample;
+ *         PROFDB_TRY(profdb_sampled_start(source->sink, "samples", "count", &sample));
+ *         for (struct profdb_text line; profdb_input_line(source->input, &line);) {
+ *             ... set sample.path with profdb_sink_function and profdb_sink_path, and sample.self
+ *             PROFDB_TRY(profdb_sampled_add(source->sink, &sample));
+ *         }
+ *         return NULL;
+ *     }
  *
- * A reader streams its input into the sink, and contains no SQL. Its errors give the cause alone:
- * the file and the position are added for it. A failure of the input itself takes the place of
- * whatever the reader returns, and a gzip stream that was cut short is counted for it.
+ *     const struct profdb_format profdb_format_counts = {
+ *         .name = "counts", .title = "counts", .recognise = recognise, .read = read_counts};
+ *
+ * store/sink.h says what the sink takes. head.h helps to recognise a file, frame.h to name its
+ * functions, and sampled.h to add its samples.
+ *
+ * A reader streams its input, and contains no SQL. Its errors give only the cause: import.c adds
+ * the file and the position, and reports a failed read or a gzip stream that ends early.
  */
 #pragma once
 
 #include "base/input.h"
+#include "import/frame.h"
 #include "store/sink.h"
 
 enum {
     PROFDB_HEAD_SIZE = 64 * 1024
 };
 
-/* The surest format reads the file. */
+/* How sure a format is that a file is its own. The surest one reads the file. */
 enum profdb_match {
     PROFDB_MATCH_NO,
     PROFDB_MATCH_MAYBE,   /* nothing rules it out */
@@ -24,6 +38,7 @@ enum profdb_match {
     PROFDB_MATCH_CERTAIN, /* it has a mark that no other format has */
 };
 
+/* One file or folder of an import. */
 struct profdb_source {
     struct profdb_sink *sink;
     struct profdb_input *input; /* NULL for a folder */
@@ -32,10 +47,10 @@ struct profdb_source {
 };
 
 struct profdb_format {
-    const char *name;  /* as --input-format spells it */
+    const char *name;  /* the value of the option `input_format` */
     const char *title; /* for the list of what is supported */
     bool binary;       /* positions are given in bytes, not lines */
-    /* Judges the first PROFDB_HEAD_SIZE bytes, or all of a shorter file. NULL for a folder. */
+    /* Is given the first PROFDB_HEAD_SIZE bytes, or all of a shorter file. */
     enum profdb_match (*recognise)(struct profdb_text head);
     /* Set instead by a format that is a folder. */
     enum profdb_match (*recognise_folder)(const char *path);
@@ -51,14 +66,27 @@ struct profdb_format {
 #define PROFDB_REPAIR_NO_ENTRY \
     "callee with no entry, as in a file that ends early: kept the calls of it"
 
-/* Ends a JSON reader: gives the parser's failure, or counts what it had to mend. */
+/* Ends a JSON reader: gives the parser's failure, or counts what it had to repair. */
 struct profdb_json;
 PROFDB_MUST_CHECK profdb_error *profdb_source_finish_json(const struct profdb_source *source,
                                                           struct profdb_json *json);
 
-/* Splits the file and line out of "parse (app.py:12)", "app.py(12): parse" or "app.py:12(parse)".
- * Any other text is all name. */
-struct profdb_identity profdb_frame_unpack(struct profdb_text packed);
+/* Takes the result of reading a line. Bad input on a last line without a line break is not an
+ * error: the file was cut there, and this sets `*cut`. */
+PROFDB_MUST_CHECK profdb_error *profdb_source_allow_cut(const struct profdb_source *source,
+                                                        profdb_error *error, bool *cut);
 
-/* Splits "NAME(FILE:LINE:COLUMN)". That is where a sample fell, so the line is left out. */
-bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_identity *frame);
+/* Counts a file that was cut as a repair, unless its gzip stream was cut and is counted instead. */
+PROFDB_MUST_CHECK profdb_error *profdb_source_count_cut(const struct profdb_source *source,
+                                                        bool cut);
+
+/* Where the costs go, for a call graph with one thread and one metric. */
+struct profdb_graph_target {
+    struct profdb_graph *graph;
+    uint32_t thread, metric;
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_graph_target_start(struct profdb_sink *sink,
+                                                          struct profdb_text metric,
+                                                          const char *unit,
+                                                          struct profdb_graph_target *target);

@@ -1,4 +1,7 @@
-/* Looking into the head of a file, which may stop anywhere, to recognise its format. */
+/* Looks into the first bytes of a file, to recognise its format. They may stop anywhere.
+ *
+ *     return profdb_head_has_key(head, "root_frame") ? PROFDB_MATCH_CERTAIN : PROFDB_MATCH_NO;
+ */
 #pragma once
 
 #include "base/text.h"

@@ -20,10 +20,10 @@ struct node {
     uint32_t parent;
     uint32_t function, path; /* PROFDB_NONE for the root */
     enum {
-        MENTIONED,
+        MENTIONED, /* as another node's parent or child */
         DEFINED,
-        CLIMBED,
-        PLACED
+        VISITING, /* its ancestors' paths are being found */
+        HAS_PATH,
     } state;
 };
 
@@ -90,8 +90,7 @@ static profdb_error *read_id(struct profdb_v8 *profile, uint32_t *node)
     return profdb_map_put(&profile->by_id, id, *node);
 }
 
-/* Gives a line or column that counts from 1, or 0 if it is unknown. The file counts from `first`.
- */
+/* Gives a line or column counted from 1, or 0 if unknown. The file counts from `first`. */
 static int64_t read_position(struct profdb_json *json, int first)
 {
     int64_t position = profdb_json_scaled(json, 0);
@@ -224,9 +223,8 @@ static profdb_error *read_list(struct profdb_v8 *profile, enum list list)
     struct profdb_json *json = profile->json;
     for (profdb_json_array(json); profdb_json_element(json);) {
         int64_t value = profdb_json_scaled(json, list == DELTAS ? 3 : 0);
-        struct profdb_record record = {.key = profile->lengths[list],
-                                       .rank = list,
-                                       .payload = {(const char *)&value, sizeof value}};
+        struct profdb_record record = {
+            .key = profile->lengths[list], .rank = list, .payload = PROFDB_BYTES(value)};
         if (json->error)
             break;
         if (value == PROFDB_UNKNOWN)
@@ -342,7 +340,7 @@ static bool needs_column(struct profdb_text name, int64_t column)
     return column > (!name.length ? 0 : may_be_minified ? 20 : 80);
 }
 
-static profdb_error *name_node(struct profdb_v8 *profile, struct node *node)
+static profdb_error *add_function(struct profdb_v8 *profile, struct node *node)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     struct profdb_identity frame = {.name = profdb_intern_text(&profile->texts, node->name),
@@ -361,14 +359,14 @@ static profdb_error *name_node(struct profdb_v8 *profile, struct node *node)
     return profdb_sink_function(profile->sink, &frame, &node->function);
 }
 
-static profdb_error *name_nodes(struct profdb_v8 *profile)
+static profdb_error *add_functions(struct profdb_v8 *profile)
 {
-    PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) columns = {0}; /* by function; -1 once it is counted */
+    PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) columns = {0}; /* by function; -1 if it has several */
     for (size_t i = 0; i < profile->nodes.count; i++) {
         struct node *node = &profile->nodes.items[i];
         if (node->state == MENTIONED)
             return PROFDB_BAD_INPUT("a node is a parent or a child, but is never defined");
-        PROFDB_TRY(name_node(profile, node));
+        PROFDB_TRY(add_function(profile, node));
         if (node->function == PROFDB_NONE || !node->column)
             continue;
         PROFDB_TRY(PROFDB_EXTEND(&columns, (size_t)node->function + 1));
@@ -384,26 +382,26 @@ static profdb_error *name_nodes(struct profdb_v8 *profile)
     return NULL;
 }
 
-/* Gives each node its path, climbing from it to one that has its own already. */
-static profdb_error *place_nodes(struct profdb_v8 *profile)
+/* Goes up from each node to one that has its path already, and makes the paths on the way back. */
+static profdb_error *find_paths(struct profdb_v8 *profile)
 {
-    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) climbed = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) pending = {0};
     struct node *nodes = profile->nodes.items;
     for (uint32_t i = 0; i < profile->nodes.count; i++) {
         uint32_t at = i;
-        for (; at != PROFDB_NONE && nodes[at].state != PLACED; at = nodes[at].parent) {
-            if (nodes[at].state == CLIMBED)
+        for (; at != PROFDB_NONE && nodes[at].state != HAS_PATH; at = nodes[at].parent) {
+            if (nodes[at].state == VISITING)
                 return PROFDB_BAD_INPUT("a node is its own ancestor");
-            nodes[at].state = CLIMBED;
-            PROFDB_TRY(PROFDB_PUSH(&climbed, at));
+            nodes[at].state = VISITING;
+            PROFDB_TRY(PROFDB_PUSH(&pending, at));
         }
         uint32_t path = at == PROFDB_NONE ? PROFDB_NONE : nodes[at].path;
-        for (; climbed.count; climbed.count--) {
-            struct node *node = &nodes[PROFDB_LAST(&climbed)];
+        for (; pending.count; pending.count--) {
+            struct node *node = &nodes[PROFDB_LAST(&pending)];
             if (node->function != PROFDB_NONE)
                 PROFDB_TRY(profdb_sink_path(profile->sink, path, node->function, &path));
             node->path = path;
-            node->state = PLACED;
+            node->state = HAS_PATH;
         }
     }
     return NULL;
@@ -423,7 +421,7 @@ static profdb_error *add_cost(struct profdb_v8 *profile, uint32_t node, uint32_t
     return profdb_sampled_add(profile->sink, &profile->sample);
 }
 
-/* Puts the samples that have a time on the timeline, and counts the rest. */
+/* Spools each sample with its time. One that has none only counts in `samples`. */
 static profdb_error *pair_lists(struct profdb_v8 *profile, struct profdb_spool *timeline)
 {
     struct profdb_record sample = {.key = profile->start == PROFDB_UNKNOWN ? 0 : profile->start};
@@ -522,8 +520,8 @@ profdb_error *profdb_v8_store(struct profdb_v8 *profile, uint32_t thread,
         profile->start = profile->start_if_seconds;
         profile->end = profile->end_if_seconds;
     }
-    PROFDB_TRY(name_nodes(profile));
-    PROFDB_TRY(place_nodes(profile));
+    PROFDB_TRY(add_functions(profile));
+    PROFDB_TRY(find_paths(profile));
     profile->sample = (struct profdb_sample){.thread = thread, .calls = PROFDB_UNKNOWN};
     if (profile->lengths[DELTAS])
         PROFDB_TRY(profdb_sampled_metric(profile->sink, "wall", "ns", &profile->wall));

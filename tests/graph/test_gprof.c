@@ -141,7 +141,7 @@ static void gmon_agrees_with_gprof(void **state)
 static void gmon_needs_the_program_that_wrote_it(void **state)
 {
     assert_fails(try_import_file(*state, DATA_DIR "/gprof/shop.gmon.out"), PROFDB_ERROR_USAGE,
-                 "--exe");
+                 "`exe`");
     /* An arc is a tag, two addresses of eight bytes and a count of four. */
     assert_fails(import_gmon(*state, 0, 9), PROFDB_ERROR_INPUT, "do not fit");
     assert_fails(import_gmon(*state, 0, 21), PROFDB_ERROR_INPUT, "unknown tag 65");

@@ -54,17 +54,3 @@ profdb_error *profdb_callgrind_events_add(struct profdb_callgrind_events *events
     events->items[events->count++] = event;
     return NULL;
 }
-
-profdb_error *profdb_callgrind_events_compare(const struct profdb_callgrind_events *events,
-                                              struct profdb_text totals, bool *differ)
-{
-    *differ = false;
-    for (size_t i = 0; i < events->count; i++) {
-        struct profdb_text word = profdb_text_word(&totals);
-        int64_t total = 0;
-        if (word.length)
-            PROFDB_TRY(profdb_callgrind_number(word, &total));
-        *differ |= total != events->items[i].part_total / events->items[i].scale;
-    }
-    return NULL;
-}

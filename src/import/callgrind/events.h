@@ -1,14 +1,18 @@
-/* A callgrind file's events, which are the columns of its cost lines, as a run's metrics. */
+/* Makes a metric of each event of a callgrind file. Events are the columns of its cost lines.
+ *
+ *     event: Time : wall time (us)       profdb_callgrind_events_describe
+ *     events: Time Memory                profdb_callgrind_events_add, for each name
+ */
 #pragma once
 
 #include "base/limits.h"
-#include "import/callgrind/words.h"
+#include "import/callgrind/syntax.h"
 #include "store/sink.h"
 
 struct profdb_callgrind_event {
     uint32_t metric;
-    int64_t scale; /* from the file's unit to the metric's */
-    int64_t part_total;
+    int64_t scale;    /* from the file's unit to the metric's */
+    int64_t self_sum; /* since the 'events:' line, to compare with the 'totals:' line */
 };
 
 struct profdb_callgrind_events {
@@ -28,8 +32,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_callgrind_events_add(struct profdb_callgr
                                                             struct profdb_sink *sink,
                                                             struct profdb_text name,
                                                             bool by_xdebug);
-
-/* Says whether the costs so far differ from those of a 'totals:' line. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_callgrind_events_compare(const struct profdb_callgrind_events *events,
-                                struct profdb_text totals, bool *differ);

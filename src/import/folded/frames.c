@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
-#include "import/sampled.h"
+#include "import/frame.h"
 
 /* Tells "app.py" and "<frozen site>" from a thread's id or a list of parameters. */
 static bool is_file_name(struct profdb_text text)
@@ -11,18 +11,6 @@ static bool is_file_name(struct profdb_text text)
         return profdb_text_ends(text, ">");
     return profdb_text_contains(text, ".") && !profdb_text_contains(text, ", ") &&
            !profdb_text_ends(text, ".") && !profdb_number_is_decimal(text);
-}
-
-/* Takes ":LINE" off the end, and says whether it was there. */
-static bool take_line(struct profdb_text *text)
-{
-    struct profdb_text before, line;
-    int64_t number;
-    if (!profdb_text_split_last(*text, ":", &before, &line) ||
-        !profdb_number_integer(line, &number))
-        return false;
-    *text = before;
-    return true;
 }
 
 /* A script need have no extension. Without a folder too, it looks like the "db" of "db:query:1". */
@@ -83,7 +71,8 @@ static struct profdb_identity unpack(struct profdb_text packed, bool any_script)
     if (profdb_text_ends(packed, ")") && profdb_text_split_last(packed, " (", &name, &file) &&
         profdb_text_strip_suffix(&file, ")") && is_file_name(file))
         return (struct profdb_identity){.name = name, .file = file};
-    if (!take_line(&packed))
+    int64_t line;
+    if (!profdb_frame_take_line(&packed, &line))
         return frame;
     if (profdb_text_split_last(packed, " - ", &name, &file) && is_file_name(file) &&
         !profdb_text_contains(file, ".py:"))
@@ -136,11 +125,13 @@ profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_tex
     struct profdb_identity frame = unpack(profdb_buffer_text(&plain), is_python_stack(stack));
     const char *mark = take_mark(&frame.name);
     struct profdb_text method = frame.name;
-    if (take_line(&method) && (strcmp(mark, "_[j]") == 0 || is_java_method(method)))
+    int64_t line;
+    if (profdb_frame_take_line(&method, &line) &&
+        (strcmp(mark, "_[j]") == 0 || is_java_method(method)))
         frame.name = method;
-    profdb_buffer_append(&name, without_decimal_offset(profdb_without_offset(frame.name)));
+    profdb_buffer_append(&name, without_decimal_offset(profdb_frame_without_offset(frame.name)));
     profdb_buffer_puts(&name, mark);
     PROFDB_TRY(profdb_buffer_check(&name));
     frame.name = profdb_buffer_text(&name);
-    return profdb_sampled_function(sink, &frame, function);
+    return profdb_frame_add_native(sink, &frame, function);
 }

@@ -54,9 +54,8 @@ profdb_error *profdb_folded_stacks_add(struct profdb_folded_stacks *stacks,
 profdb_error *profdb_folded_stacks_finish(struct profdb_folded_stacks *stacks)
 {
     struct profdb_sample sample;
-    PROFDB_TRY(profdb_sampled_start(stacks->sink, &sample));
-    PROFDB_TRY(profdb_sampled_metric(stacks->sink, "samples", profdb_unit_of_counts(stacks->power),
-                                     &sample.metric));
+    PROFDB_TRY(profdb_sampled_start(stacks->sink, "samples", profdb_unit_of_counts(stacks->power),
+                                    &sample));
     for (sample.path = 0; sample.path < stacks->sums.count; sample.path++) {
         sample.self = stacks->sums.items[sample.path].count;
         if (stacks->sums.items[sample.path].has_line)

@@ -1,9 +1,9 @@
 #include "import/folded/syntax.h"
 
 #include "base/number.h"
-#include "import/sampled.h"
+#include "import/frame.h"
 
-/* Gives the end of the JVM's spelling of a type, such as "I" or "[Lshop/Item;", or NULL. */
+/* Gives the end of a type in the JVM's notation, such as "I" or "[Lshop/Item;", or NULL. */
 static const char *skip_jvm_type(const char *at, const char *end)
 {
     while (at < end && *at == '[')

@@ -11,10 +11,11 @@
  * have many blocks, which add up. Memory follows the functions and edges, not the file's length.
  */
 #include "base/number.h"
-#include "import/callgrind/routines.h"
+#include "import/callgrind/functions.h"
 #include "import/format.h"
 #include "import/head.h"
 
+/* A function as the file gives it. The texts are numbered by the reader's tables of names. */
 struct place {
     uint32_t name, file, object;
     int64_t line; /* of definition, which only our own exports give */
@@ -33,39 +34,40 @@ struct reader {
     struct profdb_sink *sink;
     struct profdb_graph *graph;
     enum producer producer;
-    struct profdb_callgrind_names functions, files, objects;
-    struct profdb_intern contexts, places; /* a place's number is that of its routine */
-    struct profdb_intern stems;
+    struct profdb_callgrind_names function_names, files, objects;
+    struct profdb_intern contexts, places;       /* a place's number is its index in `functions` */
+    struct profdb_intern stems, stems_by_thread; /* names without their depth of recursion */
     struct profdb_buffer pid, tid, command;
-    struct profdb_callgrind_routines routines;
+    struct profdb_callgrind_functions functions;
     struct profdb_callgrind_events events;
     size_t position_count;
     uint32_t thread;
     struct place here, target; /* parts of the target are PROFDB_NONE until given */
     uint32_t inlined_file;
-    uint32_t caller, callee; /* routines; a callee means that a call's cost comes next */
+    uint32_t caller, callee; /* in `functions`; after a callee comes the cost of its call */
     int64_t calls, negative_costs;
-    bool in_root_block; /* of our own exports, which is no function but calls each root */
-    bool awaits_line;   /* the block is of such an export, and its first cost has not come */
+    bool in_root_block; /* our own exports have a block that only calls each root */
+    bool awaits_line;   /* in those, a block's first cost gives its line of definition */
     bool uncounted, estimated;
     bool has_fl;      /* without any fl= line, fi= gives the file of the next function */
-    bool closed;      /* by the producer's last line */
+    bool closed;      /* the line that the producer ends a file with has been read */
     bool awaits_cost; /* the latest line names something, and no cost has followed */
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
-    profdb_callgrind_names_cleanup(&reader->functions);
+    profdb_callgrind_names_cleanup(&reader->function_names);
     profdb_callgrind_names_cleanup(&reader->files);
     profdb_callgrind_names_cleanup(&reader->objects);
     profdb_callgrind_names_cleanup(&reader->events.units);
     profdb_intern_cleanup(&reader->contexts);
     profdb_intern_cleanup(&reader->places);
     profdb_intern_cleanup(&reader->stems);
+    profdb_intern_cleanup(&reader->stems_by_thread);
     profdb_buffer_cleanup(&reader->pid);
     profdb_buffer_cleanup(&reader->tid);
     profdb_buffer_cleanup(&reader->command);
-    profdb_callgrind_routines_cleanup(&reader->routines);
+    profdb_callgrind_functions_cleanup(&reader->functions);
 }
 
 static profdb_error *start_thread(struct reader *reader)
@@ -82,43 +84,42 @@ static profdb_error *start_thread(struct reader *reader)
     return profdb_sink_name_process(reader->sink, pid, profdb_buffer_text(&reader->command));
 }
 
-static profdb_error *find_routine(struct reader *reader, struct place place, uint32_t *number)
+static profdb_error *find_function(struct reader *reader, struct place place, uint32_t *number)
 {
     if (reader->thread == PROFDB_NONE)
         PROFDB_TRY(start_thread(reader));
     int64_t key[] = {place.name, place.file, place.object, place.line, reader->thread};
-    PROFDB_TRY(profdb_intern_add(&reader->places,
-                                 (struct profdb_text){(const char *)key, sizeof key}, number));
-    if (*number < reader->routines.all.count)
+    PROFDB_TRY(profdb_intern_add(&reader->places, PROFDB_BYTES(key), number));
+    if (*number < reader->functions.all.count)
         return NULL;
-    struct profdb_identity frame = {
-        .name = profdb_intern_text(&reader->functions.texts, place.name),
-        .file = profdb_callgrind_place(&reader->files, place.file),
-        .line = place.line,
-        .library = profdb_callgrind_place(&reader->objects, place.object),
-    };
+    struct profdb_text written = profdb_intern_text(&reader->function_names.texts, place.name);
+    struct profdb_identity frame = {written, profdb_callgrind_place(&reader->files, place.file),
+                                    profdb_callgrind_place(&reader->objects, place.object),
+                                    place.line};
     struct profdb_text suffix = profdb_callgrind_context(&frame.name, reader->producer == VALGRIND);
-    profdb_callgrind_strip_line(&frame.name, place.line);
-    struct profdb_callgrind_routine routine = {.thread = reader->thread,
-                                               .file = place.file,
-                                               .entry = *number,
-                                               .nested = suffix.length &&
-                                                         profdb_is_digit(suffix.data[0]) &&
-                                                         !profdb_text_starts(suffix, "0x"),
-                                               .calls = PROFDB_UNKNOWN,
-                                               .outermost = PROFDB_UNKNOWN};
-    reader->routines.marks_recursion |= routine.nested && reader->producer == VALGRIND;
-    uint32_t function, context;
-    PROFDB_TRY(profdb_intern_add(
-        &reader->stems,
-        profdb_callgrind_stem(profdb_intern_text(&reader->functions.texts, place.name)),
-        &routine.stem));
-    PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
-    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &function));
+    /* Our own exports tell namesakes apart by adding the line to the name. */
+    struct profdb_text plain = frame.name;
+    int64_t line;
+    if (place.line && profdb_frame_take_line(&plain, &line) && line == place.line)
+        frame.name = plain;
+    bool nested =
+        suffix.length && profdb_is_digit(*suffix.data) && !profdb_text_starts(suffix, "0x");
+    struct profdb_callgrind_function function = {.file = place.file,
+                                                 .entry = *number,
+                                                 .nested = nested,
+                                                 .calls = PROFDB_UNKNOWN,
+                                                 .outermost = PROFDB_UNKNOWN};
+    reader->functions.marks_recursion |= nested && reader->producer == VALGRIND;
+    uint32_t id, context, stem;
+    PROFDB_TRY(profdb_intern_add(&reader->stems, profdb_callgrind_without_depth(written), &stem));
+    uint64_t in_thread = profdb_map_pair(reader->thread, stem);
     PROFDB_TRY(
-        profdb_graph_vertex(reader->graph, reader->thread, function, context, &routine.vertex));
-    PROFDB_TRY(PROFDB_PUSH(&reader->routines.all, routine));
-    return profdb_callgrind_routines_widen(&reader->routines, &reader->events);
+        profdb_intern_add(&reader->stems_by_thread, PROFDB_BYTES(in_thread), &function.name));
+    PROFDB_TRY(profdb_intern_add(&reader->contexts, suffix, &context));
+    PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &id));
+    PROFDB_TRY(profdb_graph_vertex(reader->graph, reader->thread, id, context, &function.vertex));
+    PROFDB_TRY(PROFDB_PUSH(&reader->functions.all, function));
+    return profdb_callgrind_functions_extend_sums(&reader->functions, &reader->events);
 }
 
 /* ---- Header lines ---- */
@@ -143,15 +144,21 @@ static profdb_error *read_events(struct reader *reader, struct profdb_text names
     for (struct profdb_text name; (name = profdb_text_word(&names)).length;) {
         PROFDB_TRY(
             profdb_callgrind_events_add(events, reader->sink, name, reader->producer == XDEBUG));
-        PROFDB_TRY(profdb_callgrind_routines_widen(&reader->routines, events));
+        PROFDB_TRY(profdb_callgrind_functions_extend_sums(&reader->functions, events));
     }
     return NULL;
 }
 
 static profdb_error *check_totals(struct reader *reader, struct profdb_text totals)
 {
-    bool differ;
-    PROFDB_TRY(profdb_callgrind_events_compare(&reader->events, totals, &differ));
+    bool differ = false;
+    for (size_t i = 0; i < reader->events.count; i++) {
+        struct profdb_text word = profdb_text_word(&totals);
+        int64_t total = 0;
+        if (word.length)
+            PROFDB_TRY(profdb_callgrind_number(word, &total));
+        differ |= total != reader->events.items[i].self_sum / reader->events.items[i].scale;
+    }
     return profdb_sink_repair(reader->sink,
                               "'totals:' line that the costs do not add up to: kept the costs",
                               differ && !reader->negative_costs);
@@ -180,7 +187,7 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
                            : profdb_text_starts(value, "xdebug")  ? XDEBUG
                            : profdb_text_starts(value, "profdb")  ? PROFDB
                                                                   : OTHER;
-        reader->routines.marks_recursion |= reader->producer == PROFDB;
+        reader->functions.marks_recursion |= reader->producer == PROFDB;
     } else if (profdb_text_is_nocase(key, "version") && !profdb_text_starts(value, "0") &&
                !profdb_text_starts(value, "1")) {
         return PROFDB_BAD_INPUT("version %.*s of the callgrind format is not supported",
@@ -191,7 +198,7 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
         /* Our own exports say what they had to make up. */
         reader->estimated |= profdb_text_is(value, "Costs: estimated");
         reader->uncounted |= profdb_text_is(value, "Calls: not recorded");
-        reader->routines.marks_recursion &= !profdb_text_is(value, "Recursion: not marked");
+        reader->functions.marks_recursion &= !profdb_text_is(value, "Recursion: not marked");
     } else if (profdb_text_is_nocase(key, "pid")) {
         set_thread_part(reader, &reader->pid, value);
     } else if (profdb_text_is_nocase(key, "thread")) {
@@ -211,21 +218,21 @@ static profdb_error *read_header(struct reader *reader, struct profdb_text key,
 
 static profdb_error *add_call(struct reader *reader, uint32_t metric, int64_t cost)
 {
-    struct profdb_callgrind_sums *sums = reader->routines.sums[metric].items;
+    struct profdb_callgrind_sums *sums = reader->functions.sums[metric].items;
     PROFDB_TRY(profdb_number_add(&sums[reader->callee].in, cost));
     if (reader->in_root_block)
         return NULL;
     PROFDB_TRY(profdb_number_add(&sums[reader->caller].out, cost));
     struct profdb_callgrind_edge edge = {reader->caller, reader->callee, metric, reader->calls,
                                          cost};
-    return profdb_callgrind_routines_add_edge(&reader->routines, &edge);
+    return profdb_callgrind_functions_add_edge(&reader->functions, &edge);
 }
 
 static profdb_error *find_caller(struct reader *reader)
 {
     reader->awaits_line = false;
-    PROFDB_TRY(find_routine(reader, reader->here, &reader->caller));
-    reader->routines.all.items[reader->caller].has_block = true;
+    PROFDB_TRY(find_function(reader, reader->here, &reader->caller));
+    reader->functions.all.items[reader->caller].has_block = true;
     return NULL;
 }
 
@@ -255,17 +262,17 @@ static profdb_error *read_costs(struct reader *reader, struct profdb_text line)
             PROFDB_TRY(add_call(reader, event->metric, cost));
             continue;
         }
-        PROFDB_TRY(profdb_number_add(&event->part_total, cost));
+        PROFDB_TRY(profdb_number_add(&event->self_sum, cost));
         PROFDB_TRY(profdb_number_add(
-            &reader->routines.sums[event->metric].items[reader->caller].self, cost));
+            &reader->functions.sums[event->metric].items[reader->caller].self, cost));
     }
     if (line.length && profdb_text_word(&line).length)
         return PROFDB_BAD_INPUT("a line has more costs than the 'events:' line has names");
     if (!reader->in_root_block)
-        reader->routines.all.items[reader->caller].lines++;
+        reader->functions.all.items[reader->caller].lines++;
     if (!is_call)
         return NULL;
-    struct profdb_callgrind_routine *callee = &reader->routines.all.items[reader->callee];
+    struct profdb_callgrind_function *callee = &reader->functions.all.items[reader->callee];
     reader->callee = PROFDB_NONE;
     callee->lines++;
     callee->called = true;
@@ -289,12 +296,12 @@ static profdb_error *start_call(struct reader *reader, struct profdb_text value)
     if (target.object == PROFDB_NONE)
         target.object = reader->here.object;
     reader->target.file = reader->target.object = PROFDB_NONE;
-    return find_routine(reader, target, &reader->callee);
+    return find_function(reader, target, &reader->callee);
 }
 
 static profdb_error *start_block(struct reader *reader, struct profdb_text name)
 {
-    PROFDB_TRY(profdb_callgrind_name(&reader->functions, name, &reader->here.name));
+    PROFDB_TRY(profdb_callgrind_name(&reader->function_names, name, &reader->here.name));
     if (!reader->has_fl)
         reader->here.file = reader->inlined_file;
     reader->inlined_file = reader->here.file;
@@ -307,14 +314,15 @@ static profdb_error *start_block(struct reader *reader, struct profdb_text name)
     return reader->producer == PROFDB ? NULL : find_caller(reader);
 }
 
-/* "# outermost: CALLS COST...", which edges alone would not tell of a function in a cycle. */
+/* Our own exports add "# outermost: CALLS COST..." for a function in a cycle, whose edges do not
+ * determine those figures. */
 static profdb_error *read_outermost(struct reader *reader, struct profdb_text line)
 {
     PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&line),
-                                       &reader->routines.all.items[reader->caller].outermost));
+                                       &reader->functions.all.items[reader->caller].outermost));
     for (size_t i = 0; i < reader->events.count; i++) {
         int64_t *total =
-            &reader->routines.sums[reader->events.items[i].metric].items[reader->caller].total;
+            &reader->functions.sums[reader->events.items[i].metric].items[reader->caller].total;
         PROFDB_TRY(profdb_callgrind_number(profdb_text_word(&line), total));
     }
     return NULL;
@@ -328,7 +336,7 @@ static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
     if (profdb_text_is(key, "calls"))
         return start_call(reader, value);
     if (profdb_text_is(key, "cfn"))
-        return profdb_callgrind_name(&reader->functions, value, &reader->target.name);
+        return profdb_callgrind_name(&reader->function_names, value, &reader->target.name);
     if (profdb_text_is(key, "cfi") || profdb_text_is(key, "cfl"))
         return profdb_callgrind_name(&reader->files, value, &reader->target.file);
     if (profdb_text_is(key, "cob"))
@@ -349,7 +357,7 @@ static profdb_error *read_setting(struct reader *reader, struct profdb_text key,
     if (profdb_text_is(key, "jfi"))
         return profdb_callgrind_name(&reader->files, value, &unused);
     if (profdb_text_is(key, "jfn") || profdb_text_is(key, "frfn"))
-        return profdb_callgrind_name(&reader->functions, value, &unused);
+        return profdb_callgrind_name(&reader->function_names, value, &unused);
     if (profdb_text_is(key, "jump") || profdb_text_is(key, "jcnd") || profdb_text_is(key, "rec"))
         return NULL;
     return PROFDB_BAD_INPUT("'%.*s=' is not part of the callgrind format", PROFDB_SHOW(key));
@@ -380,29 +388,21 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     return PROFDB_BAD_INPUT("'%.*s' is not a line of the callgrind format", PROFDB_SHOW(line));
 }
 
-/* No file ends with a name, so an unended one is a fragment. Any other unended line is one only if
- * it cannot be read. */
-static profdb_error *read_lines(struct reader *reader, struct profdb_input *input, bool *cut)
+static profdb_error *read_lines(struct reader *reader, const struct profdb_source *source,
+                                bool *cut)
 {
-    struct profdb_text line;
-    bool more;
-    while ((more = profdb_input_line(input, &line)) && !input->line_unended) {
-        PROFDB_TRY(read_line(reader, line));
+    for (struct profdb_text line, key, value; profdb_input_line(source->input, &line);) {
+        bool unended = source->input->line_unended;
+        /* No whole file ends with a line such as "fn=NAME", so the name is only a part of one. */
+        *cut = unended && profdb_text_split(line, "=", &key, &value) &&
+               !profdb_text_contains(key, ":") && !profdb_text_starts(key, "#");
+        if (*cut)
+            break;
+        reader->closed &= !unended || reader->producer != RUBY_PROF;
+        PROFDB_TRY(profdb_source_allow_cut(source, read_line(reader, line), cut));
         /* ruby-prof ends every block with an empty line. */
-        if (reader->producer == RUBY_PROF)
+        if (reader->producer == RUBY_PROF && !unended)
             reader->closed = line.length < 2 && !profdb_text_trim(line).length;
-    }
-    struct profdb_text key, value;
-    if (more && profdb_text_split(line, "=", &key, &value) && !profdb_text_contains(key, ":") &&
-        !profdb_text_starts(key, "#")) {
-        *cut = true;
-    } else if (more) {
-        reader->closed &= reader->producer != RUBY_PROF;
-        profdb_error *error = read_line(reader, line);
-        if (error && profdb_error_code(error) != PROFDB_ERROR_INPUT)
-            return error;
-        *cut = error;
-        profdb_error_free(error);
     }
     return NULL;
 }
@@ -416,7 +416,7 @@ static bool ends_early(const struct reader *reader)
     if (reader->closed || reader->producer == OTHER || reader->producer == PROFDB)
         return false;
     return reader->producer != RUBY_PROF ||
-           !profdb_callgrind_routines_have_one_root(&reader->routines, &reader->events);
+           !profdb_callgrind_functions_have_one_root(&reader->functions, &reader->events);
 }
 
 static profdb_error *read_callgrind(const struct profdb_source *source)
@@ -438,20 +438,19 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
     PROFDB_TRY(profdb_intern_add(&reader.objects.texts, profdb_text_of(""), &empty));
     PROFDB_TRY(profdb_intern_add(&reader.contexts, profdb_text_of(""), &empty));
     bool cut = false;
-    PROFDB_TRY(read_lines(&reader, source->input, &cut));
+    PROFDB_TRY(read_lines(&reader, source, &cut));
     if (reader.events.first_metric == PROFDB_NONE)
         return PROFDB_BAD_INPUT("there is no 'events:' line, which a callgrind file must have");
-    reader.routines.lists_roots = reader.producer == PROFDB;
-    PROFDB_TRY(profdb_callgrind_routines_match(&reader.routines, &reader.events, reader.sink));
-    PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT,
-                                  (cut || ends_early(&reader)) && !source->input->gzip_cut));
+    reader.functions.lists_roots = reader.producer == PROFDB;
+    PROFDB_TRY(profdb_callgrind_functions_match(&reader.functions, &reader.events, reader.sink));
+    PROFDB_TRY(profdb_source_count_cut(source, cut || ends_early(&reader)));
     PROFDB_TRY(profdb_sink_routine(
         reader.sink, "export that holds estimates: kept them as recorded costs", reader.estimated));
     PROFDB_TRY(
         profdb_sink_repair(reader.sink, "negative cost: counted as 0", reader.negative_costs));
     PROFDB_TRY(profdb_sink_repair(reader.sink, "file or object that is never named: left unknown",
                                   reader.files.unnamed + reader.objects.unnamed));
-    return profdb_callgrind_routines_finish(&reader.routines, &reader.events, reader.graph);
+    return profdb_callgrind_functions_finish(&reader.functions, &reader.events, reader.graph);
 }
 
 static enum profdb_match recognise(struct profdb_text head)

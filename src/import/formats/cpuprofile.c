@@ -9,11 +9,10 @@ static profdb_error *read_cpuprofile(const struct profdb_source *source)
     PROFDB_AUTO(v8) struct profdb_v8 *profile = NULL;
     PROFDB_TRY(profdb_v8_new(source->sink, &profile));
     PROFDB_TRY(profdb_v8_read(profile, &json));
-    bool cut_short = json.ended_early;
     PROFDB_TRY(profdb_sampled_finish_json(source, &json));
-    PROFDB_TRY(profdb_v8_check(profile, cut_short));
+    PROFDB_TRY(profdb_v8_check(profile, json.ended_early));
     struct profdb_sample sample;
-    PROFDB_TRY(profdb_sampled_start(source->sink, &sample));
+    PROFDB_TRY(profdb_sampled_start(source->sink, NULL, NULL, &sample));
     return profdb_v8_store(profile, sample.thread, &(struct profdb_v8_span){0});
 }
 

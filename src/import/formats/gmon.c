@@ -32,9 +32,8 @@ struct reader {
     const struct profdb_source *source;
     struct profdb_symbols *symbols;
     const struct profdb_binary *binary;
-    struct profdb_graph *graph;
+    struct profdb_graph_target target;
     struct function *functions; /* one for each symbol, and a last for code outside them */
-    uint32_t thread, metric;
     bool cut;
 };
 
@@ -62,7 +61,7 @@ static uint64_t read_address(struct reader *reader)
 
 static profdb_error *wrong_program(const struct reader *reader)
 {
-    return PROFDB_BAD_INPUT("its addresses do not fit %s; give --exe the very build that wrote it",
+    return PROFDB_BAD_INPUT("its addresses do not fit %s; give `exe` the very build that wrote it",
                             reader->source->options->executable);
 }
 
@@ -82,10 +81,12 @@ static profdb_error *find_function(struct reader *reader, const struct profdb_sy
         PROFDB_TRY(profdb_symbols_describe(reader->symbols, symbol, &frame));
     PROFDB_TRY(profdb_sink_function(reader->source->sink, &frame, &id));
     *function = (struct function){.known = true, .calls = PROFDB_UNKNOWN};
-    return profdb_graph_vertex(reader->graph, reader->thread, id, 0, &function->vertex);
+    return profdb_graph_vertex(reader->target.graph, reader->target.thread, id, 0,
+                               &function->vertex);
 }
 
-static profdb_error *charge(struct reader *reader, const struct profdb_symbol *symbol, int64_t cost)
+static profdb_error *add_self_cost(struct reader *reader, const struct profdb_symbol *symbol,
+                                   int64_t cost)
 {
     struct function *function;
     PROFDB_TRY(find_function(reader, symbol, &function));
@@ -99,9 +100,9 @@ static uint64_t overlap(const struct profdb_symbol *symbol, uint64_t low, uint64
     return end > start ? end - start : 0;
 }
 
-/* Shares a bin among the functions in it, by their bytes. `next` moves on with the bins. */
-static profdb_error *charge_bin(struct reader *reader, uint64_t low, uint64_t high, int64_t cost,
-                                size_t *next)
+/* Shares a bin among the functions in it, by their bytes. `*next` is the first that it can hold. */
+static profdb_error *share_bin(struct reader *reader, uint64_t low, uint64_t high, int64_t cost,
+                               size_t *next)
 {
     const struct profdb_symbol *symbols = reader->binary->functions;
     size_t count = reader->binary->function_count, end;
@@ -111,11 +112,11 @@ static profdb_error *charge_bin(struct reader *reader, uint64_t low, uint64_t hi
     for (end = *next; end < count && symbols[end].start < high; end++)
         bytes += overlap(&symbols[end], low, high);
     if (!bytes)
-        return charge(reader, NULL, cost);
+        return add_self_cost(reader, NULL, cost);
     for (size_t i = *next; i < end && bytes; i++) {
         uint64_t own = overlap(&symbols[i], low, high);
         int64_t share = own == bytes ? cost : (int64_t)((double)cost * (double)own / (double)bytes);
-        PROFDB_TRY(charge(reader, &symbols[i], share));
+        PROFDB_TRY(add_self_cost(reader, &symbols[i], share));
         cost -= share;
         bytes -= own;
     }
@@ -145,15 +146,15 @@ static profdb_error *read_histogram(struct reader *reader)
     dimension.length = strnlen(dimension.data, DIMENSION_SIZE);
     if (!profdb_text_is(dimension, "seconds"))
         return PROFDB_BAD_INPUT("the histogram does not count seconds, or the program given with "
-                                "--exe is for another machine; import gprof's text instead");
+                                "`exe` is for another machine; import gprof's text instead");
     size_t next = 0;
     for (uint64_t bin = 0; bin < bins && !reader->cut; bin++) {
         uint64_t samples = read_number(reader, 2);
         if (!samples)
             continue;
         uint64_t start = bin_start(low, high, bins, bin), end = bin_start(low, high, bins, bin + 1);
-        PROFDB_TRY(charge_bin(reader, start, end > start ? end : start + 1,
-                              (int64_t)(samples * 1000000000 / rate), &next));
+        PROFDB_TRY(share_bin(reader, start, end > start ? end : start + 1,
+                             (int64_t)(samples * 1000000000 / rate), &next));
     }
     return NULL;
 }
@@ -183,8 +184,8 @@ static profdb_error *read_arc(struct reader *reader)
         return NULL;
     PROFDB_TRY(find_function(reader, symbol, &caller));
     struct profdb_edge_costs costs = {calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN};
-    return profdb_graph_add_to_edge(reader->graph, caller->vertex, callee->vertex, reader->metric,
-                                    &costs);
+    return profdb_graph_add_to_edge(reader->target.graph, caller->vertex, callee->vertex,
+                                    reader->target.metric, &costs);
 }
 
 static profdb_error *skip_block_counts(struct reader *reader)
@@ -213,8 +214,7 @@ static profdb_error *read_records(struct reader *reader)
                    : tag == TAG_ARC     ? read_arc(reader)
                                         : skip_block_counts(reader));
     }
-    return profdb_sink_repair(reader->source->sink, PROFDB_REPAIR_CUT_SHORT,
-                              reader->cut && !reader->source->input->gzip_cut);
+    return profdb_source_count_cut(reader->source, reader->cut);
 }
 
 static profdb_error *open_program(struct reader *reader)
@@ -222,35 +222,31 @@ static profdb_error *open_program(struct reader *reader)
     const char *path = reader->source->options->executable;
     if (!path)
         return profdb_error_new(PROFDB_ERROR_USAGE, "gmon.out holds addresses and no names; give "
-                                                    "the program that wrote it with --exe");
+                                                    "the program that wrote it with `exe`");
     PROFDB_TRY(profdb_symbols_open(path, &reader->symbols));
     reader->binary = profdb_symbols_binary(reader->symbols);
     if (reader->binary->stripped)
-        return PROFDB_BAD_INPUT("%s is stripped; give --exe a copy that has its symbols", path);
+        return PROFDB_BAD_INPUT("%s is stripped; give `exe` a copy that has its symbols", path);
     if (!reader->binary->counts_calls && !reader->binary->text_end)
-        return PROFDB_BAD_INPUT("%s was not built with -pg; give --exe the build that wrote it",
+        return PROFDB_BAD_INPUT("%s was not built with -pg; give `exe` the build that wrote it",
                                 path);
-    reader->functions = calloc(reader->binary->function_count + 1, sizeof *reader->functions);
-    return reader->functions ? NULL : profdb_error_no_memory();
+    return PROFDB_ALLOCATE(reader->functions, reader->binary->function_count);
 }
 
 static profdb_error *read_gmon(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader) struct reader reader = {.source = source};
-    struct profdb_text none = {0};
     PROFDB_TRY(open_program(&reader));
-    PROFDB_TRY(profdb_sink_graph(source->sink, &reader.graph));
-    PROFDB_TRY(profdb_sink_thread(source->sink, none, none, &reader.thread));
-    PROFDB_TRY(profdb_sink_metric(source->sink, profdb_text_of("cpu"), profdb_text_of("ns"),
-                                  &reader.metric));
+    PROFDB_TRY(
+        profdb_graph_target_start(source->sink, profdb_text_of("cpu"), "ns", &reader.target));
     PROFDB_TRY(read_records(&reader));
     for (size_t i = 0; i <= reader.binary->function_count; i++) {
         const struct function *function = &reader.functions[i];
         struct profdb_vertex_costs costs = {function->calls, PROFDB_UNKNOWN, function->self,
                                             .total = PROFDB_UNKNOWN};
         if (function->known)
-            PROFDB_TRY(
-                profdb_graph_add_to_vertex(reader.graph, function->vertex, reader.metric, &costs));
+            PROFDB_TRY(profdb_graph_add_to_vertex(reader.target.graph, function->vertex,
+                                                  reader.target.metric, &costs));
     }
     return NULL;
 }
@@ -264,7 +260,7 @@ static enum profdb_match recognise(struct profdb_text head)
 
 const struct profdb_format profdb_format_gmon = {
     .name = "gmon",
-    .title = "gmon.out (with --exe)",
+    .title = "gmon.out (with its program)",
     .binary = true,
     .recognise = recognise,
     .read = read_gmon,

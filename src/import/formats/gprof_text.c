@@ -40,6 +40,7 @@ struct arc {
 
 struct reader {
     struct profdb_sink *sink;
+    struct profdb_graph_target target;
     enum section section;
     struct profdb_buffer unit; /* empty for seconds */
     int power;                 /* of ten, from a "(K)" under the headings */
@@ -47,7 +48,8 @@ struct reader {
     PROFDB_ARRAY(struct function) functions, flat;
     PROFDB_ARRAY(struct arc) arcs, callers; /* callers wait for the function that they are above */
     struct profdb_map function_by_index, arc_by_ends;
-    uint32_t subject; /* of the entry, once its line has been read */
+    struct profdb_map last_context; /* by the sink's function, which several rows may be */
+    uint32_t primary; /* the function that the entry is about, once its line has been read */
     bool in_entry, in_cycle_entry, graph_seen;
     bool awaits_index; /* gprof's own heading of the call graph has come, and its index has not */
     double percent;    /* of the time, in the flat profile's rows so far */
@@ -63,6 +65,7 @@ static void profdb_reader_cleanup(struct reader *reader)
     free(reader->callers.items);
     profdb_map_cleanup(&reader->function_by_index);
     profdb_map_cleanup(&reader->arc_by_ends);
+    profdb_map_cleanup(&reader->last_context);
 }
 
 /* ---- Pieces of a line: each is taken off only if it is there ---- */
@@ -170,16 +173,16 @@ static profdb_error *add_arc(struct reader *reader, struct arc arc)
     return PROFDB_PUSH(&reader->arcs, arc);
 }
 
-static profdb_error *set_subject(struct reader *reader, uint32_t number, int64_t calls,
+static profdb_error *set_primary(struct reader *reader, uint32_t number, int64_t calls,
                                  int64_t self)
 {
     struct function *function = &reader->functions.items[number];
-    if (function->self != PROFDB_UNKNOWN || reader->subject != PROFDB_NONE)
+    if (function->self != PROFDB_UNKNOWN || reader->primary != PROFDB_NONE)
         return PROFDB_BAD_INPUT("a function has two entries, or an entry two functions; import "
                                 "each report of gprof as a file of its own");
     function->calls = calls;
     function->self = self;
-    reader->subject = number;
+    reader->primary = number;
     for (size_t i = 0; i < reader->callers.count; i++) {
         reader->callers.items[i].callee = number;
         PROFDB_TRY(add_arc(reader, reader->callers.items[i]));
@@ -192,7 +195,7 @@ static profdb_error *read_graph_row(struct reader *reader, struct profdb_text li
     *is_row = true;
     if (profdb_text_starts(line, "-----")) {
         reader->in_entry = reader->in_cycle_entry = false;
-        reader->subject = PROFDB_NONE;
+        reader->primary = PROFDB_NONE;
         reader->callers.count = 0;
         return NULL;
     }
@@ -200,13 +203,13 @@ static profdb_error *read_graph_row(struct reader *reader, struct profdb_text li
         return NULL;
     int64_t index, self = 0, children, calls = PROFDB_UNKNOWN;
     struct profdb_text rest = line;
-    bool is_subject = is_index(profdb_text_word(&rest), &index) &&
+    bool is_primary = is_index(profdb_text_word(&rest), &index) &&
                       profdb_number_is_decimal(profdb_text_word(&rest));
-    if (is_subject)
+    if (is_primary)
         line = rest;
     bool timed = take_time(reader, &line, &self) && take_time(reader, &line, &children);
     bool counted = take_calls(&line, &calls), printed = profdb_text_ends(line, "]");
-    *is_row = (is_subject ? timed : counted) && take_suffixes(&line, &index);
+    *is_row = (is_primary ? timed : counted) && take_suffixes(&line, &index);
     if (!*is_row)
         return NULL;
     reader->in_entry = true;
@@ -215,12 +218,12 @@ static profdb_error *read_graph_row(struct reader *reader, struct profdb_text li
         return NULL;
     uint32_t number;
     PROFDB_TRY(find_function(reader, index, line, &number));
-    if (is_subject)
-        return set_subject(reader, number, calls, self);
-    if (reader->subject == PROFDB_NONE)
+    if (is_primary)
+        return set_primary(reader, number, calls, self);
+    if (reader->primary == PROFDB_NONE)
         return PROFDB_PUSH(&reader->callers, (struct arc){number, PROFDB_NONE, calls});
-    reader->functions.items[number].expects_entry |= printed && number != reader->subject;
-    return add_arc(reader, (struct arc){reader->subject, number, calls});
+    reader->functions.items[number].expects_entry |= printed && number != reader->primary;
+    return add_arc(reader, (struct arc){reader->primary, number, calls});
 }
 
 /* The index's columns run together, so look for each known "[7] name" followed by " (file)". */
@@ -325,18 +328,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     return is_row ? NULL : end_table(reader, line);
 }
 
-/* ---- Handing over ---- */
-
-struct output {
-    struct profdb_graph *graph;
-    uint32_t thread, metric;
-    struct profdb_map copies; /* of each of the sink's functions so far */
-};
-
-static void profdb_output_cleanup(struct output *output)
-{
-    profdb_map_cleanup(&output->copies);
-}
+/* ---- Filling the graph ---- */
 
 /* gprof -l has a row for each line of a function: "parse (app.c:12 @ 11f9)". */
 static bool unpack_source_line(struct profdb_text text, struct profdb_identity *frame)
@@ -352,9 +344,9 @@ static bool unpack_source_line(struct profdb_text text, struct profdb_identity *
     return true;
 }
 
-/* Functions that print alike are one function, but stay apart in the graph. One's lines do not. */
-static profdb_error *add_vertex(struct reader *reader, struct output *output,
-                                struct function *function, bool flat)
+/* Rows of one name are one function, but each has a vertex of its own. The rows that gprof -l
+ * prints for a function's lines share one. */
+static profdb_error *add_vertex(struct reader *reader, struct function *function, bool flat)
 {
     struct profdb_text name = profdb_intern_text(&reader->texts, function->name);
     struct profdb_identity frame = profdb_frame_unpack(name);
@@ -363,28 +355,29 @@ static profdb_error *add_vertex(struct reader *reader, struct output *output,
         frame.file = profdb_intern_text(&reader->texts, function->file);
     uint32_t id;
     PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &id));
-    uint32_t last = profdb_map_get(&output->copies, id), context = is_line ? 0 : last + 1;
+    uint32_t last = profdb_map_get(&reader->last_context, id), context = is_line ? 0 : last + 1;
     flat &= !is_line || last == PROFDB_NONE;
-    PROFDB_TRY(profdb_map_put(&output->copies, id, context));
-    PROFDB_TRY(profdb_graph_vertex(output->graph, output->thread, id, context, &function->vertex));
+    PROFDB_TRY(profdb_map_put(&reader->last_context, id, context));
+    PROFDB_TRY(profdb_graph_vertex(reader->target.graph, reader->target.thread, id, context,
+                                   &function->vertex));
     struct profdb_vertex_costs costs = {
         !flat && function->calls_listed > function->calls ? function->calls_listed
                                                           : function->calls,
         PROFDB_UNKNOWN, function->self, PROFDB_UNKNOWN, .flat = flat};
-    return profdb_graph_add_to_vertex(output->graph, function->vertex, output->metric, &costs);
+    return profdb_graph_add_to_vertex(reader->target.graph, function->vertex, reader->target.metric,
+                                      &costs);
 }
 
 /* The graph leaves out entries that have neither time nor calls, or that it was asked to. The flat
  * profile fills in what it can. */
-static profdb_error *add_vertices(struct reader *reader, struct output *output)
+static profdb_error *add_vertices(struct reader *reader)
 {
     PROFDB_AUTO(heap)
     struct name {
         const struct function *flat;
         bool in_graph;
-    } *names = calloc(profdb_intern_count(&reader->texts) + 1, sizeof *names);
-    if (!names)
-        return profdb_error_no_memory();
+    } *names = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(names, profdb_intern_count(&reader->texts)));
     for (size_t i = 0; i < reader->flat.count; i++)
         names[reader->flat.items[i].name].flat = &reader->flat.items[i];
     for (size_t i = 0; i < reader->functions.count; i++) {
@@ -395,35 +388,31 @@ static profdb_error *add_vertices(struct reader *reader, struct output *output)
         else if (function->self == PROFDB_UNKNOWN && function->calls_listed == PROFDB_UNKNOWN)
             function->self = 0;
         name->in_graph = true;
-        PROFDB_TRY(add_vertex(reader, output, function, false));
+        PROFDB_TRY(add_vertex(reader, function, false));
     }
     for (size_t i = 0; i < reader->flat.count; i++)
         if (!names[reader->flat.items[i].name].in_graph)
-            PROFDB_TRY(add_vertex(reader, output, &reader->flat.items[i], true));
+            PROFDB_TRY(add_vertex(reader, &reader->flat.items[i], true));
     return NULL;
 }
 
-static profdb_error *hand_over(struct reader *reader)
+static profdb_error *fill_graph(struct reader *reader)
 {
     if (!reader->functions.count && !reader->flat.count)
         return PROFDB_BAD_INPUT("gprof's tables are empty; build with -pg, and run for longer");
-    PROFDB_AUTO(output) struct output output = {0};
-    struct profdb_text none = {0};
     bool seconds = !reader->unit.length && !reader->power;
     struct profdb_text name = reader->unit.length ? profdb_buffer_text(&reader->unit)
                                                   : profdb_text_of(seconds ? "cpu" : "cost");
-    PROFDB_TRY(profdb_sink_graph(reader->sink, &output.graph));
-    PROFDB_TRY(profdb_sink_thread(reader->sink, none, none, &output.thread));
-    PROFDB_TRY(profdb_sink_metric(reader->sink, name, profdb_text_of(seconds ? "ns" : "count"),
-                                  &output.metric));
-    PROFDB_TRY(add_vertices(reader, &output));
+    PROFDB_TRY(
+        profdb_graph_target_start(reader->sink, name, seconds ? "ns" : "count", &reader->target));
+    PROFDB_TRY(add_vertices(reader));
     for (size_t i = 0; i < reader->arcs.count; i++) {
         const struct arc *arc = &reader->arcs.items[i];
         struct profdb_edge_costs costs = {arc->calls, PROFDB_UNKNOWN, PROFDB_UNKNOWN,
                                           PROFDB_UNKNOWN};
         PROFDB_TRY(profdb_graph_add_to_edge(
-            output.graph, reader->functions.items[arc->caller].vertex,
-            reader->functions.items[arc->callee].vertex, output.metric, &costs));
+            reader->target.graph, reader->functions.items[arc->caller].vertex,
+            reader->functions.items[arc->callee].vertex, reader->target.metric, &costs));
     }
     return NULL;
 }
@@ -455,27 +444,22 @@ static int64_t count_missing(const struct reader *reader)
 
 static profdb_error *read_gprof(const struct profdb_source *source)
 {
-    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .subject = PROFDB_NONE};
+    PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .primary = PROFDB_NONE};
     bool cut = false, unended = false, mid_sentence = false;
     for (struct profdb_text line; profdb_input_line(source->input, &line);) {
         line = profdb_text_trim(line);
-        profdb_error *error = line.length ? read_line(&reader, line) : NULL;
-        if (error &&
-            (!source->input->line_unended || profdb_error_code(error) != PROFDB_ERROR_INPUT))
-            return error;
-        cut |= error != NULL;
+        if (line.length)
+            PROFDB_TRY(profdb_source_allow_cut(source, read_line(&reader, line), &cut));
         unended = source->input->line_unended && line.length;
         mid_sentence = unended && !profdb_text_ends(line, ".");
-        profdb_error_free(error);
     }
     cut |= ends_early(&reader) || (reader.section == PROSE && mid_sentence);
-    PROFDB_TRY(
-        profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, cut && !source->input->gzip_cut));
+    PROFDB_TRY(profdb_source_count_cut(source, cut));
     PROFDB_TRY(profdb_sink_repair(
         reader.sink, "last row with no line end, as in a file that ends early: kept it",
         !cut && unended && reader.section == FLAT));
     PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_NO_ENTRY, count_missing(&reader)));
-    return hand_over(&reader);
+    return fill_graph(&reader);
 }
 
 static enum profdb_match recognise(struct profdb_text head)

@@ -11,17 +11,19 @@
 #include "import/perf/stacks.h"
 #include "import/sampled.h"
 
+#define ROUTINE_SOURCE_LINE "sampled source line: left out"
+
 struct reader {
     struct profdb_sink *sink;
     struct profdb_perf_stacks stacks;
     bool timed;        /* headers have had times, so a line without one is no header */
-    int64_t samples;   /* that had a stack */
-    int64_t stackless; /* and that had none */
+    int64_t samples;   /* how many had a stack */
+    int64_t stackless; /* how many had none */
     bool call_graphs;  /* the latest sample with a stack had it on lines of its own */
     /* The open sample. */
     struct profdb_buffer header_line;
     struct profdb_perf_header header; /* within that line, which is empty between samples */
-    bool ended;                       /* an empty line or a trailer has followed its frames */
+    bool ended;                       /* an empty line or other fields followed its frames */
     bool tabbed;                      /* its frames have kept their tabs */
     struct profdb_buffer attrs, metric;
 };
@@ -45,12 +47,11 @@ static profdb_error *find_thread(struct reader *reader, struct profdb_sample *sa
     if (header->tid.length)
         return profdb_sink_name_thread(reader->sink, sample->thread, header->command);
     profdb_buffer_clear(&reader->attrs);
-    profdb_json_put_key(&reader->attrs, profdb_text_of("comm"));
-    bool mended = profdb_json_quote(&reader->attrs, header->command);
+    bool not_utf8 = profdb_json_put_text(&reader->attrs, "comm", header->command);
     profdb_json_end_object(&reader->attrs);
     PROFDB_TRY(profdb_buffer_check(&reader->attrs));
     sample->attrs = profdb_buffer_text(&reader->attrs);
-    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);
+    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, not_utf8);
 }
 
 static profdb_error *add_cost(struct reader *reader, struct profdb_sample *sample,
@@ -88,16 +89,16 @@ static profdb_error *add_sample(struct reader *reader)
     PROFDB_TRY(find_thread(reader, &sample));
     PROFDB_TRY(profdb_perf_stacks_close(&reader->stacks));
     int64_t period = 1;
-    bool weighed = profdb_number_integer(header->period, &period);
+    bool has_period = profdb_number_integer(header->period, &period);
     if (period < 0)
         return PROFDB_BAD_INPUT("the period %.*s is negative", PROFDB_SHOW(header->period));
     bool clock = profdb_text_starts(header->event, "cpu-clock") ||
                  profdb_text_starts(header->event, "task-clock");
     PROFDB_TRY(add_to_all_cores(reader, &sample, period));
-    if (header->event.length || weighed)
+    if (header->event.length || has_period)
         PROFDB_TRY(add_cost(reader, &sample,
                             header->event.length ? header->event : profdb_text_of("period"),
-                            clock && weighed ? "ns" : "count", period));
+                            clock && has_period ? "ns" : "count", period));
     reader->samples++;
     return add_cost(reader, &sample, profdb_text_of("samples"), "count", 1);
 }
@@ -209,8 +210,8 @@ static bool may_be_frame(const struct reader *reader, struct profdb_text line)
             !profdb_perf_frame(profdb_buffer_text(&reader->header_line), &frame));
 }
 
-/* A physical address may be all that follows a call graph, and only the tab tells it from a frame.
- */
+/* Whether a line holds the fields that perf prints after a call graph. That may be just a physical
+ * address, which differs from a frame only in that it has no tab. */
 static bool is_trailer(const struct reader *reader, struct profdb_text line)
 {
     uint64_t address;
@@ -225,7 +226,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
     struct profdb_perf_frame frame;
     bool tabbed = line.length && *line.data == '\t';
     if (is_source_code(line))
-        return profdb_sink_routine(reader->sink, "sampled source line: left out", 1);
+        return profdb_sink_routine(reader->sink, ROUTINE_SOURCE_LINE, 1);
     if (!tabbed && profdb_perf_timed_header(line, &header) && !is_trace_error(line)) {
         reader->ended = false;
         return open_sample(reader, line);
@@ -245,7 +246,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
         return profdb_perf_stacks_push(&reader->stacks, &frame);
     }
     if (is_source_line(line) && !is_one_line_sample(line))
-        return profdb_sink_routine(reader->sink, "sampled source line: left out", 1);
+        return profdb_sink_routine(reader->sink, ROUTINE_SOURCE_LINE, 1);
     if (tabbed)
         return PROFDB_BAD_INPUT("the frame '%.*s' does not start with an address",
                                 PROFDB_SHOW(profdb_text_trim(line)));
@@ -305,10 +306,10 @@ static enum profdb_match recognise(struct profdb_text head)
         if (*line.data == '\t' && line.length > 17 && line.data[17] == ' ' &&
             line.data[16] != ' ' && profdb_perf_frame((struct profdb_text){line.data, 17}, &frame))
             return PROFDB_MATCH_LIKELY;
-        bool framed = profdb_perf_frame(line, &frame) &&
-                      (frame.inlined || profdb_text_starts(frame.object, "/") ||
-                       profdb_text_starts(frame.object, "["));
-        if (under_event && framed)
+        bool has_object = profdb_perf_frame(line, &frame) &&
+                          (frame.inlined || profdb_text_starts(frame.object, "/") ||
+                           profdb_text_starts(frame.object, "["));
+        if (under_event && has_object)
             return PROFDB_MATCH_LIKELY;
         under_event = profdb_text_ends(profdb_text_trim(line), ":");
         others++;

@@ -51,7 +51,7 @@ struct mapping {
 
 struct function {
     struct profdb_identity frame;
-    uint32_t namesakes; /* index into the reader's array of that name */
+    uint32_t namesakes; /* index into the reader's `namesakes` */
 };
 
 /* What the locations show of the functions that share a name, a system name and a file. */
@@ -70,7 +70,7 @@ struct frame {
 };
 
 struct sample_type {
-    uint64_t name, unit; /* strings */
+    uint64_t name, unit; /* indexes into `strings` */
     uint32_t metric;
     int64_t scale; /* to nanoseconds, or 1 */
     bool has_cost;
@@ -88,17 +88,17 @@ struct reader {
     struct profdb_spool *spool;
     bool cut_short;
     PROFDB_ARRAY(struct sample_type) types;
-    uint64_t default_type; /* a string */
+    uint64_t default_type; /* index into `strings` */
     struct profdb_intern texts;
     PROFDB_ARRAY(uint32_t) strings; /* in `texts` */
     PROFDB_ARRAY(struct function) functions;
     PROFDB_ARRAY(struct mapping) mappings;
-    struct profdb_map function_ids, mapping_ids; /* to indexes into those */
+    struct profdb_map function_ids, mapping_ids; /* from ids to indexes in those two */
     struct profdb_intern namesake_keys;
     PROFDB_ARRAY(struct namesakes) namesakes;
-    bool inlined_past_start;           /* any of those is */
+    bool inlined_past_start;           /* true of any of `namesakes` */
     PROFDB_ARRAY(struct frame) frames; /* of each location, innermost first */
-    struct profdb_map locations;       /* from ids to the last of those */
+    struct profdb_map locations;       /* from an id to its last index in `frames` */
     struct profdb_sample sample;       /* the one being read, and its parts */
     profdb_protobuf_numbers stack, values;
     PROFDB_ARRAY(struct label) labels;
@@ -188,18 +188,12 @@ static profdb_error *read_fields(struct reader *reader, struct profdb_input *inp
 
 /* ---- The tables ---- */
 
-static profdb_error *missing(const struct reader *reader, const char *what, uint64_t id)
-{
-    return PROFDB_BAD_INPUT("%s %" PRIu64 " is used but never defined%s", what, id,
-                            reader->cut_short ? ", because the file ends early" : "");
-}
-
 static profdb_error *find_string(const struct reader *reader, uint64_t index,
                                  struct profdb_text *text)
 {
     *text = (struct profdb_text){0};
     if (index >= reader->strings.count)
-        return missing(reader, "string", index);
+        return profdb_sampled_undefined("string", index, reader->cut_short);
     *text = profdb_intern_text(&reader->texts, reader->strings.items[index]);
     return NULL;
 }
@@ -280,9 +274,7 @@ static profdb_error *read_function(struct reader *reader, struct profdb_text byt
     struct function added = {.frame = frame};
     uint64_t key[] = {function[FUNCTION_NAME], function[FUNCTION_SYSTEM_NAME],
                       function[FUNCTION_FILE]};
-    PROFDB_TRY(profdb_intern_add(&reader->namesake_keys,
-                                 (struct profdb_text){(const char *)key, sizeof key},
-                                 &added.namesakes));
+    PROFDB_TRY(profdb_intern_add(&reader->namesake_keys, PROFDB_BYTES(key), &added.namesakes));
     if (added.namesakes == reader->namesakes.count)
         PROFDB_TRY(PROFDB_PUSH(&reader->namesakes, (struct namesakes){.line = frame.line}));
     struct namesakes *namesakes = &reader->namesakes.items[added.namesakes];
@@ -335,7 +327,7 @@ static profdb_error *add_frame(struct reader *reader, const uint64_t *location, 
         if (start_line_was_sampled(reader, &reader->functions.items[function]))
             frame.line = 0;
     } else if (id) {
-        return missing(reader, "function", id);
+        return profdb_sampled_undefined("function", id, reader->cut_short);
     }
     /* Like pprof, take a mapping that is not there for an unknown one. */
     if (mapping != PROFDB_NONE) {
@@ -343,7 +335,7 @@ static profdb_error *add_frame(struct reader *reader, const uint64_t *location, 
         added.address -= reader->mappings.items[mapping].base;
     }
     added.nameless = !frame.name.length;
-    PROFDB_TRY(profdb_sampled_function(reader->sink, &frame, &added.function));
+    PROFDB_TRY(profdb_frame_add_native(reader->sink, &frame, &added.function));
     return PROFDB_PUSH(&reader->frames, added);
 }
 
@@ -381,9 +373,9 @@ static profdb_error *write_label_text(struct reader *reader, uint64_t string, bo
     if (reader->scratch.length > PROFDB_MAX_ATTRS)
         return profdb_error_new(PROFDB_ERROR_LIMIT, "a sample has more than %d bytes of labels",
                                 PROFDB_MAX_ATTRS);
-    bool mended = is_key ? profdb_json_put_key(&reader->scratch, text)
-                         : profdb_json_put_text(&reader->scratch, NULL, text);
-    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);
+    bool not_utf8 = is_key ? profdb_json_put_key(&reader->scratch, text)
+                           : profdb_json_put_text(&reader->scratch, NULL, text);
+    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, not_utf8);
 }
 
 /* Writes labels that share a key as one member: an array, if there are several. */
@@ -423,8 +415,7 @@ static profdb_error *write_labels(struct reader *reader)
     return profdb_buffer_check(&reader->scratch);
 }
 
-/* An address is no part of a function's identity, so a frame with no name has it as an attribute.
- */
+/* An address is no part of a function's identity, so a nameless frame has it as an attribute. */
 static profdb_error *find_path(struct reader *reader)
 {
     uint32_t *path = &reader->sample.path;
@@ -434,7 +425,7 @@ static profdb_error *find_path(struct reader *reader)
     for (size_t i = reader->stack.count, depth = 0; i-- > 0;) {
         uint32_t last = profdb_map_get(&reader->locations, reader->stack.items[i]);
         if (last == PROFDB_NONE)
-            return missing(reader, "location", reader->stack.items[i]);
+            return profdb_sampled_undefined("location", reader->stack.items[i], reader->cut_short);
         for (const struct frame *frame = &reader->frames.items[last];
              frame->function != PROFDB_NONE; frame--, depth++) {
             PROFDB_TRY(profdb_sink_path(reader->sink, *path, frame->function, path));
@@ -533,7 +524,7 @@ static profdb_error *read_pprof(const struct profdb_source *source)
     PROFDB_TRY(read_fields(&reader, source->input));
     reader.cut_short |= source->input->gzip_cut;
     PROFDB_TRY(declare_metrics(&reader));
-    PROFDB_TRY(profdb_sampled_start(source->sink, &reader.sample));
+    PROFDB_TRY(profdb_sampled_start(source->sink, NULL, NULL, &reader.sample));
     PROFDB_TRY(profdb_spool_sort(reader.spool));
     for (const struct profdb_record *record; (record = profdb_spool_peek(reader.spool));
          profdb_spool_pop(reader.spool))

@@ -65,7 +65,7 @@ static bool take_field(struct profdb_text *rest, const char *label, struct profd
     return true;
 }
 
-/* The use is a percentage of the wall time, and is not a number where that is 0. Boost's CPU clock
+/* `use` is a percentage of the wall time, and is not a number where that is 0. Boost's CPU clock
  * ticks far more slowly than the microseconds that this rounds to. */
 static bool cpu_time(int64_t wall, struct profdb_text use, int64_t *cpu)
 {
@@ -138,12 +138,12 @@ static struct profdb_identity unpack(const struct line *line, struct profdb_text
     *id = (struct profdb_text){0};
     if (split_at_line(name, &place, &frame.line, &tail)) {
         frame.name = place;
-        bool placed = split_file(place, &frame) ? profdb_text_contains(frame.file, ".")
-                                                : line->totals[CPU] == PROFDB_UNKNOWN;
+        bool has_place = split_file(place, &frame) ? profdb_text_contains(frame.file, ".")
+                                                   : line->totals[CPU] == PROFDB_UNKNOWN;
         bool spaced = profdb_text_contains(frame.name, " ") &&
                       !profdb_text_contains(frame.name, "operator ") &&
                       !profdb_text_contains(frame.name, "<");
-        if (placed && frame.name.length && !spaced) {
+        if (has_place && frame.name.length && !spaced) {
             *id = tail;
             return frame;
         }
@@ -208,15 +208,14 @@ static profdb_error *read_scopes(struct reader *reader, const struct profdb_sour
             PROFDB_TRY(profdb_sink_repair(
                 source->sink, "last line without its line break, as if the file ends early: kept",
                 unended && !ends_in_whole_number(text, &line)));
-        } else if (unended && reader->scopes.count)
+        } else if (unended && reader->scopes.count) {
             PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1));
-        else if (!profdb_text_trim(text).length)
-            continue;
-        else if (!reader->scopes.count && !profdb_text_contains(text, " #:"))
+        } else if (profdb_text_trim(text).length) {
+            if (reader->scopes.count || profdb_text_contains(text, " #:"))
+                return PROFDB_BAD_INPUT("expected 'NAME  T:SECONDS  #:CALLS  %%:CPU' or "
+                                        "'NAME  T(s):SECONDS  #:CALLS  A(ms):MEAN'");
             PROFDB_TRY(profdb_sink_repair(reader->sink, "line above the first scope: skipped", 1));
-        else
-            return PROFDB_BAD_INPUT("expected 'NAME  T:SECONDS  #:CALLS  %%:CPU' or "
-                                    "'NAME  T(s):SECONDS  #:CALLS  A(ms):MEAN'");
+        }
     }
     return NULL;
 }
@@ -227,18 +226,17 @@ struct sum {
     int64_t cost, count;
 };
 
-/* What the scopes at one depth start from. */
+/* The parent of the next scope at one depth: its path, and the length of its attributes. */
 struct level {
     uint32_t path;
     size_t attrs_length;
 };
 
-/* Going backwards, a scope's children are those one level down since the last at its own. */
+/* Goes through the scopes backwards, so that a scope's children have been added up before it. */
 static profdb_error *find_self_costs(struct reader *reader, enum metric metric)
 {
-    PROFDB_AUTO(heap) struct sum *levels = calloc(reader->scopes.count + 1, sizeof *levels);
-    if (!levels)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(heap) struct sum *levels = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(levels, reader->scopes.count));
     for (size_t i = reader->scopes.count; i-- > 0;) {
         struct scope *scope = &reader->scopes.items[i];
         struct sum *siblings = &levels[scope->depth];
@@ -262,7 +260,7 @@ static profdb_error *append_id(const struct reader *reader, const struct scope *
     char depth[24];
     snprintf(depth, sizeof depth, "%zu", scope->depth);
     profdb_json_put_object(attrs, depth);
-    bool mended = false;
+    bool not_utf8 = false;
     int64_t number;
     char canonical[24] = "";
     if (profdb_number_integer(id, &number))
@@ -270,16 +268,15 @@ static profdb_error *append_id(const struct reader *reader, const struct scope *
     if (id.length && profdb_text_is(id, canonical))
         profdb_json_put_raw(attrs, "id", id);
     else
-        mended = profdb_json_put_text(attrs, "id", id);
+        not_utf8 = profdb_json_put_text(attrs, "id", id);
     profdb_json_end_object(attrs);
-    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, mended);
+    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, not_utf8);
 }
 
 static profdb_error *add_call_graph(struct reader *reader, struct profdb_sample *sample)
 {
-    PROFDB_AUTO(heap) struct level *levels = calloc(reader->scopes.count + 1, sizeof *levels);
-    if (!levels)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(heap) struct level *levels = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(levels, reader->scopes.count));
     PROFDB_AUTO(buffer) struct profdb_buffer attrs = {0};
     for (size_t metric = 0; metric < reader->metric_count; metric++)
         PROFDB_TRY(find_self_costs(reader, (enum metric)metric));
@@ -342,7 +339,7 @@ static profdb_error *read_profiny(const struct profdb_source *source)
     if (reader.metric_count > CPU)
         PROFDB_TRY(profdb_sampled_metric(source->sink, "cpu", "ns", &reader.metrics[CPU]));
     struct profdb_sample sample;
-    PROFDB_TRY(profdb_sampled_start(source->sink, &sample));
+    PROFDB_TRY(profdb_sampled_start(source->sink, NULL, NULL, &sample));
     return reader.indent_step ? add_call_graph(&reader, &sample)
                               : add_flat_profile(&reader, sample.thread);
 }

@@ -14,7 +14,7 @@
 #include "import/pstats/dump.h"
 
 enum {
-    REMEMBER = 0x80, /* on a type: a later reference may stand for this value */
+    REMEMBER = 0x80, /* a bit of the type: a later reference may stand for this value */
     LONG_DIGIT_BITS = 15,
 };
 
@@ -44,7 +44,7 @@ struct value {
 struct reader {
     struct profdb_input *input;
     struct profdb_pstats_dump dump;
-    struct profdb_intern keys; /* a key's number is that of its entry */
+    struct profdb_intern strings;
     PROFDB_ARRAY(struct value) remembered, members;
     PROFDB_ARRAY(uint32_t) interned; /* Python 2's references, which are to strings alone */
     int64_t negative_times;
@@ -53,7 +53,7 @@ struct reader {
 static void profdb_reader_cleanup(struct reader *reader)
 {
     profdb_pstats_cleanup(&reader->dump);
-    profdb_intern_cleanup(&reader->keys);
+    profdb_intern_cleanup(&reader->strings);
     free(reader->remembered.items);
     free(reader->members.items);
     free(reader->interned.items);
@@ -148,7 +148,7 @@ static profdb_error *decode(struct reader *reader, char type, uint64_t operand, 
             return unexpected("a name, a number or a tuple");
         value->kind = STRING;
         PROFDB_TRY(take(reader, operand, &text));
-        PROFDB_TRY(profdb_intern_add(&reader->dump.strings, text, &value->string));
+        PROFDB_TRY(profdb_intern_add(&reader->strings, text, &value->string));
         return type == 't' ? PROFDB_PUSH(&reader->interned, value->string) : NULL;
     }
 }
@@ -200,7 +200,7 @@ static profdb_error *read_mark(struct reader *reader, struct value key)
     struct value name = {0}, truth;
     PROFDB_TRY(read_members(reader, key, 1, &name));
     if (name.kind != STRING ||
-        !profdb_text_is(profdb_intern_text(&reader->dump.strings, name.string), "__sampled__"))
+        !profdb_text_is(profdb_intern_text(&reader->strings, name.string), "__sampled__"))
         return unexpected("(file, line, name)");
     reader->dump.sampled_lines = true;
     return read_scalars(reader, 1, &truth);
@@ -221,14 +221,13 @@ static profdb_error *read_function(struct reader *reader, uint32_t *number)
     PROFDB_TRY(read_members(reader, key, 3, parts));
     if (parts[0].kind != STRING || parts[1].kind != INTEGER || parts[2].kind != STRING)
         return unexpected("(file, line, name)");
-    struct profdb_pstats_entry entry = {
-        .file = parts[0].string,
-        .name = parts[2].string,
-        .line = parts[1].integer > 0 ? parts[1].integer : 0,
-        .costs = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false, false}};
-    int64_t identity[] = {entry.file, entry.name, entry.line};
-    PROFDB_TRY(profdb_intern_add(
-        &reader->keys, (struct profdb_text){(const char *)identity, sizeof identity}, number));
+    struct profdb_identity function = {
+        .name = profdb_intern_text(&reader->strings, parts[2].string),
+        .file = profdb_intern_text(&reader->strings, parts[0].string),
+        .line = parts[1].integer > 0 ? parts[1].integer : 0};
+    PROFDB_TRY(profdb_function_table_add(&reader->dump.functions, &function, number));
+    struct profdb_vertex_costs entry = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN,
+                                        .total = PROFDB_UNKNOWN};
     return *number < reader->dump.entries.count ? NULL : PROFDB_PUSH(&reader->dump.entries, entry);
 }
 
@@ -281,7 +280,7 @@ static profdb_error *read_entry(struct reader *reader, uint32_t number)
     PROFDB_TRY(to_count(figures[1], &costs.calls));
     PROFDB_TRY(to_nanoseconds(reader, figures[2], &costs.self));
     PROFDB_TRY(to_nanoseconds(reader, figures[3], &costs.total));
-    struct profdb_vertex_costs *sums = &reader->dump.entries.items[number].costs;
+    struct profdb_vertex_costs *sums = &reader->dump.entries.items[number];
     PROFDB_TRY(profdb_number_add(&sums->outermost, costs.outermost));
     PROFDB_TRY(profdb_number_add(&sums->calls, costs.calls));
     PROFDB_TRY(profdb_number_add(&sums->self, costs.self));
@@ -320,8 +319,7 @@ static profdb_error *read_pstats(const struct profdb_source *source)
     if (error && !reader.dump.cut)
         return error;
     profdb_error_free(error);
-    PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT,
-                                  reader.dump.cut && !reader.input->gzip_cut));
+    PROFDB_TRY(profdb_source_count_cut(source, reader.dump.cut));
     PROFDB_TRY(
         profdb_sink_repair(source->sink, "negative cost: counted as 0", reader.negative_times));
     return profdb_pstats_store(&reader.dump, source->sink);

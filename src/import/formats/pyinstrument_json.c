@@ -4,7 +4,6 @@
  * parents first. A timeline has about as many frames as samples.
  */
 #include "base/array.h"
-#include "base/buffer.h"
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/number.h"
@@ -16,13 +15,19 @@ enum {
     ROUNDING = 1000, /* ns: times have six decimals */
 };
 
+/* A part of the reader's `texts`, which move as they grow. */
+struct span {
+    size_t start, length;
+};
+
+/* A frame whose object is being read. */
 struct node {
-    struct profdb_buffer function, file, class;
+    struct span function, file, class;
+    size_t texts_before; /* the length of the reader's `texts` when it was opened */
     int64_t line, time;
-    int64_t position; /* in the file */
-    int64_t children; /* their time */
-    int64_t rounding; /* by how much that may be out */
-    size_t held;      /* bytes that the frames above it take */
+    int64_t position; /* among the file's frames */
+    int64_t children_time;
+    int64_t rounding; /* by how much `children_time` may be out */
     bool in_children;
 };
 
@@ -30,114 +35,92 @@ struct reader {
     struct profdb_sink *sink;
     struct profdb_json json;
     PROFDB_ARRAY(struct node) open;
+    struct profdb_buffer texts; /* of the open nodes */
     int64_t node_count;
     int64_t duration, root_time; /* ns */
     bool is_command;             /* the program was given with -c */
     struct profdb_spool *spool;  /* by position; the rank is the depth, and the payload self time */
 };
 
-static void pop_node(struct reader *reader)
-{
-    struct node *node = &reader->open.items[--reader->open.count];
-    profdb_buffer_cleanup(&node->function);
-    profdb_buffer_cleanup(&node->file);
-    profdb_buffer_cleanup(&node->class);
-}
-
 static void profdb_reader_cleanup(struct reader *reader)
 {
     profdb_json_cleanup(&reader->json);
-    while (reader->open.count)
-        pop_node(reader);
     free(reader->open.items);
+    profdb_buffer_cleanup(&reader->texts);
     profdb_spool_free(reader->spool);
+}
+
+static struct profdb_text text_of(const struct reader *reader, struct span span)
+{
+    return (struct profdb_text){profdb_buffer_string(&reader->texts) + span.start, span.length};
 }
 
 static profdb_error *open_node(struct reader *reader)
 {
     profdb_json_object(&reader->json);
-    struct node node = {
-        .position = reader->node_count++, .time = PROFDB_UNKNOWN, .rounding = ROUNDING};
-    if (reader->open.count) {
-        const struct node *parent = &PROFDB_LAST(&reader->open);
-        node.held = parent->held + sizeof *parent + parent->function.capacity +
-                    parent->file.capacity + parent->class.capacity;
-    }
-    if (node.held > PROFDB_MAX_PYINSTRUMENT_STACK)
+    if (reader->texts.length + reader->open.count * sizeof(struct node) >
+        PROFDB_MAX_PYINSTRUMENT_STACK)
         return profdb_error_new(PROFDB_ERROR_LIMIT,
                                 "the frames of one stack take more than the limit of %d MB",
                                 PROFDB_MAX_PYINSTRUMENT_STACK >> 20);
-    return PROFDB_PUSH(&reader->open, node);
+    return PROFDB_PUSH(&reader->open, (struct node){.texts_before = reader->texts.length,
+                                                    .position = reader->node_count++,
+                                                    .time = PROFDB_UNKNOWN,
+                                                    .rounding = ROUNDING});
 }
 
-static profdb_error *spool_node(struct reader *reader, struct node *node)
+static profdb_error *spool_node(struct reader *reader, struct node *node,
+                                struct profdb_identity frame)
 {
-    int64_t self, printed = node->time;
+    int64_t self = 0, printed = node->time;
     PROFDB_TRY(
-        profdb_sampled_self(reader->sink, &node->time, node->children, node->rounding, &self));
-    struct profdb_record record = {.key = node->position,
-                                   .rank = (int64_t)reader->open.count - 1,
-                                   .payload = {(const char *)&self, sizeof self}};
-    struct profdb_identity frame = {.name = profdb_buffer_text(&node->function),
-                                    .file = profdb_buffer_text(&node->file),
-                                    .line = node->line};
+        profdb_sampled_self(reader->sink, &node->time, node->children_time, node->rounding, &self));
+    struct profdb_record record = {
+        .key = node->position, .rank = (int64_t)reader->open.count, .payload = PROFDB_BYTES(self)};
     PROFDB_TRY(
-        profdb_sampled_method(reader->sink, profdb_buffer_text(&node->class), &frame, &record.tag));
+        profdb_frame_add_python(reader->sink, text_of(reader, node->class), frame, &record.tag));
     PROFDB_TRY(profdb_spool_add(reader->spool, &record));
-    if (reader->open.count == 1) {
+    if (!reader->open.count) {
         reader->root_time = node->time;
         return NULL;
     }
-    struct node *parent = node - 1;
+    struct node *parent = &PROFDB_LAST(&reader->open);
     PROFDB_TRY(profdb_number_add(&parent->rounding, ROUNDING));
     PROFDB_TRY(profdb_number_add(&parent->rounding, node->time - printed));
-    return profdb_number_add(&parent->children, node->time);
+    return profdb_number_add(&parent->children_time, node->time);
 }
 
 static profdb_error *close_node(struct reader *reader)
 {
-    struct node *node = &PROFDB_LAST(&reader->open);
-    if (node->function.failed || node->file.failed || node->class.failed)
-        return profdb_error_no_memory();
-    bool whole = node->function.length && node->time >= 0;
-    bool leaf = node->position + 1 == reader->node_count;
+    PROFDB_TRY(profdb_buffer_check(&reader->texts));
+    struct node node = reader->open.items[--reader->open.count];
+    bool whole = node.function.length && node.time >= 0;
+    bool leaf = node.position + 1 == reader->node_count;
     if (!whole && !(reader->json.error && leaf))
         return reader->json.error && !reader->json.ended_early
                    ? profdb_json_check(&reader->json)
                    : PROFDB_BAD_INPUT("a frame needs a function, and a time that is not negative");
+    struct profdb_identity frame = {text_of(reader, node.function), text_of(reader, node.file),
+                                    .line = node.line};
     /* A "[self]" child stands for time that its parent's total holds already. */
-    bool is_self = leaf && profdb_text_is(profdb_buffer_text(&node->function), "[self]");
-    /* With -c, pyinstrument drops the program's "<module>" frame, so its self time can be the root.
-     */
-    if (is_self && reader->open.count == 1) {
-        is_self = false;
-        profdb_buffer_clear(&node->function);
-        profdb_buffer_puts(&node->function, "<module>");
-        profdb_buffer_puts(&node->file, "<string>");
-        node->line = 1;
-        PROFDB_TRY(profdb_buffer_check(&node->function));
-        PROFDB_TRY(profdb_buffer_check(&node->file));
-    }
-    if (whole && !is_self)
-        PROFDB_TRY(spool_node(reader, node));
-    pop_node(reader);
+    bool is_self = leaf && profdb_text_is(frame.name, "[self]");
+    if (whole && !(is_self && reader->open.count))
+        PROFDB_TRY(spool_node(reader, &node, is_self ? profdb_frame_of_python_command() : frame));
+    profdb_buffer_truncate(&reader->texts, node.texts_before);
     return NULL;
 }
 
-static void read_text(struct profdb_json *json, struct profdb_buffer *text)
+static void read_member(struct reader *reader, struct profdb_text key, struct node *node)
 {
-    profdb_buffer_clear(text);
-    profdb_buffer_append(text, profdb_json_scalar(json));
-}
-
-static void read_member(struct profdb_json *json, struct profdb_text key, struct node *node)
-{
-    if (profdb_text_is(key, "function")) {
-        read_text(json, &node->function);
-    } else if (profdb_text_is(key, "file_path")) {
-        read_text(json, &node->file);
-    } else if (profdb_text_is(key, "class_name")) {
-        read_text(json, &node->class);
+    struct profdb_json *json = &reader->json;
+    struct span *span = profdb_text_is(key, "function")     ? &node->function
+                        : profdb_text_is(key, "file_path")  ? &node->file
+                        : profdb_text_is(key, "class_name") ? &node->class
+                                                            : NULL;
+    if (span && !span->length) {
+        span->start = reader->texts.length;
+        profdb_buffer_append(&reader->texts, profdb_json_scalar(json));
+        span->length = reader->texts.length - span->start;
     } else if (profdb_text_is(key, "line_no")) {
         node->line = profdb_json_scaled(json, 0);
     } else if (profdb_text_is(key, "time")) {
@@ -158,13 +141,11 @@ static profdb_error *read_tree(struct reader *reader)
     while (reader->open.count) {
         struct node *node = &PROFDB_LAST(&reader->open);
         struct profdb_text key;
-        if (node->in_children && profdb_json_element(json)) {
+        node->in_children = node->in_children && profdb_json_element(json);
+        if (node->in_children)
             PROFDB_TRY(open_node(reader));
-            continue;
-        }
-        node->in_children = false;
-        if (profdb_json_member(json, &key))
-            read_member(json, key, node);
+        else if (profdb_json_member(json, &key))
+            read_member(reader, key, node);
         else
             PROFDB_TRY(close_node(reader));
     }
@@ -173,10 +154,10 @@ static profdb_error *read_tree(struct reader *reader)
 
 static profdb_error *add_samples(struct reader *reader)
 {
-    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) paths = {0};
+    PROFDB_AUTO(array)
+    PROFDB_ARRAY(uint32_t) paths = {0}; /* by depth, of the latest node and its callers */
     struct profdb_sample sample;
-    PROFDB_TRY(profdb_sampled_start(reader->sink, &sample));
-    PROFDB_TRY(profdb_sampled_metric(reader->sink, "wall", "ns", &sample.metric));
+    PROFDB_TRY(profdb_sampled_start(reader->sink, "wall", "ns", &sample));
     PROFDB_TRY(profdb_spool_sort(reader->spool));
     for (const struct profdb_record *node; (node = profdb_spool_peek(reader->spool));
          profdb_spool_pop(reader->spool)) {

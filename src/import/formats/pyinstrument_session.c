@@ -11,7 +11,7 @@
 #include "import/head.h"
 #include "import/sampled.h"
 
-/* How far down a stack the launcher has been seen. It is pyinstrument's main, the "<string>" that
+/* Which part of pyinstrument's launcher a stack has reached: its main, the "<string>" that
  * this executes, and runpy, whose _run_code calls the program. With -c, there is no runpy, and the
  * "<string>" is the program. */
 enum launch {
@@ -88,7 +88,7 @@ static profdb_error *read_frame(struct reader *reader, struct profdb_text text)
     }
     uint32_t function;
     profdb_number_integer(line, &frame.line);
-    PROFDB_TRY(profdb_sampled_method(reader->sink, class, &frame, &function));
+    PROFDB_TRY(profdb_frame_add_python(reader->sink, class, frame, &function));
     PROFDB_TRY(profdb_sampled_check_depth(reader->stack.count));
     return PROFDB_PUSH(&reader->stack, function);
 }

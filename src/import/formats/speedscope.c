@@ -33,9 +33,10 @@ struct frame {
 };
 
 struct profile {
-    uint32_t name, unit; /* in the reader's texts */
-    int64_t stacks, weights, events;
-    bool whole;
+    uint32_t name, unit;             /* in the reader's texts */
+    int64_t stacks, weights, events; /* how many it has */
+    int fraction_power;              /* that its numbers need, if they have no unit */
+    bool whole;                      /* the file does not end inside it */
 };
 
 struct open_frame {
@@ -45,21 +46,20 @@ struct open_frame {
 struct reader {
     struct profdb_sink *sink;
     struct profdb_json json;
-    bool cut_short;
     struct profdb_intern texts;
     PROFDB_ARRAY(struct frame) frames;
     PROFDB_ARRAY(struct profile) profiles;
     bool lines_define; /* the exporter's lines are of definitions, and not of samples */
     bool by_pyinstrument;
-    int fraction_power;
+    int fraction_power; /* of all the profiles that have no unit */
     struct profdb_spool *spool;
     struct profdb_buffer scratch;
     /* The profile being read back. */
     struct profdb_sample sample;
-    int power;
-    int64_t time;
+    int power;    /* of ten, from its numbers to costs */
+    int64_t time; /* of its latest event */
     PROFDB_ARRAY(struct open_frame) stack;
-    /* The latest opens wait to join the stack, as closes that are tied with them go first. */
+    /* The frames opened last. They wait, since a close may yet belong before them: see ties.h. */
     PROFDB_ARRAY(uint32_t) opening;
     struct profdb_buffer opening_time; /* as written */
 };
@@ -104,13 +104,24 @@ static profdb_error *read_frame(struct reader *reader)
     return json->error ? NULL : PROFDB_PUSH(&reader->frames, frame);
 }
 
+static bool has_no_unit(const struct reader *reader, uint32_t profile)
+{
+    struct profdb_text unit =
+        profdb_intern_text(&reader->texts, reader->profiles.items[profile].unit);
+    return !unit.length || profdb_text_is(unit, "none");
+}
+
 /* Spools the scratch buffer as the next of a list in the last profile, if it was read whole. */
 static profdb_error *spool(struct reader *reader, enum part part, uint32_t tag, int64_t *length)
 {
     PROFDB_TRY(profdb_buffer_check(&reader->scratch));
     if (reader->json.error)
         return NULL;
-    struct profdb_record record = {.group = (uint32_t)reader->profiles.count - 1,
+    uint32_t index = (uint32_t)reader->profiles.count - 1;
+    int *power = &reader->profiles.items[index].fraction_power;
+    if (part != STACK && has_no_unit(reader, index))
+        *power = profdb_sampled_fraction_power(profdb_buffer_text(&reader->scratch), *power);
+    struct profdb_record record = {.group = index,
                                    .tag = tag,
                                    .key = (*length)++,
                                    .rank = part,
@@ -255,7 +266,7 @@ static profdb_error *read_file(struct reader *reader)
 
 /* The format does not say what a frame's line is. Samplers such as py-spy write a frame for each
  * line that they saw, and no column; those that know a column give the place of the definition. */
-static profdb_error *name_frames(struct reader *reader)
+static profdb_error *add_functions(struct reader *reader)
 {
     for (size_t i = 0; i < reader->frames.count; i++) {
         struct frame *given = &reader->frames.items[i];
@@ -270,7 +281,7 @@ static profdb_error *name_frames(struct reader *reader)
             frame.name = profdb_text_of("(anonymous)");
         given->is_self = reader->by_pyinstrument && profdb_text_is(frame.name, "[self]");
         if (given->is_self)
-            frame = profdb_pyinstrument_command();
+            frame = profdb_frame_of_python_command();
         PROFDB_TRY(profdb_sink_function(reader->sink, &frame, &given->function));
     }
     return NULL;
@@ -286,10 +297,9 @@ static profdb_error *extend_path(struct reader *reader, const struct frame *fram
 
 static profdb_error *check_frame(const struct reader *reader, uint64_t frame)
 {
-    if (frame < reader->frames.count)
-        return NULL;
-    return PROFDB_BAD_INPUT("frame %" PRIu64 " is used but never defined%s", frame,
-                            reader->cut_short ? ", because the file ends early" : "");
+    return frame < reader->frames.count
+               ? NULL
+               : profdb_sampled_undefined("frame", frame, reader->json.ended_early);
 }
 
 /* py-spy names a profile 'Thread 12 "NAME"'. Others are numbered from 1, to keep them apart. */
@@ -308,13 +318,6 @@ static profdb_error *find_thread(struct reader *reader, uint32_t index)
     }
     PROFDB_TRY(profdb_sink_thread(reader->sink, pid, tid, &reader->sample.thread));
     return name.length ? profdb_sink_name_thread(reader->sink, reader->sample.thread, name) : NULL;
-}
-
-static bool has_no_unit(const struct reader *reader, uint32_t profile)
-{
-    struct profdb_text unit =
-        profdb_intern_text(&reader->texts, reader->profiles.items[profile].unit);
-    return !unit.length || profdb_text_is(unit, "none");
 }
 
 static profdb_error *find_metric(struct reader *reader, uint32_t index)
@@ -468,23 +471,6 @@ static profdb_error *replay_profile(struct reader *reader, uint32_t index)
         reader->sink, "frame still open at the end: closed at its profile's last event", left_open);
 }
 
-/* Numbers without a unit are all kept to the finest fraction that any of them has. */
-static profdb_error *find_fraction_power(struct reader *reader)
-{
-    bool needed = false;
-    for (uint32_t i = 0; i < reader->profiles.count; i++)
-        needed |= has_no_unit(reader, i);
-    if (!needed)
-        return NULL;
-    PROFDB_TRY(profdb_spool_sort(reader->spool));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(reader->spool));
-         profdb_spool_pop(reader->spool))
-        if (record->rank != STACK && has_no_unit(reader, record->group))
-            reader->fraction_power =
-                profdb_sampled_fraction_power(record->payload, reader->fraction_power);
-    return profdb_spool_check(reader->spool);
-}
-
 static profdb_error *read_speedscope(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
@@ -495,10 +481,13 @@ static profdb_error *read_speedscope(const struct profdb_source *source)
     PROFDB_TRY(profdb_intern_add(&reader.texts, profdb_text_of(""), &absent));
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
     PROFDB_TRY(read_file(&reader));
-    reader.cut_short = reader.json.ended_early;
     PROFDB_TRY(profdb_sampled_finish_json(source, &reader.json));
-    PROFDB_TRY(name_frames(&reader));
-    PROFDB_TRY(find_fraction_power(&reader));
+    PROFDB_TRY(add_functions(&reader));
+    /* Numbers without a unit are all kept to the finest fraction that any of them has. */
+    for (uint32_t i = 0; i < reader.profiles.count; i++)
+        if (has_no_unit(&reader, i) &&
+            reader.profiles.items[i].fraction_power > reader.fraction_power)
+            reader.fraction_power = reader.profiles.items[i].fraction_power;
     PROFDB_TRY(profdb_spool_sort(reader.spool));
     for (const struct profdb_record *first; (first = profdb_spool_peek(reader.spool));)
         PROFDB_TRY(replay_profile(&reader, first->group));

@@ -1,7 +1,7 @@
 #include "import/perf/line.h"
 
 #include "base/number.h"
-#include "import/sampled.h"
+#include "import/frame.h"
 
 enum {
     LONGEST_COMMAND = 15, /* bytes that the kernel keeps of a thread's name */
@@ -41,7 +41,8 @@ static void parse_task(struct profdb_text task, struct profdb_perf_header *heade
     header->command = profdb_text_trim(task);
 }
 
-/* Whether a word of the line is a sample's time. One that was shortened must follow a thread id. */
+/* Whether a word is a sample's time. One with fewer decimals than perf's must follow a thread id.
+ */
 static bool is_time(struct profdb_text line, struct profdb_text word)
 {
     struct profdb_text seconds, decimals;
@@ -128,22 +129,10 @@ void profdb_perf_untimed_header(struct profdb_text line, struct profdb_perf_head
 /* Takes " (OBJECT)" off the end. The symbol and the object can both hold parentheses. */
 static struct profdb_text take_object(struct profdb_text *text)
 {
-    struct profdb_text before = *text;
-    if (!profdb_text_strip_suffix(&before, ")"))
+    struct profdb_text before, object;
+    if (!profdb_frame_split_parentheses(*text, &before, &object) ||
+        (before.length && before.data[before.length - 1] != ' '))
         return (struct profdb_text){0};
-    /* Each step goes back to an opening parenthesis, and counts the closing ones that it passes. */
-    for (size_t depth = 1; depth; depth--) {
-        const char *open = memrchr(before.data, '(', before.length);
-        const char *end = before.data + before.length;
-        if (!open)
-            return (struct profdb_text){0};
-        for (const char *at = open; (at = memchr(at, ')', (size_t)(end - at))); at++)
-            depth++;
-        before = profdb_text_between(before.data, open);
-    }
-    if (before.length && before.data[before.length - 1] != ' ')
-        return (struct profdb_text){0};
-    struct profdb_text object = {before.data + before.length + 1, text->length - before.length - 2};
     *text = profdb_text_trim(before);
     return object;
 }
@@ -157,7 +146,7 @@ bool profdb_perf_frame(struct profdb_text line, struct profdb_perf_frame *frame)
     frame->inlined = profdb_text_is(frame->object, "inlined");
     if (frame->inlined || profdb_text_is(frame->object, "[unknown]"))
         frame->object = (struct profdb_text){0};
-    frame->symbol = profdb_without_offset(frame->symbol);
+    frame->symbol = profdb_frame_without_offset(frame->symbol);
     if (!frame->symbol.length)
         frame->symbol = profdb_text_of("[unknown]");
     return true;
@@ -216,10 +205,11 @@ bool profdb_perf_only_frame(struct profdb_text rest, struct profdb_perf_frame *f
         uint64_t number;
         first = first ? first : word.data;
         /* A symbol such as "add" is a number too, but is neither padded nor as long. */
-        bool placed = word.data == first || word.data + word.length - previous >= ADDRESS_WIDTH ||
-                      (word.length >= 6 && (after_address || previous == closed) &&
-                       !profdb_text_starts(rest, " ("));
-        if (placed && profdb_number_hex(word, &number)) {
+        bool may_be_address = word.data == first ||
+                              word.data + word.length - previous >= ADDRESS_WIDTH ||
+                              (word.length >= 6 && (after_address || previous == closed) &&
+                               !profdb_text_starts(rest, " ("));
+        if (may_be_address && profdb_number_hex(word, &number)) {
             address = word.data;
             after_address = true;
             continue;

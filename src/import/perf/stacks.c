@@ -35,7 +35,7 @@ static profdb_error *push(struct profdb_perf_stacks *stacks, struct profdb_ident
     if (id == stacks->symbols.count) {
         struct profdb_perf_symbol symbol = {.function = PROFDB_NONE};
         if (!awaits_object)
-            PROFDB_TRY(profdb_sampled_function(stacks->sink, &frame, &symbol.function));
+            PROFDB_TRY(profdb_frame_add_native(stacks->sink, &frame, &symbol.function));
         PROFDB_TRY(PROFDB_PUSH(&stacks->symbols, symbol));
     }
     PROFDB_TRY(profdb_sampled_check_depth(stacks->stack.count));
@@ -115,7 +115,7 @@ profdb_error *profdb_perf_stacks_add(struct profdb_perf_stacks *stacks, struct p
         PROFDB_TRY(profdb_spool_new(profdb_sink_folder(stacks->sink), &stacks->held));
     struct held_sample held = {sample.self, sample.thread, sample.metric};
     profdb_buffer_clear(&stacks->scratch);
-    profdb_buffer_write(&stacks->scratch, &held, sizeof held);
+    profdb_buffer_append(&stacks->scratch, PROFDB_BYTES(held));
     profdb_buffer_append(&stacks->scratch, sample.attrs);
     PROFDB_TRY(profdb_buffer_check(&stacks->scratch));
     struct profdb_record record = {.tag = stacks->held_stack,
@@ -129,6 +129,7 @@ void profdb_perf_stacks_clear(struct profdb_perf_stacks *stacks)
     profdb_buffer_clear(&stacks->inlined);
 }
 
+/* Gives each inlined symbol the function of the same name, if just one object has such a one. */
 static profdb_error *find_objects(struct profdb_perf_stacks *stacks)
 {
     struct profdb_perf_symbol *symbols = stacks->symbols.items;
@@ -146,7 +147,7 @@ static profdb_error *find_objects(struct profdb_perf_stacks *stacks)
     for (uint32_t i = 0; i < stacks->symbols.count; i++) {
         struct profdb_identity frame = {.name = profdb_intern_text(&stacks->keys, i)};
         if (symbols[i].function == PROFDB_NONE)
-            PROFDB_TRY(profdb_sampled_function(stacks->sink, &frame, &symbols[i].function));
+            PROFDB_TRY(profdb_frame_add_native(stacks->sink, &frame, &symbols[i].function));
     }
     return NULL;
 }

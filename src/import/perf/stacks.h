@@ -2,7 +2,7 @@
  *
  *     PROFDB_TRY(profdb_perf_stacks_push(&stacks, &frame));      for each frame, innermost first
  *     PROFDB_TRY(profdb_perf_stacks_close(&stacks));
- *     PROFDB_TRY(profdb_perf_stacks_add(&stacks, &sample));      for each metric
+ *     PROFDB_TRY(profdb_perf_stacks_add(&stacks, sample));      for each metric
  *     profdb_perf_stacks_clear(&stacks);
  *     PROFDB_TRY(profdb_perf_stacks_finish(&stacks));            after the last sample
  *
@@ -21,8 +21,8 @@
 /* A distinct pair of a symbol and an object. */
 struct profdb_perf_symbol {
     uint32_t function; /* PROFDB_NONE while the object of an inlined symbol is not known */
-    bool seen;         /* in a closed stack */
-    bool outermost;    /* in a closed stack */
+    bool seen;         /* an earlier sample has it */
+    bool outermost;    /* an earlier sample has it as its outermost frame */
 };
 
 /* Set the sink, and zero the rest. */

@@ -1,6 +1,7 @@
 #include "import/pstats/dump.h"
 
 #include "base/number.h"
+#include "import/format.h"
 
 enum {
     NEGLIGIBLE = 1000 /* a difference below the run's total divided by this is left alone */
@@ -19,7 +20,7 @@ struct sums {
 
 void profdb_pstats_cleanup(struct profdb_pstats_dump *dump)
 {
-    profdb_intern_cleanup(&dump->strings);
+    profdb_function_table_cleanup(&dump->functions);
     free(dump->entries.items);
     free(dump->edges.items);
 }
@@ -49,7 +50,7 @@ static profdb_error *time_sampled_edges(struct profdb_pstats_dump *dump)
     for (size_t i = 0; i < dump->edges.count; i++) {
         struct profdb_edge_costs *costs = &dump->edges.items[i].costs;
         const struct profdb_vertex_costs *callee =
-            &dump->entries.items[dump->edges.items[i].callee].costs;
+            &dump->entries.items[dump->edges.items[i].callee];
         if (callee->calls > 0 && costs->calls != PROFDB_UNKNOWN &&
             __builtin_mul_overflow(callee->total / callee->calls, costs->calls, &costs->total))
             return profdb_number_overflow();
@@ -66,7 +67,7 @@ static void keep_sampled_figures(struct profdb_pstats_dump *dump, const struct s
             (struct profdb_edge_costs){PROFDB_UNKNOWN, costs->self, PROFDB_UNKNOWN, costs->total};
     }
     for (size_t i = 0; i < dump->entries.count; i++) {
-        struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
+        struct profdb_vertex_costs *costs = &dump->entries.items[i];
         /* Each figure was rounded to a nanosecond. */
         bool root = costs->total != PROFDB_UNKNOWN && costs->total - sums[i].in > sums[i].own &&
                     costs->total - sums[i].in - sums[i].own > sums[i].edges_in;
@@ -86,7 +87,7 @@ static int64_t measure_gaps(const struct profdb_pstats_dump *dump, struct sums *
 {
     int64_t count = 0;
     for (size_t i = 0; i < dump->entries.count; i++) {
-        const struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
+        const struct profdb_vertex_costs *costs = &dump->entries.items[i];
         struct sums *sum = &sums[i];
         /* The total counts calls that nest once, but the self cost and the edges cover them all.
          * The edges into the entry do too, so they are the better measure of what it spent. */
@@ -120,7 +121,7 @@ static profdb_error *restore_call(struct profdb_pstats_dump *dump, struct sums *
     PROFDB_TRY(profdb_number_add(&edge->costs.total, cost));
     edge->costs.summed = edge->costs.total;
     /* Where one of the two functions called the other, the entry's total holds that call. */
-    struct profdb_vertex_costs *costs = &dump->entries.items[edge->callee].costs;
+    struct profdb_vertex_costs *costs = &dump->entries.items[edge->callee];
     int64_t held = callee->own < cost ? callee->own : cost;
     callee->own -= held;
     if (held)
@@ -154,8 +155,8 @@ static profdb_error *restore_calls(struct profdb_pstats_dump *dump, struct sums 
 /* From Python 3.12 on, cProfile keeps one stack for all threads, so a return may end another
  * thread's call. The signs of that are a caller whose calls began but never ended, and a total
  * below its self time. */
-static profdb_error *mend_cprofile(struct profdb_pstats_dump *dump, struct sums *sums,
-                                   struct profdb_sink *sink)
+static profdb_error *repair_cprofile(struct profdb_pstats_dump *dump, struct sums *sums,
+                                     struct profdb_sink *sink)
 {
     int64_t mixed = 0, self = 0;
     for (size_t i = 0; i < dump->edges.count; i++) {
@@ -164,7 +165,7 @@ static profdb_error *mend_cprofile(struct profdb_pstats_dump *dump, struct sums 
         mixed += !dump->edges.items[i].costs.calls;
     }
     for (size_t i = 0; i < dump->entries.count; i++) {
-        const struct profdb_vertex_costs *costs = &dump->entries.items[i].costs;
+        const struct profdb_vertex_costs *costs = &dump->entries.items[i];
         PROFDB_TRY(profdb_number_add(&self, costs->self));
         mixed += costs->self != PROFDB_UNKNOWN && costs->self - costs->total > 1;
     }
@@ -184,53 +185,47 @@ static profdb_error *mend_cprofile(struct profdb_pstats_dump *dump, struct sums 
                               count);
 }
 
-/* ---- Handing over ---- */
+/* ---- Filling the graph ---- */
 
 static profdb_error *add_to_graph(const struct profdb_pstats_dump *dump, struct sums *sums,
                                   struct profdb_sink *sink)
 {
-    struct profdb_graph *graph;
-    struct profdb_text none = {0};
-    uint32_t thread, metric, function;
-    PROFDB_TRY(profdb_sink_graph(sink, &graph));
-    PROFDB_TRY(profdb_sink_thread(sink, none, none, &thread));
-    PROFDB_TRY(profdb_sink_metric(sink, profdb_text_of("wall"), profdb_text_of("ns"), &metric));
-    for (size_t i = 0; i < dump->entries.count; i++) {
-        const struct profdb_pstats_entry *entry = &dump->entries.items[i];
-        struct profdb_identity frame = {.name = profdb_intern_text(&dump->strings, entry->name),
-                                        .file = profdb_intern_text(&dump->strings, entry->file),
-                                        .line = dump->sampled_lines ? 0 : entry->line};
-        if (profdb_text_is(frame.file, "~")) /* a built-in */
-            frame.file = none;
-        PROFDB_TRY(profdb_sink_function(sink, &frame, &function));
+    struct profdb_graph_target to;
+    PROFDB_TRY(profdb_graph_target_start(sink, profdb_text_of("wall"), "ns", &to));
+    for (uint32_t i = 0, function; i < dump->entries.count; i++) {
+        struct profdb_identity frame = profdb_function_table_get(&dump->functions, i);
         /* A function's sampled lines stay apart in the graph, which makes more answers exact. */
-        uint32_t context = dump->sampled_lines ? (uint32_t)entry->line : 0;
-        PROFDB_TRY(profdb_graph_vertex(graph, thread, function, context, &sums[i].vertex));
-        if (entry->costs.self != PROFDB_UNKNOWN)
-            PROFDB_TRY(profdb_graph_add_to_vertex(graph, sums[i].vertex, metric, &entry->costs));
+        uint32_t context = dump->sampled_lines ? (uint32_t)frame.line : 0;
+        frame.line = dump->sampled_lines ? 0 : frame.line;
+        if (profdb_text_is(frame.file, "~")) /* a built-in */
+            frame.file.length = 0;
+        PROFDB_TRY(profdb_sink_function(sink, &frame, &function));
+        PROFDB_TRY(profdb_graph_vertex(to.graph, to.thread, function, context, &sums[i].vertex));
+        if (dump->entries.items[i].self != PROFDB_UNKNOWN)
+            PROFDB_TRY(profdb_graph_add_to_vertex(to.graph, sums[i].vertex, to.metric,
+                                                  &dump->entries.items[i]));
     }
     for (size_t i = 0; i < dump->edges.count; i++) {
         const struct profdb_pstats_edge *edge = &dump->edges.items[i];
-        PROFDB_TRY(profdb_graph_add_to_edge(graph, sums[edge->caller].vertex,
-                                            sums[edge->callee].vertex, metric, &edge->costs));
+        PROFDB_TRY(profdb_graph_add_to_edge(to.graph, sums[edge->caller].vertex,
+                                            sums[edge->callee].vertex, to.metric, &edge->costs));
     }
     return NULL;
 }
 
 profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump, struct profdb_sink *sink)
 {
-    PROFDB_AUTO(heap) struct sums *sums = calloc(dump->entries.count + 1, sizeof *sums);
-    if (!sums)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(heap) struct sums *sums = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(sums, dump->entries.count));
     bool counted = false;
     for (size_t i = 0; i < dump->entries.count; i++)
-        counted |= dump->entries.items[i].costs.calls != PROFDB_UNKNOWN;
+        counted |= dump->entries.items[i].calls != PROFDB_UNKNOWN;
     if (dump->sampled_lines)
         PROFDB_TRY(time_sampled_edges(dump));
     PROFDB_TRY(add_up_edges(dump, sums));
     if (dump->sampled_lines || !counted)
         keep_sampled_figures(dump, sums);
     else
-        PROFDB_TRY(mend_cprofile(dump, sums, sink));
+        PROFDB_TRY(repair_cprofile(dump, sums, sink));
     return add_to_graph(dump, sums, sink);
 }

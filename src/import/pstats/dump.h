@@ -9,15 +9,8 @@
  */
 #pragma once
 
-#include "base/intern.h"
 #include "store/run/graph.h"
 #include "store/sink.h"
-
-struct profdb_pstats_entry {
-    uint32_t file, name; /* in the dump's strings */
-    int64_t line;
-    struct profdb_vertex_costs costs; /* all unknown for a caller that has no entry of its own */
-};
 
 struct profdb_pstats_edge {
     uint32_t caller, callee; /* among the entries */
@@ -25,14 +18,15 @@ struct profdb_pstats_edge {
 };
 
 struct profdb_pstats_dump {
-    struct profdb_intern strings;
-    PROFDB_ARRAY(struct profdb_pstats_entry) entries;
+    struct profdb_function_table functions;
+    /* For each of `functions`. All is unknown for a caller that has no entry of its own. */
+    PROFDB_ARRAY(struct profdb_vertex_costs) entries;
     PROFDB_ARRAY(struct profdb_pstats_edge) edges;
     bool sampled_lines; /* it has Python 3.15's mark */
-    bool cut;
+    bool cut;           /* the file ends early */
 };
 
-/* Mends the figures where the producer is known to get them wrong, and adds them to the run. */
+/* Repairs the figures where the producer is known to get them wrong, and adds them to the run. */
 PROFDB_MUST_CHECK profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump,
                                                     struct profdb_sink *sink);
 void profdb_pstats_cleanup(struct profdb_pstats_dump *dump);

@@ -1,4 +1,4 @@
-#include "import/callgrind/words.h"
+#include "import/callgrind/syntax.h"
 
 #include "base/number.h"
 #include "import/format.h"
@@ -67,7 +67,7 @@ struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_va
     return profdb_text_of("");
 }
 
-struct profdb_text profdb_callgrind_stem(struct profdb_text name)
+struct profdb_text profdb_callgrind_without_depth(struct profdb_text name)
 {
     struct profdb_text stem, depth;
     bool has_depth = profdb_text_split_last(name, "(d", &stem, &depth) &&
@@ -79,15 +79,6 @@ int64_t profdb_callgrind_line(struct profdb_text text)
 {
     int64_t line;
     return profdb_number_integer(profdb_text_word(&text), &line) && line > 0 ? line : 0;
-}
-
-void profdb_callgrind_strip_line(struct profdb_text *name, int64_t line)
-{
-    struct profdb_text before, after;
-    int64_t number;
-    if (line && profdb_text_split_last(*name, ":", &before, &after) &&
-        profdb_number_integer(after, &number) && number == line)
-        *name = before;
 }
 
 struct profdb_text profdb_callgrind_unit(struct profdb_text name)

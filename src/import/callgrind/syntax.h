@@ -1,4 +1,8 @@
-/* The words of the callgrind format: numbers, positions, compressed names and units. */
+/* Parses the parts of a callgrind line: numbers, positions, compressed names and units.
+ *
+ *     fn=(7) parse       gives the name the id 7
+ *     cfn=(7)            stands for that name
+ */
 #pragma once
 
 #include "base/intern.h"
@@ -24,18 +28,15 @@ PROFDB_MUST_CHECK profdb_error *profdb_callgrind_name(struct profdb_callgrind_na
 struct profdb_text profdb_callgrind_place(const struct profdb_callgrind_names *names,
                                           uint32_t name);
 
-/* Cuts the addition off f'2 and, by Valgrind, off f'caller and f'2'caller. Leaves Foo<'a> and
- * foldl'. */
+/* Takes off and gives the depth in f'2 or, from Valgrind, the callers in f'caller and f'2'caller.
+ * The quotes of Foo<'a> and foldl' are part of the name. */
 struct profdb_text profdb_callgrind_context(struct profdb_text *name, bool by_valgrind);
 
 /* The name without the "(d3)" by which old versions of ruby-prof give a depth of recursion. */
-struct profdb_text profdb_callgrind_stem(struct profdb_text name);
+struct profdb_text profdb_callgrind_without_depth(struct profdb_text name);
 
 /* The line number that starts the text, or 0. */
 int64_t profdb_callgrind_line(struct profdb_text text);
-
-/* Cuts off the ":12" by which our own exports tell namesakes apart, if that is the line. */
-void profdb_callgrind_strip_line(struct profdb_text *name, int64_t line);
 
 /* The unit that ends "Time_(10ns)" or "sysTime (elapsed ms)", or is all of "Nanoseconds". */
 struct profdb_text profdb_callgrind_unit(struct profdb_text name);

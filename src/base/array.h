@@ -39,6 +39,11 @@
          : profdb_array_extend(&(array)->items, &(array)->count, &(array)->capacity, \
                                sizeof *(array)->items, wanted))
 
+/* qsort must not be given the null pointer of an empty array. */
+#define PROFDB_SORT(array, compare)                                                          \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
+                    : (void)0)
+
 #define PROFDB_LAST(array) ((array)->items[(array)->count - 1])
 
 /* Allocates `count` zeroed items, which may be none. The analyser must be told that a failure

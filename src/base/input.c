@@ -13,17 +13,16 @@ struct stream {
     struct profdb_buffer window;
     struct profdb_readahead *reader;
     int descriptor;
-    profdb_input_watcher *watch;
-    void *context;
-    int64_t file_size, file_offset;
-    int64_t bytes, newlines; /* up to the window's end */
-    char line_break;         /* chosen at the first line */
+    struct profdb_task *task;
+    int64_t file_offset;
+    int64_t newlines; /* up to the window's end */
+    char line_break;  /* chosen at the first line */
     bool ended;
     profdb_error *error;
 };
 
-profdb_error *profdb_input_open(const char *path, profdb_input_watcher *watch, void *context,
-                                struct profdb_input **input)
+static profdb_error *open_stream(const char *path, bool raw, struct profdb_task *task,
+                                 struct profdb_input **input)
 {
     static const char empty_window[PROFDB_INPUT_PADDING];
     struct stream *stream = calloc(1, sizeof *stream);
@@ -31,20 +30,31 @@ profdb_error *profdb_input_open(const char *path, profdb_input_watcher *watch, v
         return profdb_error_no_memory();
     PROFDB_AUTO(input) struct profdb_input *opened = &stream->input;
     opened->at = opened->end = empty_window;
-    stream->watch = watch;
-    stream->context = context;
+    stream->task = task;
     stream->descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                 : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
         return profdb_error_from_errno("cannot open %s", path);
-    if (S_ISREG(status.st_mode))
-        stream->file_size = status.st_size;
-    else if (S_ISFIFO(status.st_mode))
+    if (task && !raw)
+        task->progress.total = S_ISREG(status.st_mode) ? status.st_size : 0;
+    if (S_ISFIFO(status.st_mode))
         fcntl(stream->descriptor, F_SETPIPE_SZ, 1 << 20); /* fewer switches to the producer */
-    PROFDB_TRY(profdb_readahead_start(stream->descriptor, &stream->reader));
+    PROFDB_TRY(profdb_readahead_start(stream->descriptor, raw, &stream->reader));
     *input = PROFDB_MOVE(opened);
     return NULL;
+}
+
+profdb_error *profdb_input_open(const char *path, struct profdb_task *task,
+                                struct profdb_input **input)
+{
+    return open_stream(path, false, task, input);
+}
+
+profdb_error *profdb_input_open_raw(const char *path, struct profdb_task *task,
+                                    struct profdb_input **input)
+{
+    return open_stream(path, true, task, input);
 }
 
 void profdb_input_close(struct profdb_input *input)
@@ -80,8 +90,10 @@ static profdb_error *slide(struct stream *stream, const struct profdb_chunk *chu
     window->length = unread;
     if (profdb_buffer_reserve(window, chunk->length + PROFDB_INPUT_PADDING)) {
         profdb_buffer_write(window, chunk->bytes, chunk->length);
-        stream->bytes += (int64_t)chunk->length;
+        input->end_offset += (int64_t)chunk->length;
         stream->newlines += chunk->newlines;
+        if (stream->task)
+            stream->task->progress.done += chunk->file_offset - stream->file_offset;
         stream->file_offset = chunk->file_offset;
     }
     if (window->data) {
@@ -98,7 +110,8 @@ profdb_error *profdb_input_of_text(struct profdb_text text, struct profdb_input 
     struct stream *stream = malloc(sizeof *stream);
     if (!stream)
         return profdb_error_no_memory();
-    *stream = (struct stream){.descriptor = -1, .bytes = (int64_t)text.length, .ended = true};
+    *stream =
+        (struct stream){.descriptor = -1, .input.end_offset = (int64_t)text.length, .ended = true};
     PROFDB_AUTO(input) struct profdb_input *made = &stream->input;
     profdb_buffer_append(&stream->window, text);
     profdb_buffer_write(&stream->window, padding, sizeof padding);
@@ -113,8 +126,8 @@ static profdb_error *add_chunk(struct stream *stream)
 {
     struct profdb_channel *channel = &stream->reader->channel;
     do {
-        if (stream->watch)
-            PROFDB_TRY(stream->watch(stream->context, stream->file_offset, stream->file_size));
+        if (stream->task)
+            PROFDB_TRY(profdb_task_report(stream->task));
     } while (!profdb_channel_await(channel));
 
     size_t slot;
@@ -182,11 +195,6 @@ bool profdb_input_line(struct profdb_input *input, struct profdb_text *line)
 profdb_error *profdb_input_check(struct profdb_input *input)
 {
     return PROFDB_MOVE(((struct stream *)input)->error);
-}
-
-int64_t profdb_input_offset(const struct profdb_input *input)
-{
-    return ((const struct stream *)input)->bytes - (input->end - input->at);
 }
 
 int64_t profdb_input_line_number(const struct profdb_input *input)

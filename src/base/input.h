@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/task.h"
 #include "base/text.h"
 
 enum {
@@ -24,14 +24,19 @@ struct profdb_input {
     bool gzip_cut;      /* the gzip stream ended early; known once the input has ended */
     bool gzip_followed; /* other bytes came after the gzip stream; known likewise */
     int64_t line;       /* how many lines have been given */
+    int64_t end_offset; /* how many bytes precede `end`, after inflating */
 };
 
-/* Is called with the bytes read so far, and the size of the file or 0. An error stops the input. */
-typedef profdb_error *profdb_input_watcher(void *context, int64_t done, int64_t total);
+/* "-" is standard input. The task, which may be NULL, counts the bytes that are read towards the
+ * size of the file, and can cancel. */
+PROFDB_MUST_CHECK profdb_error *profdb_input_open(const char *path, struct profdb_task *task,
+                                                  struct profdb_input **input);
 
-/* "-" is standard input. The watcher may be NULL. */
-PROFDB_MUST_CHECK profdb_error *profdb_input_open(const char *path, profdb_input_watcher *watch,
-                                                  void *context, struct profdb_input **input);
+/* For one of several binary files, whose first bytes could look like gzip or a byte order mark by
+ * chance. Nothing is decoded, and the task's total is left to the caller. */
+PROFDB_MUST_CHECK profdb_error *profdb_input_open_raw(const char *path, struct profdb_task *task,
+                                                      struct profdb_input **input);
+
 /* An input over a copy of the text. */
 PROFDB_MUST_CHECK profdb_error *profdb_input_of_text(struct profdb_text text,
                                                      struct profdb_input **input);
@@ -63,6 +68,10 @@ bool profdb_input_line(struct profdb_input *input, struct profdb_text *line);
 /* Gives the failure that ended the input, once. */
 PROFDB_MUST_CHECK profdb_error *profdb_input_check(struct profdb_input *input);
 
-/* Where `at` is: the bytes before it, after inflating; and the line, counted from 1. */
-int64_t profdb_input_offset(const struct profdb_input *input);
+static inline int64_t profdb_input_offset(const struct profdb_input *input)
+{
+    return input->end_offset - (input->end - input->at);
+}
+
+/* The line that `at` is in, counted from 1. */
 int64_t profdb_input_line_number(const struct profdb_input *input);

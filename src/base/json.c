@@ -29,7 +29,7 @@ void profdb_json_cleanup(struct profdb_json *json)
     profdb_buffer_cleanup(&json->scratch);
 }
 
-/* Passes white space, and gives the next byte without taking it. */
+/* Skips white space, and gives the next byte without taking it. */
 static inline int next_byte(struct profdb_json *json)
 {
     struct profdb_input *input = json->input;
@@ -92,7 +92,7 @@ enum profdb_json_type profdb_json_peek(struct profdb_json *json)
 
 enum string_part {
     WHOLE_STRING,
-    END_OF_STRING, /* of one that is skipped, and so may be of any length */
+    END_OF_STRING, /* for a string that is skipped, and so may be of any length */
     NEXT_LINE,     /* stops on the n of \n, which the next call skips like an opening quote */
 };
 
@@ -138,7 +138,8 @@ static struct profdb_text unescape(struct profdb_json *json, struct profdb_text 
 {
     profdb_buffer_clear(&json->scratch);
     if (!profdb_attrs_unescape(&json->scratch, inside)) {
-        /* One escape that JSON lacks shows that none in this string was meant as one. */
+        /* An invalid escape shows that the writer escaped nothing, so the string is kept as it is.
+         */
         json->stray_backslashes++;
         return inside;
     }
@@ -172,7 +173,7 @@ static struct profdb_text read_free_text(struct profdb_json *json, bool in_array
     if (json->error)
         return inside;
     input->at = inside.data; /* keeps it in the window while more is read */
-    profdb_input_need(input, inside.length + PROFDB_JSON_QUOTES_REACH);
+    profdb_input_need(input, inside.length + PROFDB_JSON_LOOKAHEAD);
     inside.data = input->at;
     size_t length = profdb_json_find_closing_quote(inside, input->end, in_array, keys);
     input->at += length + 1;
@@ -282,7 +283,7 @@ void profdb_json_array(struct profdb_json *json)
  * an object or the end. Elsewhere a value is missing, and the later ones must keep their places. */
 static bool skip_stray_commas(struct profdb_json *json, char closer)
 {
-    profdb_input_need(json->input, PROFDB_JSON_QUOTES_REACH);
+    profdb_input_need(json->input, PROFDB_JSON_LOOKAHEAD);
     const char *next = json->input->at + strspn(json->input->at, ", \t\r\n");
     if (closer == ']' && *next != '{' && *next != ']')
         return true;
@@ -313,7 +314,7 @@ bool profdb_json_element(struct profdb_json *json)
 static struct profdb_text read_unopened_key(struct profdb_json *json)
 {
     struct profdb_input *input = json->input;
-    profdb_input_need(input, PROFDB_JSON_QUOTES_REACH);
+    profdb_input_need(input, PROFDB_JSON_LOOKAHEAD);
     struct profdb_text key = {input->at, 0};
     while (is_word_byte(key.data[key.length]) || key.data[key.length] == '_')
         key.length++;
@@ -369,7 +370,7 @@ static void emit_string(struct profdb_json *json, struct profdb_buffer *out,
 }
 
 /* `closer` is the bracket that closes the container around the value, or 0 outside any. */
-static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, char closer)
+static void copy_or_skip_scalar(struct profdb_json *json, struct profdb_buffer *out, char closer)
 {
     bool has_escapes = false;
     int byte = next_byte(json);
@@ -394,12 +395,12 @@ static void pass_scalar(struct profdb_json *json, struct profdb_buffer *out, cha
 }
 
 /* Reads one value, copying it if there is an `out`, which may grow to `limit`. */
-static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size_t limit,
-                       int nesting, char closer)
+static void copy_or_skip(struct profdb_json *json, struct profdb_buffer *out, size_t limit,
+                         int nesting, char closer)
 {
     int opener = next_byte(json);
     if (opener != '{' && opener != '[') {
-        pass_scalar(json, out, closer);
+        copy_or_skip_scalar(json, out, closer);
     } else if (nesting == PROFDB_MAX_JSON_NESTING) {
         json->error = profdb_error_new(PROFDB_ERROR_LIMIT,
                                        "the JSON is nested deeper than the limit of %d levels",
@@ -417,7 +418,7 @@ static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size
                 emit_string(json, out, key);
                 emit(out, ':');
             }
-            pass_value(json, out, limit, nesting + 1, opener == '{' ? '}' : ']');
+            copy_or_skip(json, out, limit, nesting + 1, opener == '{' ? '}' : ']');
         }
         emit(out, opener == '{' ? '}' : ']');
     }
@@ -427,11 +428,11 @@ static void pass_value(struct profdb_json *json, struct profdb_buffer *out, size
 
 void profdb_json_skip(struct profdb_json *json)
 {
-    pass_value(json, NULL, 0, 0, 0);
+    copy_or_skip(json, NULL, 0, 0, 0);
 }
 
 void profdb_json_copy(struct profdb_json *json, struct profdb_buffer *out)
 {
-    pass_value(json, out, out->length + PROFDB_MAX_ATTRS, 0, 0);
+    copy_or_skip(json, out, out->length + PROFDB_MAX_ATTRS, 0, 0);
     profdb_json_fail(json, profdb_buffer_check(out));
 }

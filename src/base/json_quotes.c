@@ -92,8 +92,8 @@ size_t profdb_json_find_closing_quote(struct profdb_text start, const char *end,
     const char *hidden = memrchr(start.data, '"', start.length);
     if (hidden && can_follow_value(hidden + 1, in_array))
         return (size_t)(hidden - start.data);
-    if (end - first_quote > PROFDB_JSON_QUOTES_REACH)
-        end = first_quote + PROFDB_JSON_QUOTES_REACH;
+    if (end - first_quote > PROFDB_JSON_LOOKAHEAD)
+        end = first_quote + PROFDB_JSON_LOOKAHEAD;
     const char *quote = find_by_braces(start.data, first_quote, end, in_array);
     if (!quote)
         quote = find_by_keys(first_quote, end, keys);

@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 enum {
-    PROFDB_JSON_QUOTES_REACH = 4096 /* how many bytes past the first quote are searched */
+    PROFDB_JSON_LOOKAHEAD = 4096 /* how many bytes past the first quote are searched */
 };
 
 /* Gives the length of the string's inside, of which `start` is the part before the first quote.

@@ -24,8 +24,10 @@ enum {
     PROFDB_MAX_CSV_COLUMNS = 16384,
     PROFDB_MAX_PYINSTRUMENT_STACK = 32 << 20, /* bytes held for the open frames */
     PROFDB_MAX_XDEBUG_LINES = 100,            /* in a record; each means reading its values again */
-    PROFDB_MAX_XDEBUG_NESTING = 64,    /* Xdebug's default is 3; a deeper value is kept as text */
-    PROFDB_MAX_UFTRACE_PATTERN = 4096, /* bytes */
+    PROFDB_MAX_XDEBUG_NESTING = 64, /* Xdebug's default is 3; a deeper value is kept as text */
+    PROFDB_MAX_DEMANGLE_STACK = 256 << 20, /* bytes of address space for one C++ symbol */
+    PROFDB_MAX_DEMANGLE_SECONDS = 1,       /* of CPU time for one C++ symbol */
+    PROFDB_MAX_UFTRACE_PATTERN = 4096,     /* bytes */
 };
 
 /* Of reports. */

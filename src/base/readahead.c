@@ -153,7 +153,7 @@ static profdb_error *read_chunks(void *context)
     size_t slot;
     for (bool first = true; profdb_channel_claim(&reader->channel, &slot); first = false) {
         struct profdb_chunk *chunk = &reader->chunks[slot];
-        if (first)
+        if (first && !reader->raw)
             PROFDB_TRY(read_first_chunk(reader, chunk));
         else if (reader->utf16)
             PROFDB_TRY(read_utf16(reader, chunk));
@@ -161,20 +161,21 @@ static profdb_error *read_chunks(void *context)
             PROFDB_TRY(read_bytes(reader, chunk->bytes, sizeof chunk->bytes, &chunk->length));
         if (!chunk->length)
             break;
-        chunk->newlines = count_newlines(chunk->bytes, chunk->length);
+        chunk->newlines = reader->raw ? 0 : count_newlines(chunk->bytes, chunk->length);
         chunk->file_offset = reader->file_offset;
         profdb_channel_send(&reader->channel);
     }
     return NULL;
 }
 
-profdb_error *profdb_readahead_start(int descriptor, struct profdb_readahead **reader)
+profdb_error *profdb_readahead_start(int descriptor, bool raw, struct profdb_readahead **reader)
 {
     PROFDB_AUTO(heap) struct profdb_readahead *started = malloc(sizeof *started);
     if (!started)
         return profdb_error_no_memory();
     memset(started, 0, offsetof(struct profdb_readahead, compressed));
     started->descriptor = descriptor;
+    started->raw = raw;
     PROFDB_TRY(profdb_channel_start(&started->channel, PROFDB_CHUNK_COUNT, read_chunks, started));
     *reader = PROFDB_MOVE(started);
     return NULL;

@@ -21,6 +21,7 @@ struct profdb_chunk {
 struct profdb_readahead {
     struct profdb_channel channel; /* its slots are the chunks */
     int descriptor;
+    bool raw;
     bool gzip_cut, gzip_followed; /* to be read once the channel has finished */
 
     /* Only the worker thread uses these. */
@@ -36,7 +37,7 @@ struct profdb_readahead {
     struct profdb_chunk chunks[PROFDB_CHUNK_COUNT];
 };
 
-/* The descriptor stays the caller's. */
-PROFDB_MUST_CHECK profdb_error *profdb_readahead_start(int descriptor,
+/* The descriptor stays the caller's. With `raw`, the bytes are given as they are in the file. */
+PROFDB_MUST_CHECK profdb_error *profdb_readahead_start(int descriptor, bool raw,
                                                        struct profdb_readahead **reader);
 void profdb_readahead_free(struct profdb_readahead *reader);

@@ -56,6 +56,22 @@ static inline bool profdb_is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/* Takes `length` bytes, which it must have, off the front of `rest`. */
+static inline struct profdb_text profdb_text_take(struct profdb_text *rest, size_t length)
+{
+    *rest = (struct profdb_text){rest->data + length, rest->length - length};
+    return (struct profdb_text){rest->data - length, length};
+}
+
+/* Takes the decimal digits, if any, off the front of `rest`. */
+static inline struct profdb_text profdb_text_take_digits(struct profdb_text *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && profdb_is_digit(rest->data[length]))
+        length++;
+    return length ? profdb_text_take(rest, length) : (struct profdb_text){rest->data, 0};
+}
+
 /* Ignores the case of ASCII letters. */
 bool profdb_text_is_nocase(struct profdb_text text, const char *string);
 int profdb_text_compare(struct profdb_text a, struct profdb_text b);

@@ -4,63 +4,60 @@
 
 #ifdef PROFDB_HAVE_LIBDW
 
-#include <dwarf.h>
+#include "import/address_range.h"
 
-struct profdb_code_range {
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+struct code_range {
     uint64_t start;
     uint64_t end;
     Dwarf_Die die;
     size_t unit;
 };
 
-struct profdb_unit_index {
-    profdb_code_ranges functions;
+typedef PROFDB_ARRAY(struct code_range) code_ranges;
+
+struct unit_index {
+    code_ranges functions;
     bool filled;
 };
 
-static profdb_error *add_ranges(profdb_code_ranges *ranges, Dwarf_Die *covering, Dwarf_Die *die,
+struct profdb_debuginfo {
+    Dwarf *dwarf;
+    code_ranges units;
+    PROFDB_ARRAY(struct unit_index) indexes; /* one for each unit, filled on first use */
+    struct profdb_buffer path;               /* the last one given out */
+};
+
+static profdb_error *add_ranges(code_ranges *ranges, Dwarf_Die *covering, Dwarf_Die *die,
                                 size_t unit)
 {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(covering, at, &base, &start, &end)) > 0;) {
         /* Code that the linker discarded is left at address 0. */
         if (start && start < end)
-            PROFDB_TRY(PROFDB_PUSH(ranges, (struct profdb_code_range){start, end, *die, unit}));
+            PROFDB_TRY(PROFDB_PUSH(ranges, (struct code_range){start, end, *die, unit}));
     }
     return NULL;
 }
 
 static int compare_ranges(const void *left, const void *right)
 {
-    const struct profdb_code_range *a = left, *b = right;
+    const struct code_range *a = left, *b = right;
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static void sort_ranges(profdb_code_ranges *ranges)
+profdb_error *profdb_debuginfo_open(Elf *elf, struct profdb_debuginfo **result)
 {
-    if (ranges->count)
-        qsort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
-}
-
-static int compare_address(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const struct profdb_code_range *range = item;
-    return (address >= range->end) - (address < range->start);
-}
-
-static struct profdb_code_range *find_range(const profdb_code_ranges *ranges, uint64_t address)
-{
-    if (!ranges->count)
-        return NULL;
-    return bsearch(&address, ranges->items, ranges->count, sizeof *ranges->items, compare_address);
-}
-
-profdb_error *profdb_debuginfo_load(struct profdb_debuginfo *info, Elf *elf)
-{
+    struct profdb_debuginfo *info;
+    PROFDB_TRY(PROFDB_ALLOCATE(info, 1));
     info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    if (!info->dwarf)
+    if (!info->dwarf) {
+        free(info);
         return NULL;
+    }
+    *result = info;
     Dwarf_CU *unit = NULL;
     Dwarf_Die die, split;
     uint8_t type;
@@ -71,22 +68,25 @@ profdb_error *profdb_debuginfo_load(struct profdb_debuginfo *info, Elf *elf)
         else if (type == DW_UT_skeleton && split.addr)
             PROFDB_TRY(add_ranges(&info->units, &die, &split, count++));
     }
-    sort_ranges(&info->units);
+    PROFDB_SORT(&info->units, compare_ranges);
     return PROFDB_EXTEND(&info->indexes, count);
 }
 
-void profdb_debuginfo_cleanup(struct profdb_debuginfo *info)
+void profdb_debuginfo_close(struct profdb_debuginfo *info)
 {
+    if (!info)
+        return;
     for (size_t i = 0; i < info->indexes.count; i++)
         free(info->indexes.items[i].functions.items);
     free(info->indexes.items);
     free(info->units.items);
     profdb_buffer_cleanup(&info->path);
     dwarf_end(info->dwarf);
+    free(info);
 }
 
 /* Visits the whole unit, since lambdas and local classes put functions at any depth. */
-static profdb_error *fill_index(struct profdb_unit_index *index, Dwarf_Die *unit)
+static profdb_error *fill_index(struct unit_index *index, Dwarf_Die *unit)
 {
     PROFDB_AUTO(array) PROFDB_ARRAY(Dwarf_Die) pending = {0};
     Dwarf_Die next;
@@ -101,7 +101,7 @@ static profdb_error *fill_index(struct profdb_unit_index *index, Dwarf_Die *unit
         if (dwarf_child(&die, &next) == 0)
             PROFDB_TRY(PROFDB_PUSH(&pending, next));
     }
-    sort_ranges(&index->functions);
+    PROFDB_SORT(&index->functions, compare_ranges);
     index->filled = true;
     return NULL;
 }
@@ -111,13 +111,13 @@ static profdb_error *find_function(struct profdb_debuginfo *info, uint64_t addre
                                    Dwarf_Die **function)
 {
     *function = NULL;
-    struct profdb_code_range *unit = find_range(&info->units, address);
+    struct code_range *unit = info ? PROFDB_RANGE_AT(&info->units, address) : NULL;
     if (!unit)
         return NULL;
-    struct profdb_unit_index *index = &info->indexes.items[unit->unit];
+    struct unit_index *index = &info->indexes.items[unit->unit];
     if (!index->filled)
         PROFDB_TRY(fill_index(index, &unit->die));
-    struct profdb_code_range *range = find_range(&index->functions, address);
+    struct code_range *range = PROFDB_RANGE_AT(&index->functions, address);
     if (range)
         *function = &range->die;
     return NULL;
@@ -158,7 +158,7 @@ static profdb_error *make_absolute(struct profdb_debuginfo *info, Dwarf_Die *uni
 profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info, uint64_t address,
                                            struct profdb_text *file)
 {
-    struct profdb_code_range *unit = find_range(&info->units, address);
+    struct code_range *unit = info ? PROFDB_RANGE_AT(&info->units, address) : NULL;
     return unit ? make_absolute(info, &unit->die, file) : NULL;
 }
 
@@ -210,20 +210,21 @@ static bool descend(Dwarf_Die *block, uint64_t address)
     return false;
 }
 
-profdb_error *profdb_debuginfo_reach(struct profdb_debuginfo *info, uint64_t from, uint64_t address,
-                                     enum profdb_reach *reach)
+profdb_error *profdb_debuginfo_position(struct profdb_debuginfo *info, uint64_t from,
+                                        uint64_t address, enum profdb_position *position)
 {
     Dwarf_Die *function;
     PROFDB_TRY(find_function(info, from, &function));
     if (!function) {
-        *reach = PROFDB_REACH_UNKNOWN;
+        *position = PROFDB_POSITION_UNKNOWN;
     } else if (dwarf_haspc(function, address) <= 0) {
-        *reach = PROFDB_REACH_ELSEWHERE;
+        *position = PROFDB_POSITION_ELSEWHERE;
     } else {
         Dwarf_Die block = *function;
         while (descend(&block, from))
             continue;
-        *reach = dwarf_haspc(&block, address) > 0 ? PROFDB_REACH_INSIDE : PROFDB_REACH_OUTSIDE;
+        *position =
+            dwarf_haspc(&block, address) > 0 ? PROFDB_POSITION_INSIDE : PROFDB_POSITION_OUTSIDE;
     }
     return NULL;
 }

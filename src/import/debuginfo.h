@@ -1,37 +1,42 @@
-/* The DWARF half of import/symbols.h. Missing or damaged information gives no answer, and no error.
- * A zeroed struct is a file without any. */
+/* An ELF file's DWARF: where a function is defined, and which block of code holds an address.
+ *
+ *     PROFDB_TRY(profdb_debuginfo_open(elf, &info));
+ *     PROFDB_TRY(profdb_debuginfo_locate(info, address, &identity));
+ *
+ * Missing or damaged information gives no answer, and no error. A NULL `info` is a file without
+ * any. These functions exist only in a build with libdw, so readers use import/symbols.h.
+ */
 #pragma once
-#ifdef PROFDB_HAVE_LIBDW
 
-#include "base/array.h"
-#include "base/buffer.h"
-#include "import/symbols.h"
+#include "base/identity.h"
 
-#include <elfutils/libdw.h>
+struct Elf;
+struct profdb_debuginfo;
 
-struct profdb_code_range;
-typedef PROFDB_ARRAY(struct profdb_code_range) profdb_code_ranges;
+/* Close `*result` even after a failure. */
+PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_open(struct Elf *elf,
+                                                      struct profdb_debuginfo **result);
+void profdb_debuginfo_close(struct profdb_debuginfo *info);
 
-struct profdb_debuginfo {
-    Dwarf *dwarf;
-    profdb_code_ranges units;
-    PROFDB_ARRAY(struct profdb_unit_index) indexes; /* one for each unit, filled on first use */
-    struct profdb_buffer path;                      /* the last one given out */
-};
-
-PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_load(struct profdb_debuginfo *info, Elf *elf);
-void profdb_debuginfo_cleanup(struct profdb_debuginfo *info);
-
-/* Sets the frame's file and line to the definition of the function at the address. */
+/* Sets the file and line to those of the definition of the function at the address. */
 PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info,
                                                         uint64_t address,
                                                         struct profdb_identity *frame);
 
-/* See profdb_symbols_source_path and profdb_symbols_reach. */
+/* Makes `file` absolute, from the folder in which the code at the address was compiled. */
 PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info,
                                                              uint64_t address,
                                                              struct profdb_text *file);
-PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_reach(struct profdb_debuginfo *info, uint64_t from,
-                                                       uint64_t address, enum profdb_reach *reach);
 
-#endif
+/* Where an address lies, seen from the innermost block or inlined call around the address `from`.
+ */
+enum profdb_position {
+    PROFDB_POSITION_INSIDE,
+    PROFDB_POSITION_OUTSIDE,   /* outside the block, but in the same function */
+    PROFDB_POSITION_UNKNOWN,   /* perhaps in the same function; the file does not tell */
+    PROFDB_POSITION_ELSEWHERE, /* in another function */
+};
+
+PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_position(struct profdb_debuginfo *info,
+                                                          uint64_t from, uint64_t address,
+                                                          enum profdb_position *position);

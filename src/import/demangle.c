@@ -22,9 +22,7 @@
 
 enum {
     CALLER_STACK = 256 << 10, /* bytes that may be taken from the calling thread */
-    MAX_STACK = 256 << 20,    /* bytes of address space for a thread of its own */
     PRINTER_STACK = 2 << 20,  /* the printer limits its own recursion, to less than this */
-    MAX_SECONDS = 1,
 };
 
 struct job {
@@ -90,7 +88,7 @@ static bool may_work_without_printing(const char *symbol)
 /* The limit is on the thread's CPU time, so that a busy machine does not reach it. */
 static bool finishes_in_time(struct job *job, pthread_t thread)
 {
-    for (struct timespec used = {0}, wake; used.tv_sec < MAX_SECONDS;) {
+    for (struct timespec used = {0}, wake; used.tv_sec < PROFDB_MAX_DEMANGLE_SECONDS;) {
         clock_gettime(CLOCK_REALTIME, &wake);
         wake.tv_sec++;
         if (sem_timedwait(&job->finished, &wake) == 0)
@@ -134,7 +132,7 @@ profdb_error *profdb_demangle(struct profdb_text symbol, enum profdb_demangle_st
         uint64_t stack = stack_needed(symbol);
         if (stack <= CALLER_STACK && !may_work_without_printing(string))
             run(&job);
-        else if (stack <= MAX_STACK)
+        else if (stack <= PROFDB_MAX_DEMANGLE_STACK)
             PROFDB_TRY(run_in_thread(&job, (size_t)stack + PRINTER_STACK));
     }
     if (!job.succeeded) {

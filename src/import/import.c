@@ -20,19 +20,16 @@ profdb_error *profdb_source_finish_json(const struct profdb_source *source,
                                         struct profdb_json *json)
 {
     PROFDB_TRY(profdb_json_check(json));
-    PROFDB_TRY(
-        profdb_sink_repair(source->sink, PROFDB_REPAIR_BACKSLASHES, json->stray_backslashes));
-    PROFDB_TRY(
-        profdb_sink_repair(source->sink, "stray comma in the JSON: skipped", json->stray_commas));
-    PROFDB_TRY(profdb_sink_repair(source->sink,
-                                  "string whose quotes are not escaped: kept them as they stand",
-                                  json->stray_quotes));
-    PROFDB_TRY(profdb_sink_repair(source->sink,
-                                  "key that lacks its opening quote: read as if it had one",
+    struct profdb_sink *sink = source->sink;
+    PROFDB_TRY(profdb_sink_repair(sink, PROFDB_REPAIR_BACKSLASHES, json->stray_backslashes));
+    PROFDB_TRY(profdb_sink_repair(sink, "stray comma in the JSON: skipped", json->stray_commas));
+    PROFDB_TRY(profdb_sink_repair(
+        sink, "string whose quotes are not escaped: kept them as they stand", json->stray_quotes));
+    PROFDB_TRY(profdb_sink_repair(sink, "key that lacks its opening quote: read as if it had one",
                                   json->unopened_keys));
-    PROFDB_TRY(profdb_sink_repair(source->sink, "missing value in the JSON: read as null",
-                                  json->missing_values));
-    return profdb_sink_repair(source->sink, PROFDB_REPAIR_NOT_UTF8, json->invalid_utf8);
+    PROFDB_TRY(
+        profdb_sink_repair(sink, "missing value in the JSON: read as null", json->missing_values));
+    return profdb_sink_repair(sink, PROFDB_REPAIR_NOT_UTF8, json->invalid_utf8);
 }
 
 static profdb_error *find_named(const char *name, const struct profdb_format **format)
@@ -51,18 +48,14 @@ static profdb_error *find_named(const char *name, const struct profdb_format **f
                             names.data);
 }
 
-/* Shows up what stands above the data, such as a program's own output. */
+/* The start of the first line. It shows when other text, such as a program's output, precedes the
+ * data. */
 static struct profdb_text first_words(const struct profdb_input *input)
 {
-    enum {
-        MOST_SHOWN = 32
-    };
     struct profdb_text rest = profdb_text_trim(profdb_text_between(input->at, input->end));
-    size_t length = 0;
-    while (length < rest.length && length < MOST_SHOWN && rest.data[length] != '\n' &&
-           rest.data[length] != '\r')
-        length++;
-    return (struct profdb_text){rest.data, length};
+    size_t length = strcspn(rest.data, "\r\n");
+    length = length < rest.length ? length : rest.length;
+    return (struct profdb_text){rest.data, length < 32 ? length : 32};
 }
 
 static profdb_error *unrecognised(const struct profdb_source *source)
@@ -161,20 +154,14 @@ static profdb_error *read_source(const struct profdb_source *source,
                               input->gzip_cut);
 }
 
-static profdb_error *report_reading(void *context, int64_t done, int64_t total)
-{
-    const struct profdb_source *source = context;
-    return profdb_sink_progress(
-        source->sink, &(struct profdb_progress){PROFDB_STAGE_READING, source->path, done, total});
-}
-
 static profdb_error *import_file(struct profdb_source source, const struct profdb_format *format)
 {
     bool piped = strcmp(source.path, "-") == 0;
     struct stat status;
     PROFDB_AUTO(input) struct profdb_input *input = NULL;
     if (piped || stat(source.path, &status) != 0 || !S_ISDIR(status.st_mode))
-        PROFDB_TRY(profdb_input_open(source.path, report_reading, &source, &input));
+        PROFDB_TRY(profdb_input_open(source.path,
+                                     profdb_sink_start_reading(source.sink, source.path), &input));
     source.input = input;
     profdb_error *err = read_source(&source, format);
     enum profdb_code code = profdb_error_code(err);
@@ -183,7 +170,7 @@ static profdb_error *import_file(struct profdb_source source, const struct profd
     return profdb_error_at(err, "%s", piped ? "standard input" : source.path);
 }
 
-/* A file that cannot be read is none: opening it as input will say why. */
+/* A file that cannot be read counts as no database. Opening it as input will then say why. */
 static profdb_error *are_databases(const char *const *paths, bool *all)
 {
     for (*all = true; *all && *paths; paths++) {

@@ -1,7 +1,7 @@
 /* Reading an ELF file's symbol table, and finding its separate debug file. */
 #include "import/symbols.h"
 
-#include "import/debuginfo.h"
+#include "import/address_range.h"
 #include "import/demangle.h"
 
 #ifdef PROFDB_HAVE_LIBDW
@@ -19,7 +19,7 @@ struct profdb_symbols {
     struct profdb_buffer path;
     Elf *elf;
     Elf *debug_elf; /* NULL unless the debug information is in a file of its own */
-    struct profdb_debuginfo debuginfo;
+    struct profdb_debuginfo *debuginfo; /* NULL if there is none */
     PROFDB_ARRAY(struct profdb_symbol) functions;
     struct profdb_buffer name; /* the last one given out */
 };
@@ -170,7 +170,7 @@ static void order_functions(struct profdb_symbols *symbols)
         items[kept++] = items[i];
     }
     symbols->binary.functions = items;
-    symbols->binary.function_count = kept;
+    symbols->binary.function_count = symbols->functions.count = kept;
 }
 
 static profdb_error *read_functions(struct profdb_symbols *symbols)
@@ -199,11 +199,11 @@ profdb_error *profdb_symbols_open(const char *path, struct profdb_symbols **symb
     opened->binary.big_endian = identity && identity[EI_DATA] == ELFDATA2MSB;
     opened->binary.build_id = build_id_of(opened->elf);
 
-    PROFDB_TRY(profdb_debuginfo_load(&opened->debuginfo, opened->elf));
-    if (!opened->debuginfo.dwarf)
+    PROFDB_TRY(profdb_debuginfo_open(opened->elf, &opened->debuginfo));
+    if (!opened->debuginfo)
         PROFDB_TRY(find_debug_file(opened));
     if (opened->debug_elf)
-        PROFDB_TRY(profdb_debuginfo_load(&opened->debuginfo, opened->debug_elf));
+        PROFDB_TRY(profdb_debuginfo_open(opened->debug_elf, &opened->debuginfo));
     PROFDB_TRY(read_functions(opened));
     *symbols = PROFDB_MOVE(opened);
     return NULL;
@@ -213,7 +213,7 @@ void profdb_symbols_close(struct profdb_symbols *symbols)
 {
     if (!symbols)
         return;
-    profdb_debuginfo_cleanup(&symbols->debuginfo);
+    profdb_debuginfo_close(symbols->debuginfo);
     elf_end(symbols->debug_elf);
     elf_end(symbols->elf);
     free(symbols->functions.items);
@@ -227,21 +227,10 @@ const struct profdb_binary *profdb_symbols_binary(const struct profdb_symbols *s
     return &symbols->binary;
 }
 
-static int compare_address(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const struct profdb_symbol *symbol = item;
-    return (address >= symbol->end) - (address < symbol->start);
-}
-
 const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *symbols,
                                                 uint64_t address)
 {
-    const struct profdb_binary *binary = &symbols->binary;
-    if (!binary->function_count)
-        return NULL;
-    return bsearch(&address, binary->functions, binary->function_count, sizeof *binary->functions,
-                   compare_address);
+    return PROFDB_RANGE_AT(&symbols->functions, address);
 }
 
 profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
@@ -253,13 +242,13 @@ profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
     PROFDB_TRY(profdb_demangle(name, PROFDB_DEMANGLE_SIGNATURE, &symbols->name));
     *frame = (struct profdb_identity){.name = profdb_buffer_text(&symbols->name),
                                       .library = profdb_text_of(basename(symbols->path.data))};
-    return profdb_debuginfo_locate(&symbols->debuginfo, symbol->start, frame);
+    return profdb_debuginfo_locate(symbols->debuginfo, symbol->start, frame);
 }
 
 profdb_error *profdb_symbols_source_path(struct profdb_symbols *symbols, uint64_t address,
                                          struct profdb_text *file)
 {
-    return profdb_debuginfo_source_path(&symbols->debuginfo, address, file);
+    return profdb_debuginfo_source_path(symbols->debuginfo, address, file);
 }
 
 /* gcc moves the rare paths of a function to one named "NAME.cold". */
@@ -268,15 +257,15 @@ static struct profdb_text without_suffix(const struct profdb_symbol *symbol)
     return (struct profdb_text){symbol->name, strcspn(symbol->name, ".")};
 }
 
-profdb_error *profdb_symbols_reach(struct profdb_symbols *symbols, uint64_t from, uint64_t address,
-                                   enum profdb_reach *reach)
+profdb_error *profdb_symbols_position(struct profdb_symbols *symbols, uint64_t from,
+                                      uint64_t address, enum profdb_position *position)
 {
-    PROFDB_TRY(profdb_debuginfo_reach(&symbols->debuginfo, from, address, reach));
+    PROFDB_TRY(profdb_debuginfo_position(symbols->debuginfo, from, address, position));
     const struct profdb_symbol *home = profdb_symbols_find(symbols, from);
     const struct profdb_symbol *other = profdb_symbols_find(symbols, address);
-    if (*reach == PROFDB_REACH_UNKNOWN && home &&
+    if (*position == PROFDB_POSITION_UNKNOWN && home &&
         !(other && profdb_text_equal(without_suffix(home), without_suffix(other))))
-        *reach = PROFDB_REACH_ELSEWHERE;
+        *position = PROFDB_POSITION_ELSEWHERE;
     return NULL;
 }
 
@@ -325,8 +314,8 @@ profdb_error *profdb_symbols_source_path(struct profdb_symbols *symbols, uint64_
     return unavailable();
 }
 
-profdb_error *profdb_symbols_reach(struct profdb_symbols *symbols, uint64_t from, uint64_t address,
-                                   enum profdb_reach *reach)
+profdb_error *profdb_symbols_position(struct profdb_symbols *symbols, uint64_t from,
+                                      uint64_t address, enum profdb_position *position)
 {
     return unavailable();
 }

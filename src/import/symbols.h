@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "store/sink.h"
+#include "import/debuginfo.h"
 
 struct profdb_symbols;
 
@@ -52,19 +52,13 @@ PROFDB_MUST_CHECK profdb_error *profdb_symbols_describe(struct profdb_symbols *s
                                                         const struct profdb_symbol *symbol,
                                                         struct profdb_identity *frame);
 
-/* Spells `file`, as the compiler of the code at `address` was given it, the way that
- * profdb_symbols_describe would. The text lasts until the next call. */
+/* Makes `file`, as the compiler of the code at `address` was given it, the absolute path that
+ * profdb_symbols_describe would give. The text lasts until the next call. */
 PROFDB_MUST_CHECK profdb_error *profdb_symbols_source_path(struct profdb_symbols *symbols,
                                                            uint64_t address,
                                                            struct profdb_text *file);
 
-/* Where one address lies, seen from the innermost block or inlined call around another. */
-enum profdb_reach {
-    PROFDB_REACH_INSIDE,
-    PROFDB_REACH_OUTSIDE,   /* in the same function */
-    PROFDB_REACH_UNKNOWN,   /* in the same function, perhaps: the file does not tell */
-    PROFDB_REACH_ELSEWHERE, /* in another function */
-};
-
-PROFDB_MUST_CHECK profdb_error *profdb_symbols_reach(struct profdb_symbols *symbols, uint64_t from,
-                                                     uint64_t address, enum profdb_reach *reach);
+/* Like profdb_debuginfo_position, but without debug information the symbol table answers. */
+PROFDB_MUST_CHECK profdb_error *profdb_symbols_position(struct profdb_symbols *symbols,
+                                                        uint64_t from, uint64_t address,
+                                                        enum profdb_position *position);

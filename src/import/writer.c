@@ -13,8 +13,8 @@ struct thread {
 };
 
 struct profdb_writer {
-    struct profdb_sink *sink; /* NULL once it has been committed, or has failed */
-    struct profdb_map places; /* in `threads`, by the program's own number */
+    struct profdb_sink *sink;         /* NULL once it has been committed, or has failed */
+    struct profdb_map thread_indexes; /* the program's number for a thread -> index in `threads` */
     PROFDB_ARRAY(struct thread) threads;
     struct profdb_buffer attrs;
 };
@@ -35,7 +35,7 @@ void profdb_writer_free(profdb_writer *writer)
     if (!writer)
         return;
     profdb_sink_free(writer->sink);
-    profdb_map_cleanup(&writer->places);
+    profdb_map_cleanup(&writer->thread_indexes);
     profdb_buffer_cleanup(&writer->attrs);
     free(writer->threads.items);
     free(writer);
@@ -50,7 +50,7 @@ static profdb_error *require_open(const profdb_writer *writer)
 }
 
 /* A sink that has failed may have lost an event, so it must never be committed. */
-static profdb_error *settle(profdb_writer *writer, profdb_error *err)
+static profdb_error *close_on_failure(profdb_writer *writer, profdb_error *err)
 {
     if (err && profdb_error_code(err) != PROFDB_ERROR_USAGE)
         profdb_sink_free(PROFDB_MOVE(writer->sink));
@@ -60,18 +60,18 @@ static profdb_error *settle(profdb_writer *writer, profdb_error *err)
 static profdb_error *find_thread(profdb_writer *writer, int64_t number, struct thread **thread)
 {
     PROFDB_TRY(require_open(writer));
-    uint32_t place = profdb_map_get(&writer->places, (uint64_t)number);
-    if (place == PROFDB_NONE) {
+    uint32_t index = profdb_map_get(&writer->thread_indexes, (uint64_t)number);
+    if (index == PROFDB_NONE) {
         char tid[24];
         snprintf(tid, sizeof tid, "%lld", (long long)number);
         struct thread added = {.time = INT64_MIN};
-        place = (uint32_t)writer->threads.count;
+        index = (uint32_t)writer->threads.count;
         PROFDB_TRY(profdb_sink_thread(writer->sink, (struct profdb_text){0}, profdb_text_of(tid),
                                       &added.id));
         PROFDB_TRY(PROFDB_PUSH(&writer->threads, added));
-        PROFDB_TRY(profdb_map_put(&writer->places, (uint64_t)number, place));
+        PROFDB_TRY(profdb_map_put(&writer->thread_indexes, (uint64_t)number, index));
     }
-    *thread = &writer->threads.items[place];
+    *thread = &writer->threads.items[index];
     return NULL;
 }
 
@@ -113,13 +113,13 @@ static profdb_error *enter(profdb_writer *writer, int64_t thread,
 profdb_error *profdb_writer_enter(profdb_writer *writer, int64_t thread,
                                   const struct profdb_function *function, int64_t time)
 {
-    return settle(writer, enter(writer, thread, function, time));
+    return close_on_failure(writer, enter(writer, thread, function, time));
 }
 
 profdb_error *profdb_writer_leave(profdb_writer *writer, int64_t thread, int64_t time)
 {
     struct profdb_event event = {.type = PROFDB_EVENT_END, .function = PROFDB_NONE, .time = time};
-    return settle(writer, add_event(writer, thread, event));
+    return close_on_failure(writer, add_event(writer, thread, event));
 }
 
 static profdb_error *begin_attribute(profdb_writer *writer, const char *key)
@@ -135,11 +135,11 @@ static profdb_error *begin_attribute(profdb_writer *writer, const char *key)
 static profdb_error *end_attribute(profdb_writer *writer, int64_t thread)
 {
     profdb_json_end_object(&writer->attrs);
-    PROFDB_TRY(settle(writer, profdb_buffer_check(&writer->attrs)));
+    PROFDB_TRY(close_on_failure(writer, profdb_buffer_check(&writer->attrs)));
     struct profdb_event event = {.type = PROFDB_EVENT_ANNOTATE,
                                  .function = PROFDB_NONE,
                                  .attrs = profdb_buffer_text(&writer->attrs)};
-    return settle(writer, add_event(writer, thread, event));
+    return close_on_failure(writer, add_event(writer, thread, event));
 }
 
 profdb_error *profdb_writer_set_integer(profdb_writer *writer, int64_t thread, const char *key,
@@ -165,7 +165,8 @@ profdb_error *profdb_writer_set_text(profdb_writer *writer, int64_t thread, cons
     if (!value)
         profdb_buffer_puts(&writer->attrs, "null");
     else if (profdb_json_quote(&writer->attrs, profdb_text_of(value)))
-        PROFDB_TRY(settle(writer, profdb_sink_repair(writer->sink, PROFDB_REPAIR_NOT_UTF8, 1)));
+        PROFDB_TRY(
+            close_on_failure(writer, profdb_sink_repair(writer->sink, PROFDB_REPAIR_NOT_UTF8, 1)));
     return end_attribute(writer, thread);
 }
 
@@ -175,7 +176,7 @@ profdb_error *profdb_writer_name_thread(profdb_writer *writer, int64_t thread, c
     profdb_error *err = find_thread(writer, thread, &found);
     if (!err)
         err = profdb_sink_name_thread(writer->sink, found->id, profdb_text_of(name));
-    return settle(writer, err);
+    return close_on_failure(writer, err);
 }
 
 profdb_error *profdb_writer_commit(profdb_writer *writer, int64_t *run)

@@ -106,10 +106,10 @@ profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path, con
     return profdb_catalog_add_source(&sink->catalog, path, format);
 }
 
-profdb_error *profdb_sink_progress(struct profdb_sink *sink, const struct profdb_progress *progress)
+struct profdb_task *profdb_sink_start_reading(struct profdb_sink *sink, const char *path)
 {
-    sink->task.progress = *progress;
-    return profdb_task_report(&sink->task);
+    sink->task.progress = (struct profdb_progress){PROFDB_STAGE_READING, path, 0, 0};
+    return &sink->task;
 }
 
 profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what, int64_t count)

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/identity.h"
+#include "base/task.h"
 #include "store/run/event.h"
 #include "store/run/repairs.h"
 
@@ -40,9 +41,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_sink_source(struct profdb_sink *sink, con
 /* Where a reader's own spools go. */
 const char *profdb_sink_folder(const struct profdb_sink *sink);
 
-/* Tells the caller's on_progress, which may cancel. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_progress(struct profdb_sink *sink,
-                                                     const struct profdb_progress *progress);
+/* Starts the stage of reading a file or folder, and gives the task that reports its progress. */
+struct profdb_task *profdb_sink_start_reading(struct profdb_sink *sink, const char *path);
 
 /* Counts a repair, or under `strict` refuses it: see store/run/repairs.h. */
 PROFDB_MUST_CHECK profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what,

@@ -13,7 +13,7 @@ static const char *lines_of(struct fixture *fixture, const char *path)
 {
     PROFDB_AUTO(input) struct profdb_input *input = NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer all = {0};
-    assert_ok(profdb_input_open(path, NULL, NULL, &input));
+    assert_ok(profdb_input_open(path, NULL, &input));
     for (struct profdb_text line; profdb_input_line(input, &line);)
         profdb_buffer_printf(&all, "%.*s|", (int)line.length, line.data);
     PROFDB_AUTO(error) profdb_error *err = profdb_input_check(input);

@@ -1,4 +1,7 @@
-/* Turns the rows of a table into calls, and gives them to the sink. */
+/* Turns the rows of a table into calls, and gives them to the sink.
+ *
+ *     parse,10,40.5,4096    ->    parse, from 10 ms to 50.5 ms, with {"size":4096}
+ */
 #pragma once
 
 #include "import/csv/decimals.h"
@@ -12,8 +15,7 @@ struct profdb_csv_calls {
     const struct profdb_csv_decimals *decimals;
     struct profdb_csv_nesting nesting;
     struct profdb_buffer attrs, scratch;
-    struct profdb_intern thread_keys; /* the cells that identify each thread */
-    PROFDB_ARRAY(uint32_t) threads;   /* the sink's id for each key */
+    uint32_t next_thread; /* the sink gives a new thread an id that is no less than this */
     struct profdb_csv_totals totals;
     int64_t not_utf8;
 };

@@ -22,12 +22,9 @@ static struct profdb_csv_column_marks *marks_of(struct profdb_csv_decimals *deci
  */
 static bool is_code(struct profdb_text cell)
 {
-    size_t digits = 0;
-    while (digits < cell.length && profdb_is_digit(cell.data[digits]))
-        digits++;
-    return (digits > 1 && *cell.data == '0') ||
-           (digits + 1 < cell.length && (cell.data[digits] | 0x20) == 'e' &&
-            profdb_is_digit(cell.data[digits + 1]));
+    struct profdb_text digits = profdb_text_take_digits(&cell);
+    return (digits.length > 1 && *digits.data == '0') ||
+           (cell.length > 1 && (*cell.data | 0x20) == 'e' && profdb_is_digit(cell.data[1]));
 }
 
 static enum profdb_csv_marks possible_marks(enum profdb_csv_role role, struct profdb_text cell)

@@ -12,7 +12,7 @@
 /* The names of each role's column, the preferred one first. Letter case and punctuation do not
  * count, so "threadid" is also "Thread ID". A column that another is preferred to is an attribute.
  */
-static const char *const spellings[PROFDB_CSV_ATTRIBUTE][8] = {
+static const char *const column_names[PROFDB_CSV_ATTRIBUTE][8] = {
     [PROFDB_CSV_START] = {"start", "begin", "started", "ts"},
     [PROFDB_CSV_END] = {"end", "stop", "finish", "ended", "finished"},
     [PROFDB_CSV_DURATION] = {"duration", "dur", "elapsed"},
@@ -57,13 +57,13 @@ static bool take_word(struct profdb_text *text, const char *word)
 }
 
 /* A time may go on with its unit: "start_ms", "Start time (ms)" or "startMs", but not "ends". */
-static bool is_spelt(struct profdb_text name, unsigned role, const char *spelling, int *power)
+static bool matches_name(struct profdb_text name, unsigned role, const char *candidate, int *power)
 {
     struct profdb_text rest = name;
     *power = NO_UNIT;
-    if (!take_word(&rest, spelling))
+    if (!take_word(&rest, candidate))
         return false;
-    if (role >= PROFDB_CSV_TIMES || name.length == strlen(spelling) + 1)
+    if (role >= PROFDB_CSV_TIMES || name.length == strlen(candidate) + 1)
         return !rest.length;
     if (!take_word(&rest, "timestamp") && !take_word(&rest, "time"))
         take_word(&rest, "at");
@@ -74,8 +74,8 @@ static bool is_spelt(struct profdb_text name, unsigned role, const char *spellin
 static bool names_role(struct profdb_text name, enum profdb_csv_role role)
 {
     int power;
-    for (const char *const *spelling = spellings[role]; *spelling; spelling++)
-        if (is_spelt(name, role, *spelling, &power))
+    for (const char *const *candidate = column_names[role]; *candidate; candidate++)
+        if (matches_name(name, role, *candidate, &power))
             return true;
     return false;
 }
@@ -156,16 +156,17 @@ static bool is_wanted(const struct profdb_csv_header *header, unsigned role, siz
 }
 
 static profdb_error *assign_role(struct profdb_csv_header *header, unsigned role,
-                                 const char *spelling)
+                                 const char *candidate)
 {
     for (uint32_t column = 0; column < header->roles.count; column++) {
         int power;
-        if (!is_spelt(profdb_intern_text(&header->names, column), role, spelling, &power))
+        if (!matches_name(profdb_intern_text(&header->names, column), role, candidate, &power))
             continue;
         if (header->columns[role] != SIZE_MAX)
             return PROFDB_BAD_INPUT(
                 "columns \"%.80s\" and \"%.80s\" both give the %s; rename or remove one",
-                name_of(header, header->columns[role]), name_of(header, column), *spellings[role]);
+                name_of(header, header->columns[role]), name_of(header, column),
+                *column_names[role]);
         header->columns[role] = column;
         header->roles.items[column] = role;
         if (role < PROFDB_CSV_TIMES)
@@ -174,7 +175,7 @@ static profdb_error *assign_role(struct profdb_csv_header *header, unsigned role
     return NULL;
 }
 
-static profdb_error *settle_units(struct profdb_csv_header *header, const char *time_unit)
+static profdb_error *assign_units(struct profdb_csv_header *header, const char *time_unit)
 {
     int given = NO_UNIT;
     if (time_unit && !profdb_number_time_unit(profdb_text_of(time_unit), &given))
@@ -187,8 +188,8 @@ static profdb_error *settle_units(struct profdb_csv_header *header, const char *
         if (given == NO_UNIT)
             return PROFDB_BAD_INPUT(
                 "column \"%.80s\" has no time unit; name it %s_ns, _us, _ms or _s, or give "
-                "--time-unit",
-                name_of(header, header->columns[role]), *spellings[role]);
+                "`time_unit`",
+                name_of(header, header->columns[role]), *column_names[role]);
     }
     return NULL;
 }
@@ -210,10 +211,10 @@ profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
     }
     header->is_export = is_export(header);
     header->separator = row->separator;
-    for (size_t preference = 0; preference < PROFDB_COUNT(*spellings); preference++)
+    for (size_t preference = 0; preference < PROFDB_COUNT(*column_names); preference++)
         for (unsigned role = 0; role < PROFDB_CSV_ATTRIBUTE; role++)
-            if (spellings[role][preference] && is_wanted(header, role, preference))
-                PROFDB_TRY(assign_role(header, role, spellings[role][preference]));
+            if (column_names[role][preference] && is_wanted(header, role, preference))
+                PROFDB_TRY(assign_role(header, role, column_names[role][preference]));
 
     const char *missing = columns[PROFDB_CSV_FUNCTION] == SIZE_MAX ? "function or name"
                           : columns[PROFDB_CSV_START] == SIZE_MAX  ? "start"
@@ -223,7 +224,7 @@ profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
         return PROFDB_BAD_INPUT("the header has no column named %s; a table of calls needs, for "
                                 "example, function,start_ms,duration_ms",
                                 missing);
-    return settle_units(header, time_unit);
+    return assign_units(header, time_unit);
 }
 
 void profdb_csv_header_cleanup(struct profdb_csv_header *header)

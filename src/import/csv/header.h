@@ -1,4 +1,5 @@
-/* Finding a table's header, and what each column means. */
+/* Finds a table's header, and what each column means: "Start (ms)" is the start, in milliseconds.
+ * A role has at most one column, and every other column is an attribute. */
 #pragma once
 
 #include "base/intern.h"

@@ -27,15 +27,12 @@ profdb_error *profdb_csv_nesting_add(struct profdb_csv_nesting *nesting,
         PROFDB_TRY(profdb_spool_new(profdb_sink_folder(nesting->sink), &nesting->calls));
     struct call fixed = {call->time + call->duration, call->has_cpu ? call->cpu : PROFDB_UNKNOWN,
                          depth};
-    profdb_buffer_clear(&nesting->record);
-    profdb_buffer_write(&nesting->record, &fixed, sizeof fixed);
-    profdb_buffer_append(&nesting->record, call->attrs);
-    PROFDB_TRY(profdb_buffer_check(&nesting->record));
+    profdb_spool_prefix(nesting->calls, PROFDB_BYTES(fixed));
     struct profdb_record record = {.group = call->thread,
                                    .tag = call->function,
                                    .key = call->time,
                                    .rank = id,
-                                   .payload = profdb_buffer_text(&nesting->record)};
+                                   .payload = call->attrs};
     return profdb_spool_add(nesting->calls, &record);
 }
 
@@ -54,7 +51,7 @@ static profdb_error *pop(struct stack *stack)
 static profdb_error *push(struct stack *stack, const struct profdb_record *record)
 {
     struct call call;
-    memcpy(&call, record->payload.data, sizeof call);
+    struct profdb_text attrs = profdb_record_split(record, &call, sizeof call);
     while (stack->calls.count) {
         const struct call *top = &PROFDB_LAST(&stack->calls);
         bool holds = top->end > record->key || (top->end == call.end && top->depth < call.depth);
@@ -69,7 +66,7 @@ static profdb_error *push(struct stack *stack, const struct profdb_record *recor
         .function = record->tag,
         .time = record->key,
         .has_cpu = call.cpu != PROFDB_UNKNOWN,
-        .attrs = {record->payload.data + sizeof call, record->payload.length - sizeof call},
+        .attrs = attrs,
     };
     if (stack->calls.count && call.end > PROFDB_LAST(&stack->calls).end) {
         /* It overlaps an open call without nesting in it, so the sink must find it a lane. */
@@ -95,10 +92,4 @@ profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting)
     while (stack.calls.count)
         PROFDB_TRY(pop(&stack));
     return NULL;
-}
-
-void profdb_csv_nesting_cleanup(struct profdb_csv_nesting *nesting)
-{
-    profdb_spool_free(nesting->calls);
-    profdb_buffer_cleanup(&nesting->record);
 }

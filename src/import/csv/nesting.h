@@ -6,14 +6,12 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/spool.h"
 #include "store/sink.h"
 
 struct profdb_csv_nesting {
     struct profdb_sink *sink;
-    struct profdb_spool *calls;
-    struct profdb_buffer record;
+    struct profdb_spool *calls; /* made by the first add; the owner frees it */
 };
 
 /* `call` is a whole event, whose end is in range. */
@@ -23,4 +21,3 @@ PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_add(struct profdb_csv_nesting
 
 /* Hands all the calls to the sink. */
 PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting);
-void profdb_csv_nesting_cleanup(struct profdb_csv_nesting *nesting);

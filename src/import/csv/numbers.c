@@ -6,22 +6,11 @@ struct parts {
     struct profdb_text fraction, exponent;
 };
 
-static struct profdb_text take_digits(struct profdb_text *rest)
-{
-    struct profdb_text digits = {rest->data, 0};
-    while (digits.length < rest->length && profdb_is_digit(digits.data[digits.length]))
-        digits.length++;
-    rest->data += digits.length;
-    rest->length -= digits.length;
-    return digits;
-}
-
 static bool take_byte(struct profdb_text *rest, char byte)
 {
     if (!rest->length || *rest->data != byte)
         return false;
-    rest->data++;
-    rest->length--;
+    profdb_text_take(rest, 1);
     return true;
 }
 
@@ -34,7 +23,7 @@ static bool take_thousands(struct profdb_text *rest, char mark)
         if (*rest->data != *separators[i] || !profdb_text_starts(*rest, separators[i]))
             continue;
         while (profdb_text_strip_prefix(rest, separators[i]))
-            if (take_digits(rest).length != 3)
+            if (profdb_text_take_digits(rest).length != 3)
                 return false;
         break;
     }
@@ -46,12 +35,12 @@ static bool parse(struct profdb_text rest, char mark, struct parts *parts)
     *parts = (struct parts){0};
     if (rest.length && !profdb_is_digit(*rest.data) && !take_byte(&rest, '+'))
         parts->negative = take_byte(&rest, '-') || profdb_text_strip_prefix(&rest, "\u2212");
-    struct profdb_text first = take_digits(&rest);
+    struct profdb_text first = profdb_text_take_digits(&rest);
     if (first.length && first.length <= 3 && *first.data != '0' && !take_thousands(&rest, mark))
         return false;
     parts->whole = profdb_text_between(first.data, rest.data);
     if (take_byte(&rest, mark))
-        parts->fraction = take_digits(&rest);
+        parts->fraction = profdb_text_take_digits(&rest);
     if (!first.length && !parts->fraction.length)
         return false;
     parts->exponent = rest;
@@ -61,13 +50,13 @@ static bool parse(struct profdb_text rest, char mark, struct parts *parts)
         take_byte(&rest, '+');
     /* Text such as the hash 12e4567 is no number: an exponent is short, and follows plain digits.
      */
-    size_t digits = take_digits(&rest).length;
+    size_t digits = profdb_text_take_digits(&rest).length;
     return parts->whole.length == first.length && digits >= 1 && digits <= 3 && !rest.length;
 }
 
 static bool is_digits(struct profdb_text cell)
 {
-    return take_digits(&cell).length && !cell.length;
+    return profdb_text_take_digits(&cell).length && !cell.length;
 }
 
 enum profdb_csv_marks profdb_csv_number_marks(struct profdb_text cell)

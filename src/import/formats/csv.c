@@ -108,8 +108,7 @@ static profdb_error *read_header(struct reader *reader, const char *time_unit)
     return profdb_buffer_check(&reader->header_row);
 }
 
-/* Many whole files lack their last line break, so a cut needs another sign, such as missing cells.
- */
+/* Many whole files lack their last line break, so it takes another sign, such as missing cells. */
 static bool is_cut_short(struct reader *reader)
 {
     bool is_short = reader->row.cells.count && reader->row.cells.count < reader->header.roles.count;

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define REPAIR_DIED "call still open at the end: closed at its thread's last time"
 #define REPAIR_LONG_TEXT "text of more than 64 KiB: kept its start"
 #define UNFINISHED "{\"unfinished\":true}"
 
@@ -26,7 +25,7 @@ struct process {
 struct thread {
     uint32_t process; /* an index */
     struct profdb_moment last;
-    bool marked;
+    bool marked; /* one of its calls has been given the attribute "unfinished" */
 };
 
 struct stream {
@@ -159,10 +158,10 @@ static profdb_error *read_site(struct reader *reader, enum profdb_trace_type typ
         place.function_module = take_number(cursor);
         place.function = take_number(cursor);
     } else if (type == PROFDB_TRACE_SCOPE_SITE) {
-        place.name = take_text(cursor);
+        place.scope.name = take_text(cursor);
         place.signature = take_text(cursor);
-        place.file = take_text(cursor);
-        place.line = take_number(cursor);
+        place.scope.file = take_text(cursor);
+        place.scope.line = (uint32_t)take_number(cursor);
     }
     return cursor->overrun ? NULL : profdb_recorded_sites_add(&reader->sites, id, &place);
 }
@@ -279,7 +278,7 @@ static profdb_error *read_other(struct reader *reader, struct stream *stream, ui
     }
 }
 
-static void move_on(struct profdb_moment *moment, struct profdb_moment later)
+static void advance(struct profdb_moment *moment, struct profdb_moment later)
 {
     moment->time = later.time > moment->time ? later.time : moment->time;
     moment->cpu = later.cpu > moment->cpu ? later.cpu : moment->cpu;
@@ -301,7 +300,7 @@ static profdb_error *read_record(struct reader *reader, struct stream *stream,
     clocks->cpu += cpu;
     if (clocks->time > LATEST_TIME || clocks->cpu > LATEST_TIME)
         return PROFDB_BAD_INPUT("a time is out of range");
-    move_on(&stream->calls.now,
+    advance(&stream->calls.now,
             (struct profdb_moment){(int64_t)clocks->time, (int64_t)clocks->cpu});
 
     if (kind == PROFDB_TRACE_LEAVE)
@@ -333,7 +332,7 @@ static profdb_error *read_chunk(struct reader *reader, struct profdb_input *inpu
     if (cursor.overrun && whole)
         return PROFDB_BAD_INPUT("a record runs past the end of its chunk");
     if (stream->thread != PROFDB_NONE)
-        move_on(&reader->threads.items[stream->thread].last, stream->calls.now);
+        advance(&reader->threads.items[stream->thread].last, stream->calls.now);
     return NULL;
 }
 
@@ -360,8 +359,7 @@ static profdb_error *read_chunks(struct reader *reader, struct profdb_input *inp
     return NULL;
 }
 
-/* `complete` is whether the file has all that happened, so that what is open was open at the end.
- */
+/* Ends the calls that are still open. `complete` says that the file recorded the whole run. */
 static profdb_error *stop_streams(struct reader *reader, bool complete)
 {
     int64_t unfinished = 0, finished = 0;
@@ -372,15 +370,15 @@ static profdb_error *stop_streams(struct reader *reader, bool complete)
         struct thread *thread = &reader->threads.items[stream->thread];
         const struct process *process = &reader->processes.items[thread->process];
         bool died = !process->exit_time && !process->replaced;
-        move_on(&stream->calls.now, thread->last);
-        move_on(&stream->calls.now,
+        advance(&stream->calls.now, thread->last);
+        advance(&stream->calls.now,
                 (struct profdb_moment){.time = complete ? process->exit_time : 0});
         const char *attrs = died && complete && !thread->marked ? UNFINISHED : NULL;
         thread->marked = true;
         PROFDB_TRY(profdb_recorded_calls_stop(&stream->calls, profdb_text_of(attrs),
                                               died || !complete ? &unfinished : &finished));
     }
-    return profdb_sink_repair(reader->sink, REPAIR_DIED, unfinished);
+    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_LEFT_OPEN, unfinished);
 }
 
 static profdb_error *report_failure(struct reader *reader, uint32_t failure)

@@ -13,6 +13,7 @@
 #include "import/uftrace/switches.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -77,7 +78,7 @@ static profdb_error *refuse_file(struct profdb_input *input)
 struct header {
     uint64_t features;
     uint16_t word_size;
-    int max_stack;
+    struct profdb_uftrace_options options;
 };
 
 static profdb_error *read_header(struct profdb_text info, struct header *header)
@@ -91,8 +92,9 @@ static profdb_error *read_header(struct profdb_text info, struct header *header)
     *header = (struct header){
         .features = profdb_little_endian(info.data + 16, 8),
         .word_size = info.data[15] == 1 ? 4 : 8,
-        .max_stack = (int)profdb_little_endian(info.data + 32, 2),
+        .options.max_stack = (int)profdb_little_endian(info.data + 32, 2),
     };
+    header->options.estimates_returns = header->features & FEATURE_ESTIMATE_RETURN;
     if (profdb_little_endian(info.data + 8, 4) != FILE_VERSION ||
         !(header->features & FEATURE_RELATIVE_SYMBOLS))
         return PROFDB_BAD_INPUT("recorded by a version of uftrace with another file format; import "
@@ -138,7 +140,7 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
     PROFDB_TRY(profdb_uftrace_folder_list(&folder));
 
     PROFDB_AUTO(buffer) struct profdb_buffer info = {0};
-    PROFDB_TRY(profdb_uftrace_folder_load(&folder, "info", &info));
+    PROFDB_TRY(profdb_uftrace_folder_load(&folder, &info, "info"));
     struct header header = {0};
     PROFDB_TRY(read_header(profdb_buffer_text(&info), &header));
     PROFDB_TRY(profdb_sink_exit_status(source->sink, exit_status(profdb_buffer_text(&info))));
@@ -157,9 +159,7 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
 
     PROFDB_AUTO(uftrace_callees)
     struct profdb_uftrace_callees callees = {.sink = source->sink, .tasks = &tasks, .specs = specs};
-    struct profdb_uftrace_options options = {header.max_stack,
-                                             header.features & FEATURE_ESTIMATE_RETURN};
-    return profdb_uftrace_replay(&folder, &callees, switches, options);
+    return profdb_uftrace_replay(&folder, &callees, switches, header.options);
 }
 
 const struct profdb_format profdb_format_uftrace = {

@@ -1,4 +1,3 @@
-/* Deciding when each recorded call ended. */
 #include "import/recorder/calls.h"
 
 #include "base/limits.h"
@@ -15,7 +14,7 @@ struct profdb_recorded_call {
     uint32_t site;
     bool inlined;
     bool duplicate; /* a scope macro in a function whose compiler hook recorded this call too */
-    bool unplaced;  /* an event came that no debug information places inside or outside it */
+    bool unplaced;  /* without debug information, some event may have been inside or outside it */
     int64_t start;
     struct profdb_moment outside; /* since when the program has been seen outside it */
     struct profdb_moment unwound; /* when a jump first landed in its stack frame */
@@ -41,19 +40,19 @@ static bool is_block(const struct profdb_recorded_calls *calls,
     return call->inlined || calls->sites->sites.items[call->site].type == PROFDB_TRACE_SCOPE_SITE;
 }
 
-/* Like profdb_recorded_sites_reach. The debug information shows the copies of a block in an
+/* Like profdb_recorded_sites_position. The debug information shows the copies of a block in an
  * unrolled loop as one block, so to enter that block again counts as being outside it. */
-static profdb_error *find_reach(struct profdb_recorded_sites *sites, uint32_t from, uint32_t site,
-                                bool inlined, enum profdb_reach *reach)
+static profdb_error *find_position(struct profdb_recorded_sites *sites, uint32_t from,
+                                   uint32_t site, bool inlined, enum profdb_position *position)
 {
-    PROFDB_TRY(profdb_recorded_sites_reach(sites, from, site, inlined, reach));
-    if (*reach != PROFDB_REACH_INSIDE || !inlined ||
+    PROFDB_TRY(profdb_recorded_sites_position(sites, from, site, inlined, position));
+    if (*position != PROFDB_POSITION_INSIDE || !inlined ||
         sites->sites.items[from].function != sites->sites.items[site].function)
         return NULL;
-    enum profdb_reach back;
-    PROFDB_TRY(profdb_recorded_sites_reach(sites, site, from, true, &back));
-    if (back == PROFDB_REACH_INSIDE)
-        *reach = PROFDB_REACH_OUTSIDE;
+    enum profdb_position back;
+    PROFDB_TRY(profdb_recorded_sites_position(sites, site, from, true, &back));
+    if (back == PROFDB_POSITION_INSIDE)
+        *position = PROFDB_POSITION_OUTSIDE;
     return NULL;
 }
 
@@ -67,17 +66,17 @@ static profdb_error *note_position(struct profdb_recorded_calls *calls, uint32_t
         struct profdb_recorded_call *call = &calls->open.items[index];
         if (!inlined && !is_block(calls, call))
             break;
-        enum profdb_reach reach;
-        PROFDB_TRY(find_reach(calls->sites, call->site, site, inlined, &reach));
-        if (reach == PROFDB_REACH_INSIDE) {
+        enum profdb_position position;
+        PROFDB_TRY(find_position(calls->sites, call->site, site, inlined, &position));
+        if (position == PROFDB_POSITION_INSIDE) {
             call->outside.time = 0;
             break;
         }
         /* A caller in another function proves nothing: it may be untraced code that this call ran.
          */
-        if (reach == PROFDB_REACH_UNKNOWN)
+        if (position == PROFDB_POSITION_UNKNOWN)
             call->unplaced = is_block(calls, call);
-        else if (!call->outside.time && (inlined || reach == PROFDB_REACH_OUTSIDE))
+        else if (!call->outside.time && (inlined || position == PROFDB_POSITION_OUTSIDE))
             call->outside = calls->now;
         if (!call->inlined)
             break;

@@ -1,4 +1,3 @@
-/* Naming the sites of a recording. */
 #include "import/recorder/sites.h"
 
 #include "import/recorder/signature.h"
@@ -27,7 +26,7 @@ void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
     free(sites->sites.items);
     profdb_map_cleanup(&sites->module_by_id);
     profdb_map_cleanup(&sites->site_by_id);
-    profdb_map_cleanup(&sites->reaches);
+    profdb_map_cleanup(&sites->positions);
     profdb_intern_cleanup(&sites->module_keys);
     profdb_intern_cleanup(&sites->site_keys);
     profdb_intern_cleanup(&sites->names);
@@ -94,11 +93,10 @@ static const struct profdb_symbol *symbol_at(const struct profdb_recorded_binary
 /* The address is the file's own, so the name is the same in every run. The repair is counted once
  * for each function, although each thread and caller brings it again. */
 static profdb_error *name_by_address(struct profdb_recorded_sites *sites,
-                                     const struct profdb_recorded_binary *binary, uint64_t address)
+                                     struct profdb_recorded_binary *binary, uint64_t address)
 {
     if (binary->unavailable)
-        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE, "%s",
-                                profdb_error_message(binary->unavailable));
+        return PROFDB_MOVE(binary->unavailable);
     profdb_buffer_append(&sites->scratch, profdb_intern_text(&sites->names, binary->library));
     profdb_buffer_printf(&sites->scratch, "+0x%" PRIx64, address);
     bool is_new =
@@ -110,7 +108,7 @@ static profdb_error *name_by_address(struct profdb_recorded_sites *sites,
 static profdb_error *name_hook(struct profdb_recorded_sites *sites,
                                struct profdb_recorded_site *site, uint32_t module, uint64_t address)
 {
-    const struct profdb_recorded_binary *binary = &sites->modules.items[module];
+    struct profdb_recorded_binary *binary = &sites->modules.items[module];
     const struct profdb_symbol *symbol = symbol_at(binary, address);
     if (symbol && symbol->start != address)
         symbol = NULL;
@@ -139,10 +137,9 @@ static profdb_error *name_scope(struct profdb_recorded_sites *sites,
                                 const struct profdb_recorded_place *place)
 {
     const struct profdb_recorded_binary *binary = &sites->modules.items[site->module];
-    struct profdb_identity frame = {
-        .name = place->name, .file = place->file, .line = (uint32_t)place->line};
+    struct profdb_identity frame = place->scope;
     if (place->signature.length) {
-        PROFDB_TRY(profdb_intern_add(&sites->names, place->name, &site->name));
+        PROFDB_TRY(profdb_intern_add(&sites->names, place->scope.name, &site->name));
         profdb_signature_append_name(&sites->scratch, place->signature);
         PROFDB_TRY(profdb_buffer_check(&sites->scratch));
         frame.name = profdb_buffer_text(&sites->scratch);
@@ -164,10 +161,9 @@ profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uin
         return PROFDB_BAD_INPUT("a site is in a module that was never described");
 
     uint64_t key[] = {place->type, profdb_map_pair(module, owner), place->address, place->caller,
-                      is_hook ? place->function : profdb_text_hash(place->name)};
+                      is_hook ? place->function : profdb_text_hash(place->scope.name)};
     uint32_t index;
-    PROFDB_TRY(profdb_intern_add(&sites->site_keys,
-                                 (struct profdb_text){(const char *)key, sizeof key}, &index));
+    PROFDB_TRY(profdb_intern_add(&sites->site_keys, PROFDB_BYTES(key), &index));
     if (index == sites->sites.count) {
         /* Return addresses follow their call, which may be the last thing in its block. */
         struct profdb_recorded_site site = {place->type,       module,      place->address - 1,
@@ -193,21 +189,23 @@ bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, ui
                                      profdb_intern_text(&sites->names, scope->name));
 }
 
-profdb_error *profdb_recorded_sites_reach(struct profdb_recorded_sites *sites, uint32_t from,
-                                          uint32_t site, bool inlined, enum profdb_reach *reach)
+profdb_error *profdb_recorded_sites_position(struct profdb_recorded_sites *sites, uint32_t from,
+                                             uint32_t site, bool inlined,
+                                             enum profdb_position *position)
 {
     uint64_t key = profdb_map_pair(from, site << 1 | inlined);
-    uint32_t known = profdb_map_get(&sites->reaches, key);
+    uint32_t known = profdb_map_get(&sites->positions, key);
     if (known != PROFDB_NONE) {
-        *reach = known;
+        *position = known;
         return NULL;
     }
     const struct profdb_recorded_site *origin = &sites->sites.items[from];
     const struct profdb_recorded_site *target = &sites->sites.items[site];
     struct profdb_symbols *symbols = sites->modules.items[origin->module].symbols;
-    *reach = origin->module == target->module ? PROFDB_REACH_UNKNOWN : PROFDB_REACH_ELSEWHERE;
+    *position =
+        origin->module == target->module ? PROFDB_POSITION_UNKNOWN : PROFDB_POSITION_ELSEWHERE;
     if (symbols && origin->module == target->module)
-        PROFDB_TRY(profdb_symbols_reach(symbols, origin->address,
-                                        inlined ? target->address : target->caller, reach));
-    return profdb_map_put(&sites->reaches, key, *reach);
+        PROFDB_TRY(profdb_symbols_position(symbols, origin->address,
+                                           inlined ? target->address : target->caller, position));
+    return profdb_map_put(&sites->positions, key, *position);
 }

@@ -27,10 +27,8 @@ struct profdb_recorded_place {
     uint64_t caller;
     uint64_t function_module;
     uint64_t function;
-    struct profdb_text name;
+    struct profdb_identity scope;
     struct profdb_text signature;
-    struct profdb_text file;
-    uint64_t line;
 };
 
 struct profdb_recorded_site {
@@ -51,7 +49,7 @@ struct profdb_recorded_sites {
     struct profdb_intern site_keys;
     PROFDB_ARRAY(struct profdb_recorded_site) sites;
     struct profdb_intern names;
-    struct profdb_map reaches; /* caches profdb_recorded_sites_reach */
+    struct profdb_map positions; /* caches profdb_recorded_sites_position */
     struct profdb_buffer scratch;
 };
 
@@ -73,6 +71,7 @@ bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, ui
 
 /* Where the code that reached `site` lies, seen from the block that `from` opened. That code is the
  * site itself if it is `inlined`, and otherwise its caller. */
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_sites_reach(struct profdb_recorded_sites *sites,
-                                                            uint32_t from, uint32_t site,
-                                                            bool inlined, enum profdb_reach *reach);
+PROFDB_MUST_CHECK profdb_error *profdb_recorded_sites_position(struct profdb_recorded_sites *sites,
+                                                               uint32_t from, uint32_t site,
+                                                               bool inlined,
+                                                               enum profdb_position *position);

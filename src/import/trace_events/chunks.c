@@ -68,8 +68,7 @@ static profdb_error *store_profile(struct profdb_trace_chunks *chunks, uint32_t 
 {
     PROFDB_AUTO(v8) struct profdb_v8 *profile = NULL;
     PROFDB_TRY(profdb_v8_new(chunks->names->sink, &profile));
-    for (const struct profdb_record *chunk;
-         (chunk = profdb_spool_peek(chunks->spool)) && chunk->group == group;
+    for (const struct profdb_record *chunk; (chunk = profdb_spool_peek_group(chunks->spool, group));
          profdb_spool_pop(chunks->spool))
         PROFDB_TRY(read_chunk(profile, chunk->payload));
     PROFDB_TRY(profdb_spool_check(chunks->spool));

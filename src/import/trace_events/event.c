@@ -14,7 +14,7 @@ void profdb_trace_event_cleanup(struct profdb_trace_event *event)
         profdb_buffer_cleanup(&event->copies[i]);
 }
 
-/* ---- The usual spellings. Each gives where the value ends, or NULL to leave it to the parser. */
+/* ---- The fast scan. Each gives where the value ends, or NULL to leave it to the parser. ---- */
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
@@ -97,7 +97,7 @@ ALWAYS_INLINE const char *scan_member(struct profdb_trace_event *event, const ch
     return NULL;
 }
 
-/* Takes as many members as it can, and says whether that was the whole rest of the object. */
+/* Scans members until one needs the parser, and says whether the object was closed. */
 ALWAYS_INLINE bool scan_members(struct profdb_trace_event *event, struct profdb_json *json)
 {
     const char *at = json->input->at;
@@ -152,13 +152,13 @@ static void read_name(struct profdb_trace_event *event, struct profdb_json *json
 }
 
 /* Where the name starts, if the scan stopped at a quote that may be inside it; else NULL. */
-static const char *doubtful_name(const struct profdb_trace_event *event, const char *at)
+static const char *name_to_reread(const struct profdb_trace_event *event, const char *at)
 {
     struct profdb_text name = event->texts[PROFDB_TRACE_NAME];
-    bool doubtful = event->in_window >> PROFDB_TRACE_NAME & 1 &&
-                    at == name.data + name.length + 1 && at[-1] == '"' &&
-                    !(*at == ',' && HAS_KEY(at + 1, "args"));
-    return doubtful ? name.data - 1 : NULL;
+    bool stopped_at_name = event->in_window >> PROFDB_TRACE_NAME & 1 &&
+                           at == name.data + name.length + 1 && at[-1] == '"' &&
+                           !(*at == ',' && HAS_KEY(at + 1, "args"));
+    return stopped_at_name ? name.data - 1 : NULL;
 }
 
 static void read_member(struct profdb_trace_event *event, struct profdb_json *json,
@@ -172,7 +172,7 @@ static void read_member(struct profdb_trace_event *event, struct profdb_json *js
         if (profdb_text_is(key, time_keys[i])) {
             struct profdb_text time = profdb_json_scalar(json);
             if (i == PROFDB_TRACE_START)
-                keep_text(event, json, PROFDB_TRACE_STAMP, time);
+                keep_text(event, json, PROFDB_TRACE_TS_TEXT, time);
             event->times[i] = profdb_json_scale(json, time, 3);
             return;
         }
@@ -213,7 +213,7 @@ bool profdb_trace_event_read(struct profdb_trace_event *event, struct profdb_jso
         profdb_json_object(json);
     }
     while (!json->error && !scan_members(event, json)) {
-        const char *name = doubtful_name(event, json->input->at);
+        const char *name = name_to_reread(event, json->input->at);
         /* The parser may move the window. */
         for (; event->in_window; event->in_window &= event->in_window - 1) {
             size_t which = (size_t)__builtin_ctz(event->in_window);

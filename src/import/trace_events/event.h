@@ -17,7 +17,7 @@ enum profdb_trace_text {
     PROFDB_TRACE_SCOPE,
     PROFDB_TRACE_FRAME, /* "sf" */
     PROFDB_TRACE_WEIGHT,
-    PROFDB_TRACE_STAMP, /* "ts" as written, if the usual spelling of whole nanoseconds is not */
+    PROFDB_TRACE_TS_TEXT, /* "ts" as written; present only if the fast scan could not read it */
     PROFDB_TRACE_TEXTS,
 };
 

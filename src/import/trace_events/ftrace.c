@@ -16,7 +16,8 @@ struct line {
 struct ftrace {
     struct profdb_trace *trace;
     struct profdb_sink *sink;
-    /* Marks wait as lines, since the one that relates the two clocks may come last. */
+    /* The lines of marks are spooled, because the mark that relates the two clocks may come last.
+     */
     struct profdb_spool *marks;
     int64_t offset; /* from ftrace's clock to that of the trace events */
     struct profdb_intern tids;
@@ -97,7 +98,7 @@ static profdb_error *find_thread(struct ftrace *ftrace, const struct line *line,
 
 /* Chromium follows a name with "|KEY=VALUE;KEY=VALUE|CATEGORY". */
 static profdb_error *describe_call(struct ftrace *ftrace, struct profdb_text name,
-                                   struct profdb_event *edge)
+                                   struct profdb_event *call)
 {
     struct profdb_text rest, args = {0}, category = {0}, last, pair, key, value;
     if (profdb_text_split_last(name, "|", &rest, &last) &&
@@ -118,8 +119,8 @@ static profdb_error *describe_call(struct ftrace *ftrace, struct profdb_text nam
     }
     profdb_json_end_object(&ftrace->attrs);
     PROFDB_TRY(profdb_buffer_check(&ftrace->attrs));
-    edge->attrs = profdb_buffer_text(&ftrace->attrs);
-    return profdb_trace_function(&ftrace->trace->names, name, category, &edge->function);
+    call->attrs = profdb_buffer_text(&ftrace->attrs);
+    return profdb_trace_function(&ftrace->trace->names, name, category, &call->function);
 }
 
 /* "B|PID|NAME", "E" with anything after it, or "S|PID|NAME|ID" and F likewise. */
@@ -134,17 +135,17 @@ static profdb_error *add_mark(struct ftrace *ftrace, const struct line *line)
     if (async && !profdb_text_split_last(name, "|", &name, &id))
         return profdb_sink_repair(ftrace->sink, unreadable, 1);
 
-    struct profdb_event edge = {.type = begins ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END,
+    struct profdb_event call = {.type = begins ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END,
                                 .function = PROFDB_NONE};
-    if (__builtin_add_overflow(line->time, ftrace->offset, &edge.time))
+    if (__builtin_add_overflow(line->time, ftrace->offset, &call.time))
         return profdb_number_overflow();
-    PROFDB_TRY(find_thread(ftrace, line, pid, &edge.thread));
+    PROFDB_TRY(find_thread(ftrace, line, pid, &call.thread));
     if (begins || async)
-        PROFDB_TRY(describe_call(ftrace, name, &edge));
+        PROFDB_TRY(describe_call(ftrace, name, &call));
     PROFDB_TRY(profdb_trace_expect_calls(ftrace->trace));
     if (!async)
-        return profdb_sink_event(ftrace->sink, &edge);
-    return profdb_sink_async_event(ftrace->sink, &edge,
+        return profdb_sink_event(ftrace->sink, &call);
+    return profdb_sink_async_event(ftrace->sink, &call,
                                    profdb_text_between(pid.data, id.data + id.length));
 }
 

@@ -10,14 +10,14 @@ enum {
 
 void profdb_trace_names_cleanup(struct profdb_trace_names *names)
 {
-    profdb_intern_cleanup(&names->spellings);
+    profdb_intern_cleanup(&names->keys);
     profdb_intern_cleanup(&names->thread_names);
-    profdb_intern_cleanup(&names->lone_ids);
+    profdb_intern_cleanup(&names->pid_only_ids);
     profdb_buffer_cleanup(&names->scratch);
     free(names->functions.items);
     free(names->recent_functions.items);
     free(names->recent_threads.items);
-    free(names->lone_names.items);
+    free(names->pid_only_names.items);
 }
 
 /* uftrace spells each byte of a non-ASCII character as \xNN. What is not UTF-8 stays so. */
@@ -116,7 +116,7 @@ profdb_error *profdb_trace_function(struct profdb_trace_names *names, struct pro
     profdb_buffer_append(&names->scratch, name);
     profdb_buffer_append(&names->scratch, category);
     PROFDB_TRY(profdb_buffer_check(&names->scratch));
-    PROFDB_TRY(profdb_intern_add(&names->spellings, profdb_buffer_text(&names->scratch), &id));
+    PROFDB_TRY(profdb_intern_add(&names->keys, profdb_buffer_text(&names->scratch), &id));
     if (id == names->functions.count) {
         PROFDB_TRY(define_function(names, name, category, function));
         PROFDB_TRY(PROFDB_PUSH(&names->functions, *function));
@@ -126,7 +126,7 @@ profdb_error *profdb_trace_function(struct profdb_trace_names *names, struct pro
 }
 
 /* A text that is too long gives zeros, which equal no short text. */
-static inline struct profdb_short_text shorten(struct profdb_text text)
+static inline struct profdb_short_text to_short_text(struct profdb_text text)
 {
     if (text.length && text.length < PROFDB_SHORT_TEXT)
         return profdb_scan_short(text.data, text.length);
@@ -154,13 +154,14 @@ profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
     struct profdb_text category = profdb_trace_text(event, PROFDB_TRACE_CATEGORY);
     if (profdb_text_is(category, "py-spy"))
         return find_pyspy_function(names, event, function);
-    struct profdb_short_text key = shorten(name);
+    struct profdb_short_text key = to_short_text(name);
     PROFDB_TRY(PROFDB_EXTEND(&names->recent_functions, 1 << RECENT_BITS));
     struct profdb_trace_recent *recent =
         &names->recent_functions.items[hash_of(key) >> (64 - RECENT_BITS)];
-    if (!is_same(key, &recent->first) || !(is_same(shorten(category), &recent->second) || is_end)) {
+    if (!is_same(key, &recent->first) ||
+        !(is_same(to_short_text(category), &recent->second) || is_end)) {
         PROFDB_TRY(profdb_trace_function(names, name, category, function));
-        *recent = (struct profdb_trace_recent){key, shorten(category), *function};
+        *recent = (struct profdb_trace_recent){key, to_short_text(category), *function};
     }
     *function = recent->id;
     return NULL;
@@ -174,12 +175,12 @@ static profdb_error *define_thread(struct profdb_trace_names *names, struct prof
     if (*thread < names->thread_count)
         return NULL;
     names->thread_count = (size_t)*thread + 1;
-    uint32_t lone = profdb_intern_find(&names->lone_ids, tid);
-    if (lone == PROFDB_NONE)
+    uint32_t named = profdb_intern_find(&names->pid_only_ids, tid);
+    if (named == PROFDB_NONE)
         return NULL;
     return profdb_sink_name_thread(
         names->sink, *thread,
-        profdb_intern_text(&names->thread_names, names->lone_names.items[lone]));
+        profdb_intern_text(&names->thread_names, names->pid_only_names.items[named]));
 }
 
 profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
@@ -187,7 +188,7 @@ profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
 {
     struct profdb_text pid = profdb_trace_text(event, PROFDB_TRACE_PID);
     struct profdb_text tid = profdb_trace_text(event, PROFDB_TRACE_TID);
-    struct profdb_short_text first = shorten(tid), second = shorten(pid);
+    struct profdb_short_text first = to_short_text(tid), second = to_short_text(pid);
     const struct profdb_trace_recent *last = names->last_thread;
     if (!last || !is_same(first, &last->first) || !is_same(second, &last->second)) {
         PROFDB_TRY(PROFDB_EXTEND(&names->recent_threads, 1 << RECENT_BITS));
@@ -225,11 +226,12 @@ profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
         return profdb_sink_name_process(names->sink, pid, name);
     if (!profdb_text_is(what, "thread_name"))
         return NULL;
-    uint32_t thread, lone;
+    uint32_t thread, named;
     if (pid.length && !tid.length) {
-        PROFDB_TRY(profdb_intern_add(&names->lone_ids, pid, &lone));
-        PROFDB_TRY(PROFDB_EXTEND(&names->lone_names, (size_t)lone + 1));
-        PROFDB_TRY(profdb_intern_add(&names->thread_names, name, &names->lone_names.items[lone]));
+        PROFDB_TRY(profdb_intern_add(&names->pid_only_ids, pid, &named));
+        PROFDB_TRY(PROFDB_EXTEND(&names->pid_only_names, (size_t)named + 1));
+        PROFDB_TRY(
+            profdb_intern_add(&names->thread_names, name, &names->pid_only_names.items[named]));
     }
     PROFDB_TRY(profdb_trace_thread(names, event, &thread));
     return profdb_sink_name_thread(names->sink, thread, name);

@@ -1,11 +1,16 @@
-/* The functions and threads that trace events name, in the spellings of their producers. */
+/* Finds the sink's function and thread for a trace event, whichever way its producer names them.
+ *
+ *     PROFDB_TRY(profdb_trace_thread(names, event, &call.thread));
+ *
+ * This runs for every event, so short names go through a cache before any table.
+ */
 #pragma once
 
 #include "base/intern.h"
 #include "import/trace_events/event.h"
 #include "store/sink.h"
 
-/* What two short texts stood for lately: a name and a category, or a tid and a pid. */
+/* A cache entry: the function of a name and a category, or the thread of a tid and a pid. */
 struct profdb_trace_recent {
     struct profdb_short_text first, second;
     uint32_t id;
@@ -13,14 +18,14 @@ struct profdb_trace_recent {
 
 struct profdb_trace_names {
     struct profdb_sink *sink;
-    struct profdb_intern spellings;   /* the length of a name, the name and a category */
-    PROFDB_ARRAY(uint32_t) functions; /* for each of those */
+    struct profdb_intern keys;        /* the length of a name, the name and a category */
+    PROFDB_ARRAY(uint32_t) functions; /* for each key */
     PROFDB_ARRAY(struct profdb_trace_recent) recent_functions, recent_threads; /* by hash */
     const struct profdb_trace_recent *last_thread;
-    size_t thread_count;           /* one more than the greatest seen */
-    struct profdb_intern lone_ids; /* named with a pid alone, as uftrace names threads */
+    size_t thread_count;               /* one more than the greatest id of a thread so far */
+    struct profdb_intern pid_only_ids; /* uftrace names a thread by giving its tid as a pid */
     struct profdb_intern thread_names;
-    PROFDB_ARRAY(uint32_t) lone_names; /* for each lone id */
+    PROFDB_ARRAY(uint32_t) pid_only_names; /* for each of those ids, its name in `thread_names` */
     struct profdb_buffer scratch;
 };
 

@@ -6,7 +6,7 @@
 #include "import/ties.h"
 
 enum {
-    MOST_HELD = 1024,
+    MAX_EMPTY_CALLS = 1024,
     UNFINISHED = -1000, /* the duration, in ns, that Perfetto gives a call that never ended */
 };
 
@@ -19,16 +19,16 @@ void profdb_trace_cleanup(struct profdb_trace *trace)
     profdb_trace_chunks_cleanup(&trace->chunks);
     profdb_buffer_cleanup(&trace->source_attrs);
     profdb_buffer_cleanup(&trace->async_id);
-    profdb_buffer_cleanup(&trace->begin_stamp);
-    free(trace->held.items);
+    profdb_buffer_cleanup(&trace->begin_ts_text);
+    free(trace->empty_calls.items);
 }
 
 profdb_error *profdb_trace_expect_calls(struct profdb_trace *trace)
 {
     trace->has_calls = true;
-    for (size_t i = 0; i < trace->held.count; i++)
-        PROFDB_TRY(profdb_sink_event(trace->names.sink, &trace->held.items[i]));
-    trace->held.count = 0;
+    for (size_t i = 0; i < trace->empty_calls.count; i++)
+        PROFDB_TRY(profdb_sink_event(trace->names.sink, &trace->empty_calls.items[i]));
+    trace->empty_calls.count = 0;
     return NULL;
 }
 
@@ -36,8 +36,8 @@ static inline profdb_error *add_call(struct profdb_trace *trace, const struct pr
 {
     if (!trace->has_calls) {
         if (call->type == PROFDB_EVENT_WHOLE && !call->duration && !call->attrs.length &&
-            trace->held.count < MOST_HELD)
-            return PROFDB_PUSH(&trace->held, *call);
+            trace->empty_calls.count < MAX_EMPTY_CALLS)
+            return PROFDB_PUSH(&trace->empty_calls, *call);
         PROFDB_TRY(profdb_trace_expect_calls(trace));
     }
     return profdb_sink_event(trace->names.sink, call);
@@ -70,40 +70,40 @@ static bool has_text(const struct profdb_trace_event *event, enum profdb_trace_t
     return profdb_text_is(profdb_trace_text(event, which), text);
 }
 
-static inline void note_edge(struct profdb_trace *trace, const struct profdb_event *edge)
+static inline void note_begin_or_end(struct profdb_trace *trace, const struct profdb_event *call)
 {
-    trace->has_begin = edge->type == PROFDB_EVENT_BEGIN;
-    trace->begin_thread = edge->thread;
-    trace->begin_time = edge->time;
+    trace->has_begin = call->type == PROFDB_EVENT_BEGIN;
+    trace->begin_thread = call->thread;
+    trace->begin_time = call->time;
 }
 
-static double microseconds(struct profdb_text stamp, int64_t time)
+static double microseconds(struct profdb_text ts_text, int64_t time)
 {
     double stated;
-    return profdb_number_real(stamp, &stated) ? stated : (double)time / 1000;
+    return profdb_number_real(ts_text, &stated) ? stated : (double)time / 1000;
 }
 
 /* Adds a begin or end where its time, or the latest begin's, may have been rounded. */
-static profdb_error *add_inexact_edge(struct profdb_trace *trace,
-                                      const struct profdb_trace_event *event,
-                                      struct profdb_event *edge)
+static profdb_error *add_rounded_event(struct profdb_trace *trace,
+                                       const struct profdb_trace_event *event,
+                                       struct profdb_event *call)
 {
-    struct profdb_text stamp = profdb_trace_text(event, PROFDB_TRACE_STAMP);
-    if (edge->type == PROFDB_EVENT_END && trace->has_begin && edge->thread == trace->begin_thread &&
-        edge->time - 1 <= trace->begin_time) {
-        double begin = microseconds(profdb_buffer_text(&trace->begin_stamp), trace->begin_time);
-        edge->goes_first = profdb_end_is_tied((microseconds(stamp, edge->time) - begin) * 1000);
+    struct profdb_text ts_text = profdb_trace_text(event, PROFDB_TRACE_TS_TEXT);
+    if (call->type == PROFDB_EVENT_END && trace->has_begin && call->thread == trace->begin_thread &&
+        call->time - 1 <= trace->begin_time) {
+        double begin = microseconds(profdb_buffer_text(&trace->begin_ts_text), trace->begin_time);
+        call->goes_first = profdb_end_is_tied((microseconds(ts_text, call->time) - begin) * 1000);
     }
-    if (edge->goes_first) {
-        edge->time = trace->begin_time;
+    if (call->goes_first) {
+        call->time = trace->begin_time;
         PROFDB_TRY(profdb_sink_repair(trace->names.sink, PROFDB_REPAIR_TIED_END, 1));
     } else {
-        note_edge(trace, edge);
-        profdb_buffer_clear(&trace->begin_stamp);
-        profdb_buffer_append(&trace->begin_stamp, stamp);
-        PROFDB_TRY(profdb_buffer_check(&trace->begin_stamp));
+        note_begin_or_end(trace, call);
+        profdb_buffer_clear(&trace->begin_ts_text);
+        profdb_buffer_append(&trace->begin_ts_text, ts_text);
+        PROFDB_TRY(profdb_buffer_check(&trace->begin_ts_text));
     }
-    return add_call(trace, edge);
+    return add_call(trace, call);
 }
 
 /* clang's "Total Frontend", and the span that PyTorch draws over its whole trace. */
@@ -138,7 +138,7 @@ static profdb_error *add_whole(struct profdb_trace *trace, const struct profdb_t
     return add_call(trace, &call);
 }
 
-static profdb_error *release_source(struct profdb_trace *trace)
+static profdb_error *add_pending_source(struct profdb_trace *trace)
 {
     if (!trace->has_source)
         return NULL;
@@ -150,24 +150,24 @@ static profdb_error *release_source(struct profdb_trace *trace)
 
 /* clang writes each header's begin and end together, inner headers first, all with one id. Only as
  * whole events do two with the same start keep their own attributes. */
-static profdb_error *add_source(struct profdb_trace *trace, const struct profdb_event *edge)
+static profdb_error *add_source(struct profdb_trace *trace, const struct profdb_event *call)
 {
     struct profdb_event *source = &trace->source;
-    if (edge->type == PROFDB_EVENT_END && trace->has_source && edge->thread == source->thread &&
-        edge->time >= source->time &&
-        !__builtin_sub_overflow(edge->time, source->time, &source->duration)) {
+    if (call->type == PROFDB_EVENT_END && trace->has_source && call->thread == source->thread &&
+        call->time >= source->time &&
+        !__builtin_sub_overflow(call->time, source->time, &source->duration)) {
         source->type = PROFDB_EVENT_WHOLE;
         source->has_cpu = false;
-        profdb_attrs_merge(&trace->source_attrs, edge->attrs);
-        return release_source(trace);
+        profdb_attrs_merge(&trace->source_attrs, call->attrs);
+        return add_pending_source(trace);
     }
-    PROFDB_TRY(release_source(trace));
-    if (edge->type == PROFDB_EVENT_END)
-        return add_call(trace, edge);
-    *source = *edge;
+    PROFDB_TRY(add_pending_source(trace));
+    if (call->type == PROFDB_EVENT_END)
+        return add_call(trace, call);
+    *source = *call;
     trace->has_source = true;
     profdb_buffer_clear(&trace->source_attrs);
-    profdb_buffer_append(&trace->source_attrs, edge->attrs);
+    profdb_buffer_append(&trace->source_attrs, call->attrs);
     return NULL;
 }
 
@@ -176,14 +176,14 @@ static profdb_error *add_async(struct profdb_trace *trace, const struct profdb_t
 {
     static const enum profdb_trace_text id_parts[] = {PROFDB_TRACE_CATEGORY, PROFDB_TRACE_SCOPE,
                                                       PROFDB_TRACE_ID};
-    struct profdb_event edge = {.type = type};
-    PROFDB_TRY(convert(trace, event, &edge));
+    struct profdb_event call = {.type = type};
+    PROFDB_TRY(convert(trace, event, &call));
     if (has_text(event, PROFDB_TRACE_CATEGORY, "Source") &&
         has_text(event, PROFDB_TRACE_NAME, "Source"))
-        return add_source(trace, &edge);
+        return add_source(trace, &call);
     if (event->id_scope == PROFDB_TRACE_GLOBAL_ID)
         PROFDB_TRY(profdb_sink_thread(trace->names.sink, (struct profdb_text){0},
-                                      (struct profdb_text){0}, &edge.thread));
+                                      (struct profdb_text){0}, &call.thread));
     profdb_buffer_clear(&trace->async_id);
     for (size_t i = 0; i < PROFDB_COUNT(id_parts); i++) {
         profdb_buffer_append(&trace->async_id, profdb_trace_text(event, id_parts[i]));
@@ -195,12 +195,12 @@ static profdb_error *add_async(struct profdb_trace *trace, const struct profdb_t
     }
     PROFDB_TRY(profdb_buffer_check(&trace->async_id));
     PROFDB_TRY(profdb_trace_expect_calls(trace));
-    return profdb_sink_async_event(trace->names.sink, &edge, profdb_buffer_text(&trace->async_id));
+    return profdb_sink_async_event(trace->names.sink, &call, profdb_buffer_text(&trace->async_id));
 }
 
 /* An event that is not a call still shows how long its thread lived. */
-static profdb_error *pass_over(struct profdb_trace *trace, const struct profdb_trace_event *event,
-                               const char *what)
+static profdb_error *count_non_call(struct profdb_trace *trace,
+                                    const struct profdb_trace_event *event, const char *what)
 {
     struct profdb_event tick = {.type = PROFDB_EVENT_TICK,
                                 .time = event->times[PROFDB_TRACE_START]};
@@ -217,31 +217,32 @@ static profdb_error *add_other(struct profdb_trace *trace, const struct profdb_t
     if (phase == 'P' && profdb_trace_text(event, PROFDB_TRACE_FRAME).length)
         return profdb_trace_samples_add(&trace->samples, event);
     if (profdb_trace_is_chunk(event, phase))
-        return trace->has_calls ? pass_over(trace, event, unused_chunk)
+        return trace->has_calls ? count_non_call(trace, event, unused_chunk)
                                 : profdb_trace_chunks_add(&trace->chunks, event);
     if (!phase && !event->present && !event->args.length &&
         event->times[PROFDB_TRACE_START] == PROFDB_UNKNOWN)
         return NULL; /* a last {}, written to follow the last comma */
     if (!phase || !strchr("iIRnTpCstfPNODVvc()=", phase))
         return profdb_sink_repair(trace->names.sink, "event with no known phase: skipped", 1);
-    return pass_over(trace, event,
-                     strchr("iIRnTp", phase) ? "instant event: not a call"
-                     : strchr("stf", phase)  ? "flow event: not a call"
-                     : phase == 'C'          ? "counter event: not a call"
-                                             : "event of another phase: not a call");
+    return count_non_call(trace, event,
+                          strchr("iIRnTp", phase) ? "instant event: not a call"
+                          : strchr("stf", phase)  ? "flow event: not a call"
+                          : phase == 'C'          ? "counter event: not a call"
+                                                  : "event of another phase: not a call");
 }
 
 profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_trace_event *event)
 {
     struct profdb_text stated = profdb_trace_text(event, PROFDB_TRACE_PHASE);
     char phase = (char)(stated.length == 1 ? *stated.data : '\0');
-    if ((phase == 'B') | (phase == 'E')) { /* one branch, as which comes next is a toss-up */
-        struct profdb_event edge = {.type = phase == 'B' ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END};
-        PROFDB_TRY(convert(trace, event, &edge));
-        if (event->present >> PROFDB_TRACE_STAMP & 1 || trace->begin_stamp.length)
-            return add_inexact_edge(trace, event, &edge);
-        note_edge(trace, &edge);
-        return add_call(trace, &edge);
+    if ((phase == 'B') |
+        (phase == 'E')) { /* one branch, since the processor cannot predict B or E */
+        struct profdb_event call = {.type = phase == 'B' ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END};
+        PROFDB_TRY(convert(trace, event, &call));
+        if (event->present >> PROFDB_TRACE_TS_TEXT & 1 || trace->begin_ts_text.length)
+            return add_rounded_event(trace, event, &call);
+        note_begin_or_end(trace, &call);
+        return add_call(trace, &call);
     }
     switch (phase) {
     case 'X':
@@ -262,7 +263,7 @@ profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_t
 profdb_error *profdb_trace_finish(struct profdb_trace *trace)
 {
     struct profdb_sink *sink = trace->names.sink;
-    PROFDB_TRY(release_source(trace));
+    PROFDB_TRY(add_pending_source(trace));
     if (trace->has_calls || (!trace->samples.count && !trace->chunks.count)) {
         PROFDB_TRY(profdb_trace_expect_calls(trace));
         PROFDB_TRY(profdb_sink_routine(sink, unused_chunk, trace->chunks.count));
@@ -270,7 +271,7 @@ profdb_error *profdb_trace_finish(struct profdb_trace *trace)
                                    trace->samples.count);
     }
     PROFDB_TRY(profdb_sink_routine(sink, "event of no length among samples: left out",
-                                   (int64_t)trace->held.count));
+                                   (int64_t)trace->empty_calls.count));
     PROFDB_TRY(profdb_trace_chunks_finish(&trace->chunks));
     return trace->samples.count ? profdb_trace_samples_finish(&trace->samples) : NULL;
 }

@@ -1,4 +1,9 @@
-/* What each phase of trace event means: a call, an async span, a name, a sample, or nothing. */
+/* Gives the sink what a trace event's phase means: a call, an async span, a name or a sample.
+ *
+ *     while (profdb_trace_event_read(&event, json))
+ *         PROFDB_TRY(profdb_trace_add(&trace, &event));
+ *     PROFDB_TRY(profdb_trace_finish(&trace));
+ */
 #pragma once
 
 #include "import/trace_events/chunks.h"
@@ -9,17 +14,18 @@ struct profdb_trace {
     struct profdb_trace_samples samples;
     struct profdb_trace_chunks chunks;
     bool has_calls;
-    /* Hermes opens a file of samples with calls of no length, so those wait for a real one. */
-    PROFDB_ARRAY(struct profdb_event) held;
+    /* Hermes opens a file of samples with calls of no length, so those are kept back
+     * until another call shows that the run is one of calls. */
+    PROFDB_ARRAY(struct profdb_event) empty_calls;
     bool has_source; /* clang's "Source" begin waits for its end, which it writes next */
     struct profdb_event source;
     struct profdb_buffer source_attrs;
     struct profdb_buffer async_id;
-    /* The latest begin, for as long as only ends that are tied with it have followed. */
+    /* The latest begin, until an end comes that is later than it by more than rounding. */
     bool has_begin;
     uint32_t begin_thread;
     int64_t begin_time;
-    struct profdb_buffer begin_stamp;
+    struct profdb_buffer begin_ts_text;
 };
 
 PROFDB_MUST_CHECK profdb_error *profdb_trace_add(struct profdb_trace *trace,

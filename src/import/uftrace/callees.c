@@ -19,14 +19,16 @@ void profdb_uftrace_callees_cleanup(struct profdb_uftrace_callees *callees)
 
 /* A function without a symbol is named by its offset in its module. Outside every module there is
  * only its address, which changes from run to run, so all such functions share one name. */
-static profdb_error *spell(const struct profdb_uftrace_place *place, struct profdb_buffer *name)
+static profdb_error *name_place(const struct profdb_uftrace_place *place,
+                                struct profdb_buffer *name)
 {
     profdb_buffer_clear(name);
     if (!place->symbol) {
         profdb_buffer_printf(name, place->module ? "0x%" PRIx64 : "[unknown]", place->offset);
         return profdb_buffer_check(name);
     }
-    profdb_buffer_append(name, profdb_uftrace_module_debug(place->module, place->symbol).name);
+    profdb_buffer_append(name,
+                         profdb_uftrace_module_debug(place->module, place->symbol).identity.name);
     return name->length ? profdb_buffer_check(name)
                         : profdb_uftrace_name(place->symbol->linkage, name);
 }
@@ -34,7 +36,7 @@ static profdb_error *spell(const struct profdb_uftrace_place *place, struct prof
 static profdb_error *add_callee(struct profdb_uftrace_callees *callees,
                                 const struct profdb_uftrace_place *place, uint32_t *index)
 {
-    PROFDB_TRY(spell(place, &callees->scratch));
+    PROFDB_TRY(name_place(place, &callees->scratch));
     struct profdb_text name = profdb_buffer_text(&callees->scratch);
     struct profdb_uftrace_callee callee = {
         .place = *place,
@@ -113,7 +115,7 @@ static profdb_error *find_export(struct profdb_uftrace_tasks *tasks,
         PROFDB_TRY(profdb_uftrace_module_load(module, tasks->folder));
         struct profdb_uftrace_symbol *symbol = profdb_uftrace_module_export(module, linkage);
         /* uftrace's own library wraps dlopen, pthread_exit and others, and passes them on. */
-        if (symbol && !profdb_text_starts(profdb_uftrace_base_name(module->path), "libmcount")) {
+        if (symbol && !profdb_text_starts(profdb_path_tail(module->path, 1), "libmcount")) {
             *place = (struct profdb_uftrace_place){module, symbol, symbol->start};
             found++;
         }
@@ -153,17 +155,15 @@ profdb_error *profdb_uftrace_callee_function(struct profdb_uftrace_callees *call
     struct profdb_uftrace_callee *called = &callees->all.items[callee];
     if (called->function == PROFDB_NONE) {
         struct profdb_uftrace_place place = called->place;
-        struct profdb_identity frame = {.name = profdb_uftrace_callee_name(callees, callee)};
         if (called->is_stub)
             PROFDB_TRY(follow_stub(callees, task, &place));
+        struct profdb_identity frame = {0};
+        if (place.symbol)
+            frame = profdb_uftrace_module_debug(place.module, place.symbol).identity;
         if (place.module)
             frame.library = place.module->path;
-        if (place.symbol) {
-            struct profdb_uftrace_debug debug =
-                profdb_uftrace_module_debug(place.module, place.symbol);
-            frame.file = debug.file;
-            frame.line = debug.line > 0 ? debug.line : 0;
-        }
+        frame.name = profdb_uftrace_callee_name(callees, callee);
+        frame.line = frame.line > 0 ? frame.line : 0;
         PROFDB_TRY(profdb_sink_function(callees->sink, &frame, &called->function));
     }
     *function = called->function;

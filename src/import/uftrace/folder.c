@@ -2,11 +2,10 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
-
-enum {
-    WINDOW_SIZE = 128 * 1024
-};
 
 static void close_listing(DIR *listing)
 {
@@ -17,6 +16,7 @@ PROFDB_DEFINE_CLEANUP(listing, DIR *, close_listing)
 
 profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder)
 {
+    folder->task = profdb_sink_start_reading(folder->sink, folder->path);
     PROFDB_AUTO(listing) DIR *listing = opendir(folder->path);
     if (!listing)
         return profdb_error_from_errno("cannot list the folder");
@@ -30,70 +30,42 @@ profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder)
         uint32_t id;
         PROFDB_TRY(profdb_intern_add(&folder->names, name, &id));
         if (profdb_text_ends(name, ".dat"))
-            folder->total += status.st_size;
+            folder->task->progress.total += status.st_size;
     }
     return errno ? profdb_error_from_errno("cannot list the folder") : NULL;
 }
 
 static profdb_error *open_file(const struct profdb_uftrace_folder *folder, const char *name,
-                               FILE **file)
+                               struct profdb_task *task, struct profdb_input **input)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer path = {0};
     profdb_buffer_printf(&path, "%s/%s", folder->path, name);
     PROFDB_TRY(profdb_buffer_check(&path));
-    *file = fopen(profdb_buffer_string(&path), "rbe");
-    return *file ? NULL : profdb_error_from_errno("cannot open %s", name);
+    return profdb_input_open_raw(profdb_buffer_string(&path), task, input);
+}
+
+profdb_error *profdb_uftrace_folder_open(const struct profdb_uftrace_folder *folder,
+                                         const char *name, struct profdb_input **input)
+{
+    return open_file(folder, name, folder->task, input);
 }
 
 profdb_error *profdb_uftrace_folder_load(const struct profdb_uftrace_folder *folder,
-                                         const char *name, struct profdb_buffer *text)
+                                         struct profdb_buffer *text, const char *format, ...)
 {
+    char name[NAME_MAX +
+              2]; /* A name that this cuts short is still longer than any in the listing. */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
     profdb_buffer_clear(text);
     if (!profdb_uftrace_folder_has(folder, name))
         return NULL;
-    FILE *file;
-    PROFDB_TRY(open_file(folder, name, &file));
-    char block[8192];
-    for (size_t length; !text->failed && (length = fread(block, 1, sizeof block, file));)
-        profdb_buffer_write(text, block, length);
-    profdb_error *error =
-        ferror(file) ? profdb_error_from_errno("cannot read %s", name) : profdb_buffer_check(text);
-    fclose(file);
-    return error;
-}
-
-profdb_error *profdb_uftrace_stream_open(struct profdb_uftrace_stream *stream,
-                                         struct profdb_uftrace_folder *folder, const char *name)
-{
-    *stream = (struct profdb_uftrace_stream){.folder = folder, .window = malloc(WINDOW_SIZE)};
-    return stream->window ? open_file(folder, name, &stream->file) : profdb_error_no_memory();
-}
-
-void profdb_uftrace_stream_cleanup(struct profdb_uftrace_stream *stream)
-{
-    if (stream->file)
-        fclose(stream->file);
-    free(stream->window);
-    profdb_error_free(stream->error);
-    *stream = (struct profdb_uftrace_stream){0};
-}
-
-bool profdb_uftrace_stream_refill(struct profdb_uftrace_stream *stream, size_t wanted)
-{
-    if (stream->error)
-        return false;
-    stream->passed += (int64_t)stream->at;
-    stream->end -= stream->at;
-    memmove(stream->window, stream->window + stream->at, stream->end);
-    stream->at = 0;
-
-    size_t length = fread(stream->window + stream->end, 1, WINDOW_SIZE - stream->end, stream->file);
-    stream->end += length;
-    struct profdb_uftrace_folder *folder = stream->folder;
-    folder->done += (int64_t)length;
-    struct profdb_progress progress = {PROFDB_STAGE_READING, folder->path, folder->done,
-                                       folder->total};
-    stream->error = ferror(stream->file) ? profdb_error_from_errno("cannot read")
-                                         : profdb_sink_progress(folder->sink, &progress);
-    return !stream->error && stream->end >= wanted;
+    PROFDB_AUTO(input) struct profdb_input *input = NULL;
+    PROFDB_TRY(open_file(folder, name, NULL, &input));
+    for (; !text->failed && profdb_input_need(input, 1); input->at = input->end)
+        profdb_buffer_append(text, profdb_text_between(input->at, input->end));
+    PROFDB_TRY(profdb_error_at(profdb_input_check(input), "%s", name));
+    return profdb_buffer_check(text);
 }

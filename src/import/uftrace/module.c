@@ -1,16 +1,7 @@
 #include "import/uftrace/module.h"
 
 #include "base/number.h"
-
-static profdb_error *load_file(const struct profdb_uftrace_folder *folder, struct profdb_text stem,
-                               const char *suffix, struct profdb_buffer *text)
-{
-    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-    profdb_buffer_append(&name, stem);
-    profdb_buffer_puts(&name, suffix);
-    PROFDB_TRY(profdb_buffer_check(&name));
-    return profdb_uftrace_folder_load(folder, profdb_buffer_string(&name), text);
-}
+#include "import/address_range.h"
 
 static bool describes(const struct profdb_buffer *symbol_file, struct profdb_text path)
 {
@@ -25,18 +16,21 @@ static bool describes(const struct profdb_buffer *symbol_file, struct profdb_tex
 static profdb_error *load_files(struct profdb_uftrace_module *module,
                                 const struct profdb_uftrace_folder *folder)
 {
-    struct profdb_text base = profdb_uftrace_base_name(module->path), stem = base;
+    struct profdb_text base = profdb_path_tail(module->path, 1), stem = base;
     for (uint32_t i = 0; i < profdb_intern_count(&folder->names); i++) {
         struct profdb_text name = profdb_intern_text(&folder->names, i);
         if (!profdb_text_strip_suffix(&name, ".sym") || name.length != base.length + 5 ||
             name.data[base.length] != '-' || memcmp(name.data, base.data, base.length) != 0)
             continue;
-        PROFDB_TRY(load_file(folder, name, ".sym", &module->symbol_file));
+        PROFDB_TRY(profdb_uftrace_folder_load(folder, &module->symbol_file, "%.*s.sym",
+                                              (int)name.length, name.data));
         if (describes(&module->symbol_file, module->path))
             stem = name;
     }
-    PROFDB_TRY(load_file(folder, stem, ".sym", &module->symbol_file));
-    return load_file(folder, stem, ".dbg", &module->debug_file);
+    PROFDB_TRY(profdb_uftrace_folder_load(folder, &module->symbol_file, "%.*s.sym",
+                                          (int)stem.length, stem.data));
+    return profdb_uftrace_folder_load(folder, &module->debug_file, "%.*s.dbg", (int)stem.length,
+                                      stem.data);
 }
 
 /* "ADDRESS TYPE NAME", or in later versions "ADDRESS SIZE TYPE NAME". */
@@ -75,13 +69,12 @@ static profdb_error *read_symbols(struct profdb_uftrace_module *module)
             continue;
         if (!parse_symbol(line, &symbol))
             return PROFDB_BAD_INPUT("%.*s.sym:%d: expected an address, a type and a name",
-                                    PROFDB_SHOW(profdb_uftrace_base_name(module->path)), number);
+                                    PROFDB_SHOW(profdb_path_tail(module->path, 1)), number);
         PROFDB_TRY(PROFDB_PUSH(&module->symbols, symbol));
     }
     struct profdb_uftrace_symbol *symbols = module->symbols.items;
     size_t count = module->symbols.count;
-    if (count)
-        qsort(symbols, count, sizeof *symbols, by_address);
+    PROFDB_SORT(&module->symbols, by_address);
     for (size_t i = 0; i < count; i++) {
         if (!symbols[i].end)
             symbols[i].end = i + 1 < count ? symbols[i + 1].start : symbols[i].start;
@@ -133,16 +126,8 @@ void profdb_uftrace_module_cleanup(struct profdb_uftrace_module *module)
 struct profdb_uftrace_symbol *profdb_uftrace_module_at(const struct profdb_uftrace_module *module,
                                                        uint64_t address)
 {
-    size_t low = 0, high = module->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (module->symbols.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    struct profdb_uftrace_symbol *symbol = low ? &module->symbols.items[low - 1] : NULL;
-    return symbol && address < symbol->end && symbol->type != '?' ? symbol : NULL;
+    struct profdb_uftrace_symbol *symbol = PROFDB_RANGE_AT(&module->symbols, address);
+    return symbol && symbol->type != '?' ? symbol : NULL;
 }
 
 struct profdb_uftrace_symbol *
@@ -164,15 +149,15 @@ struct profdb_uftrace_debug profdb_uftrace_module_debug(const struct profdb_uftr
     struct profdb_text rest = profdb_text_between(symbol->debug + strlen("F: "), end), line = {0};
     profdb_uftrace_line(&rest, &line);
     profdb_text_word(&line);
-    debug.name = profdb_text_trim(line);
+    debug.identity.name = profdb_text_trim(line);
     while (profdb_uftrace_line(&rest, &line) && !profdb_text_starts(line, "F: ")) {
         if (profdb_text_strip_prefix(&line, "A: @"))
             debug.arguments = line;
         else if (profdb_text_strip_prefix(&line, "R: @"))
             debug.retval = line;
         else if (profdb_text_strip_prefix(&line, "L: ") &&
-                 profdb_number_integer(profdb_text_word(&line), &debug.line))
-            debug.file = profdb_text_trim(line);
+                 profdb_number_integer(profdb_text_word(&line), &debug.identity.line))
+            debug.identity.file = profdb_text_trim(line);
     }
     return debug;
 }

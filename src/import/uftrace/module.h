@@ -29,8 +29,8 @@ struct profdb_uftrace_module {
 
 /* What the debug information says of a function. Any of it may be empty. */
 struct profdb_uftrace_debug {
-    struct profdb_text name, file, arguments, retval;
-    int64_t line;
+    struct profdb_identity identity;
+    struct profdb_text arguments, retval;
 };
 
 /* Reads the module's files, unless that has been done. A module without files has no symbols. */

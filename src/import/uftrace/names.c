@@ -5,12 +5,6 @@
 
 #include <inttypes.h>
 
-static void skip(struct profdb_text *rest, size_t length)
-{
-    rest->data += length;
-    rest->length -= length;
-}
-
 static bool is_word_byte(char byte)
 {
     return byte == '_' || byte == '$' || profdb_is_digit(byte) || (unsigned char)byte >= 0x80 ||
@@ -21,7 +15,7 @@ static struct profdb_text take_word(struct profdb_text *rest)
 {
     struct profdb_text word = {rest->data, 0};
     for (; rest->length && is_word_byte(*rest->data); word.length++)
-        skip(rest, 1);
+        profdb_text_take(rest, 1);
     return word;
 }
 
@@ -63,7 +57,7 @@ static struct profdb_text take_group(struct profdb_text *rest)
         round += (byte == '(' || byte == '[' || byte == '{') -
                  (byte == ')' || byte == ']' || byte == '}');
         angle += round ? 0 : (byte == '<') - (byte == '>');
-        skip(rest, 1);
+        profdb_text_take(rest, 1);
     } while (rest->length && (round > 0 || angle > 0));
     return profdb_text_between(start, rest->data);
 }
@@ -85,7 +79,7 @@ static void put_operator(struct profdb_text *rest, struct profdb_buffer *name)
             if (strchr("<({", *rest->data))
                 take_group(rest);
             else
-                skip(rest, 1);
+                profdb_text_take(rest, 1);
         return;
     }
     profdb_buffer_append(name, profdb_text_between(start, rest->data));
@@ -121,7 +115,7 @@ static void put_word(struct profdb_buffer *name, struct profdb_text word)
             length = 5;
         }
         profdb_buffer_put(name, byte);
-        skip(&word, length);
+        profdb_text_take(&word, length);
     }
 }
 
@@ -154,15 +148,15 @@ static void skip_qualifiers(struct profdb_text *rest)
 /* Starts the name afresh. uftrace has its own spelling for a few beginnings. */
 static void put_start(struct profdb_text *rest, struct profdb_buffer *name)
 {
-    static const char *const respelt[][2] = {
+    static const char *const renamed[][2] = {
         {"TLS init function for ", "TLS_init"},   {"TLS wrapper function for ", "TLS_wrap"},
         {"std::string::", "std::basic_string<>"}, {"std::istream::", "std::basic_istream"},
         {"std::ostream::", "std::basic_ostream"}, {"std::iostream::", "std::basic_iostream"},
     };
     profdb_buffer_clear(name);
-    for (size_t i = 0; i < PROFDB_COUNT(respelt) && !name->length; i++)
-        if (profdb_text_strip_prefix(rest, respelt[i][0]))
-            profdb_buffer_puts(name, respelt[i][1]);
+    for (size_t i = 0; i < PROFDB_COUNT(renamed) && !name->length; i++)
+        if (profdb_text_strip_prefix(rest, renamed[i][0]))
+            profdb_buffer_puts(name, renamed[i][1]);
 }
 
 /* uftrace names a constructor after the part before it, even where that is an ABI tag. */
@@ -205,7 +199,7 @@ static void shorten(struct profdb_text rest, struct profdb_buffer *name)
             put_group(name, take_group(&rest));
             skip_qualifiers(&rest);
         } else {
-            skip(&rest, 1);
+            profdb_text_take(&rest, 1);
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "import/uftrace/values.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     RECORD_SIZE = 16,
@@ -39,7 +40,6 @@ struct replay {
     struct profdb_spool *switches;
     struct profdb_uftrace_options options;
     struct profdb_uftrace_forks forks;
-    struct profdb_uftrace_stream stream;
     struct profdb_uftrace_values values;
     struct counts counts;
 
@@ -68,7 +68,6 @@ struct replay {
 static void profdb_replay_cleanup(struct replay *replay)
 {
     profdb_uftrace_forks_cleanup(&replay->forks);
-    profdb_uftrace_stream_cleanup(&replay->stream);
     profdb_buffer_cleanup(&replay->values.attrs);
     profdb_buffer_cleanup(&replay->values.scratch);
     profdb_buffer_cleanup(&replay->stub_attrs);
@@ -268,7 +267,7 @@ static profdb_error *name_thread(struct replay *replay)
     PROFDB_TRY(profdb_sink_thread(replay->sink, profdb_text_of(pid), profdb_text_of(tid),
                                   &replay->thread));
     struct profdb_text program =
-        profdb_uftrace_base_name(tasks->sessions.items[replay->task->session].program);
+        profdb_path_tail(tasks->sessions.items[replay->task->session].program, 1);
     struct profdb_text name = profdb_text_of(tasks->threads.items[replay->thread_index].name);
     PROFDB_TRY(profdb_sink_name_process(replay->sink, profdb_text_of(pid), program));
     return profdb_sink_name_thread(replay->sink, replay->thread, name.length ? name : program);
@@ -308,13 +307,11 @@ static struct record decode(const char *bytes)
 }
 
 /* The time of the call that follows the returns ahead, or 0 if none does. */
-static int64_t next_entry_time(struct profdb_uftrace_stream *stream)
+static int64_t next_entry_time(struct profdb_input *input)
 {
-    for (size_t size = RECORD_SIZE; size <= MAX_LOOKAHEAD; size += RECORD_SIZE) {
-        const char *bytes = profdb_uftrace_stream_peek(stream, size);
-        if (!bytes)
-            break;
-        struct record record = decode(bytes + size - RECORD_SIZE);
+    for (size_t size = RECORD_SIZE; size <= MAX_LOOKAHEAD && profdb_input_need(input, size);
+         size += RECORD_SIZE) {
+        struct record record = decode(input->at + size - RECORD_SIZE);
         if (record.type != EXIT || record.has_values)
             return record.type == ENTRY && record.time < MAX_TIME ? record.time : 0;
     }
@@ -330,7 +327,7 @@ static profdb_error *postpone_return(struct replay *replay, struct record *recor
     if (replay->next_switch_time >= record->time)
         return NULL;
     int64_t next_call = record->time + (record->time - replay->time);
-    if (next_call > next_entry_time(&replay->stream))
+    if (next_call > next_entry_time(replay->values.input))
         return NULL;
     for (bool moved = false; replay->next_switch_time < record->time;) {
         PROFDB_TRY(emit_waits(replay, replay->next_switch_time));
@@ -348,8 +345,7 @@ static profdb_error *correct_estimate(struct replay *replay, struct record *reco
 {
     if (replay->after_entry && record->time > replay->time)
         return postpone_return(replay, record);
-    /* Its callee's return may have been moved past it, and a child cannot return before it exists.
-     */
+    /* The return must follow its callee's, which may have been moved, and the start of its task. */
     int64_t earliest = replay->task_begun ? replay->time + 1 : replay->task->time;
     if (record->time < earliest)
         record->time = earliest;
@@ -431,8 +427,7 @@ static profdb_error *read_record(struct replay *replay, const char *bytes)
     return NULL;
 }
 
-/* Calls that are still open last as long as the kernel saw the thread, unless records are missing.
- */
+/* Open calls last as long as the kernel saw the thread, unless its file was cut short. */
 static profdb_error *end_thread(struct replay *replay, bool cut)
 {
     PROFDB_TRY(release_stub(replay));
@@ -458,20 +453,18 @@ static profdb_error *read_thread(struct replay *replay, struct profdb_uftrace_fo
     replay->last_switch = (struct profdb_record){.tag = PROFDB_UFTRACE_RESUMES};
     replay->values.cut = replay->after_entry = false;
 
-    struct profdb_uftrace_stream *stream = &replay->stream;
-    profdb_uftrace_stream_cleanup(stream);
-    PROFDB_TRY(profdb_uftrace_stream_open(stream, folder, name));
-    while (!replay->values.cut) {
-        int64_t offset = profdb_uftrace_stream_offset(stream);
-        const char *bytes = profdb_uftrace_stream_take(stream, RECORD_SIZE);
-        if (!bytes)
-            break;
-        profdb_error *error = read_record(replay, bytes);
+    PROFDB_AUTO(input) struct profdb_input *input = NULL;
+    PROFDB_TRY(profdb_uftrace_folder_open(folder, name, &input));
+    replay->values.input = input;
+    for (struct profdb_text bytes;
+         !replay->values.cut && profdb_input_take(input, RECORD_SIZE, &bytes);) {
+        int64_t offset = profdb_input_offset(input) - RECORD_SIZE;
+        profdb_error *error = read_record(replay, bytes.data);
         if (error)
             return profdb_error_at(error, "%s, byte %" PRId64, name, offset);
     }
-    PROFDB_TRY(profdb_error_at(PROFDB_MOVE(stream->error), "%s", name));
-    bool cut = replay->values.cut || stream->at < stream->end;
+    PROFDB_TRY(profdb_error_at(profdb_input_check(input), "%s", name));
+    bool cut = replay->values.cut || input->at < input->end;
     replay->counts.cut += cut;
     return end_thread(replay, cut);
 }
@@ -509,7 +502,7 @@ profdb_error *profdb_uftrace_replay(struct profdb_uftrace_folder *folder,
                             .switches = switches,
                             .options = options,
                             .forks = {.tasks = tasks},
-                            .values = {.stream = &replay.stream, .tasks = tasks}};
+                            .values = {.tasks = tasks}};
     for (uint32_t i = 0; i < tasks->threads.count; i++)
         PROFDB_TRY(read_thread(&replay, folder, i));
     PROFDB_TRY(profdb_spool_check(switches));

@@ -6,6 +6,7 @@
 
 #include <fnmatch.h>
 #include <regex.h>
+#include <stdio.h>
 
 enum {
     MAX_FIELDS = 256, /* uftrace has 1,020 bytes for the values of one record */
@@ -146,11 +147,8 @@ void profdb_uftrace_specs_free(struct profdb_uftrace_specs *specs)
 /* Gives -1 if the text does not start with a digit. */
 static int64_t take_number(struct profdb_text *text)
 {
-    struct profdb_text digits = {text->data, 0};
-    for (; text->length && profdb_is_digit(*text->data); text->length--, text->data++)
-        digits.length++;
     int64_t value = -1;
-    profdb_number_integer(digits, &value);
+    profdb_number_integer(profdb_text_take_digits(text), &value);
     return value;
 }
 
@@ -158,10 +156,8 @@ static bool parse_format(struct profdb_text text, struct profdb_uftrace_field *f
 {
     if (!text.length)
         return false;
-    if (field->format != 'f' || !profdb_is_digit(*text.data)) {
-        field->format = *text.data++;
-        text.length--;
-    }
+    if (field->format != 'f' || !profdb_is_digit(*text.data))
+        field->format = *profdb_text_take(&text, 1).data;
     if (!field->format || !strchr("diuxopcsSfet", field->format))
         return false;
     if (field->format == 'c' || field->format == 'f')
@@ -252,7 +248,7 @@ static bool is_field(struct profdb_text item, bool returning)
 
 static bool names_module(const struct request *request, struct profdb_text item)
 {
-    struct profdb_text base = profdb_uftrace_base_name(request->module->path);
+    struct profdb_text base = profdb_path_tail(request->module->path, 1);
     if (profdb_text_is_nocase(item, "plt"))
         return request->symbol->type == 'P';
     return item.length <= base.length && memcmp(item.data, base.data, item.length) == 0;
@@ -354,9 +350,7 @@ static profdb_error *add_constants(const struct request *request,
         if (constant.name.length)
             PROFDB_TRY(PROFDB_PUSH(&field->constants, constant));
     }
-    if (field->constants.count)
-        qsort(field->constants.items, field->constants.count, sizeof *field->constants.items,
-              greatest_first);
+    PROFDB_SORT(&field->constants, greatest_first);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/byte_order.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Records of perf_event_open(2): a type, flags and a size, a body, then a pid, tid and time. */
 enum {
@@ -80,26 +81,24 @@ static profdb_error *read_event(const struct reader *reader, uint64_t header,
 
 static profdb_error *read_file(const struct reader *reader, const char *name)
 {
-    PROFDB_AUTO(uftrace_stream) struct profdb_uftrace_stream stream = {0};
-    PROFDB_TRY(profdb_uftrace_stream_open(&stream, reader->folder, name));
-    int64_t whole = 0;
-    for (const char *bytes; (bytes = profdb_uftrace_stream_take(&stream, HEADER_SIZE));) {
-        uint64_t header = profdb_little_endian(bytes, HEADER_SIZE);
+    PROFDB_AUTO(input) struct profdb_input *input = NULL;
+    PROFDB_TRY(profdb_uftrace_folder_open(reader->folder, name, &input));
+    for (struct profdb_text bytes; profdb_input_need(input, HEADER_SIZE);) {
+        uint64_t header = profdb_little_endian(input->at, HEADER_SIZE);
         size_t size = (size_t)(header >> 48);
         if (size < HEADER_SIZE + TRAILER_SIZE)
-            return PROFDB_BAD_INPUT("%s, byte %" PRId64
-                                    ": not an event of the kernel's; delete the "
-                                    "perf-cpu files to import the calls alone",
-                                    name, whole);
-        if (!(bytes = profdb_uftrace_stream_take(&stream, size - HEADER_SIZE)))
+            return PROFDB_BAD_INPUT("%s, byte %" PRId64 ": not an event of the kernel's; delete "
+                                    "the perf-cpu files to import the calls alone",
+                                    name, profdb_input_offset(input));
+        if (!profdb_input_take(input, size, &bytes))
             break;
-        PROFDB_TRY(read_event(reader, header,
-                              (struct profdb_text){bytes, size - HEADER_SIZE - TRAILER_SIZE}));
-        whole += (int64_t)size;
+        PROFDB_TRY(
+            read_event(reader, header,
+                       profdb_text_between(bytes.data + HEADER_SIZE, input->at - TRAILER_SIZE)));
     }
-    PROFDB_TRY(profdb_error_at(PROFDB_MOVE(stream.error), "%s", name));
+    PROFDB_TRY(profdb_error_at(profdb_input_check(input), "%s", name));
     return profdb_sink_repair(reader->folder->sink, PROFDB_REPAIR_CUT_SHORT,
-                              whole < stream.passed + (int64_t)stream.end);
+                              input->at < input->end);
 }
 
 profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,

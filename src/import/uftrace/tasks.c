@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <stdio.h>
+
 /* What is needed only while task.txt is read. */
 struct reader {
     struct profdb_uftrace_tasks *tasks;
@@ -96,7 +98,7 @@ static profdb_error *read_map(struct profdb_uftrace_tasks *tasks,
     if (!profdb_uftrace_folder_has(tasks->folder, name))
         return PROFDB_BAD_INPUT("%s is missing; copy the whole folder", name);
     PROFDB_AUTO(buffer) struct profdb_buffer file = {0};
-    PROFDB_TRY(profdb_uftrace_folder_load(tasks->folder, name, &file));
+    PROFDB_TRY(profdb_uftrace_folder_load(tasks->folder, &file, "%s", name));
     struct profdb_text rest = profdb_buffer_text(&file), line;
     for (int number = 1; profdb_uftrace_line(&rest, &line); number++)
         PROFDB_TRY(profdb_error_at(add_mapping(tasks, session, line), "%s:%d", name, number));
@@ -226,7 +228,7 @@ profdb_error *profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
                                         const struct profdb_uftrace_folder *folder)
 {
     tasks->folder = folder;
-    PROFDB_TRY(profdb_uftrace_folder_load(folder, "task.txt", &tasks->file));
+    PROFDB_TRY(profdb_uftrace_folder_load(folder, &tasks->file, "task.txt"));
     PROFDB_AUTO(reader) struct reader reader = {.tasks = tasks};
     struct profdb_text rest = profdb_buffer_text(&tasks->file), line;
     for (int number = 1; profdb_uftrace_line(&rest, &line); number++)
@@ -234,18 +236,14 @@ profdb_error *profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
     if (!tasks->tasks.count)
         return PROFDB_BAD_INPUT("task.txt is missing or empty, so nothing was recorded; build the "
                                 "program with -pg, or record with -P .");
-    qsort(tasks->threads.items, tasks->threads.count, sizeof *tasks->threads.items, by_process);
+    PROFDB_SORT(&tasks->threads, by_process);
     for (uint32_t i = 0; i < tasks->threads.count; i++)
         PROFDB_TRY(profdb_map_put(&tasks->thread_by_tid,
                                   tasks->tasks.items[tasks->threads.items[i].first_task].tid, i));
     for (uint32_t i = 0; i < tasks->modules.count; i++)
         tasks->modules.items[i].path = profdb_intern_text(&tasks->paths, i);
-    for (size_t i = 0; i < tasks->sessions.count; i++) {
-        struct profdb_uftrace_session *session = &tasks->sessions.items[i];
-        if (session->opened.count)
-            qsort(session->opened.items, session->opened.count, sizeof *session->opened.items,
-                  by_time);
-    }
+    for (size_t i = 0; i < tasks->sessions.count; i++)
+        PROFDB_SORT(&tasks->sessions.items[i].opened, by_time);
     return profdb_sink_repair(folder->sink, PROFDB_REPAIR_CUT_SHORT, rest.length > 0);
 }
 

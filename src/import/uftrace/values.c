@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 static size_t round_up(size_t size, size_t multiple)
 {
@@ -14,9 +15,9 @@ static size_t round_up(size_t size, size_t multiple)
 
 static const char *take(struct profdb_uftrace_values *values, size_t size)
 {
-    const char *bytes = profdb_uftrace_stream_take(values->stream, size);
-    values->cut = !bytes;
-    return bytes;
+    struct profdb_text bytes = {0};
+    values->cut = !profdb_input_take(values->input, size, &bytes);
+    return bytes.data;
 }
 
 static void put_text(struct profdb_uftrace_values *values, struct profdb_text text)
@@ -43,7 +44,7 @@ static int64_t untyped(uint64_t bits, size_t size)
     return with_sign(bits, bits > 0xffff0000 && bits <= 0xffffffff ? 4 : size);
 }
 
-/* The double that has the float's shortest spelling: 0.1, not 0.10000000149011612. */
+/* The double that has the float's shortest decimal form: 0.1, not 0.10000000149011612. */
 static double widen(float value)
 {
     char text[32];
@@ -189,7 +190,7 @@ profdb_error *profdb_uftrace_values_read(struct profdb_uftrace_values *values,
             PROFDB_TRY(put_fixed(values, field, bytes, task, time));
         }
     }
-    take(values, (size_t)(profdb_uftrace_stream_offset(values->stream) % 8));
+    take(values, (size_t)(profdb_input_offset(values->input) % 8));
     profdb_json_end_object(&values->attrs);
     return profdb_buffer_check(&values->attrs);
 }

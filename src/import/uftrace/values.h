@@ -5,7 +5,7 @@
 #include "import/uftrace/tasks.h"
 
 struct profdb_uftrace_values {
-    struct profdb_uftrace_stream *stream;
+    struct profdb_input *input;
     struct profdb_uftrace_tasks *tasks; /* to name what pointers point to */
     struct profdb_buffer attrs;         /* of the last read */
     struct profdb_buffer scratch;

@@ -7,8 +7,9 @@
 #include "base/number.h"
 
 enum {
-    MAX_FAILURES =
-        16, /* in one record; a failure can search all of it, so more would be quadratic */
+    /* A value that fails may have searched its whole record, so more failures would be quadratic.
+     */
+    MAX_FAILURES = 16
 };
 
 struct container {
@@ -60,7 +61,7 @@ static char take_escape(struct profdb_text *rest)
         code = letter ? '\a' + (unsigned)(letter - letters) : (unsigned char)*rest->data;
         length = 1;
     }
-    *rest = (struct profdb_text){rest->data + length, rest->length - length};
+    profdb_text_take(rest, length);
     return (char)code;
 }
 

@@ -23,9 +23,9 @@ struct profdb_timeline {
 /* What a source file's events show of the program that wrote it. */
 struct profdb_source_stats {
     bool below_microseconds; /* some time is not a whole number of microseconds */
-    int64_t parents_first,
-        children_first; /* how often a whole event is followed by its child, or its parent */
-    int64_t origin;     /* the time on its clock that is the run's time 0 */
+    int64_t parents_first;   /* how often a whole event is followed by its child */
+    int64_t children_first;  /* how often one is followed by its parent */
+    int64_t origin;          /* the time on its clock that is the run's time 0 */
 };
 
 struct profdb_events {
@@ -36,9 +36,10 @@ struct profdb_events {
     struct profdb_spool *async; /* by source; a profdb_async_header, the id, the attributes */
     PROFDB_ARRAY(struct profdb_timeline) timelines; /* of each lane */
     PROFDB_ARRAY(struct profdb_source_stats) stats; /* of each source */
-    PROFDB_ARRAY(enum profdb_call_kind) call_kinds; /* of each function, as far as any is given */
+    PROFDB_ARRAY(enum profdb_call_kind)
+    call_kinds; /* by function; those past its end are unspecified */
     int64_t call_count;
-    int64_t earliest; /* time of any event; set with the origins */
+    int64_t earliest; /* the time of the first event; set with the origins */
     bool has_cpu;
 };
 

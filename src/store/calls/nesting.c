@@ -54,7 +54,7 @@ struct nesting {
     struct profdb_side_lanes side_lanes;
     PROFDB_ARRAY(struct profdb_span) ties; /* whole events of one start and length */
     struct profdb_buffer tie_attrs;
-    int64_t clipped, cut, displaced, left_open, closed_with_caller;
+    int64_t clipped, cut, moved_aside, left_open, closed_with_caller;
 };
 
 static void profdb_nesting_cleanup(struct nesting *nesting)
@@ -133,13 +133,13 @@ static enum overlap classify_overlap(const struct nesting *nesting, const struct
 
 /* Ends the open calls that the span follows, and says whether it then belongs on the thread. */
 static profdb_error *resolve_overlaps(struct nesting *nesting, const struct profdb_span *span,
-                                      bool *belongs)
+                                      bool *stays_on_thread)
 {
     call_stack *stack = &nesting->stack;
-    for (*belongs = true; !fits(nesting, stack, span); stack->count--, nesting->cut++) {
+    for (*stays_on_thread = true; !fits(nesting, stack, span); stack->count--, nesting->cut++) {
         enum overlap overlap = classify_overlap(nesting, &PROFDB_LAST(stack), span);
         if (overlap != STARTS_EARLY) {
-            *belongs = overlap == ENDS_LATE;
+            *stays_on_thread = overlap == ENDS_LATE;
             break;
         }
         PROFDB_TRY(profdb_numbering_close(nesting->numbering, span->start, PROFDB_LAST(stack).cpu,
@@ -201,7 +201,7 @@ static profdb_error *place(struct nesting *nesting, struct profdb_span span)
     if (!fits_side) {
         PROFDB_TRY(profdb_side_lanes_claim(&nesting->side_lanes, &span));
         side_stack->count = 0;
-        nesting->displaced++;
+        nesting->moved_aside++;
     }
     PROFDB_TRY(push(nesting, side_stack, &span));
     return profdb_span_spool(nesting->side_lanes.spool, nesting->side_lanes.latest, span.start,
@@ -334,7 +334,7 @@ static profdb_error *nest_by_time(struct profdb_events *events, uint32_t *open_c
                                   nesting.cut));
     return profdb_repairs_add(repairs,
                               "call that overlaps another: moved to a side lane of its thread",
-                              thread.async ? 0 : nesting.displaced);
+                              thread.async ? 0 : nesting.moved_aside);
 }
 
 static profdb_error *nest_thread(struct profdb_events *events, uint32_t *open_counts,

@@ -1,4 +1,5 @@
-/* Decides which call of a thread is inside which, and hands them to the numbering in pre-order. */
+/* Decides which call of a thread is inside which, and hands them to the numbering in pre-order.
+ * docs/trace-events.md gives the rules, under "Nesting" and "Overlaps". */
 #pragma once
 
 #include "store/calls/events.h"

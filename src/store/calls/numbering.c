@@ -81,9 +81,7 @@ static int compare_numbers(const void *a, const void *b)
 static profdb_error *index_block(struct profdb_numbering *numbering)
 {
     struct profdb_batch *batch = numbering->batch;
-    if (numbering->block_functions.count)
-        qsort(numbering->block_functions.items, numbering->block_functions.count, sizeof(uint32_t),
-              compare_numbers);
+    PROFDB_SORT(&numbering->block_functions, compare_numbers);
     for (size_t i = 0; i < numbering->block_functions.count; i++) {
         uint32_t function = numbering->block_functions.items[i];
         struct profdb_call_chain *chain = &numbering->chains.items[function];
@@ -166,16 +164,16 @@ static profdb_error *add_cpu_time(struct profdb_numbering *numbering,
                                   struct profdb_call_outcome *outcome)
 {
     if (cpu != PROFDB_UNKNOWN) {
-        numbering->cpu_raised += cpu < call->cpu_beneath;
-        outcome->cpu = cpu < call->cpu_beneath ? call->cpu_beneath : cpu;
-        outcome->self_cpu = outcome->cpu - call->cpu_beneath;
+        numbering->cpu_raised += cpu < call->children_cpu;
+        outcome->cpu = cpu < call->children_cpu ? call->children_cpu : cpu;
+        outcome->self_cpu = outcome->cpu - call->children_cpu;
         PROFDB_TRY(profdb_number_add(&numbering->lane_costs.items[call->path].self_cpu,
                                      outcome->self_cpu));
     }
     if (!numbering->stack.count)
         return NULL;
-    return profdb_number_add(&PROFDB_LAST(&numbering->stack).cpu_beneath,
-                             cpu == PROFDB_UNKNOWN ? call->cpu_beneath : outcome->cpu);
+    return profdb_number_add(&PROFDB_LAST(&numbering->stack).children_cpu,
+                             cpu == PROFDB_UNKNOWN ? call->children_cpu : outcome->cpu);
 }
 
 profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t end, int64_t cpu,
@@ -196,13 +194,13 @@ profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t
     }
     outcome->descendant_count = numbering->next_id - 1 - call->id;
     outcome->duration = end - call->start;
-    outcome->self = outcome->duration - call->wall_beneath;
+    outcome->self = outcome->duration - call->children_wall;
     numbering->lane_costs.items[call->path].self += outcome->self;
     if (numbering->stack.count)
-        PROFDB_LAST(&numbering->stack).wall_beneath += outcome->duration;
+        PROFDB_LAST(&numbering->stack).children_wall += outcome->duration;
     else if (end - numbering->origin > numbering->latest_end)
         numbering->latest_end = end - numbering->origin;
-    if (cpu != PROFDB_UNKNOWN || call->cpu_beneath)
+    if (cpu != PROFDB_UNKNOWN || call->children_cpu)
         PROFDB_TRY(add_cpu_time(numbering, call, cpu, outcome));
     return attrs.length ? keep_attrs(numbering, call->function, attrs, &outcome->attrs) : NULL;
 }

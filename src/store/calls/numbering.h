@@ -20,7 +20,7 @@ enum {
 struct profdb_numbered_call {
     int64_t id;
     int64_t start;
-    int64_t wall_beneath, cpu_beneath;
+    int64_t children_wall, children_cpu;
     uint32_t path;
     uint32_t function;
 };

@@ -1,7 +1,7 @@
 /* Lanes for the calls of one thread that overlap others without nesting. Each keeps its length.
  *
- * A displaced call takes the lane that has been free longest, or a new one. The calls within the
- * latest displaced call follow it there.
+ * A call that is moved aside takes the lane that has been free longest, or a new one. The calls
+ * within the latest such call follow it there.
  */
 #pragma once
 

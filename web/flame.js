@@ -4,6 +4,7 @@
 
 const FLAME_ROW_HEIGHT = 19;
 const NARROWEST_BOX = 0.3; /* pixels */
+const NEGATIVE_ALPHA = 0.35; /* a frame with a negative total is pale */
 
 /**
  * @typedef {{node: TreeNode, left: number, width: number}} Box
@@ -153,10 +154,12 @@ class Flame {
     const { context } = this;
     const inner = width > 3 ? width - 1 : width * 0.75;
     const height = FLAME_ROW_HEIGHT - 1;
-    context.globalAlpha = node.depth < this.zoomed.depth ? 0.65 : 1;
+    const alpha = node.depth < this.zoomed.depth ? 0.65 : 1;
+    context.globalAlpha = (node.total ?? 0) < 0 ? alpha * NEGATIVE_ALPHA : alpha;
     const paint = this.host.colour(node);
     context.fillStyle = paint.fill;
     context.fillRect(left, top, inner, height);
+    context.globalAlpha = alpha;
     context.fillStyle = paint.ink ?? ink;
     if (node.marks & Mark.ESTIMATED)
       for (let x = 0; x < inner; x += 6)
@@ -200,9 +203,7 @@ class Flame {
  * @returns {Box[]}
  */
 function childBoxes({ node, left, width }) {
-  /* Medians of several runs, and negative costs, can leave children heavier than their parent. */
-  const sum = node.children.reduce((weight, child) => weight + child.weight, 0);
-  const scale = width / Math.max(node.weight, sum, 1);
+  const scale = width / Math.max(node.weight, 1);
   const boxes = [];
   for (const child of node.children) {
     const box = { node: child, left, width: child.weight * scale };

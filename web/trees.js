@@ -33,12 +33,9 @@ class TreeNode {
     /** @type {Cost} The old side's total, in a comparison. */
     this.before = null;
     this.marks = 0;
+    /** Its width in a flame graph, once `finish` has run. */
+    this.weight = 0;
     parent?.children.push(this);
-  }
-
-  /** The room it takes in a flame graph. Both sides count, so what has gone can still be seen. */
-  get weight() {
-    return Math.max(0, this.total ?? 0) + Math.max(0, this.before ?? 0);
   }
 
   /**
@@ -92,7 +89,9 @@ function walk(top, visit) {
 }
 
 /**
- * Gives a root its totals, and puts the heaviest of all siblings first.
+ * Gives a root its totals and every node its weight, and puts the heaviest of all siblings first.
+ * Both sides of a comparison count, so what has gone can still be seen. So does the size of a
+ * negative total, which would otherwise hide the positive ones beneath it.
  * @param {TreeNode} root
  */
 function finish(root) {
@@ -100,13 +99,13 @@ function finish(root) {
     root.total = addCosts(root.total, child.total);
     root.before = addCosts(root.before, child.before);
   }
-  /** @param {TreeNode} node */
-  const order = (node) => {
+  const nodes = [root];
+  walk(root, (node) => nodes.push(node) > 0);
+  for (const node of nodes.reverse()) {
+    const beneath = node.children.reduce((sum, child) => sum + child.weight, 0);
+    node.weight = Math.max(beneath, Math.abs(node.total ?? 0) + Math.abs(node.before ?? 0));
     node.children.sort((a, b) => +(a.frame < 0) - +(b.frame < 0) || b.weight - a.weight);
-    return true;
-  };
-  order(root);
-  walk(root, order);
+  }
   return root;
 }
 
@@ -220,6 +219,7 @@ function makeUp(root, known, marks) {
   root.total = top.total = known.total;
   others.total = addCosts(others.total, missing);
   top.marks = others.marks = marks;
+  for (const node of [root, top, others]) node.weight += missing;
 }
 
 /**

@@ -25,10 +25,12 @@ bool profdb_json_quote(struct profdb_buffer *json, struct profdb_text text);
 static inline void profdb_json_start_value(struct profdb_buffer *json, const char *key)
 {
     int last = json->length ? json->data[json->length - 1] : '\0';
-    if (last && last != '{' && last != '[' && last != ':' && last != '\n')
+    if (last && last != '{' && last != '[' && last != ':' && last != ',' && last != '\n')
         profdb_buffer_put(json, ',');
     if (key) {
-        profdb_buffer_write(json, last ? "\"" : "{\"", last ? 1 : 2);
+        if (!last)
+            profdb_buffer_put(json, '{');
+        profdb_buffer_put(json, '"');
         profdb_buffer_write(json, key, strlen(key));
         profdb_buffer_write(json, "\":", 2);
     }
@@ -82,5 +84,7 @@ static inline void profdb_json_end_array(struct profdb_buffer *json)
 /* Starts a new line for an array's next element. */
 static inline void profdb_json_put_line(struct profdb_buffer *json, bool is_first)
 {
-    profdb_buffer_write(json, is_first ? "\n" : ",\n", is_first ? 1 : 2);
+    if (!is_first)
+        profdb_buffer_put(json, ',');
+    profdb_buffer_put(json, '\n');
 }

@@ -10,14 +10,15 @@
  * beneath another f are the function f'2, and no total counts recursion twice. And the
  * function (root) makes the calls that have no caller. A run of kind `graph` cannot be split
  * in that way, so its known totals go in comments, for the importer.
+ *
+ * Counters are unsigned. So a stack with a negative cost is left out of every figure, with a note.
  */
 #include "export/job.h"
-#include "export/subjects.h"
 #include "render/terminal.h"
 
 #include <inttypes.h>
 
-/* A subject's number times two, plus one for its frames beneath another of its own. */
+/* A function's number times two, plus one for its frames beneath another of its own. */
 typedef uint32_t vertex;
 
 /* A function's own cost, or that of its calls to another. */
@@ -37,25 +38,25 @@ struct outermost {
 
 struct graph {
     struct profdb_job *job;
-    struct profdb_intern metrics, units;
-    PROFDB_ARRAY(uint32_t) unit_of_metric;
-    uint32_t metric; /* being read */
-    struct profdb_subjects subjects;
+    struct profdb_intern metrics;
+    struct profdb_buffer events; /* the header's line for each metric read so far */
+    uint32_t metric;             /* being read */
+    struct profdb_function_table functions;
     struct profdb_map items_by_pair;
     PROFDB_ARRAY(struct item) items;
     PROFDB_ARRAY(int64_t) costs;
-    PROFDB_ARRAY(struct outermost) outermost; /* by subject */
+    PROFDB_ARRAY(struct outermost) outermost; /* by function */
     bool has_edges; /* read from a call graph, which cannot tell f from f'2 */
     bool estimated;
 
     /* For writing. */
-    PROFDB_ARRAY(bool) has_namesake; /* by subject: another differs from it only by its line */
-    struct profdb_intern names[3];   /* by enum space */
+    PROFDB_ARRAY(bool) needs_line; /* by function: another differs from it only by its line */
+    struct profdb_intern names[3]; /* by enum name_kind */
     struct profdb_buffer name;
 };
 
-/* Each has its own numbers for names that were written before. */
-enum space {
+/* A name that was written before is given by number, and each kind has its own numbers. */
+enum name_kind {
     OBJECTS,
     FILES,
     FUNCTIONS
@@ -64,14 +65,13 @@ enum space {
 static void profdb_callgrind_cleanup(struct graph *graph)
 {
     profdb_intern_cleanup(&graph->metrics);
-    profdb_intern_cleanup(&graph->units);
-    free(graph->unit_of_metric.items);
-    profdb_subjects_cleanup(&graph->subjects);
+    profdb_buffer_cleanup(&graph->events);
+    profdb_function_table_cleanup(&graph->functions);
     profdb_map_cleanup(&graph->items_by_pair);
     free(graph->items.items);
     free(graph->costs.items);
     free(graph->outermost.items);
-    free(graph->has_namesake.items);
+    free(graph->needs_line.items);
     for (size_t i = 0; i < PROFDB_COUNT(graph->names); i++)
         profdb_intern_cleanup(&graph->names[i]);
     profdb_buffer_cleanup(&graph->name);
@@ -97,43 +97,58 @@ static profdb_error *add_item(struct graph *graph, vertex caller, vertex callee,
     return profdb_number_add(&graph->costs.items[item->costs + graph->metric], cost);
 }
 
+/* A row of the tree whose descendants are still being read. */
+struct open_row {
+    vertex at;
+    int64_t negative_before; /* what is left out from here to its end must leave its total too */
+};
+
 static profdb_error *read_tree(struct graph *graph, profdb_result *tree)
 {
-    PROFDB_AUTO(array) PROFDB_ARRAY(vertex) stack = {0};
-    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) open = {0}; /* by subject: frames on the stack */
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
-        for (; stack.count > (size_t)row->depth; stack.count--)
-            open.items[PROFDB_LAST(&stack) / 2]--;
-        uint32_t subject;
-        PROFDB_TRY(profdb_subjects_add(&graph->subjects, profdb_subject_of(row), &subject));
-        PROFDB_TRY(PROFDB_EXTEND(&open, (size_t)subject + 1));
-        vertex callee = 2 * subject + (open.items[subject]++ > 0);
-        PROFDB_TRY(add_item(graph, callee, PROFDB_NONE, row->calls, row->self));
+    PROFDB_AUTO(array) PROFDB_ARRAY(struct open_row) stack = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) open = {0}; /* by function: frames on the stack */
+    int64_t negative = 0; /* the sum of the negative self costs so far */
+    for (const struct profdb_row *row;;) {
+        PROFDB_TRY(profdb_result_next(tree, &row));
+        while (stack.count > (row ? (size_t)row->depth : 0)) {
+            struct open_row ended = stack.items[--stack.count];
+            open.items[ended.at / 2]--;
+            if (stack.count && ended.negative_before != negative)
+                PROFDB_TRY(add_item(graph, PROFDB_LAST(&stack).at, ended.at, PROFDB_UNKNOWN,
+                                    ended.negative_before - negative));
+        }
+        if (!row)
+            return profdb_job_note_negative(graph->job, tree, negative);
+        uint32_t function;
+        PROFDB_TRY(profdb_job_add_function(&graph->functions, row, &function));
+        PROFDB_TRY(PROFDB_EXTEND(&open, (size_t)function + 1));
+        vertex callee = 2 * function + (open.items[function]++ > 0);
+        bool left_out = profdb_job_is_negative(row->self);
+        PROFDB_TRY(add_item(graph, callee, PROFDB_NONE, row->calls, left_out ? 0 : row->self));
         if (stack.count)
-            PROFDB_TRY(add_item(graph, PROFDB_LAST(&stack), callee, row->calls, row->total));
-        PROFDB_TRY(PROFDB_PUSH(&stack, callee));
-        graph->estimated |= row->estimated || profdb_job_self_estimated(tree);
+            PROFDB_TRY(add_item(graph, PROFDB_LAST(&stack).at, callee, row->calls, row->total));
+        PROFDB_TRY(PROFDB_PUSH(&stack, (struct open_row){callee, negative}));
+        PROFDB_TRY(profdb_number_add(&negative, left_out ? row->self : 0));
+        graph->estimated |= row->estimated || profdb_job_flag(tree, "self_estimated");
     }
-    return error;
 }
 
 static profdb_error *read_entries(struct graph *graph, profdb_result *entries)
 {
-    vertex function = 0;
+    vertex entry = 0;
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(entries, &row, &error);) {
         const char *relation = profdb_result_value(entries, "relation").text;
-        uint32_t subject;
-        PROFDB_TRY(profdb_subjects_add(&graph->subjects, profdb_subject_of(row), &subject));
-        graph->estimated |= profdb_job_calls_estimated(entries);
+        uint32_t function;
+        PROFDB_TRY(profdb_job_add_function(&graph->functions, row, &function));
+        graph->estimated |= profdb_job_flag(entries, "calls_estimated");
         if (strcmp(relation, "function") == 0) {
-            function = 2 * subject;
-            PROFDB_TRY(add_item(graph, function, PROFDB_NONE, row->calls, row->self));
-            graph->estimated |= profdb_job_self_estimated(entries);
+            entry = 2 * function;
+            PROFDB_TRY(add_item(graph, entry, PROFDB_NONE, row->calls, row->self));
+            graph->estimated |= profdb_job_flag(entries, "self_estimated");
         } else if (strcmp(relation, "callee") == 0) {
             int64_t summed = profdb_result_value(entries, "summed").integer;
-            PROFDB_TRY(add_item(graph, function, 2 * subject, row->calls, summed));
+            PROFDB_TRY(add_item(graph, entry, 2 * function, row->calls, summed));
             graph->estimated |= row->estimated;
         }
     }
@@ -149,10 +164,10 @@ static profdb_error *read_outermost(struct graph *graph, const struct profdb_que
         int64_t calls = profdb_result_value(top, "outermost").integer;
         if (calls <= 0 || row->estimated || row->total == PROFDB_UNKNOWN)
             continue;
-        uint32_t subject;
-        PROFDB_TRY(profdb_subjects_add(&graph->subjects, profdb_subject_of(row), &subject));
-        PROFDB_TRY(PROFDB_EXTEND(&graph->outermost, (size_t)subject + 1));
-        struct outermost *outermost = &graph->outermost.items[subject];
+        uint32_t function;
+        PROFDB_TRY(profdb_job_add_function(&graph->functions, row, &function));
+        PROFDB_TRY(PROFDB_EXTEND(&graph->outermost, (size_t)function + 1));
+        struct outermost *outermost = &graph->outermost.items[function];
         if (!outermost->metrics++) {
             *outermost = (struct outermost){calls, graph->costs.count, 1};
             PROFDB_TRY(PROFDB_EXTEND(&graph->costs,
@@ -163,6 +178,15 @@ static profdb_error *read_outermost(struct graph *graph, const struct profdb_que
     return error;
 }
 
+/* An event's name is one word of letters, digits and a few signs. */
+static void append_event(struct profdb_buffer *out, const char *metric)
+{
+    for (const char *c = metric; *c; c++) {
+        bool letter = (*c | 0x20) >= 'a' && (*c | 0x20) <= 'z';
+        profdb_buffer_write(out, letter || profdb_is_digit(*c) || *c == '-' ? c : "_", 1);
+    }
+}
+
 static profdb_error *read_metric(struct graph *graph)
 {
     struct profdb_job *job = graph->job;
@@ -171,17 +195,20 @@ static profdb_error *read_metric(struct graph *graph)
     PROFDB_AUTO(result) profdb_result *result = NULL;
     PROFDB_TRY(profdb_job_ask(job, graph->has_edges ? profdb_report_graph : profdb_report_tree,
                               &query, &result));
-    uint32_t unit;
-    PROFDB_TRY(profdb_intern_add(&graph->units, profdb_text_of(profdb_result_summary(result)->unit),
-                                 &unit));
-    PROFDB_TRY(PROFDB_PUSH(&graph->unit_of_metric, unit));
+    profdb_buffer_puts(&graph->events, "event: ");
+    append_event(&graph->events, query.metric);
+    profdb_buffer_puts(&graph->events, " : ");
+    profdb_terminal_append(&graph->events, profdb_text_of(query.metric));
+    profdb_buffer_puts(&graph->events, " (");
+    profdb_terminal_append(&graph->events, profdb_text_of(profdb_result_summary(result)->unit));
+    profdb_buffer_puts(&graph->events, ")\n");
     if (!graph->has_edges)
         return read_tree(graph, result);
     PROFDB_TRY(read_entries(graph, result));
     return read_outermost(graph, &query);
 }
 
-/* What each function has, beyond what its callers account for. */
+/* The calls and cost of a function beyond what its callers account for, which (root) makes. */
 struct surplus {
     int64_t calls, cost;
     bool counted, called;
@@ -189,13 +216,12 @@ struct surplus {
 
 static profdb_error *add_roots(struct graph *graph, vertex root)
 {
-    size_t vertices = 2 * profdb_subjects_count(&graph->subjects);
-    PROFDB_AUTO(heap) struct surplus *surpluses = calloc(vertices, sizeof *surpluses);
-    if (!surpluses)
-        return profdb_error_no_memory();
+    size_t vertices = 2 * graph->functions.all.count;
+    PROFDB_AUTO(heap) struct surplus *surpluses = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(surpluses, vertices));
     for (size_t i = 0; i < graph->items.count; i++) {
         const struct item *item = &graph->items.items[i];
-        int64_t cost = profdb_job_cost(graph->costs.items[item->costs + graph->metric]);
+        int64_t cost = graph->costs.items[item->costs + graph->metric];
         if (item->caller == root)
             continue;
         struct surplus *caller = &surpluses[item->caller];
@@ -207,31 +233,31 @@ static profdb_error *add_roots(struct graph *graph, vertex root)
             struct surplus *callee = &surpluses[item->callee];
             callee->called = true;
             PROFDB_TRY(profdb_number_add(&callee->cost, -cost));
-            PROFDB_TRY(profdb_number_add(&callee->calls, -profdb_job_cost(item->calls)));
+            PROFDB_TRY(profdb_number_add(&callee->calls, -profdb_job_or_zero(item->calls)));
         }
     }
     for (vertex at = 0; at < vertices; at++) {
         const struct surplus *left = &surpluses[at];
         if (left->counted ? left->calls > 0 : left->called && left->cost > 0)
             PROFDB_TRY(add_item(graph, root, at, left->counted ? left->calls : PROFDB_UNKNOWN,
-                                left->cost));
+                                left->cost > 0 ? left->cost : 0));
     }
     return NULL;
 }
 
-/* The format knows a function by name, file and object alone. */
-static profdb_error *find_namesakes(struct graph *graph)
+/* The format knows a function by name, file and object alone, so where two functions differ only
+ * by their lines, those go in their names. */
+static profdb_error *find_needed_lines(struct graph *graph)
 {
-    PROFDB_AUTO(subjects) struct profdb_subjects lineless = {0};
-    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) firsts = {0};
-    for (uint32_t i = 0; i < profdb_subjects_count(&graph->subjects); i++) {
-        struct profdb_subject subject = profdb_subjects_get(&graph->subjects, i);
-        subject.line = 0;
-        uint32_t id;
-        PROFDB_TRY(profdb_subjects_add(&lineless, subject, &id));
-        PROFDB_TRY(PROFDB_PUSH(&graph->has_namesake, id < firsts.count));
+    PROFDB_AUTO(function_table) struct profdb_function_table lineless = {0};
+    PROFDB_AUTO(array) PROFDB_ARRAY(uint32_t) firsts = {0}; /* by number in `lineless` */
+    for (uint32_t i = 0, id; i < graph->functions.all.count; i++) {
+        struct profdb_identity function = profdb_function_table_get(&graph->functions, i);
+        function.line = 0;
+        PROFDB_TRY(profdb_function_table_add(&lineless, &function, &id));
+        PROFDB_TRY(PROFDB_PUSH(&graph->needs_line, id < firsts.count));
         if (id < firsts.count)
-            graph->has_namesake.items[firsts.items[id]] = true;
+            graph->needs_line.items[firsts.items[id]] = true;
         else
             PROFDB_TRY(PROFDB_PUSH(&firsts, i));
     }
@@ -239,16 +265,6 @@ static profdb_error *find_namesakes(struct graph *graph)
 }
 
 /* ---- Writing it ---- */
-
-/* An event's name is one word of letters, digits and a few signs. */
-static void append_event(struct profdb_buffer *out, struct profdb_text metric)
-{
-    for (size_t i = 0; i < metric.length; i++) {
-        char c = metric.data[i];
-        bool letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-        profdb_buffer_write(out, letter || profdb_is_digit(c) || c == '-' ? &c : "_", 1);
-    }
-}
 
 static profdb_error *write_header(const struct graph *graph)
 {
@@ -261,7 +277,7 @@ static profdb_error *write_header(const struct graph *graph)
         counted |= graph->items.items[i].calls != PROFDB_UNKNOWN;
     if (graph->items.count && !counted) {
         profdb_buffer_puts(out, "desc: Calls: not recorded\n");
-        PROFDB_TRY(profdb_job_note(job, "calls were not counted, so each pair of functions has 1"));
+        PROFDB_TRY(PROFDB_JOB_NOTE(job, "calls were not counted, so each pair of functions has 1"));
     }
     if (graph->has_edges)
         profdb_buffer_puts(out, "desc: Recursion: not marked\n");
@@ -272,21 +288,11 @@ static profdb_error *write_header(const struct graph *graph)
         profdb_terminal_append(out, profdb_intern_text(&job->notes, i));
         profdb_buffer_put(out, '\n');
     }
-    profdb_buffer_puts(out, "positions: line\n");
-    for (uint32_t i = 0; i < metrics; i++) {
-        profdb_buffer_puts(out, "event: ");
-        append_event(out, profdb_intern_text(&graph->metrics, i));
-        profdb_buffer_puts(out, " : ");
-        profdb_terminal_append(out, profdb_intern_text(&graph->metrics, i));
-        profdb_buffer_puts(out, " (");
-        profdb_terminal_append(out,
-                               profdb_intern_text(&graph->units, graph->unit_of_metric.items[i]));
-        profdb_buffer_puts(out, ")\n");
-    }
-    profdb_buffer_puts(out, "events:");
+    PROFDB_TRY(profdb_buffer_check(&graph->events));
+    profdb_buffer_printf(out, "positions: line\n%sevents:", profdb_buffer_string(&graph->events));
     for (uint32_t i = 0; i < metrics; i++) {
         profdb_buffer_put(out, ' ');
-        append_event(out, profdb_intern_text(&graph->metrics, i));
+        append_event(out, profdb_intern_text(&graph->metrics, i).data);
     }
     profdb_buffer_puts(out, "\nsummary:");
     for (size_t metric = 0; metric < metrics; metric++) {
@@ -294,8 +300,7 @@ static profdb_error *write_header(const struct graph *graph)
         for (size_t i = 0; i < graph->items.count; i++) {
             const struct item *item = &graph->items.items[i];
             if (item->callee == PROFDB_NONE)
-                PROFDB_TRY(profdb_number_add(
-                    &total, profdb_job_cost(graph->costs.items[item->costs + metric])));
+                PROFDB_TRY(profdb_number_add(&total, graph->costs.items[item->costs + metric]));
         }
         profdb_buffer_printf(out, " %" PRId64, total);
     }
@@ -304,14 +309,14 @@ static profdb_error *write_header(const struct graph *graph)
 }
 
 /* Writes "KEY=(7) name" the first time, and "KEY=(7)" after that. */
-static profdb_error *write_name(struct graph *graph, const char *key, enum space space,
-                                const char *name)
+static profdb_error *write_name(struct graph *graph, const char *key, enum name_kind kind,
+                                struct profdb_text name)
 {
     struct profdb_buffer *out = &graph->job->output.text;
-    struct profdb_text text = profdb_text_of(*name ? name : "???");
-    size_t known = profdb_intern_count(&graph->names[space]);
+    struct profdb_text text = name.length ? name : profdb_text_of("???");
+    size_t known = profdb_intern_count(&graph->names[kind]);
     uint32_t id;
-    PROFDB_TRY(profdb_intern_add(&graph->names[space], text, &id));
+    PROFDB_TRY(profdb_intern_add(&graph->names[kind], text, &id));
     profdb_buffer_printf(out, "%s=(%" PRIu32 ")", key, id + 1);
     if (id == known) {
         profdb_buffer_put(out, ' ');
@@ -323,34 +328,34 @@ static profdb_error *write_name(struct graph *graph, const char *key, enum space
 
 static profdb_error *write_vertex(struct graph *graph, vertex at, bool called)
 {
-    struct profdb_subject subject = profdb_subjects_get(&graph->subjects, at / 2);
+    struct profdb_identity function = profdb_function_table_get(&graph->functions, at / 2);
     profdb_buffer_clear(&graph->name);
-    profdb_buffer_puts(&graph->name, subject.name);
-    if (graph->has_namesake.items[at / 2] && subject.line > 0)
-        profdb_buffer_printf(&graph->name, ":%" PRId64, subject.line);
+    profdb_buffer_append(&graph->name, function.name);
+    if (graph->needs_line.items[at / 2] && function.line > 0)
+        profdb_buffer_printf(&graph->name, ":%" PRId64, function.line);
     profdb_buffer_puts(&graph->name, at % 2 ? "'2" : "");
     PROFDB_TRY(profdb_buffer_check(&graph->name));
-    PROFDB_TRY(write_name(graph, called ? "cob" : "ob", OBJECTS, subject.library));
-    PROFDB_TRY(write_name(graph, called ? "cfl" : "fl", FILES, subject.file));
-    return write_name(graph, called ? "cfn" : "fn", FUNCTIONS, profdb_buffer_string(&graph->name));
+    PROFDB_TRY(write_name(graph, called ? "cob" : "ob", OBJECTS, function.library));
+    PROFDB_TRY(write_name(graph, called ? "cfl" : "fl", FILES, function.file));
+    return write_name(graph, called ? "cfn" : "fn", FUNCTIONS, profdb_buffer_text(&graph->name));
 }
 
 static void write_costs(const struct graph *graph, int64_t first, size_t costs)
 {
     struct profdb_buffer *out = &graph->job->output.text;
-    profdb_job_append_integer(out, first);
+    profdb_number_append_integer(out, first);
     for (size_t i = 0; i < profdb_intern_count(&graph->metrics); i++) {
         profdb_buffer_put(out, ' ');
-        profdb_job_append_integer(out, profdb_job_cost(graph->costs.items[costs + i]));
+        profdb_number_append_integer(out, graph->costs.items[costs + i]);
     }
     profdb_buffer_put(out, '\n');
 }
 
-static void write_outermost(const struct graph *graph, uint32_t subject)
+static void write_outermost(const struct graph *graph, uint32_t function)
 {
-    if (subject >= graph->outermost.count)
+    if (function >= graph->outermost.count)
         return;
-    const struct outermost *outermost = &graph->outermost.items[subject];
+    const struct outermost *outermost = &graph->outermost.items[function];
     if (outermost->metrics != profdb_intern_count(&graph->metrics))
         return;
     profdb_buffer_puts(&graph->job->output.text, "# outermost: ");
@@ -369,12 +374,13 @@ static profdb_error *write_item(struct graph *graph, const struct item *item, bo
         /* After calls=0, callgrind_annotate would take the cost for the caller's own. */
         profdb_buffer_printf(out, "calls=%" PRId64 " %" PRId64 "\n",
                              item->calls > 0 ? item->calls : 1,
-                             profdb_subjects_get(&graph->subjects, item->callee / 2).line);
+                             profdb_function_table_get(&graph->functions, item->callee / 2).line);
     }
-    write_costs(graph, profdb_subjects_get(&graph->subjects, item->caller / 2).line, item->costs);
+    write_costs(graph, profdb_function_table_get(&graph->functions, item->caller / 2).line,
+                item->costs);
     if (item->callee == PROFDB_NONE)
         write_outermost(graph, item->caller / 2);
-    return profdb_output_drain(&graph->job->output);
+    return profdb_output_flush_if_full(&graph->job->output);
 }
 
 /* By function, with its own cost first: adding one wraps PROFDB_NONE round to 0. */
@@ -389,18 +395,19 @@ static int compare_items(const void *left, const void *right)
 profdb_error *profdb_export_callgrind(struct profdb_job *job)
 {
     PROFDB_AUTO(callgrind) struct graph graph = {.job = job};
-    /* Going through a tree would only blur the edges that a run of kind `graph` has. */
+    /* A run of kind `graph` has exact edges, whereas its tree is an estimate. */
     graph.has_edges = job->question->dataset.kind == PROFDB_RUN_GRAPH && !job->query.min &&
                       !job->query.depth && !job->query.fold_recursion;
     PROFDB_TRY(profdb_job_metrics(job, &graph.metrics));
     for (; graph.metric < profdb_intern_count(&graph.metrics); graph.metric++)
         PROFDB_TRY(read_metric(&graph));
     uint32_t root;
-    PROFDB_TRY(profdb_subjects_add(&graph.subjects,
-                                   (struct profdb_subject){"(root)", "", "(profdb)", 0}, &root));
+    struct profdb_identity root_identity = {.name = profdb_text_of("(root)"),
+                                            .library = profdb_text_of("(profdb)")};
+    PROFDB_TRY(profdb_function_table_add(&graph.functions, &root_identity, &root));
     for (graph.metric = 0; graph.metric < profdb_intern_count(&graph.metrics); graph.metric++)
         PROFDB_TRY(add_roots(&graph, 2 * root));
-    PROFDB_TRY(find_namesakes(&graph));
+    PROFDB_TRY(find_needed_lines(&graph));
     PROFDB_TRY(write_header(&graph));
 
     struct item *items = graph.items.items;

@@ -1,82 +1,86 @@
 /* Single calls as trace events, for Perfetto, chrome://tracing and speedscope.
  *
  * Each call is a begin and an end event, because their order says how calls nest even where
- * several start or end on one tick of the clock. Whole events would leave that to a guess.
+ * several start or end on one tick of the clock. Complete ("X") events would not.
  *
  * speedscope ignores that order. It pairs events by name and arguments, so an end repeats both. Of
  * a begin and an end with one time, it takes the begin first if the two look alike, and else the
  * end. Where that would be wrong, the begin is written a picosecond later, which readers that count
  * nanoseconds round away.
  */
-#include "base/json_writer.h"
-#include "export/history.h"
+#include "export/single_calls.h"
 
-#include <inttypes.h>
+enum {
+    MOST_PICOSECONDS = 499,   /* that still round to the same nanosecond */
+    FIRST_SPARE_ID = 5000000, /* made-up ids start above the largest that Linux gives */
+};
 
 struct open_call {
     int64_t end;
-    int64_t cpu_end; /* PROFDB_UNKNOWN if not recorded */
-    size_t members_offset;
-    uint64_t name_hash;
-};
-
-enum {
-    MOST_PICOSECONDS = 499 /* that still round to the same nanosecond */
+    int64_t cpu_end;     /* PROFDB_UNKNOWN if not recorded */
+    size_t members_line; /* where its line starts in the timeline's `members` */
+    uint32_t name;       /* an id in the texts of the timeline's `calls` */
 };
 
 struct timeline {
-    struct profdb_history history;
+    struct profdb_single_calls calls;
     struct profdb_buffer *out;
-    bool started;               /* an event has been written */
-    struct profdb_map taken;    /* pairs of pid and tid */
-    struct profdb_intern pids;  /* those that are not numbers */
-    uint32_t spare_tid;         /* how many have been made up */
-    struct profdb_buffer place; /* the current thread's pid and tid, as members */
-    struct profdb_buffer name;  /* scratch */
+    bool started;              /* an event has been written */
+    struct profdb_map taken;   /* pairs of pid and tid */
+    struct profdb_intern pids; /* those that are not numbers */
+    uint32_t spare_tids;       /* how many have been made up */
+    struct profdb_buffer ids;  /* a line with the current thread's pid and tid, as members */
     /* Only each call's CPU time is stored, so a thread's CPU clock is made up from those. */
     int64_t cpu_clock;
     PROFDB_ARRAY(struct open_call) stack;
-    struct profdb_buffer members; /* each open call's name, category and arguments, end to end */
-    /* The thread's latest event. */
-    int64_t time;
-    int picoseconds;
-    PROFDB_ARRAY(uint64_t) ended; /* names' hashes, of the ends at that time since the last begin */
-};
-
-/* Made-up ids start above the largest that Linux gives. */
-enum {
-    FIRST_SPARE_ID = 5000000
+    struct profdb_buffer members; /* a line for each open call: its name, category and arguments */
+    int64_t time;                 /* of the thread's latest event */
+    int picoseconds;              /* added to that time */
+    PROFDB_ARRAY(uint32_t) ended; /* names of the ends at that time since the last begin */
 };
 
 static void profdb_timeline_cleanup(struct timeline *timeline)
 {
-    profdb_history_cleanup(&timeline->history);
+    profdb_single_calls_cleanup(&timeline->calls);
     profdb_map_cleanup(&timeline->taken);
     profdb_intern_cleanup(&timeline->pids);
-    profdb_buffer_cleanup(&timeline->place);
-    profdb_buffer_cleanup(&timeline->name);
+    profdb_buffer_cleanup(&timeline->ids);
     profdb_buffer_cleanup(&timeline->members);
     free(timeline->stack.items);
     free(timeline->ended.items);
 }
 
+/* Members that many events repeat are written once, as a line of a buffer. This copies the last. */
+static inline void put_members(struct profdb_buffer *out, const struct profdb_buffer *lines,
+                               size_t line)
+{
+    profdb_json_put_raw(out, NULL,
+                        profdb_text_between(lines->data + line + 1, lines->data + lines->length));
+}
+
 static void open_event(struct timeline *timeline, char phase)
 {
-    profdb_buffer_puts(timeline->out, timeline->started ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-    profdb_buffer_put(timeline->out, phase);
-    profdb_buffer_append(timeline->out, profdb_buffer_text(&timeline->place));
+    profdb_json_put_line(timeline->out, !timeline->started);
+    profdb_json_put_object(timeline->out, NULL);
+    profdb_json_put_raw(timeline->out, "ph", (struct profdb_text){(char[]){'"', phase, '"'}, 3});
+    put_members(timeline->out, &timeline->ids, 0);
     timeline->started = true;
 }
 
-/* Microseconds, to the nanosecond. */
-static void put_time(struct profdb_buffer *out, const char *member, int64_t time)
+/* Writes microseconds, with as many groups of three decimals as are needed. */
+static inline void put_time(struct profdb_buffer *out, const char *key, int64_t time,
+                            int picoseconds)
 {
-    int fraction = (int)(profdb_job_cost(time) % 1000);
+    time = time < 0 ? 0 : time;
+    int fraction = (int)(time % 1000);
     const char digits[] = {'.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
                            (char)('0' + fraction % 10)};
-    profdb_buffer_puts(out, member);
-    profdb_job_append_integer(out, profdb_job_cost(time) / 1000);
-    profdb_buffer_write(out, digits, fraction ? sizeof digits : 0);
+    profdb_json_start_value(out, key);
+    profdb_number_append_integer(out, time / 1000);
+    if (fraction || picoseconds)
+        profdb_buffer_write(out, digits, sizeof digits);
+    if (picoseconds)
+        profdb_buffer_printf(out, "%03d", picoseconds);
 }
 
 /* Picoseconds carry over to the next nanosecond, so that no call seems shorter than one. */
@@ -90,30 +94,24 @@ static void advance(struct timeline *timeline, int64_t time)
     timeline->ended.count = 0;
 }
 
-static void put_stamp(struct timeline *timeline)
-{
-    put_time(timeline->out, ",\"ts\":", timeline->time);
-    if (timeline->picoseconds)
-        profdb_buffer_printf(timeline->out, "%s%03d",
-                             profdb_job_cost(timeline->time) % 1000 ? "" : ".000",
-                             timeline->picoseconds);
-}
-
 /* Whether speedscope could misplace this begin, if it had the time of the event before it. */
 static bool is_ambiguous(const struct timeline *timeline, const struct open_call *call)
 {
     for (size_t i = 0; i < timeline->ended.count; i++)
-        if (timeline->ended.items[i] == call->name_hash)
+        if (timeline->ended.items[i] == call->name)
             return true;
     return call->end == timeline->time;
 }
 
-static void write_metadata(struct timeline *timeline, const char *kind, struct profdb_text name)
+static void write_metadata(struct timeline *timeline, const char *kind,
+                           const struct profdb_buffer *name)
 {
     open_event(timeline, 'M');
-    profdb_buffer_printf(timeline->out, ",\"name\":\"%s\",\"args\":{\"name\":", kind);
-    profdb_json_quote(timeline->out, name);
-    profdb_buffer_puts(timeline->out, "}}");
+    profdb_json_put_string(timeline->out, "name", kind);
+    profdb_json_put_object(timeline->out, "args");
+    profdb_json_put_text(timeline->out, "name", profdb_buffer_text(name));
+    profdb_json_end_object(timeline->out);
+    profdb_json_end_object(timeline->out);
 }
 
 /* Viewers want small whole numbers. */
@@ -130,7 +128,7 @@ static bool read_id(const struct profdb_buffer *text, uint32_t *id)
 /* Keeps the recorded pid and tid, unless a viewer would then join two lanes. */
 static profdb_error *start_thread(struct timeline *timeline)
 {
-    const struct profdb_thread_description *thread = &timeline->history.thread;
+    const struct profdb_thread_description *thread = &timeline->calls.thread;
     uint32_t pid = 0, tid = 0;
     bool pid_kept = read_id(&thread->pid, &pid);
     if (!pid_kept) {
@@ -141,75 +139,73 @@ static profdb_error *start_thread(struct timeline *timeline)
     for (bool usable = tid_kept;
          !usable || profdb_map_get(&timeline->taken, profdb_map_pair(pid, tid)) != PROFDB_NONE;
          usable = true) {
-        tid = FIRST_SPARE_ID + timeline->spare_tid++;
+        tid = FIRST_SPARE_ID + timeline->spare_tids++;
         tid_kept = false;
     }
     PROFDB_TRY(profdb_map_put(&timeline->taken, profdb_map_pair(pid, tid), 0));
-    profdb_buffer_clear(&timeline->place);
-    profdb_buffer_printf(&timeline->place, "\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, pid, tid);
+    profdb_buffer_clear(&timeline->ids);
+    profdb_json_put_line(&timeline->ids, true);
+    profdb_json_put_integer(&timeline->ids, "pid", pid);
+    profdb_json_put_integer(&timeline->ids, "tid", tid);
+    PROFDB_TRY(profdb_buffer_check(&timeline->ids));
     timeline->cpu_clock = 0;
     timeline->time = PROFDB_UNKNOWN;
 
     if (thread->process.length || (!pid_kept && thread->pid.length))
-        write_metadata(
-            timeline, "process_name",
-            profdb_buffer_text(thread->process.length ? &thread->process : &thread->pid));
-    if (thread->name.length || !tid_kept) {
-        profdb_buffer_clear(&timeline->name);
-        profdb_history_name_thread(&timeline->history, &timeline->name);
-        write_metadata(timeline, "thread_name", profdb_buffer_text(&timeline->name));
-    }
-    return profdb_buffer_check(&timeline->place);
+        write_metadata(timeline, "process_name",
+                       thread->process.length ? &thread->process : &thread->pid);
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    profdb_single_calls_name_thread(&timeline->calls, &name);
+    if (thread->name.length || !tid_kept)
+        write_metadata(timeline, "thread_name", &name);
+    return profdb_buffer_check(&name);
 }
 
-/* Adds what the call's begin and end both say to `members`. */
-static profdb_error *describe_call(struct timeline *timeline, const struct profdb_step *step)
+static void quote_name(struct profdb_buffer *out, struct profdb_identity function)
 {
-    struct profdb_subject function =
-        profdb_subject_of_function(timeline->history.job->question->functions, step->function);
-    struct profdb_buffer *members = &timeline->members;
-    profdb_buffer_clear(&timeline->name);
-    profdb_subject_pack(&timeline->name, function);
-    profdb_buffer_puts(members, ",\"name\":");
-    profdb_json_quote(members, profdb_buffer_text(&timeline->name));
-    if (*function.library) {
-        profdb_buffer_puts(members, ",\"cat\":");
-        profdb_json_quote(members, profdb_text_of(function.library));
-    }
-    if (step->frame->attrs.length) {
-        profdb_buffer_puts(members, ",\"args\":");
-        profdb_buffer_append(members, step->frame->attrs);
-    }
-    PROFDB_TRY(profdb_buffer_check(&timeline->name));
-    return profdb_buffer_check(members);
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    profdb_job_append_name(&name, function);
+    profdb_json_quote(out, profdb_buffer_text(&name));
+    out->failed |= name.failed;
 }
 
-static void write_edge(struct timeline *timeline, char phase, const struct open_call *call)
+/* The call must be the one whose line is the last in `members`. */
+static void write_event(struct timeline *timeline, char phase, const struct open_call *call)
 {
     open_event(timeline, phase);
-    put_stamp(timeline);
+    put_time(timeline->out, "ts", timeline->time, timeline->picoseconds);
     if (call->cpu_end != PROFDB_UNKNOWN)
-        put_time(timeline->out, ",\"tts\":", timeline->cpu_clock);
-    profdb_buffer_write(timeline->out, timeline->members.data + call->members_offset,
-                        timeline->members.length - call->members_offset);
-    profdb_buffer_put(timeline->out, '}');
+        put_time(timeline->out, "tts", timeline->cpu_clock, 0);
+    put_members(timeline->out, &timeline->members, call->members_line);
+    profdb_json_end_object(timeline->out);
 }
 
 static profdb_error *begin_call(struct timeline *timeline, const struct profdb_step *step)
 {
+    const struct profdb_single_calls *calls = &timeline->calls;
     const struct profdb_frame *call = step->frame;
-    struct open_call open = {
-        .end = call->start, .cpu_end = call->cpu, .members_offset = timeline->members.length};
+    struct profdb_buffer *members = &timeline->members;
+    struct open_call open = {call->start, call->cpu, members->length,
+                             calls->text_of_function.items[step->function]};
     PROFDB_TRY(profdb_number_add(&open.end, call->duration));
     if (call->cpu != PROFDB_UNKNOWN)
         PROFDB_TRY(profdb_number_add(&open.cpu_end, timeline->cpu_clock));
-    PROFDB_TRY(describe_call(timeline, step));
-    open.name_hash = profdb_text_hash(profdb_buffer_text(&timeline->name));
+
+    const struct profdb_function_table *functions = calls->job->question->functions;
+    uint32_t library = functions->all.items[step->function].library;
+    profdb_json_put_line(members, true);
+    profdb_json_put_raw(members, "name", profdb_intern_text(&calls->texts, open.name));
+    if (library != PROFDB_NO_TEXT)
+        profdb_json_put_text(members, "cat", profdb_intern_text(&functions->texts, library));
+    if (call->attrs.length)
+        profdb_json_put_raw(members, "args", call->attrs);
+    PROFDB_TRY(profdb_buffer_check(members));
+
     if (call->start == timeline->time && timeline->picoseconds < MOST_PICOSECONDS)
         timeline->picoseconds += is_ambiguous(timeline, &open);
     advance(timeline, call->start);
     timeline->ended.count = 0;
-    write_edge(timeline, 'B', &open);
+    write_event(timeline, 'B', &open);
     return PROFDB_PUSH(&timeline->stack, open);
 }
 
@@ -219,26 +215,31 @@ static profdb_error *end_call(struct timeline *timeline)
     advance(timeline, call.end);
     if (call.cpu_end != PROFDB_UNKNOWN)
         timeline->cpu_clock = call.cpu_end;
-    write_edge(timeline, 'E', &call);
-    profdb_buffer_truncate(&timeline->members, call.members_offset);
-    return PROFDB_PUSH(&timeline->ended, call.name_hash);
+    write_event(timeline, 'E', &call);
+    profdb_buffer_truncate(&timeline->members, call.members_line);
+    return PROFDB_PUSH(&timeline->ended, call.name);
 }
 
 profdb_error *profdb_export_chrome(struct profdb_job *job)
 {
-    PROFDB_AUTO(timeline) struct timeline timeline = {.history.job = job, .out = &job->output.text};
-    PROFDB_TRY(profdb_history_open(&timeline.history));
-    profdb_buffer_puts(timeline.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    PROFDB_AUTO(timeline) struct timeline timeline = {.calls.job = job, .out = &job->output.text};
+    PROFDB_TRY(profdb_single_calls_open(&timeline.calls, quote_name));
+    profdb_json_put_string(timeline.out, "displayTimeUnit", "ns");
+    profdb_json_put_array(timeline.out, "traceEvents");
     profdb_error *error;
-    for (const struct profdb_step *step; profdb_history_next(&timeline.history, &step, &error);) {
-        if (timeline.history.thread_is_new)
+    for (const struct profdb_step *step;
+         profdb_single_calls_next(&timeline.calls, &step, &error);) {
+        if (timeline.calls.thread_is_new)
             PROFDB_TRY(start_thread(&timeline));
         if (step->frame)
             PROFDB_TRY(begin_call(&timeline, step));
         else if (timeline.stack.count)
             PROFDB_TRY(end_call(&timeline));
-        PROFDB_TRY(profdb_output_drain(&job->output));
+        PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }
-    profdb_buffer_puts(timeline.out, "\n]}\n");
+    profdb_buffer_put(timeline.out, '\n');
+    profdb_json_end_array(timeline.out);
+    profdb_json_end_object(timeline.out);
+    profdb_buffer_put(timeline.out, '\n');
     return error;
 }

@@ -1,9 +1,9 @@
 /* The call graph for Graphviz: a box for each function, redder the larger its total, and an arrow
- * for each caller and callee, thicker the more cost goes along it.
+ * for each caller and callee, thicker the more cost goes along it. Negative costs are blue.
  */
 #include "export/job.h"
 #include "export/markup.h"
-#include "render/units.h"
+#include "render/human_numbers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,7 +28,7 @@ struct drawing {
     const struct profdb_summary *summary;
     PROFDB_ARRAY(struct arrow) arrows; /* by callee, the smallest first */
     int64_t boxes;
-    int64_t smallest; /* total of a box */
+    double smallest; /* size of a box's total */
     bool cut, estimated;
 };
 
@@ -37,10 +37,15 @@ static void profdb_drawing_cleanup(struct drawing *drawing)
     free(drawing->arrows.items);
 }
 
-/* From 0 to 1. The root spreads out the many small shares. */
+static double size_of(int64_t cost)
+{
+    return fabs((double)profdb_job_or_zero(cost));
+}
+
+/* From 0 to 1. The square root spreads out the many small shares. */
 static double heat(const struct drawing *drawing, int64_t cost)
 {
-    return sqrt(fmin(1, (double)profdb_job_cost(cost) / fmax(1, (double)drawing->summary->total)));
+    return sqrt(fmin(1, size_of(cost) / fmax(1, size_of(drawing->summary->total))));
 }
 
 static unsigned blend(unsigned cold, unsigned hot, double heat)
@@ -58,9 +63,9 @@ static void append_cost(const struct drawing *drawing, const char *title, int64_
 {
     struct profdb_buffer *out = &drawing->job->output.text;
     profdb_buffer_printf(out, "\\n%s %s", title, estimated ? "~" : "");
-    profdb_units_cost(out, cost, drawing->summary->unit);
+    profdb_human_cost(out, cost, drawing->summary->unit);
     profdb_buffer_puts(out, " (");
-    profdb_units_share(out, cost, drawing->summary->total);
+    profdb_human_share(out, cost, drawing->summary->total);
     profdb_buffer_put(out, ')');
 }
 
@@ -69,7 +74,7 @@ static void append_calls(struct profdb_buffer *out, int64_t calls, bool estimate
     if (calls == PROFDB_UNKNOWN)
         return;
     profdb_buffer_puts(out, estimated ? "\\n~" : "\\n");
-    profdb_units_count(out, calls);
+    profdb_human_count(out, calls);
     profdb_buffer_puts(out, "×");
 }
 
@@ -86,14 +91,15 @@ static void write_box(struct drawing *drawing, const struct profdb_row *row, int
                              NAME_COLUMNS);
     }
     append_cost(drawing, "total", row->total, row->estimated);
-    append_cost(drawing, "self", row->self, profdb_job_self_estimated(entries));
-    append_calls(out, row->calls, profdb_job_calls_estimated(entries));
+    append_cost(drawing, "self", row->self, profdb_job_flag(entries, "self_estimated"));
+    append_calls(out, row->calls, profdb_job_flag(entries, "calls_estimated"));
     profdb_buffer_printf(out, "\", fillcolor=\"#%06x\", fontsize=%ld%s];\n",
-                         blend(0xfff8e8, 0xf4694c, heat(drawing, row->total)),
+                         blend(0xfff8e8, profdb_job_is_negative(row->total) ? 0x6ea8f0 : 0xf4694c,
+                               heat(drawing, row->total)),
                          11 + lround(14 * heat(drawing, row->self)),
                          row->estimated ? ", style=\"filled,rounded,dashed\"" : "");
     drawing->boxes = entry;
-    drawing->smallest = profdb_job_cost(row->total);
+    drawing->smallest = fmin(drawing->smallest, size_of(row->total));
 }
 
 static void write_arrow(const struct drawing *drawing, const struct arrow *arrow)
@@ -102,11 +108,12 @@ static void write_arrow(const struct drawing *drawing, const struct arrow *arrow
     double weight = heat(drawing, arrow->total);
     profdb_buffer_printf(out, "  n%" PRId64 " -> n%" PRId64 " [label=\" %s", arrow->caller,
                          arrow->callee, arrow->estimated ? "~" : "");
-    profdb_units_cost(out, arrow->total, drawing->summary->unit);
+    profdb_human_cost(out, arrow->total, drawing->summary->unit);
     append_calls(out, arrow->calls, arrow->calls_estimated);
-    profdb_buffer_printf(out, "\", color=\"#%06x\", penwidth=%ld, weight=%ld%s];\n",
-                         blend(0xa9adb5, 0xc2301f, weight), 1 + lround(4 * weight),
-                         1 + lround(20 * weight), arrow->estimated ? ", style=dashed" : "");
+    profdb_buffer_printf(
+        out, "\", color=\"#%06x\", penwidth=%ld, weight=%ld%s];\n",
+        blend(0xa9adb5, profdb_job_is_negative(arrow->total) ? 0x1f5fc2 : 0xc2301f, weight),
+        1 + lround(4 * weight), 1 + lround(20 * weight), arrow->estimated ? ", style=dashed" : "");
 }
 
 static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries)
@@ -120,7 +127,7 @@ static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries
                               row->calls,
                               row->total,
                               row->estimated,
-                              profdb_job_calls_estimated(entries)};
+                              profdb_job_flag(entries, "calls_estimated")};
         drawing->estimated |= row->estimated || arrow.calls_estimated;
         if (row->others)
             drawing->cut = true;
@@ -128,7 +135,7 @@ static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries
             write_box(drawing, row, entry, entries);
         else if (strcmp(relation, "caller") == 0 && arrow.caller) /* 0 is outside the selection */
             PROFDB_TRY(PROFDB_PUSH(&drawing->arrows, arrow));
-        PROFDB_TRY(profdb_output_drain(&drawing->job->output));
+        PROFDB_TRY(profdb_output_flush_if_full(&drawing->job->output));
     }
     return error;
 }
@@ -139,13 +146,13 @@ static profdb_error *write_arrows(const struct drawing *drawing)
     int64_t reached = 0;
     for (size_t i = drawing->arrows.count; i-- > 0;) {
         const struct arrow *arrow = &drawing->arrows.items[i];
-        bool small = drawing->cut && arrow->total < drawing->smallest / ARROW_CUT;
+        bool small = drawing->cut && size_of(arrow->total) < floor(drawing->smallest / ARROW_CUT);
         bool loop = arrow->caller == arrow->callee;
         if (arrow->caller > drawing->boxes || (small && !loop && reached == arrow->callee))
             continue;
         reached = loop ? reached : arrow->callee;
         write_arrow(drawing, arrow);
-        PROFDB_TRY(profdb_output_drain(&drawing->job->output));
+        PROFDB_TRY(profdb_output_flush_if_full(&drawing->job->output));
     }
     return NULL;
 }
@@ -156,12 +163,12 @@ static profdb_error *write_caption(const struct drawing *drawing)
     struct profdb_buffer *out = &job->output.text;
     PROFDB_AUTO(buffer) struct profdb_buffer heading = {0};
     if (drawing->cut)
-        PROFDB_TRY(profdb_job_note(job,
+        PROFDB_TRY(PROFDB_JOB_NOTE(job,
                                    "only the %" PRId64 " largest totals are drawn, without their "
                                    "smallest arrows; --min and --limit set the cut",
                                    drawing->boxes));
     if (drawing->estimated)
-        PROFDB_TRY(profdb_job_note(job, "~ and a dashed line mark an estimate"));
+        PROFDB_TRY(PROFDB_JOB_NOTE(job, "~ and a dashed line mark an estimate"));
     profdb_job_append_heading(job, drawing->summary, &heading);
     profdb_buffer_puts(out, "  label=\"");
     profdb_markup_append(out, PROFDB_MARKUP_DOT, profdb_buffer_text(&heading), NOTE_COLUMNS);
@@ -184,7 +191,8 @@ profdb_error *profdb_export_dot(struct profdb_job *job)
     PROFDB_AUTO(result) profdb_result *entries = NULL;
     PROFDB_TRY(profdb_job_ask(job, profdb_report_graph, &query, &entries));
     PROFDB_AUTO(drawing)
-    struct drawing drawing = {.job = job, .summary = profdb_result_summary(entries)};
+    struct drawing drawing = {
+        .job = job, .summary = profdb_result_summary(entries), .smallest = INFINITY};
     profdb_buffer_puts(
         &job->output.text,
         "digraph profile {\n"

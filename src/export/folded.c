@@ -2,10 +2,10 @@
  *
  *     main;parse (app.py:12);read 42
  *
- * The format has no quoting, so what would break a line or a frame is spelt out, as in "\x3b".
+ * The format has no quoting, so what would break a line or a frame is escaped, as in "\x3b".
+ * Readers take no negative costs, so those stacks are left out, with a note.
  */
 #include "export/job.h"
-#include "export/subjects.h"
 #include "render/terminal.h"
 
 static void append_frame(struct profdb_buffer *stack, struct profdb_text name)
@@ -34,24 +34,27 @@ profdb_error *profdb_export_folded(struct profdb_job *job)
     PROFDB_TRY(PROFDB_PUSH(&starts, stack.length));
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
 
+    int64_t negative = 0;
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
         starts.count = (size_t)row->depth + 1;
         profdb_buffer_truncate(&stack, PROFDB_LAST(&starts));
         profdb_buffer_puts(&stack, row->depth || estimated ? ";" : "");
         profdb_buffer_clear(&name);
-        profdb_subject_pack(&name, profdb_subject_of(row));
+        profdb_job_append_name(&name, profdb_job_identity(row));
         append_frame(&stack, profdb_buffer_text(&name));
         PROFDB_TRY(profdb_buffer_check(&name));
         PROFDB_TRY(profdb_buffer_check(&stack));
         PROFDB_TRY(PROFDB_PUSH(&starts, stack.length));
+        if (profdb_job_is_negative(row->self))
+            PROFDB_TRY(profdb_number_add(&negative, row->self));
         if (row->self <= 0)
             continue;
         profdb_buffer_append(&job->output.text, profdb_buffer_text(&stack));
         profdb_buffer_put(&job->output.text, ' ');
-        profdb_job_append_integer(&job->output.text, row->self);
+        profdb_number_append_integer(&job->output.text, row->self);
         profdb_buffer_put(&job->output.text, '\n');
-        PROFDB_TRY(profdb_output_drain(&job->output));
+        PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }
-    return error;
+    return error ? error : profdb_job_note_negative(job, tree, negative);
 }

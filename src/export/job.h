@@ -1,4 +1,4 @@
-/* One export under way: what each format's writer is given.
+/* A job is one export in progress. Each format's writer is given one.
  *
  *     PROFDB_AUTO(result) profdb_result *tree = NULL;
  *     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/json_writer.h"
 #include "export/output_file.h"
 #include "query/question/question.h"
 #include "render/output.h"
@@ -38,10 +39,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_job_ask(struct profdb_job *job, profdb_jo
                                                const struct profdb_query *query,
                                                profdb_result **result);
 
-PROFDB_MUST_CHECK profdb_error *profdb_job_keep_notes(struct profdb_job *job,
-                                                      const profdb_result *result);
-PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_job_note(struct profdb_job *job,
-                                                                    const char *format, ...);
+/* Adds a note, formatted as by printf, unless the job has it already. */
+#define PROFDB_JOB_NOTE(job, ...) profdb_intern_printf(&(job)->notes, __VA_ARGS__)
 
 /* The frame above every stack of a tree that has estimates, in formats whose readers show no other
  * mark. A mark on single frames would split a function in two. */
@@ -51,10 +50,7 @@ PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_job_note(struct profd
 PROFDB_MUST_CHECK profdb_error *
 profdb_job_find_estimates(struct profdb_job *job, const struct profdb_query *query, bool *found);
 
-/* Appends the notes as a JSON array. */
-void profdb_job_append_notes(const struct profdb_job *job, struct profdb_buffer *json);
-
-/* The database's file name. Its folder is left out of what may be passed around. */
+/* The database's file name. Exports get shared, so they do not name its folder. */
 const char *profdb_job_database(const struct profdb_job *job);
 
 /* Appends a picture's heading: "parse in app.pdb: 12.3 ms wall". */
@@ -74,23 +70,35 @@ static inline bool profdb_job_row(profdb_result *result, const struct profdb_row
     return !*error && *row;
 }
 
-/* Whether the current row's self cost, or its count, is an estimate, whatever its total is.
- */
-static inline bool profdb_job_self_estimated(const profdb_result *result)
+/* A boolean column of the current row, such as "self_estimated". */
+static inline bool profdb_job_flag(const profdb_result *result, const char *column)
 {
-    return profdb_result_value(result, "self_estimated").integer;
+    return profdb_result_value(result, column).integer;
 }
 
-static inline bool profdb_job_calls_estimated(const profdb_result *result)
+static inline bool profdb_job_is_negative(int64_t cost)
 {
-    return profdb_result_value(result, "calls_estimated").integer;
+    return cost < 0 && cost != PROFDB_UNKNOWN;
 }
 
-/* A cost for a format that has no way to say "unknown" or "negative". */
-static inline int64_t profdb_job_cost(int64_t cost)
+/* For a format that has no way to say "unknown". */
+static inline int64_t profdb_job_or_zero(int64_t number)
 {
-    return cost < 0 ? 0 : cost;
+    return number == PROFDB_UNKNOWN ? 0 : number;
 }
 
-/* Appends a JSON number, or null for PROFDB_UNKNOWN. It is a number in CSV too. */
-void profdb_job_append_integer(struct profdb_buffer *out, int64_t number);
+/* For a format that has no negative costs: says that such costs, with this sum, were left out of
+ * the tree. A sum of 0 needs no note. */
+PROFDB_MUST_CHECK profdb_error *profdb_job_note_negative(struct profdb_job *job,
+                                                         const profdb_result *tree, int64_t sum);
+
+/* The function, file or library of a row. All that cuts leave out is one function, "(others)". */
+struct profdb_identity profdb_job_identity(const struct profdb_row *row);
+
+/* Gives the number of a row's identity, by which the rows of different reports are matched. */
+PROFDB_MUST_CHECK profdb_error *profdb_job_add_function(struct profdb_function_table *functions,
+                                                        const struct profdb_row *row,
+                                                        uint32_t *function);
+
+/* Appends "parse (app.py:12)", which importers take apart again, or the name if it has no file. */
+void profdb_job_append_name(struct profdb_buffer *out, struct profdb_identity function);

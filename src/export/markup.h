@@ -1,4 +1,7 @@
-/* Names as they stand in pictures: on one line, shortened to fit, and never taken for markup. */
+/* Writing a name in an SVG or Graphviz picture: on one line, shortened, and with markup escaped.
+ *
+ *     profdb_markup_append(&out, PROFDB_MARKUP_XML, profdb_text_of("a<b"), 80);      a&#60;b
+ */
 #pragma once
 
 #include "base/buffer.h"

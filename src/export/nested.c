@@ -3,25 +3,16 @@
  *     {"metric":"wall","unit":"ns","total":70,"children":[
  *     {"name":"f","calls":2,"self":22,"total":70,"children":[]}],"notes":[]}
  */
-#include "base/json_writer.h"
 #include "export/job.h"
 #include "render/render.h"
 
-/* Leaves the object open, inside its array of children. */
-static void open_node(struct profdb_buffer *json, const struct profdb_summary *summary,
-                      const struct profdb_row *row)
+/* Ends the array of children and the object of each open node that is at `depth` or deeper. */
+static void close_nodes(struct profdb_buffer *json, int64_t open, int64_t depth)
 {
-    char separator = '{';
-    for (size_t i = 0; i < summary->column_count; i++) {
-        const struct profdb_value *value = &row->values[i];
-        bool unmarked = value->type == PROFDB_BOOLEAN && !value->integer;
-        if (unmarked || strcmp(summary->columns[i].name, "depth") == 0)
-            continue;
-        profdb_buffer_printf(json, "%c\"%s\":", separator, summary->columns[i].name);
-        profdb_render_value(json, value);
-        separator = ',';
+    for (; open > depth; open--) {
+        profdb_json_end_array(json);
+        profdb_json_end_object(json);
     }
-    profdb_buffer_puts(json, ",\"children\":[");
 }
 
 profdb_error *profdb_export_json(struct profdb_job *job)
@@ -30,28 +21,23 @@ profdb_error *profdb_export_json(struct profdb_job *job)
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
     const struct profdb_summary *summary = profdb_result_summary(tree);
     struct profdb_buffer *json = &job->output.text;
-    profdb_json_put_key(json, profdb_text_of("metric"));
-    profdb_json_quote(json, profdb_text_of(summary->metric));
-    profdb_json_put_key(json, profdb_text_of("unit"));
-    profdb_json_quote(json, profdb_text_of(summary->unit));
-    profdb_json_put_key(json, profdb_text_of("total"));
-    profdb_job_append_integer(json, summary->total);
-    profdb_buffer_puts(json, ",\"children\":[");
+    profdb_json_put_string(json, "metric", summary->metric);
+    profdb_json_put_string(json, "unit", summary->unit);
+    profdb_json_put_integer(json, "total", summary->total);
+    profdb_json_put_array(json, "children");
 
     int64_t open = 0;
     profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error); open++) {
-        bool has_elder = open > row->depth;
-        for (; open > row->depth; open--)
-            profdb_buffer_puts(json, "]}");
-        profdb_buffer_puts(json, has_elder ? ",\n" : "\n");
-        open_node(json, summary, row);
-        PROFDB_TRY(profdb_output_drain(&job->output));
+    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error); open = row->depth + 1) {
+        close_nodes(json, open, row->depth);
+        profdb_json_put_line(json, open == row->depth);
+        profdb_render_open_row(json, summary, row, "depth");
+        profdb_json_put_array(json, "children");
+        PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }
-    for (; open > 0; open--)
-        profdb_buffer_puts(json, "]}");
-    profdb_buffer_puts(json, "],\"notes\":");
-    profdb_job_append_notes(job, json);
-    profdb_buffer_puts(json, "}\n");
+    close_nodes(json, open, 0);
+    profdb_json_end_array(json);
+    profdb_render_end_with_notes(json, summary);
+    profdb_buffer_put(json, '\n');
     return error;
 }

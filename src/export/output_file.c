@@ -24,7 +24,7 @@ static profdb_error *refuse_own_database(const struct profdb_output_file *output
     return NULL;
 }
 
-static profdb_error *adopt(struct profdb_output_file *output, int file)
+static profdb_error *open_stream(struct profdb_output_file *output, int file)
 {
     output->stream = file < 0 ? NULL : fdopen(file, "w");
     if (!output->stream) {
@@ -83,7 +83,7 @@ static profdb_error *open_unnamed(struct profdb_output_file *output)
     int file;
     PROFDB_TRY(profdb_error_at(profdb_temporary_file(folder.data, 0666, &file), "cannot write %s",
                                output->name));
-    return adopt(output, file);
+    return open_stream(output, file);
 }
 
 profdb_error *profdb_output_file_open(struct profdb_output_file *output, profdb *db,
@@ -103,7 +103,7 @@ profdb_error *profdb_output_file_open(struct profdb_output_file *output, profdb 
         /* Devices and pipes cannot be replaced, nor can the file behind /dev/stdout. */
         if (!S_ISREG(old.st_mode) ||
             (fstat(STDOUT_FILENO, &standard) == 0 && profdb_is_same_file(&old, &standard)))
-            return adopt(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
+            return open_stream(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC));
         if (access(path, W_OK) != 0)
             return cannot_write(output);
     }

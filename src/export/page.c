@@ -1,7 +1,7 @@
 /* The HTML report: web/report.html, with the files that it links to and the profile put in it. */
 #include "export/page.h"
 
-#include "base/json_writer.h"
+#include "query/options.h"
 #include "web.h"
 
 #include <inttypes.h>
@@ -29,12 +29,13 @@ static const struct {
 
 static const char profile_element[] = "<script id=\"profile\" type=\"application/json\">";
 
-void profdb_page_quote(struct profdb_buffer *json, const char *text)
+void profdb_page_put_string(struct profdb_buffer *json, const char *key, const char *text)
 {
     if (!text) {
-        profdb_buffer_puts(json, "null");
+        profdb_json_put_string(json, key, NULL);
         return;
     }
+    profdb_json_start_value(json, key);
     size_t length = strnlen(text, LONGEST_TEXT);
     while (length && (text[length] & 0xc0) == 0x80)
         length--;
@@ -53,53 +54,36 @@ void profdb_page_quote(struct profdb_buffer *json, const char *text)
     json->failed |= quoted.failed;
 }
 
-static void add_text(struct profdb_buffer *json, const char *key, const char *text)
-{
-    profdb_json_put_key(json, profdb_text_of(key));
-    profdb_page_quote(json, text);
-}
-
-static void add_word(struct profdb_buffer *json, const char *word)
-{
-    profdb_page_separate(json);
-    profdb_page_quote(json, word);
-}
-
-static void add_option(struct profdb_buffer *json, const char *option, const char *value)
-{
-    if (value) {
-        add_word(json, option);
-        add_word(json, value);
-    }
-}
-
-static void add_repeated(struct profdb_buffer *json, const char *option, const char *const *values)
-{
-    for (size_t i = 0; values && i <= MOST_SELECTORS_SHOWN && values[i]; i++)
-        add_option(json, option, i < MOST_SELECTORS_SHOWN ? values[i] : "…");
-}
-
+/* Lists the options that chose the data, as they would be typed. The page shows the selector, the
+ * metric and the cut elsewhere. */
 static void add_options(struct profdb_buffer *json, const struct profdb_job *job)
 {
-    const struct profdb_query *query = &job->query;
-    profdb_buffer_puts(json, ",\"options\":[");
-    add_option(json, "--run", query->run);
-    if (!query->run) /* "the latest" will not mean the same when the page is read */
-        profdb_buffer_printf(json, "\"--run\",\"%" PRId64 "\"",
-                             job->question->dataset.runs.items[0].id);
-    add_option(json, "--thread", query->thread);
-    add_option(json, "--from", query->from);
-    add_option(json, "--to", query->to);
-    add_repeated(json, "--under", query->under);
-    add_repeated(json, "--exclude", query->exclude);
-    add_repeated(json, "--hide", query->hide);
-    add_option(json, "--split", query->split);
-    if (query->fold_recursion)
-        add_word(json, "--fold-recursion");
-    profdb_buffer_put(json, ']');
+    struct profdb_query query = job->query;
+    query.selector = query.metric = query.min = NULL;
+    /* The latest run may be another when the page is read. */
+    char latest[32];
+    snprintf(latest, sizeof latest, "id:%" PRId64, job->question->dataset.runs.items[0].id);
+    query.run = query.run ? query.run : latest;
+
+    profdb_json_put_array(json, "options");
+    const struct profdb_option *option;
+    for (size_t i = 0; (option = profdb_option_at("report", i)); i++) {
+        char word[64];
+        snprintf(word, sizeof word, "--%s", option->name);
+        for (char *underscore; (underscore = strchr(word, '_'));)
+            *underscore = '-';
+        const char *value;
+        for (size_t n = 0;
+             n <= MOST_SELECTORS_SHOWN && (value = profdb_options_text(&query, option, n)); n++) {
+            profdb_json_put_string(json, NULL, word);
+            if (option->type != PROFDB_OPTION_FLAG)
+                profdb_page_put_string(json, NULL, n < MOST_SELECTORS_SHOWN ? value : "…");
+        }
+    }
+    profdb_json_end_array(json);
 }
 
-static profdb_error *add_total(struct profdb_buffer *json, struct profdb_job *job)
+static profdb_error *make_profile(struct profdb_job *job, struct profdb_buffer *json)
 {
     struct profdb_query query = job->query;
     query.depth = 0;
@@ -107,31 +91,27 @@ static profdb_error *add_total(struct profdb_buffer *json, struct profdb_job *jo
     PROFDB_AUTO(result) profdb_result *top = NULL;
     PROFDB_TRY(profdb_report_top(job->db, &query, &top));
     const struct profdb_summary *summary = profdb_result_summary(top);
-    add_text(json, "metric", summary->metric);
-    add_text(json, "unit", summary->unit);
-    profdb_json_put_key(json, profdb_text_of("total"));
-    profdb_job_append_integer(json, summary->total);
-    return NULL;
-}
 
-static profdb_error *make_profile(struct profdb_job *job, struct profdb_buffer *json)
-{
-    add_text(json, "database", profdb_job_database(job));
-    add_text(json, "selector", job->query.selector);
-    add_text(json, "base", job->options.base);
+    profdb_page_put_string(json, "database", profdb_job_database(job));
+    profdb_page_put_string(json, "selector", query.selector);
+    profdb_page_put_string(json, "base", job->options.base);
     add_options(json, job);
-    PROFDB_TRY(add_total(json, job));
-    profdb_buffer_printf(json, ",\"firstLevel\":%d,\"buckets\":[", (int)job->query.by);
+    profdb_page_put_string(json, "metric", summary->metric);
+    profdb_page_put_string(json, "unit", summary->unit);
+    profdb_json_put_integer(json, "total", summary->total);
+    profdb_json_put_integer(json, "firstLevel", query.by);
+    profdb_json_put_array(json, "buckets");
     profdb_page_add_buckets(json);
-    profdb_buffer_puts(json, "],\"levels\":[");
-    for (enum profdb_level by = PROFDB_BY_FUNCTION; by <= PROFDB_BY_LIBRARY; by++) {
-        profdb_page_separate(json);
+    profdb_json_end_array(json);
+    profdb_json_put_array(json, "levels");
+    for (enum profdb_level by = PROFDB_BY_FUNCTION; by <= PROFDB_BY_LIBRARY; by++)
         PROFDB_TRY(profdb_page_add_level(job, by, json));
-    }
-    profdb_buffer_puts(json, "],\"notes\":[");
+    profdb_json_end_array(json);
+    profdb_json_put_array(json, "notes");
     for (uint32_t i = 0; i < profdb_intern_count(&job->notes); i++)
-        add_word(json, profdb_intern_text(&job->notes, i).data);
-    profdb_buffer_puts(json, "]}");
+        profdb_page_put_string(json, NULL, profdb_intern_text(&job->notes, i).data);
+    profdb_json_end_array(json);
+    profdb_json_end_object(json);
     return profdb_buffer_check(json);
 }
 

@@ -1,20 +1,20 @@
 /* The profile that the HTML report carries, as JSON. web/profile.d.ts gives its shape.
  *
- * Each part has a room in bytes, and is cut until it fits, so the page's size is bounded whatever
- * the profile. The rooms of the function level add up to 3.9 MB, and each other level has a tenth.
+ * The profile has a level for functions, one for files and one for libraries. Each part of a level
+ * has a budget in bytes and is cut until it fits, so the page's size is bounded. The budgets of the
+ * function level add up to 3.9 MB, and each other level has a tenth of them.
  */
 #pragma once
 
 #include "export/job.h"
-#include "export/subjects.h"
 
 enum {
-    PROFDB_ROOM_FLAT = 700000,
-    PROFDB_ROOM_TREE = 2000000, /* of which a comparison takes half */
-    PROFDB_ROOM_CALLERS = 200000,
-    PROFDB_ROOM_BRANCHES = 400000,
-    PROFDB_ROOM_HISTOGRAMS = 200000,
-    PROFDB_ROOM_BREAKDOWNS = 400000,
+    PROFDB_BUDGET_FLAT = 700000,
+    PROFDB_BUDGET_TREE = 2000000, /* of which a comparison takes half */
+    PROFDB_BUDGET_CALLERS = 200000,
+    PROFDB_BUDGET_BRANCHES = 400000,
+    PROFDB_BUDGET_HISTOGRAMS = 200000,
+    PROFDB_BUDGET_BREAKDOWNS = 400000,
 };
 
 /* As Mark in web/trees.js. */
@@ -25,14 +25,15 @@ enum profdb_mark {
     PROFDB_MARK_OTHERS = 8,
 };
 
-/* One of the levels: functions, files or libraries. A subject that is in the page is a frame. */
+/* A level while it is written. A "frame" is an index into its JSON array of that name, which has
+ * the functions, files or libraries that the page's rows refer to. */
 struct profdb_page_level {
     struct profdb_job *job;
     const char *name;
     struct profdb_query query; /* the job's, at this level */
     struct profdb_buffer *json;
 
-    struct profdb_subjects subjects;
+    struct profdb_function_table subjects;   /* of all rows so far, even those that did not fit */
     PROFDB_ARRAY(uint32_t) frame_of_subject; /* plus one; 0 if it is not in the page */
     PROFDB_ARRAY(uint32_t) subject_of_frame;
     struct profdb_buffer frames;  /* their JSON */
@@ -42,8 +43,8 @@ struct profdb_page_level {
 
 /* page.c */
 
-/* Appends a JSON string that cannot end a script element. Long text is shortened. NULL is null. */
-void profdb_page_quote(struct profdb_buffer *json, const char *text);
+/* As profdb_json_put_string, but long text is shortened, and none can end a script element. */
+void profdb_page_put_string(struct profdb_buffer *json, const char *key, const char *text);
 
 /* page_level.c */
 
@@ -70,22 +71,11 @@ PROFDB_MUST_CHECK profdb_error *profdb_page_ask_about(const struct profdb_page_l
                                                       const struct profdb_query *query,
                                                       profdb_result **result);
 
-/* page_parameters.c. Each appends the inside of the member of that name. */
+/* Starts a member whose key is a frame's number. */
+void profdb_page_put_frame_key(struct profdb_buffer *json, uint32_t frame);
+
+/* page_parameters.c. Each appends what goes inside the member of that name. */
 
 void profdb_page_add_buckets(struct profdb_buffer *json);
 PROFDB_MUST_CHECK profdb_error *profdb_page_add_histograms(struct profdb_page_level *level);
 PROFDB_MUST_CHECK profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level);
-
-/* Appends a comma, unless what comes next is the first in its array or object. */
-static inline void profdb_page_separate(struct profdb_buffer *json)
-{
-    if (json->length && !strchr("[{", json->data[json->length - 1]))
-        profdb_buffer_put(json, ',');
-}
-
-/* Appends a comma and a number. */
-static inline void profdb_page_figure(struct profdb_buffer *json, int64_t figure)
-{
-    profdb_buffer_put(json, ',');
-    profdb_job_append_integer(json, figure);
-}

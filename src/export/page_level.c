@@ -1,25 +1,19 @@
-/* One level of the HTML report: its flat table and its trees, each cut until it fits its room. */
+/* One level of the HTML report: its flat table and its trees, each cut until it fits its budget. */
 #include "export/page.h"
-
-#include <profdb/compare.h>
 
 #include <inttypes.h>
 #include <math.h>
 
-#define CUT(percent)                    \
-    {                                   \
-#percent "%", (percent) / 100.0 \
-    }
-
-/* A tree that does not fit gets the least of these cuts that will do, and failing that a limit. */
+/* A tree that does not fit gets the least of these as its `min`, and failing that a `limit`. */
 static const struct {
     const char *min;
     double share;
-} cuts[] = {CUT(0.0001), CUT(0.0003), CUT(0.001), CUT(0.003), CUT(0.01),
-            CUT(0.03),   CUT(0.1),    CUT(0.3),   CUT(1),     CUT(3)};
+} cuts[] = {{"0.0001%", 1e-6}, {"0.0003%", 3e-6}, {"0.001%", 1e-5}, {"0.003%", 3e-5},
+            {"0.01%", 1e-4},   {"0.03%", 3e-4},   {"0.1%", 1e-3},   {"0.3%", 3e-3},
+            {"1%", 0.01},      {"3%", 0.03}};
 
 enum {
-    FIRST_GRAPH_CUT = 4, /* a call graph unfolds without end, so it always has one */
+    FIRST_GRAPH_CUT = 4, /* the tree of a call graph may be endless, so it is always cut */
     FIRST_BRANCH_CUT = 7,
     CUT_DEPTH = 1000,
     SHORTEST_ROW = 16, /* bytes */
@@ -28,24 +22,24 @@ enum {
     MOST_GRAPH_BRANCHES = 100,
 };
 
-/* An array of rows, and how it came out. */
+/* A part of a level is the rows of one report. The last members say what was written. */
 struct part {
-    profdb_job_report *report; /* NULL compares with the base */
+    profdb_job_report *report;
     bool is_tree;
-    size_t room;
+    size_t budget;
     uint32_t about; /* the frame that the query selects, plus one; 0 for the level's own query */
     struct profdb_query query; /* gains the cuts that were needed */
     size_t next_cut;
     bool too_deep;
 
     bool written;
-    bool cut;
+    bool cut, negative;
     unsigned marks; /* of any row */
 };
 
 static void profdb_page_level_cleanup(struct profdb_page_level *level)
 {
-    profdb_subjects_cleanup(&level->subjects);
+    profdb_function_table_cleanup(&level->subjects);
     free(level->frame_of_subject.items);
     free(level->subject_of_frame.items);
     profdb_buffer_cleanup(&level->frames);
@@ -66,31 +60,25 @@ static void select_group(struct profdb_buffer *selector, const char *level, cons
     profdb_buffer_put(selector, '"');
 }
 
-/* By id, since functions may share a name and a file. A split frame has none, and so finds none. */
+/* Selects by id, since functions may share a name and a file. A frame that `split` made is no
+ * stored function, and gets the id 0, which selects nothing. */
 static void select_function(struct profdb_buffer *selector, const struct profdb_snapshot *snapshot,
-                            struct profdb_subject wanted)
+                            struct profdb_identity wanted)
 {
-    const struct profdb_function_table *functions = &snapshot->functions;
-    int64_t id = 0;
-    for (uint32_t i = 0; !id && i < functions->all.count; i++) {
-        struct profdb_subject function = profdb_subject_of_function(functions, i);
-        if (function.line == wanted.line && strcmp(function.name, wanted.name) == 0 &&
-            strcmp(function.file, wanted.file) == 0 &&
-            strcmp(function.library, wanted.library) == 0)
-            id = snapshot->function_ids.items[i];
-    }
-    profdb_buffer_printf(selector, "function=#%" PRId64, id);
+    uint32_t function = profdb_function_table_find(&snapshot->functions, &wanted);
+    profdb_buffer_printf(selector, "function=#%" PRId64,
+                         function == PROFDB_NONE ? 0 : snapshot->function_ids.items[function]);
 }
 
 profdb_error *profdb_page_frame_query(const struct profdb_page_level *level, uint32_t frame,
                                       struct profdb_frame_query *about)
 {
-    struct profdb_subject subject =
-        profdb_subjects_get(&level->subjects, level->subject_of_frame.items[frame]);
+    struct profdb_identity subject =
+        profdb_function_table_get(&level->subjects, level->subject_of_frame.items[frame]);
     if (level->query.by == PROFDB_BY_FUNCTION)
         select_function(&about->selector, level->job->question->snapshot, subject);
     else
-        select_group(&about->selector, level->name, subject.name);
+        select_group(&about->selector, level->name, subject.name.data);
     for (const char *const *under = level->query.under; under && *under; under++)
         PROFDB_TRY(PROFDB_PUSH(&about->under, *under));
     PROFDB_TRY(PROFDB_PUSH(&about->under, level->query.selector));
@@ -125,26 +113,31 @@ profdb_error *profdb_page_ask_about(const struct profdb_page_level *level, uint3
 
 /* ---- Rows ---- */
 
+void profdb_page_put_frame_key(struct profdb_buffer *json, uint32_t frame)
+{
+    char key[16];
+    snprintf(key, sizeof key, "%" PRIu32, frame);
+    profdb_json_start_value(json, key);
+}
+
 static profdb_error *find_frame(struct profdb_page_level *level, const struct profdb_row *row,
                                 uint32_t *frame)
 {
     uint32_t subject;
-    PROFDB_TRY(profdb_subjects_add(&level->subjects, profdb_subject_of(row), &subject));
+    PROFDB_TRY(profdb_job_add_function(&level->subjects, row, &subject));
     PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_subject, (size_t)subject + 1));
     if (!level->frame_of_subject.items[subject]) {
         PROFDB_TRY(PROFDB_PUSH(&level->subject_of_frame, subject));
         level->frame_of_subject.items[subject] = (uint32_t)level->subject_of_frame.count;
         struct profdb_buffer *json = &level->frames;
-        profdb_buffer_puts(json, json->length ? ",[" : "[");
-        profdb_page_quote(json, row->name);
+        profdb_json_put_array(json, NULL);
+        profdb_page_put_string(json, NULL, row->name);
         if (row->file || row->library) {
-            profdb_buffer_put(json, ',');
-            profdb_page_quote(json, row->file);
-            profdb_page_figure(json, row->line);
-            profdb_buffer_put(json, ',');
-            profdb_page_quote(json, row->library);
+            profdb_page_put_string(json, NULL, row->file);
+            profdb_json_put_integer(json, NULL, row->line);
+            profdb_page_put_string(json, NULL, row->library);
         }
-        profdb_buffer_put(json, ']');
+        profdb_json_end_array(json);
     }
     *frame = level->frame_of_subject.items[subject] - 1;
     return NULL;
@@ -160,43 +153,34 @@ static profdb_error *add_row(struct profdb_page_level *level, struct part *part,
         level->totals.count = frame;
         PROFDB_TRY(PROFDB_PUSH(&level->totals, row->total));
     }
-    unsigned marks = (row->estimated ? PROFDB_MARK_ESTIMATED : 0U) |
-                     (profdb_job_self_estimated(result) ? PROFDB_MARK_SELF_ESTIMATED : 0U) |
-                     (profdb_job_calls_estimated(result) ? PROFDB_MARK_CALLS_ESTIMATED : 0U) |
-                     (row->others ? PROFDB_MARK_OTHERS : 0U);
+    unsigned marks =
+        (row->estimated ? PROFDB_MARK_ESTIMATED : 0U) |
+        (profdb_job_flag(result, "self_estimated") ? PROFDB_MARK_SELF_ESTIMATED : 0U) |
+        (profdb_job_flag(result, "calls_estimated") ? PROFDB_MARK_CALLS_ESTIMATED : 0U) |
+        (row->others ? PROFDB_MARK_OTHERS : 0U);
     part->marks |= marks;
+    part->negative |= profdb_job_is_negative(row->total);
 
-    struct profdb_buffer *json = level->json;
-    profdb_page_separate(json);
-    profdb_buffer_put(json, '[');
-    profdb_job_append_integer(json, row->depth);
-    profdb_page_figure(json, row->others ? -1 : (int64_t)frame);
-    profdb_page_figure(json, row->calls);
-    profdb_page_figure(json, row->self);
-    profdb_page_figure(json, row->total);
-    profdb_page_figure(json, marks);
-    struct profdb_value before = profdb_result_value(result, "old_total");
-    if (before.type == PROFDB_INTEGER)
-        profdb_page_figure(json, before.integer);
-    profdb_buffer_put(json, ']');
+    struct profdb_value old = profdb_result_value(result, "old_total");
+    const int64_t figures[] = {
+        row->depth, row->others ? -1 : (int64_t)frame, row->calls, row->self, row->total, marks,
+        old.integer};
+    profdb_json_put_array(level->json, NULL);
+    for (size_t i = 0; i < PROFDB_COUNT(figures) - (old.type != PROFDB_INTEGER); i++)
+        profdb_json_put_integer(level->json, NULL, figures[i]);
+    profdb_json_end_array(level->json);
     return NULL;
 }
 
-/* How many rows of a tree each cut would keep. Asking again is costly, so the guess must be good.
- */
-struct forecast {
-    size_t written; /* rows, until the room ran out */
-    size_t kept[PROFDB_COUNT(cuts)];
-};
-
-static void forecast_row(struct forecast *forecast, const profdb_result *result,
-                         const struct profdb_row *row)
+/* Counts a row for each cut that would keep it. Asking again is costly, so the counts are used to
+ * skip the cuts that cannot be enough. */
+static void count_kept(size_t kept[], const profdb_result *result, const struct profdb_row *row)
 {
     struct profdb_value change = profdb_result_value(result, "change");
     double cost = fabs((double)(change.type == PROFDB_INTEGER ? change.integer : row->total));
-    double whole = (double)profdb_result_summary(result)->total;
+    double whole = fabs((double)profdb_job_or_zero(profdb_result_summary(result)->total));
     for (size_t i = 0; i < PROFDB_COUNT(cuts) && cost >= cuts[i].share * whole; i++)
-        forecast->kept[i] += row->depth < CUT_DEPTH;
+        kept[i] += row->depth < CUT_DEPTH;
 }
 
 /* Appends the rows, or nothing if they and their new frames would not fit. */
@@ -206,26 +190,25 @@ static profdb_error *try_rows(struct profdb_page_level *level, struct part *part
     struct profdb_buffer *json = level->json;
     size_t start = json->length, frames_start = level->frames.length;
     size_t frames = level->subject_of_frame.count;
-    struct forecast forecast = {0};
+    size_t rows = 0, kept[PROFDB_COUNT(cuts)] = {0};
     part->marks = 0;
     part->written = true;
     profdb_error *error = NULL;
     for (const struct profdb_row *row; profdb_job_row(result, &row, &error);) {
-        forecast_row(&forecast, result, row);
+        count_kept(kept, result, row);
         part->too_deep |= row->depth > CUT_DEPTH;
         if (!part->written)
             continue;
         PROFDB_TRY(add_row(level, part, result, row));
-        forecast.written++;
-        part->written = json->length - start + level->frames.length - frames_start <= part->room;
+        rows++;
+        part->written = json->length - start + level->frames.length - frames_start <= part->budget;
     }
     if (!part->written) {
         /* A cut adds up to one `others` row for each row that it keeps. */
-        while (part->next_cut + 1 < PROFDB_COUNT(cuts) &&
-               2 * forecast.kept[part->next_cut] > forecast.written)
+        while (part->next_cut + 1 < PROFDB_COUNT(cuts) && 2 * kept[part->next_cut] > rows)
             part->next_cut++;
         if (!part->is_tree)
-            part->query.limit = (int64_t)forecast.written;
+            part->query.limit = (int64_t)rows;
         profdb_buffer_truncate(json, start);
         profdb_buffer_truncate(&level->frames, frames_start);
         for (; level->subject_of_frame.count > frames; level->subject_of_frame.count--)
@@ -246,21 +229,15 @@ static bool cut_further(struct part *part)
     else if (part->is_tree && part->next_cut < PROFDB_COUNT(cuts))
         query->min = cuts[part->next_cut++].min;
     else
-        query->limit = query->limit ? query->limit * 9 / 10 : (int64_t)(part->room / SHORTEST_ROW);
+        query->limit =
+            query->limit ? query->limit * 9 / 10 : (int64_t)(part->budget / SHORTEST_ROW);
     return query->limit > 1 || (part->is_tree && !query->limit);
 }
 
-static profdb_error *compare(struct profdb_job *job, const struct part *part,
-                             profdb_result **result)
+static profdb_error *report_diff(profdb *db, const struct profdb_query *query,
+                                 profdb_result **result)
 {
-    struct profdb_query query = part->query;
-    struct profdb_diff_options sides = {.size = sizeof sides,
-                                        .old_run = job->options.base,
-                                        .new_run = query.run,
-                                        .tree = part->is_tree};
-    query.run = NULL;
-    PROFDB_TRY(profdb_report_diff(job->db, &query, &sides, result));
-    return profdb_job_keep_notes(job, *result);
+    return profdb_report(db, "diff", query, result);
 }
 
 static profdb_error *ask(const struct profdb_page_level *level, const struct part *part,
@@ -270,11 +247,10 @@ static profdb_error *ask(const struct profdb_page_level *level, const struct par
     if (part->about)
         return profdb_page_ask_about(level, part->about - 1, part->report, &part->query, result);
     PROFDB_AUTO(error)
-    profdb_error *error = part->report ? profdb_job_ask(job, part->report, &part->query, result)
-                                       : compare(job, part, result);
+    profdb_error *error = profdb_job_ask(job, part->report, &part->query, result);
     /* A flat profile has no trees, but its table is still worth showing. */
     if (part->is_tree && profdb_error_code(error) == PROFDB_ERROR_UNAVAILABLE)
-        return profdb_job_note(job, "%s", profdb_error_message(error));
+        return PROFDB_JOB_NOTE(job, "%s", profdb_error_message(error));
     return PROFDB_MOVE(error);
 }
 
@@ -283,8 +259,7 @@ static profdb_error *add_part(struct profdb_page_level *level, const char *key, 
 {
     if (!part->is_tree)
         part->query.depth = 0;
-    profdb_page_separate(level->json);
-    profdb_buffer_printf(level->json, "\"%s\":[", key);
+    profdb_json_put_array(level->json, key);
     do {
         PROFDB_AUTO(result) profdb_result *result = NULL;
         PROFDB_TRY(ask(level, part, &result));
@@ -292,15 +267,15 @@ static profdb_error *add_part(struct profdb_page_level *level, const char *key, 
             break;
         PROFDB_TRY(try_rows(level, part, result));
     } while (!part->written && cut_further(part));
-    profdb_buffer_put(level->json, ']');
+    profdb_json_end_array(level->json);
     return NULL;
 }
 
 /* ---- The parts ---- */
 
-static size_t room_at(const struct profdb_page_level *level, size_t room)
+static size_t budget_at(const struct profdb_page_level *level, size_t budget)
 {
-    return level->query.by == PROFDB_BY_FUNCTION ? room : room / 10;
+    return level->query.by == PROFDB_BY_FUNCTION ? budget : budget / 10;
 }
 
 static profdb_error *note_cut(const struct profdb_page_level *level, const char *what,
@@ -318,9 +293,9 @@ static profdb_error *note_cut(const struct profdb_page_level *level, const char 
         profdb_buffer_printf(&options, " --limit %" PRId64, query->limit);
     PROFDB_TRY(profdb_buffer_check(&options));
     if (!part->cut)
-        return profdb_job_note(level->job, "%s: (others) is what%s cuts", what,
+        return PROFDB_JOB_NOTE(level->job, "%s: (others) is what%s cuts", what,
                                profdb_buffer_string(&options));
-    return profdb_job_note(level->job,
+    return PROFDB_JOB_NOTE(level->job,
                            "%s by %s: cut with%s to keep the page small; the rest is (others)",
                            what, level->name, profdb_buffer_string(&options));
 }
@@ -329,39 +304,48 @@ static profdb_error *note_cut(const struct profdb_page_level *level, const char 
 static profdb_error *add_own(struct profdb_page_level *level, const char *key, const char *what,
                              struct part *part)
 {
-    part->room = room_at(level, part->room);
+    part->budget = budget_at(level, part->budget);
     part->query = level->query;
     if (part->report == profdb_report_top)
         part->query.sort = PROFDB_SORT_TOTAL;
+    if (part->report == report_diff) {
+        part->query.old_run = level->job->options.base;
+        part->query.new_run = PROFDB_MOVE(part->query.run);
+        part->query.tree = part->is_tree;
+    }
     if (part->is_tree && level->job->question->dataset.kind == PROFDB_RUN_GRAPH) {
         part->query.min = part->query.min ? part->query.min : cuts[FIRST_GRAPH_CUT].min;
         part->next_cut = FIRST_GRAPH_CUT + 1;
     }
     PROFDB_TRY(add_part(level, key, part));
     if (part->marks & ~(unsigned)PROFDB_MARK_OTHERS)
-        PROFDB_TRY(profdb_job_note(level->job,
+        PROFDB_TRY(PROFDB_JOB_NOTE(level->job,
                                    "~ marks an estimate, as does a dashed line under a frame"));
+    if (part->negative)
+        PROFDB_TRY(PROFDB_JOB_NOTE(
+            level->job,
+            "a pale frame has a negative total; widths count costs without their signs"));
     return note_cut(level, what, part);
 }
 
 static profdb_error *add_changes(struct profdb_page_level *level)
 {
-    struct part flat = {.room = PROFDB_ROOM_TREE / 6};
-    struct part tree = {.is_tree = true, .room = PROFDB_ROOM_TREE / 3};
-    profdb_buffer_puts(level->json, ",\"changes\":{");
+    struct part flat = {report_diff, .budget = PROFDB_BUDGET_TREE / 6};
+    struct part tree = {report_diff, .is_tree = true, .budget = PROFDB_BUDGET_TREE / 3};
+    profdb_json_put_object(level->json, "changes");
     PROFDB_TRY(add_own(level, "flat", "table of changes", &flat));
     PROFDB_TRY(add_own(level, "tree", "flame graph of changes", &tree));
-    profdb_buffer_put(level->json, '}');
+    profdb_json_end_object(level->json);
     return NULL;
 }
 
-static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame, size_t room)
+static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame, size_t budget)
 {
     PROFDB_AUTO(frame_query) struct profdb_frame_query about = {0};
     PROFDB_TRY(profdb_page_frame_query(level, frame, &about));
     struct part subtree = {.report = profdb_report_tree,
                            .is_tree = true,
-                           .room = room,
+                           .budget = budget,
                            .about = frame + 1,
                            .query = about.query,
                            .next_cut = FIRST_BRANCH_CUT + 1};
@@ -370,20 +354,22 @@ static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame,
     struct part callers = subtree;
     callers.report = profdb_report_callers;
 
-    profdb_page_separate(level->json);
-    profdb_buffer_printf(level->json, "\"%" PRIu32 "\":{", frame);
+    profdb_page_put_frame_key(level->json, frame);
+    profdb_json_put_object(level->json, NULL);
     PROFDB_TRY(add_part(level, "subtree", &subtree));
     PROFDB_TRY(add_part(level, "callers", &callers));
-    profdb_buffer_put(level->json, '}');
+    profdb_json_end_object(level->json);
     return NULL;
 }
 
-/* Regrouping a tree that is estimated or folded gives other figures than asking does. So the
- * costliest frames carry their answers, unless the run is too large to ask so often. */
+/* The page derives a frame's subtree and callers from the whole tree. That is inexact if the tree
+ * is estimated or folded, so the costliest frames then carry the reports' own answers: "branches".
+ */
 static profdb_error *add_branches(struct profdb_page_level *level, size_t most)
 {
     size_t count = level->totals.count < most ? level->totals.count : most;
-    size_t end = level->json->length + level->frames.length + room_at(level, PROFDB_ROOM_BRANCHES);
+    size_t end =
+        level->json->length + level->frames.length + budget_at(level, PROFDB_BUDGET_BRANCHES);
     for (uint32_t frame = 0; frame < count; frame++) {
         size_t used = level->json->length + level->frames.length;
         if (used < end)
@@ -399,12 +385,13 @@ profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by
     PROFDB_AUTO(page_level)
     struct profdb_page_level level = {job, names[by], job->query, .json = json};
     level.query.by = by;
-    struct part flat = {.report = profdb_report_top, .room = PROFDB_ROOM_FLAT};
+    struct part flat = {.report = profdb_report_top, .budget = PROFDB_BUDGET_FLAT};
     struct part tree = {profdb_report_tree, true,
-                        .room = job->options.base ? PROFDB_ROOM_TREE / 2 : PROFDB_ROOM_TREE};
-    struct part callers = {profdb_report_callers, true, .room = PROFDB_ROOM_CALLERS};
+                        .budget = job->options.base ? PROFDB_BUDGET_TREE / 2 : PROFDB_BUDGET_TREE};
+    struct part callers = {profdb_report_callers, true, .budget = PROFDB_BUDGET_CALLERS};
 
-    profdb_buffer_printf(json, "{\"name\":\"%s\"", level.name);
+    profdb_json_put_object(json, NULL);
+    profdb_json_put_string(json, "name", level.name);
     PROFDB_TRY(add_own(&level, "flat", "table", &flat));
     PROFDB_TRY(add_own(&level, "tree", "flame graph", &tree));
     if (job->query.selector)
@@ -414,17 +401,22 @@ profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by
 
     bool is_graph = job->question->dataset.kind == PROFDB_RUN_GRAPH;
     bool whole = tree.written && !tree.marks && !job->query.fold_recursion && !is_graph;
-    profdb_buffer_printf(json, ",\"whole\":%s,\"branches\":{", whole ? "true" : "false");
+    profdb_json_put_boolean(json, "whole", whole);
+    profdb_json_put_object(json, "branches");
     if (tree.written && (is_graph || (job->query.fold_recursion && !tree.cut)))
         PROFDB_TRY(add_branches(&level, is_graph ? MOST_GRAPH_BRANCHES : MOST_FOLDED_BRANCHES));
-    profdb_buffer_puts(json, "},\"histograms\":{");
+    profdb_json_end_object(json);
+    profdb_json_put_object(json, "histograms");
     if (by == PROFDB_BY_FUNCTION)
         PROFDB_TRY(profdb_page_add_histograms(&level));
-    profdb_buffer_puts(json, "},\"breakdowns\":{");
+    profdb_json_end_object(json);
+    profdb_json_put_object(json, "breakdowns");
     if (by == PROFDB_BY_FUNCTION)
         PROFDB_TRY(profdb_page_add_breakdowns(&level));
-    profdb_buffer_puts(json, "},\"frames\":[");
-    profdb_buffer_append(json, profdb_buffer_text(&level.frames));
-    profdb_buffer_puts(json, "]}");
+    profdb_json_end_object(json);
+    profdb_json_put_array(json, "frames");
+    profdb_json_put_raw(json, NULL, profdb_buffer_text(&level.frames));
+    profdb_json_end_array(json);
+    profdb_json_end_object(json);
     return profdb_buffer_check(&level.frames);
 }

@@ -50,9 +50,8 @@ static void profdb_durations_cleanup(struct durations *durations)
 
 void profdb_page_add_buckets(struct profdb_buffer *json)
 {
-    profdb_job_append_integer(json, buckets[0]);
-    for (size_t i = 1; i < PROFDB_COUNT(buckets); i++)
-        profdb_page_figure(json, buckets[i]);
+    for (size_t i = 0; i < PROFDB_COUNT(buckets); i++)
+        profdb_json_put_integer(json, NULL, buckets[i]);
 }
 
 static size_t bucket_of(int64_t duration)
@@ -73,7 +72,7 @@ static profdb_error *look_up_label(struct durations *durations, uint32_t label)
                              .line = values[2].integer,
                              .library = values[3].text};
     uint32_t subject;
-    PROFDB_TRY(profdb_subjects_add(&level->subjects, profdb_subject_of(&row), &subject));
+    PROFDB_TRY(profdb_job_add_function(&level->subjects, &row, &subject));
     PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_subject, (size_t)subject + 1));
     uint32_t frame = level->frame_of_subject.items[subject];
     durations->frame_of_label.items[label] = frame ? frame : PROFDB_NONE;
@@ -101,17 +100,18 @@ static profdb_error *count_call(struct durations *durations, const struct profdb
     return NULL;
 }
 
-static void append_histogram(struct profdb_buffer *json, size_t frame,
-                             const struct histogram *histogram)
+static void append_histogram(struct profdb_buffer *json, const struct histogram *histogram)
 {
     size_t first = bucket_of(histogram->min);
-    profdb_page_separate(json);
-    profdb_buffer_printf(
-        json, "\"%zu\":{\"min\":%" PRId64 ",\"max\":%" PRId64 ",\"first\":%zu,\"counts\":[%" PRId64,
-        frame, histogram->min, histogram->max, first, histogram->counts[first]);
-    for (size_t i = first + 1; i <= bucket_of(histogram->max); i++)
-        profdb_page_figure(json, histogram->counts[i]);
-    profdb_buffer_puts(json, "]}");
+    profdb_json_put_object(json, NULL);
+    profdb_json_put_integer(json, "min", histogram->min);
+    profdb_json_put_integer(json, "max", histogram->max);
+    profdb_json_put_integer(json, "first", (int64_t)first);
+    profdb_json_put_array(json, "counts");
+    for (size_t i = first; i <= bucket_of(histogram->max); i++)
+        profdb_json_put_integer(json, NULL, histogram->counts[i]);
+    profdb_json_end_array(json);
+    profdb_json_end_object(json);
 }
 
 profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
@@ -135,13 +135,16 @@ profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
     PROFDB_TRY(error);
 
     size_t frame = 0;
-    for (size_t end = level->json->length + PROFDB_ROOM_HISTOGRAMS;
-         frame < count && level->json->length < end; frame++)
-        if (durations.histograms.items[frame].calls)
-            append_histogram(level->json, frame, &durations.histograms.items[frame]);
+    for (size_t end = level->json->length + PROFDB_BUDGET_HISTOGRAMS;
+         frame < count && level->json->length < end; frame++) {
+        if (!durations.histograms.items[frame].calls)
+            continue;
+        profdb_page_put_frame_key(level->json, (uint32_t)frame);
+        append_histogram(level->json, &durations.histograms.items[frame]);
+    }
     return frame == level->totals.count
                ? NULL
-               : profdb_job_note(level->job, "only the %zu largest totals have histograms", frame);
+               : PROFDB_JOB_NOTE(level->job, "only the %zu largest totals have histograms", frame);
 }
 
 /* ---- Breakdowns ---- */
@@ -160,15 +163,15 @@ static void append_value(struct profdb_buffer *json, const profdb_result *result
                                           "p50",   "p95",  "p99",   "max"};
     bool absent = profdb_result_value(result, "value").type == PROFDB_NULL &&
                   profdb_result_value(result, "low").type == PROFDB_NULL;
-    profdb_page_separate(json);
-    profdb_buffer_put(json, '[');
-    profdb_page_quote(json, row->name);
-    profdb_page_figure(json, row->others || absent ? PROFDB_MARK_OTHERS : 0);
+    profdb_json_put_array(json, NULL);
+    profdb_page_put_string(json, NULL, row->name);
+    profdb_json_put_integer(json, NULL, row->others || absent ? PROFDB_MARK_OTHERS : 0);
     for (size_t i = 0; i < PROFDB_COUNT(figures); i++) {
         struct profdb_value figure = profdb_result_value(result, figures[i]);
-        profdb_page_figure(json, figure.type == PROFDB_INTEGER ? figure.integer : PROFDB_UNKNOWN);
+        profdb_json_put_integer(json, NULL,
+                                figure.type == PROFDB_INTEGER ? figure.integer : PROFDB_UNKNOWN);
     }
-    profdb_buffer_put(json, ']');
+    profdb_json_end_array(json);
 }
 
 /* Appends a breakdown of the query's key, and says whether some of its values were cut. */
@@ -180,33 +183,31 @@ static profdb_error *try_breakdown(const struct profdb_page_level *level, uint32
     if (!result)
         return NULL;
     struct profdb_buffer *json = level->json;
-    profdb_page_separate(json);
-    profdb_buffer_puts(json, "{\"key\":");
-    profdb_page_quote(json, key);
-    profdb_buffer_puts(json, ",\"rows\":[");
+    profdb_json_put_object(json, NULL);
+    profdb_page_put_string(json, "key", key);
+    profdb_json_put_array(json, "rows");
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(result, &row, &error);) {
         append_value(json, result, row);
         *cut |= row->others;
     }
-    profdb_buffer_puts(json, "],\"notes\":[");
+    profdb_json_end_array(json);
+    profdb_json_put_array(json, "notes");
     const struct profdb_summary *summary = profdb_result_summary(result);
-    for (size_t i = 0; i < summary->note_count; i++) {
-        /* What holds for the whole page is said once, at its foot. */
-        if (profdb_intern_find(&level->job->notes, profdb_text_of(summary->notes[i])) !=
+    /* A note that holds for the whole page is shown once, at its foot. */
+    for (size_t i = 0; i < summary->note_count; i++)
+        if (profdb_intern_find(&level->job->notes, profdb_text_of(summary->notes[i])) ==
             PROFDB_NONE)
-            continue;
-        profdb_page_separate(json);
-        profdb_page_quote(json, summary->notes[i]);
-    }
-    profdb_buffer_puts(json, "]}");
+            profdb_page_put_string(json, NULL, summary->notes[i]);
+    profdb_json_end_array(json);
+    profdb_json_end_object(json);
     return error;
 }
 
 static profdb_error *add_breakdown(const struct profdb_page_level *level, uint32_t frame,
                                    struct profdb_query query, const char *key, bool numeric)
 {
-    /* So that an attribute called `file` is not taken for the function's. */
+    /* The prefix keeps an attribute called `file` from being taken for the function's. */
     PROFDB_AUTO(buffer) struct profdb_buffer attribute = {0};
     profdb_buffer_printf(&attribute, "%s%s",
                          profdb_text_starts(profdb_text_of(key), "$.") ? "" : "$.", key);
@@ -224,7 +225,7 @@ static profdb_error *add_breakdown(const struct profdb_page_level *level, uint32
     return try_breakdown(level, frame, &query, key, &cut);
 }
 
-/* The keys of some calls, without the options that only trees take. */
+/* The query that lists the keys of some calls. It drops the options that only trees take. */
 static struct profdb_query keys_query(struct profdb_query query)
 {
     query.min = query.split = NULL;
@@ -234,41 +235,41 @@ static struct profdb_query keys_query(struct profdb_query query)
     return query;
 }
 
-struct allowance {
-    size_t end; /* of the room, in the JSON */
+struct budget {
+    size_t end; /* the length of the JSON at which the breakdowns stop */
     int questions;
 };
 
-static bool is_spent(const struct profdb_page_level *level, const struct allowance *allowance)
+static bool is_spent(const struct profdb_page_level *level, const struct budget *budget)
 {
-    return allowance->questions <= 0 || level->json->length >= allowance->end;
+    return budget->questions <= 0 || level->json->length >= budget->end;
 }
 
 static profdb_error *add_function(const struct profdb_page_level *level, uint32_t frame,
-                                  struct allowance *allowance)
+                                  struct budget *budget)
 {
     PROFDB_AUTO(frame_query) struct profdb_frame_query about = {0};
     PROFDB_TRY(profdb_page_frame_query(level, frame, &about));
     struct profdb_query query = keys_query(about.query);
     PROFDB_AUTO(result) profdb_result *keys = NULL;
     PROFDB_TRY(profdb_page_ask_about(level, frame, profdb_report_breakdown, &query, &keys));
-    allowance->questions--;
+    budget->questions--;
     if (!keys)
         return NULL;
-    profdb_page_separate(level->json);
-    profdb_buffer_printf(level->json, "\"%" PRIu32 "\":[", frame);
+    profdb_page_put_frame_key(level->json, frame);
+    profdb_json_put_array(level->json, NULL);
     profdb_error *error;
     for (const struct profdb_row *key; profdb_job_row(keys, &key, &error);) {
-        if (key->others || is_spent(level, allowance)) {
-            PROFDB_TRY(profdb_job_note(level->job, "some functions show only their commonest "
+        if (key->others || is_spent(level, budget)) {
+            PROFDB_TRY(PROFDB_JOB_NOTE(level->job, "some functions show only their commonest "
                                                    "parameters; `profdb breakdown` has the rest"));
             break;
         }
-        allowance->questions--;
+        budget->questions--;
         bool numeric = profdb_result_value(keys, "numeric").integer == key->calls;
         PROFDB_TRY(add_breakdown(level, frame, query, key->name, numeric));
     }
-    profdb_buffer_put(level->json, ']');
+    profdb_json_end_array(level->json);
     return error;
 }
 
@@ -289,14 +290,14 @@ profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level)
     bool labelled = false;
     if (level->job->question->dataset.kind == PROFDB_RUN_STACKS)
         PROFDB_TRY(find_labels(level, &labelled));
-    struct allowance allowance = {level->json->length + PROFDB_ROOM_BREAKDOWNS, MOST_QUESTIONS};
+    struct budget budget = {level->json->length + PROFDB_BUDGET_BREAKDOWNS, MOST_QUESTIONS};
     for (uint32_t frame = 0; frame < level->totals.count; frame++) {
         if (frame < level->has_attrs.count ? !level->has_attrs.items[frame] : !labelled)
             continue;
-        if (is_spent(level, &allowance))
-            return profdb_job_note(
+        if (is_spent(level, &budget))
+            return PROFDB_JOB_NOTE(
                 level->job, "only the %" PRIu32 " largest totals show their parameters", frame);
-        PROFDB_TRY(add_function(level, frame, &allowance));
+        PROFDB_TRY(add_function(level, frame, &budget));
     }
     return NULL;
 }

@@ -1,11 +1,10 @@
 /* pprof's profile.proto, gzipped: a sample type for each metric, and a sample for each stack.
  *
  * Each metric's tree is streamed in turn, as samples that are 0 in the other metrics; pprof adds
- * up those of one stack. A subject is one function and one location, which share its id.
+ * up those of one stack. Each function has one location, with the same id.
  */
 #include "base/varint.h"
 #include "export/job.h"
-#include "export/subjects.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -47,7 +46,7 @@ struct profile {
     struct profdb_buffer fields;        /* of the profile, not yet compressed */
     struct profdb_buffer message, part; /* one of those fields, and one of its own */
     struct profdb_intern metrics, strings, libraries;
-    struct profdb_subjects subjects;
+    struct profdb_function_table functions;
     PROFDB_ARRAY(uint32_t) stack;
 };
 
@@ -60,7 +59,7 @@ static void profdb_profile_cleanup(struct profile *profile)
     profdb_intern_cleanup(&profile->metrics);
     profdb_intern_cleanup(&profile->strings);
     profdb_intern_cleanup(&profile->libraries);
-    profdb_subjects_cleanup(&profile->subjects);
+    profdb_function_table_cleanup(&profile->functions);
     free(profile->stack.items);
 }
 
@@ -114,7 +113,7 @@ static profdb_error *compress_fields(struct profile *profile, int flush)
         profdb_buffer_write(&profile->job->output.text, block, sizeof block - gzip->avail_out);
     } while (!gzip->avail_out);
     profdb_buffer_clear(&profile->fields);
-    return profdb_output_drain(&profile->job->output);
+    return profdb_output_flush_if_full(&profile->job->output);
 }
 
 static profdb_error *end_message(struct profile *profile, unsigned field)
@@ -149,28 +148,30 @@ static profdb_error *write_metric(struct profile *profile, uint32_t metric)
     PROFDB_TRY(profdb_job_ask(profile->job, profdb_report_tree, &query, &tree));
     const char *unit = profdb_result_summary(tree)->unit;
     PROFDB_TRY(put_string(profile, &profile->message, TYPE_NAME, query.metric));
-    PROFDB_TRY(put_string(profile, &profile->message, TYPE_UNIT,
-                          strcmp(unit, "ns") == 0 ? "nanoseconds" : unit));
+    PROFDB_TRY(put_string(
+        profile, &profile->message, TYPE_UNIT,
+        profdb_unit_scale(profdb_text_of(unit)) == PROFDB_SCALE_TIME ? "nanoseconds" : unit));
     PROFDB_TRY(end_message(profile, PROFILE_SAMPLE_TYPE));
 
-    /* pprof shows a sample's label only on request, so the stacks bear a mark as well. */
+    /* pprof shows a sample's label only on request, so the stacks get a root frame that says so
+     * too. */
     bool estimated;
-    uint32_t subject;
+    uint32_t function;
     PROFDB_TRY(profdb_job_find_estimates(profile->job, &query, &estimated));
     profile->stack.count = 0;
     if (estimated) {
-        struct profdb_subject root = {PROFDB_ESTIMATED_ROOT, "", "", 0};
-        PROFDB_TRY(profdb_subjects_add(&profile->subjects, root, &subject));
-        PROFDB_TRY(PROFDB_PUSH(&profile->stack, subject));
+        struct profdb_identity root = {.name = profdb_text_of(PROFDB_ESTIMATED_ROOT)};
+        PROFDB_TRY(profdb_function_table_add(&profile->functions, &root, &function));
+        PROFDB_TRY(PROFDB_PUSH(&profile->stack, function));
     }
     profdb_error *error;
     for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
-        PROFDB_TRY(profdb_subjects_add(&profile->subjects, profdb_subject_of(row), &subject));
+        PROFDB_TRY(profdb_job_add_function(&profile->functions, row, &function));
         profile->stack.count = (size_t)row->depth + estimated;
-        PROFDB_TRY(PROFDB_PUSH(&profile->stack, subject));
-        if (row->self > 0)
+        PROFDB_TRY(PROFDB_PUSH(&profile->stack, function));
+        if (profdb_job_or_zero(row->self))
             PROFDB_TRY(write_sample(profile, metric, row->self,
-                                    row->estimated || profdb_job_self_estimated(tree)));
+                                    row->estimated || profdb_job_flag(tree, "self_estimated")));
     }
     return error;
 }
@@ -190,23 +191,23 @@ static profdb_error *find_mapping(struct profile *profile, const char *library, 
     return end_message(profile, PROFILE_MAPPING);
 }
 
-static profdb_error *write_subject(struct profile *profile, uint32_t index)
+static profdb_error *write_function(struct profile *profile, uint32_t index)
 {
-    struct profdb_subject subject = profdb_subjects_get(&profile->subjects, index);
+    struct profdb_identity function = profdb_function_table_get(&profile->functions, index);
     struct profdb_buffer *message = &profile->message;
     uint64_t id = (uint64_t)index + 1, mapping;
-    PROFDB_TRY(find_mapping(profile, subject.library, &mapping));
+    PROFDB_TRY(find_mapping(profile, function.library.data, &mapping));
 
     put_number(message, FUNCTION_ID, id);
-    PROFDB_TRY(put_string(profile, message, FUNCTION_NAME, subject.name));
-    PROFDB_TRY(put_string(profile, message, FUNCTION_FILE, subject.file));
-    put_number(message, FUNCTION_LINE, (uint64_t)subject.line);
+    PROFDB_TRY(put_string(profile, message, FUNCTION_NAME, function.name.data));
+    PROFDB_TRY(put_string(profile, message, FUNCTION_FILE, function.file.data));
+    put_number(message, FUNCTION_LINE, (uint64_t)function.line);
     PROFDB_TRY(end_message(profile, PROFILE_FUNCTION));
 
     put_number(message, LOCATION_ID, id);
     put_number(message, LOCATION_MAPPING, mapping);
     put_number(&profile->part, LINE_FUNCTION, id);
-    put_number(&profile->part, LINE_NUMBER, (uint64_t)subject.line);
+    put_number(&profile->part, LINE_NUMBER, (uint64_t)function.line);
     put_nested(message, LOCATION_LINE, &profile->part);
     return end_message(profile, PROFILE_LOCATION);
 }
@@ -227,8 +228,8 @@ profdb_error *profdb_export_pprof(struct profdb_job *job)
 
     for (uint32_t i = 0; i < profdb_intern_count(&profile.metrics); i++)
         PROFDB_TRY(write_metric(&profile, i));
-    for (uint32_t i = 0; i < profdb_subjects_count(&profile.subjects); i++)
-        PROFDB_TRY(write_subject(&profile, i));
+    for (uint32_t i = 0; i < profile.functions.all.count; i++)
+        PROFDB_TRY(write_function(&profile, i));
     PROFDB_TRY(put_string(&profile, &profile.fields, PROFILE_DEFAULT_TYPE,
                           profdb_intern_text(&profile.metrics, 0).data));
     for (uint32_t i = 0; i < profdb_intern_count(&job->notes); i++)

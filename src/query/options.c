@@ -131,6 +131,20 @@ static union value value_of(const struct profdb_query *query, const struct row *
     return value;
 }
 
+const char *profdb_options_text(const struct profdb_query *query,
+                                const struct profdb_option *option, size_t index)
+{
+    const struct row *row = table;
+    while (&row->option != option)
+        row++;
+    union value value = value_of(query, row);
+    if (option->type == LIST)
+        return value.list ? value.list[index] : NULL;
+    if (option->type == FLAG)
+        return value.flag && !index ? "" : NULL;
+    return option->type == TEXT && !index ? value.text : NULL;
+}
+
 static profdb_error *refuse_if_given(const struct profdb_query *query, const struct row *row,
                                      const char *report)
 {

@@ -13,3 +13,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_options_check(const struct profdb_query *
  * that takes fewer than the table says; `form` names it in the message. */
 PROFDB_MUST_CHECK profdb_error *profdb_options_refuse(const struct profdb_query *query,
                                                       const char *names, const char *form);
+
+/* The query's value of an option from profdb_option_at: a text, the `index`th text of a list, or ""
+ * for a flag that is set. NULL past the last, and for counts and choices. Start from index 0. */
+const char *profdb_options_text(const struct profdb_query *query,
+                                const struct profdb_option *option, size_t index);

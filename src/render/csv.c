@@ -25,7 +25,7 @@ static void append_value(struct profdb_render *render, const struct profdb_value
         profdb_render_value(&render->line, value);
 }
 
-/* The header, where there is no row. */
+/* Writes the header if `row` is NULL. */
 static profdb_error *write_line(struct profdb_render *render, const struct profdb_row *row)
 {
     for (size_t i = 0; i < render->summary->column_count; i++) {

@@ -1,33 +1,47 @@
 /* A result as one JSON object, with a line for each row. */
 #include "base/json_writer.h"
-#include "query/result.h"
 #include "render/render.h"
 #include "render/terminal.h"
 
-#include <inttypes.h>
-
 void profdb_render_value(struct profdb_buffer *json, const struct profdb_value *value)
 {
-    switch (value->type) {
-    case PROFDB_NULL:
-        profdb_buffer_puts(json, "null");
-        break;
-    case PROFDB_INTEGER:
-        profdb_buffer_printf(json, "%" PRId64, value->integer);
-        break;
-    case PROFDB_REAL:
+    if (value->type == PROFDB_INTEGER) /* SQL can give the number that PROFDB_UNKNOWN is */
+        profdb_number_append_integer(json, value->integer);
+    else if (value->type == PROFDB_REAL)
         profdb_json_put_real(json, NULL, value->real);
-        break;
-    case PROFDB_BOOLEAN:
-        profdb_buffer_puts(json, value->integer ? "true" : "false");
-        break;
-    case PROFDB_TEXT:
-        profdb_json_quote(json, profdb_text_of(value->text));
-        break;
-    case PROFDB_JSON:
-        profdb_buffer_puts(json, value->text);
-        break;
+    else if (value->type == PROFDB_BOOLEAN)
+        profdb_json_put_boolean(json, NULL, value->integer);
+    else if (value->type == PROFDB_JSON)
+        profdb_json_put_raw(json, NULL, profdb_text_of(value->text));
+    else
+        profdb_json_put_string(json, NULL, value->type == PROFDB_TEXT ? value->text : NULL);
+}
+
+void profdb_render_open_row(struct profdb_buffer *json, const struct profdb_summary *summary,
+                            const struct profdb_row *row, const char *omitted)
+{
+    profdb_json_put_object(json, NULL);
+    for (size_t i = 0; i < summary->column_count; i++) {
+        const char *column = summary->columns[i].name;
+        const struct profdb_value *value = &row->values[i];
+        /* A flag such as `estimated` is written only where it is set. A breakdown's value is no
+         * flag. */
+        bool unset =
+            value->type == PROFDB_BOOLEAN && !value->integer && strcmp(column, "value") != 0;
+        if (unset || (omitted && strcmp(column, omitted) == 0))
+            continue;
+        profdb_json_put_key(json, profdb_text_of(column));
+        profdb_render_value(json, value);
     }
+}
+
+void profdb_render_end_with_notes(struct profdb_buffer *json, const struct profdb_summary *summary)
+{
+    profdb_json_put_array(json, "notes");
+    for (size_t i = 0; i < summary->note_count; i++)
+        profdb_json_put_string(json, NULL, summary->notes[i]);
+    profdb_json_end_array(json);
+    profdb_json_end_object(json);
 }
 
 /* Moves the scratch text to the line. JSON allows DEL, C1 and bidirectional controls in a string,
@@ -49,67 +63,34 @@ static void append_scratch(struct profdb_render *render)
     profdb_buffer_clear(&render->scratch);
 }
 
-static void add_member(struct profdb_buffer *json, const char *key, struct profdb_value value)
-{
-    profdb_json_put_key(json, profdb_text_of(key));
-    profdb_render_value(json, &value);
-}
-
-static void append_head(struct profdb_render *render)
+profdb_error *profdb_render_json(struct profdb_render *render)
 {
     const struct profdb_summary *summary = render->summary;
     struct profdb_buffer *json = &render->scratch;
-    add_member(json, "report", profdb_value_text(summary->report));
-    add_member(json, "metric", profdb_value_text(summary->metric));
-    add_member(json, "unit", profdb_value_text(summary->unit));
-    add_member(json, "total", profdb_value_integer(summary->total));
-    if (profdb_text_is(profdb_text_of(summary->report), "diff")) {
-        add_member(json, "old_total", profdb_value_integer(summary->old_total));
-        add_member(json, "regressions", profdb_value_integer(summary->regressions));
-    }
-    profdb_buffer_puts(json, ",\"rows\":[");
-    append_scratch(render);
-}
-
-/* A mark such as `estimated` stands only on the rows that have it; a breakdown's value stays. */
-static bool is_absent_mark(const struct profdb_column *column, const struct profdb_value *value)
-{
-    return value->type == PROFDB_BOOLEAN && !value->integer && strcmp(column->name, "value") != 0;
-}
-
-static void append_row(struct profdb_render *render, const struct profdb_row *row)
-{
-    const struct profdb_column *columns = render->summary->columns;
-    for (size_t i = 0; i < render->summary->column_count; i++)
-        if (!is_absent_mark(&columns[i], &row->values[i]))
-            add_member(&render->scratch, columns[i].name, row->values[i]);
-    profdb_json_end_object(&render->scratch);
-    append_scratch(render);
-}
-
-static void append_notes(struct profdb_render *render)
-{
-    for (size_t i = 0; i < render->summary->note_count; i++) {
-        if (i)
-            profdb_buffer_put(&render->scratch, ',');
-        profdb_json_quote(&render->scratch, profdb_text_of(render->summary->notes[i]));
-    }
-    append_scratch(render);
-}
-
-profdb_error *profdb_render_json(struct profdb_render *render)
-{
     const struct profdb_row *row;
     PROFDB_TRY(profdb_result_next(render->result, &row));
-    append_head(render);
-    for (const char *separator = "\n"; row; separator = ",\n") {
-        profdb_buffer_puts(&render->line, separator);
-        append_row(render, row);
+    profdb_json_put_string(json, "report", summary->report);
+    profdb_json_put_string(json, "metric", summary->metric);
+    profdb_json_put_string(json, "unit", summary->unit);
+    profdb_json_put_integer(json, "total", summary->total);
+    if (profdb_text_is(profdb_text_of(summary->report), "diff")) {
+        profdb_json_put_integer(json, "old_total", summary->old_total);
+        profdb_json_put_integer(json, "regressions", summary->regressions);
+    }
+    profdb_json_put_array(json, "rows");
+    append_scratch(render);
+    for (bool first = true; row; first = false) {
+        profdb_json_put_line(&render->line, first);
+        profdb_render_open_row(json, summary, row, NULL);
+        profdb_json_end_object(json);
+        append_scratch(render);
         PROFDB_TRY(profdb_render_write(render));
         PROFDB_TRY(profdb_result_next(render->result, &row));
     }
-    profdb_buffer_puts(&render->line, "\n],\"notes\":[");
-    append_notes(render);
-    profdb_buffer_puts(&render->line, "]}\n");
+    profdb_buffer_put(&render->line, '\n');
+    profdb_json_end_array(json);
+    profdb_render_end_with_notes(json, summary);
+    append_scratch(render);
+    profdb_buffer_put(&render->line, '\n');
     return profdb_render_write(render);
 }

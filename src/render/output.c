@@ -12,7 +12,7 @@
 
 enum {
     MOST_PENDING = 8 << 20,
-    LOCK_CHECK_MS = 50
+    WAIT_MS = 50 /* between checks for a writer, and for a cancel */
 };
 
 static profdb_error *cannot_write(const struct profdb_output *output)
@@ -31,6 +31,7 @@ void profdb_output_open(struct profdb_output *output, FILE *stream, const char *
     struct stat file;
     output->stream = stream;
     output->name = name;
+    output->task = db ? &db->task : NULL;
     output->locked = fstat(fileno(stream), &file) == 0 && !S_ISREG(file.st_mode) ? db : NULL;
 }
 
@@ -42,7 +43,7 @@ void profdb_output_cleanup(struct profdb_output *output)
         fclose(output->overflow);
 }
 
-static void spell_out_controls(struct profdb_buffer *text)
+static void escape_controls(struct profdb_buffer *text)
 {
     struct profdb_buffer shown = {.failed = text->failed};
     struct profdb_text rest = profdb_buffer_text(text), line;
@@ -70,22 +71,26 @@ static profdb_error *open_overflow(struct profdb_output *output)
     return profdb_error_no_memory();
 }
 
-/* A pipe that is ready takes PIPE_BUF bytes without blocking, but perhaps no more. */
-static profdb_error *send_pending(struct profdb_output *output)
+/* Writes what the reader takes at once, and waits for it while more than `most_left` bytes remain.
+ * A pipe that is ready takes PIPE_BUF bytes without blocking, but perhaps no more. Only the end of
+ * the output, which has no lock to release, waits for all to be sent. */
+static profdb_error *send_pending(struct profdb_output *output, size_t most_left)
 {
     struct profdb_buffer *pending = &output->pending;
     struct pollfd reader = {.fd = fileno(output->stream), .events = POLLOUT};
+    PROFDB_TRY(profdb_buffer_check(pending));
     for (size_t left; (left = pending->length - output->sent);) {
-        if (poll(&reader, 1, left > MOST_PENDING ? LOCK_CHECK_MS : 0) > 0) {
+        if (poll(&reader, 1, left > most_left ? WAIT_MS : 0) > 0) {
             size_t length = left < PIPE_BUF ? left : PIPE_BUF;
             PROFDB_TRY(write_bytes(output, pending->data + output->sent, length));
             if (fflush(output->stream) != 0)
                 return cannot_write(output);
             output->sent += length;
-        } else if (left <= MOST_PENDING) {
+        } else if (left <= most_left) {
             break;
         }
-        if (left > MOST_PENDING && profdb_file_has_writer(output->locked->sqlite))
+        PROFDB_TRY(profdb_task_report(output->task));
+        if (most_left && left > most_left && profdb_file_has_writer(output->locked->sqlite))
             return open_overflow(output);
     }
     if (output->sent > pending->length / 2) {
@@ -99,20 +104,19 @@ static profdb_error *send_pending(struct profdb_output *output)
 profdb_error *profdb_output_flush(struct profdb_output *output)
 {
     if (output->terminal)
-        spell_out_controls(&output->text);
+        escape_controls(&output->text);
     PROFDB_TRY(profdb_buffer_check(&output->text));
     struct profdb_text text = profdb_buffer_text(&output->text);
     if (!output->locked) {
         PROFDB_TRY(write_bytes(output, text.data, text.length));
     } else if (!output->overflow) {
         profdb_buffer_append(&output->pending, text);
-        PROFDB_TRY(profdb_buffer_check(&output->pending));
-        PROFDB_TRY(send_pending(output));
+        PROFDB_TRY(send_pending(output, MOST_PENDING));
     } else if (fwrite(text.data, 1, text.length, output->overflow) != text.length) {
         return overflow_failed(output);
     }
     profdb_buffer_clear(&output->text);
-    return NULL;
+    return profdb_task_report(output->task);
 }
 
 static profdb_error *send_overflow(struct profdb_output *output)
@@ -120,16 +124,17 @@ static profdb_error *send_overflow(struct profdb_output *output)
     if (fseek(output->overflow, 0, SEEK_SET) != 0)
         return overflow_failed(output);
     char block[BUFSIZ];
-    for (size_t length; (length = fread(block, 1, sizeof block, output->overflow));)
-        PROFDB_TRY(write_bytes(output, block, length));
+    for (size_t length; (length = fread(block, 1, sizeof block, output->overflow));) {
+        profdb_buffer_write(&output->pending, block, length);
+        PROFDB_TRY(send_pending(output, 0));
+    }
     return ferror(output->overflow) ? overflow_failed(output) : NULL;
 }
 
 profdb_error *profdb_output_finish(struct profdb_output *output)
 {
     PROFDB_TRY(profdb_output_flush(output));
-    PROFDB_TRY(write_bytes(output, profdb_buffer_string(&output->pending) + output->sent,
-                           output->pending.length - output->sent));
+    PROFDB_TRY(send_pending(output, 0));
     if (output->overflow)
         PROFDB_TRY(send_overflow(output));
     return fflush(output->stream) == 0 ? NULL : cannot_write(output);

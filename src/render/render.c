@@ -8,7 +8,7 @@ profdb_error *profdb_render_write(struct profdb_render *render)
     PROFDB_TRY(profdb_buffer_check(&render->scratch));
     profdb_buffer_append(&render->output.text, profdb_buffer_text(&render->line));
     profdb_buffer_clear(&render->line);
-    return profdb_output_drain(&render->output);
+    return profdb_output_flush_if_full(&render->output);
 }
 
 static void profdb_render_cleanup(struct profdb_render *render)

@@ -130,7 +130,7 @@ static struct scopes find_scopes(struct profdb_text name, size_t width)
     return scopes;
 }
 
-/* The end of a qualified name says the most. */
+/* Drops the start of a qualified name, since its end identifies it best. */
 static void keep_end(struct profdb_buffer *out, struct profdb_text name, size_t width)
 {
     struct scopes scopes = find_scopes(name, width - 1);

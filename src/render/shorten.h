@@ -11,8 +11,8 @@
 
 #include "base/buffer.h"
 
-/* Gives up template arguments, then parameters, then leading scopes or folders. */
+/* Drops template arguments, then parameters, then leading scopes or folders. */
 bool profdb_shorten_name(struct profdb_buffer *out, struct profdb_text name, size_t width);
 
-/* Gives up the middle. */
+/* Drops the middle. */
 bool profdb_shorten_text(struct profdb_buffer *out, struct profdb_text text, size_t width);

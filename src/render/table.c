@@ -11,8 +11,8 @@ enum {
     PAGE_BYTES = 4 << 20,
     GAP = 2,
     BAR_WIDTH = 16,
-    AMPLE_TEXT_WIDTH = 34, /* spare fields are dropped until texts have this much in all */
-    SCANT_TEXT_WIDTH = 22, /* and the least spare until they have this much */
+    WIDE_TEXT_WIDTH = 34,   /* fields are dropped until texts have this much in all */
+    NARROW_TEXT_WIDTH = 22, /* the same, for fields whose `drop_order` is 1 */
     LEAST_TEXT_WIDTH = 8,
     LEAST_NAME_WIDTH = 18,
     MOST_PADDING = 100, /* so that one huge cell does not pad every other row */
@@ -101,23 +101,24 @@ static size_t table_width(const struct profdb_table *table, size_t for_texts)
         if (field->hidden)
             continue;
         figures += figures + texts ? GAP : 0;
-        *(field->is_text && !field->spare ? &texts : &figures) += field->width;
+        *(field->is_text && !field->drop_order ? &texts : &figures) += field->width;
     }
     return figures + smaller(texts, for_texts);
 }
 
-static bool drop_spare_field(struct profdb_table *table)
+static bool drop_field(struct profdb_table *table)
 {
-    struct profdb_field *sparest = NULL;
+    struct profdb_field *dropped = NULL;
     for (size_t i = 0; i < table->fields.count; i++) {
         struct profdb_field *field = &table->fields.items[i];
-        if (!field->hidden && field->spare > (sparest ? sparest->spare : 0))
-            sparest = field;
+        if (!field->hidden && field->drop_order > (dropped ? dropped->drop_order : 0))
+            dropped = field;
     }
-    if (!sparest || table_width(table, sparest->spare > 1 ? AMPLE_TEXT_WIDTH : SCANT_TEXT_WIDTH) <=
-                        line_width(table))
+    if (!dropped ||
+        table_width(table, dropped->drop_order > 1 ? WIDE_TEXT_WIDTH : NARROW_TEXT_WIDTH) <=
+            line_width(table))
         return false;
-    sparest->hidden = true;
+    dropped->hidden = true;
     return true;
 }
 
@@ -126,7 +127,7 @@ static bool narrow_widest_text(struct profdb_table *table)
     struct profdb_field *widest = NULL;
     for (size_t i = 0; i < table->fields.count; i++) {
         struct profdb_field *field = &table->fields.items[i];
-        if (!field->hidden && field->is_text && !field->spare &&
+        if (!field->hidden && field->is_text && !field->drop_order &&
             field->width > (widest ? widest->width : LEAST_TEXT_WIDTH))
             widest = field;
     }
@@ -141,7 +142,7 @@ static void fit_fields(struct profdb_table *table, bool first_page, bool last_pa
     measure_fields(table);
     for (size_t i = 0; first_page && last_page && i < table->fields.count; i++)
         table->fields.items[i].hidden = !table->fields.items[i].used;
-    while (first_page && drop_spare_field(table))
+    while (first_page && drop_field(table))
         table->lost_to_width = true;
     while (table_width(table, SIZE_MAX) > line_width(table) && narrow_widest_text(table))
         ;
@@ -327,7 +328,7 @@ static profdb_error *read_page(struct profdb_table *table, bool *ended)
             break;
         PROFDB_TRY(profdb_table_add_row(table, row));
     }
-    return table->rows.count ? profdb_table_place_namesakes(table) : NULL;
+    return table->rows.count ? profdb_table_locate_same_names(table) : NULL;
 }
 
 static profdb_error *print_table(struct profdb_table *table)

@@ -2,10 +2,11 @@
  *
  * Rows are read a page at a time, and turned into cells of safe text. The page is then measured
  * and printed, so memory is bounded. Most tables are one page; on later ones columns only widen.
+ * A field is a column of the table, which is made from one of the result's columns.
  *
  *     table_views.c   which fields each report shows
  *     table_cells.c   the text of a cell
- *     table_names.c   the name column: tree guides, shortening, telling namesakes apart
+ *     table_names.c   the name column: tree guides, shortening, telling equal names apart
  *     table.c         fitting the fields to the width, and printing
  */
 #pragma once
@@ -43,7 +44,7 @@ struct profdb_field {
     const char *title;
     const char *column;
     enum profdb_field_kind kind;
-    int spare; /* the highest is dropped first: 0 never, and 1 only where room is very short */
+    int drop_order; /* on a narrow line the highest goes first; 0 never does, and 1 last */
 
     size_t index; /* of the column */
     size_t width;
@@ -62,7 +63,7 @@ struct profdb_table_cell {
 
 struct profdb_table_row {
     uint32_t name, file, library;
-    uint32_t place; /* what tells it from its namesakes */
+    uint32_t place; /* the file, line or library that tells it from others of its name */
     uint32_t attrs;
     int64_t line;
     size_t depth;
@@ -95,7 +96,7 @@ static inline struct profdb_text profdb_table_text(const struct profdb_table *ta
     return profdb_intern_text(&table->texts, text);
 }
 
-/* Each appends to the line. */
+/* Each appends to the line: a text in a style, or spaces. */
 void profdb_table_put(struct profdb_table *table, enum profdb_style style, struct profdb_text text);
 void profdb_table_pad(struct profdb_table *table, size_t columns);
 
@@ -108,10 +109,10 @@ PROFDB_MUST_CHECK profdb_error *profdb_table_add_row(struct profdb_table *table,
 /* Appends the line above the table, which is nothing unless the rows are costs. */
 void profdb_table_heading(const struct profdb_summary *summary, struct profdb_buffer *out);
 
-/* Sets the `place` of the page's rows. */
-PROFDB_MUST_CHECK profdb_error *profdb_table_place_namesakes(struct profdb_table *table);
+/* Sets the `place` of the page's rows that share a name with another function. */
+PROFDB_MUST_CHECK profdb_error *profdb_table_locate_same_names(struct profdb_table *table);
 
-/* The columns that a row's name would like. */
+/* The width of a row's name before it is shortened. */
 size_t profdb_table_name_width(const struct profdb_table *table,
                                const struct profdb_table_row *row);
 

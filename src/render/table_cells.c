@@ -1,8 +1,9 @@
 /* Turning a result's row into the cells of a table. */
 #include "base/attrs.h"
+#include "base/unit.h"
+#include "render/human_numbers.h"
 #include "render/table.h"
 #include "render/terminal.h"
-#include "render/units.h"
 
 #include <inttypes.h>
 
@@ -53,16 +54,16 @@ static void append_number(const struct profdb_table *table, const struct profdb_
         profdb_buffer_printf(out, "%" PRId64, number);
         break;
     case PROFDB_MEASURE_COUNT:
-        profdb_units_count(out, number);
+        profdb_human_count(out, number);
         break;
     case PROFDB_MEASURE_COST:
         /* In a list of runs, each row has a unit of its own. */
-        profdb_units_cost(out, number,
+        profdb_human_cost(out, number,
                           summary->unit ? summary->unit
                                         : profdb_result_value(table->render->result, "unit").text);
         break;
     case PROFDB_MEASURE_TIME:
-        profdb_units_cost(out, number, "ns");
+        profdb_human_cost(out, number, "ns");
         break;
     }
 }
@@ -122,7 +123,7 @@ static enum profdb_style append_share(const struct profdb_table *table, int64_t 
     int64_t whole = table->render->summary->total;
     if (is_edge(table))
         return PROFDB_STYLE_PLAIN;
-    profdb_units_share(out, part, whole);
+    profdb_human_share(out, part, whole);
     double share = whole > 0 ? (double)part / (double)whole : 0;
     return share >= hot_share    ? PROFDB_STYLE_RED
            : share >= warm_share ? PROFDB_STYLE_YELLOW
@@ -137,7 +138,7 @@ static void append_growth(struct profdb_buffer *out, int64_t change, int64_t old
     }
     if (change > 0)
         profdb_buffer_put(out, '+');
-    profdb_units_share(out, change, old < 0 ? -old : old);
+    profdb_human_share(out, change, old < 0 ? -old : old);
 }
 
 static bool find_change(int64_t old, int64_t now, int64_t *change)
@@ -300,7 +301,7 @@ void profdb_table_heading(const struct profdb_summary *summary, struct profdb_bu
         return;
     profdb_terminal_append(out, profdb_text_of(summary->metric));
     struct profdb_text unit = profdb_text_of(summary->unit);
-    if (unit.length && !profdb_text_is(unit, "ns") && !profdb_text_is(unit, "bytes") &&
+    if (unit.length && profdb_unit_scale(unit) == PROFDB_SCALE_COUNT &&
         !profdb_text_is(unit, "count") && !profdb_text_is(unit, summary->metric)) {
         profdb_buffer_puts(out, " (");
         profdb_terminal_append(out, unit);
@@ -313,10 +314,10 @@ void profdb_table_heading(const struct profdb_summary *summary, struct profdb_bu
     bool is_diff = profdb_text_is(profdb_text_of(summary->report), "diff");
     profdb_buffer_puts(out, ": ");
     if (is_diff) {
-        profdb_units_cost(out, summary->old_total, summary->unit);
+        profdb_human_cost(out, summary->old_total, summary->unit);
         profdb_buffer_puts(out, " → ");
     }
-    profdb_units_cost(out, summary->total, summary->unit);
+    profdb_human_cost(out, summary->total, summary->unit);
     profdb_buffer_puts(out, " in total");
     if (is_diff && find_change(summary->old_total, summary->total, &change)) {
         profdb_buffer_puts(out, " (");

@@ -1,6 +1,6 @@
 /* The name column of a table.
  *
- *     main                          Namesakes get as much of their place as tells them apart.
+ *     main                          Equal names get as much of their file as tells them apart.
  *     ├─init (net.c:12)             Names that shortening has made alike are numbered. A tree too
  *     │ └─sort<…>(…) #2             deep for its column starts again at the left, after the
  *     12┆ └─parse                   number of levels that are not drawn.
@@ -14,7 +14,7 @@
 
 enum {
     GUIDE_WIDTH = 2,
-    LEAST_NAME_WIDTH = 20, /* that guides leave */
+    LEAST_NAME_WIDTH = 20, /* the lines of a tree leave the name at least this much */
     MOST_LEVELS = 64,
     FOLD_WIDTH = 4,
     EDGE_INDENT = 4,
@@ -41,9 +41,9 @@ static bool in_same_place(const struct profdb_table_row *a, const struct profdb_
     return a->file == b->file && a->line == b->line && a->library == b->library;
 }
 
-/* Sets unclear[NAME] to `round` where different functions still have one name and place. */
-static profdb_error *find_unclear(const struct profdb_table *table, size_t round, size_t *unclear,
-                                  bool *any)
+/* Sets ambiguous[NAME] to `round` where different functions still have one name and place. */
+static profdb_error *find_ambiguous(const struct profdb_table *table, size_t round,
+                                    size_t *ambiguous, bool *any)
 {
     PROFDB_AUTO(map) struct profdb_map first_rows = {0};
     *any = false;
@@ -53,25 +53,24 @@ static profdb_error *find_unclear(const struct profdb_table *table, size_t round
         if (first == PROFDB_NONE) {
             PROFDB_TRY(profdb_map_put(&first_rows, profdb_map_pair(row->name, row->place), i));
         } else if (!in_same_place(row, &table->rows.items[first])) {
-            unclear[row->name] = round;
+            ambiguous[row->name] = round;
             *any = true;
         }
     }
     return NULL;
 }
 
-profdb_error *profdb_table_place_namesakes(struct profdb_table *table)
+profdb_error *profdb_table_locate_same_names(struct profdb_table *table)
 {
     struct profdb_buffer *place = &table->render->scratch;
-    PROFDB_AUTO(heap) size_t *unclear = calloc(profdb_intern_count(&table->texts), sizeof *unclear);
-    if (!unclear)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(heap) size_t *ambiguous = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(ambiguous, profdb_intern_count(&table->texts)));
     bool any = true;
     for (size_t detail = 0; any && detail <= MOST_PLACE_DETAIL; detail++) {
-        PROFDB_TRY(find_unclear(table, detail + 1, unclear, &any));
+        PROFDB_TRY(find_ambiguous(table, detail + 1, ambiguous, &any));
         for (size_t i = 0; i < table->rows.count; i++) {
             struct profdb_table_row *row = &table->rows.items[i];
-            if (unclear[row->name] != detail + 1)
+            if (ambiguous[row->name] != detail + 1)
                 continue;
             append_place(table, row, detail, place);
             PROFDB_TRY(profdb_intern_add(&table->texts, profdb_buffer_text(place), &row->place));
@@ -104,7 +103,7 @@ size_t profdb_table_name_width(const struct profdb_table *table, const struct pr
            format_tag(row, tag, sizeof tag).length;
 }
 
-/* How many of a row's levels are not drawn. Whole bands go, so that neighbours stay aligned. */
+/* How many of a row's levels are not drawn. They go in groups, so that neighbours stay aligned. */
 static size_t folded_levels(size_t depth, size_t room)
 {
     size_t levels = room > LEAST_NAME_WIDTH ? (room - LEAST_NAME_WIDTH) / GUIDE_WIDTH : 0;
@@ -146,7 +145,7 @@ static profdb_error *find_ordinal(struct profdb_table *table, const struct profd
     return NULL;
 }
 
-static size_t less(size_t room, size_t used)
+static size_t room_after(size_t room, size_t used)
 {
     return room > used ? room - used : 1;
 }
@@ -165,7 +164,7 @@ static profdb_error *append_name(struct profdb_table *table, const struct profdb
         PROFDB_TRY(find_ordinal(table, row, profdb_buffer_text(out), &ordinal));
     if (ordinal > 1) {
         profdb_buffer_clear(out);
-        shorten(out, name, less(room, (size_t)snprintf(NULL, 0, " #%u", ordinal)));
+        shorten(out, name, room_after(room, (size_t)snprintf(NULL, 0, " #%u", ordinal)));
         profdb_buffer_printf(out, " #%u", ordinal);
     }
     return NULL;
@@ -188,19 +187,19 @@ profdb_error *profdb_table_put_name(struct profdb_table *table, const struct pro
     char tag_text[32];
     struct profdb_text tag = format_tag(row, tag_text, sizeof tag_text);
     PROFDB_TRY(append_guides(table, row, room, scratch));
-    room = less(room, put_scratch(table, PROFDB_STYLE_FAINT) + tag.length);
+    room = room_after(room, put_scratch(table, PROFDB_STYLE_FAINT) + tag.length);
 
     size_t for_place = place_width(table, row);
-    PROFDB_TRY(
-        append_name(table, row, less(room, for_place < room / 2 ? for_place : room / 2), scratch));
+    PROFDB_TRY(append_name(table, row,
+                           room_after(room, for_place < room / 2 ? for_place : room / 2), scratch));
     bool heads_entry = row->entry > 0 && !row->is_edge;
-    room = less(room, put_scratch(table, row->others   ? PROFDB_STYLE_FAINT
-                                         : heads_entry ? PROFDB_STYLE_BOLD
-                                                       : PROFDB_STYLE_PLAIN));
+    room = room_after(room, put_scratch(table, row->others   ? PROFDB_STYLE_FAINT
+                                               : heads_entry ? PROFDB_STYLE_BOLD
+                                                             : PROFDB_STYLE_PLAIN));
     if (row->place) {
         profdb_buffer_puts(scratch, " (");
         table->lost_to_width |=
-            profdb_shorten_text(scratch, profdb_table_text(table, row->place), less(room, 3));
+            profdb_shorten_text(scratch, profdb_table_text(table, row->place), room_after(room, 3));
         profdb_buffer_put(scratch, ')');
         put_scratch(table, PROFDB_STYLE_FAINT);
     }

@@ -2,9 +2,10 @@
  * line. A field whose column the result lacks is left out. */
 #include "render/table.h"
 
-#define FIELD(title_, column_, kind_, spare_)                                                   \
-    {                                                                                           \
-        .title = (title_), .column = (column_), .kind = PROFDB_FIELD_##kind_, .spare = (spare_) \
+#define FIELD(title_, column_, kind_, drop_order_)                            \
+    {                                                                         \
+        .title = (title_), .column = (column_), .kind = PROFDB_FIELD_##kind_, \
+        .drop_order = (drop_order_)                                           \
     }
 
 static const struct profdb_field top[] = {

@@ -5,7 +5,7 @@
 #include <wchar.h>
 
 enum {
-    SPELLING_SIZE = 16
+    ESCAPE_SIZE = 16
 };
 
 uint32_t profdb_terminal_next(struct profdb_text *rest)
@@ -27,8 +27,8 @@ bool profdb_terminal_is_control(uint32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
-/* Takes a character off `rest`, and gives it or its spelling, which is built in `spelling`. */
-static struct profdb_text next_safe(struct profdb_text *rest, char spelling[SPELLING_SIZE])
+/* Takes a character off `rest`, and gives it or its escape, which is built in `escape`. */
+static struct profdb_text next_safe(struct profdb_text *rest, char escape[ESCAPE_SIZE])
 {
     const char *start = rest->data;
     uint32_t character = profdb_terminal_next(rest);
@@ -39,24 +39,24 @@ static struct profdb_text next_safe(struct profdb_text *rest, char spelling[SPEL
     if (character == '\n' || character == '\r' || character == '\t')
         return profdb_text_of(character == '\n' ? "\\n" : character == '\r' ? "\\r" : "\\t");
     if (bytes.length == 1)
-        snprintf(spelling, SPELLING_SIZE, "\\x%02x", (unsigned char)*start);
+        snprintf(escape, ESCAPE_SIZE, "\\x%02x", (unsigned char)*start);
     else
-        snprintf(spelling, SPELLING_SIZE, "\\u%04x", character);
-    return profdb_text_of(spelling);
+        snprintf(escape, ESCAPE_SIZE, "\\u%04x", character);
+    return profdb_text_of(escape);
 }
 
 void profdb_terminal_append(struct profdb_buffer *out, struct profdb_text text)
 {
-    char spelling[SPELLING_SIZE];
+    char escape[ESCAPE_SIZE];
     while (text.length)
-        profdb_buffer_append(out, next_safe(&text, spelling));
+        profdb_buffer_append(out, next_safe(&text, escape));
 }
 
 void profdb_render_text(const char *text, size_t length, FILE *out)
 {
-    char spelling[SPELLING_SIZE];
+    char escape[ESCAPE_SIZE];
     for (struct profdb_text rest = {text, length}; rest.length;) {
-        struct profdb_text safe = next_safe(&rest, spelling);
+        struct profdb_text safe = next_safe(&rest, escape);
         fwrite(safe.data, 1, safe.length, out);
     }
 }

@@ -1,4 +1,4 @@
-/* Text that is safe to show, and the room it takes.
+/* Making text safe to show in a terminal, and measuring its width there.
  *
  *     profdb_terminal_append(&line, name);
  *     size_t columns = profdb_terminal_width(profdb_buffer_text(&line));
@@ -17,7 +17,8 @@ uint32_t profdb_terminal_next(struct profdb_text *rest);
 /* Whether a character can move the cursor, start an escape sequence or reorder its line. */
 bool profdb_terminal_is_control(uint32_t character);
 
-/* Appends text with such characters, and bytes that are not UTF-8, spelt \n, \x1b or \u202e. */
+/* Appends text with such characters, and bytes that are not UTF-8, escaped as \n, \x1b or \u202e.
+ */
 void profdb_terminal_append(struct profdb_buffer *out, struct profdb_text text);
 
 size_t profdb_terminal_width(struct profdb_text text);

@@ -1,7 +1,7 @@
 /* The HTML report, used in Chromium as a person would use it. */
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import * as support from "./support.mjs";
@@ -95,6 +95,18 @@ test("a click in the flame graph zooms, and shows the function's details", async
     "20 µs to 30 µs: 1 (33.3%)",
     "30 µs to 50 µs: 2 (66.7%)",
   ]);
+});
+
+test("a negative cost is pale, and does not hide the positive ones beside it", async (t) => {
+  const profile = resolve("tests/data/pprof/pprof-delta-heap.pb.gz");
+  profdb("import", "heap.pdb", profile);
+  const page = await openReport(t, ["heap.pdb"]);
+  await page.mouse.move(...(await spot(page, 2, 0.5)));
+  assert.match(await text(page, "#status"), /^main\.cache/);
+  await page.mouse.move(...(await spot(page, 2, 0.9)));
+  assert.match(await text(page, "#status"), /^main\.encode/);
+  assert.ok((await colourAt(page, 2, 0.5))[3] < 128);
+  assert.equal((await colourAt(page, 2, 0.9))[3], 255);
 });
 
 test("a search marks frames, filters the table and counts recursion once", async (t) => {

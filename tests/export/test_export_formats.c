@@ -147,6 +147,46 @@ static void estimates_are_marked(void **state)
     assert_contains(repairs_text(*state), "export that holds estimates");
 }
 
+/* main.serve has no cost of its own, and calls main.encode at 2048 and main.cache at -12288. */
+static void negative_costs_are_written_or_said_to_be_left_out(void **state)
+{
+    struct fixture *fixture = *state;
+    const struct profdb_query *in_use = QUERY(.metric = "inuse_space");
+    import_file(fixture, DATA_DIR "/pprof/pprof-delta-heap.pb.gz");
+    struct outcome folded = PROFDB_COMMAND(fixture, "export", fixture->path, "--as=folded");
+    assert_contains(folded.out, " 2048\n");
+    assert_null(strstr(folded.out, "main.cache"));
+    assert_contains(folded.err, "-12.0 KiB of inuse_space is left out");
+
+    const char *callgrind = export_text(fixture, PROFDB_EXPORT_CALLGRIND, in_use);
+    assert_contains(callgrind, "-12.0 KiB of inuse_space is left out");
+    assert_contains(callgrind, "summary: 2048\n");
+    assert_null(strstr(strstr(callgrind, "summary:"), " -"));
+
+    const char *svg = export_text(fixture, PROFDB_EXPORT_SVG, in_use);
+    assert_contains(svg, "self 0 B</title><rect x=\"100\" y=\"400\" width=\"11790\"");
+    assert_contains(svg, "self 2.00 KiB</title><rect x=\"100\" y=\"580\" width=\"1676\"");
+    assert_contains(svg, "self -12.0 KiB</title><rect x=\"1786\" y=\"580\" width=\"10104\" "
+                         "height=\"170\" fill=\"#9cc4f5\"");
+    assert_contains(export_text(fixture, PROFDB_EXPORT_DOT, in_use),
+                    "[label=\" -12.0 KiB\", color=\"#1f5fc2\", penwidth=5");
+    assert_contains(export_text(fixture, PROFDB_EXPORT_HTML, in_use),
+                    "has a negative total; widths");
+
+    import_file(fixture, export_file(fixture, PROFDB_EXPORT_PPROF, NULL));
+    assert_contains(export_text(fixture, PROFDB_EXPORT_JSON, in_use),
+                    "\"total\":-10240,\"children\":[\n");
+}
+
+static void the_page_lists_the_options_that_chose_its_data(void **state)
+{
+    import_text(*state, EXAMPLE);
+    assert_contains(
+        export_text(*state, PROFDB_EXPORT_HTML,
+                    QUERY(.selector = "f", .hide = WORDS("g", "h"), .fold_recursion = true)),
+        "\"options\":[\"--hide\",\"g\",\"--hide\",\"h\",\"--fold-recursion\",\"--run\",\"id:1\"]");
+}
+
 static void says_what_a_format_cannot_do(void **state)
 {
     struct fixture *fixture = *state;
@@ -175,6 +215,8 @@ int main(void)
         FIXTURE_TEST(svg_gives_each_frame_its_share_of_the_width),
         FIXTURE_TEST(names_stay_text),
         FIXTURE_TEST(estimates_are_marked),
+        FIXTURE_TEST(negative_costs_are_written_or_said_to_be_left_out),
+        FIXTURE_TEST(the_page_lists_the_options_that_chose_its_data),
         FIXTURE_TEST(says_what_a_format_cannot_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,10 @@
 /* Output never harms a database, and never leaves half a file or a temporary one. */
 #include "export/example.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Runs a script in a folder that holds the example as app.pdb, and nothing else. */
 static struct outcome run_beside_database(struct fixture *fixture, const char *script)
@@ -80,6 +83,34 @@ static void reports_a_stream_that_fails(void **state)
     assert_contains(full.err, "No space left");
 }
 
+static bool stop_once_written(void *pipe_end, const struct profdb_progress *progress)
+{
+    (void)progress;
+    return poll(&(struct pollfd){.fd = *(int *)pipe_end, .events = POLLIN}, 1, 0) == 0;
+}
+
+/* The page is larger than the pipe, so this would never end if the wait could not be cancelled. */
+static void waiting_for_a_reader_can_be_cancelled(void **state)
+{
+    struct fixture *fixture = *state;
+    import_text(fixture, EXAMPLE);
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_true(fcntl(ends[1], F_SETPIPE_SZ, 4096) > 0);
+    struct profdb_open_options opening = {.size = sizeof opening,
+                                          .mode = PROFDB_READ,
+                                          .on_progress = stop_once_written,
+                                          .context = &ends[0]};
+    struct profdb_export_options options = {
+        .size = sizeof options, .format = PROFDB_EXPORT_HTML, .stream = fdopen(ends[1], "w")};
+    profdb *db;
+    assert_ok(profdb_open(fixture->path, &opening, &db));
+    assert_fails(profdb_export(db, NULL, &options), PROFDB_ERROR_CANCELLED, "cancelled");
+    profdb_close(db);
+    fclose(options.stream);
+    close(ends[0]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +119,7 @@ int main(void)
         FIXTURE_TEST(replaces_a_file_and_keeps_its_mode_and_links),
         FIXTURE_TEST(writes_to_pipes_and_standard_output_in_place),
         FIXTURE_TEST(reports_a_stream_that_fails),
+        FIXTURE_TEST(waiting_for_a_reader_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,9 @@
 #include "support/fixture.h"
 
 #include "render/csv_cell.h"
+#include "render/human_numbers.h"
 #include "render/shorten.h"
 #include "render/terminal.h"
-#include "render/units.h"
 
 /* `call` appends to `out`. */
 #define assert_appends(call, expected)                            \
@@ -38,17 +38,17 @@ static void scales_costs_to_three_digits(void **state)
         {12345678, "cycles", "12.3 M"},
     };
     for (size_t i = 0; i < PROFDB_COUNT(cases); i++)
-        assert_appends(profdb_units_cost(out, cases[i].cost, cases[i].unit), cases[i].text);
+        assert_appends(profdb_human_cost(out, cases[i].cost, cases[i].unit), cases[i].text);
 }
 
 static void writes_counts_and_shares(void **state)
 {
     (void)state;
-    assert_appends(profdb_units_count(out, -1234567), "-1,234,567");
-    assert_appends(profdb_units_share(out, 2, 3), "66.7%");
-    assert_appends(profdb_units_share(out, -1, 200), "-0.5%");
-    assert_appends(profdb_units_share(out, INT64_MAX, INT64_MAX), "100.0%");
-    assert_appends(profdb_units_share(out, 1, 0), "-");
+    assert_appends(profdb_human_count(out, -1234567), "-1,234,567");
+    assert_appends(profdb_human_share(out, 2, 3), "66.7%");
+    assert_appends(profdb_human_share(out, -1, 200), "-0.5%");
+    assert_appends(profdb_human_share(out, INT64_MAX, INT64_MAX), "100.0%");
+    assert_appends(profdb_human_share(out, 1, 0), "-");
 }
 
 static void spells_out_whatever_could_drive_a_terminal(void **state)

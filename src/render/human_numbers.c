@@ -1,4 +1,4 @@
-#include "render/units.h"
+#include "render/human_numbers.h"
 
 #include "base/unit.h"
 
@@ -38,7 +38,7 @@ static uint64_t append_sign(struct profdb_buffer *out, int64_t number)
     return number < 0 ? -(uint64_t)number : (uint64_t)number;
 }
 
-void profdb_units_count(struct profdb_buffer *out, int64_t count)
+void profdb_human_count(struct profdb_buffer *out, int64_t count)
 {
     uint64_t magnitude = append_sign(out, count);
     if (count != PROFDB_UNKNOWN)
@@ -56,7 +56,7 @@ static void append_three_digits(struct profdb_buffer *out, double number)
         append_grouped(out, (uint64_t)llround(number));
 }
 
-void profdb_units_cost(struct profdb_buffer *out, int64_t cost, const char *unit)
+void profdb_human_cost(struct profdb_buffer *out, int64_t cost, const char *unit)
 {
     static const struct scale *const scales[] = {[PROFDB_SCALE_COUNT] = &count_scale,
                                                  [PROFDB_SCALE_TIME] = &time_scale,
@@ -77,7 +77,7 @@ void profdb_units_cost(struct profdb_buffer *out, int64_t cost, const char *unit
     profdb_buffer_puts(out, *suffix);
 }
 
-void profdb_units_share(struct profdb_buffer *out, int64_t part, int64_t whole)
+void profdb_human_share(struct profdb_buffer *out, int64_t part, int64_t whole)
 {
     if (part == PROFDB_UNKNOWN || whole == PROFDB_UNKNOWN || !whole) {
         profdb_buffer_put(out, '-');

@@ -35,7 +35,6 @@ struct frame {
 struct profile {
     uint32_t name, unit;             /* in the reader's texts */
     int64_t stacks, weights, events; /* how many it has */
-    int fraction_power;              /* that its numbers need, if they have no unit */
     bool whole;                      /* the file does not end inside it */
 };
 
@@ -104,24 +103,13 @@ static profdb_error *read_frame(struct reader *reader)
     return json->error ? NULL : PROFDB_PUSH(&reader->frames, frame);
 }
 
-static bool has_no_unit(const struct reader *reader, uint32_t profile)
-{
-    struct profdb_text unit =
-        profdb_intern_text(&reader->texts, reader->profiles.items[profile].unit);
-    return !unit.length || profdb_text_is(unit, "none");
-}
-
 /* Spools the scratch buffer as the next of a list in the last profile, if it was read whole. */
 static profdb_error *spool(struct reader *reader, enum part part, uint32_t tag, int64_t *length)
 {
     PROFDB_TRY(profdb_buffer_check(&reader->scratch));
     if (reader->json.error)
         return NULL;
-    uint32_t index = (uint32_t)reader->profiles.count - 1;
-    int *power = &reader->profiles.items[index].fraction_power;
-    if (part != STACK && has_no_unit(reader, index))
-        *power = profdb_sampled_fraction_power(profdb_buffer_text(&reader->scratch), *power);
-    struct profdb_record record = {.group = index,
+    struct profdb_record record = {.group = (uint32_t)reader->profiles.count - 1,
                                    .tag = tag,
                                    .key = (*length)++,
                                    .rank = part,
@@ -320,6 +308,13 @@ static profdb_error *find_thread(struct reader *reader, uint32_t index)
     return name.length ? profdb_sink_name_thread(reader->sink, reader->sample.thread, name) : NULL;
 }
 
+static bool has_no_unit(const struct reader *reader, uint32_t profile)
+{
+    struct profdb_text unit =
+        profdb_intern_text(&reader->texts, reader->profiles.items[profile].unit);
+    return !unit.length || profdb_text_is(unit, "none");
+}
+
 static profdb_error *find_metric(struct reader *reader, uint32_t index)
 {
     struct profdb_text unit =
@@ -471,6 +466,23 @@ static profdb_error *replay_profile(struct reader *reader, uint32_t index)
         reader->sink, "frame still open at the end: closed at its profile's last event", left_open);
 }
 
+/* Numbers without a unit are all kept to the finest fraction that any of them has. */
+static profdb_error *find_fraction_power(struct reader *reader)
+{
+    bool needed = false;
+    for (uint32_t i = 0; i < reader->profiles.count; i++)
+        needed |= has_no_unit(reader, i);
+    if (!needed)
+        return NULL;
+    PROFDB_TRY(profdb_spool_sort(reader->spool));
+    for (const struct profdb_record *record; (record = profdb_spool_peek(reader->spool));
+         profdb_spool_pop(reader->spool))
+        if (record->rank != STACK && has_no_unit(reader, record->group))
+            reader->fraction_power =
+                profdb_sampled_fraction_power(record->payload, reader->fraction_power);
+    return profdb_spool_check(reader->spool);
+}
+
 static profdb_error *read_speedscope(const struct profdb_source *source)
 {
     PROFDB_AUTO(reader)
@@ -483,11 +495,7 @@ static profdb_error *read_speedscope(const struct profdb_source *source)
     PROFDB_TRY(read_file(&reader));
     PROFDB_TRY(profdb_sampled_finish_json(source, &reader.json));
     PROFDB_TRY(add_functions(&reader));
-    /* Numbers without a unit are all kept to the finest fraction that any of them has. */
-    for (uint32_t i = 0; i < reader.profiles.count; i++)
-        if (has_no_unit(&reader, i) &&
-            reader.profiles.items[i].fraction_power > reader.fraction_power)
-            reader.fraction_power = reader.profiles.items[i].fraction_power;
+    PROFDB_TRY(find_fraction_power(&reader));
     PROFDB_TRY(profdb_spool_sort(reader.spool));
     for (const struct profdb_record *first; (first = profdb_spool_peek(reader.spool));)
         PROFDB_TRY(replay_profile(&reader, first->group));

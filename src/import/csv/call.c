@@ -144,13 +144,22 @@ static profdb_error *read_thread(struct profdb_csv_calls *calls, uint32_t *threa
     struct profdb_text name = text_of(calls, PROFDB_CSV_THREAD);
     tid = tid.length ? tid : name;
     name = name.length ? name : tid;
-    PROFDB_TRY(profdb_sink_thread(calls->sink, pid, tid, thread));
-    if (*thread < calls->next_thread)
-        return NULL;
-    calls->next_thread = *thread + 1;
-    int64_t number;
-    bool is_name = name.length && !profdb_number_integer(name, &number);
-    return is_name ? profdb_sink_name_thread(calls->sink, *thread, name) : NULL;
+    profdb_buffer_clear(&calls->scratch);
+    profdb_buffer_append(&calls->scratch, pid);
+    profdb_buffer_put(&calls->scratch, '\0');
+    profdb_buffer_append(&calls->scratch, tid);
+    PROFDB_TRY(profdb_buffer_check(&calls->scratch));
+    uint32_t index;
+    PROFDB_TRY(profdb_intern_add(&calls->thread_keys, profdb_buffer_text(&calls->scratch), &index));
+    if (index == calls->threads.count) {
+        int64_t number;
+        PROFDB_TRY(profdb_sink_thread(calls->sink, pid, tid, thread));
+        if (name.length && !profdb_number_integer(name, &number))
+            PROFDB_TRY(profdb_sink_name_thread(calls->sink, *thread, name));
+        PROFDB_TRY(PROFDB_PUSH(&calls->threads, *thread));
+    }
+    *thread = calls->threads.items[index];
+    return NULL;
 }
 
 static void add_attribute(struct profdb_csv_calls *calls, size_t column)
@@ -248,4 +257,6 @@ void profdb_csv_calls_cleanup(struct profdb_csv_calls *calls)
     profdb_spool_free(calls->nesting.calls);
     profdb_buffer_cleanup(&calls->attrs);
     profdb_buffer_cleanup(&calls->scratch);
+    profdb_intern_cleanup(&calls->thread_keys);
+    free(calls->threads.items);
 }

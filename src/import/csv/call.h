@@ -15,7 +15,8 @@ struct profdb_csv_calls {
     const struct profdb_csv_decimals *decimals;
     struct profdb_csv_nesting nesting;
     struct profdb_buffer attrs, scratch;
-    uint32_t next_thread; /* the sink gives a new thread an id that is no less than this */
+    struct profdb_intern thread_keys; /* the cells that identify each thread */
+    PROFDB_ARRAY(uint32_t) threads;   /* the sink's id for each key */
     struct profdb_csv_totals totals;
     int64_t not_utf8;
 };

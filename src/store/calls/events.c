@@ -93,13 +93,14 @@ profdb_error *profdb_events_add(struct profdb_events *events, const struct profd
         return NULL;
     struct profdb_record record = encode(event, event->thread);
     struct profdb_spool *spool = events->unpaired;
-    const struct profdb_timeline *timeline = &events->timelines.items[event->thread];
     if (event->type == PROFDB_EVENT_WHOLE) {
         spool = events->wholes;
         record.rank = event->duration == PROFDB_UNKNOWN ? INT64_MIN : -event->duration;
-    } else if (timeline->whole_end != timeline->whole_start &&
-               timeline->whole_start >= event->time) {
-        record.tag |= PROFDB_TAG_FOLLOWS_WHOLE;
+        events->has_wholes = true;
+    } else if (events->has_wholes) {
+        const struct profdb_timeline *timeline = &events->timelines.items[event->thread];
+        if (timeline->whole_end > timeline->whole_start && timeline->whole_start >= event->time)
+            record.tag |= PROFDB_TAG_FOLLOWS_WHOLE;
     }
     if (event->has_cpu) {
         profdb_spool_prefix(spool, PROFDB_BYTES(event->cpu));

@@ -40,7 +40,7 @@ struct profdb_events {
     call_kinds; /* by function; those past its end are unspecified */
     int64_t call_count;
     int64_t earliest; /* the time of the first event; set with the origins */
-    bool has_cpu;
+    bool has_cpu, has_wholes;
 };
 
 struct profdb_async_header {

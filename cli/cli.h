@@ -53,8 +53,8 @@ struct profdb_default_cut {
     int64_t limit;
 };
 
-#define PROFDB_FLAT_CUT ((struct profdb_default_cut){.limit = 25})
-#define PROFDB_TREE_CUT ((struct profdb_default_cut){.min = "1%", .depth = 100})
+#define PROFDB_FLAT_CUT .limit = 25
+#define PROFDB_TREE_CUT .min = "1%", .depth = 100
 
 /* Where `profdb --help` lists a command. */
 enum profdb_section {
@@ -81,7 +81,9 @@ struct profdb_command {
     bool runs_program;  /* options end at the second argument: the rest are that program's */
     unsigned groups;    /* of enum profdb_cli_group */
     const struct profdb_option *options; /* its own, ended by a zeroed one; or NULL */
-    int (*run)(struct profdb_cli *cli);  /* gives the exit status */
+    struct profdb_default_cut cut;
+    /* Gives the exit status. If it is NULL, the command shows the report of its name. */
+    int (*run)(struct profdb_cli *cli);
 };
 
 /* An option that a command takes, and what was given for it. */
@@ -142,11 +144,14 @@ void profdb_cli_print_help(const struct profdb_command *command);
 /* A line on standard output. */
 PROFDB_CLI_PRINTF(1) void profdb_cli_print(const char *format, ...);
 
-/* A line on standard error, after "profdb: ". */
+/* A line on standard error, after "profdb: ". Options in it get their dashes. */
 PROFDB_CLI_PRINTF(1) void profdb_cli_say(const char *format, ...);
 
-/* Prints and frees the error, and gives its exit status. Options in it get their dashes. */
+/* Prints and frees the error, and gives its exit status. */
 int profdb_cli_fail(profdb_error *error);
+
+/* Adds no dashes from now on, for a command whose user names options in JSON. */
+void profdb_cli_keep_option_names(void);
 
 /* Prints the mistake and the command's synopsis, and gives PROFDB_EXIT_USAGE. */
 PROFDB_CLI_PRINTF(2) int profdb_cli_misuse(const struct profdb_cli *cli, const char *format, ...);
@@ -165,7 +170,7 @@ bool profdb_cli_has_escapes(FILE *stream);
 
 /* Opens the first argument as cli->db. While another process holds the file, it waits and says
  * why. From then on, an interrupt cancels the work. */
-PROFDB_MUST_CHECK profdb_error *profdb_cli_open(struct profdb_cli *cli, enum profdb_mode mode);
+profdb_error *profdb_cli_open(struct profdb_cli *cli, enum profdb_mode mode);
 
 /* An `on_progress` that draws how far the command is. Its context is the invocation. */
 profdb_progress_callback profdb_cli_progress;
@@ -184,14 +189,14 @@ int profdb_cli_interrupted(void);
 
 /* reporting.c */
 
-/* Applies the cut to the query, if a table is wanted and no cut was asked for. */
-void profdb_cli_default_cut(struct profdb_cli *cli, struct profdb_default_cut cut);
+/* Applies the command's cut to the query, if a table is wanted and no cut was asked for. */
+void profdb_cli_default_cut(struct profdb_cli *cli);
 
 /* Prints a result in the format that was asked for, frees it, and gives an exit status. */
 int profdb_cli_show(const struct profdb_cli *cli, profdb_result *result);
 
-/* Opens the database, runs the report of the command's name with that default cut, and shows it. */
-int profdb_cli_report(struct profdb_cli *cli, struct profdb_default_cut cut);
+/* Opens the database, runs the report of the command's name, and shows it. */
+int profdb_cli_report(struct profdb_cli *cli);
 
 /* Writes the query's selection to --output or standard output, prints the notes, and gives an exit
  * status. The options need only their format and base. */

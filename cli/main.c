@@ -47,7 +47,9 @@ static int run(const struct profdb_command *command, int argc, char **argv)
     int status = profdb_cli_parse(&cli, argc, argv);
     if (status)
         return status;
-    return profdb_cli_value(&cli, "help") ? help(command->name) : command->run(&cli);
+    if (profdb_cli_value(&cli, "help"))
+        return help(command->name);
+    return command->run ? command->run(&cli) : profdb_cli_report(&cli);
 }
 
 static int dispatch(int argc, char **argv)

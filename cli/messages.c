@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool status_shown;
+static bool status_shown, keeps_option_names;
 
 int profdb_cli_terminal_width(FILE *stream)
 {
@@ -57,6 +57,25 @@ static void print_line(FILE *out, const char *prefix, const char *text)
     fputc('\n', out);
 }
 
+/* The library names an option as `fold_recursion`, which here is --fold-recursion. Both take two
+ * bytes more than the name, so the text can be changed in place. */
+static void add_dashes(char *text)
+{
+    for (char *open = text; (open = strchr(open, '`')); open++) {
+        size_t length = strcspn(open + 1, "`");
+        if (!open[1 + length] || !profdb_cli_is_option(open + 1, length))
+            continue;
+        for (size_t i = length; i > 0; i--)
+            open[i + 1] = (char)(open[i] == '_' ? '-' : open[i]);
+        open[0] = open[1] = '-';
+    }
+}
+
+void profdb_cli_keep_option_names(void)
+{
+    keeps_option_names = true;
+}
+
 __attribute__((format(printf, 3, 0))) static void
 print_formatted(FILE *out, const char *prefix, const char *format, va_list arguments)
 {
@@ -65,6 +84,8 @@ print_formatted(FILE *out, const char *prefix, const char *format, va_list argum
         print_line(stderr, "profdb: ", "out of memory for a message");
         return;
     }
+    if (out == stderr && !keeps_option_names)
+        add_dashes(text);
     print_line(out, prefix, text);
     free(text);
 }
@@ -85,31 +106,11 @@ void profdb_cli_say(const char *format, ...)
     va_end(arguments);
 }
 
-/* The library names an option as `fold_recursion`, which here is --fold-recursion. Both take two
- * bytes more than the name, so the text can be changed in place. */
-static void add_dashes(char *text)
-{
-    for (char *open = text; (open = strchr(open, '`')); open++) {
-        size_t length = strcspn(open + 1, "`");
-        if (!open[1 + length] || !profdb_cli_is_option(open + 1, length))
-            continue;
-        for (size_t i = length; i > 0; i--)
-            open[i + 1] = (char)(open[i] == '_' ? '-' : open[i]);
-        open[0] = open[1] = '-';
-    }
-}
-
 int profdb_cli_fail(profdb_error *error)
 {
     enum profdb_code code = profdb_error_code(error);
-    char *message = strdup(profdb_error_message(error));
-    if (message)
-        add_dashes(message);
-    print_line(stderr, "profdb: ",
-               profdb_cli_interrupted() ? "interrupted; nothing was changed"
-               : message                ? message
-                                        : profdb_error_message(error));
-    free(message);
+    profdb_cli_say("%s", profdb_cli_interrupted() ? "interrupted; nothing was changed"
+                                                  : profdb_error_message(error));
     profdb_error_free(error);
     return code == PROFDB_ERROR_USAGE ? PROFDB_EXIT_USAGE : PROFDB_EXIT_FAILED;
 }

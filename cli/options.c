@@ -13,7 +13,8 @@ static const struct {
      {"label", PROFDB_OPTION_LIST, "KEY=VALUE", .help = "label the run, to find it by later"}},
     {PROFDB_CLI_INPUT,
      {"input_format", PROFDB_OPTION_TEXT, "FORMAT",
-      .help = "read as this format, whatever the content looks like"}},
+      .help =
+          "read as this format, whatever the content looks like; a wrong name lists the formats"}},
     {PROFDB_CLI_INPUT,
      {"exe", PROFDB_OPTION_TEXT, "PROGRAM",
       .help = "the profiled program, where the input has only addresses"}},

@@ -17,10 +17,15 @@ static enum profdb_layout chosen_layout(const struct profdb_cli *cli)
     return choice < 0 ? PROFDB_LAYOUT_TABLE : (enum profdb_layout)choice;
 }
 
-void profdb_cli_default_cut(struct profdb_cli *cli, struct profdb_default_cut cut)
+void profdb_cli_default_cut(struct profdb_cli *cli)
 {
+    struct profdb_default_cut cut = cli->command->cut;
+    if (cli->query.flat || cli->query.tree)
+        cut = cli->query.flat ? (struct profdb_default_cut){PROFDB_FLAT_CUT}
+                              : (struct profdb_default_cut){PROFDB_TREE_CUT};
+    /* Ranges come in their own order, and the last matters as much as the first. */
     if (chosen_layout(cli) != PROFDB_LAYOUT_TABLE || profdb_cli_value(cli, "min") ||
-        profdb_cli_value(cli, "depth") || profdb_cli_value(cli, "limit"))
+        profdb_cli_value(cli, "depth") || profdb_cli_value(cli, "limit") || cli->query.buckets)
         return;
     cli->query.min = cut.min;
     cli->query.depth = cut.depth;
@@ -73,10 +78,10 @@ int profdb_cli_show(const struct profdb_cli *cli, profdb_result *result)
     return err ? profdb_cli_fail(err) : PROFDB_EXIT_DONE;
 }
 
-int profdb_cli_report(struct profdb_cli *cli, struct profdb_default_cut cut)
+int profdb_cli_report(struct profdb_cli *cli)
 {
     profdb_result *result;
-    profdb_cli_default_cut(cli, cut);
+    profdb_cli_default_cut(cli);
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
     PROFDB_CLI_TRY(profdb_report(cli->db, cli->command->name, &cli->query, &result));
     return profdb_cli_show(cli, result);

@@ -1,11 +1,6 @@
 /* profdb backtrace: the stack of one call. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, (struct profdb_default_cut){.limit = 200});
-}
-
 const struct profdb_command profdb_command_backtrace = {
     .name = "backtrace",
     .section = PROFDB_SECTION_ASK,
@@ -19,5 +14,5 @@ const struct profdb_command profdb_command_backtrace = {
     .least_arguments = 2,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {.limit = 200},
 };

@@ -4,9 +4,7 @@
 static int run(struct profdb_cli *cli)
 {
     cli->query.key = cli->arguments[2];
-    /* Ranges come in their own order, and the last matters as much as the first. */
-    return profdb_cli_report(cli,
-                             cli->query.buckets ? (struct profdb_default_cut){0} : PROFDB_FLAT_CUT);
+    return profdb_cli_report(cli);
 }
 
 const struct profdb_command profdb_command_breakdown = {
@@ -24,5 +22,6 @@ const struct profdb_command profdb_command_breakdown = {
     .least_arguments = 2,
     .most_arguments = 3,
     .groups = PROFDB_CLI_TABLE,
+    .cut = {PROFDB_FLAT_CUT},
     .run = run,
 };

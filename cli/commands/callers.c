@@ -1,18 +1,13 @@
 /* profdb callers: the reverse tree, and the ancestor rollup. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, cli->query.flat ? PROFDB_FLAT_CUT : PROFDB_TREE_CUT);
-}
-
 const struct profdb_command profdb_command_callers = {
     .name = "callers",
     .section = PROFDB_SECTION_ASK,
     .rank = 2,
     .summary = "on whose behalf the selected calls ran",
     .arguments = "DB SELECTOR",
-    .description = "Charges each selected call to its own chain of callers. The roots are the "
+    .description = "Attributes each selected call to its own chain of callers. The roots are the "
                    "selected functions, and beneath each row stand its callers. Every figure is "
                    "the selected calls', not the caller's own.",
     .examples = "profdb callers app.pdb malloc\n"
@@ -20,5 +15,5 @@ const struct profdb_command profdb_command_callers = {
     .least_arguments = 2,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {PROFDB_TREE_CUT},
 };

@@ -1,11 +1,6 @@
 /* profdb calls: single calls, slowest first. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, PROFDB_FLAT_CUT);
-}
-
 const struct profdb_command profdb_command_calls = {
     .name = "calls",
     .section = PROFDB_SECTION_ASK,
@@ -19,5 +14,5 @@ const struct profdb_command profdb_command_calls = {
     .least_arguments = 1,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {PROFDB_FLAT_CUT},
 };

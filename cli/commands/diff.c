@@ -30,7 +30,7 @@ static int run(struct profdb_cli *cli)
     query->old_run = has_runs ? cli->arguments[1] : NULL;
     query->new_run = has_runs ? cli->arguments[2] : NULL;
     query->selector = cli->arguments[has_runs ? 3 : 1];
-    profdb_cli_default_cut(cli, query->tree ? PROFDB_TREE_CUT : PROFDB_FLAT_CUT);
+    profdb_cli_default_cut(cli);
 
     profdb_result *result;
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
@@ -65,5 +65,6 @@ const struct profdb_command profdb_command_diff = {
     .least_arguments = 1,
     .most_arguments = 4,
     .groups = PROFDB_CLI_TABLE,
+    .cut = {PROFDB_FLAT_CUT},
     .run = run,
 };

@@ -1,11 +1,6 @@
 /* profdb graph: each function between its callers and its callees. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, (struct profdb_default_cut){.limit = 10});
-}
-
 const struct profdb_command profdb_command_graph = {
     .name = "graph",
     .section = PROFDB_SECTION_ASK,
@@ -22,5 +17,5 @@ const struct profdb_command profdb_command_graph = {
     .least_arguments = 1,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {.limit = 10},
 };

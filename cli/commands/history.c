@@ -1,11 +1,6 @@
 /* profdb history: a selection's cost, run by run. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, (struct profdb_default_cut){.limit = 50});
-}
-
 const struct profdb_command profdb_command_history = {
     .name = "history",
     .section = PROFDB_SECTION_COMPARE,
@@ -21,5 +16,5 @@ const struct profdb_command profdb_command_history = {
     .least_arguments = 1,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {.limit = 50},
 };

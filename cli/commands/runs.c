@@ -1,11 +1,6 @@
 /* profdb runs: what a database holds. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, (struct profdb_default_cut){0});
-}
-
 const struct profdb_command profdb_command_runs = {
     .name = "runs",
     .section = PROFDB_SECTION_MANAGE,
@@ -20,5 +15,4 @@ const struct profdb_command profdb_command_runs = {
     .least_arguments = 1,
     .most_arguments = 1,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
 };

@@ -4,6 +4,7 @@
 static int run(struct profdb_cli *cli)
 {
     profdb_result *result;
+    profdb_cli_keep_option_names();
     PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_READ));
     PROFDB_CLI_TRY(profdb_report_sql(cli->db, cli->arguments[1], &result));
     return profdb_cli_show(cli, result);

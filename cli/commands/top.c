@@ -1,11 +1,6 @@
 /* profdb top: the flat profile. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, PROFDB_FLAT_CUT);
-}
-
 const struct profdb_command profdb_command_top = {
     .name = "top",
     .section = PROFDB_SECTION_ASK,
@@ -21,5 +16,5 @@ const struct profdb_command profdb_command_top = {
     .least_arguments = 1,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {PROFDB_FLAT_CUT},
 };

@@ -1,11 +1,6 @@
 /* profdb tree: the merged subtree. */
 #include "cli.h"
 
-static int run(struct profdb_cli *cli)
-{
-    return profdb_cli_report(cli, PROFDB_TREE_CUT);
-}
-
 const struct profdb_command profdb_command_tree = {
     .name = "tree",
     .section = PROFDB_SECTION_ASK,
@@ -21,5 +16,5 @@ const struct profdb_command profdb_command_tree = {
     .least_arguments = 1,
     .most_arguments = 2,
     .groups = PROFDB_CLI_TABLE,
-    .run = run,
+    .cut = {PROFDB_TREE_CUT},
 };

@@ -139,6 +139,17 @@ static void history_runs_and_sql_are_tables_too(void **state)
                         "f          200   -\n");
 }
 
+static void an_option_is_named_as_it_would_be_typed(void **state)
+{
+    struct fixture *fixture = *state;
+    import_text(fixture, "main;f 50\n");
+    assert_contains(PROFDB_COMMAND(fixture, "tree", fixture->path, "--depth", "x").err, "--depth ");
+    assert_contains(PROFDB_COMMAND(fixture, "sql", fixture->path,
+                                   "SELECT * FROM profdb_tree(NULL, '{\"depth\": \"x\"}')")
+                        .err,
+                    "`depth` ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +161,7 @@ int main(void)
         FIXTURE_TEST(notes_leave_csv_clean),
         FIXTURE_TEST(the_gate_exits_with_3),
         FIXTURE_TEST(history_runs_and_sql_are_tables_too),
+        FIXTURE_TEST(an_option_is_named_as_it_would_be_typed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

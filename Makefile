@@ -19,7 +19,7 @@ export CMAKE_GENERATOR ?= Ninja
 NEED = @scripts/install-packages
 BUILD_PACKAGES = gcc cmake ninja-build libsqlite3-dev zlib1g-dev libiberty-dev libdw-dev
 TEST_PACKAGES = g++ libcmocka-dev sqlite3 python3
-LINT_PACKAGES = git clang-format clang-tidy shellcheck flake8 mypy
+LINT_PACKAGES = git clang-format clang-tidy clang-tools shellcheck flake8 mypy
 BROWSER_PACKAGES = chromium valgrind graphviz golang-go
 
 CONFIGURE = @scripts/quiet-cmake -S . -B $(BUILD) $(CMAKE_FLAGS)

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Something in the input that was mended or left out. It is also stored, in table `repair`. */
+/* Something in the input that was repaired or left out. It is also stored, in table `repair`. */
 struct profdb_repair {
     const char *what; /* reads as "COUNT x WHAT" */
     int64_t count;

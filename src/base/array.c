@@ -13,8 +13,7 @@ static char *load_items(const void *items)
 profdb_error *profdb_array_grow(void *items, size_t *capacity, size_t item_size, size_t wanted)
 {
     size_t grown = *capacity + *capacity / 2 + 8;
-    if (grown < wanted)
-        grown = wanted;
+    grown = MAX(grown, wanted);
     size_t bytes;
     if (__builtin_mul_overflow(grown, item_size, &bytes))
         return profdb_error_no_memory();

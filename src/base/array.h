@@ -44,7 +44,16 @@
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
                     : (void)0)
 
+#define PROFDB_SORT_WITH(array, compare, context)                                            \
+    ((array)->count                                                                          \
+         ? qsort_r((array)->items, (array)->count, sizeof *(array)->items, compare, context) \
+         : (void)0)
+
 #define PROFDB_LAST(array) ((array)->items[(array)->count - 1])
+
+/* Orders two numbers for such a comparison: -1, 0 or 1. `?:` goes on to the next key after a tie.
+ */
+#define PROFDB_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Allocates `count` zeroed items, which may be none. The analyser must be told that a failure
  * gives an error. */
@@ -57,8 +66,11 @@
         failure_;                                                             \
     })
 
-PROFDB_MUST_CHECK profdb_error *profdb_array_grow(void *items, size_t *capacity, size_t item_size,
-                                                  size_t wanted);
-PROFDB_MUST_CHECK profdb_error *profdb_array_extend(void *items, size_t *count, size_t *capacity,
-                                                    size_t item_size, size_t wanted);
+/* Allocates one struct, zeroed but for any initialisers. */
+#define PROFDB_NEW(pointer, ...) \
+    (PROFDB_ALLOCATE(pointer, 0) ?: (*(pointer) = (__typeof__(*(pointer))){__VA_ARGS__}, NULL))
+
+profdb_error *profdb_array_grow(void *items, size_t *capacity, size_t item_size, size_t wanted);
+profdb_error *profdb_array_extend(void *items, size_t *count, size_t *capacity, size_t item_size,
+                                  size_t wanted);
 void profdb_array_cleanup(void *array);

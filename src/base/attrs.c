@@ -157,9 +157,8 @@ struct key_set {
 static profdb_error *index_keys(struct key_set *keys)
 {
     struct profdb_text rest = keys->object, key, value;
-    uint32_t id;
     while (keys->object.length > 512 && profdb_attrs_next(&rest, &key, &value))
-        PROFDB_TRY(profdb_intern_add(&keys->table, key, &id));
+        PROFDB_TRY(profdb_intern_add(&keys->table, key, NULL));
     return NULL;
 }
 

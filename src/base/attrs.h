@@ -31,6 +31,5 @@ void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more);
 /* Visits each value that is not an object with members, under its dotted key, built in `key`. */
 typedef profdb_error *profdb_attrs_visitor(void *context, struct profdb_text key,
                                            struct profdb_text value);
-PROFDB_MUST_CHECK profdb_error *profdb_attrs_walk(struct profdb_text attrs,
-                                                  struct profdb_buffer *key,
-                                                  profdb_attrs_visitor *visit, void *context);
+profdb_error *profdb_attrs_walk(struct profdb_text attrs, struct profdb_buffer *key,
+                                profdb_attrs_visitor *visit, void *context);

@@ -67,6 +67,13 @@ static inline void profdb_buffer_clear(struct profdb_buffer *buffer)
     profdb_buffer_truncate(buffer, 0);
 }
 
+/* Replaces the contents. `text` must not point into the buffer. */
+static inline void profdb_buffer_set(struct profdb_buffer *buffer, struct profdb_text text)
+{
+    profdb_buffer_clear(buffer);
+    profdb_buffer_append(buffer, text);
+}
+
 static inline const char *profdb_buffer_string(const struct profdb_buffer *buffer)
 {
     return buffer->data ? buffer->data : "";
@@ -77,8 +84,7 @@ static inline struct profdb_text profdb_buffer_text(const struct profdb_buffer *
     return (struct profdb_text){profdb_buffer_string(buffer), buffer->length};
 }
 
-PROFDB_MUST_CHECK static inline profdb_error *
-profdb_buffer_check(const struct profdb_buffer *buffer)
+static inline profdb_error *profdb_buffer_check(const struct profdb_buffer *buffer)
 {
     return buffer->failed ? profdb_error_no_memory() : NULL;
 }

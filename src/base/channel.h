@@ -23,8 +23,8 @@ struct profdb_channel {
 };
 
 /* Runs `work` on a new thread, which takes no signals. Its return closes the channel. */
-PROFDB_MUST_CHECK profdb_error *profdb_channel_start(struct profdb_channel *channel, size_t slots,
-                                                     profdb_error *(*work)(void *), void *context);
+profdb_error *profdb_channel_start(struct profdb_channel *channel, size_t slots,
+                                   profdb_error *(*work)(void *), void *context);
 
 bool profdb_channel_claim(struct profdb_channel *channel, size_t *slot);
 void profdb_channel_send(struct profdb_channel *channel);
@@ -36,4 +36,4 @@ bool profdb_channel_is_closed(struct profdb_channel *channel);
 bool profdb_channel_await(struct profdb_channel *channel);
 
 /* Closes the channel, waits for the worker, and gives its error. Harmless if none is running. */
-PROFDB_MUST_CHECK profdb_error *profdb_channel_finish(struct profdb_channel *channel);
+profdb_error *profdb_channel_finish(struct profdb_channel *channel);

@@ -95,12 +95,11 @@ profdb_error *profdb_options_read(void *into, size_t size, const void *given)
     if (given) {
         size_t given_size = *(const size_t *)given;
         if (given_size < sizeof given_size)
-            return profdb_error_new(PROFDB_ERROR_USAGE,
-                                    "an options struct has no size; set .size to its sizeof");
+            return PROFDB_BAD_USAGE("an options struct has no size; set .size to its sizeof");
         for (size_t i = size; i < given_size; i++)
             if (((const char *)given)[i])
-                return profdb_error_new(PROFDB_ERROR_USAGE, "an option is set that this version "
-                                                            "of profdb does not know; upgrade it");
+                return PROFDB_BAD_USAGE(
+                    "an option is set that this version of profdb does not know; upgrade it");
         memcpy(into, given, given_size < size ? given_size : size);
     }
     *(size_t *)into = size;

@@ -3,7 +3,7 @@
  *     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
  *     PROFDB_TRY(read_name(input, &name));
  *     if (!name.length)
- *         return profdb_error_new(PROFDB_ERROR_INPUT, "a function has no name");
+ *         return PROFDB_BAD_INPUT("a function has no name");
  *
  * Messages start in lower case, have no final stop, and put the remedy after a semicolon.
  */
@@ -16,6 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/param.h> /* MIN, MAX and roundup */
 
 #define PROFDB_PRINTF(index, first) __attribute__((format(printf, index, first)))
 #define PROFDB_NEVER_NULL __attribute__((returns_nonnull, warn_unused_result, cold))
@@ -28,6 +29,17 @@
         if (error_)                          \
             return error_;                   \
     } while (0)
+
+/* The condition of a loop over items that can fail to come. `next` says whether there is another,
+ * and gives any failure through its last parameter. A failure returns from the enclosing function,
+ * so no loop can take one for the end. */
+#define PROFDB_TRY_NEXT(next, ...)                     \
+    ({                                                 \
+        profdb_error *next_error_;                     \
+        bool found_ = next(__VA_ARGS__, &next_error_); \
+        PROFDB_TRY(next_error_);                       \
+        found_;                                        \
+    })
 
 /* Calls profdb_KIND_cleanup with the variable's address when it leaves scope. */
 #define PROFDB_AUTO(kind) __attribute__((cleanup(profdb_##kind##_cleanup)))
@@ -52,6 +64,9 @@
 
 PROFDB_NEVER_NULL PROFDB_PRINTF(2, 3) profdb_error *profdb_error_new(enum profdb_code code,
                                                                      const char *format, ...);
+#define PROFDB_BAD_INPUT(...) profdb_error_new(PROFDB_ERROR_INPUT, __VA_ARGS__)
+#define PROFDB_BAD_USAGE(...) profdb_error_new(PROFDB_ERROR_USAGE, __VA_ARGS__)
+#define PROFDB_PAST_LIMIT(...) profdb_error_new(PROFDB_ERROR_LIMIT, __VA_ARGS__)
 PROFDB_NEVER_NULL profdb_error *profdb_error_no_memory(void);
 
 /* The formatted action, then errno's text: "cannot open a.json: Permission denied". */
@@ -59,15 +74,14 @@ PROFDB_NEVER_NULL PROFDB_PRINTF(1, 2) profdb_error *profdb_error_from_errno(cons
                                                                             ...);
 
 /* Puts "PLACE: " before the message. Takes the error; NULL stays NULL. */
-PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_error_at(profdb_error *error,
-                                                                    const char *format, ...);
+PROFDB_PRINTF(2, 3) profdb_error *profdb_error_at(profdb_error *error, const char *format, ...);
 
-PROFDB_MUST_CHECK profdb_error *profdb_options_read(void *into, size_t size, const void *given);
+profdb_error *profdb_options_read(void *into, size_t size, const void *given);
 
 PROFDB_DEFINE_CLEANUP(error, profdb_error *, profdb_error_free)
 
 /* For any pointer from malloc. */
-static inline void profdb_heap_cleanup(void *scoped)
+static inline void profdb_memory_cleanup(void *scoped)
 {
     free(*(void **)scoped);
 }

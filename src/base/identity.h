@@ -43,9 +43,8 @@ void profdb_function_table_cleanup(struct profdb_function_table *table);
 
 /* Gives the function's number, which is the table's old count if it is new. The texts are copied,
  * and must not point into the table. */
-PROFDB_MUST_CHECK profdb_error *profdb_function_table_add(struct profdb_function_table *table,
-                                                          const struct profdb_identity *identity,
-                                                          uint32_t *function);
+profdb_error *profdb_function_table_add(struct profdb_function_table *table,
+                                        const struct profdb_identity *identity, uint32_t *function);
 
 /* PROFDB_NONE if it was never added. */
 uint32_t profdb_function_table_find(const struct profdb_function_table *table,

@@ -176,9 +176,8 @@ bool profdb_input_line(struct profdb_input *input, struct profdb_text *line)
 
     if (searched > PROFDB_MAX_LINE) {
         input->line++;
-        end_with(stream,
-                 profdb_error_new(PROFDB_ERROR_LIMIT, "a line is longer than the limit of %d MB",
-                                  PROFDB_MAX_LINE >> 20));
+        end_with(stream, PROFDB_PAST_LIMIT("a line is longer than the limit of %d MB",
+                                           PROFDB_MAX_LINE >> 20));
         return false;
     }
     if (!found && (!searched || stream->error))

@@ -29,17 +29,16 @@ struct profdb_input {
 
 /* "-" is standard input. The task, which may be NULL, counts the bytes that are read towards the
  * size of the file, and can cancel. */
-PROFDB_MUST_CHECK profdb_error *profdb_input_open(const char *path, struct profdb_task *task,
-                                                  struct profdb_input **input);
+profdb_error *profdb_input_open(const char *path, struct profdb_task *task,
+                                struct profdb_input **input);
 
 /* For one of several binary files, whose first bytes could look like gzip or a byte order mark by
  * chance. Nothing is decoded, and the task's total is left to the caller. */
-PROFDB_MUST_CHECK profdb_error *profdb_input_open_raw(const char *path, struct profdb_task *task,
-                                                      struct profdb_input **input);
+profdb_error *profdb_input_open_raw(const char *path, struct profdb_task *task,
+                                    struct profdb_input **input);
 
 /* An input over a copy of the text. */
-PROFDB_MUST_CHECK profdb_error *profdb_input_of_text(struct profdb_text text,
-                                                     struct profdb_input **input);
+profdb_error *profdb_input_of_text(struct profdb_text text, struct profdb_input **input);
 void profdb_input_close(struct profdb_input *input);
 PROFDB_DEFINE_CLEANUP(input, struct profdb_input *, profdb_input_close)
 
@@ -66,7 +65,7 @@ static inline bool profdb_input_take(struct profdb_input *input, size_t length,
 bool profdb_input_line(struct profdb_input *input, struct profdb_text *line);
 
 /* Gives the failure that ended the input, once. */
-PROFDB_MUST_CHECK profdb_error *profdb_input_check(struct profdb_input *input);
+profdb_error *profdb_input_check(struct profdb_input *input);
 
 static inline int64_t profdb_input_offset(const struct profdb_input *input)
 {

@@ -33,7 +33,8 @@ profdb_error *profdb_intern_add(struct profdb_intern *table, struct profdb_text 
         PROFDB_TRY(PROFDB_PUSH(&table->ends, table->bytes.length));
         PROFDB_TRY(profdb_map_put(&table->by_hash, key, found));
     }
-    *id = found;
+    if (id)
+        *id = found;
     return NULL;
 }
 
@@ -46,8 +47,7 @@ profdb_error *profdb_intern_printf(struct profdb_intern *table, const char *form
     va_end(arguments);
     if (length < 0)
         return profdb_error_no_memory();
-    uint32_t id;
-    profdb_error *err = profdb_intern_add(table, profdb_text_of(text), &id);
+    profdb_error *err = profdb_intern_add(table, profdb_text_of(text), NULL);
     free(text);
     return err;
 }

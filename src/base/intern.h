@@ -31,14 +31,12 @@ static inline struct profdb_text profdb_intern_text(const struct profdb_intern *
 /* PROFDB_NONE if the text was never added. */
 uint32_t profdb_intern_find(const struct profdb_intern *table, struct profdb_text text);
 
-/* `text` must not point into the table. */
-PROFDB_MUST_CHECK profdb_error *profdb_intern_add(struct profdb_intern *table,
-                                                  struct profdb_text text, uint32_t *id);
+/* `text` must not point into the table. `id` may be NULL. */
+profdb_error *profdb_intern_add(struct profdb_intern *table, struct profdb_text text, uint32_t *id);
 
 /* Adds a formatted text, unless it is there already. */
-PROFDB_MUST_CHECK PROFDB_PRINTF(2,
-                                3) profdb_error *profdb_intern_printf(struct profdb_intern *table,
-                                                                      const char *format, ...);
+PROFDB_PRINTF(2, 3)
+profdb_error *profdb_intern_printf(struct profdb_intern *table, const char *format, ...);
 
 /* Frees everything, and leaves the table empty. */
 void profdb_intern_cleanup(struct profdb_intern *table);

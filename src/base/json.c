@@ -46,7 +46,7 @@ static void end_early(struct profdb_json *json)
 {
     json->input->at = json->input->end;
     json->ended_early = true;
-    json->error = profdb_error_new(PROFDB_ERROR_INPUT, "the JSON ends early");
+    json->error = PROFDB_BAD_INPUT("the JSON ends early");
 }
 
 void profdb_json_expected(struct profdb_json *json, const char *what)
@@ -59,11 +59,11 @@ void profdb_json_expected(struct profdb_json *json, const char *what)
     }
     struct profdb_text rest = profdb_text_between(json->input->at, json->input->end);
     struct profdb_text found = profdb_text_word(&rest);
-    found.length = found.length < 20 ? found.length : 20;
+    found.length = MIN(found.length, 20);
     profdb_buffer_clear(&json->scratch);
     profdb_buffer_append_utf8(&json->scratch, found);
-    json->error = profdb_error_new(PROFDB_ERROR_INPUT, "the JSON is damaged: expected %s, found %s",
-                                   what, profdb_buffer_string(&json->scratch));
+    json->error = PROFDB_BAD_INPUT("the JSON is damaged: expected %s, found %s", what,
+                                   profdb_buffer_string(&json->scratch));
 }
 
 bool profdb_json_accept(struct profdb_json *json, char mark)
@@ -107,9 +107,8 @@ static inline struct profdb_text take_string(struct profdb_json *json, enum stri
         const char *stop = profdb_scan_string(input->at + offset);
         offset = (size_t)(stop - input->at);
         if (keep && offset > PROFDB_MAX_LINE) {
-            json->error = profdb_error_new(PROFDB_ERROR_LIMIT,
-                                           "a JSON string is longer than the limit of %d MB",
-                                           PROFDB_MAX_LINE >> 20);
+            json->error = PROFDB_PAST_LIMIT("a JSON string is longer than the limit of %d MB",
+                                            PROFDB_MAX_LINE >> 20);
             return (struct profdb_text){"", 0};
         }
         if (*stop == '"' || (part == NEXT_LINE && memcmp(stop, "\\n", 2) == 0)) {
@@ -257,8 +256,7 @@ int64_t profdb_json_scale(struct profdb_json *json, struct profdb_text text, int
         return value;
     json->error = profdb_number_is_decimal(text)
                       ? profdb_error_at(profdb_number_overflow(), "%.*s", PROFDB_SHOW(text))
-                      : profdb_error_new(PROFDB_ERROR_INPUT, "expected a number, found \"%.*s\"",
-                                         PROFDB_SHOW(text));
+                      : PROFDB_BAD_INPUT("expected a number, found \"%.*s\"", PROFDB_SHOW(text));
     return 0;
 }
 
@@ -334,8 +332,7 @@ bool profdb_json_member(struct profdb_json *json, struct profdb_text *key)
     *key = next_byte(json) == '"' ? read_string(json) : read_unopened_key(json);
     if (*json->input->at != ':' && key->data != json->scratch.data) {
         /* Looking further for the colon may move the window. */
-        profdb_buffer_clear(&json->scratch);
-        profdb_buffer_append(&json->scratch, *key);
+        profdb_buffer_set(&json->scratch, *key);
         profdb_json_fail(json, profdb_buffer_check(&json->scratch));
         *key = profdb_buffer_text(&json->scratch);
     }
@@ -364,7 +361,7 @@ static void emit_string(struct profdb_json *json, struct profdb_buffer *out,
                         struct profdb_text string)
 {
     /* What is too long anyway is cut, as escapes could make it six times longer. */
-    string.length = string.length < PROFDB_MAX_ATTRS ? string.length : PROFDB_MAX_ATTRS;
+    string.length = MIN(string.length, PROFDB_MAX_ATTRS);
     if (out)
         json->invalid_utf8 += profdb_json_quote(out, string);
 }
@@ -402,9 +399,8 @@ static void copy_or_skip(struct profdb_json *json, struct profdb_buffer *out, si
     if (opener != '{' && opener != '[') {
         copy_or_skip_scalar(json, out, closer);
     } else if (nesting == PROFDB_MAX_JSON_NESTING) {
-        json->error = profdb_error_new(PROFDB_ERROR_LIMIT,
-                                       "the JSON is nested deeper than the limit of %d levels",
-                                       PROFDB_MAX_JSON_NESTING);
+        json->error = PROFDB_PAST_LIMIT("the JSON is nested deeper than the limit of %d levels",
+                                        PROFDB_MAX_JSON_NESTING);
     } else {
         struct profdb_text key;
         enter(json, (char)opener, "a value");

@@ -1,8 +1,7 @@
 /* A pull parser for JSON of any size.
  *
  *     PROFDB_AUTO(json) struct profdb_json json = {.input = input};
- *     struct profdb_text key;
- *     for (profdb_json_object(&json); profdb_json_member(&json, &key);) {
+ *     for (PROFDB_EACH_MEMBER(key, &json)) {
  *         if (profdb_text_is(key, "name"))
  *             name = profdb_json_scalar(&json);
  *         else
@@ -55,6 +54,9 @@ void profdb_json_object(struct profdb_json *json);
 void profdb_json_array(struct profdb_json *json);
 bool profdb_json_member(struct profdb_json *json, struct profdb_text *key);
 bool profdb_json_element(struct profdb_json *json);
+#define PROFDB_EACH_MEMBER(key, json)                                             \
+    struct profdb_text key = (profdb_json_object(json), (struct profdb_text){0}); \
+    profdb_json_member(json, &(key));
 
 /* A string unescaped, or a number or word as written. null gives a text whose data is NULL. */
 struct profdb_text profdb_json_scalar(struct profdb_json *json);
@@ -83,7 +85,7 @@ void profdb_json_copy(struct profdb_json *json, struct profdb_buffer *out);
 void profdb_json_fail(struct profdb_json *json, profdb_error *error);
 
 /* Gives the failure, once. */
-PROFDB_MUST_CHECK profdb_error *profdb_json_check(struct profdb_json *json);
+profdb_error *profdb_json_check(struct profdb_json *json);
 
 void profdb_json_cleanup(struct profdb_json *json);
 

@@ -2,19 +2,16 @@
 
 profdb_error *profdb_name_too_long(void)
 {
-    return profdb_error_new(PROFDB_ERROR_LIMIT, "a name is longer than the limit of %d MB",
-                            PROFDB_MAX_NAME >> 20);
+    return PROFDB_PAST_LIMIT("a name is longer than the limit of %d MB", PROFDB_MAX_NAME >> 20);
 }
 
 profdb_error *profdb_attrs_too_long(void)
 {
-    return profdb_error_new(PROFDB_ERROR_LIMIT,
-                            "one call's attributes are longer than the limit of %d MB",
-                            PROFDB_MAX_ATTRS >> 20);
+    return PROFDB_PAST_LIMIT("one call's attributes are longer than the limit of %d MB",
+                             PROFDB_MAX_ATTRS >> 20);
 }
 
 profdb_error *profdb_stack_too_deep(void)
 {
-    return profdb_error_new(PROFDB_ERROR_LIMIT, "a stack is deeper than the limit of %d frames",
-                            PROFDB_MAX_DEPTH);
+    return PROFDB_PAST_LIMIT("a stack is deeper than the limit of %d frames", PROFDB_MAX_DEPTH);
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/array.h"
 
 /* No index: the value of a key that is absent, the parent of a root, a function left unnamed. */
 #define PROFDB_NONE UINT32_MAX
@@ -45,8 +45,24 @@ static inline uint32_t profdb_map_get(const struct profdb_map *map, uint64_t key
 }
 
 /* Adds or replaces. The value must not be PROFDB_NONE. */
-PROFDB_MUST_CHECK profdb_error *profdb_map_put(struct profdb_map *map, uint64_t key,
-                                               uint32_t value);
+profdb_error *profdb_map_put(struct profdb_map *map, uint64_t key, uint32_t value);
+
+/* Numbers distinct keys 0, 1, 2... in order of arrival, in a map that nothing else is put in. */
+static inline profdb_error *profdb_map_number(struct profdb_map *map, uint64_t key,
+                                              uint32_t *number)
+{
+    if ((*number = profdb_map_get(map, key)) != PROFDB_NONE)
+        return NULL;
+    *number = (uint32_t)map->count;
+    return profdb_map_put(map, key, *number);
+}
+
+/* Gives the index in `array` of the key's item, and appends the given item if the key is new. */
+#define PROFDB_FIND_OR_PUSH(map, key, array, index, ...)  \
+    ((*(index) = profdb_map_get(map, key)) != PROFDB_NONE \
+         ? NULL                                           \
+         : (*(index) = (uint32_t)(array)->count,          \
+            PROFDB_PUSH(array, __VA_ARGS__) ?: profdb_map_put(map, key, *(index))))
 
 /* Frees the slots, and leaves the map empty. */
 void profdb_map_cleanup(struct profdb_map *map);

@@ -223,6 +223,5 @@ profdb_error *profdb_number_multiply(int64_t *cost, int64_t factor)
 
 profdb_error *profdb_number_overflow(void)
 {
-    return profdb_error_new(PROFDB_ERROR_LIMIT,
-                            "a cost, count or time is past the limit of 64-bit integers");
+    return PROFDB_PAST_LIMIT("a cost, count or time is past the limit of 64-bit integers");
 }

@@ -37,13 +37,18 @@ void profdb_number_append_real(struct profdb_buffer *buffer, double value);
 /* The power of ten from a unit such as "ms", "us" or "seconds" to nanoseconds. */
 bool profdb_number_time_unit(struct profdb_text unit, int *power);
 
+static inline int64_t profdb_number_or_zero(int64_t number)
+{
+    return number == PROFDB_UNKNOWN ? 0 : number;
+}
+
 /* Multiplies a cost, unless it is PROFDB_UNKNOWN. */
-PROFDB_MUST_CHECK profdb_error *profdb_number_multiply(int64_t *cost, int64_t factor);
+profdb_error *profdb_number_multiply(int64_t *cost, int64_t factor);
 
 PROFDB_NEVER_NULL profdb_error *profdb_number_overflow(void);
 
 /* Adds to a sum. PROFDB_UNKNOWN adds nothing, so a sum is unknown only while all its terms are. */
-PROFDB_MUST_CHECK static inline profdb_error *profdb_number_add(int64_t *sum, int64_t term)
+static inline profdb_error *profdb_number_add(int64_t *sum, int64_t term)
 {
     if (*sum == PROFDB_UNKNOWN)
         *sum = term;

@@ -66,7 +66,7 @@ static profdb_error *inflate_into(struct profdb_readahead *reader, char *into, s
         } else if (status == Z_MEM_ERROR) {
             return profdb_error_no_memory();
         } else if (status != Z_OK) {
-            return profdb_error_new(PROFDB_ERROR_INPUT, "the gzip data is damaged (%s)",
+            return PROFDB_BAD_INPUT("the gzip data is damaged (%s)",
                                     gzip->msg ? gzip->msg : "not a gzip stream");
         }
     }
@@ -99,7 +99,7 @@ static profdb_error *read_utf16(struct profdb_readahead *reader, struct profdb_c
     memmove(reader->utf16_bytes, from, reader->utf16_length);
     chunk->length = sizeof chunk->bytes - room;
     if (!chunk->length && reader->utf16_length)
-        return profdb_error_new(PROFDB_ERROR_INPUT, "the UTF-16 text is damaged");
+        return PROFDB_BAD_INPUT("the UTF-16 text is damaged");
     return NULL;
 }
 
@@ -170,7 +170,7 @@ static profdb_error *read_chunks(void *context)
 
 profdb_error *profdb_readahead_start(int descriptor, bool raw, struct profdb_readahead **reader)
 {
-    PROFDB_AUTO(heap) struct profdb_readahead *started = malloc(sizeof *started);
+    PROFDB_AUTO(memory) struct profdb_readahead *started = malloc(sizeof *started);
     if (!started)
         return profdb_error_no_memory();
     memset(started, 0, offsetof(struct profdb_readahead, compressed));

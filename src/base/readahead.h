@@ -38,6 +38,5 @@ struct profdb_readahead {
 };
 
 /* The descriptor stays the caller's. With `raw`, the bytes are given as they are in the file. */
-PROFDB_MUST_CHECK profdb_error *profdb_readahead_start(int descriptor, bool raw,
-                                                       struct profdb_readahead **reader);
+profdb_error *profdb_readahead_start(int descriptor, bool raw, struct profdb_readahead **reader);
 void profdb_readahead_free(struct profdb_readahead *reader);

@@ -58,11 +58,8 @@ struct profdb_spool {
 
 profdb_error *profdb_spool_new(const char *folder, struct profdb_spool **spool)
 {
-    struct profdb_spool *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    made->folder = folder;
-    made->descriptor = -1;
+    struct profdb_spool *made;
+    PROFDB_TRY(PROFDB_NEW(made, .folder = folder, .descriptor = -1));
     made->filling = made->batches;
     *spool = made;
     return NULL;
@@ -206,7 +203,7 @@ static bool refill(struct profdb_spool *spool, struct cursor *cursor)
 {
     int64_t offset = cursor->offset - (cursor->end - cursor->at);
     size_t length = (size_t)(cursor->stop - offset);
-    length = length < spool->read_size ? length : spool->read_size;
+    length = MIN(length, spool->read_size);
     cursor->at = cursor->buffer;
     cursor->end = cursor->buffer + length;
     cursor->offset = offset + (int64_t)length;

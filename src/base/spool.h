@@ -1,10 +1,8 @@
 /* An external sort of records. Its memory does not grow with their number.
  *
  *     PROFDB_TRY(profdb_spool_add(spool, &(struct profdb_record){.group = thread, .key = time}));
- *     PROFDB_TRY(profdb_spool_sort(spool));
- *     for (const struct profdb_record *r; (r = profdb_spool_peek(spool)); profdb_spool_pop(spool))
- *         PROFDB_TRY(use(r));
- *     PROFDB_TRY(profdb_spool_check(spool));
+ *     for (PROFDB_EACH_RECORD(record, spool))
+ *         PROFDB_TRY(use(record));
  *
  * Records come back by group, then key, then rank, then order of arrival. What does not fit in
  * memory is sorted on another thread and written to a file that has no name. Input that is already
@@ -26,12 +24,11 @@ struct profdb_record {
 struct profdb_spool;
 
 /* `folder` is where the file goes, and must outlive the spool. */
-PROFDB_MUST_CHECK profdb_error *profdb_spool_new(const char *folder, struct profdb_spool **spool);
+profdb_error *profdb_spool_new(const char *folder, struct profdb_spool **spool);
 void profdb_spool_free(struct profdb_spool *spool);
 PROFDB_DEFINE_CLEANUP(spool, struct profdb_spool *, profdb_spool_free)
 
-PROFDB_MUST_CHECK profdb_error *profdb_spool_add(struct profdb_spool *spool,
-                                                 const struct profdb_record *record);
+profdb_error *profdb_spool_add(struct profdb_spool *spool, const struct profdb_record *record);
 
 /* Appends bytes to the payload of the next record to be added, ahead of that record's own. */
 void profdb_spool_prefix(struct profdb_spool *spool, struct profdb_text bytes);
@@ -45,7 +42,7 @@ static inline struct profdb_text profdb_record_split(const struct profdb_record 
 }
 
 /* Ends the adding and starts the reading. Calling it again starts the reading over. */
-PROFDB_MUST_CHECK profdb_error *profdb_spool_sort(struct profdb_spool *spool);
+profdb_error *profdb_spool_sort(struct profdb_spool *spool);
 
 /* The least record left, which lasts until it is popped. NULL at the end, or after a failure. */
 const struct profdb_record *profdb_spool_peek(const struct profdb_spool *spool);
@@ -60,4 +57,16 @@ static inline const struct profdb_record *profdb_spool_peek_group(const struct p
 }
 
 /* Gives the failure that ended the reading, once. */
-PROFDB_MUST_CHECK profdb_error *profdb_spool_check(struct profdb_spool *spool);
+profdb_error *profdb_spool_check(struct profdb_spool *spool);
+
+/* Sorts, and goes through every record. A failure returns from the enclosing function. */
+#define PROFDB_EACH_RECORD(record, spool)       \
+    const struct profdb_record *record = ({     \
+        PROFDB_TRY(profdb_spool_sort(spool));   \
+        NULL;                                   \
+    });                                         \
+    ((record) = profdb_spool_peek(spool)) || ({ \
+        PROFDB_TRY(profdb_spool_check(spool));  \
+        false;                                  \
+    });                                         \
+    profdb_spool_pop(spool)

@@ -34,8 +34,8 @@ __attribute__((always_inline)) static inline void sort_by(struct sorting *sortin
     int64_t least = INT64_MAX, most = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
         int64_t value = field_of(&sorting->held[i], field);
-        least = value < least ? value : least;
-        most = value > most ? value : most;
+        least = MIN(value, least);
+        most = MAX(value, most);
     }
     uint64_t range = (uint64_t)most - (uint64_t)least;
     for (unsigned shift = 0; shift < 64 && range >> shift; shift += DIGIT_BITS) {

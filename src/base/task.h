@@ -14,7 +14,7 @@
 #include <profdb/progress.h>
 
 enum {
-    PROFDB_POLLS_A_REPORT = 4096
+    PROFDB_POLLS_PER_CALLBACK = 4096
 };
 
 struct profdb_task {
@@ -25,17 +25,16 @@ struct profdb_task {
 };
 
 /* Calls the callback now, and fails with PROFDB_ERROR_CANCELLED if that asks to stop. */
-PROFDB_MUST_CHECK profdb_error *profdb_task_report(struct profdb_task *task);
+profdb_error *profdb_task_report(struct profdb_task *task);
 
 /* The same on the first of every few thousand calls, which is cheap enough for an inner loop. */
-PROFDB_MUST_CHECK static inline profdb_error *profdb_task_poll(struct profdb_task *task)
+static inline profdb_error *profdb_task_poll(struct profdb_task *task)
 {
-    return !task || task->polls++ % PROFDB_POLLS_A_REPORT ? NULL : profdb_task_report(task);
+    return !task || task->polls++ % PROFDB_POLLS_PER_CALLBACK ? NULL : profdb_task_report(task);
 }
 
 /* Counts `amount` more as done, and reports. The task must not be NULL. */
-PROFDB_MUST_CHECK static inline profdb_error *profdb_task_advance(struct profdb_task *task,
-                                                                  int64_t amount)
+static inline profdb_error *profdb_task_advance(struct profdb_task *task, int64_t amount)
 {
     task->progress.done += amount;
     return profdb_task_report(task);

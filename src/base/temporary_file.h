@@ -7,5 +7,4 @@
 
 /* Gives a descriptor for reading and writing, which the caller closes. `mode` is as for open(), and
  * matters only if the file is later given a name. */
-PROFDB_MUST_CHECK profdb_error *profdb_temporary_file(const char *folder, mode_t mode,
-                                                      int *descriptor);
+profdb_error *profdb_temporary_file(const char *folder, mode_t mode, int *descriptor);

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <sys/param.h>
+
 static int lower(char c)
 {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
@@ -17,7 +19,7 @@ bool profdb_text_is_nocase(struct profdb_text text, const char *string)
 
 int profdb_text_compare(struct profdb_text a, struct profdb_text b)
 {
-    size_t shared = a.length < b.length ? a.length : b.length;
+    size_t shared = MIN(a.length, b.length);
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }

@@ -56,6 +56,11 @@ static inline bool profdb_is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline bool profdb_is_one_of(char c, const char *set)
+{
+    return c && strchr(set, c);
+}
+
 /* Takes `length` bytes, which it must have, off the front of `rest`. */
 static inline struct profdb_text profdb_text_take(struct profdb_text *rest, size_t length)
 {

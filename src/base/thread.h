@@ -7,5 +7,5 @@
 #include <pthread.h>
 
 /* Calls `run(context)` on a new thread with `stack_size` bytes of stack. The caller joins it. */
-PROFDB_MUST_CHECK profdb_error *profdb_thread_start(void *(*run)(void *), void *context,
-                                                    size_t stack_size, pthread_t *thread);
+profdb_error *profdb_thread_start(void *(*run)(void *), void *context, size_t stack_size,
+                                  pthread_t *thread);

@@ -1,6 +1,8 @@
 /* LEB128 numbers: seven bits a byte, low bits first. */
 #pragma once
 
+#include "base/buffer.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +17,12 @@ static inline uint8_t *profdb_varint_put(uint8_t *at, uint64_t value)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
     return at;
+}
+
+static inline void profdb_varint_append(struct profdb_buffer *out, uint64_t value)
+{
+    uint8_t bytes[PROFDB_VARINT_MAX];
+    profdb_buffer_write(out, bytes, (size_t)(profdb_varint_put(bytes, value) - bytes));
 }
 
 /* Advances `*at`. False if the number runs past `end`, or is too long. */

@@ -82,14 +82,12 @@ static void profdb_callgrind_cleanup(struct graph *graph)
 static profdb_error *add_item(struct graph *graph, vertex caller, vertex callee, int64_t calls,
                               int64_t cost)
 {
-    uint64_t pair = profdb_map_pair(caller, callee);
-    uint32_t index = profdb_map_get(&graph->items_by_pair, pair);
-    if (index == PROFDB_NONE) {
-        index = (uint32_t)graph->items.count;
+    uint32_t index;
+    PROFDB_TRY(profdb_map_number(&graph->items_by_pair, profdb_map_pair(caller, callee), &index));
+    if (index == graph->items.count) {
         struct item item = {caller, callee, PROFDB_UNKNOWN, graph->costs.count};
         PROFDB_TRY(PROFDB_EXTEND(&graph->costs, item.costs + profdb_intern_count(&graph->metrics)));
         PROFDB_TRY(PROFDB_PUSH(&graph->items, item));
-        PROFDB_TRY(profdb_map_put(&graph->items_by_pair, pair, index));
     }
     struct item *item = &graph->items.items[index];
     if (graph->metric == 0)
@@ -136,8 +134,7 @@ static profdb_error *read_tree(struct graph *graph, profdb_result *tree)
 static profdb_error *read_entries(struct graph *graph, profdb_result *entries)
 {
     vertex entry = 0;
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(entries, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, entries)) {
         const char *relation = profdb_result_value(entries, "relation").text;
         uint32_t function;
         PROFDB_TRY(profdb_job_add_function(&graph->functions, row, &function));
@@ -152,15 +149,14 @@ static profdb_error *read_entries(struct graph *graph, profdb_result *entries)
             graph->estimated |= row->estimated;
         }
     }
-    return error;
+    return NULL;
 }
 
 static profdb_error *read_outermost(struct graph *graph, const struct profdb_query *query)
 {
     PROFDB_AUTO(result) profdb_result *top = NULL;
     PROFDB_TRY(profdb_report_top(graph->job->db, query, &top));
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(top, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, top)) {
         int64_t calls = profdb_result_value(top, "outermost").integer;
         if (calls <= 0 || row->estimated || row->total == PROFDB_UNKNOWN)
             continue;
@@ -175,7 +171,7 @@ static profdb_error *read_outermost(struct graph *graph, const struct profdb_que
         }
         graph->costs.items[outermost->costs + graph->metric] = row->total;
     }
-    return error;
+    return NULL;
 }
 
 /* An event's name is one word of letters, digits and a few signs. */
@@ -217,7 +213,7 @@ struct surplus {
 static profdb_error *add_roots(struct graph *graph, vertex root)
 {
     size_t vertices = 2 * graph->functions.all.count;
-    PROFDB_AUTO(heap) struct surplus *surpluses = NULL;
+    PROFDB_AUTO(memory) struct surplus *surpluses = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(surpluses, vertices));
     for (size_t i = 0; i < graph->items.count; i++) {
         const struct item *item = &graph->items.items[i];
@@ -233,7 +229,7 @@ static profdb_error *add_roots(struct graph *graph, vertex root)
             struct surplus *callee = &surpluses[item->callee];
             callee->called = true;
             PROFDB_TRY(profdb_number_add(&callee->cost, -cost));
-            PROFDB_TRY(profdb_number_add(&callee->calls, -profdb_job_or_zero(item->calls)));
+            PROFDB_TRY(profdb_number_add(&callee->calls, -profdb_number_or_zero(item->calls)));
         }
     }
     for (vertex at = 0; at < vertices; at++) {
@@ -329,8 +325,7 @@ static profdb_error *write_name(struct graph *graph, const char *key, enum name_
 static profdb_error *write_vertex(struct graph *graph, vertex at, bool called)
 {
     struct profdb_identity function = profdb_function_table_get(&graph->functions, at / 2);
-    profdb_buffer_clear(&graph->name);
-    profdb_buffer_append(&graph->name, function.name);
+    profdb_buffer_set(&graph->name, function.name);
     if (graph->needs_line.items[at / 2] && function.line > 0)
         profdb_buffer_printf(&graph->name, ":%" PRId64, function.line);
     profdb_buffer_puts(&graph->name, at % 2 ? "'2" : "");
@@ -387,9 +382,7 @@ static profdb_error *write_item(struct graph *graph, const struct item *item, bo
 static int compare_items(const void *left, const void *right)
 {
     const struct item *a = left, *b = right;
-    uint64_t first = profdb_map_pair(a->caller, a->callee + 1);
-    uint64_t second = profdb_map_pair(b->caller, b->callee + 1);
-    return (first > second) - (first < second);
+    return PROFDB_ORDER(a->caller, b->caller) ?: PROFDB_ORDER(a->callee + 1, b->callee + 1);
 }
 
 profdb_error *profdb_export_callgrind(struct profdb_job *job)
@@ -411,9 +404,8 @@ profdb_error *profdb_export_callgrind(struct profdb_job *job)
     PROFDB_TRY(write_header(&graph));
 
     struct item *items = graph.items.items;
-    if (items)
-        qsort(items, graph.items.count, sizeof *items, compare_items);
-    for (size_t i = 0; items && i < graph.items.count; i++)
+    PROFDB_SORT(&graph.items, compare_items);
+    for (size_t i = 0; i < graph.items.count; i++)
         PROFDB_TRY(write_item(&graph, &items[i], !i || items[i].caller != items[i - 1].caller));
     return NULL;
 }

@@ -71,7 +71,7 @@ static void open_event(struct timeline *timeline, char phase)
 static inline void put_time(struct profdb_buffer *out, const char *key, int64_t time,
                             int picoseconds)
 {
-    time = time < 0 ? 0 : time;
+    time = MAX(time, 0);
     int fraction = (int)(time % 1000);
     const char digits[] = {'.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
                            (char)('0' + fraction % 10)};
@@ -226,9 +226,8 @@ profdb_error *profdb_export_chrome(struct profdb_job *job)
     PROFDB_TRY(profdb_single_calls_open(&timeline.calls, quote_name));
     profdb_json_put_string(timeline.out, "displayTimeUnit", "ns");
     profdb_json_put_array(timeline.out, "traceEvents");
-    profdb_error *error;
     for (const struct profdb_step *step;
-         profdb_single_calls_next(&timeline.calls, &step, &error);) {
+         PROFDB_TRY_NEXT(profdb_single_calls_next, &timeline.calls, &step);) {
         if (timeline.calls.thread_is_new)
             PROFDB_TRY(start_thread(&timeline));
         if (step->frame)
@@ -241,5 +240,5 @@ profdb_error *profdb_export_chrome(struct profdb_job *job)
     profdb_json_end_array(timeline.out);
     profdb_json_end_object(timeline.out);
     profdb_buffer_put(timeline.out, '\n');
-    return error;
+    return NULL;
 }

@@ -51,8 +51,8 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
     PROFDB_TRY(profdb_single_calls_open(&calls, put_function));
     profdb_buffer_puts(
         out, "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs\n");
-    profdb_error *error;
-    for (const struct profdb_step *step; profdb_single_calls_next(&calls, &step, &error);) {
+    for (const struct profdb_step *step;
+         PROFDB_TRY_NEXT(profdb_single_calls_next, &calls, &step);) {
         const struct profdb_frame *call = step->frame;
         if (!call)
             continue;
@@ -69,5 +69,5 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
         put_text(out, call->attrs, '\n');
         PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }
-    return error;
+    return NULL;
 }

@@ -39,7 +39,7 @@ static void profdb_drawing_cleanup(struct drawing *drawing)
 
 static double size_of(int64_t cost)
 {
-    return fabs((double)profdb_job_or_zero(cost));
+    return fabs((double)profdb_number_or_zero(cost));
 }
 
 /* From 0 to 1. The square root spreads out the many small shares. */
@@ -118,8 +118,7 @@ static void write_arrow(const struct drawing *drawing, const struct arrow *arrow
 
 static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries)
 {
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(entries, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, entries)) {
         const char *relation = profdb_result_value(entries, "relation").text;
         int64_t entry = profdb_result_value(entries, "entry").integer;
         struct arrow arrow = {profdb_result_value(entries, "index").integer,
@@ -137,7 +136,7 @@ static profdb_error *write_boxes(struct drawing *drawing, profdb_result *entries
             PROFDB_TRY(PROFDB_PUSH(&drawing->arrows, arrow));
         PROFDB_TRY(profdb_output_flush_if_full(&drawing->job->output));
     }
-    return error;
+    return NULL;
 }
 
 /* Where boxes were cut, so are small arrows. But a box keeps the largest arrow from another. */

@@ -35,12 +35,11 @@ static void profdb_job_cleanup(struct profdb_job *job)
 static profdb_error *check_options(const struct profdb_export_options *options)
 {
     if ((size_t)options->format >= PROFDB_COUNT(formats))
-        return profdb_error_new(PROFDB_ERROR_USAGE, "there is no export format %d",
-                                (int)options->format);
+        return PROFDB_BAD_USAGE("there is no export format %d", (int)options->format);
     if (!options->path == !options->stream)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "an export needs either a path or a stream");
+        return PROFDB_BAD_USAGE("an export needs either a path or a stream");
     if (options->base && options->format != PROFDB_EXPORT_HTML)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "only the HTML report compares runs");
+        return PROFDB_BAD_USAGE("only the HTML report compares runs");
     return NULL;
 }
 
@@ -58,6 +57,8 @@ profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
         &job.query, job.options.format == PROFDB_EXPORT_HTML ? "report" : "export"));
     PROFDB_AUTO(transaction) struct profdb_transaction reading = {0};
     PROFDB_TRY(profdb_transaction_read(db, &reading));
+    db->task.progress.done = db->task.progress.total = 0;
+    PROFDB_TRY(profdb_task_report(&db->task));
     PROFDB_TRY(profdb_question_open(db, &job.query, NULL, &job.question));
 
     PROFDB_TRY(job.options.path ? profdb_output_file_open(&job.file, db, job.options.path)
@@ -65,8 +66,7 @@ profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
     profdb_output_open(&job.output, job.file.stream, job.file.name, db);
     job.output.terminal = isatty(fileno(job.file.stream));
     if (job.options.format == PROFDB_EXPORT_PPROF && job.output.terminal)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "%s is binary; send it to a file, not to a terminal",
+        return PROFDB_BAD_USAGE("%s is binary; send it to a file, not to a terminal",
                                 format->title);
     PROFDB_TRY(format->write(&job));
     profdb_transaction_cleanup(&reading);

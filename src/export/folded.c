@@ -35,8 +35,7 @@ profdb_error *profdb_export_folded(struct profdb_job *job)
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
 
     int64_t negative = 0;
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, tree)) {
         starts.count = (size_t)row->depth + 1;
         profdb_buffer_truncate(&stack, PROFDB_LAST(&starts));
         profdb_buffer_puts(&stack, row->depth || estimated ? ";" : "");
@@ -56,5 +55,5 @@ profdb_error *profdb_export_folded(struct profdb_job *job)
         profdb_buffer_put(&job->output.text, '\n');
         PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }
-    return error ? error : profdb_job_note_negative(job, tree, negative);
+    return profdb_job_note_negative(job, tree, negative);
 }

@@ -39,11 +39,10 @@ profdb_error *profdb_job_find_estimates(struct profdb_job *job, const struct pro
         return NULL;
     PROFDB_AUTO(result) profdb_result *tree = NULL;
     PROFDB_TRY(profdb_report_tree(job->db, query, &tree));
-    profdb_error *error = NULL;
-    for (const struct profdb_row *row; !*found && profdb_job_row(tree, &row, &error);)
-        *found = row->estimated || profdb_job_flag(tree, "self_estimated");
+    for (PROFDB_EACH_ROW(row, tree))
+        *found |= row->estimated || profdb_job_flag(tree, "self_estimated");
     if (!*found)
-        return error;
+        return NULL;
     return PROFDB_JOB_NOTE(job,
                            "the run records no stacks, so these are estimates, and each starts "
                            "with " PROFDB_ESTIMATED_ROOT);
@@ -76,8 +75,7 @@ profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *m
                                    dataset->metric.name));
         profdb_intern_cleanup(metrics);
     }
-    uint32_t id;
-    return profdb_intern_add(metrics, profdb_text_of(dataset->metric.name), &id);
+    return profdb_intern_add(metrics, profdb_text_of(dataset->metric.name), NULL);
 }
 
 struct profdb_identity profdb_job_identity(const struct profdb_row *row)

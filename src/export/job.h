@@ -2,7 +2,7 @@
  *
  *     PROFDB_AUTO(result) profdb_result *tree = NULL;
  *     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
- *     for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) ...
+ *     for (PROFDB_EACH_ROW(row, tree)) ...
  *
  * Writers take their figures from the reports, and every report sees one state of the file.
  */
@@ -27,17 +27,16 @@ struct profdb_job {
 
 typedef profdb_error *profdb_job_writer(struct profdb_job *job);
 
-PROFDB_MUST_CHECK profdb_job_writer profdb_export_callgrind, profdb_export_chrome,
-    profdb_export_csv, profdb_export_dot, profdb_export_folded, profdb_export_html,
-    profdb_export_json, profdb_export_pprof, profdb_export_svg;
+profdb_job_writer profdb_export_callgrind, profdb_export_chrome, profdb_export_csv,
+    profdb_export_dot, profdb_export_folded, profdb_export_html, profdb_export_json,
+    profdb_export_pprof, profdb_export_svg;
 
 typedef profdb_error *profdb_job_report(profdb *db, const struct profdb_query *query,
                                         profdb_result **result);
 
 /* Runs a report, and keeps its notes. */
-PROFDB_MUST_CHECK profdb_error *profdb_job_ask(struct profdb_job *job, profdb_job_report *report,
-                                               const struct profdb_query *query,
-                                               profdb_result **result);
+profdb_error *profdb_job_ask(struct profdb_job *job, profdb_job_report *report,
+                             const struct profdb_query *query, profdb_result **result);
 
 /* Adds a note, formatted as by printf, unless the job has it already. */
 #define PROFDB_JOB_NOTE(job, ...) profdb_intern_printf(&(job)->notes, __VA_ARGS__)
@@ -47,8 +46,8 @@ PROFDB_MUST_CHECK profdb_error *profdb_job_ask(struct profdb_job *job, profdb_jo
 #define PROFDB_ESTIMATED_ROOT "(estimated)"
 
 /* Says whether the query's tree has an estimate, and if so adds a note about that frame. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_job_find_estimates(struct profdb_job *job, const struct profdb_query *query, bool *found);
+profdb_error *profdb_job_find_estimates(struct profdb_job *job, const struct profdb_query *query,
+                                        bool *found);
 
 /* The database's file name. Exports get shared, so they do not name its folder. */
 const char *profdb_job_database(const struct profdb_job *job);
@@ -59,16 +58,15 @@ void profdb_job_append_heading(const struct profdb_job *job, const struct profdb
 
 /* Fills an empty table with the metrics to write in a format that holds several, the default
  * first. That is all of them, unless the query names one or cuts by cost. */
-PROFDB_MUST_CHECK profdb_error *profdb_job_metrics(struct profdb_job *job,
-                                                   struct profdb_intern *metrics);
+profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *metrics);
 
-/* Says whether there is another row. `*error` is NULL unless reading it failed. */
-static inline bool profdb_job_row(profdb_result *result, const struct profdb_row **row,
-                                  profdb_error **error)
-{
-    *error = profdb_result_next(result, row);
-    return !*error && *row;
-}
+/* Goes through a result's rows. A failure returns from the enclosing function. */
+#define PROFDB_EACH_ROW(row, result)                    \
+    const struct profdb_row *row;                       \
+    ({                                                  \
+        PROFDB_TRY(profdb_result_next(result, &(row))); \
+        row;                                            \
+    });
 
 /* A boolean column of the current row, such as "self_estimated". */
 static inline bool profdb_job_flag(const profdb_result *result, const char *column)
@@ -81,24 +79,17 @@ static inline bool profdb_job_is_negative(int64_t cost)
     return cost < 0 && cost != PROFDB_UNKNOWN;
 }
 
-/* For a format that has no way to say "unknown". */
-static inline int64_t profdb_job_or_zero(int64_t number)
-{
-    return number == PROFDB_UNKNOWN ? 0 : number;
-}
-
 /* For a format that has no negative costs: says that such costs, with this sum, were left out of
  * the tree. A sum of 0 needs no note. */
-PROFDB_MUST_CHECK profdb_error *profdb_job_note_negative(struct profdb_job *job,
-                                                         const profdb_result *tree, int64_t sum);
+profdb_error *profdb_job_note_negative(struct profdb_job *job, const profdb_result *tree,
+                                       int64_t sum);
 
 /* The function, file or library of a row. All that cuts leave out is one function, "(others)". */
 struct profdb_identity profdb_job_identity(const struct profdb_row *row);
 
 /* Gives the number of a row's identity, by which the rows of different reports are matched. */
-PROFDB_MUST_CHECK profdb_error *profdb_job_add_function(struct profdb_function_table *functions,
-                                                        const struct profdb_row *row,
-                                                        uint32_t *function);
+profdb_error *profdb_job_add_function(struct profdb_function_table *functions,
+                                      const struct profdb_row *row, uint32_t *function);
 
 /* Appends "parse (app.py:12)", which importers take apart again, or the name if it has no file. */
 void profdb_job_append_name(struct profdb_buffer *out, struct profdb_identity function);

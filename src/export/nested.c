@@ -27,17 +27,17 @@ profdb_error *profdb_export_json(struct profdb_job *job)
     profdb_json_put_array(json, "children");
 
     int64_t open = 0;
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error); open = row->depth + 1) {
+    for (PROFDB_EACH_ROW(row, tree)) {
         close_nodes(json, open, row->depth);
         profdb_json_put_line(json, open == row->depth);
         profdb_render_open_row(json, summary, row, "depth");
         profdb_json_put_array(json, "children");
         PROFDB_TRY(profdb_output_flush_if_full(&job->output));
+        open = row->depth + 1;
     }
     close_nodes(json, open, 0);
     profdb_json_end_array(json);
     profdb_render_end_with_notes(json, summary);
     profdb_buffer_put(json, '\n');
-    return error;
+    return NULL;
 }

@@ -19,8 +19,7 @@ static profdb_error *refuse_own_database(const struct profdb_output_file *output
                                          const struct stat *file)
 {
     if (profdb_database_is_file(db, file))
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "%s is the database itself; write to another file", output->name);
+        return PROFDB_BAD_USAGE("%s is the database itself; write to another file", output->name);
     return NULL;
 }
 
@@ -48,9 +47,9 @@ static profdb_error *resolve_target(struct profdb_output_file *output, const cha
     if (errno != ENOENT || !*path)
         return cannot_write(output);
     const char *slash = strrchr(path, '/');
-    PROFDB_AUTO(heap)
+    PROFDB_AUTO(memory)
     char *folder = slash ? strndup(path, (size_t)(slash - path) + 1) : strdup(".");
-    PROFDB_AUTO(heap) char *real = folder ? realpath(folder, NULL) : NULL;
+    PROFDB_AUTO(memory) char *real = folder ? realpath(folder, NULL) : NULL;
     if (!real)
         return cannot_write(output);
     struct profdb_buffer target = {0};
@@ -97,8 +96,7 @@ profdb_error *profdb_output_file_open(struct profdb_output_file *output, profdb 
         bool is_database;
         PROFDB_TRY(profdb_is_database(path, &is_database));
         if (is_database)
-            return profdb_error_new(PROFDB_ERROR_USAGE,
-                                    "%s is a database, and would be lost; write to another file",
+            return PROFDB_BAD_USAGE("%s is a database, and would be lost; write to another file",
                                     path);
         /* Devices and pipes cannot be replaced, nor can the file behind /dev/stdout. */
         if (!S_ISREG(old.st_mode) ||
@@ -109,8 +107,7 @@ profdb_error *profdb_output_file_open(struct profdb_output_file *output, profdb 
     }
     PROFDB_TRY(resolve_target(output, path));
     if (profdb_database_claims(db, output->target))
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "%s is a name that the database uses; write to another file", path);
+        return PROFDB_BAD_USAGE("%s is a name that the database uses; write to another file", path);
     PROFDB_TRY(open_unnamed(output));
     if (exists && fchmod(fileno(output->stream), old.st_mode & ACCESSPERMS) != 0)
         return cannot_write(output);

@@ -22,10 +22,10 @@ struct profdb_output_file {
 };
 
 /* Each fills a zeroed struct, and refuses a file that would harm a database. */
-PROFDB_MUST_CHECK profdb_error *profdb_output_file_open(struct profdb_output_file *output,
-                                                        profdb *db, const char *path);
-PROFDB_MUST_CHECK profdb_error *profdb_output_file_borrow(struct profdb_output_file *output,
-                                                          profdb *db, FILE *stream);
+profdb_error *profdb_output_file_open(struct profdb_output_file *output, profdb *db,
+                                      const char *path);
+profdb_error *profdb_output_file_borrow(struct profdb_output_file *output, profdb *db,
+                                        FILE *stream);
 
-PROFDB_MUST_CHECK profdb_error *profdb_output_file_commit(struct profdb_output_file *output);
+profdb_error *profdb_output_file_commit(struct profdb_output_file *output);
 void profdb_output_file_cleanup(struct profdb_output_file *output);

@@ -33,12 +33,12 @@ struct profdb_page_level {
     struct profdb_query query; /* the job's, at this level */
     struct profdb_buffer *json;
 
-    struct profdb_function_table subjects;   /* of all rows so far, even those that did not fit */
-    PROFDB_ARRAY(uint32_t) frame_of_subject; /* plus one; 0 if it is not in the page */
-    PROFDB_ARRAY(uint32_t) subject_of_frame;
+    struct profdb_function_table identities;  /* of all rows so far, even those that did not fit */
+    PROFDB_ARRAY(uint32_t) frame_of_identity; /* plus one; 0 if it is not in the page */
+    PROFDB_ARRAY(uint32_t) identity_of_frame;
     struct profdb_buffer frames;  /* their JSON */
-    PROFDB_ARRAY(int64_t) totals; /* of the first frames: those of the flat table, largest first */
-    PROFDB_ARRAY(bool) has_attrs; /* of those, once the histograms are made */
+    PROFDB_ARRAY(int64_t) totals; /* by frame, for the flat table, whose frames come first */
+    PROFDB_ARRAY(bool) has_attrs; /* by frame: its calls have attributes; set with histograms */
 };
 
 /* page.c */
@@ -49,8 +49,8 @@ void profdb_page_put_string(struct profdb_buffer *json, const char *key, const c
 /* page_level.c */
 
 /* Appends one level's object. */
-PROFDB_MUST_CHECK profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by,
-                                                      struct profdb_buffer *json);
+profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by,
+                                    struct profdb_buffer *json);
 
 /* A query about one frame's calls, within the level's own scope. */
 struct profdb_frame_query {
@@ -59,17 +59,15 @@ struct profdb_frame_query {
     PROFDB_ARRAY(const char *) under;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_page_frame_query(const struct profdb_page_level *level,
-                                                        uint32_t frame,
-                                                        struct profdb_frame_query *about);
+profdb_error *profdb_page_frame_query(const struct profdb_page_level *level, uint32_t frame,
+                                      struct profdb_frame_query *about);
 void profdb_frame_query_cleanup(struct profdb_frame_query *about);
 
 /* Runs a report on a frame's query. Gives NULL where no selector names just that frame's calls, as
  * for one value of a split key, or where the run cannot answer. */
-PROFDB_MUST_CHECK profdb_error *profdb_page_ask_about(const struct profdb_page_level *level,
-                                                      uint32_t frame, profdb_job_report *report,
-                                                      const struct profdb_query *query,
-                                                      profdb_result **result);
+profdb_error *profdb_page_ask_about(const struct profdb_page_level *level, uint32_t frame,
+                                    profdb_job_report *report, const struct profdb_query *query,
+                                    profdb_result **result);
 
 /* Starts a member whose key is a frame's number. */
 void profdb_page_put_frame_key(struct profdb_buffer *json, uint32_t frame);
@@ -77,5 +75,5 @@ void profdb_page_put_frame_key(struct profdb_buffer *json, uint32_t frame);
 /* page_parameters.c. Each appends what goes inside the member of that name. */
 
 void profdb_page_add_buckets(struct profdb_buffer *json);
-PROFDB_MUST_CHECK profdb_error *profdb_page_add_histograms(struct profdb_page_level *level);
-PROFDB_MUST_CHECK profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level);
+profdb_error *profdb_page_add_histograms(struct profdb_page_level *level);
+profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level);

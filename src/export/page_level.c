@@ -39,9 +39,9 @@ struct part {
 
 static void profdb_page_level_cleanup(struct profdb_page_level *level)
 {
-    profdb_function_table_cleanup(&level->subjects);
-    free(level->frame_of_subject.items);
-    free(level->subject_of_frame.items);
+    profdb_function_table_cleanup(&level->identities);
+    free(level->frame_of_identity.items);
+    free(level->identity_of_frame.items);
     profdb_buffer_cleanup(&level->frames);
     free(level->totals.items);
     free(level->has_attrs.items);
@@ -73,12 +73,12 @@ static void select_function(struct profdb_buffer *selector, const struct profdb_
 profdb_error *profdb_page_frame_query(const struct profdb_page_level *level, uint32_t frame,
                                       struct profdb_frame_query *about)
 {
-    struct profdb_identity subject =
-        profdb_function_table_get(&level->subjects, level->subject_of_frame.items[frame]);
+    struct profdb_identity identity =
+        profdb_function_table_get(&level->identities, level->identity_of_frame.items[frame]);
     if (level->query.by == PROFDB_BY_FUNCTION)
-        select_function(&about->selector, level->job->question->snapshot, subject);
+        select_function(&about->selector, level->job->question->snapshot, identity);
     else
-        select_group(&about->selector, level->name, subject.name.data);
+        select_group(&about->selector, level->name, identity.name.data);
     for (const char *const *under = level->query.under; under && *under; under++)
         PROFDB_TRY(PROFDB_PUSH(&about->under, *under));
     PROFDB_TRY(PROFDB_PUSH(&about->under, level->query.selector));
@@ -123,12 +123,12 @@ void profdb_page_put_frame_key(struct profdb_buffer *json, uint32_t frame)
 static profdb_error *find_frame(struct profdb_page_level *level, const struct profdb_row *row,
                                 uint32_t *frame)
 {
-    uint32_t subject;
-    PROFDB_TRY(profdb_job_add_function(&level->subjects, row, &subject));
-    PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_subject, (size_t)subject + 1));
-    if (!level->frame_of_subject.items[subject]) {
-        PROFDB_TRY(PROFDB_PUSH(&level->subject_of_frame, subject));
-        level->frame_of_subject.items[subject] = (uint32_t)level->subject_of_frame.count;
+    uint32_t identity;
+    PROFDB_TRY(profdb_job_add_function(&level->identities, row, &identity));
+    PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_identity, (size_t)identity + 1));
+    if (!level->frame_of_identity.items[identity]) {
+        PROFDB_TRY(PROFDB_PUSH(&level->identity_of_frame, identity));
+        level->frame_of_identity.items[identity] = (uint32_t)level->identity_of_frame.count;
         struct profdb_buffer *json = &level->frames;
         profdb_json_put_array(json, NULL);
         profdb_page_put_string(json, NULL, row->name);
@@ -139,7 +139,7 @@ static profdb_error *find_frame(struct profdb_page_level *level, const struct pr
         }
         profdb_json_end_array(json);
     }
-    *frame = level->frame_of_subject.items[subject] - 1;
+    *frame = level->frame_of_identity.items[identity] - 1;
     return NULL;
 }
 
@@ -178,7 +178,7 @@ static void count_kept(size_t kept[], const profdb_result *result, const struct 
 {
     struct profdb_value change = profdb_result_value(result, "change");
     double cost = fabs((double)(change.type == PROFDB_INTEGER ? change.integer : row->total));
-    double whole = fabs((double)profdb_job_or_zero(profdb_result_summary(result)->total));
+    double whole = fabs((double)profdb_number_or_zero(profdb_result_summary(result)->total));
     for (size_t i = 0; i < PROFDB_COUNT(cuts) && cost >= cuts[i].share * whole; i++)
         kept[i] += row->depth < CUT_DEPTH;
 }
@@ -189,12 +189,11 @@ static profdb_error *try_rows(struct profdb_page_level *level, struct part *part
 {
     struct profdb_buffer *json = level->json;
     size_t start = json->length, frames_start = level->frames.length;
-    size_t frames = level->subject_of_frame.count;
+    size_t frames = level->identity_of_frame.count;
     size_t rows = 0, kept[PROFDB_COUNT(cuts)] = {0};
     part->marks = 0;
     part->written = true;
-    profdb_error *error = NULL;
-    for (const struct profdb_row *row; profdb_job_row(result, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, result)) {
         count_kept(kept, result, row);
         part->too_deep |= row->depth > CUT_DEPTH;
         if (!part->written)
@@ -211,12 +210,11 @@ static profdb_error *try_rows(struct profdb_page_level *level, struct part *part
             part->query.limit = (int64_t)rows;
         profdb_buffer_truncate(json, start);
         profdb_buffer_truncate(&level->frames, frames_start);
-        for (; level->subject_of_frame.count > frames; level->subject_of_frame.count--)
-            level->frame_of_subject.items[PROFDB_LAST(&level->subject_of_frame)] = 0;
-        if (level->totals.count > frames)
-            level->totals.count = frames;
+        for (; level->identity_of_frame.count > frames; level->identity_of_frame.count--)
+            level->frame_of_identity.items[PROFDB_LAST(&level->identity_of_frame)] = 0;
+        level->totals.count = MIN(level->totals.count, frames);
     }
-    return error;
+    return NULL;
 }
 
 /* Says whether there is a further cut to try. */
@@ -367,7 +365,7 @@ static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame,
  */
 static profdb_error *add_branches(struct profdb_page_level *level, size_t most)
 {
-    size_t count = level->totals.count < most ? level->totals.count : most;
+    size_t count = MIN(level->totals.count, most);
     size_t end =
         level->json->length + level->frames.length + budget_at(level, PROFDB_BUDGET_BRANCHES);
     for (uint32_t frame = 0; frame < count; frame++) {

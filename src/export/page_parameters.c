@@ -71,10 +71,10 @@ static profdb_error *look_up_label(struct durations *durations, uint32_t label)
                              .file = values[1].text,
                              .line = values[2].integer,
                              .library = values[3].text};
-    uint32_t subject;
-    PROFDB_TRY(profdb_job_add_function(&level->subjects, &row, &subject));
-    PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_subject, (size_t)subject + 1));
-    uint32_t frame = level->frame_of_subject.items[subject];
+    uint32_t identity;
+    PROFDB_TRY(profdb_job_add_function(&level->identities, &row, &identity));
+    PROFDB_TRY(PROFDB_EXTEND(&level->frame_of_identity, (size_t)identity + 1));
+    uint32_t frame = level->frame_of_identity.items[identity];
     durations->frame_of_label.items[label] = frame ? frame : PROFDB_NONE;
     return NULL;
 }
@@ -94,8 +94,7 @@ static profdb_error *count_call(struct durations *durations, const struct profdb
     struct histogram *histogram = &durations->histograms.items[frame];
     if (!histogram->calls++ || call->duration < histogram->min)
         histogram->min = call->duration;
-    if (call->duration > histogram->max)
-        histogram->max = call->duration;
+    histogram->max = MAX(histogram->max, call->duration);
     histogram->counts[bucket_of(call->duration)]++;
     return NULL;
 }
@@ -121,18 +120,16 @@ profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
     PROFDB_AUTO(durations) struct durations durations = {.level = level};
     PROFDB_TRY(profdb_question_open(level->job->db, &level->query, NULL, &durations.question));
     durations.labels.question = durations.question;
-    size_t count = level->totals.count < MOST_HISTOGRAMS ? level->totals.count : MOST_HISTOGRAMS;
+    size_t count = MIN(level->totals.count, MOST_HISTOGRAMS);
     PROFDB_TRY(PROFDB_EXTEND(&durations.histograms, count));
     PROFDB_TRY(PROFDB_EXTEND(&level->has_attrs, level->totals.count));
 
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(
         profdb_walk_open(durations.question, PROFDB_WALK_BENEATH | PROFDB_WALK_CALLS, &walk));
-    profdb_error *error;
-    for (const struct profdb_step *step; profdb_walk_next(walk, &step, &error);)
+    for (PROFDB_EACH_STEP(step, walk))
         if (step->frame)
             PROFDB_TRY(count_call(&durations, step->frame));
-    PROFDB_TRY(error);
 
     size_t frame = 0;
     for (size_t end = level->json->length + PROFDB_BUDGET_HISTOGRAMS;
@@ -186,8 +183,7 @@ static profdb_error *try_breakdown(const struct profdb_page_level *level, uint32
     profdb_json_put_object(json, NULL);
     profdb_page_put_string(json, "key", key);
     profdb_json_put_array(json, "rows");
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(result, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, result)) {
         append_value(json, result, row);
         *cut |= row->others;
     }
@@ -201,7 +197,7 @@ static profdb_error *try_breakdown(const struct profdb_page_level *level, uint32
             profdb_page_put_string(json, NULL, summary->notes[i]);
     profdb_json_end_array(json);
     profdb_json_end_object(json);
-    return error;
+    return NULL;
 }
 
 static profdb_error *add_breakdown(const struct profdb_page_level *level, uint32_t frame,
@@ -258,8 +254,7 @@ static profdb_error *add_function(const struct profdb_page_level *level, uint32_
         return NULL;
     profdb_page_put_frame_key(level->json, frame);
     profdb_json_put_array(level->json, NULL);
-    profdb_error *error;
-    for (const struct profdb_row *key; profdb_job_row(keys, &key, &error);) {
+    for (PROFDB_EACH_ROW(key, keys)) {
         if (key->others || is_spent(level, budget)) {
             PROFDB_TRY(PROFDB_JOB_NOTE(level->job, "some functions show only their commonest "
                                                    "parameters; `profdb breakdown` has the rest"));
@@ -270,7 +265,7 @@ static profdb_error *add_function(const struct profdb_page_level *level, uint32_
         PROFDB_TRY(add_breakdown(level, frame, query, key->name, numeric));
     }
     profdb_json_end_array(level->json);
-    return error;
+    return NULL;
 }
 
 /* A sample's labels hold for all its frames, so any function may have them if the scope does. */

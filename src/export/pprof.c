@@ -3,42 +3,12 @@
  * Each metric's tree is streamed in turn, as samples that are 0 in the other metrics; pprof adds
  * up those of one stack. Each function has one location, with the same id.
  */
+#include "base/pprof_fields.h"
 #include "base/varint.h"
 #include "export/job.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
-
-/* Field numbers, message by message. */
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE = 2,
-    PROFILE_MAPPING = 3,
-    PROFILE_LOCATION = 4,
-    PROFILE_FUNCTION = 5,
-    PROFILE_STRING = 6,
-    PROFILE_COMMENT = 13,
-    PROFILE_DEFAULT_TYPE = 14,
-    TYPE_NAME = 1,
-    TYPE_UNIT = 2,
-    SAMPLE_LOCATIONS = 1,
-    SAMPLE_VALUES = 2,
-    SAMPLE_LABEL = 3,
-    LABEL_KEY = 1,
-    LABEL_TEXT = 2,
-    MAPPING_ID = 1,
-    MAPPING_FILE = 5,
-    MAPPING_HAS_FUNCTIONS = 7,
-    LOCATION_ID = 1,
-    LOCATION_MAPPING = 2,
-    LOCATION_LINE = 4,
-    LINE_FUNCTION = 1,
-    LINE_NUMBER = 2,
-    FUNCTION_ID = 1,
-    FUNCTION_NAME = 2,
-    FUNCTION_FILE = 4,
-    FUNCTION_LINE = 5,
-};
 
 struct profile {
     struct profdb_job *job;
@@ -63,22 +33,16 @@ static void profdb_profile_cleanup(struct profile *profile)
     free(profile->stack.items);
 }
 
-static void put_varint(struct profdb_buffer *out, uint64_t value)
-{
-    uint8_t bytes[PROFDB_VARINT_MAX];
-    profdb_buffer_write(out, bytes, (size_t)(profdb_varint_put(bytes, value) - bytes));
-}
-
 static void put_number(struct profdb_buffer *out, unsigned field, uint64_t value)
 {
-    put_varint(out, field << 3);
-    put_varint(out, value);
+    profdb_varint_append(out, field << 3);
+    profdb_varint_append(out, value);
 }
 
 static void put_bytes(struct profdb_buffer *out, unsigned field, struct profdb_text bytes)
 {
-    put_varint(out, field << 3 | 2);
-    put_varint(out, bytes.length);
+    profdb_varint_append(out, field << 3 | 2);
+    profdb_varint_append(out, bytes.length);
     profdb_buffer_append(out, bytes);
 }
 
@@ -127,11 +91,11 @@ static profdb_error *write_sample(struct profile *profile, uint32_t metric, int6
                                   bool estimated)
 {
     for (size_t i = profile->stack.count; i-- > 0;)
-        put_varint(&profile->part, (uint64_t)profile->stack.items[i] + 1);
-    put_nested(&profile->message, SAMPLE_LOCATIONS, &profile->part);
+        profdb_varint_append(&profile->part, (uint64_t)profile->stack.items[i] + 1);
+    put_nested(&profile->message, SAMPLE_LOCATION, &profile->part);
     for (size_t i = 0; i < profdb_intern_count(&profile->metrics); i++)
-        put_varint(&profile->part, i == metric ? (uint64_t)cost : 0);
-    put_nested(&profile->message, SAMPLE_VALUES, &profile->part);
+        profdb_varint_append(&profile->part, i == metric ? (uint64_t)cost : 0);
+    put_nested(&profile->message, SAMPLE_VALUE, &profile->part);
     if (estimated) {
         PROFDB_TRY(put_string(profile, &profile->part, LABEL_KEY, "estimated"));
         PROFDB_TRY(put_string(profile, &profile->part, LABEL_TEXT, "true"));
@@ -164,16 +128,15 @@ static profdb_error *write_metric(struct profile *profile, uint32_t metric)
         PROFDB_TRY(profdb_function_table_add(&profile->functions, &root, &function));
         PROFDB_TRY(PROFDB_PUSH(&profile->stack, function));
     }
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, tree)) {
         PROFDB_TRY(profdb_job_add_function(&profile->functions, row, &function));
         profile->stack.count = (size_t)row->depth + estimated;
         PROFDB_TRY(PROFDB_PUSH(&profile->stack, function));
-        if (profdb_job_or_zero(row->self))
+        if (profdb_number_or_zero(row->self))
             PROFDB_TRY(write_sample(profile, metric, row->self,
                                     row->estimated || profdb_job_flag(tree, "self_estimated")));
     }
-    return error;
+    return NULL;
 }
 
 /* Gives the id of a library's mapping, writing that first if it is new. */
@@ -222,8 +185,8 @@ profdb_error *profdb_export_pprof(struct profdb_job *job)
     if (deflateInit2(&profile.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return profdb_error_no_memory();
-    uint32_t empty; /* must be the first string */
-    PROFDB_TRY(profdb_intern_add(&profile.strings, profdb_text_of(""), &empty));
+    /* must be the first string */
+    PROFDB_TRY(profdb_intern_add(&profile.strings, profdb_text_of(""), NULL));
     PROFDB_TRY(profdb_job_metrics(job, &profile.metrics));
 
     for (uint32_t i = 0; i < profdb_intern_count(&profile.metrics); i++)

@@ -29,8 +29,8 @@ struct profdb_single_calls {
 
 /* `describe` appends a function's text. It is called once for each, and not for every call. */
 typedef void profdb_function_describer(struct profdb_buffer *out, struct profdb_identity function);
-PROFDB_MUST_CHECK profdb_error *profdb_single_calls_open(struct profdb_single_calls *calls,
-                                                         profdb_function_describer *describe);
+profdb_error *profdb_single_calls_open(struct profdb_single_calls *calls,
+                                       profdb_function_describer *describe);
 void profdb_single_calls_cleanup(struct profdb_single_calls *calls);
 
 /* As profdb_walk_next. */

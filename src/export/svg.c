@@ -93,7 +93,7 @@ static profdb_error *add_frame(struct picture *picture, const profdb_result *tre
 {
     picture->starts.count = (size_t)row->depth + 1;
     double start = PROFDB_LAST(&picture->starts),
-           end = start + (double)profdb_job_or_zero(row->total) + extra;
+           end = start + (double)profdb_number_or_zero(row->total) + extra;
     PROFDB_LAST(&picture->starts) = end;
     PROFDB_TRY(PROFDB_PUSH(&picture->starts, start));
     long left = position(picture, start), width = position(picture, end) - left;
@@ -134,12 +134,11 @@ static profdb_error *add_frames(struct picture *picture, profdb_result *tree)
     picture->depth = 0;
     PROFDB_TRY(PROFDB_EXTEND(&picture->starts, 1));
     picture->starts.items[0] = 0;
-    profdb_error *error;
     size_t i = 0;
-    for (const struct profdb_row *row; profdb_job_row(tree, &row, &error); i++)
-        PROFDB_TRY(
-            add_frame(picture, tree, row, i < picture->extra.count ? picture->extra.items[i] : 0));
-    return error;
+    for (PROFDB_EACH_ROW(row, tree))
+        PROFDB_TRY(add_frame(picture, tree, row,
+                             i < picture->extra.count ? picture->extra.items[i++] : 0));
+    return NULL;
 }
 
 /* A frame's width depends on the rows after it, so the tree is read once to measure and once more
@@ -151,8 +150,7 @@ static profdb_error *redraw_with_negative(struct profdb_job *job, const struct p
     PROFDB_AUTO(array)
     PROFDB_ARRAY(size_t) stack = {0}; /* numbers of the open rows */
     PROFDB_TRY(profdb_report_tree(job->db, query, &measured));
-    profdb_error *error;
-    for (const struct profdb_row *row; profdb_job_row(measured, &row, &error);) {
+    for (PROFDB_EACH_ROW(row, measured)) {
         double extra = profdb_job_is_negative(row->self) ? -2 * (double)row->self : 0;
         while (stack.count > (size_t)row->depth)
             stack.count--;
@@ -162,7 +160,6 @@ static profdb_error *redraw_with_negative(struct profdb_job *job, const struct p
             picture->extra.items[stack.items[i]] += extra;
         picture->whole_extra += extra;
     }
-    PROFDB_TRY(error);
     PROFDB_TRY(profdb_report_tree(job->db, query, &drawn));
     PROFDB_TRY(add_frames(picture, drawn));
     return PROFDB_JOB_NOTE(

@@ -100,7 +100,7 @@ static int connect_table(sqlite3 *sqlite, void *context, int argc, const char *c
     PROFDB_AUTO(buffer) struct profdb_buffer declaration = {0};
     profdb_buffer_printf(&declaration, "CREATE TABLE x(%s, selector HIDDEN, %s options HIDDEN)",
                          function->columns, function->takes_key ? "key HIDDEN," : "");
-    PROFDB_AUTO(heap) struct table *table = calloc(1, sizeof *table);
+    PROFDB_AUTO(memory) struct table *table = calloc(1, sizeof *table);
     if (!table || declaration.failed)
         return SQLITE_NOMEM;
     int status = sqlite3_declare_vtab(sqlite, declaration.data);
@@ -203,12 +203,10 @@ static profdb_error *set_options(profdb *db, const char *json, struct profdb_que
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_extension_options, &stmt));
     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_text(profdb_text_of(json))));
-    profdb_error *err;
-    while (profdb_sql_row(db, stmt, &err)) {
+    while (PROFDB_TRY_ROW(db, stmt)) {
         if (sqlite3_column_type(stmt, 0) != SQLITE_TEXT)
-            return profdb_error_new(PROFDB_ERROR_USAGE,
-                                    "the options must be a JSON object, such as "
-                                    "'{\"run\": 2, \"by\": \"file\"}'");
+            return PROFDB_BAD_USAGE(
+                "the options must be a JSON object, such as '{\"run\": 2, \"by\": \"file\"}'");
         bool is_null = sqlite3_column_type(stmt, 1) == SQLITE_NULL,
              in_list = sqlite3_column_int(stmt, 3);
         const char *name = (const char *)sqlite3_column_text(stmt, 0);
@@ -218,11 +216,11 @@ static profdb_error *set_options(profdb *db, const char *json, struct profdb_que
         if (value || !in_list)
             PROFDB_TRY(profdb_query_set(query, name, value));
         if (sqlite3_column_int(stmt, 2) || (in_list && !takes_list(name)))
-            return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` takes %s", name,
+            return PROFDB_BAD_USAGE("`%s` takes %s", name,
                                     takes_list(name) ? "a selector, or a list of them"
                                                      : "one value");
     }
-    return err;
+    return NULL;
 }
 
 static profdb_error *run_report(struct cursor *cursor)
@@ -317,7 +315,7 @@ static profdb_error *read_arguments(struct cursor *cursor, int given, sqlite3_va
         sqlite3_value *value = given & 1 << i ? *values++ : NULL;
         bool present = value && sqlite3_value_type(value) != SQLITE_NULL;
         const char *text = present ? (const char *)sqlite3_value_text(value) : NULL;
-        PROFDB_AUTO(heap) char *old = cursor->arguments[i];
+        PROFDB_AUTO(memory) char *old = cursor->arguments[i];
         const char *new = cursor->arguments[i] = text ? strdup(text) : NULL;
         if (present && !new)
             return profdb_error_no_memory();

@@ -12,7 +12,7 @@
 #include <profdb/inspect.h>
 
 enum {
-    STEPS_A_REPORT = 100000 /* of SQLite's virtual machine, between calls of on_progress */
+    STEPS_PER_CALLBACK = 100000 /* of SQLite's virtual machine, between calls of on_progress */
 };
 
 struct statement {
@@ -66,8 +66,8 @@ static int is_cancelled(void *context)
 
 static profdb_error *refuse_write(void)
 {
-    return profdb_error_new(PROFDB_ERROR_USAGE, "only a query that reads is allowed here; to "
-                                                "remove a run, use 'profdb delete'");
+    return PROFDB_BAD_USAGE(
+        "only a query that reads is allowed here; to remove a run, use 'profdb delete'");
 }
 
 static profdb_error *explain(profdb *db)
@@ -97,21 +97,18 @@ static profdb_error *prepare(struct statement *statement, const char *sql)
     if (sqlite3_prepare_v2(sqlite, sql, -1, &statement->stmt, &sql) != SQLITE_OK)
         return explain(statement->db);
     if (!statement->stmt)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "the query is empty; try \"SELECT * FROM totals LIMIT 5\"");
+        return PROFDB_BAD_USAGE("the query is empty; try \"SELECT * FROM totals LIMIT 5\"");
     if (!sqlite3_stmt_readonly(statement->stmt) || !sqlite3_column_count(statement->stmt))
         return refuse_write();
     if (sqlite3_bind_parameter_count(statement->stmt))
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "the query has a parameter; write its value in its place");
+        return PROFDB_BAD_USAGE("the query has a parameter; write its value in its place");
 
     PROFDB_AUTO(stmt) sqlite3_stmt *second = NULL;
     int status = sqlite3_prepare_v2(sqlite, sql, -1, &second, NULL);
     if (status == SQLITE_NOMEM)
         return profdb_error_no_memory();
     if (status != SQLITE_OK || second)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "there is more than one statement; give one at a time");
+        return PROFDB_BAD_USAGE("there is more than one statement; give one at a time");
     return NULL;
 }
 
@@ -127,9 +124,8 @@ static profdb_error *name_columns(sqlite3_stmt *stmt, struct profdb_intern *name
         profdb_buffer_puts(&name, given);
         while (!name.failed && profdb_intern_find(names, profdb_buffer_text(&name)) != PROFDB_NONE)
             profdb_buffer_printf(&name, ":%d", i + 1);
-        uint32_t id;
         PROFDB_TRY(profdb_buffer_check(&name));
-        PROFDB_TRY(profdb_intern_add(names, profdb_buffer_text(&name), &id));
+        PROFDB_TRY(profdb_intern_add(names, profdb_buffer_text(&name), NULL));
     }
     return NULL;
 }
@@ -164,15 +160,15 @@ static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
 
 profdb_error *profdb_report_sql(profdb *db, const char *sql, profdb_result **result)
 {
-    PROFDB_AUTO(statement) struct statement *statement = calloc(1, sizeof *statement);
-    if (!statement)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(statement) struct statement *statement = NULL;
+    PROFDB_TRY(PROFDB_NEW(statement));
     struct profdb_open_options options = db->options;
     options.mode = PROFDB_READ;
     PROFDB_TRY(profdb_open(sqlite3_db_filename(db->sqlite, "main"), &options, &statement->db));
     if (profdb_extension_add_functions(statement->db->sqlite, statement->db) != SQLITE_OK)
         return profdb_sql_error(statement->db);
-    sqlite3_progress_handler(statement->db->sqlite, STEPS_A_REPORT, is_cancelled, statement->db);
+    sqlite3_progress_handler(statement->db->sqlite, STEPS_PER_CALLBACK, is_cancelled,
+                             statement->db);
     PROFDB_TRY(prepare(statement, sql ? sql : ""));
     PROFDB_TRY(make_result(statement->stmt, result));
     profdb_result_set_locked(*result, statement->db);

@@ -17,7 +17,7 @@
 #include "graph/network.h"
 
 enum profdb_figure {
-    PROFDB_FIGURE_TOTAL, /* cost counts for the innermost selected call above it */
+    PROFDB_FIGURE_TOTAL, /* each cost counts once, for its nearest selected ancestor */
     PROFDB_FIGURE_CALLS,
     PROFDB_FIGURE_SELF,
     PROFDB_FIGURE_COUNT,
@@ -29,7 +29,7 @@ struct profdb_attribution {
 
 /* `merged_by` is NULL, or gives each vertex's file or library. A call from a selected vertex within
  * the same one is then not counted as a call. */
-PROFDB_MUST_CHECK profdb_error *profdb_attribution_build(struct profdb_attribution *attribution,
-                                                         const struct profdb_network *network,
-                                                         const uint32_t *merged_by);
+profdb_error *profdb_attribution_build(struct profdb_attribution *attribution,
+                                       const struct profdb_network *network,
+                                       const uint32_t *merged_by);
 void profdb_attribution_cleanup(struct profdb_attribution *attribution);

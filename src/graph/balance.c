@@ -28,7 +28,7 @@ static void add_up_edges(const struct profdb_network *network, struct balance *b
 profdb_error *profdb_network_balance(struct profdb_network *network)
 {
     PROFDB_TRY(profdb_network_index(network));
-    PROFDB_AUTO(heap) struct balance *balances = NULL;
+    PROFDB_AUTO(memory) struct balance *balances = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(balances, network->vertices.count));
     add_up_edges(network, balances);
     for (uint32_t start = 1; start < network->vertices.count; start++) {

@@ -9,4 +9,4 @@
 
 /* Also sets `unbalanced` on the vertices whose exact edges do not add up. The network need not be
  * indexed, and is left indexed. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_balance(struct profdb_network *network);
+profdb_error *profdb_network_balance(struct profdb_network *network);

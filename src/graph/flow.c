@@ -104,8 +104,7 @@ static profdb_error *find_whole_vertices(struct profdb_flow *flow)
 
 static int compare_ranks(const void *a, const void *b)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
+    return PROFDB_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 /* Sorts the reached vertices by rank, so that each comes after those that send to it. Inverting the

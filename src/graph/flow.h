@@ -69,8 +69,8 @@ static inline uint32_t profdb_flow_source(const struct profdb_flow *flow,
 }
 
 /* The network must stay as it is while the flow is in use. */
-PROFDB_MUST_CHECK profdb_error *profdb_flow_init(struct profdb_flow *flow,
-                                                 const struct profdb_network *network, bool upward);
+profdb_error *profdb_flow_init(struct profdb_flow *flow, const struct profdb_network *network,
+                               bool upward);
 void profdb_flow_cleanup(struct profdb_flow *flow);
 
 /* Sends a portion to the edge's target, whether that is in the region or not. Send on an edge only
@@ -82,8 +82,8 @@ void profdb_flow_send(struct profdb_flow *flow, const struct profdb_edge *edge,
 void profdb_flow_start_at(struct profdb_flow *flow, uint32_t vertex);
 
 /* Passes on what was sent, as far as the region goes. A NULL region is the entire network. */
-PROFDB_MUST_CHECK profdb_error *profdb_flow_run(struct profdb_flow *flow, profdb_region *contains,
-                                                const void *context);
+profdb_error *profdb_flow_run(struct profdb_flow *flow, profdb_region *contains,
+                              const void *context);
 
 /* After a run: what the edge's source passes along it. That is nothing if the source was not
  * reached. */

@@ -103,7 +103,7 @@ static void mark_roots(struct profdb_network *network, uint32_t first, uint32_t 
 static profdb_error *keep_only_real_roots(struct profdb_network *network)
 {
     PROFDB_TRY(profdb_network_index(network));
-    PROFDB_AUTO(heap) bool *is_root = NULL;
+    PROFDB_AUTO(memory) bool *is_root = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(is_root, network->vertices.count));
     for (uint32_t first = 1, end; first < network->vertices.count; first = end) {
         end = profdb_network_component_end(network, first);
@@ -237,7 +237,7 @@ static void set_root_cost(struct profdb_network *network, uint32_t v, struct pro
         surplus -= edge == root || edge->from == v ? 0 : edge->cost;
         root->cost_exact &= edge->from == v || edge->cost_exact;
     }
-    root->cost = surplus > 0 ? surplus : 0;
+    root->cost = MAX(surplus, 0);
 }
 
 static void set_root_costs(struct profdb_network *network, uint32_t first, uint32_t end)
@@ -316,8 +316,7 @@ static void add_root_evidence(struct thread_cost *thread, const struct profdb_ne
         thread->mixed |= !edge->calls && edge->recorded_total != PROFDB_UNKNOWN;
         if (edge->from != PROFDB_OUTSIDE || !is_sure_root(network, edge))
             continue;
-        if (edge->cost > thread->largest_root)
-            thread->largest_root = edge->cost;
+        thread->largest_root = MAX(thread->largest_root, edge->cost);
         if (network->vertices.items[v].recorded_root || !has_edges)
             thread->separate_roots += edge->cost;
         else if (edge->cost > thread->largest_other)
@@ -335,11 +334,8 @@ static profdb_error *set_run_total(struct profdb_network *network)
     bool known = network->vertices.count == 1;
     for (uint32_t v = 1; v < network->vertices.count; v++) {
         const struct profdb_vertex *vertex = &network->vertices.items[v];
-        uint32_t place = profdb_map_get(&places, vertex->thread);
-        if (place == PROFDB_NONE) {
-            place = (uint32_t)threads.count;
-            PROFDB_TRY(profdb_map_put(&places, vertex->thread, place));
-        }
+        uint32_t place;
+        PROFDB_TRY(profdb_map_number(&places, vertex->thread, &place));
         PROFDB_TRY(PROFDB_EXTEND(&threads, (size_t)place + 1));
         struct thread_cost *thread = &threads.items[place];
         known |= !vertex->self_unknown;

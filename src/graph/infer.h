@@ -15,12 +15,11 @@
 #include "graph/network.h"
 
 /* Vertices are numbered from 1, in the order of recording. Record them all before any edge. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_network_record_vertex(struct profdb_network *network, uint32_t thread, uint32_t function,
-                             const struct profdb_vertex_costs *costs);
-PROFDB_MUST_CHECK profdb_error *profdb_network_record_edge(struct profdb_network *network,
-                                                           uint32_t caller, uint32_t callee,
-                                                           const struct profdb_edge_costs *costs);
+profdb_error *profdb_network_record_vertex(struct profdb_network *network, uint32_t thread,
+                                           uint32_t function,
+                                           const struct profdb_vertex_costs *costs);
+profdb_error *profdb_network_record_edge(struct profdb_network *network, uint32_t caller,
+                                         uint32_t callee, const struct profdb_edge_costs *costs);
 
 /* Finds the roots, the costs that were not recorded and the run's total. Leaves it indexed. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_infer(struct profdb_network *network);
+profdb_error *profdb_network_infer(struct profdb_network *network);

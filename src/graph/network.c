@@ -164,7 +164,7 @@ static profdb_error *search_from(struct search *search, uint32_t start)
 
 static profdb_error *rank_vertices(struct profdb_network *network)
 {
-    PROFDB_AUTO(heap) struct visit *visits = NULL;
+    PROFDB_AUTO(memory) struct visit *visits = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(visits, network->vertices.count));
     PROFDB_TRY(PROFDB_ALLOCATE(network->by_rank, network->vertices.count));
     struct search search = {network, visits, .unranked = (uint32_t)network->vertices.count};

@@ -100,9 +100,8 @@ static inline struct profdb_network profdb_network_like(const struct profdb_netw
 }
 
 /* Appends a copy of `model`, and gives its number. The first is number 1. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_add_vertex(struct profdb_network *network,
-                                                          const struct profdb_vertex *model,
-                                                          uint32_t *vertex);
+profdb_error *profdb_network_add_vertex(struct profdb_network *network,
+                                        const struct profdb_vertex *model, uint32_t *vertex);
 
 /* An edge with no recorded total or self cost. */
 static inline struct profdb_edge profdb_edge_of(uint32_t from, uint32_t to, int64_t calls,
@@ -140,14 +139,13 @@ static inline int64_t profdb_figure_clamp(int64_t value, int64_t least, int64_t 
 
 /* Lists the edges of each vertex, adds up its figures and ranks it. Call this after any change,
  * before reading the network. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_index(struct profdb_network *network);
+profdb_error *profdb_network_index(struct profdb_network *network);
 
 /* Merges each group of vertices into one, which shows what groups form cycles with each other.
  * Vertex g + 1 of the zeroed network `merged` becomes group g, and its last vertex stands for those
  * whose group is PROFDB_NONE. Its edges have no costs. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_merge(const struct profdb_network *network,
-                                                     const uint32_t *group_of, size_t group_count,
-                                                     struct profdb_network *merged);
+profdb_error *profdb_network_merge(const struct profdb_network *network, const uint32_t *group_of,
+                                   size_t group_count, struct profdb_network *merged);
 
 /* Whether the vertex shares its component with another. */
 bool profdb_network_in_cycle(const struct profdb_network *network, uint32_t vertex);

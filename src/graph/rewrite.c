@@ -146,7 +146,7 @@ static profdb_error *divide_edge(struct split *split, const struct profdb_edge *
 profdb_error *profdb_network_split(struct profdb_network *network, const bool *matches)
 {
     PROFDB_AUTO(network) struct profdb_network made = profdb_network_like(network);
-    PROFDB_AUTO(heap) struct copies *copies = NULL;
+    PROFDB_AUTO(memory) struct copies *copies = NULL;
     PROFDB_AUTO(flow) struct profdb_flow flow = {0};
     PROFDB_TRY(PROFDB_ALLOCATE(copies, network->vertices.count));
     PROFDB_TRY(profdb_flow_init(&flow, network, false));
@@ -171,7 +171,7 @@ profdb_error *profdb_network_split(struct profdb_network *network, const bool *m
 static profdb_error *remove_vertices(struct profdb_network *network, const bool *removed,
                                      struct profdb_network *made)
 {
-    PROFDB_AUTO(heap) uint32_t *numbers = NULL;
+    PROFDB_AUTO(memory) uint32_t *numbers = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(numbers, network->vertices.count));
     for (uint32_t v = 1; v < network->vertices.count; v++)
         if (!removed[v])
@@ -186,7 +186,7 @@ static profdb_error *remove_vertices(struct profdb_network *network, const bool 
 /* A function's recorded totals no longer hold once any part of it has lost cost. */
 static profdb_error *forget_totals(struct profdb_network *network, const struct profdb_flow *flow)
 {
-    PROFDB_AUTO(heap) bool *changed = NULL;
+    PROFDB_AUTO(memory) bool *changed = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(changed, network->function_count));
     struct profdb_vertex *vertices = network->vertices.items;
     for (size_t v = 1; v < network->vertices.count; v++)
@@ -200,7 +200,7 @@ static profdb_error *forget_totals(struct profdb_network *network, const struct 
 profdb_error *profdb_network_drop_beneath(struct profdb_network *network)
 {
     PROFDB_AUTO(network) struct profdb_network made = profdb_network_like(network);
-    PROFDB_AUTO(heap) bool *dropped = NULL;
+    PROFDB_AUTO(memory) bool *dropped = NULL;
     PROFDB_AUTO(flow) struct profdb_flow flow = {0};
     PROFDB_TRY(PROFDB_ALLOCATE(dropped, network->vertices.count));
     PROFDB_TRY(profdb_flow_init(&flow, network, true));
@@ -289,16 +289,16 @@ static profdb_error *join_callees(struct hiding *hiding, uint32_t caller)
     /* Each caller of a hidden function is joined to each callee, which can square the edges. */
     if (flow->steps > PROFDB_MAX_HIDING_STEPS ||
         hiding->made->edges.count > hiding->network->edges.count + PROFDB_MAX_HIDING_EDGES)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "hiding these functions joins too many callers "
-                                                    "to too many callees; hide fewer, or use `by`");
+        return PROFDB_PAST_LIMIT("hiding these functions joins too many callers to too many "
+                                 "callees; hide fewer, or use `by`");
     return NULL;
 }
 
 profdb_error *profdb_network_hide(struct profdb_network *network, const bool *matches, bool *lost)
 {
     PROFDB_AUTO(network) struct profdb_network made = profdb_network_like(network);
-    PROFDB_AUTO(heap) size_t *latest = NULL;
-    PROFDB_AUTO(heap) bool *absorbed = NULL;
+    PROFDB_AUTO(memory) size_t *latest = NULL;
+    PROFDB_AUTO(memory) bool *absorbed = NULL;
     PROFDB_AUTO(flow) struct profdb_flow flow = {0};
     PROFDB_TRY(PROFDB_ALLOCATE(latest, network->vertices.count));
     PROFDB_TRY(PROFDB_ALLOCATE(absorbed, network->vertices.count));

@@ -12,13 +12,11 @@
 
 /* Sets `beneath` on what is at or beneath a match. A vertex that is also called from elsewhere
  * becomes two, which share its costs in proportion. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_split(struct profdb_network *network,
-                                                     const bool *matches);
+profdb_error *profdb_network_split(struct profdb_network *network, const bool *matches);
 
 /* Removes the vertices marked `beneath`, and takes their cost off their ancestors. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_drop_beneath(struct profdb_network *network);
+profdb_error *profdb_network_drop_beneath(struct profdb_network *network);
 
 /* Removes the matches, and gives their self costs and callees to their callers. `lost` is set if a
  * hidden root had self cost, which no caller can take. */
-PROFDB_MUST_CHECK profdb_error *profdb_network_hide(struct profdb_network *network,
-                                                    const bool *matches, bool *lost);
+profdb_error *profdb_network_hide(struct profdb_network *network, const bool *matches, bool *lost);

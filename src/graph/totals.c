@@ -50,11 +50,6 @@ struct work {
     int64_t steps;          /* taken from SEARCH_BUDGET so far */
 };
 
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 static void profdb_work_cleanup(struct work *work)
 {
     profdb_network_cleanup(&work->merged);
@@ -143,7 +138,7 @@ static struct group_sums add_up_group(struct work *work, uint32_t g)
         sums.nesting_known &= vertex->nesting != PROFDB_NESTING_UNKNOWN;
         profdb_figure_add(&sums.recorded_total, vertex->total);
         profdb_figure_add(&sums.recorded_outermost, vertex->outermost);
-        group->least = larger(group->least, vertex->total);
+        group->least = MAX(group->least, vertex->total);
         const struct profdb_edge *edge;
         for (PROFDB_EDGES(edge, network, in, v)) {
             add_edge(&sums.all, edge);
@@ -190,7 +185,7 @@ static void total_locally(struct work *work, uint32_t g)
     group->most = group->reentered && !sums.entering.cost_inexact ? row->total : INT64_MAX;
     if (work->network->total != PROFDB_UNKNOWN && group->most > work->network->total)
         group->most = work->network->total;
-    group->least = larger(group->least, row->self);
+    group->least = MAX(group->least, row->self);
 }
 
 /* ---- Step 2: bounds ---- */
@@ -289,8 +284,8 @@ static void bound_group(struct work *work, uint32_t g, size_t bit,
     int64_t least = outermost.cost_inexact ? 0 : outermost.cost;
     int64_t most = outermost.cost_inexact || ambiguous.cost_inexact ? INT64_MAX : row->total;
     if (least != most && !(self_beneath->unbounded >> bit & 1)) {
-        least = larger(self_beneath->certain[bit], least);
-        least = larger(row->self_exact ? group->least : 0, least);
+        least = MAX(self_beneath->certain[bit], least);
+        least = MAX(row->self_exact ? group->least : 0, least);
         most = profdb_figure_clamp(self_beneath->possible[bit], 0, most);
     }
     if (least == most) {
@@ -298,8 +293,8 @@ static void bound_group(struct work *work, uint32_t g, size_t bit,
         row->total_exact = true;
         group->unresolved = false;
     }
-    group->least = larger(least, group->least);
-    group->least = larger(self_beneath->certain[bit], group->least);
+    group->least = MAX(least, group->least);
+    group->least = MAX(self_beneath->certain[bit], group->least);
     group->most = profdb_figure_clamp(most, 0, group->most);
 }
 
@@ -365,9 +360,7 @@ struct candidate {
 static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    if (a->most != b->most)
-        return a->most > b->most ? -1 : 1;
-    return (a->group > b->group) - (a->group < b->group);
+    return PROFDB_ORDER(b->most, a->most) ?: PROFDB_ORDER(a->group, b->group);
 }
 
 /* Lists the unresolved groups, largest first, so that a budget goes to the rows that people
@@ -385,7 +378,7 @@ static size_t list_unresolved(const struct work *work, struct candidate *unresol
 
 static profdb_error *resolve_groups(struct work *work)
 {
-    PROFDB_AUTO(heap) struct candidate *unresolved = NULL;
+    PROFDB_AUTO(memory) struct candidate *unresolved = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(unresolved, work->totals->count));
     PROFDB_TRY(PROFDB_ALLOCATE(work->members, work->network->vertices.count));
     PROFDB_TRY(PROFDB_ALLOCATE(work->via_group, work->network->vertices.count));

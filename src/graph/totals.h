@@ -30,6 +30,6 @@ struct profdb_totals {
     struct profdb_group_total *rows; /* the result: one for each group */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_totals_compute(struct profdb_totals *totals,
-                                                      const struct profdb_network *network);
+profdb_error *profdb_totals_compute(struct profdb_totals *totals,
+                                    const struct profdb_network *network);
 void profdb_totals_cleanup(struct profdb_totals *totals);

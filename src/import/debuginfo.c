@@ -45,13 +45,13 @@ static profdb_error *add_ranges(code_ranges *ranges, Dwarf_Die *covering, Dwarf_
 static int compare_ranges(const void *left, const void *right)
 {
     const struct code_range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return PROFDB_ORDER(a->start, b->start);
 }
 
 profdb_error *profdb_debuginfo_open(Elf *elf, struct profdb_debuginfo **result)
 {
     struct profdb_debuginfo *info;
-    PROFDB_TRY(PROFDB_ALLOCATE(info, 1));
+    PROFDB_TRY(PROFDB_NEW(info));
     info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (!info->dwarf) {
         free(info);

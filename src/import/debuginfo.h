@@ -14,19 +14,16 @@ struct Elf;
 struct profdb_debuginfo;
 
 /* Close `*result` even after a failure. */
-PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_open(struct Elf *elf,
-                                                      struct profdb_debuginfo **result);
+profdb_error *profdb_debuginfo_open(struct Elf *elf, struct profdb_debuginfo **result);
 void profdb_debuginfo_close(struct profdb_debuginfo *info);
 
 /* Sets the file and line to those of the definition of the function at the address. */
-PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info,
-                                                        uint64_t address,
-                                                        struct profdb_identity *frame);
+profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info, uint64_t address,
+                                      struct profdb_identity *frame);
 
 /* Makes `file` absolute, from the folder in which the code at the address was compiled. */
-PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info,
-                                                             uint64_t address,
-                                                             struct profdb_text *file);
+profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info, uint64_t address,
+                                           struct profdb_text *file);
 
 /* Where an address lies, seen from the innermost block or inlined call around the address `from`.
  */
@@ -37,6 +34,5 @@ enum profdb_position {
     PROFDB_POSITION_ELSEWHERE, /* in another function */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_debuginfo_position(struct profdb_debuginfo *info,
-                                                          uint64_t from, uint64_t address,
-                                                          enum profdb_position *position);
+profdb_error *profdb_debuginfo_position(struct profdb_debuginfo *info, uint64_t from,
+                                        uint64_t address, enum profdb_position *position);

@@ -110,10 +110,9 @@ static profdb_error *run_in_thread(struct job *job, size_t stack)
         pthread_cancel(thread);
     pthread_join(thread, NULL);
     return finished ? NULL
-                    : profdb_error_new(PROFDB_ERROR_LIMIT,
-                                       "the symbol %.80s takes too long to demangle; no compiler "
-                                       "writes such a name, so rename or remove it",
-                                       job->symbol);
+                    : PROFDB_PAST_LIMIT("the symbol %.80s takes too long to demangle; no compiler "
+                                        "writes such a name, so rename or remove it",
+                                        job->symbol);
 }
 
 profdb_error *profdb_demangle(struct profdb_text symbol, enum profdb_demangle_style style,
@@ -125,7 +124,7 @@ profdb_error *profdb_demangle(struct profdb_text symbol, enum profdb_demangle_st
                       .options = DMGL_NO_RECURSE_LIMIT |
                                  (style == PROFDB_DEMANGLE_SIGNATURE ? DMGL_PARAMS : 0)};
     if (profdb_text_starts(symbol, "_Z") && symbol.length <= PROFDB_MAX_NAME) {
-        PROFDB_AUTO(heap) char *string = strndup(symbol.data, symbol.length);
+        PROFDB_AUTO(memory) char *string = strndup(symbol.data, symbol.length);
         if (!string)
             return profdb_error_no_memory();
         job.symbol = string;
@@ -136,8 +135,7 @@ profdb_error *profdb_demangle(struct profdb_text symbol, enum profdb_demangle_st
             PROFDB_TRY(run_in_thread(&job, (size_t)stack + PRINTER_STACK));
     }
     if (!job.succeeded) {
-        profdb_buffer_clear(name);
-        profdb_buffer_append(name, symbol);
+        profdb_buffer_set(name, symbol);
     }
     return profdb_buffer_check(name);
 }

@@ -13,6 +13,5 @@ enum profdb_demangle_style {
 
 /* Replaces what `name` holds. A symbol that is not a mangled name, or whose name is past the limits
  * of size, is copied as it is. One that takes too long is an error. */
-PROFDB_MUST_CHECK profdb_error *profdb_demangle(struct profdb_text symbol,
-                                                enum profdb_demangle_style style,
-                                                struct profdb_buffer *name);
+profdb_error *profdb_demangle(struct profdb_text symbol, enum profdb_demangle_style style,
+                              struct profdb_buffer *name);

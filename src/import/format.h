@@ -57,8 +57,12 @@ struct profdb_format {
     profdb_error *(*read)(const struct profdb_source *source);
 };
 
-/* For errors in the input: profdb_error_new with PROFDB_ERROR_INPUT. */
-#define PROFDB_BAD_INPUT(...) profdb_error_new(PROFDB_ERROR_INPUT, __VA_ARGS__)
+/* What `recognise` is given, which stays unread. */
+static inline struct profdb_text profdb_format_head(struct profdb_input *input)
+{
+    bool is_long = profdb_input_need(input, PROFDB_HEAD_SIZE);
+    return profdb_text_between(input->at, is_long ? input->at + PROFDB_HEAD_SIZE : input->end);
+}
 
 #define PROFDB_REPAIR_BACKSLASHES \
     "string whose backslashes are not escaped: kept them as they stand"
@@ -68,17 +72,16 @@ struct profdb_format {
 
 /* Ends a JSON reader: gives the parser's failure, or counts what it had to repair. */
 struct profdb_json;
-PROFDB_MUST_CHECK profdb_error *profdb_source_finish_json(const struct profdb_source *source,
-                                                          struct profdb_json *json);
+profdb_error *profdb_source_finish_json(const struct profdb_source *source,
+                                        struct profdb_json *json);
 
 /* Takes the result of reading a line. Bad input on a last line without a line break is not an
  * error: the file was cut there, and this sets `*cut`. */
-PROFDB_MUST_CHECK profdb_error *profdb_source_allow_cut(const struct profdb_source *source,
-                                                        profdb_error *error, bool *cut);
+profdb_error *profdb_source_allow_cut(const struct profdb_source *source, profdb_error *error,
+                                      bool *cut);
 
 /* Counts a file that was cut as a repair, unless its gzip stream was cut and is counted instead. */
-PROFDB_MUST_CHECK profdb_error *profdb_source_count_cut(const struct profdb_source *source,
-                                                        bool cut);
+profdb_error *profdb_source_count_cut(const struct profdb_source *source, bool cut);
 
 /* Where the costs go, for a call graph with one thread and one metric. */
 struct profdb_graph_target {
@@ -86,7 +89,5 @@ struct profdb_graph_target {
     uint32_t thread, metric;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_graph_target_start(struct profdb_sink *sink,
-                                                          struct profdb_text metric,
-                                                          const char *unit,
-                                                          struct profdb_graph_target *target);
+profdb_error *profdb_graph_target_start(struct profdb_sink *sink, struct profdb_text metric,
+                                        const char *unit, struct profdb_graph_target *target);

@@ -161,7 +161,7 @@ profdb_error *profdb_frame_add_python(struct profdb_sink *sink, struct profdb_te
         PROFDB_TRY(profdb_buffer_check(&name));
         frame.name = profdb_buffer_text(&name);
     }
-    frame.line = frame.line > 0 ? frame.line : 0;
+    frame.line = MAX(frame.line, 0);
     return profdb_sink_function(sink, &frame, function);
 }
 

@@ -32,15 +32,12 @@ bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_identi
 
 /* Adds a function of native or JIT-compiled code, without what differs from run to run: an address
  * in place of a name, V8's mark of a compiler tier, and a process id in the library. */
-PROFDB_MUST_CHECK profdb_error *profdb_frame_add_native(struct profdb_sink *sink,
-                                                        const struct profdb_identity *frame,
-                                                        uint32_t *function);
+profdb_error *profdb_frame_add_native(struct profdb_sink *sink, const struct profdb_identity *frame,
+                                      uint32_t *function);
 
 /* Adds a Python function, named "Class.name" if it has a class. A line below 1 was not recorded. */
-PROFDB_MUST_CHECK profdb_error *profdb_frame_add_python(struct profdb_sink *sink,
-                                                        struct profdb_text class,
-                                                        struct profdb_identity frame,
-                                                        uint32_t *function);
+profdb_error *profdb_frame_add_python(struct profdb_sink *sink, struct profdb_text class,
+                                      struct profdb_identity frame, uint32_t *function);
 
 /* The "<module>" of a program given with -c. pyinstrument drops that frame, so a "[self]" at the
  * root stands for it. */

@@ -43,8 +43,7 @@ static profdb_error *find_named(const char *name, const struct profdb_format **f
         profdb_buffer_printf(&names, "%s%s", i ? ", " : "", formats[i]->name);
     }
     PROFDB_TRY(profdb_buffer_check(&names));
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "there is no input format \"%s\"; the formats are %s", name,
+    return PROFDB_BAD_USAGE("there is no input format \"%s\"; the formats are %s", name,
                             names.data);
 }
 
@@ -54,7 +53,7 @@ static struct profdb_text first_words(const struct profdb_input *input)
 {
     struct profdb_text rest = profdb_text_trim(profdb_text_between(input->at, input->end));
     size_t length = strcspn(rest.data, "\r\n");
-    length = length < rest.length ? length : rest.length;
+    length = MIN(length, rest.length);
     return (struct profdb_text){rest.data, length < 32 ? length : 32};
 }
 
@@ -76,13 +75,11 @@ static profdb_error *unrecognised(const struct profdb_source *source)
 
 static profdb_error *read_head(struct profdb_input *input, struct profdb_text *head)
 {
-    profdb_input_need(input, PROFDB_HEAD_SIZE);
+    *head = profdb_format_head(input);
     PROFDB_TRY(profdb_input_check(input));
-    *head = profdb_text_between(input->at, input->end);
     if (!profdb_text_trim(*head).length && head->length < PROFDB_HEAD_SIZE)
         return PROFDB_BAD_INPUT(input->gzip_cut ? "the gzip data ends before anything in it"
                                                 : "the file is empty");
-    head->length = head->length < PROFDB_HEAD_SIZE ? head->length : PROFDB_HEAD_SIZE;
     return NULL;
 }
 
@@ -189,7 +186,7 @@ profdb_error *profdb_import(profdb *db, const char *const *paths,
     PROFDB_TRY(profdb_sink_new(db, options, &sink));
     PROFDB_TRY(PROFDB_READ_OPTIONS(&settings, options));
     if (!paths || !*paths)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "there is nothing to import; name a file");
+        return PROFDB_BAD_USAGE("there is nothing to import; name a file");
     bool copying;
     PROFDB_TRY(are_databases(paths, &copying));
     if (copying)

@@ -63,7 +63,7 @@ profdb_error *profdb_protobuf_check(const struct profdb_protobuf *message)
 {
     if (message->at == message->end)
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_INPUT, "a protocol buffer message is damaged");
+    return PROFDB_BAD_INPUT("a protocol buffer message is damaged");
 }
 
 profdb_error *profdb_protobuf_scalars(struct profdb_text bytes, uint64_t *values, size_t count)
@@ -84,7 +84,7 @@ profdb_error *profdb_protobuf_repeated(const struct profdb_protobuf_field *field
     struct profdb_protobuf packed = profdb_protobuf_of(field->bytes);
     for (uint64_t value; packed.at < packed.end;) {
         if (!profdb_varint_get(&packed.at, packed.end, &value))
-            return profdb_error_new(PROFDB_ERROR_INPUT, "a packed list of numbers is damaged");
+            return PROFDB_BAD_INPUT("a packed list of numbers is damaged");
         PROFDB_TRY(PROFDB_PUSH(numbers, value));
     }
     return NULL;

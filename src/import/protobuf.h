@@ -34,12 +34,11 @@ bool profdb_protobuf_header(struct profdb_protobuf *message, struct profdb_proto
 bool profdb_protobuf_next(struct profdb_protobuf *message, struct profdb_protobuf_field *field);
 
 /* Fails unless the whole message has been taken. */
-PROFDB_MUST_CHECK profdb_error *profdb_protobuf_check(const struct profdb_protobuf *message);
+profdb_error *profdb_protobuf_check(const struct profdb_protobuf *message);
 
 /* Reads the numbers among a message's first fields: values[N] is field N, or 0 if it is absent. */
-PROFDB_MUST_CHECK profdb_error *profdb_protobuf_scalars(struct profdb_text bytes, uint64_t *values,
-                                                        size_t count);
+profdb_error *profdb_protobuf_scalars(struct profdb_text bytes, uint64_t *values, size_t count);
 
 /* Appends the numbers in one field of a repeated kind, packed or not. */
-PROFDB_MUST_CHECK profdb_error *profdb_protobuf_repeated(const struct profdb_protobuf_field *field,
-                                                         profdb_protobuf_numbers *numbers);
+profdb_error *profdb_protobuf_repeated(const struct profdb_protobuf_field *field,
+                                       profdb_protobuf_numbers *numbers);

@@ -13,23 +13,21 @@
 
 /* Prepares a sample on the one thread of a file that names none, with no count of calls. `metric`
  * is NULL if the reader declares its metrics itself. */
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_start(struct profdb_sink *sink, const char *metric,
-                                                     const char *unit,
-                                                     struct profdb_sample *sample);
+profdb_error *profdb_sampled_start(struct profdb_sink *sink, const char *metric, const char *unit,
+                                   struct profdb_sample *sample);
 
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_metric(struct profdb_sink *sink, const char *name,
-                                                      const char *unit, uint32_t *metric);
+profdb_error *profdb_sampled_metric(struct profdb_sink *sink, const char *name, const char *unit,
+                                    uint32_t *metric);
 
 /* For a reader that holds a stack itself: fails if one of this depth may not grow. */
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_check_depth(size_t depth);
+profdb_error *profdb_sampled_check_depth(size_t depth);
 
 /* Adds a sample, or counts it as left out if its path is PROFDB_NONE. */
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_add(struct profdb_sink *sink,
-                                                   const struct profdb_sample *sample);
+profdb_error *profdb_sampled_add(struct profdb_sink *sink, const struct profdb_sample *sample);
 
 /* Ends a JSON reader. A file that ends early is counted, and nothing may follow a whole one. */
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_finish_json(const struct profdb_source *source,
-                                                           struct profdb_json *json);
+profdb_error *profdb_sampled_finish_json(const struct profdb_source *source,
+                                         struct profdb_json *json);
 
 /* The error for an id that the file's table of frames, strings or the like does not hold. */
 PROFDB_NEVER_NULL profdb_error *profdb_sampled_undefined(const char *what, uint64_t id, bool cut);
@@ -40,6 +38,5 @@ int profdb_sampled_fraction_power(struct profdb_text weight, int power);
 
 /* A tree node's own cost, from totals that were printed to within `rounding`. Raises `*total` to
  * its children's if it is less, and counts that. */
-PROFDB_MUST_CHECK profdb_error *profdb_sampled_self(struct profdb_sink *sink, int64_t *total,
-                                                    int64_t children, int64_t rounding,
-                                                    int64_t *self);
+profdb_error *profdb_sampled_self(struct profdb_sink *sink, int64_t *total, int64_t children,
+                                  int64_t rounding, int64_t *self);

@@ -1,7 +1,6 @@
 /* Reading an ELF file's symbol table, and finding its separate debug file. */
 #include "import/symbols.h"
 
-#include "import/address_range.h"
 #include "import/demangle.h"
 
 #ifdef PROFDB_HAVE_LIBDW
@@ -20,13 +19,12 @@ struct profdb_symbols {
     Elf *elf;
     Elf *debug_elf; /* NULL unless the debug information is in a file of its own */
     struct profdb_debuginfo *debuginfo; /* NULL if there is none */
-    PROFDB_ARRAY(struct profdb_symbol) functions;
-    struct profdb_buffer name; /* the last one given out */
+    struct profdb_buffer name;          /* the last one given out */
 };
 
 static profdb_error *not_elf(const char *path)
 {
-    return profdb_error_new(PROFDB_ERROR_INPUT, "%s is not an ELF program or library", path);
+    return PROFDB_BAD_INPUT("%s is not an ELF program or library", path);
 }
 
 static profdb_error *open_elf(const char *path, Elf **result)
@@ -136,7 +134,7 @@ static profdb_error *read_table(struct profdb_symbols *symbols, Elf *elf, Elf_Sc
         struct profdb_symbol function = {symbol.st_value, end_of(elf, &symbol),
                                          elf_strptr(elf, header.sh_link, symbol.st_name)};
         if (function.name && function.name[0] && function.start < function.end)
-            PROFDB_TRY(PROFDB_PUSH(&symbols->functions, function));
+            PROFDB_TRY(PROFDB_PUSH(&symbols->binary.functions, function));
     }
     return NULL;
 }
@@ -145,32 +143,25 @@ static profdb_error *read_table(struct profdb_symbols *symbols, Elf *elf, Elf_Sc
 static int compare_symbols(const void *left, const void *right)
 {
     const struct profdb_symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    size_t a_length = strlen(a->name), b_length = strlen(b->name);
-    if (a_length != b_length)
-        return a_length < b_length ? -1 : 1;
-    return strcmp(a->name, b->name);
+    return PROFDB_ORDER(a->start, b->start) ?: PROFDB_ORDER(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
 }
 
 /* Sorts the functions, and leaves no two that overlap. */
 static void order_functions(struct profdb_symbols *symbols)
 {
-    struct profdb_symbol *items = symbols->functions.items;
+    struct profdb_symbol *items = symbols->binary.functions.items;
     if (!items)
         return;
-    qsort(items, symbols->functions.count, sizeof *items, compare_symbols);
+    qsort(items, symbols->binary.functions.count, sizeof *items, compare_symbols);
     size_t kept = 1;
-    for (size_t i = 1; i < symbols->functions.count; i++) {
+    for (size_t i = 1; i < symbols->binary.functions.count; i++) {
         struct profdb_symbol *last = &items[kept - 1];
         if (items[i].start == last->start)
             continue;
-        if (items[i].start < last->end)
-            last->end = items[i].start;
+        last->end = MIN(last->end, items[i].start);
         items[kept++] = items[i];
     }
-    symbols->binary.functions = items;
-    symbols->binary.function_count = symbols->functions.count = kept;
+    symbols->binary.functions.count = kept;
 }
 
 static profdb_error *read_functions(struct profdb_symbols *symbols)
@@ -186,9 +177,8 @@ static profdb_error *read_functions(struct profdb_symbols *symbols)
 
 profdb_error *profdb_symbols_open(const char *path, struct profdb_symbols **symbols)
 {
-    PROFDB_AUTO(symbols) struct profdb_symbols *opened = calloc(1, sizeof *opened);
-    if (!opened)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(symbols) struct profdb_symbols *opened = NULL;
+    PROFDB_TRY(PROFDB_NEW(opened));
     profdb_buffer_puts(&opened->path, path);
     PROFDB_TRY(profdb_buffer_check(&opened->path));
     elf_version(EV_CURRENT);
@@ -216,7 +206,7 @@ void profdb_symbols_close(struct profdb_symbols *symbols)
     profdb_debuginfo_close(symbols->debuginfo);
     elf_end(symbols->debug_elf);
     elf_end(symbols->elf);
-    free(symbols->functions.items);
+    free(symbols->binary.functions.items);
     profdb_buffer_cleanup(&symbols->name);
     profdb_buffer_cleanup(&symbols->path);
     free(symbols);
@@ -225,12 +215,6 @@ void profdb_symbols_close(struct profdb_symbols *symbols)
 const struct profdb_binary *profdb_symbols_binary(const struct profdb_symbols *symbols)
 {
     return &symbols->binary;
-}
-
-const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *symbols,
-                                                uint64_t address)
-{
-    return PROFDB_RANGE_AT(&symbols->functions, address);
 }
 
 profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
@@ -261,8 +245,8 @@ profdb_error *profdb_symbols_position(struct profdb_symbols *symbols, uint64_t f
                                       uint64_t address, enum profdb_position *position)
 {
     PROFDB_TRY(profdb_debuginfo_position(symbols->debuginfo, from, address, position));
-    const struct profdb_symbol *home = profdb_symbols_find(symbols, from);
-    const struct profdb_symbol *other = profdb_symbols_find(symbols, address);
+    const struct profdb_symbol *home = PROFDB_RANGE_AT(&symbols->binary.functions, from);
+    const struct profdb_symbol *other = PROFDB_RANGE_AT(&symbols->binary.functions, address);
     if (*position == PROFDB_POSITION_UNKNOWN && home &&
         !(other && profdb_text_equal(without_suffix(home), without_suffix(other))))
         *position = PROFDB_POSITION_ELSEWHERE;
@@ -291,12 +275,6 @@ void profdb_symbols_close(struct profdb_symbols *symbols)
 }
 
 const struct profdb_binary *profdb_symbols_binary(const struct profdb_symbols *symbols)
-{
-    return NULL;
-}
-
-const struct profdb_symbol *profdb_symbols_find(const struct profdb_symbols *symbols,
-                                                uint64_t address)
 {
     return NULL;
 }

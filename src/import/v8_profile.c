@@ -50,16 +50,11 @@ struct profdb_v8 {
 
 profdb_error *profdb_v8_new(struct profdb_sink *sink, struct profdb_v8 **profile)
 {
-    PROFDB_AUTO(v8) struct profdb_v8 *made = malloc(sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    *made = (struct profdb_v8){.sink = sink,
-                               .start = PROFDB_UNKNOWN,
-                               .end = PROFDB_UNKNOWN,
-                               .start_if_seconds = PROFDB_UNKNOWN,
-                               .end_if_seconds = PROFDB_UNKNOWN};
-    uint32_t absent; /* text 0, which a zeroed node refers to */
-    PROFDB_TRY(profdb_intern_add(&made->texts, profdb_text_of(""), &absent));
+    PROFDB_AUTO(v8) struct profdb_v8 *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .sink = sink, .start = PROFDB_UNKNOWN, .end = PROFDB_UNKNOWN,
+                          .start_if_seconds = PROFDB_UNKNOWN, .end_if_seconds = PROFDB_UNKNOWN));
+    /* text 0, which a zeroed node refers to */
+    PROFDB_TRY(profdb_intern_add(&made->texts, profdb_text_of(""), NULL));
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(sink), &made->lists));
     *profile = PROFDB_MOVE(made);
     return NULL;
@@ -82,12 +77,8 @@ void profdb_v8_free(struct profdb_v8 *profile)
 static profdb_error *read_id(struct profdb_v8 *profile, uint32_t *node)
 {
     uint64_t id = (uint64_t)profdb_json_scaled(profile->json, 0);
-    *node = profdb_map_get(&profile->by_id, id);
-    if (*node != PROFDB_NONE)
-        return NULL;
-    *node = (uint32_t)profile->nodes.count;
-    PROFDB_TRY(PROFDB_PUSH(&profile->nodes, (struct node){.parent = PROFDB_NONE}));
-    return profdb_map_put(&profile->by_id, id, *node);
+    return PROFDB_FIND_OR_PUSH(&profile->by_id, id, &profile->nodes, node,
+                               (struct node){.parent = PROFDB_NONE});
 }
 
 /* Gives a line or column counted from 1, or 0 if unknown. The file counts from `first`. */
@@ -425,9 +416,7 @@ static profdb_error *add_cost(struct profdb_v8 *profile, uint32_t node, uint32_t
 static profdb_error *pair_lists(struct profdb_v8 *profile, struct profdb_spool *timeline)
 {
     struct profdb_record sample = {.key = profile->start == PROFDB_UNKNOWN ? 0 : profile->start};
-    PROFDB_TRY(profdb_spool_sort(profile->lists));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(profile->lists));
-         profdb_spool_pop(profile->lists)) {
+    for (PROFDB_EACH_RECORD(record, profile->lists)) {
         int64_t value;
         memcpy(&value, record->payload.data, sizeof value);
         if (record->rank == SAMPLES) {
@@ -446,7 +435,7 @@ static profdb_error *pair_lists(struct profdb_v8 *profile, struct profdb_spool *
             profile->end = value;
         }
     }
-    return profdb_spool_check(profile->lists);
+    return NULL;
 }
 
 static profdb_error *add_timed(struct profdb_v8 *profile, const struct profdb_record *sample,
@@ -468,8 +457,8 @@ static profdb_error *add_timed(struct profdb_v8 *profile, const struct profdb_re
 static void cover(struct profdb_v8_span *covered, struct profdb_v8_span added)
 {
     if (added.from <= covered->to && covered->from <= added.to) {
-        added.from = added.from < covered->from ? added.from : covered->from;
-        added.to = added.to > covered->to ? added.to : covered->to;
+        added.from = MIN(added.from, covered->from);
+        added.to = MAX(added.to, covered->to);
     }
     *covered = added;
 }
@@ -479,18 +468,15 @@ static profdb_error *add_samples(struct profdb_v8 *profile, struct profdb_v8_spa
     PROFDB_AUTO(spool) struct profdb_spool *timeline = NULL;
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(profile->sink), &timeline));
     PROFDB_TRY(pair_lists(profile, timeline));
-    PROFDB_TRY(profdb_spool_sort(timeline));
     struct profdb_record last = {.tag = PROFDB_NONE};
     struct profdb_v8_span span = {0};
-    for (const struct profdb_record *next; (next = profdb_spool_peek(timeline));
-         profdb_spool_pop(timeline)) {
+    for (PROFDB_EACH_RECORD(next, timeline)) {
         if (last.tag == PROFDB_NONE)
             span.from = next->key;
         else
             PROFDB_TRY(add_timed(profile, &last, next->key, *covered));
         last = *next;
     }
-    PROFDB_TRY(profdb_spool_check(timeline));
     if (last.tag == PROFDB_NONE)
         return NULL;
     bool reaches_end =

@@ -18,19 +18,19 @@ struct profdb_v8_span {
     int64_t from, to;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_v8_new(struct profdb_sink *sink, struct profdb_v8 **profile);
+profdb_error *profdb_v8_new(struct profdb_sink *sink, struct profdb_v8 **profile);
 void profdb_v8_free(struct profdb_v8 *profile);
 PROFDB_DEFINE_CLEANUP(v8, struct profdb_v8 *, profdb_v8_free)
 
 /* Reads an object that holds the profile, or its next part. The caller checks the parser. */
-PROFDB_MUST_CHECK profdb_error *profdb_v8_read(struct profdb_v8 *profile, struct profdb_json *json);
+profdb_error *profdb_v8_read(struct profdb_v8 *profile, struct profdb_json *json);
 
 /* Fails unless each sample has its time, or the input was cut short after some sample. */
-PROFDB_MUST_CHECK profdb_error *profdb_v8_check(const struct profdb_v8 *profile, bool cut_short);
+profdb_error *profdb_v8_check(const struct profdb_v8 *profile, bool cut_short);
 
 bool profdb_v8_has_samples(const struct profdb_v8 *profile);
 
 /* Hands the samples to the sink, once. Two profilers may watch a thread at the same time, so what
  * lies in `covered` is left out; `covered` then takes in this profile. */
-PROFDB_MUST_CHECK profdb_error *profdb_v8_store(struct profdb_v8 *profile, uint32_t thread,
-                                                struct profdb_v8_span *covered);
+profdb_error *profdb_v8_store(struct profdb_v8 *profile, uint32_t thread,
+                              struct profdb_v8_span *covered);

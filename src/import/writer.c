@@ -22,9 +22,8 @@ struct profdb_writer {
 profdb_error *profdb_writer_open(profdb *db, const struct profdb_import_options *options,
                                  profdb_writer **writer)
 {
-    PROFDB_AUTO(heap) profdb_writer *opened = calloc(1, sizeof *opened);
-    if (!opened)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(memory) profdb_writer *opened = NULL;
+    PROFDB_TRY(PROFDB_NEW(opened));
     PROFDB_TRY(profdb_sink_new(db, options, &opened->sink));
     *writer = PROFDB_MOVE(opened);
     return NULL;
@@ -45,8 +44,7 @@ static profdb_error *require_open(const profdb_writer *writer)
 {
     return writer->sink
                ? NULL
-               : profdb_error_new(PROFDB_ERROR_USAGE,
-                                  "the writer has been committed, or has failed; open another");
+               : PROFDB_BAD_USAGE("the writer has been committed, or has failed; open another");
 }
 
 /* A sink that has failed may have lost an event, so it must never be committed. */
@@ -81,14 +79,12 @@ static profdb_error *add_event(profdb_writer *writer, int64_t number, struct pro
     struct thread *thread;
     PROFDB_TRY(find_thread(writer, number, &thread));
     if (event.type != PROFDB_EVENT_BEGIN && !thread->depth)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "thread %lld has no open call; profdb_writer_enter comes first",
+        return PROFDB_BAD_USAGE("thread %lld has no open call; profdb_writer_enter comes first",
                                 (long long)number);
     if (event.type == PROFDB_EVENT_ANNOTATE)
         event.time = thread->time;
     if (event.time < thread->time)
-        return profdb_error_new(
-            PROFDB_ERROR_USAGE,
+        return PROFDB_BAD_USAGE(
             "time goes back on thread %lld, from %lld to %lld; use a monotonic clock",
             (long long)number, (long long)thread->time, (long long)event.time);
     event.thread = thread->id;
@@ -102,7 +98,7 @@ static profdb_error *enter(profdb_writer *writer, int64_t thread,
 {
     PROFDB_TRY(require_open(writer));
     if (!function || !function->name)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "a function needs a name");
+        return PROFDB_BAD_USAGE("a function needs a name");
     struct profdb_identity frame = {profdb_text_of(function->name), profdb_text_of(function->file),
                                     profdb_text_of(function->library), function->line};
     struct profdb_event event = {.type = PROFDB_EVENT_BEGIN, .time = time};
@@ -126,7 +122,7 @@ static profdb_error *begin_attribute(profdb_writer *writer, const char *key)
 {
     PROFDB_TRY(require_open(writer));
     if (!key)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "an attribute needs a key");
+        return PROFDB_BAD_USAGE("an attribute needs a key");
     profdb_buffer_clear(&writer->attrs);
     profdb_json_put_key(&writer->attrs, profdb_text_of(key));
     return NULL;

@@ -150,8 +150,7 @@ static profdb_error *refuse_if_given(const struct profdb_query *query, const str
 {
     if (!value_of(query, row).count)
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` does not apply to %s; leave it out",
-                            row->option.name, report);
+    return PROFDB_BAD_USAGE("`%s` does not apply to %s; leave it out", row->option.name, report);
 }
 
 static profdb_error *check_range(union value value, const struct row *row)
@@ -160,11 +159,9 @@ static profdb_error *check_range(union value value, const struct row *row)
     for (const char *c = row->option.value; row->option.type == CHOICE && *c; c++)
         last_choice += *c == '|';
     if (row->option.type == CHOICE && value.choice > last_choice)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` is not one of its enum",
-                                row->option.name);
+        return PROFDB_BAD_USAGE("`%s` is not one of its enum", row->option.name);
     if (row->option.type == COUNT && value.count < 0)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` is negative; give a count, or 0 for all",
-                                row->option.name);
+        return PROFDB_BAD_USAGE("`%s` is negative; give a count, or 0 for all", row->option.name);
     return NULL;
 }
 
@@ -200,8 +197,7 @@ static profdb_error *find_row(const char *name, const struct row **row)
     for (size_t i = 0; i < PROFDB_COUNT(table); i++)
         profdb_buffer_printf(&names, "%s%s", i ? ", " : "", table[i].option.name);
     PROFDB_TRY(profdb_buffer_check(&names));
-    return profdb_error_new(PROFDB_ERROR_USAGE, "there is no option '%.80s'; use %s", name,
-                            names.data);
+    return PROFDB_BAD_USAGE("there is no option '%.80s'; use %s", name, names.data);
 }
 
 /* Gives memory that lasts until the query is cleared; NULL if there is none. */
@@ -256,7 +252,7 @@ static profdb_error *parse_value(struct profdb_query *query, const struct row *r
     if (word >= 0)
         return NULL;
     const char *expected = option->type == FLAG ? "true or false" : "a whole number";
-    return profdb_error_new(PROFDB_ERROR_USAGE, "`%s` takes %s, not '%.80s'", option->name,
+    return PROFDB_BAD_USAGE("`%s` takes %s, not '%.80s'", option->name,
                             option->type == CHOICE ? option->value : expected, text);
 }
 
@@ -273,8 +269,7 @@ profdb_error *profdb_query_set(struct profdb_query *query, const char *name, con
     size_t size = value_sizes[row->option.type];
     if (!has_member(query, MEMBER(storage), sizeof(void *)) ||
         !has_member(query, row->member, size))
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "the query has no room for `%s`; set its size to sizeof it", name);
+        return PROFDB_BAD_USAGE("the query has no room for `%s`; set its size to sizeof it", name);
     if (value)
         PROFDB_TRY(parse_value(query, row, value, &parsed));
     memcpy((char *)query + row->member, &parsed, size);

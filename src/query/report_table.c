@@ -27,8 +27,8 @@ static profdb_error *find_report(const char *name, const struct report **report)
     for (size_t i = 0; i < PROFDB_COUNT(reports); i++)
         profdb_buffer_printf(&names, "%s%s", i ? ", " : "", reports[i].name);
     PROFDB_TRY(profdb_buffer_check(&names));
-    return profdb_error_new(PROFDB_ERROR_USAGE, "there is no report '%.*s'; use %s",
-                            PROFDB_SHOW(profdb_text_of(name)), names.data);
+    return PROFDB_BAD_USAGE("there is no report '%.*s'; use %s", PROFDB_SHOW(profdb_text_of(name)),
+                            names.data);
 }
 
 static profdb_error *ask(profdb *db, const struct profdb_query *query, profdb_answer *answer,

@@ -88,10 +88,8 @@ static size_t find_column(const profdb_result *result, const char *name)
 
 static profdb_error *copy_columns(profdb_result *result, const struct profdb_summary *summary)
 {
-    result->columns = calloc(summary->column_count + 1, sizeof *result->columns);
-    result->values = calloc(summary->column_count + 1, sizeof *result->values);
-    if (!result->columns || !result->values)
-        return profdb_error_no_memory();
+    PROFDB_TRY(PROFDB_ALLOCATE(result->columns, summary->column_count));
+    PROFDB_TRY(PROFDB_ALLOCATE(result->values, summary->column_count));
     for (size_t i = 0; i < summary->column_count; i++) {
         result->columns[i] = summary->columns[i];
         PROFDB_TRY(copy_string(result, summary->columns[i].name, &result->columns[i].name));
@@ -105,13 +103,10 @@ static profdb_error *copy_columns(profdb_result *result, const struct profdb_sum
 
 profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_result **result)
 {
-    PROFDB_AUTO(result) profdb_result *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    made->summary.total = summary->total;
-    made->summary.old_total = summary->old_total;
-    made->summary.regressions = summary->regressions;
-    made->summary.is_tree = summary->is_tree;
+    PROFDB_AUTO(result) profdb_result *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(
+        made, .summary.total = summary->total, .summary.old_total = summary->old_total,
+        .summary.regressions = summary->regressions, .summary.is_tree = summary->is_tree));
     PROFDB_TRY(copy_string(made, summary->report, &made->summary.report));
     PROFDB_TRY(copy_string(made, summary->metric, &made->summary.metric));
     PROFDB_TRY(copy_string(made, summary->unit, &made->summary.unit));

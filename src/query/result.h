@@ -54,19 +54,16 @@ static inline struct profdb_value profdb_value_json(const char *json)
 }
 
 /* Copies the summary, with its strings, columns and notes. */
-PROFDB_MUST_CHECK profdb_error *profdb_result_new(const struct profdb_summary *summary,
-                                                  profdb_result **result);
+profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_result **result);
 
-PROFDB_MUST_CHECK PROFDB_PRINTF(2, 3) profdb_error *profdb_result_note(profdb_result *result,
-                                                                       const char *format, ...);
+PROFDB_PRINTF(2, 3)
+profdb_error *profdb_result_note(profdb_result *result, const char *format, ...);
 
 /* Adds each text of the table as a note. */
-PROFDB_MUST_CHECK profdb_error *profdb_result_add_notes(profdb_result *result,
-                                                        const struct profdb_intern *notes);
+profdb_error *profdb_result_add_notes(profdb_result *result, const struct profdb_intern *notes);
 
 /* Copies a row of one value for each column. In a tree, `last_sibling` follows from the depths. */
-PROFDB_MUST_CHECK profdb_error *profdb_result_append(profdb_result *result,
-                                                     const struct profdb_value *values);
+profdb_error *profdb_result_append(profdb_result *result, const struct profdb_value *values);
 
 #define PROFDB_APPEND(result, ...) \
     profdb_result_append(result, (const struct profdb_value[]){__VA_ARGS__})
@@ -89,8 +86,7 @@ struct profdb_stream {
 void profdb_result_stream(profdb_result *result, struct profdb_stream stream);
 
 /* Appends all of a stream's rows at once. The caller keeps its context. */
-PROFDB_MUST_CHECK profdb_error *profdb_result_append_stream(profdb_result *result,
-                                                            struct profdb_stream stream);
+profdb_error *profdb_result_append_stream(profdb_result *result, struct profdb_stream stream);
 
 /* Gives the result one more thing to free, after its stream. */
 void profdb_result_own(profdb_result *result, void *owned, void (*free_owned)(void *owned));

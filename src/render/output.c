@@ -2,7 +2,6 @@
 
 #include "base/temporary_file.h"
 #include "render/terminal.h"
-#include "store/database.h"
 #include "store/file.h"
 
 #include <limits.h>
@@ -81,7 +80,7 @@ static profdb_error *send_pending(struct profdb_output *output, size_t most_left
     PROFDB_TRY(profdb_buffer_check(pending));
     for (size_t left; (left = pending->length - output->sent);) {
         if (poll(&reader, 1, left > most_left ? WAIT_MS : 0) > 0) {
-            size_t length = left < PIPE_BUF ? left : PIPE_BUF;
+            size_t length = MIN(left, PIPE_BUF);
             PROFDB_TRY(write_bytes(output, pending->data + output->sent, length));
             if (fflush(output->stream) != 0)
                 return cannot_write(output);

@@ -42,15 +42,14 @@ void profdb_output_open(struct profdb_output *output, FILE *stream, const char *
 void profdb_output_cleanup(struct profdb_output *output);
 
 /* Writes or queues all of `text`, and empties it. */
-PROFDB_MUST_CHECK profdb_error *profdb_output_flush(struct profdb_output *output);
+profdb_error *profdb_output_flush(struct profdb_output *output);
 
 /* The same, once there is enough of it. Call it after each row. */
-PROFDB_MUST_CHECK static inline profdb_error *
-profdb_output_flush_if_full(struct profdb_output *output)
+static inline profdb_error *profdb_output_flush_if_full(struct profdb_output *output)
 {
     return output->text.length < PROFDB_OUTPUT_BLOCK ? profdb_buffer_check(&output->text)
                                                      : profdb_output_flush(output);
 }
 
 /* Writes all that is left, waiting for the reader. Release the lock first. */
-PROFDB_MUST_CHECK profdb_error *profdb_output_finish(struct profdb_output *output);
+profdb_error *profdb_output_finish(struct profdb_output *output);

@@ -28,7 +28,7 @@ static profdb_error *write_rows(struct profdb_render *render)
     case PROFDB_LAYOUT_JSON:
         return profdb_render_json(render);
     }
-    return profdb_error_new(PROFDB_ERROR_USAGE, "no such layout; choose a table, CSV or JSON");
+    return PROFDB_BAD_USAGE("no such layout; choose a table, CSV or JSON");
 }
 
 profdb_error *profdb_render(profdb_result *result, const struct profdb_render_options *options,

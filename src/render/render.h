@@ -19,12 +19,12 @@ struct profdb_render {
 };
 
 /* Writes the line and clears it. Fails too if either buffer ran out of memory. */
-PROFDB_MUST_CHECK profdb_error *profdb_render_write(struct profdb_render *render);
+profdb_error *profdb_render_write(struct profdb_render *render);
 
 /* Each reads a row before it writes, so that a question that fails at once prints nothing. */
-PROFDB_MUST_CHECK profdb_error *profdb_render_table(struct profdb_render *render);
-PROFDB_MUST_CHECK profdb_error *profdb_render_csv(struct profdb_render *render);
-PROFDB_MUST_CHECK profdb_error *profdb_render_json(struct profdb_render *render);
+profdb_error *profdb_render_table(struct profdb_render *render);
+profdb_error *profdb_render_csv(struct profdb_render *render);
+profdb_error *profdb_render_json(struct profdb_render *render);
 
 /* Appends a value as JSON. The buffer must be empty, or end in a key or a comma. */
 void profdb_render_value(struct profdb_buffer *json, const struct profdb_value *value);

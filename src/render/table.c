@@ -31,7 +31,7 @@ void profdb_table_put(struct profdb_table *table, enum profdb_style style, struc
         profdb_buffer_puts(line, "\033[0m");
 }
 
-void profdb_table_pad(struct profdb_table *table, size_t columns)
+static void pad(struct profdb_table *table, size_t columns)
 {
     while (columns--)
         profdb_buffer_put(&table->render->line, ' ');
@@ -47,11 +47,6 @@ static profdb_error *end_line(struct profdb_table *table)
 }
 
 /* Fitting */
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static size_t line_width(const struct profdb_table *table)
 {
@@ -85,10 +80,10 @@ static void measure_fields(struct profdb_table *table)
         size_t widest = profdb_terminal_width(profdb_text_of(field->title));
         for (size_t row = 0; row < table->rows.count; row++) {
             size_t width = cell_width(table, row, i);
-            widest = width > widest ? width : widest;
+            widest = MAX(width, widest);
         }
         if (widest > field->width)
-            field->width = smaller(widest, MOST_PADDING);
+            field->width = MIN(widest, MOST_PADDING);
     }
 }
 
@@ -103,7 +98,7 @@ static size_t table_width(const struct profdb_table *table, size_t for_texts)
         figures += figures + texts ? GAP : 0;
         *(field->is_text && !field->drop_order ? &texts : &figures) += field->width;
     }
-    return figures + smaller(texts, for_texts);
+    return figures + MIN(texts, for_texts);
 }
 
 static bool drop_field(struct profdb_table *table)
@@ -158,11 +153,11 @@ static void put_aligned(struct profdb_table *table, const struct profdb_field *f
         table->lost_to_width |= profdb_shorten_text(scratch, text, field->width);
         text = profdb_buffer_text(scratch);
     }
-    size_t padding = field->width - smaller(profdb_terminal_width(text), field->width);
+    size_t padding = field->width - MIN(profdb_terminal_width(text), field->width);
     bool left = field->is_text || field->kind == PROFDB_FIELD_INDEX;
-    profdb_table_pad(table, left ? 0 : padding);
+    pad(table, left ? 0 : padding);
     profdb_table_put(table, style, text);
-    profdb_table_pad(table, (left ? padding : 0) + GAP);
+    pad(table, (left ? padding : 0) + GAP);
     profdb_buffer_clear(scratch);
 }
 
@@ -173,10 +168,10 @@ static void put_bar(struct profdb_table *table, const struct profdb_field *field
     char bar[BAR_WIDTH * sizeof "█"] = "", *end = bar;
     double share = cell->number > 0 ? (double)cell->number / (double)field->largest : 0;
     size_t length = (size_t)ceil(share * BAR_WIDTH * 8), columns = 0;
-    for (; length; length -= smaller(length, 8), columns++)
-        end = stpcpy(end, eighths[smaller(length, 8)]);
+    for (; length; length -= MIN(length, 8), columns++)
+        end = stpcpy(end, eighths[MIN(length, 8)]);
     profdb_table_put(table, cell->style, profdb_text_of(bar));
-    profdb_table_pad(table, BAR_WIDTH - columns + GAP);
+    pad(table, BAR_WIDTH - columns + GAP);
 }
 
 /* Breaks at spaces where it can. The last of `most_lines` is shortened to hold the rest. */
@@ -184,8 +179,8 @@ static profdb_error *print_wrapped(struct profdb_table *table, enum profdb_style
                                    struct profdb_text text, size_t indent, size_t most_lines)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer last = {0};
-    size_t room = line_width(table) - smaller(indent, line_width(table));
-    room = room < LEAST_NAME_WIDTH ? LEAST_NAME_WIDTH : room;
+    size_t room = line_width(table) - MIN(indent, line_width(table));
+    room = MAX(room, LEAST_NAME_WIDTH);
     while (text.length) {
         struct profdb_text part = profdb_terminal_head(text, room), words, broken;
         if (part.length < text.length && text.data[part.length] != ' ' &&
@@ -199,7 +194,7 @@ static profdb_error *print_wrapped(struct profdb_table *table, enum profdb_style
             part = profdb_buffer_text(&last);
             text.length = 0;
         }
-        profdb_table_pad(table, indent);
+        pad(table, indent);
         profdb_table_put(table, style, part);
         PROFDB_TRY(end_line(table));
     }
@@ -215,20 +210,20 @@ static profdb_error *print_name(struct profdb_table *table, const struct profdb_
     struct profdb_text attrs = profdb_table_text(table, row->attrs);
     PROFDB_TRY(profdb_table_put_name(table, row, room));
     if (name_and_attrs_width(table, row) <= room) {
-        profdb_table_pad(table, GAP);
+        pad(table, GAP);
         profdb_table_put(table, PROFDB_STYLE_CYAN, attrs);
         return end_line(table);
     }
     PROFDB_TRY(end_line(table));
     return print_wrapped(table, PROFDB_STYLE_CYAN, attrs,
-                         smaller(table->fields.items[0].width + GAP + DETAIL_INDENT, column),
+                         MIN(table->fields.items[0].width + GAP + DETAIL_INDENT, column),
                          DETAIL_LINES);
 }
 
 static profdb_error *print_rule(struct profdb_table *table)
 {
     struct profdb_buffer *scratch = &table->render->scratch;
-    for (size_t left = smaller(table_width(table, SIZE_MAX), line_width(table)); left; left--)
+    for (size_t left = MIN(table_width(table, SIZE_MAX), line_width(table)); left; left--)
         profdb_buffer_puts(scratch, "─");
     profdb_table_put(table, PROFDB_STYLE_FAINT, profdb_buffer_text(scratch));
     profdb_buffer_clear(scratch);

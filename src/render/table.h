@@ -96,26 +96,24 @@ static inline struct profdb_text profdb_table_text(const struct profdb_table *ta
     return profdb_intern_text(&table->texts, text);
 }
 
-/* Each appends to the line: a text in a style, or spaces. */
+/* Appends a text to the line, in a style. */
 void profdb_table_put(struct profdb_table *table, enum profdb_style style, struct profdb_text text);
-void profdb_table_pad(struct profdb_table *table, size_t columns);
 
-PROFDB_MUST_CHECK profdb_error *profdb_table_choose_fields(struct profdb_table *table);
+profdb_error *profdb_table_choose_fields(struct profdb_table *table);
 
 /* Adds the result's current row to the page. */
-PROFDB_MUST_CHECK profdb_error *profdb_table_add_row(struct profdb_table *table,
-                                                     const struct profdb_row *row);
+profdb_error *profdb_table_add_row(struct profdb_table *table, const struct profdb_row *row);
 
 /* Appends the line above the table, which is nothing unless the rows are costs. */
 void profdb_table_heading(const struct profdb_summary *summary, struct profdb_buffer *out);
 
 /* Sets the `place` of the page's rows that share a name with another function. */
-PROFDB_MUST_CHECK profdb_error *profdb_table_locate_same_names(struct profdb_table *table);
+profdb_error *profdb_table_locate_same_names(struct profdb_table *table);
 
 /* The width of a row's name before it is shortened. */
 size_t profdb_table_name_width(const struct profdb_table *table,
                                const struct profdb_table_row *row);
 
 /* Appends a row's name, within `room` columns. Rows must come in order. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_table_put_name(struct profdb_table *table, const struct profdb_table_row *row, size_t room);
+profdb_error *profdb_table_put_name(struct profdb_table *table, const struct profdb_table_row *row,
+                                    size_t room);

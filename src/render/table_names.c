@@ -63,7 +63,7 @@ static profdb_error *find_ambiguous(const struct profdb_table *table, size_t rou
 profdb_error *profdb_table_locate_same_names(struct profdb_table *table)
 {
     struct profdb_buffer *place = &table->render->scratch;
-    PROFDB_AUTO(heap) size_t *ambiguous = NULL;
+    PROFDB_AUTO(memory) size_t *ambiguous = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(ambiguous, profdb_intern_count(&table->texts)));
     bool any = true;
     for (size_t detail = 0; any && detail <= MOST_PLACE_DETAIL; detail++) {

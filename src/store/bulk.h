@@ -28,9 +28,9 @@ struct profdb_bulk {
     profdb_bulk_add_integers(bulk, (const int64_t[]){__VA_ARGS__}, \
                              PROFDB_COUNT(((const int64_t[]){__VA_ARGS__})))
 
-PROFDB_MUST_CHECK profdb_error *profdb_bulk_add_integers(struct profdb_bulk *bulk,
-                                                         const int64_t *values, size_t count);
-PROFDB_MUST_CHECK profdb_error *
-profdb_bulk_add(struct profdb_bulk *bulk, const struct profdb_sql_value *values, size_t count);
-PROFDB_MUST_CHECK profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk);
+profdb_error *profdb_bulk_add_integers(struct profdb_bulk *bulk, const int64_t *values,
+                                       size_t count);
+profdb_error *profdb_bulk_add(struct profdb_bulk *bulk, const struct profdb_sql_value *values,
+                              size_t count);
+profdb_error *profdb_bulk_flush(struct profdb_bulk *bulk);
 void profdb_bulk_cleanup(struct profdb_bulk *bulk);

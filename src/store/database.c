@@ -152,12 +152,11 @@ static profdb_error *create_schema(profdb *db)
 static profdb_error *recover_and_check(profdb *db, bool *empty)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *pages = NULL;
-    profdb_error *err;
     PROFDB_TRY(require_unmoved(db));
     PROFDB_TRY(profdb_sql_prepare(db, "PRAGMA page_count", &pages));
     PROFDB_TRY(require_unmoved(db));
-    if (!profdb_sql_row(db, pages, &err))
-        return err;
+    if (!PROFDB_TRY_ROW(db, pages))
+        return NULL;
     profdb_file_remove_stale_journal(db->sqlite);
     *empty = sqlite3_column_int64(pages, 0) == 0;
     return *empty ? NULL : check_schema(db);
@@ -214,7 +213,7 @@ static profdb_error *reopen_file(profdb *db)
 
 static char *spool_folder(const char *path)
 {
-    PROFDB_AUTO(heap) char *copy = strdup(path);
+    PROFDB_AUTO(memory) char *copy = strdup(path);
     if (!copy)
         return NULL;
     const char *folder = dirname(copy), *temporary = getenv("TMPDIR");
@@ -234,7 +233,7 @@ static profdb_error *new_handle(const char *path, profdb **db)
 profdb_error *profdb_open(const char *path, const struct profdb_open_options *options, profdb **db)
 {
     if (!path || !*path)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "the database needs a path");
+        return PROFDB_BAD_USAGE("the database needs a path");
     PROFDB_AUTO(database) profdb *opened = NULL;
     PROFDB_TRY(new_handle(path, &opened));
     PROFDB_TRY(PROFDB_READ_OPTIONS(&opened->options, options));
@@ -278,8 +277,7 @@ profdb_error *profdb_database_require_write(const profdb *db)
 {
     if (db->options.mode != PROFDB_READ)
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "%s is open for reading; open it with PROFDB_WRITE or PROFDB_CREATE",
+    return PROFDB_BAD_USAGE("%s is open for reading; open it with PROFDB_WRITE or PROFDB_CREATE",
                             db->path);
 }
 
@@ -288,17 +286,15 @@ profdb_error *profdb_database_require_idle(const profdb *db)
     if (sqlite3_txn_state(db->sqlite, NULL) == SQLITE_TXN_NONE &&
         !profdb_open_read_exists(sqlite3_db_filename(db->sqlite, "main")))
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "a result is still reading %s; free it before changing the file",
+    return PROFDB_BAD_USAGE("a result is still reading %s; free it before changing the file",
                             db->path);
 }
 
 profdb_error *profdb_transaction_read(profdb *db, struct profdb_transaction *transaction)
 {
     PROFDB_TRY(profdb_sql_prepare(db, "SELECT 1 FROM main.sqlite_schema", &transaction->hold));
-    profdb_error *err;
-    profdb_sql_row(db, transaction->hold, &err);
-    return err;
+    PROFDB_TRY_ROW(db, transaction->hold);
+    return NULL;
 }
 
 profdb_error *profdb_transaction_write(profdb *db, struct profdb_transaction *transaction)

@@ -12,16 +12,16 @@
 PROFDB_DEFINE_CLEANUP(database, profdb *, profdb_close)
 
 /* A read-only handle on a connection that the caller keeps open and closes, as an extension has. */
-PROFDB_MUST_CHECK profdb_error *profdb_database_borrow(sqlite3 *sqlite, profdb **db);
+profdb_error *profdb_database_borrow(sqlite3 *sqlite, profdb **db);
 
 /* Frees what the handle has kept from earlier questions. */
 void profdb_database_drop_snapshots(profdb *db);
 
 /* Fails unless the handle was opened for writing. */
-PROFDB_MUST_CHECK profdb_error *profdb_database_require_write(const profdb *db);
+profdb_error *profdb_database_require_write(const profdb *db);
 
 /* Fails while a result of the calling thread is still reading the file. */
-PROFDB_MUST_CHECK profdb_error *profdb_database_require_idle(const profdb *db);
+profdb_error *profdb_database_require_idle(const profdb *db);
 
 struct profdb_transaction {
     profdb *db;             /* set while a write is under way */
@@ -30,14 +30,12 @@ struct profdb_transaction {
 };
 
 /* Keeps every query on one state of the file until the cleanup. Any number may be held at once. */
-PROFDB_MUST_CHECK profdb_error *profdb_transaction_read(profdb *db,
-                                                        struct profdb_transaction *transaction);
+profdb_error *profdb_transaction_read(profdb *db, struct profdb_transaction *transaction);
 
 /* Takes the write lock, waiting for other connections. Prepare statements only afterwards: the
  * connection is replaced if another process has removed the still empty file. */
-PROFDB_MUST_CHECK profdb_error *profdb_transaction_write(profdb *db,
-                                                         struct profdb_transaction *transaction);
-PROFDB_MUST_CHECK profdb_error *profdb_transaction_commit(struct profdb_transaction *transaction);
+profdb_error *profdb_transaction_write(profdb *db, struct profdb_transaction *transaction);
+profdb_error *profdb_transaction_commit(struct profdb_transaction *transaction);
 
 /* Ends a read, or rolls back a write that was not committed. */
 void profdb_transaction_cleanup(struct profdb_transaction *transaction);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 /* Whether it is a plain file that can be read, and starts as SQLite files do. */
-PROFDB_MUST_CHECK profdb_error *profdb_is_database(const char *path, bool *is_database);
+profdb_error *profdb_is_database(const char *path, bool *is_database);
 
 bool profdb_is_same_file(const struct stat *a, const struct stat *b);
 

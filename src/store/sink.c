@@ -37,8 +37,7 @@ profdb_error *profdb_labels_to_json(const char *const *labels, struct profdb_buf
     for (; labels && *labels; labels++) {
         struct profdb_text key, value;
         if (!profdb_text_split(profdb_text_of(*labels), "=", &key, &value) || !key.length)
-            return profdb_error_new(PROFDB_ERROR_USAGE,
-                                    "the label \"%s\" is not KEY=VALUE, as in branch=main",
+            return PROFDB_BAD_USAGE("the label \"%s\" is not KEY=VALUE, as in branch=main",
                                     *labels);
         profdb_buffer_clear(&member);
         profdb_json_put_key(&member, key);
@@ -57,10 +56,8 @@ profdb_error *profdb_sink_new(profdb *db, const struct profdb_import_options *op
 {
     PROFDB_TRY(profdb_database_require_write(db));
     db->run_begun = true;
-    PROFDB_AUTO(sink) struct profdb_sink *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    made->db = db;
+    PROFDB_AUTO(sink) struct profdb_sink *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .db = db));
     PROFDB_TRY(PROFDB_READ_OPTIONS(&made->options, options));
     made->task = (struct profdb_task){.on_progress = made->options.on_progress,
                                       .context = made->options.context};
@@ -177,8 +174,7 @@ profdb_error *profdb_sink_metric(struct profdb_sink *sink, struct profdb_text na
 static inline profdb_error *require_kind(struct profdb_sink *sink, enum kind kind)
 {
     if (sink->kind != kind && sink->kind != UNDECIDED)
-        return profdb_error_new(PROFDB_ERROR_INPUT,
-                                "this input is of kind `%s`, and what came before it of kind `%s`; "
+        return PROFDB_BAD_INPUT("this input is of kind `%s`, and what came before it of kind `%s`; "
                                 "import them as separate runs",
                                 kind_names[kind], kind_names[sink->kind]);
     sink->kind = kind;
@@ -235,8 +231,7 @@ static profdb_error *refuse_if_empty(const struct profdb_sink *sink)
     if (sink->graph || sink->events.call_count || sink->costs.sample_count)
         return NULL;
     const struct profdb_catalog *catalog = &sink->catalog;
-    profdb_error *err =
-        profdb_error_new(PROFDB_ERROR_INPUT, "there are no calls or samples to store");
+    profdb_error *err = PROFDB_BAD_INPUT("there are no calls or samples to store");
     if (catalog->sources.count != 1)
         return err;
     return profdb_error_at(err, "%s",

@@ -19,24 +19,22 @@
 
 struct profdb_sink;
 
-PROFDB_MUST_CHECK profdb_error *
-profdb_sink_new(profdb *db, const struct profdb_import_options *options, struct profdb_sink **sink);
+profdb_error *profdb_sink_new(profdb *db, const struct profdb_import_options *options,
+                              struct profdb_sink **sink);
 
 /* Fails, leaving the sink as it was, while a result is still reading through the same handle. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink);
+profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink);
 
 /* Afterwards the sink can only be freed, whether or not this succeeded. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run);
+profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run);
 void profdb_sink_free(struct profdb_sink *sink);
 PROFDB_DEFINE_CLEANUP(sink, struct profdb_sink *, profdb_sink_free)
 
 /* Adds "KEY=VALUE" strings, ended by NULL, to the JSON object in `json`, which may be empty. */
-PROFDB_MUST_CHECK profdb_error *profdb_labels_to_json(const char *const *labels,
-                                                      struct profdb_buffer *json);
+profdb_error *profdb_labels_to_json(const char *const *labels, struct profdb_buffer *json);
 
 /* Starts the next file, which has threads of its own. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path,
-                                                   const char *format);
+profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path, const char *format);
 
 /* Where a reader's own spools go. */
 const char *profdb_sink_folder(const struct profdb_sink *sink);
@@ -45,63 +43,55 @@ const char *profdb_sink_folder(const struct profdb_sink *sink);
 struct profdb_task *profdb_sink_start_reading(struct profdb_sink *sink, const char *path);
 
 /* Counts a repair, or under `strict` refuses it: see store/run/repairs.h. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what,
-                                                   int64_t count);
+profdb_error *profdb_sink_repair(struct profdb_sink *sink, const char *what, int64_t count);
 
 /* Likewise for valid input that is left out as a matter of course, which `strict` allows. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what,
-                                                    int64_t count);
+profdb_error *profdb_sink_routine(struct profdb_sink *sink, const char *what, int64_t count);
 
 /* Records that the profiled program failed, unless its status, as a shell gives it, is 0. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_exit_status(struct profdb_sink *sink, int status);
+profdb_error *profdb_sink_exit_status(struct profdb_sink *sink, int status);
 
 /* ---- Names ---- */
 
-PROFDB_MUST_CHECK profdb_error *profdb_sink_function(struct profdb_sink *sink,
-                                                     const struct profdb_identity *identity,
-                                                     uint32_t *function);
+profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb_identity *identity,
+                                   uint32_t *function);
 
 /* A thread of the current file. Either id may be empty; those that are integers are stored so. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pid,
-                                                   struct profdb_text tid, uint32_t *thread);
-PROFDB_MUST_CHECK profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
-                                                        struct profdb_text name);
-PROFDB_MUST_CHECK profdb_error *
-profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid, struct profdb_text name);
+profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pid,
+                                 struct profdb_text tid, uint32_t *thread);
+profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
+                                      struct profdb_text name);
+profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid,
+                                       struct profdb_text name);
 
 /* A metric of a `stacks` or `graph` run. The first declared is the run's default. Give times in
  * "ns", and call other units "bytes" or "count" where they are. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_metric(struct profdb_sink *sink,
-                                                   struct profdb_text name, struct profdb_text unit,
-                                                   uint32_t *metric);
+profdb_error *profdb_sink_metric(struct profdb_sink *sink, struct profdb_text name,
+                                 struct profdb_text unit, uint32_t *metric);
 
 /* ---- Runs of kind `calls`: events, in any order ---- */
 
-PROFDB_MUST_CHECK profdb_error *profdb_sink_event(struct profdb_sink *sink,
-                                                  const struct profdb_event *event);
+profdb_error *profdb_sink_event(struct profdb_sink *sink, const struct profdb_event *event);
 
-PROFDB_MUST_CHECK profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
-                                                      enum profdb_call_kind kind);
+profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
+                                    enum profdb_call_kind kind);
 
 /* A begin or end of an async span, which nests only with others of the same `id` in the process of
  * the event's thread. An end that finds no begin there takes one from another process of its file.
  */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_async_event(struct profdb_sink *sink,
-                                                        const struct profdb_event *event,
-                                                        struct profdb_text id);
+profdb_error *profdb_sink_async_event(struct profdb_sink *sink, const struct profdb_event *event,
+                                      struct profdb_text id);
 
 /* ---- Runs of kind `stacks`: samples, in any order, which are added up ---- */
 
 /* The stack `parent` with one more frame. A root's parent is PROFDB_NONE. */
-PROFDB_MUST_CHECK profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent,
-                                                 uint32_t function, uint32_t *path);
+profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent, uint32_t function,
+                               uint32_t *path);
 
-PROFDB_MUST_CHECK profdb_error *profdb_sink_sample(struct profdb_sink *sink,
-                                                   const struct profdb_sample *sample);
+profdb_error *profdb_sink_sample(struct profdb_sink *sink, const struct profdb_sample *sample);
 
 /* ---- Runs of kind `graph`: see store/run/graph.h ---- */
 
 /* The run's graph, made on first use. The sink owns it, and stores it at the commit. */
 struct profdb_graph;
-PROFDB_MUST_CHECK profdb_error *profdb_sink_graph(struct profdb_sink *sink,
-                                                  struct profdb_graph **graph);
+profdb_error *profdb_sink_graph(struct profdb_sink *sink, struct profdb_graph **graph);

@@ -58,9 +58,8 @@ profdb_error *profdb_sql_error(profdb *db)
     case SQLITE_IOERR:
         return system_error(db, "read or write");
     case SQLITE_TOOBIG:
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "a value in %s is longer than the limit of %d MB", db->path,
-                                PROFDB_MAX_VALUE >> 20);
+        return PROFDB_PAST_LIMIT("a value in %s is longer than the limit of %d MB", db->path,
+                                 PROFDB_MAX_VALUE >> 20);
     default:
         return profdb_database_damaged(db, sqlite3_errmsg(db->sqlite));
     }
@@ -108,10 +107,9 @@ profdb_error *profdb_sql_run(profdb *db, sqlite3_stmt *stmt, const struct profdb
                              size_t count)
 {
     PROFDB_TRY(profdb_sql_bind(db, stmt, values, count));
-    profdb_error *err;
-    while (profdb_sql_row(db, stmt, &err))
+    while (PROFDB_TRY_ROW(db, stmt))
         continue;
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_sql_execute(profdb *db, const char *sql, const struct profdb_sql_value *values,
@@ -144,10 +142,9 @@ profdb_error *profdb_sql_for_each(profdb *db, const char *script, int64_t id,
 
 profdb_error *profdb_sql_first(profdb *db, sqlite3_stmt *stmt, int64_t *value)
 {
-    profdb_error *err;
-    *value = profdb_sql_row(db, stmt, &err) ? profdb_sql_column_integer(stmt, 0) : PROFDB_UNKNOWN;
+    *value = PROFDB_TRY_ROW(db, stmt) ? profdb_sql_column_integer(stmt, 0) : PROFDB_UNKNOWN;
     sqlite3_reset(stmt);
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_sql_number(profdb *db, const char *sql, int64_t *value)

@@ -2,10 +2,8 @@
  *
  *     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
  *     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_threads, &stmt, profdb_sql_integer(run)));
- *     profdb_error *err;
- *     while (profdb_sql_row(db, stmt, &err))
+ *     while (PROFDB_TRY_ROW(db, stmt))
  *         PROFDB_TRY(add_thread(threads, profdb_sql_column_text(stmt, 0)));
- *     return err;
  */
 #pragma once
 
@@ -65,33 +63,31 @@ static inline struct profdb_sql_value profdb_sql_blob(struct profdb_text bytes)
 /* The connection's last failure, with its remedy. */
 PROFDB_NEVER_NULL profdb_error *profdb_sql_error(profdb *db);
 
-PROFDB_MUST_CHECK profdb_error *profdb_sql_prepare(profdb *db, const char *sql,
-                                                   sqlite3_stmt **stmt);
-PROFDB_MUST_CHECK profdb_error *profdb_sql_bind(profdb *db, sqlite3_stmt *stmt,
-                                                const struct profdb_sql_value *values,
-                                                size_t count);
-PROFDB_MUST_CHECK profdb_error *profdb_sql_run(profdb *db, sqlite3_stmt *stmt,
-                                               const struct profdb_sql_value *values, size_t count);
-PROFDB_MUST_CHECK profdb_error *profdb_sql_execute(profdb *db, const char *sql,
-                                                   const struct profdb_sql_value *values,
-                                                   size_t count);
+profdb_error *profdb_sql_prepare(profdb *db, const char *sql, sqlite3_stmt **stmt);
+profdb_error *profdb_sql_bind(profdb *db, sqlite3_stmt *stmt, const struct profdb_sql_value *values,
+                              size_t count);
+profdb_error *profdb_sql_run(profdb *db, sqlite3_stmt *stmt, const struct profdb_sql_value *values,
+                             size_t count);
+profdb_error *profdb_sql_execute(profdb *db, const char *sql, const struct profdb_sql_value *values,
+                                 size_t count);
 
 /* Runs statements that have no parameters. */
-PROFDB_MUST_CHECK profdb_error *profdb_sql_script(profdb *db, const char *sql);
+profdb_error *profdb_sql_script(profdb *db, const char *sql);
 
 /* Prepares each statement of a script in turn, binds `id` to ?1 if it has that, and has `step`
  * execute it. A NULL `step` runs it to its end. */
 typedef profdb_error *profdb_sql_stepper(profdb *db, sqlite3_stmt *stmt, void *context);
-PROFDB_MUST_CHECK profdb_error *profdb_sql_for_each(profdb *db, const char *script, int64_t id,
-                                                    profdb_sql_stepper *step, void *context);
+profdb_error *profdb_sql_for_each(profdb *db, const char *script, int64_t id,
+                                  profdb_sql_stepper *step, void *context);
 
 /* The first column of the first row of a bound query, which it resets; PROFDB_UNKNOWN if none. */
-PROFDB_MUST_CHECK profdb_error *profdb_sql_first(profdb *db, sqlite3_stmt *stmt, int64_t *value);
+profdb_error *profdb_sql_first(profdb *db, sqlite3_stmt *stmt, int64_t *value);
 
 /* The same for the text of a query without parameters. */
-PROFDB_MUST_CHECK profdb_error *profdb_sql_number(profdb *db, const char *sql, int64_t *value);
+profdb_error *profdb_sql_number(profdb *db, const char *sql, int64_t *value);
 
-/* Steps, and says whether there is a row. `*error` is NULL unless the step failed. */
+/* Steps, and says whether there is a row. A failure returns from the enclosing function. */
+#define PROFDB_TRY_ROW(db, stmt) PROFDB_TRY_NEXT(profdb_sql_row, db, stmt)
 bool profdb_sql_row(profdb *db, sqlite3_stmt *stmt, profdb_error **error);
 
 /* NULL is PROFDB_UNKNOWN. */

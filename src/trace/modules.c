@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,11 +61,6 @@ bool profdb_trace_module_contains(const struct profdb_trace_module *module, cons
     return find_library(address, &library) && is_module(module, &library);
 }
 
-static size_t round_up(size_t size, size_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static struct build_id find_build_id(const ElfW(Phdr) * segments, size_t count, uintptr_t bias)
 {
     for (const ElfW(Phdr) *segment = segments; segment < segments + count; segment++) {
@@ -74,11 +70,11 @@ static struct build_id find_build_id(const ElfW(Phdr) * segments, size_t count, 
         ElfW(Nhdr) note;
         for (size_t at = 0; segment->p_type == PT_NOTE && at + sizeof note <= segment->p_memsz;) {
             memcpy(&note, notes + at, sizeof note);
-            size_t content = round_up(at + sizeof note + note.n_namesz, alignment);
+            size_t content = roundup(at + sizeof note + note.n_namesz, alignment);
             if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
                 memcmp(notes + at + sizeof note, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
                 return (struct build_id){notes + content, note.n_descsz};
-            at = round_up(content + note.n_descsz, alignment);
+            at = roundup(content + note.n_descsz, alignment);
         }
     }
     return (struct build_id){0};

@@ -172,7 +172,7 @@ profdb_error *fuzz_query(struct workspace *space, struct profdb_text input)
 
     struct question question = {
         .query.size = sizeof question.query, .diff.size = sizeof question.diff, .report = "top"};
-    PROFDB_AUTO(heap) char *lines = strndup(input.data, input.length);
+    PROFDB_AUTO(memory) char *lines = strndup(input.data, input.length);
     if (!lines)
         return profdb_error_no_memory();
     for (char *rest = lines, *value; (value = strsep(&rest, "\n"));) {

@@ -312,7 +312,7 @@ static void ask(struct fixture *fixture, struct question *question, int run, str
 
 /* ---- Judging ---- */
 
-struct tally {
+struct counts {
     int64_t rows, exact;
 };
 
@@ -347,7 +347,7 @@ static bool adds_up(const struct answer *answer, size_t node)
 }
 
 static void judge(const char *asked, const struct question *question, const struct answer *answer,
-                  const struct answer *truth, bool counted, struct tally *tally)
+                  const struct answer *truth, bool counted, struct counts *counts)
 {
     for (uint32_t i = 0; i < answer->rows.count; i++) {
         const struct figures *row = &answer->rows.items[i];
@@ -366,8 +366,8 @@ static void judge(const char *asked, const struct question *question, const stru
         if (fault)
             fail_msg("%s: in %s, %lld/%lld/%lld, %s", asked, key.data, (long long)row->calls,
                      (long long)row->self, (long long)row->total, fault);
-        tally->rows++;
-        tally->exact += !row->estimated;
+        counts->rows++;
+        counts->exact += !row->estimated;
     }
     for (uint32_t i = 0; question->ask != profdb_report_tree &&
                          !(question->ask == profdb_report_callers && !question->query.flat) &&
@@ -398,7 +398,7 @@ static bool has_free_root(const struct recording *recording)
     return false;
 }
 
-static void check_seed(struct fixture *fixture, int seed, struct tally tallies[REDUCTIONS])
+static void check_seed(struct fixture *fixture, int seed, struct counts all_counts[REDUCTIONS])
 {
     struct recording recording;
     make_recording(&recording, seed);
@@ -418,21 +418,21 @@ static void check_seed(struct fixture *fixture, int seed, struct tally tallies[R
             PROFDB_AUTO(answer) struct answer answer = {0};
             ask(fixture, &question, seed * REDUCTIONS + 1 + reduction, &answer);
             judge(describe(fixture, &question, seed, reduction), &question, &answer, &truth,
-                  counted, &tallies[reduction]);
+                  counted, &all_counts[reduction]);
         }
     }
 }
 
 static void unmarked_figures_are_true(void **state)
 {
-    struct tally tallies[REDUCTIONS] = {0};
+    struct counts all_counts[REDUCTIONS] = {0};
     assert_ok(profdb_sql_script(((struct fixture *)*state)->db, "PRAGMA synchronous = OFF"));
     for (int seed = 0; seed < SEEDS; seed++)
-        check_seed(*state, seed, tallies);
+        check_seed(*state, seed, all_counts);
     /* Marking every row would pass too, so see that a good part of them are not. */
     for (int reduction = 1; reduction < REDUCTIONS; reduction++)
-        assert_true(tallies[reduction].exact >
-                    tallies[reduction].rows / (reduction == GPROF ? 30 : 6));
+        assert_true(all_counts[reduction].exact >
+                    all_counts[reduction].rows / (reduction == GPROF ? 30 : 6));
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-/* Trace event JSON: its shapes, its producers' habits, and damage. */
+/* Trace event JSON: its shapes, its producers' quirks, and damage. */
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "base/readahead.h"

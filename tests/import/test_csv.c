@@ -202,11 +202,11 @@ static void tells_a_row_of_totals_from_a_call(void **state)
 static void keeps_versions_and_hashes_as_typed(void **state)
 {
     assert_calls(state,
-                 "name,start_ns,end_ns,v,hash,n,ms\nf,0,1,3.1,1234e56,4.0,0.125\nf,1,2,3.10,2e-3,1."
-                 "5,0.250\n",
+                 "name,start_ns,end_ns,v,hash,n,ms\nf,0,1,3.1,1234e56,4.0,0.12\nf,1,2,3.10,2e-3,1."
+                 "5,0.20\n",
                  "attrs",
-                 "{\"v\":\"3.1\",\"hash\":\"1234e56\",\"n\":4.0,\"ms\":0.125}, "
-                 "{\"v\":\"3.10\",\"hash\":2e-3,\"n\":1.5,\"ms\":0.250}");
+                 "{\"v\":\"3.1\",\"hash\":\"1234e56\",\"n\":4.0,\"ms\":0.12}, "
+                 "{\"v\":\"3.10\",\"hash\":2e-3,\"n\":1.5,\"ms\":0.20}");
 }
 
 static void keeps_what_is_whole_of_a_cut_file(void **state)

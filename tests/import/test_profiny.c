@@ -51,7 +51,7 @@ static void a_flat_file_has_no_self_costs(void **state)
                  "pack_box|2|-|67835900, price_of|21|-|51940370");
 }
 
-static void mends_scopes_that_never_ended(void **state)
+static void repairs_scopes_that_never_ended(void **state)
 {
     import_text(
         *state,
@@ -112,7 +112,7 @@ int main(void)
         FIXTURE_TEST(splits_only_what_the_macros_joined),
         FIXTURE_TEST(an_id_is_its_frames_attribute),
         FIXTURE_TEST(a_flat_file_has_no_self_costs),
-        FIXTURE_TEST(mends_scopes_that_never_ended),
+        FIXTURE_TEST(repairs_scopes_that_never_ended),
         FIXTURE_TEST(notices_a_last_number_that_may_be_cut),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(reads_a_real_call_graph),

@@ -50,7 +50,7 @@ static void events_are_not_calls(void **state)
     assert_string_equal(repairs_text(*state), "");
 }
 
-static void mends_unbalanced_events(void **state)
+static void repairs_unbalanced_events(void **state)
 {
     assert_ok(try_import_profile(
         *state, "\"unit\":\"nanoseconds\",\"events\":[" EVENT(O, 0, 0) "," EVENT(O, 1, 2) "," EVENT(
@@ -143,7 +143,7 @@ int main(void)
         FIXTURE_TEST(keeps_lines_that_define),
         FIXTURE_TEST(gives_each_unit_a_metric),
         FIXTURE_TEST(events_are_not_calls),
-        FIXTURE_TEST(mends_unbalanced_events),
+        FIXTURE_TEST(repairs_unbalanced_events),
         FIXTURE_TEST(closes_that_are_tied_with_opens_go_first),
         FIXTURE_TEST(leaves_out_weights_that_have_no_sample),
         FIXTURE_TEST(keeps_what_is_whole),

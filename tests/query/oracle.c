@@ -379,7 +379,7 @@ const char *columns_of(enum report report)
 const char *solve(struct fixture *fixture, const struct history *history,
                   const struct problem *problem, int *scope_total)
 {
-    PROFDB_AUTO(heap) struct sheet *sheet = calloc(1, sizeof *sheet);
+    PROFDB_AUTO(memory) struct sheet *sheet = calloc(1, sizeof *sheet);
     if (!sheet)
         abort();
     sheet->history = history;

@@ -149,6 +149,28 @@ static void a_report_shows_progress_and_can_be_cancelled_at_any_point(void **sta
     assert_ok(profdb_delete(fixture->db, (int64_t[]){1}, 1, NULL));
 }
 
+static void progress_advances_within_one_selected_call(void **state)
+{
+    struct fixture *fixture = *state;
+    profdb_writer *writer;
+    assert_ok(profdb_writer_open(fixture->db, NULL, &writer));
+    assert_ok(profdb_writer_enter(writer, 1, &(struct profdb_function){.name = "main"}, 0));
+    for (int64_t time = 0; time < 20000; time++) {
+        assert_ok(profdb_writer_enter(writer, 1, &(struct profdb_function){.name = "f"}, time));
+        assert_ok(profdb_writer_leave(writer, 1, time + 1));
+    }
+    assert_ok(profdb_writer_leave(writer, 1, 20000));
+    assert_ok(profdb_writer_commit(writer, NULL));
+    profdb_writer_free(writer);
+    struct countdown countdown = {.left = -1};
+    struct profdb_open_options options = {
+        .size = sizeof options, .context = &countdown, .on_progress = count_down};
+    PROFDB_AUTO(database) profdb *db = NULL;
+    assert_ok(profdb_open(fixture->path, &options, &db));
+    assert_ok(read_all(db, "tree", QUERY(.selector = "duration>1us")));
+    assert_true(countdown.most_done > 10000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +179,7 @@ int main(void)
         FIXTURE_TEST(every_option_is_of_some_report_and_can_be_set),
         FIXTURE_TEST(a_second_question_loads_no_paths_until_the_file_changes),
         FIXTURE_TEST(a_report_shows_progress_and_can_be_cancelled_at_any_point),
+        FIXTURE_TEST(progress_advances_within_one_selected_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

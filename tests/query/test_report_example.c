@@ -46,7 +46,7 @@ static void cuts_leave_one_row_for_the_others(void **state)
     assert_columns(*state, top, "name others", "f false, (others: 4) true", .limit = 1);
 }
 
-static void callers_charges_each_call_to_its_own_chain(void **state)
+static void callers_attributes_each_call_to_its_own_chain(void **state)
 {
     assert_report(*state, callers,
                   "f 3/32/70, f<a 1/10/30, f<a<main 1/10/30, f<main 1/12/20, f<f 1/10/20, "
@@ -138,7 +138,7 @@ int main(void)
         EXAMPLE_TEST(top_gives_costs_per_call),
         EXAMPLE_TEST(tree_merges_subtrees),
         EXAMPLE_TEST(cuts_leave_one_row_for_the_others),
-        EXAMPLE_TEST(callers_charges_each_call_to_its_own_chain),
+        EXAMPLE_TEST(callers_attributes_each_call_to_its_own_chain),
         EXAMPLE_TEST(breakdown_groups_by_value),
         EXAMPLE_TEST(calls_come_slowest_first),
         EXAMPLE_TEST(backtrace_takes_an_id_or_a_selector),

@@ -24,11 +24,10 @@ struct profdb_callgrind_events {
 };
 
 /* Keeps the unit of "event: NAME : TITLE (UNIT)". */
-PROFDB_MUST_CHECK profdb_error *
-profdb_callgrind_events_describe(struct profdb_callgrind_events *events, struct profdb_text text);
+profdb_error *profdb_callgrind_events_describe(struct profdb_callgrind_events *events,
+                                               struct profdb_text text);
 
 /* Adds one name of an 'events:' line. */
-PROFDB_MUST_CHECK profdb_error *profdb_callgrind_events_add(struct profdb_callgrind_events *events,
-                                                            struct profdb_sink *sink,
-                                                            struct profdb_text name,
-                                                            bool by_xdebug);
+profdb_error *profdb_callgrind_events_add(struct profdb_callgrind_events *events,
+                                          struct profdb_sink *sink, struct profdb_text name,
+                                          bool by_xdebug);

@@ -12,7 +12,7 @@
 
 struct profdb_callgrind_function {
     uint32_t vertex;
-    uint32_t name, file; /* to match by; `name` stands for the thread, and the name without depth */
+    uint32_t name, file; /* for matching; `name` numbers the pair of thread and name without '2 */
     uint32_t entry;      /* the function that holds its costs: itself, unless it was matched */
     bool nested;         /* its name has a depth of recursion, as in f'2 */
     bool has_block, called, root;
@@ -43,29 +43,26 @@ struct profdb_callgrind_functions {
 };
 
 /* Makes room for every function's sums of the events on the latest 'events:' line. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_callgrind_functions_extend_sums(struct profdb_callgrind_functions *functions,
-                                       const struct profdb_callgrind_events *events);
+profdb_error *profdb_callgrind_functions_extend_sums(struct profdb_callgrind_functions *functions,
+                                                     const struct profdb_callgrind_events *events);
 
-PROFDB_MUST_CHECK profdb_error *
-profdb_callgrind_functions_add_edge(struct profdb_callgrind_functions *functions,
-                                    const struct profdb_callgrind_edge *edge);
+profdb_error *profdb_callgrind_functions_add_edge(struct profdb_callgrind_functions *functions,
+                                                  const struct profdb_callgrind_edge *edge);
 
 /* Gives the calls of a callee that has no entry to the one entry of that name that lacks callers,
- * which would otherwise be a false root. Counts those, and the callees that are left. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_callgrind_functions_match(struct profdb_callgrind_functions *functions,
-                                 const struct profdb_callgrind_events *events,
-                                 struct profdb_sink *sink);
+ * which would otherwise be a false root. Both the matched callees and those still without an entry
+ * are counted as repairs. */
+profdb_error *profdb_callgrind_functions_match(struct profdb_callgrind_functions *functions,
+                                               const struct profdb_callgrind_events *events,
+                                               struct profdb_sink *sink);
 
 /* Whether there are calls, and all of them lead back to one root. */
 bool profdb_callgrind_functions_have_one_root(const struct profdb_callgrind_functions *functions,
                                               const struct profdb_callgrind_events *events);
 
 /* Adds the functions and their edges to the graph. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_callgrind_functions_finish(struct profdb_callgrind_functions *functions,
-                                  const struct profdb_callgrind_events *events,
-                                  struct profdb_graph *graph);
+profdb_error *profdb_callgrind_functions_finish(struct profdb_callgrind_functions *functions,
+                                                const struct profdb_callgrind_events *events,
+                                                struct profdb_graph *graph);
 
 void profdb_callgrind_functions_cleanup(struct profdb_callgrind_functions *functions);

@@ -18,11 +18,11 @@ struct profdb_callgrind_names {
 void profdb_callgrind_names_cleanup(struct profdb_callgrind_names *names);
 
 /* Decimal, or hexadecimal after "0x". */
-PROFDB_MUST_CHECK profdb_error *profdb_callgrind_number(struct profdb_text word, int64_t *value);
+profdb_error *profdb_callgrind_number(struct profdb_text word, int64_t *value);
 
 /* Reads "name", "(7) name" or "(7)". */
-PROFDB_MUST_CHECK profdb_error *profdb_callgrind_name(struct profdb_callgrind_names *names,
-                                                      struct profdb_text text, uint32_t *name);
+profdb_error *profdb_callgrind_name(struct profdb_callgrind_names *names, struct profdb_text text,
+                                    uint32_t *name);
 
 /* A file or object. It is empty where Valgrind writes ???. */
 struct profdb_text profdb_callgrind_place(const struct profdb_callgrind_names *names,
@@ -50,5 +50,4 @@ static inline bool profdb_callgrind_is_position(char first)
     return profdb_is_digit(first) || first == '+' || first == '-' || first == '*';
 }
 
-PROFDB_MUST_CHECK profdb_error *profdb_callgrind_skip_positions(size_t count,
-                                                                struct profdb_text *line);
+profdb_error *profdb_callgrind_skip_positions(size_t count, struct profdb_text *line);

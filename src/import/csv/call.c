@@ -144,8 +144,7 @@ static profdb_error *read_thread(struct profdb_csv_calls *calls, uint32_t *threa
     struct profdb_text name = text_of(calls, PROFDB_CSV_THREAD);
     tid = tid.length ? tid : name;
     name = name.length ? name : tid;
-    profdb_buffer_clear(&calls->scratch);
-    profdb_buffer_append(&calls->scratch, pid);
+    profdb_buffer_set(&calls->scratch, pid);
     profdb_buffer_put(&calls->scratch, '\0');
     profdb_buffer_append(&calls->scratch, tid);
     PROFDB_TRY(profdb_buffer_check(&calls->scratch));

@@ -22,7 +22,6 @@ struct profdb_csv_calls {
 };
 
 /* Adds the call in `row`, whose decimal marks must have been decided. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls,
-                                                     bool is_last_row);
-PROFDB_MUST_CHECK profdb_error *profdb_csv_calls_finish(struct profdb_csv_calls *calls);
+profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls, bool is_last_row);
+profdb_error *profdb_csv_calls_finish(struct profdb_csv_calls *calls);
 void profdb_csv_calls_cleanup(struct profdb_csv_calls *calls);

@@ -79,10 +79,10 @@ static profdb_error *decide_cell(struct profdb_csv_decimals *decimals, size_t co
                 PROFDB_SHOW(cell), name, PROFDB_SHOW(cell));
     }
     if (own->assumed && (own->assumed | own->shown) == PROFDB_CSV_EITHER)
-        return PROFDB_BAD_INPUT("\"%.*s\" in column \"%.80s\": both points and commas mark "
-                                "decimals, so numbers like 1,234 or 1.234 are ambiguous; use one "
-                                "decimal mark and no thousands separators",
-                                PROFDB_SHOW(cell), name);
+        return PROFDB_BAD_INPUT(
+            "\"%.*s\" in column \"%.80s\": both points and commas mark decimals, so numbers like "
+            "1,234 or 1.234 are ambiguous; use one decimal mark and no thousands separators",
+            PROFDB_SHOW(cell), name);
     return NULL;
 }
 
@@ -108,9 +108,10 @@ static void note_fraction(struct profdb_csv_column_marks *column, struct profdb_
 bool profdb_csv_decimals_keeps_text(const struct profdb_csv_decimals *decimals, size_t column,
                                     struct profdb_text cell)
 {
-    /* Cells that all have the same three or more decimals are measurements in a fixed format. */
+    /* Cells that all have as many decimals, such as 1.50 and 2.25, are numbers in a fixed format.
+     */
     uint64_t lengths = decimals->columns.items[column].fraction_lengths;
-    bool is_fixed = lengths >= 1 << 3 && !(lengths & (lengths - 1));
+    bool is_fixed = !(lengths & (lengths - 1));
     return decimals->columns.items[column].has_final_zero && !is_fixed &&
            fraction_of(cell, decimals->marks.items[column]).length;
 }
@@ -121,7 +122,7 @@ profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
     size_t count = decimals->header->roles.count;
     PROFDB_TRY(PROFDB_EXTEND(&decimals->columns, count));
     PROFDB_TRY(PROFDB_EXTEND(&decimals->marks, count));
-    count = count < row->cells.count ? count : row->cells.count;
+    count = MIN(count, row->cells.count);
     for (size_t i = 0; i < count; i++) {
         enum profdb_csv_marks marks = decimals->marks.items[i] =
             possible_marks(decimals->header->roles.items[i], row->cells.items[i]);

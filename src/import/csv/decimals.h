@@ -13,8 +13,8 @@
 
 /* The decimal marks of one attribute's column, or of all the times. */
 struct profdb_csv_column_marks {
-    enum profdb_csv_marks shown;   /* by cells that are not ambiguous */
-    enum profdb_csv_marks assumed; /* for those that are */
+    enum profdb_csv_marks shown;   /* the marks seen in unambiguous cells */
+    enum profdb_csv_marks assumed; /* the marks assumed for ambiguous cells */
     bool has_final_zero;           /* some fraction ends in a zero, and is not all zeros */
     uint64_t fraction_lengths;     /* a bit for each number of decimals that a cell has */
 };
@@ -29,9 +29,8 @@ struct profdb_csv_decimals {
 };
 
 /* Learns from a row, and fills `marks` for it. Sets `waits` instead if later rows must decide. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
-                                                           const struct profdb_csv_row *row,
-                                                           bool *waits);
+profdb_error *profdb_csv_decimals_decide(struct profdb_csv_decimals *decimals,
+                                         const struct profdb_csv_row *row, bool *waits);
 
 /* Whether an attribute's number is kept as text, because its column has cells such as the version
  * 3.10, which as a number would equal 3.1. Rows with a fraction wait for the end, to learn that. */

@@ -179,17 +179,15 @@ static profdb_error *assign_units(struct profdb_csv_header *header, const char *
 {
     int given = NO_UNIT;
     if (time_unit && !profdb_number_time_unit(profdb_text_of(time_unit), &given))
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "\"%.80s\" is not a time unit; use ns, us, ms or s", time_unit);
+        return PROFDB_BAD_USAGE("\"%.80s\" is not a time unit; use ns, us, ms or s", time_unit);
     for (unsigned role = 0; role < PROFDB_CSV_TIMES; role++) {
         if (header->columns[role] == SIZE_MAX || header->powers[role] != NO_UNIT)
             continue;
         header->powers[role] = given;
         if (given == NO_UNIT)
-            return PROFDB_BAD_INPUT(
-                "column \"%.80s\" has no time unit; name it %s_ns, _us, _ms or _s, or give "
-                "`time_unit`",
-                name_of(header, header->columns[role]), *column_names[role]);
+            return PROFDB_BAD_INPUT("column \"%.80s\" has no time unit; name it %s_ns, _us, _ms or "
+                                    "_s, or give `time_unit`",
+                                    name_of(header, header->columns[role]), *column_names[role]);
     }
     return NULL;
 }
@@ -198,8 +196,8 @@ profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
                                      const struct profdb_csv_row *row, const char *time_unit)
 {
     if (row->cells.count > PROFDB_MAX_CSV_COLUMNS)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "the header is past the limit of %d columns",
-                                PROFDB_MAX_CSV_COLUMNS);
+        return PROFDB_PAST_LIMIT("the header is past the limit of %d columns",
+                                 PROFDB_MAX_CSV_COLUMNS);
     size_t *columns = header->columns;
     for (unsigned role = 0; role < PROFDB_CSV_ATTRIBUTE; role++)
         columns[role] = SIZE_MAX;

@@ -42,7 +42,6 @@ struct profdb_csv_header {
 int profdb_csv_header_score(struct profdb_text line, char *separator);
 
 /* `time_unit` is for times whose names have no unit, and may be NULL. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
-                                                       const struct profdb_csv_row *row,
-                                                       const char *time_unit);
+profdb_error *profdb_csv_header_read(struct profdb_csv_header *header,
+                                     const struct profdb_csv_row *row, const char *time_unit);
 void profdb_csv_header_cleanup(struct profdb_csv_header *header);

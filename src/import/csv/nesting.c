@@ -84,11 +84,8 @@ profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting)
     if (!nesting->calls)
         return NULL;
     PROFDB_AUTO(stack) struct stack stack = {.sink = nesting->sink};
-    PROFDB_TRY(profdb_spool_sort(nesting->calls));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(nesting->calls));
-         profdb_spool_pop(nesting->calls))
+    for (PROFDB_EACH_RECORD(record, nesting->calls))
         PROFDB_TRY(push(&stack, record));
-    PROFDB_TRY(profdb_spool_check(nesting->calls));
     while (stack.calls.count)
         PROFDB_TRY(pop(&stack));
     return NULL;

@@ -15,9 +15,8 @@ struct profdb_csv_nesting {
 };
 
 /* `call` is a whole event, whose end is in range. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_add(struct profdb_csv_nesting *nesting,
-                                                       const struct profdb_event *call, int64_t id,
-                                                       int64_t depth);
+profdb_error *profdb_csv_nesting_add(struct profdb_csv_nesting *nesting,
+                                     const struct profdb_event *call, int64_t id, int64_t depth);
 
 /* Hands all the calls to the sink. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting);
+profdb_error *profdb_csv_nesting_finish(struct profdb_csv_nesting *nesting);

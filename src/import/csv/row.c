@@ -75,10 +75,8 @@ profdb_error *profdb_csv_row_add(struct profdb_csv_row *row, struct profdb_text 
     for (const char *at = line.data, *end = at + line.length;; at++) {
         PROFDB_TRY(add_cell(row, &at, end));
         if (row->packed.length > PROFDB_MAX_LINE)
-            return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                    "a row is past the limit of %d MiB; is a "
-                                    "quote not closed?",
-                                    PROFDB_MAX_LINE >> 20);
+            return PROFDB_PAST_LIMIT("a row is past the limit of %d MiB; is a quote not closed?",
+                                     PROFDB_MAX_LINE >> 20);
         if (row->open || at == end)
             break;
     }

@@ -20,12 +20,10 @@ struct profdb_csv_row {
 };
 
 /* Starts a row, or goes on with one that is open. The caller adds the line break in between. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_row_add(struct profdb_csv_row *row,
-                                                   struct profdb_text line);
+profdb_error *profdb_csv_row_add(struct profdb_csv_row *row, struct profdb_text line);
 
 /* Points the cells into a copy of an earlier row's `packed`. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_row_unpack(struct profdb_csv_row *row,
-                                                      struct profdb_text packed);
+profdb_error *profdb_csv_row_unpack(struct profdb_csv_row *row, struct profdb_text packed);
 
 /* Empty past the end of the row. */
 static inline struct profdb_text profdb_csv_row_cell(const struct profdb_csv_row *row,

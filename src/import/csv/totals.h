@@ -22,8 +22,6 @@ struct profdb_csv_totals {
 };
 
 /* Judges the next row, and counts it as a repair if it adds up. `times` are indexed by role. */
-PROFDB_MUST_CHECK profdb_error *profdb_csv_totals_check(struct profdb_csv_totals *totals,
-                                                        struct profdb_sink *sink,
-                                                        struct profdb_text name,
-                                                        const struct profdb_csv_time *times,
-                                                        bool is_last_row, bool *is_total);
+profdb_error *profdb_csv_totals_check(struct profdb_csv_totals *totals, struct profdb_sink *sink,
+                                      struct profdb_text name, const struct profdb_csv_time *times,
+                                      bool is_last_row, bool *is_total);

@@ -5,7 +5,7 @@
 #include "import/frame.h"
 
 /* Tells "app.py" and "<frozen site>" from a thread's id or a list of parameters. */
-static bool is_file_name(struct profdb_text text)
+static bool has_extension(struct profdb_text text)
 {
     if (profdb_text_starts(text, "<"))
         return profdb_text_ends(text, ">");
@@ -16,7 +16,7 @@ static bool is_file_name(struct profdb_text text)
 /* A script need have no extension. Without a folder too, it looks like the "db" of "db:query:1". */
 static bool is_script(struct profdb_text file, bool any_script)
 {
-    return is_file_name(file) || (any_script && file.length > 1) ||
+    return has_extension(file) || (any_script && file.length > 1) ||
            (!profdb_text_contains(file, " ") && !profdb_text_contains(file, "://") &&
             (profdb_text_contains(file, "/") || profdb_text_contains(file, "\\")));
 }
@@ -69,12 +69,12 @@ static struct profdb_identity unpack(struct profdb_text packed, bool any_script)
     if (frame.file.length)
         return (struct profdb_identity){.name = frame.name, .file = frame.file};
     if (profdb_text_ends(packed, ")") && profdb_text_split_last(packed, " (", &name, &file) &&
-        profdb_text_strip_suffix(&file, ")") && is_file_name(file))
+        profdb_text_strip_suffix(&file, ")") && has_extension(file))
         return (struct profdb_identity){.name = name, .file = file};
     int64_t line;
     if (!profdb_frame_take_line(&packed, &line))
         return frame;
-    if (profdb_text_split_last(packed, " - ", &name, &file) && is_file_name(file) &&
+    if (profdb_text_split_last(packed, " - ", &name, &file) && has_extension(file) &&
         !profdb_text_contains(file, ".py:"))
         return (struct profdb_identity){.name = name, .file = file};
     if (profdb_text_split_last(packed, ":", &file, &name) && is_script(file, any_script) &&

@@ -12,7 +12,5 @@
 struct profdb_identity profdb_folded_unpack(struct profdb_text packed);
 
 /* `written` is a frame of `stack`, whose start may show which producer wrote it. */
-PROFDB_MUST_CHECK profdb_error *profdb_folded_function(struct profdb_sink *sink,
-                                                       struct profdb_text stack,
-                                                       struct profdb_text written,
-                                                       uint32_t *function);
+profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_text stack,
+                                     struct profdb_text written, uint32_t *function);

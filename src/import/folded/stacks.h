@@ -23,7 +23,7 @@ struct profdb_folded_stacks {
     PROFDB_ARRAY(uint32_t) functions;            /* the sink's function for each of `frames` */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_folded_stacks_add(struct profdb_folded_stacks *stacks,
-                                                         const struct profdb_folded_line *line);
-PROFDB_MUST_CHECK profdb_error *profdb_folded_stacks_finish(struct profdb_folded_stacks *stacks);
+profdb_error *profdb_folded_stacks_add(struct profdb_folded_stacks *stacks,
+                                       const struct profdb_folded_line *line);
+profdb_error *profdb_folded_stacks_finish(struct profdb_folded_stacks *stacks);
 void profdb_folded_stacks_cleanup(struct profdb_folded_stacks *stacks);

@@ -1,6 +1,5 @@
 #include "import/folded/titles.h"
 
-#include "base/number.h"
 #include "import/folded/frames.h"
 
 #include <inttypes.h>
@@ -140,8 +139,8 @@ profdb_error *profdb_folded_titles_finish(struct profdb_folded_titles *titles)
             first_skipped = skipped++ ? first_skipped : number;
         else if (signs)
             return PROFDB_BAD_INPUT(
-                "'%.*s' and its number may be a title or a stack; put '# ' before a title, or "
-                "give `input_format` folded if it is a stack",
+                "'%.*s' and its number may be a title or a stack; put '# ' before a title, or give "
+                "`input_format` folded if it is a stack",
                 PROFDB_SHOW(line.stack));
         else
             PROFDB_TRY(profdb_folded_stacks_add(titles->stacks, &line));

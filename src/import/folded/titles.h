@@ -31,9 +31,9 @@ struct profdb_folded_titles {
 };
 
 /* Adds the line to the stacks, or holds it. */
-PROFDB_MUST_CHECK profdb_error *profdb_folded_titles_add(struct profdb_folded_titles *titles,
-                                                         const struct profdb_folded_line *line);
+profdb_error *profdb_folded_titles_add(struct profdb_folded_titles *titles,
+                                       const struct profdb_folded_line *line);
 
 /* Adds, skips or refuses each line that is still held. */
-PROFDB_MUST_CHECK profdb_error *profdb_folded_titles_finish(struct profdb_folded_titles *titles);
+profdb_error *profdb_folded_titles_finish(struct profdb_folded_titles *titles);
 void profdb_folded_titles_cleanup(struct profdb_folded_titles *titles);

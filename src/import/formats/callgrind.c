@@ -167,8 +167,7 @@ static profdb_error *check_totals(struct reader *reader, struct profdb_text tota
 static void set_thread_part(struct reader *reader, struct profdb_buffer *part,
                             struct profdb_text value)
 {
-    profdb_buffer_clear(part);
-    profdb_buffer_append(part, value);
+    profdb_buffer_set(part, value);
     reader->thread = reader->caller = PROFDB_NONE;
 }
 
@@ -433,10 +432,9 @@ static profdb_error *read_callgrind(const struct profdb_source *source)
         .caller = PROFDB_NONE,
         .callee = PROFDB_NONE,
     };
-    uint32_t empty;
-    PROFDB_TRY(profdb_intern_add(&reader.files.texts, profdb_text_of(""), &empty));
-    PROFDB_TRY(profdb_intern_add(&reader.objects.texts, profdb_text_of(""), &empty));
-    PROFDB_TRY(profdb_intern_add(&reader.contexts, profdb_text_of(""), &empty));
+    PROFDB_TRY(profdb_intern_add(&reader.files.texts, profdb_text_of(""), NULL));
+    PROFDB_TRY(profdb_intern_add(&reader.objects.texts, profdb_text_of(""), NULL));
+    PROFDB_TRY(profdb_intern_add(&reader.contexts, profdb_text_of(""), NULL));
     bool cut = false;
     PROFDB_TRY(read_lines(&reader, source, &cut));
     if (reader.events.first_metric == PROFDB_NONE)

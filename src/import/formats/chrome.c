@@ -96,8 +96,7 @@ static profdb_error *read_samples(struct reader *reader)
 static profdb_error *read_object(struct reader *reader)
 {
     struct profdb_json *json = &reader->json;
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         bool samples = profdb_text_is(key, "samples"), frames = profdb_text_is(key, "stackFrames");
         if (profdb_text_is(key, "traceEvents"))
             PROFDB_TRY(read_array(reader));

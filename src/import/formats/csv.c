@@ -90,9 +90,7 @@ static profdb_error *read_row(struct reader *reader, struct profdb_text line)
 static profdb_error *read_header(struct reader *reader, const char *time_unit)
 {
     struct profdb_input *input = reader->input;
-    size_t size = profdb_input_need(input, PROFDB_HEAD_SIZE) ? PROFDB_HEAD_SIZE
-                                                             : (size_t)(input->end - input->at);
-    struct candidate header = find_header((struct profdb_text){input->at, size});
+    struct candidate header = find_header(profdb_format_head(input));
     if (!header.score)
         return PROFDB_BAD_INPUT("there is no header; a table of calls starts with one such as "
                                 "function,start_ms,duration_ms");
@@ -151,16 +149,14 @@ static profdb_error *add_row(struct reader *reader)
 static profdb_error *add_waiting_rows(struct reader *reader)
 {
     reader->decimals.at_end = true;
-    PROFDB_TRY(profdb_spool_sort(reader->waiting));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(reader->waiting));
-         profdb_spool_pop(reader->waiting)) {
+    for (PROFDB_EACH_RECORD(record, reader->waiting)) {
         bool waits;
         reader->input->line = record->key; /* for the position in an error */
         PROFDB_TRY(profdb_csv_row_unpack(&reader->row, record->payload));
         PROFDB_TRY(profdb_csv_decimals_decide(&reader->decimals, &reader->row, &waits));
         PROFDB_TRY(profdb_csv_calls_add(&reader->calls, record->tag));
     }
-    return profdb_spool_check(reader->waiting);
+    return NULL;
 }
 
 static profdb_error *read_csv(const struct profdb_source *source)

@@ -74,9 +74,7 @@ static enum profdb_match recognise(struct profdb_text head)
 
 static profdb_error *refuse_differential(struct profdb_input *input)
 {
-    size_t length = profdb_input_need(input, PROFDB_HEAD_SIZE) ? PROFDB_HEAD_SIZE
-                                                               : (size_t)(input->end - input->at);
-    struct line_counts counts = count_lines((struct profdb_text){input->at, length});
+    struct line_counts counts = count_lines(profdb_format_head(input));
     if (counts.stacks > 1 && counts.two_numbers == counts.stacks)
         return PROFDB_BAD_INPUT("every stack ends in two numbers, as difffolded.pl writes them; "
                                 "import the two original files, and use 'profdb diff'");

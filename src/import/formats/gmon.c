@@ -70,8 +70,8 @@ static profdb_error *find_function(struct reader *reader, const struct profdb_sy
                                    struct function **found)
 {
     struct function *function =
-        &reader->functions[symbol ? (size_t)(symbol - reader->binary->functions)
-                                  : reader->binary->function_count];
+        &reader->functions[symbol ? (size_t)(symbol - reader->binary->functions.items)
+                                  : reader->binary->functions.count];
     *found = function;
     if (function->known)
         return NULL;
@@ -95,8 +95,8 @@ static profdb_error *add_self_cost(struct reader *reader, const struct profdb_sy
 
 static uint64_t overlap(const struct profdb_symbol *symbol, uint64_t low, uint64_t high)
 {
-    uint64_t start = symbol->start > low ? symbol->start : low;
-    uint64_t end = symbol->end < high ? symbol->end : high;
+    uint64_t start = MAX(symbol->start, low);
+    uint64_t end = MIN(symbol->end, high);
     return end > start ? end - start : 0;
 }
 
@@ -104,8 +104,8 @@ static uint64_t overlap(const struct profdb_symbol *symbol, uint64_t low, uint64
 static profdb_error *share_bin(struct reader *reader, uint64_t low, uint64_t high, int64_t cost,
                                size_t *next)
 {
-    const struct profdb_symbol *symbols = reader->binary->functions;
-    size_t count = reader->binary->function_count, end;
+    const struct profdb_symbol *symbols = reader->binary->functions.items;
+    size_t count = reader->binary->functions.count, end;
     while (*next < count && symbols[*next].end <= low)
         ++*next;
     uint64_t bytes = 0;
@@ -168,7 +168,7 @@ static profdb_error *read_arc(struct reader *reader)
     if (reader->cut)
         return NULL;
     struct function *caller, *callee;
-    const struct profdb_symbol *symbol = profdb_symbols_find(reader->symbols, to - 1);
+    const struct profdb_symbol *symbol = PROFDB_RANGE_AT(&reader->binary->functions, to - 1);
     if (!symbol || to - symbol->start > LONGEST_PROLOGUE)
         return wrong_program(reader);
     PROFDB_TRY(find_function(reader, symbol, &callee));
@@ -177,9 +177,9 @@ static profdb_error *read_arc(struct reader *reader)
     callee->counted_at = to;
     PROFDB_TRY(profdb_number_add(&callee->calls, calls));
 
-    symbol = profdb_symbols_find(reader->symbols, from);
+    symbol = PROFDB_RANGE_AT(&reader->binary->functions, from);
     if (!symbol)
-        symbol = profdb_symbols_find(reader->symbols, from + CALLER_ROUNDING - 1);
+        symbol = PROFDB_RANGE_AT(&reader->binary->functions, from + CALLER_ROUNDING - 1);
     if (!symbol)
         return NULL;
     PROFDB_TRY(find_function(reader, symbol, &caller));
@@ -221,8 +221,8 @@ static profdb_error *open_program(struct reader *reader)
 {
     const char *path = reader->source->options->executable;
     if (!path)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "gmon.out holds addresses and no names; give "
-                                                    "the program that wrote it with `exe`");
+        return PROFDB_BAD_USAGE(
+            "gmon.out holds addresses and no names; give the program that wrote it with `exe`");
     PROFDB_TRY(profdb_symbols_open(path, &reader->symbols));
     reader->binary = profdb_symbols_binary(reader->symbols);
     if (reader->binary->stripped)
@@ -230,7 +230,7 @@ static profdb_error *open_program(struct reader *reader)
     if (!reader->binary->counts_calls && !reader->binary->text_end)
         return PROFDB_BAD_INPUT("%s was not built with -pg; give `exe` the build that wrote it",
                                 path);
-    return PROFDB_ALLOCATE(reader->functions, reader->binary->function_count);
+    return PROFDB_ALLOCATE(reader->functions, reader->binary->functions.count);
 }
 
 static profdb_error *read_gmon(const struct profdb_source *source)
@@ -240,7 +240,7 @@ static profdb_error *read_gmon(const struct profdb_source *source)
     PROFDB_TRY(
         profdb_graph_target_start(source->sink, profdb_text_of("cpu"), "ns", &reader.target));
     PROFDB_TRY(read_records(&reader));
-    for (size_t i = 0; i <= reader.binary->function_count; i++) {
+    for (size_t i = 0; i <= reader.binary->functions.count; i++) {
         const struct function *function = &reader.functions[i];
         struct profdb_vertex_costs costs = {function->calls, PROFDB_UNKNOWN, function->self,
                                             .total = PROFDB_UNKNOWN};

@@ -152,14 +152,11 @@ static profdb_error *find_function(struct reader *reader, int64_t index, struct 
                                 .self = PROFDB_UNKNOWN,
                                 .calls_listed = PROFDB_UNKNOWN};
     PROFDB_TRY(profdb_intern_add(&reader->texts, name, &function.name));
-    *number = profdb_map_get(&reader->function_by_index, (uint64_t)index);
-    if (*number != PROFDB_NONE)
-        return reader->functions.items[*number].name == function.name
-                   ? NULL
-                   : PROFDB_BAD_INPUT("[%lld] is the index of two functions", (long long)index);
-    *number = (uint32_t)reader->functions.count;
-    PROFDB_TRY(PROFDB_PUSH(&reader->functions, function));
-    return profdb_map_put(&reader->function_by_index, (uint64_t)index, *number);
+    PROFDB_TRY(PROFDB_FIND_OR_PUSH(&reader->function_by_index, (uint64_t)index, &reader->functions,
+                                   number, function));
+    return reader->functions.items[*number].name == function.name
+               ? NULL
+               : PROFDB_BAD_INPUT("[%lld] is the index of two functions", (long long)index);
 }
 
 /* An arc is listed twice, under its caller and above its callee. */
@@ -372,7 +369,7 @@ static profdb_error *add_vertex(struct reader *reader, struct function *function
  * profile fills in what it can. */
 static profdb_error *add_vertices(struct reader *reader)
 {
-    PROFDB_AUTO(heap)
+    PROFDB_AUTO(memory)
     struct name {
         const struct function *flat;
         bool in_graph;

@@ -73,8 +73,7 @@ static profdb_error *add_to_all_cores(struct reader *reader, struct profdb_sampl
         !(profdb_text_starts(pmu, "cpu_") || profdb_text_starts(pmu, "armv") ||
           profdb_text_starts(pmu, "apple_")))
         return NULL;
-    profdb_buffer_clear(&reader->metric);
-    profdb_buffer_append(&reader->metric, event);
+    profdb_buffer_set(&reader->metric, event);
     if (modifiers.length && *modifiers.data != ':' && !profdb_text_contains(event, ":"))
         profdb_buffer_put(&reader->metric, ':');
     profdb_buffer_append(&reader->metric, modifiers);
@@ -257,8 +256,8 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 static profdb_error *read_perf_script(const struct profdb_source *source)
 {
     if (profdb_input_need(source->input, 8) && !memcmp(source->input->at, "PERFILE2", 8))
-        return PROFDB_BAD_INPUT("perf.data is not read directly; "
-                                "run 'perf script -i FILE | profdb import DB -'");
+        return PROFDB_BAD_INPUT(
+            "perf.data is not read directly; run 'perf script -i FILE | profdb import DB -'");
     PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .stacks.sink = source->sink};
     bool cut_short = false;
     for (struct profdb_text line; !cut_short && profdb_input_line(source->input, &line);) {

@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/pprof_fields.h"
 #include "base/spool.h"
 #include "base/varint.h"
 #include "import/protobuf.h"
@@ -14,27 +15,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-
-/* The numbers of each message's fields. */
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE,
-    PROFILE_MAPPING,
-    PROFILE_LOCATION,
-    PROFILE_FUNCTION,
-    PROFILE_STRING,
-    PROFILE_DEFAULT_TYPE = 14,
-    PROFILE_LAST = 16,
-};
-/* clang-format off */
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
-enum { MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_LINE };
-/* clang-format on */
 
 /* The order in which records are read back. */
 enum stage {
@@ -146,8 +126,7 @@ static profdb_error *keep_field(struct reader *reader, const struct profdb_proto
         uint64_t type[TYPE_UNIT + 1];
         PROFDB_TRY(profdb_protobuf_scalars(field->bytes, type, PROFDB_COUNT(type)));
         if (reader->types.count == PROFDB_MAX_METRICS)
-            return profdb_error_new(PROFDB_ERROR_LIMIT, "there are more than %d sample types",
-                                    PROFDB_MAX_METRICS);
+            return PROFDB_PAST_LIMIT("there are more than %d sample types", PROFDB_MAX_METRICS);
         return PROFDB_PUSH(&reader->types,
                            (struct sample_type){.name = type[TYPE_NAME], .unit = type[TYPE_UNIT]});
     }
@@ -176,8 +155,7 @@ static profdb_error *read_fields(struct reader *reader, struct profdb_input *inp
         }
         input->at = (const char *)window.at;
         if (field.delimited && field.value > PROFDB_MAX_LINE)
-            return profdb_error_new(PROFDB_ERROR_LIMIT, "a record is longer than %d bytes",
-                                    PROFDB_MAX_LINE);
+            return PROFDB_PAST_LIMIT("a record is longer than %d bytes", PROFDB_MAX_LINE);
         if (field.delimited && !profdb_input_take(input, (size_t)field.value, &field.bytes))
             reader->cut_short = true;
         else
@@ -212,8 +190,7 @@ static profdb_error *declare_metric(struct reader *reader, struct sample_type *t
     struct profdb_text name, unit;
     PROFDB_TRY(find_string(reader, type->name, &name));
     PROFDB_TRY(find_string(reader, type->unit, &unit));
-    profdb_buffer_clear(&reader->scratch);
-    profdb_buffer_append(&reader->scratch, name.length ? name : profdb_text_of("samples"));
+    profdb_buffer_set(&reader->scratch, name.length ? name : profdb_text_of("samples"));
     /* Some producers tell their types apart by the unit alone. */
     for (size_t i = 0; i < reader->types.count; i++) {
         if (&reader->types.items[i] != type && reader->types.items[i].name == type->name) {
@@ -361,9 +338,8 @@ static profdb_error *read_location(struct reader *reader, struct profdb_text byt
 static int compare_labels(const void *left, const void *right)
 {
     const struct label *a = left, *b = right;
-    if (a->fields[LABEL_KEY] != b->fields[LABEL_KEY])
-        return a->fields[LABEL_KEY] < b->fields[LABEL_KEY] ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+    return PROFDB_ORDER(a->fields[LABEL_KEY], b->fields[LABEL_KEY])
+               ?: PROFDB_ORDER(a->position, b->position);
 }
 
 static profdb_error *write_label_text(struct reader *reader, uint64_t string, bool is_key)
@@ -371,8 +347,7 @@ static profdb_error *write_label_text(struct reader *reader, uint64_t string, bo
     struct profdb_text text;
     PROFDB_TRY(find_string(reader, string, &text));
     if (reader->scratch.length > PROFDB_MAX_ATTRS)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "a sample has more than %d bytes of labels",
-                                PROFDB_MAX_ATTRS);
+        return PROFDB_PAST_LIMIT("a sample has more than %d bytes of labels", PROFDB_MAX_ATTRS);
     bool not_utf8 = is_key ? profdb_json_put_key(&reader->scratch, text)
                            : profdb_json_put_text(&reader->scratch, NULL, text);
     return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8, not_utf8);
@@ -402,8 +377,7 @@ static profdb_error *write_labels(struct reader *reader)
 {
     struct label *labels = reader->labels.items;
     size_t count = reader->labels.count;
-    if (count > 1)
-        qsort(labels, count, sizeof *labels, compare_labels);
+    PROFDB_SORT(&reader->labels, compare_labels);
     profdb_buffer_clear(&reader->scratch);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && labels[end].fields[LABEL_KEY] == labels[first].fields[LABEL_KEY])
@@ -525,13 +499,10 @@ static profdb_error *read_pprof(const struct profdb_source *source)
     reader.cut_short |= source->input->gzip_cut;
     PROFDB_TRY(declare_metrics(&reader));
     PROFDB_TRY(profdb_sampled_start(source->sink, NULL, NULL, &reader.sample));
-    PROFDB_TRY(profdb_spool_sort(reader.spool));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(reader.spool));
-         profdb_spool_pop(reader.spool))
+    for (PROFDB_EACH_RECORD(record, reader.spool))
         PROFDB_TRY((record->group == STAGE_INLINED_LINES
                         ? note_inlined_lines
                         : readers[record->tag])(&reader, record->payload));
-    PROFDB_TRY(profdb_spool_check(reader.spool));
     PROFDB_TRY(add_zero_totals(&reader));
     return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, reader.cut_short);
 }

@@ -212,8 +212,8 @@ static profdb_error *read_scopes(struct reader *reader, const struct profdb_sour
             PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, 1));
         } else if (profdb_text_trim(text).length) {
             if (reader->scopes.count || profdb_text_contains(text, " #:"))
-                return PROFDB_BAD_INPUT("expected 'NAME  T:SECONDS  #:CALLS  %%:CPU' or "
-                                        "'NAME  T(s):SECONDS  #:CALLS  A(ms):MEAN'");
+                return PROFDB_BAD_INPUT("expected 'NAME  T:SECONDS  #:CALLS  %%:CPU' or 'NAME  "
+                                        "T(s):SECONDS  #:CALLS  A(ms):MEAN'");
             PROFDB_TRY(profdb_sink_repair(reader->sink, "line above the first scope: skipped", 1));
         }
     }
@@ -235,7 +235,7 @@ struct level {
 /* Goes through the scopes backwards, so that a scope's children have been added up before it. */
 static profdb_error *find_self_costs(struct reader *reader, enum metric metric)
 {
-    PROFDB_AUTO(heap) struct sum *levels = NULL;
+    PROFDB_AUTO(memory) struct sum *levels = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(levels, reader->scopes.count));
     for (size_t i = reader->scopes.count; i-- > 0;) {
         struct scope *scope = &reader->scopes.items[i];
@@ -275,7 +275,7 @@ static profdb_error *append_id(const struct reader *reader, const struct scope *
 
 static profdb_error *add_call_graph(struct reader *reader, struct profdb_sample *sample)
 {
-    PROFDB_AUTO(heap) struct level *levels = NULL;
+    PROFDB_AUTO(memory) struct level *levels = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(levels, reader->scopes.count));
     PROFDB_AUTO(buffer) struct profdb_buffer attrs = {0};
     for (size_t metric = 0; metric < reader->metric_count; metric++)

@@ -60,9 +60,8 @@ static profdb_error *open_node(struct reader *reader)
     profdb_json_object(&reader->json);
     if (reader->texts.length + reader->open.count * sizeof(struct node) >
         PROFDB_MAX_PYINSTRUMENT_STACK)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "the frames of one stack take more than the limit of %d MB",
-                                PROFDB_MAX_PYINSTRUMENT_STACK >> 20);
+        return PROFDB_PAST_LIMIT("the frames of one stack take more than the limit of %d MB",
+                                 PROFDB_MAX_PYINSTRUMENT_STACK >> 20);
     return PROFDB_PUSH(&reader->open, (struct node){.texts_before = reader->texts.length,
                                                     .position = reader->node_count++,
                                                     .time = PROFDB_UNKNOWN,
@@ -158,9 +157,7 @@ static profdb_error *add_samples(struct reader *reader)
     PROFDB_ARRAY(uint32_t) paths = {0}; /* by depth, of the latest node and its callers */
     struct profdb_sample sample;
     PROFDB_TRY(profdb_sampled_start(reader->sink, "wall", "ns", &sample));
-    PROFDB_TRY(profdb_spool_sort(reader->spool));
-    for (const struct profdb_record *node; (node = profdb_spool_peek(reader->spool));
-         profdb_spool_pop(reader->spool)) {
+    for (PROFDB_EACH_RECORD(node, reader->spool)) {
         while (paths.count > (size_t)node->rank)
             paths.count--;
         uint32_t parent = paths.count ? PROFDB_LAST(&paths) : PROFDB_NONE;
@@ -169,7 +166,7 @@ static profdb_error *add_samples(struct reader *reader)
         memcpy(&sample.self, node->payload.data, sizeof sample.self);
         PROFDB_TRY(profdb_sink_sample(reader->sink, &sample));
     }
-    return profdb_spool_check(reader->spool);
+    return NULL;
 }
 
 static bool runs_command(struct profdb_text description)
@@ -184,8 +181,7 @@ static profdb_error *read_pyinstrument_json(const struct profdb_source *source)
     struct reader reader = {.sink = source->sink, .json = {.input = source->input}};
     struct profdb_json *json = &reader.json;
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "root_frame") && profdb_json_peek(json) != PROFDB_JSON_WORD)
             PROFDB_TRY(read_tree(&reader));
         else if (profdb_text_is(key, "duration"))

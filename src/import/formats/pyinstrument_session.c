@@ -142,8 +142,7 @@ static profdb_error *read_pyinstrument_session(const struct profdb_source *sourc
                             .sample = {.calls = PROFDB_UNKNOWN}};
     struct profdb_json *json = &reader.json;
     PROFDB_TRY(profdb_sampled_metric(source->sink, "wall", "ns", &reader.sample.metric));
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "frame_records"))
             for (profdb_json_array(json); profdb_json_element(json);)
                 PROFDB_TRY(read_record(&reader));

@@ -88,19 +88,9 @@ static struct profdb_text take_text(struct cursor *cursor)
     return (struct profdb_text){(const char *)cursor->at - length, (size_t)length};
 }
 
-/* Finds the index that a key has, or gives it the next one. */
-static profdb_error *index_of(struct profdb_map *map, uint64_t key, uint32_t *index)
-{
-    *index = profdb_map_get(map, key);
-    if (*index != PROFDB_NONE)
-        return NULL;
-    *index = (uint32_t)map->count;
-    return profdb_map_put(map, key, *index);
-}
-
 static profdb_error *find_process(struct reader *reader, uint64_t id, uint64_t pid, uint32_t *index)
 {
-    PROFDB_TRY(index_of(&reader->process_by_id, id, index));
+    PROFDB_TRY(profdb_map_number(&reader->process_by_id, id, index));
     if (*index < reader->processes.count)
         return NULL;
     uint32_t earlier = profdb_map_get(&reader->process_by_pid, pid);
@@ -127,8 +117,8 @@ static profdb_error *read_start(struct reader *reader, struct stream *stream, st
 
     uint32_t process, thread;
     PROFDB_TRY(find_process(reader, id, pid, &process));
-    PROFDB_TRY(
-        index_of(&reader->thread_by_pair, profdb_map_pair(process, stream->calls.thread), &thread));
+    PROFDB_TRY(profdb_map_number(&reader->thread_by_pair,
+                                 profdb_map_pair(process, stream->calls.thread), &thread));
     if (thread == reader->threads.count)
         PROFDB_TRY(PROFDB_PUSH(&reader->threads, (struct thread){.process = process}));
     stream->thread = thread;
@@ -280,8 +270,8 @@ static profdb_error *read_other(struct reader *reader, struct stream *stream, ui
 
 static void advance(struct profdb_moment *moment, struct profdb_moment later)
 {
-    moment->time = later.time > moment->time ? later.time : moment->time;
-    moment->cpu = later.cpu > moment->cpu ? later.cpu : moment->cpu;
+    moment->time = MAX(later.time, moment->time);
+    moment->cpu = MAX(later.cpu, moment->cpu);
 }
 
 /* `clocks` is the chunk's header, whose times this advances. */
@@ -318,7 +308,7 @@ static profdb_error *read_chunk(struct reader *reader, struct profdb_input *inpu
                                 struct profdb_trace_chunk chunk)
 {
     uint32_t index;
-    PROFDB_TRY(index_of(&reader->stream_by_id, chunk.stream, &index));
+    PROFDB_TRY(profdb_map_number(&reader->stream_by_id, chunk.stream, &index));
     if (index == reader->streams.count)
         PROFDB_TRY(
             PROFDB_PUSH(&reader->streams, (struct stream){{.sites = &reader->sites}, PROFDB_NONE}));
@@ -408,8 +398,8 @@ static profdb_error *read_recording(const struct profdb_source *source)
     memcpy(&header, source->input->at, sizeof header);
     if (header.version != PROFDB_TRACE_VERSION)
         return PROFDB_BAD_INPUT(
-            "it comes from another version of the recorder, or a machine of "
-            "another byte order; import it with the profdb that came with that");
+            "it comes from another version of the recorder, or a machine of another byte order; "
+            "import it with the profdb that came with that");
 
     PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .sites.source = source};
     PROFDB_TRY(read_chunks(&reader, source->input, header.end));

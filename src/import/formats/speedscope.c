@@ -87,8 +87,7 @@ static profdb_error *read_frame(struct reader *reader)
 {
     struct profdb_json *json = &reader->json;
     struct frame frame = {0};
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "name"))
             PROFDB_TRY(read_text(reader, &frame.name));
         else if (profdb_text_is(key, "file"))
@@ -133,8 +132,7 @@ static void read_number(struct reader *reader)
     if (!reader->json.error && !profdb_number_is_decimal(number))
         profdb_json_fail(&reader->json,
                          PROFDB_BAD_INPUT("'%.*s' is not a number", PROFDB_SHOW(number)));
-    profdb_buffer_clear(&reader->scratch);
-    profdb_buffer_append(&reader->scratch, number);
+    profdb_buffer_set(&reader->scratch, number);
 }
 
 static profdb_error *read_stack(struct reader *reader, struct profile *profile)
@@ -143,11 +141,9 @@ static profdb_error *read_stack(struct reader *reader, struct profile *profile)
     int depth = 0;
     for (profdb_json_array(&reader->json); profdb_json_element(&reader->json); depth++) {
         uint32_t frame;
-        uint8_t bytes[PROFDB_VARINT_MAX];
         PROFDB_TRY(profdb_sampled_check_depth((size_t)depth));
         PROFDB_TRY(read_index(reader, &frame));
-        profdb_buffer_write(&reader->scratch, bytes,
-                            (size_t)(profdb_varint_put(bytes, frame) - bytes));
+        profdb_varint_append(&reader->scratch, frame);
     }
     return spool(reader, STACK, 0, &profile->stacks);
 }
@@ -164,8 +160,7 @@ static profdb_error *read_event(struct reader *reader, struct profile *profile)
     enum part part = STACK;
     uint32_t frame = PROFDB_NONE;
     profdb_buffer_clear(&reader->scratch);
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "type")) {
             struct profdb_text type = profdb_json_scalar(json);
             part = profdb_text_is(type, "O") ? OPEN : profdb_text_is(type, "C") ? CLOSE : STACK;
@@ -188,8 +183,7 @@ static profdb_error *read_profile(struct reader *reader)
     struct profdb_json *json = &reader->json;
     PROFDB_TRY(PROFDB_PUSH(&reader->profiles, (struct profile){0}));
     struct profile *profile = &PROFDB_LAST(&reader->profiles);
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         profdb_error *(*read)(struct reader *, struct profile *) =
             profdb_text_is(key, "samples")   ? read_stack
             : profdb_text_is(key, "weights") ? read_weight
@@ -217,8 +211,7 @@ static profdb_error *read_profile(struct reader *reader)
 static profdb_error *read_shared(struct reader *reader)
 {
     struct profdb_json *json = &reader->json;
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "frames"))
             for (profdb_json_array(json); profdb_json_element(json);)
                 PROFDB_TRY(read_frame(reader));
@@ -231,8 +224,7 @@ static profdb_error *read_shared(struct reader *reader)
 static profdb_error *read_file(struct reader *reader)
 {
     struct profdb_json *json = &reader->json;
-    struct profdb_text key;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "shared")) {
             PROFDB_TRY(read_shared(reader));
         } else if (profdb_text_is(key, "profiles")) {
@@ -419,8 +411,7 @@ static profdb_error *replay_event(struct reader *reader, const struct profdb_rec
     reader->time = time;
     if (event->rank == CLOSE)
         return close_frame(reader, event->tag);
-    profdb_buffer_clear(&reader->opening_time);
-    profdb_buffer_append(&reader->opening_time, event->payload);
+    profdb_buffer_set(&reader->opening_time, event->payload);
     PROFDB_TRY(profdb_buffer_check(&reader->opening_time));
     return PROFDB_PUSH(&reader->opening, event->tag);
 }
@@ -474,13 +465,11 @@ static profdb_error *find_fraction_power(struct reader *reader)
         needed |= has_no_unit(reader, i);
     if (!needed)
         return NULL;
-    PROFDB_TRY(profdb_spool_sort(reader->spool));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(reader->spool));
-         profdb_spool_pop(reader->spool))
+    for (PROFDB_EACH_RECORD(record, reader->spool))
         if (record->rank != STACK && has_no_unit(reader, record->group))
             reader->fraction_power =
                 profdb_sampled_fraction_power(record->payload, reader->fraction_power);
-    return profdb_spool_check(reader->spool);
+    return NULL;
 }
 
 static profdb_error *read_speedscope(const struct profdb_source *source)
@@ -489,8 +478,8 @@ static profdb_error *read_speedscope(const struct profdb_source *source)
     struct reader reader = {.sink = source->sink,
                             .json = {.input = source->input, .repairs_punctuation = true},
                             .sample = {.calls = PROFDB_UNKNOWN}};
-    uint32_t absent; /* text 0, which a zeroed frame or profile refers to */
-    PROFDB_TRY(profdb_intern_add(&reader.texts, profdb_text_of(""), &absent));
+    /* text 0, which a zeroed frame or profile refers to */
+    PROFDB_TRY(profdb_intern_add(&reader.texts, profdb_text_of(""), NULL));
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
     PROFDB_TRY(read_file(&reader));
     PROFDB_TRY(profdb_sampled_finish_json(source, &reader.json));

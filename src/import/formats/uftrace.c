@@ -71,8 +71,8 @@ static profdb_error *refuse_file(struct profdb_input *input)
         is_tar(profdb_text_between(input->at, input->end)))
         return PROFDB_BAD_INPUT("this is a tar archive; unpack it with `tar -xf`, and import the "
                                 "uftrace.data folder in it");
-    return PROFDB_BAD_INPUT("a uftrace recording is a folder; import all of uftrace.data, not one "
-                            "of its files");
+    return PROFDB_BAD_INPUT(
+        "a uftrace recording is a folder; import all of uftrace.data, not one of its files");
 }
 
 struct header {

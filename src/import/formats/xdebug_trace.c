@@ -42,7 +42,7 @@ static void profdb_reader_cleanup(struct reader *reader)
 static enum profdb_match recognise(struct profdb_text head)
 {
     head = profdb_text_trim(head);
-    head.length = head.length < 512 ? head.length : 512;
+    head.length = MIN(head.length, 512);
     bool known = profdb_text_starts(head, "<table") ? profdb_text_contains(head, "xdebug-trace")
                                                     : profdb_text_starts(head, "TRACE START [");
     return known || (profdb_text_contains(head, "File format: ") &&
@@ -139,10 +139,8 @@ static profdb_error *read_values(struct reader *reader, struct profdb_text text,
             return PROFDB_BAD_INPUT("the key of an array or object has not ended after %d lines",
                                     lines);
         }
-        if (lines == 1) {
-            profdb_buffer_clear(&reader->record);
-            profdb_buffer_append(&reader->record, text);
-        }
+        if (lines == 1)
+            profdb_buffer_set(&reader->record, text);
         if (!profdb_input_line(reader->input, &text))
             break;
         profdb_buffer_put(&reader->record, '\n');
@@ -220,14 +218,13 @@ static profdb_error *read_other(struct reader *reader, struct profdb_text line)
     if (profdb_text_starts(line, "TRACE END"))
         reader->ended = true;
     else if (profdb_text_starts(line, "<table") || profdb_text_contains(line, " -> "))
-        return PROFDB_BAD_INPUT(
-            "this trace is in one of Xdebug's formats for reading by eye; record "
-            "it again with xdebug.trace_format=1");
+        return PROFDB_BAD_INPUT("this trace is in one of Xdebug's formats for reading by eye; "
+                                "record it again with xdebug.trace_format=1");
     else if (line.length && !reader->in_assignment && !profdb_text_starts(line, "Version: ") &&
              !profdb_text_starts(line, "File format: "))
-        return PROFDB_BAD_INPUT("expected a record of an Xdebug trace (xdebug.trace_format=1), "
-                                "found \"%.*s\"",
-                                PROFDB_SHOW(line));
+        return PROFDB_BAD_INPUT(
+            "expected a record of an Xdebug trace (xdebug.trace_format=1), found \"%.*s\"",
+            PROFDB_SHOW(line));
     return NULL;
 }
 

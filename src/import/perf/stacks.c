@@ -23,8 +23,7 @@ void profdb_perf_stacks_cleanup(struct profdb_perf_stacks *stacks)
 static profdb_error *push(struct profdb_perf_stacks *stacks, struct profdb_identity frame,
                           bool awaits_object)
 {
-    profdb_buffer_clear(&stacks->scratch);
-    profdb_buffer_append(&stacks->scratch, frame.name);
+    profdb_buffer_set(&stacks->scratch, frame.name);
     if (!awaits_object) {
         profdb_buffer_put(&stacks->scratch, '\n');
         profdb_buffer_append(&stacks->scratch, frame.library);
@@ -114,8 +113,7 @@ profdb_error *profdb_perf_stacks_add(struct profdb_perf_stacks *stacks, struct p
     if (!stacks->held)
         PROFDB_TRY(profdb_spool_new(profdb_sink_folder(stacks->sink), &stacks->held));
     struct held_sample held = {sample.self, sample.thread, sample.metric};
-    profdb_buffer_clear(&stacks->scratch);
-    profdb_buffer_append(&stacks->scratch, PROFDB_BYTES(held));
+    profdb_buffer_set(&stacks->scratch, PROFDB_BYTES(held));
     profdb_buffer_append(&stacks->scratch, sample.attrs);
     PROFDB_TRY(profdb_buffer_check(&stacks->scratch));
     struct profdb_record record = {.tag = stacks->held_stack,
@@ -157,9 +155,7 @@ profdb_error *profdb_perf_stacks_finish(struct profdb_perf_stacks *stacks)
     if (!stacks->held)
         return NULL;
     PROFDB_TRY(find_objects(stacks));
-    PROFDB_TRY(profdb_spool_sort(stacks->held));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(stacks->held));
-         profdb_spool_pop(stacks->held)) {
+    for (PROFDB_EACH_RECORD(record, stacks->held)) {
         struct held_sample held;
         memcpy(&held, record->payload.data, sizeof held);
         struct profdb_sample sample = {
@@ -172,5 +168,5 @@ profdb_error *profdb_perf_stacks_finish(struct profdb_perf_stacks *stacks)
             find_path(stacks, profdb_intern_text(&stacks->held_stacks, record->tag), &sample.path));
         PROFDB_TRY(profdb_sink_sample(stacks->sink, &sample));
     }
-    return profdb_spool_check(stacks->held);
+    return NULL;
 }

@@ -49,19 +49,19 @@ static inline bool profdb_perf_stacks_has_frames(const struct profdb_perf_stacks
     return stacks->stack.count || stacks->inlined.length;
 }
 
-PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_push(struct profdb_perf_stacks *stacks,
-                                                        const struct profdb_perf_frame *frame);
+profdb_error *profdb_perf_stacks_push(struct profdb_perf_stacks *stacks,
+                                      const struct profdb_perf_frame *frame);
 
 /* Gives what earlier stacks show of the open sample's outermost frame. It must have one. */
-PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_outermost(struct profdb_perf_stacks *stacks,
-                                                             struct profdb_perf_symbol *symbol);
+profdb_error *profdb_perf_stacks_outermost(struct profdb_perf_stacks *stacks,
+                                           struct profdb_perf_symbol *symbol);
 
 /* Ends the frames of the open sample, which must have some. */
-PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_close(struct profdb_perf_stacks *stacks);
+profdb_error *profdb_perf_stacks_close(struct profdb_perf_stacks *stacks);
 
 /* Adds a cost to the closed stack. The sample's own path is not used. */
-PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_add(struct profdb_perf_stacks *stacks,
-                                                       struct profdb_sample sample);
+profdb_error *profdb_perf_stacks_add(struct profdb_perf_stacks *stacks,
+                                     struct profdb_sample sample);
 
 void profdb_perf_stacks_clear(struct profdb_perf_stacks *stacks);
-PROFDB_MUST_CHECK profdb_error *profdb_perf_stacks_finish(struct profdb_perf_stacks *stacks);
+profdb_error *profdb_perf_stacks_finish(struct profdb_perf_stacks *stacks);

@@ -111,7 +111,7 @@ static profdb_error *restore_call(struct profdb_pstats_dump *dump, struct sums *
                                   struct profdb_pstats_edge *edge)
 {
     struct sums *caller = &sums[edge->caller], *callee = &sums[edge->callee];
-    int64_t cost = caller->missing < callee->excess ? caller->missing : callee->excess;
+    int64_t cost = MIN(caller->missing, callee->excess);
     if (!cost)
         return NULL;
     callee->excess -= cost;
@@ -122,7 +122,7 @@ static profdb_error *restore_call(struct profdb_pstats_dump *dump, struct sums *
     edge->costs.summed = edge->costs.total;
     /* Where one of the two functions called the other, the entry's total holds that call. */
     struct profdb_vertex_costs *costs = &dump->entries.items[edge->callee];
-    int64_t held = callee->own < cost ? callee->own : cost;
+    int64_t held = MIN(callee->own, cost);
     callee->own -= held;
     if (held)
         costs->outermost = PROFDB_UNKNOWN;
@@ -140,7 +140,7 @@ static profdb_error *restore_calls(struct profdb_pstats_dump *dump, struct sums 
     for (uint32_t i = 1; i < dump->entries.count; i++) {
         uint32_t lesser = sums[i].missing > sums[most].missing ? most : i;
         most = lesser == i ? most : i;
-        second = sums[lesser].missing > second ? sums[lesser].missing : second;
+        second = MAX(sums[lesser].missing, second);
     }
     for (uint32_t i = 0; i < dump->entries.count; i++) {
         if (sums[i].excess <= second || sums[i].excess > sums[most].missing)
@@ -215,7 +215,7 @@ static profdb_error *add_to_graph(const struct profdb_pstats_dump *dump, struct 
 
 profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump, struct profdb_sink *sink)
 {
-    PROFDB_AUTO(heap) struct sums *sums = NULL;
+    PROFDB_AUTO(memory) struct sums *sums = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(sums, dump->entries.count));
     bool counted = false;
     for (size_t i = 0; i < dump->entries.count; i++)

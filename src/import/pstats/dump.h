@@ -27,6 +27,5 @@ struct profdb_pstats_dump {
 };
 
 /* Repairs the figures where the producer is known to get them wrong, and adds them to the run. */
-PROFDB_MUST_CHECK profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump,
-                                                    struct profdb_sink *sink);
+profdb_error *profdb_pstats_store(struct profdb_pstats_dump *dump, struct profdb_sink *sink);
 void profdb_pstats_cleanup(struct profdb_pstats_dump *dump);

@@ -26,19 +26,16 @@ struct profdb_recorded_calls {
 
 /* `site` is an index into `sites`. `inlined` says that the site is in the stack frame of the
  * innermost open call. */
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls,
-                                                            uint32_t site, bool inlined);
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_annotate(struct profdb_recorded_calls *calls,
-                                                               uint32_t site, bool inlined,
-                                                               struct profdb_text attrs);
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_leave(struct profdb_recorded_calls *calls);
+profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls, uint32_t site,
+                                          bool inlined);
+profdb_error *profdb_recorded_calls_annotate(struct profdb_recorded_calls *calls, uint32_t site,
+                                             bool inlined, struct profdb_text attrs);
+profdb_error *profdb_recorded_calls_leave(struct profdb_recorded_calls *calls);
 
 /* Ends the calls above `depth`, which were jumped out of. */
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_unwind(struct profdb_recorded_calls *calls,
-                                                             uint64_t depth);
+profdb_error *profdb_recorded_calls_unwind(struct profdb_recorded_calls *calls, uint64_t depth);
 
 /* Ends every call, because the thread has stopped. The innermost that is still running gets
  * `attrs`. Adds the number of calls that were still running to `*running`. */
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
-                                                           struct profdb_text attrs,
-                                                           int64_t *running);
+profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
+                                         struct profdb_text attrs, int64_t *running);

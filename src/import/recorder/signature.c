@@ -1,23 +1,18 @@
 /* Just enough of C++'s declarator syntax to see where a function's name starts. */
 #include "import/recorder/signature.h"
 
-static bool is_one_of(char c, const char *set)
-{
-    return c && strchr(set, c);
-}
-
 static bool starts_operator(struct profdb_text signature, size_t at)
 {
     struct profdb_text rest = {signature.data + at, signature.length - at};
-    return (!at || is_one_of(signature.data[at - 1], ": *&")) &&
+    return (!at || profdb_is_one_of(signature.data[at - 1], ": *&")) &&
            profdb_text_strip_prefix(&rest, "operator") && rest.length &&
-           is_one_of(rest.data[0], " ()[<>=!+-*/%^&|~,\"");
+           profdb_is_one_of(rest.data[0], " ()[<>=!+-*/%^&|~,\"");
 }
 
 static bool opens_parameters(struct profdb_text signature, size_t at)
 {
     struct profdb_text before = {signature.data, at};
-    return signature.data[at] == '(' && at && !is_one_of(signature.data[at - 1], ": *&") &&
+    return signature.data[at] == '(' && at && !profdb_is_one_of(signature.data[at - 1], ": *&") &&
            !profdb_text_ends(before, "decltype");
 }
 
@@ -29,11 +24,11 @@ static size_t find_name(struct profdb_text signature)
         char c = signature.data[at];
         if (!depth && (opens_parameters(signature, at) || starts_operator(signature, at)))
             return start;
-        if (is_one_of(c, "<({["))
+        if (profdb_is_one_of(c, "<({["))
             depth++;
-        else if (depth && is_one_of(c, ">)}]"))
+        else if (depth && profdb_is_one_of(c, ">)}]"))
             depth--;
-        else if (!depth && is_one_of(c, " *&"))
+        else if (!depth && profdb_is_one_of(c, " *&"))
             start = at + 1;
     }
     return 0;
@@ -57,7 +52,7 @@ bool profdb_signature_has_name(struct profdb_text name, struct profdb_text bare)
     for (size_t at = 0; bare.length && at + bare.length <= name.length; at++) {
         size_t end = at + bare.length;
         if ((!at || name.data[at - 1] == ':') &&
-            (end == name.length || is_one_of(name.data[end], "(<")) &&
+            (end == name.length || profdb_is_one_of(name.data[end], "(<")) &&
             memcmp(name.data + at, bare.data, bare.length) == 0)
             return true;
     }

@@ -66,8 +66,7 @@ profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sit
 {
     /* The path is followed by a NUL, so the key also serves as the path. */
     struct profdb_buffer *key = &sites->scratch;
-    profdb_buffer_clear(key);
-    profdb_buffer_append(key, module->path);
+    profdb_buffer_set(key, module->path);
     profdb_buffer_printf(key, "%c%" PRIu64 " %" PRIu64 " ", '\0', module->size, module->modified);
     profdb_buffer_append(key, module->build_id);
     PROFDB_TRY(profdb_buffer_check(key));
@@ -87,7 +86,9 @@ profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sit
 static const struct profdb_symbol *symbol_at(const struct profdb_recorded_binary *binary,
                                              uint64_t address)
 {
-    return binary->symbols ? profdb_symbols_find(binary->symbols, address) : NULL;
+    return binary->symbols
+               ? PROFDB_RANGE_AT(&profdb_symbols_binary(binary->symbols)->functions, address)
+               : NULL;
 }
 
 /* The address is the file's own, so the name is the same in every run. The repair is counted once

@@ -55,12 +55,10 @@ struct profdb_recorded_sites {
 
 void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites);
 
-PROFDB_MUST_CHECK profdb_error *
-profdb_recorded_sites_add_module(struct profdb_recorded_sites *sites, uint64_t id,
-                                 const struct profdb_recorded_module *module);
-PROFDB_MUST_CHECK profdb_error *
-profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
-                          const struct profdb_recorded_place *place);
+profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sites, uint64_t id,
+                                               const struct profdb_recorded_module *module);
+profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
+                                        const struct profdb_recorded_place *place);
 
 /* The functions below take indexes into `sites`, not ids. */
 
@@ -71,7 +69,6 @@ bool profdb_recorded_sites_repeats(const struct profdb_recorded_sites *sites, ui
 
 /* Where the code that reached `site` lies, seen from the block that `from` opened. That code is the
  * site itself if it is `inlined`, and otherwise its caller. */
-PROFDB_MUST_CHECK profdb_error *profdb_recorded_sites_position(struct profdb_recorded_sites *sites,
-                                                               uint32_t from, uint32_t site,
-                                                               bool inlined,
-                                                               enum profdb_position *position);
+profdb_error *profdb_recorded_sites_position(struct profdb_recorded_sites *sites, uint32_t from,
+                                             uint32_t site, bool inlined,
+                                             enum profdb_position *position);

@@ -11,14 +11,14 @@ struct profdb_trace_chunks {
     struct profdb_trace_names *names;
     int64_t count;
     struct profdb_intern ids;       /* of the profiles */
-    PROFDB_ARRAY(uint32_t) threads; /* that each of them watched */
+    PROFDB_ARRAY(uint32_t) threads; /* the thread that each profile sampled */
     struct profdb_spool *spool;     /* each event's args, by profile and time */
 };
 
 bool profdb_trace_is_chunk(const struct profdb_trace_event *event, char phase);
-PROFDB_MUST_CHECK profdb_error *profdb_trace_chunks_add(struct profdb_trace_chunks *chunks,
-                                                        const struct profdb_trace_event *event);
+profdb_error *profdb_trace_chunks_add(struct profdb_trace_chunks *chunks,
+                                      const struct profdb_trace_event *event);
 
 /* Hands the profiles' samples to the sink. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_chunks_finish(struct profdb_trace_chunks *chunks);
+profdb_error *profdb_trace_chunks_finish(struct profdb_trace_chunks *chunks);
 void profdb_trace_chunks_cleanup(struct profdb_trace_chunks *chunks);

@@ -118,8 +118,7 @@ static void keep_text(struct profdb_trace_event *event, struct profdb_json *json
                       struct profdb_text text)
 {
     struct profdb_buffer *copy = &event->copies[which];
-    profdb_buffer_clear(copy);
-    profdb_buffer_append(copy, text);
+    profdb_buffer_set(copy, text);
     if (profdb_buffer_reserve(copy, PROFDB_SHORT_TEXT))
         memset(copy->data + copy->length, 0, PROFDB_SHORT_TEXT);
     profdb_json_fail(json, profdb_buffer_check(copy));

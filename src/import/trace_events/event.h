@@ -35,7 +35,7 @@ enum profdb_trace_time {
     PROFDB_TRACE_TIMES,
 };
 
-/* Its texts last until the parser is next used. Each may be read 32 bytes past its start. */
+/* Its texts last until the parser is next used. 32 bytes are readable from the start of each. */
 struct profdb_trace_event {
     unsigned present;   /* a bit for each text */
     unsigned in_window; /* those of them that were not copied */

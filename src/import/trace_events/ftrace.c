@@ -162,11 +162,9 @@ profdb_error *profdb_trace_read_ftrace(struct profdb_trace *trace, struct profdb
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(ftrace.sink), &ftrace.marks));
     for (bool more = true; more;)
         PROFDB_TRY(read_line(&ftrace, profdb_json_line(json, &more)));
-    PROFDB_TRY(profdb_spool_sort(ftrace.marks));
     struct line line;
-    for (const struct profdb_record *record;
-         (record = profdb_spool_peek(ftrace.marks)) && parse_line(record->payload, &line);
-         profdb_spool_pop(ftrace.marks))
-        PROFDB_TRY(add_mark(&ftrace, &line));
-    return profdb_spool_check(ftrace.marks);
+    for (PROFDB_EACH_RECORD(record, ftrace.marks))
+        if (parse_line(record->payload, &line))
+            PROFDB_TRY(add_mark(&ftrace, &line));
+    return NULL;
 }

@@ -10,5 +10,4 @@
 #include "import/trace_events/phases.h"
 
 /* Reads the parser's next value. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_read_ftrace(struct profdb_trace *trace,
-                                                         struct profdb_json *json);
+profdb_error *profdb_trace_read_ftrace(struct profdb_trace *trace, struct profdb_json *json);

@@ -29,20 +29,17 @@ struct profdb_trace_names {
     struct profdb_buffer scratch;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_trace_function(struct profdb_trace_names *names,
-                                                      struct profdb_text name,
-                                                      struct profdb_text category,
-                                                      uint32_t *function);
+profdb_error *profdb_trace_function(struct profdb_trace_names *names, struct profdb_text name,
+                                    struct profdb_text category, uint32_t *function);
 
 /* The function that an event names. An end matches whatever its category. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
-                                                            const struct profdb_trace_event *event,
-                                                            bool is_end, uint32_t *function);
-PROFDB_MUST_CHECK profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
-                                                    const struct profdb_trace_event *event,
-                                                    uint32_t *thread);
+profdb_error *profdb_trace_event_function(struct profdb_trace_names *names,
+                                          const struct profdb_trace_event *event, bool is_end,
+                                          uint32_t *function);
+profdb_error *profdb_trace_thread(struct profdb_trace_names *names,
+                                  const struct profdb_trace_event *event, uint32_t *thread);
 
 /* Takes a thread's or process's name from an event of phase M. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
-                                                      const struct profdb_trace_event *event);
+profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
+                                    const struct profdb_trace_event *event);
 void profdb_trace_names_cleanup(struct profdb_trace_names *names);

@@ -99,8 +99,7 @@ static profdb_error *add_rounded_event(struct profdb_trace *trace,
         PROFDB_TRY(profdb_sink_repair(trace->names.sink, PROFDB_REPAIR_TIED_END, 1));
     } else {
         note_begin_or_end(trace, call);
-        profdb_buffer_clear(&trace->begin_ts_text);
-        profdb_buffer_append(&trace->begin_ts_text, ts_text);
+        profdb_buffer_set(&trace->begin_ts_text, ts_text);
         PROFDB_TRY(profdb_buffer_check(&trace->begin_ts_text));
     }
     return add_call(trace, call);
@@ -166,8 +165,7 @@ static profdb_error *add_source(struct profdb_trace *trace, const struct profdb_
         return add_call(trace, call);
     *source = *call;
     trace->has_source = true;
-    profdb_buffer_clear(&trace->source_attrs);
-    profdb_buffer_append(&trace->source_attrs, call->attrs);
+    profdb_buffer_set(&trace->source_attrs, call->attrs);
     return NULL;
 }
 

@@ -28,12 +28,11 @@ struct profdb_trace {
     struct profdb_buffer begin_ts_text;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_trace_add(struct profdb_trace *trace,
-                                                 const struct profdb_trace_event *event);
+profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_trace_event *event);
 
 /* Call this before giving the sink a call that is not from a trace event. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_expect_calls(struct profdb_trace *trace);
+profdb_error *profdb_trace_expect_calls(struct profdb_trace *trace);
 
 /* Samples are kept only if there were no calls, as a run is of one kind. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_finish(struct profdb_trace *trace);
+profdb_error *profdb_trace_finish(struct profdb_trace *trace);
 void profdb_trace_cleanup(struct profdb_trace *trace);

@@ -28,13 +28,9 @@ profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
         return PROFDB_BAD_INPUT("a sample's weight is \"%.*s\", not a count", PROFDB_SHOW(stated));
     PROFDB_TRY(profdb_trace_thread(samples->names, event, &added.thread));
     PROFDB_TRY(find_frame(samples, profdb_trace_text(event, PROFDB_TRACE_FRAME), &added.frame));
-    uint64_t key = profdb_map_pair(added.thread, added.frame);
-    uint32_t place = profdb_map_get(&samples->places, key);
-    if (place == PROFDB_NONE) {
-        place = (uint32_t)samples->weights.count;
-        PROFDB_TRY(PROFDB_PUSH(&samples->weights, added));
-        PROFDB_TRY(profdb_map_put(&samples->places, key, place));
-    }
+    uint32_t place;
+    PROFDB_TRY(PROFDB_FIND_OR_PUSH(&samples->places, profdb_map_pair(added.thread, added.frame),
+                                   &samples->weights, &place, added));
     samples->count++;
     return profdb_number_add(&samples->weights.items[place].sum, weight);
 }
@@ -47,19 +43,18 @@ static profdb_error *find_function(struct profdb_trace_names *names, struct prof
     if (!profdb_frame_unpack_sampled(name, &frame))
         return profdb_trace_function(names, name, category, function);
     frame.library = category;
-    frame.line = line > 0 ? line : 0;
+    frame.line = MAX(line, 0);
     return profdb_sink_function(names->sink, &frame, function);
 }
 
 static profdb_error *read_frame(struct profdb_trace_samples *samples, struct profdb_json *json,
                                 uint32_t place)
 {
-    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
-    PROFDB_AUTO(buffer) struct profdb_buffer category = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0}, category = {0};
     struct profdb_trace_node frame = {.defined = true, .parent = PROFDB_NONE, .path = PROFDB_NONE};
-    struct profdb_text key, parent;
+    struct profdb_text parent;
     int64_t line = 0;
-    for (profdb_json_object(json); profdb_json_member(json, &key);) {
+    for (PROFDB_EACH_MEMBER(key, json)) {
         if (profdb_text_is(key, "name"))
             profdb_buffer_append(&name, profdb_json_scalar(json));
         else if (profdb_text_is(key, "category"))
@@ -84,8 +79,7 @@ static profdb_error *read_frame(struct profdb_trace_samples *samples, struct pro
 profdb_error *profdb_trace_samples_read_frames(struct profdb_trace_samples *samples,
                                                struct profdb_json *json)
 {
-    struct profdb_text id;
-    for (profdb_json_object(json); profdb_json_member(json, &id);) {
+    for (PROFDB_EACH_MEMBER(id, json)) {
         uint32_t place;
         PROFDB_TRY(find_frame(samples, id, &place));
         PROFDB_TRY(read_frame(samples, json, place));

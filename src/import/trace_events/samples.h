@@ -27,13 +27,13 @@ struct profdb_trace_samples {
 };
 
 /* An event with a frame, and perhaps a weight. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
-                                                         const struct profdb_trace_event *event);
+profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
+                                       const struct profdb_trace_event *event);
 
 /* Reads the value of "stackFrames". */
-PROFDB_MUST_CHECK profdb_error *
-profdb_trace_samples_read_frames(struct profdb_trace_samples *samples, struct profdb_json *json);
+profdb_error *profdb_trace_samples_read_frames(struct profdb_trace_samples *samples,
+                                               struct profdb_json *json);
 
 /* Hands the samples to the sink. */
-PROFDB_MUST_CHECK profdb_error *profdb_trace_samples_finish(struct profdb_trace_samples *samples);
+profdb_error *profdb_trace_samples_finish(struct profdb_trace_samples *samples);
 void profdb_trace_samples_cleanup(struct profdb_trace_samples *samples);

@@ -139,8 +139,7 @@ static profdb_error *follow_stub(struct profdb_uftrace_callees *callees,
         if (!profdb_text_split(linkage, complete_codes[i], &before, &after))
             continue;
         struct profdb_buffer *alias = &callees->scratch;
-        profdb_buffer_clear(alias);
-        profdb_buffer_append(alias, linkage);
+        profdb_buffer_set(alias, linkage);
         PROFDB_TRY(profdb_buffer_check(alias));
         alias->data[before.length + 1] = '2';
         PROFDB_TRY(find_export(callees->tasks, task, profdb_buffer_text(alias), place));
@@ -163,7 +162,7 @@ profdb_error *profdb_uftrace_callee_function(struct profdb_uftrace_callees *call
         if (place.module)
             frame.library = place.module->path;
         frame.name = profdb_uftrace_callee_name(callees, callee);
-        frame.line = frame.line > 0 ? frame.line : 0;
+        frame.line = MAX(frame.line, 0);
         PROFDB_TRY(profdb_sink_function(callees->sink, &frame, &called->function));
     }
     *function = called->function;

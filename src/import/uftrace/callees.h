@@ -37,16 +37,15 @@ struct profdb_uftrace_callees {
 void profdb_uftrace_callees_cleanup(struct profdb_uftrace_callees *callees);
 
 /* The slow path of profdb_uftrace_callee_find. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_callee_resolve(struct profdb_uftrace_callees *callees,
-                              const struct profdb_uftrace_task *task, int64_t time,
-                              uint64_t address, uint32_t *callee);
+profdb_error *profdb_uftrace_callee_resolve(struct profdb_uftrace_callees *callees,
+                                            const struct profdb_uftrace_task *task, int64_t time,
+                                            uint64_t address, uint32_t *callee);
 
 /* Gives the callee at an address. Calls for one task must come in order of time. */
-PROFDB_MUST_CHECK static inline profdb_error *
-profdb_uftrace_callee_find(struct profdb_uftrace_callees *callees,
-                           const struct profdb_uftrace_task *task, int64_t time, uint64_t address,
-                           uint32_t *callee)
+static inline profdb_error *profdb_uftrace_callee_find(struct profdb_uftrace_callees *callees,
+                                                       const struct profdb_uftrace_task *task,
+                                                       int64_t time, uint64_t address,
+                                                       uint32_t *callee)
 {
     *callee = profdb_map_get(&callees->by_address, address);
     if (*callee != PROFDB_NONE && task == callees->task && time < callees->valid_until)
@@ -55,16 +54,15 @@ profdb_uftrace_callee_find(struct profdb_uftrace_callees *callees,
 }
 
 /* Gives the sink's id of a callee. For a stub, it is that of the function behind the stub. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_callee_function(struct profdb_uftrace_callees *callees,
-                               const struct profdb_uftrace_task *task, uint32_t callee,
-                               uint32_t *function);
+profdb_error *profdb_uftrace_callee_function(struct profdb_uftrace_callees *callees,
+                                             const struct profdb_uftrace_task *task,
+                                             uint32_t callee, uint32_t *function);
 
 /* Gives the layout of a callee's arguments or return value, which lasts until the next find. It is
  * an error if the recording describes none. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_callee_layout(struct profdb_uftrace_callees *callees, uint32_t callee,
-                             bool returning, const struct profdb_uftrace_layout **layout);
+profdb_error *profdb_uftrace_callee_layout(struct profdb_uftrace_callees *callees, uint32_t callee,
+                                           bool returning,
+                                           const struct profdb_uftrace_layout **layout);
 
 /* Whether `callee` is the function behind `stub`. */
 bool profdb_uftrace_callee_is_behind(const struct profdb_uftrace_callees *callees, uint32_t stub,

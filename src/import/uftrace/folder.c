@@ -27,8 +27,7 @@ profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder)
         if (!S_ISREG(status.st_mode))
             continue;
         struct profdb_text name = profdb_text_of(entry->d_name);
-        uint32_t id;
-        PROFDB_TRY(profdb_intern_add(&folder->names, name, &id));
+        PROFDB_TRY(profdb_intern_add(&folder->names, name, NULL));
         if (profdb_text_ends(name, ".dat"))
             folder->task->progress.total += status.st_size;
     }

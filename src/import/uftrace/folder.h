@@ -18,7 +18,7 @@ struct profdb_uftrace_folder {
     struct profdb_task *task; /* its total is the size of the .dat files */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder);
+profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder);
 
 static inline bool profdb_uftrace_folder_has(const struct profdb_uftrace_folder *folder,
                                              const char *name)
@@ -27,14 +27,13 @@ static inline bool profdb_uftrace_folder_has(const struct profdb_uftrace_folder 
 }
 
 /* Replaces `text` with the whole file whose name `format` gives. One that is absent is empty. */
-PROFDB_MUST_CHECK PROFDB_PRINTF(3, 4)
-    profdb_error *profdb_uftrace_folder_load(const struct profdb_uftrace_folder *folder,
-                                             struct profdb_buffer *text, const char *format, ...);
+PROFDB_PRINTF(3, 4)
+profdb_error *profdb_uftrace_folder_load(const struct profdb_uftrace_folder *folder,
+                                         struct profdb_buffer *text, const char *format, ...);
 
 /* Opens a .dat file, whose bytes count towards the progress of the import. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_folder_open(const struct profdb_uftrace_folder *folder, const char *name,
-                           struct profdb_input **input);
+profdb_error *profdb_uftrace_folder_open(const struct profdb_uftrace_folder *folder,
+                                         const char *name, struct profdb_input **input);
 
 /* Takes the next line off `rest`, but not a last one that has no line break, and so was cut. */
 static inline bool profdb_uftrace_line(struct profdb_text *rest, struct profdb_text *line)

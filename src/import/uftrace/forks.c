@@ -34,7 +34,7 @@ static profdb_error *save_stack(struct profdb_uftrace_forks *forks,
 static int by_time(const void *left, const void *right)
 {
     const struct profdb_uftrace_fork *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
+    return PROFDB_ORDER(a->time, b->time);
 }
 
 /* Merges the calls of the threads of the process that was read last. */

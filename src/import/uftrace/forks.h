@@ -36,21 +36,18 @@ struct profdb_uftrace_forks {
 void profdb_uftrace_forks_cleanup(struct profdb_uftrace_forks *forks);
 
 /* Notes that a task called fork, which is the innermost frame. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_forks_add_call(struct profdb_uftrace_forks *forks,
-                              const struct profdb_uftrace_task *task, int64_t time,
-                              struct profdb_uftrace_stack stack);
+profdb_error *profdb_uftrace_forks_add_call(struct profdb_uftrace_forks *forks,
+                                            const struct profdb_uftrace_task *task, int64_t time,
+                                            struct profdb_uftrace_stack stack);
 
 /* Notes that the kernel saw a task make a child. `stack` is used if the task's call of fork was not
  * recorded. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_forks_add_child(struct profdb_uftrace_forks *forks,
-                               const struct profdb_uftrace_task *task, uint32_t child,
-                               struct profdb_uftrace_stack stack);
+profdb_error *profdb_uftrace_forks_add_child(struct profdb_uftrace_forks *forks,
+                                             const struct profdb_uftrace_task *task, uint32_t child,
+                                             struct profdb_uftrace_stack stack);
 
 /* The frames that a task inherits, which last until the next addition. `depth` is that of the
  * innermost, and `callee` its callee, or PROFDB_NONE if the task's first record does not say. */
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_forks_inherit(struct profdb_uftrace_forks *forks,
-                                                             const struct profdb_uftrace_task *task,
-                                                             int depth, uint32_t callee,
-                                                             struct profdb_uftrace_stack *stack);
+profdb_error *profdb_uftrace_forks_inherit(struct profdb_uftrace_forks *forks,
+                                           const struct profdb_uftrace_task *task, int depth,
+                                           uint32_t callee, struct profdb_uftrace_stack *stack);

@@ -52,12 +52,8 @@ static bool parse_symbol(struct profdb_text line, struct profdb_uftrace_symbol *
 static int by_address(const void *left, const void *right)
 {
     const struct profdb_uftrace_symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
     /* The mark that ends a section gives way to a symbol that starts the next. */
-    if ((a->type == '?') != (b->type == '?'))
-        return a->type == '?' ? -1 : 1;
-    return (a->linkage.data < b->linkage.data) - (a->linkage.data > b->linkage.data);
+    return PROFDB_ORDER(a->start, b->start) ?: PROFDB_ORDER(b->type == '?', a->type == '?') ?: PROFDB_ORDER(b->linkage.data, a->linkage.data);
 }
 
 static profdb_error *read_symbols(struct profdb_uftrace_module *module)

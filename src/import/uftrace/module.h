@@ -34,9 +34,8 @@ struct profdb_uftrace_debug {
 };
 
 /* Reads the module's files, unless that has been done. A module without files has no symbols. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_module_load(struct profdb_uftrace_module *module,
-                           const struct profdb_uftrace_folder *folder);
+profdb_error *profdb_uftrace_module_load(struct profdb_uftrace_module *module,
+                                         const struct profdb_uftrace_folder *folder);
 void profdb_uftrace_module_cleanup(struct profdb_uftrace_module *module);
 
 /* Each gives NULL if there is no such symbol. */

@@ -11,5 +11,4 @@
 #include "base/buffer.h"
 
 /* Replaces the text of `name`. */
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_name(struct profdb_text linkage,
-                                                    struct profdb_buffer *name);
+profdb_error *profdb_uftrace_name(struct profdb_text linkage, struct profdb_buffer *name);

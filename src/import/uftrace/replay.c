@@ -205,8 +205,7 @@ static profdb_error *enter(struct replay *replay, const struct record *record, u
         return begin(replay, callee, record->time, attrs);
     replay->holds_stub = true;
     replay->stub_time = record->time;
-    profdb_buffer_clear(&replay->stub_attrs);
-    profdb_buffer_append(&replay->stub_attrs, attrs);
+    profdb_buffer_set(&replay->stub_attrs, attrs);
     return profdb_buffer_check(&replay->stub_attrs);
 }
 
@@ -347,8 +346,7 @@ static profdb_error *correct_estimate(struct replay *replay, struct record *reco
         return postpone_return(replay, record);
     /* The return must follow its callee's, which may have been moved, and the start of its task. */
     int64_t earliest = replay->task_begun ? replay->time + 1 : replay->task->time;
-    if (record->time < earliest)
-        record->time = earliest;
+    record->time = MAX(record->time, earliest);
     return NULL;
 }
 
@@ -435,7 +433,7 @@ static profdb_error *end_thread(struct replay *replay, bool cut)
         return NULL;
     if (!cut)
         PROFDB_TRY(emit_waits(replay, replay->next_task_time - 1));
-    int64_t end = replay->last_switch.key > replay->time ? replay->last_switch.key : replay->time;
+    int64_t end = MAX(replay->last_switch.key, replay->time);
     return emit(replay, PROFDB_EVENT_TICK, PROFDB_NONE, end, (struct profdb_text){0});
 }
 

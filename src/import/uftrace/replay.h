@@ -16,7 +16,7 @@ struct profdb_uftrace_options {
     bool estimates_returns; /* -e */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_replay(struct profdb_uftrace_folder *folder,
-                                                      struct profdb_uftrace_callees *callees,
-                                                      struct profdb_spool *switches,
-                                                      struct profdb_uftrace_options options);
+profdb_error *profdb_uftrace_replay(struct profdb_uftrace_folder *folder,
+                                    struct profdb_uftrace_callees *callees,
+                                    struct profdb_spool *switches,
+                                    struct profdb_uftrace_options options);

@@ -73,10 +73,9 @@ static profdb_error *check_pattern(const struct profdb_buffer *pattern)
                    regexec(&grammar, pattern->data, 0, NULL, 0) == 0;
     regfree(&grammar);
     return is_safe ? NULL
-                   : profdb_error_new(PROFDB_ERROR_LIMIT,
-                                      "info: the pattern \"%.80s\" is too complex; record with "
-                                      "several simpler -A and -R options",
-                                      pattern->data);
+                   : PROFDB_PAST_LIMIT("info: the pattern \"%.80s\" is too complex; record with "
+                                       "several simpler -A and -R options",
+                                       pattern->data);
 }
 
 static profdb_error *compile(struct rule *rule, bool glob)
@@ -113,11 +112,9 @@ static profdb_error *add_rules(struct side *side, struct profdb_text list, bool 
 profdb_error *profdb_uftrace_specs_new(struct profdb_text info, uint16_t word_size,
                                        struct profdb_uftrace_specs **specs)
 {
-    PROFDB_AUTO(uftrace_specs) struct profdb_uftrace_specs *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    made->word_size = word_size;
-    made->automatic = profdb_text_is(info_value(info, "auto-args:"), "1");
+    PROFDB_AUTO(uftrace_specs) struct profdb_uftrace_specs *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .word_size = word_size,
+                          .automatic = profdb_text_is(info_value(info, "auto-args:"), "1")));
     made->sides[0].known = info_value(info, "argauto:");
     made->sides[1].known = info_value(info, "retauto:");
     made->known_enums = info_value(info, "enumauto:");
@@ -330,9 +327,7 @@ static bool find_enum(struct profdb_text list, struct profdb_text name, struct p
 static int greatest_first(const void *left, const void *right)
 {
     const struct profdb_uftrace_constant *a = left, *b = right;
-    if (a->value != b->value)
-        return a->value < b->value ? 1 : -1;
-    return (a->name.data < b->name.data) - (a->name.data > b->name.data);
+    return PROFDB_ORDER(b->value, a->value) ?: PROFDB_ORDER(b->name.data, a->name.data);
 }
 
 static profdb_error *add_constants(const struct request *request,

@@ -38,15 +38,14 @@ void profdb_uftrace_layout_cleanup(struct profdb_uftrace_layout *layout);
 struct profdb_uftrace_specs;
 
 /* `info` is the text of the info file, which must outlive the specs. */
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_specs_new(struct profdb_text info,
-                                                         uint16_t word_size,
-                                                         struct profdb_uftrace_specs **specs);
+profdb_error *profdb_uftrace_specs_new(struct profdb_text info, uint16_t word_size,
+                                       struct profdb_uftrace_specs **specs);
 void profdb_uftrace_specs_free(struct profdb_uftrace_specs *specs);
 PROFDB_DEFINE_CLEANUP(uftrace_specs, struct profdb_uftrace_specs *, profdb_uftrace_specs_free)
 
 /* Fills an empty layout with a function's arguments, or with its return value. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_specs_layout(const struct profdb_uftrace_specs *specs,
-                            const struct profdb_uftrace_module *module,
-                            const struct profdb_uftrace_symbol *symbol, const char *name,
-                            bool returning, struct profdb_uftrace_layout *layout);
+profdb_error *profdb_uftrace_specs_layout(const struct profdb_uftrace_specs *specs,
+                                          const struct profdb_uftrace_module *module,
+                                          const struct profdb_uftrace_symbol *symbol,
+                                          const char *name, bool returning,
+                                          struct profdb_uftrace_layout *layout);

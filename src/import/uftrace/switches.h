@@ -16,6 +16,6 @@ enum profdb_uftrace_switch {
 
 /* Names the threads, and fills and sorts the spool. A record's group is the index of its thread,
  * its key the time, and its tag the kind of event. */
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,
-                                                             struct profdb_uftrace_tasks *tasks,
-                                                             struct profdb_spool *switches);
+profdb_error *profdb_uftrace_switches_read(struct profdb_uftrace_folder *folder,
+                                           struct profdb_uftrace_tasks *tasks,
+                                           struct profdb_spool *switches);

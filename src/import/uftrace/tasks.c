@@ -127,13 +127,12 @@ static profdb_error *add_task(struct reader *reader, struct profdb_uftrace_task 
 static profdb_error *add_session(struct reader *reader, const struct line *line)
 {
     struct profdb_uftrace_tasks *tasks = reader->tasks;
-    uint32_t session = profdb_map_get(&reader->sessions, line->sid);
-    if (session == PROFDB_NONE) {
-        session = (uint32_t)tasks->sessions.count;
+    uint32_t session;
+    PROFDB_TRY(profdb_map_number(&reader->sessions, line->sid, &session));
+    if (session == tasks->sessions.count) {
         PROFDB_TRY(
             PROFDB_PUSH(&tasks->sessions, (struct profdb_uftrace_session){.program = line->path}));
         PROFDB_TRY(read_map(tasks, &PROFDB_LAST(&tasks->sessions), line->sid_text));
-        PROFDB_TRY(profdb_map_put(&reader->sessions, line->sid, session));
     }
     return add_task(reader, (struct profdb_uftrace_task){.time = line->time,
                                                          .process_time = line->time,
@@ -213,15 +212,14 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text text)
 static int by_time(const void *left, const void *right)
 {
     const struct profdb_uftrace_mapping *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
+    return PROFDB_ORDER(a->time, b->time);
 }
 
 static int by_process(const void *left, const void *right)
 {
     const struct profdb_uftrace_thread *a = left, *b = right;
-    if (a->process_order != b->process_order)
-        return a->process_order < b->process_order ? -1 : 1;
-    return (a->first_task > b->first_task) - (a->first_task < b->first_task);
+    return PROFDB_ORDER(a->process_order, b->process_order)
+               ?: PROFDB_ORDER(a->first_task, b->first_task);
 }
 
 profdb_error *profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,

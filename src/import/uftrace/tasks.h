@@ -40,8 +40,8 @@ struct profdb_uftrace_task {
 struct profdb_uftrace_thread {
     uint32_t first_task;
     uint32_t process_order; /* its pid less the first pid, so that pids which wrapped come last */
-    char name[16];          /* the latest that the kernel's events give, and when it was given */
-    int64_t name_time;
+    char name[16];          /* its last name in the kernel's events */
+    int64_t name_time;      /* that event's time */
 };
 
 struct profdb_uftrace_tasks {
@@ -56,9 +56,8 @@ struct profdb_uftrace_tasks {
 };
 
 /* The arrays do not move after this. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
-                          const struct profdb_uftrace_folder *folder);
+profdb_error *profdb_uftrace_tasks_read(struct profdb_uftrace_tasks *tasks,
+                                        const struct profdb_uftrace_folder *folder);
 void profdb_uftrace_tasks_cleanup(struct profdb_uftrace_tasks *tasks);
 
 /* An address, resolved. */
@@ -69,7 +68,6 @@ struct profdb_uftrace_place {
 };
 
 /* Resolves an address as a task saw it at that time, since libraries come and go. */
-PROFDB_MUST_CHECK profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrace_tasks *tasks,
-                                                            const struct profdb_uftrace_task *task,
-                                                            int64_t time, uint64_t address,
-                                                            struct profdb_uftrace_place *place);
+profdb_error *profdb_uftrace_tasks_locate(struct profdb_uftrace_tasks *tasks,
+                                          const struct profdb_uftrace_task *task, int64_t time,
+                                          uint64_t address, struct profdb_uftrace_place *place);

@@ -8,11 +8,6 @@
 #include <math.h>
 #include <stdio.h>
 
-static size_t round_up(size_t size, size_t multiple)
-{
-    return (size + multiple - 1) / multiple * multiple;
-}
-
 static const char *take(struct profdb_uftrace_values *values, size_t size)
 {
     struct profdb_text bytes = {0};
@@ -166,7 +161,7 @@ static struct profdb_text take_counted(struct profdb_uftrace_values *values, siz
     if (!count)
         return (struct profdb_text){0};
     size_t length = (size_t)profdb_little_endian(count, 2);
-    return (struct profdb_text){take(values, round_up(2 + length, multiple) - 2), length};
+    return (struct profdb_text){take(values, roundup(2 + length, multiple) - 2), length};
 }
 
 /* Each value is padded to four bytes, and all of them to eight. */
@@ -184,7 +179,7 @@ profdb_error *profdb_uftrace_values_read(struct profdb_uftrace_values *values,
                 return NULL;
             put_text(values, text);
         } else {
-            const char *bytes = take(values, round_up(field->size, 4));
+            const char *bytes = take(values, roundup(field->size, 4));
             if (!bytes)
                 return NULL;
             PROFDB_TRY(put_fixed(values, field, bytes, task, time));

@@ -14,11 +14,10 @@ struct profdb_uftrace_values {
 };
 
 /* Reads the arguments or the return value of a call. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_values_read(struct profdb_uftrace_values *values,
-                           const struct profdb_uftrace_layout *layout,
-                           const struct profdb_uftrace_task *task, int64_t time);
+profdb_error *profdb_uftrace_values_read(struct profdb_uftrace_values *values,
+                                         const struct profdb_uftrace_layout *layout,
+                                         const struct profdb_uftrace_task *task, int64_t time);
 
-/* Reads the data of an event. It gives attributes if it tells what a counter did during a call. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_uftrace_values_read_event(struct profdb_uftrace_values *values, uint64_t event);
+/* Reads the data of an event. Only a counter's change over a call gives attributes. */
+profdb_error *profdb_uftrace_values_read_event(struct profdb_uftrace_values *values,
+                                               uint64_t event);

@@ -50,9 +50,7 @@ static profdb_error *suspend(struct profdb_xdebug_stack *stack, size_t start)
     PROFDB_TRY(PROFDB_EXTEND(&stack->fibers, stack->fibers.count + 1));
     struct profdb_xdebug_fiber *fiber = &PROFDB_LAST(&stack->fibers);
     fiber->count = stack->calls.count - start;
-    fiber->calls = calloc(fiber->count, sizeof *fiber->calls);
-    if (!fiber->calls)
-        return profdb_error_no_memory();
+    PROFDB_TRY(PROFDB_ALLOCATE(fiber->calls, fiber->count));
     memcpy(fiber->calls, stack->calls.items + start, fiber->count * sizeof *fiber->calls);
     return profdb_map_put(&stack->suspended, (uint64_t)PROFDB_LAST(&stack->calls).number,
                           (uint32_t)stack->fibers.count - 1);
@@ -64,7 +62,7 @@ static profdb_error *resume(struct profdb_xdebug_stack *stack, int64_t number)
     uint32_t index = profdb_map_get(&stack->suspended, (uint64_t)number);
     if (index == PROFDB_NONE)
         return NULL;
-    PROFDB_AUTO(heap)
+    PROFDB_AUTO(memory)
     struct profdb_xdebug_call *calls = PROFDB_MOVE(stack->fibers.items[index].calls);
     for (size_t i = 0; calls && i < stack->fibers.items[index].count; i++, stack->resumed++)
         PROFDB_TRY(profdb_xdebug_stack_enter(stack, calls[i], (struct profdb_text){0}));

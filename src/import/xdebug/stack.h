@@ -38,19 +38,15 @@ struct profdb_xdebug_stack {
     int64_t earlier, unclosed, resumed;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_enter(struct profdb_xdebug_stack *stack,
-                                                          struct profdb_xdebug_call call,
-                                                          struct profdb_text attrs);
-PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_exit(struct profdb_xdebug_stack *stack,
-                                                         int64_t number);
+profdb_error *profdb_xdebug_stack_enter(struct profdb_xdebug_stack *stack,
+                                        struct profdb_xdebug_call call, struct profdb_text attrs);
+profdb_error *profdb_xdebug_stack_exit(struct profdb_xdebug_stack *stack, int64_t number);
 
 /* Gives the call that has just exited its return value. */
-PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_return(struct profdb_xdebug_stack *stack,
-                                                           int64_t number,
-                                                           struct profdb_text attrs);
+profdb_error *profdb_xdebug_stack_return(struct profdb_xdebug_stack *stack, int64_t number,
+                                         struct profdb_text attrs);
 
 /* Ends a trace, and makes ready for another. With `closes`, open calls end now. Otherwise they are
  * left to the sink, which counts them as a repair. */
-PROFDB_MUST_CHECK profdb_error *profdb_xdebug_stack_finish(struct profdb_xdebug_stack *stack,
-                                                           bool closes);
+profdb_error *profdb_xdebug_stack_finish(struct profdb_xdebug_stack *stack, bool closes);
 void profdb_xdebug_stack_cleanup(struct profdb_xdebug_stack *stack);

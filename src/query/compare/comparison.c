@@ -51,7 +51,7 @@ static void profdb_loader_cleanup(struct loader *loader)
 static int compare_integers(const void *first, const void *second)
 {
     int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
+    return PROFDB_ORDER(a, b);
 }
 
 /* The value at `rank` once `zeros` zeros are sorted in among the values. */
@@ -131,14 +131,9 @@ static profdb_error *read_rows(struct loader *loader, profdb_result *result)
 static profdb_error *find_node(struct loader *loader, uint32_t parent, uint32_t matched_id,
                                uint32_t *node)
 {
-    struct profdb_comparison *comparison = loader->comparison;
-    *node = profdb_map_get(&loader->children, profdb_map_pair(parent, matched_id));
-    if (*node != PROFDB_NONE)
-        return NULL;
-    *node = (uint32_t)comparison->nodes.count;
-    PROFDB_TRY(PROFDB_PUSH(&comparison->nodes,
-                           (struct profdb_compared){.parent = parent, .matched_id = matched_id}));
-    return profdb_map_put(&loader->children, profdb_map_pair(parent, matched_id), *node);
+    return PROFDB_FIND_OR_PUSH(
+        &loader->children, profdb_map_pair(parent, matched_id), &loader->comparison->nodes, node,
+        (struct profdb_compared){.parent = parent, .matched_id = matched_id});
 }
 
 /* Finds the nodes of the rows from `first` on. */
@@ -194,7 +189,7 @@ static profdb_error *load_run(struct loader *loader, const struct profdb_run *ru
 static int compare_rows(const void *first, const void *second)
 {
     const struct run_row *a = first, *b = second;
-    return (a->node > b->node) - (a->node < b->node);
+    return PROFDB_ORDER(a->node, b->node);
 }
 
 /* Gives a node's medians. `rows` are all the rows that the side has of it. */

@@ -37,8 +37,8 @@ struct profdb_comparison {
 };
 
 /* The query's run and cuts are not used. */
-PROFDB_MUST_CHECK profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
-                                                       const struct profdb_query *query);
+profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
+                                     const struct profdb_query *query);
 void profdb_comparison_cleanup(struct profdb_comparison *comparison);
 
 /* A node's name and place, as its latest run has them. Each text is followed by a NUL. */

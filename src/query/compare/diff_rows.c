@@ -70,7 +70,7 @@ static int compare_new_sides(const struct profdb_row_list *list, const void *a, 
              j = ((const struct profdb_pending_row *)b)->label;
     int order = profdb_figures_compare(&nodes[i].sides[PROFDB_NEW], &nodes[j].sides[PROFDB_NEW],
                                        list->sort);
-    return order ? order : (i > j) - (i < j);
+    return order ? order : PROFDB_ORDER(i, j);
 }
 
 /* Children come after their parents, so going backwards finishes each before its parent. */

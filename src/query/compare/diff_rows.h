@@ -4,6 +4,6 @@
 #include "query/compare/comparison.h"
 
 /* Makes the result, without notes. A row that has regressed is never cut. */
-PROFDB_MUST_CHECK profdb_error *profdb_diff_rows(const struct profdb_comparison *comparison,
-                                                 const struct profdb_query *query,
-                                                 int64_t regressions, profdb_result **result);
+profdb_error *profdb_diff_rows(const struct profdb_comparison *comparison,
+                               const struct profdb_query *query, int64_t regressions,
+                               profdb_result **result);

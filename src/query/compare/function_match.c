@@ -67,7 +67,7 @@ static int compare_candidates(const void *first, const void *second)
     if (order || a->is_new != b->is_new)
         return order ? order : a->is_new - b->is_new;
     struct profdb_identity x = identity_of(a), y = identity_of(b);
-    order = (x.line > y.line) - (x.line < y.line);
+    order = PROFDB_ORDER(x.line, y.line);
     if (!order)
         order = profdb_text_compare(x.file, y.file);
     return order ? order : profdb_text_compare(x.library, y.library);
@@ -186,7 +186,7 @@ static struct profdb_text without_column(struct profdb_text name)
 static profdb_error *match_namesakes(struct profdb_function_match *match)
 {
     PROFDB_AUTO(intern) struct profdb_intern new_names = {0};
-    PROFDB_AUTO(heap) bool *is_shared = NULL; /* for each of those names */
+    PROFDB_AUTO(memory) bool *is_shared = NULL; /* for each of those names */
     PROFDB_AUTO(array) PROFDB_ARRAY(struct candidate) candidates = {0};
     uint32_t name;
     for (size_t i = 0; i < match->unmatched.count; i++) {

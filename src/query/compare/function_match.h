@@ -19,10 +19,9 @@ struct profdb_function_match {
 };
 
 /* Gives the number of the row's identity in `functions`. */
-PROFDB_MUST_CHECK profdb_error *profdb_function_match_add(struct profdb_function_match *match,
-                                                          const struct profdb_row *row,
-                                                          uint32_t *number);
+profdb_error *profdb_function_match_add(struct profdb_function_match *match,
+                                        const struct profdb_row *row, uint32_t *number);
 
 /* Gives each identity that was added since the last call a matched id: an earlier one, or a new. */
-PROFDB_MUST_CHECK profdb_error *profdb_function_match_run(struct profdb_function_match *match);
+profdb_error *profdb_function_match_run(struct profdb_function_match *match);
 void profdb_function_match_cleanup(struct profdb_function_match *match);

@@ -17,8 +17,7 @@ profdb_error *profdb_gate_parse(const struct profdb_query *query, struct profdb_
         profdb_number_scaled(profdb_text_trim(percent), PERCENT_DIGITS, &gate->allowed) &&
         gate->allowed >= 0)
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "`fail_above` takes a percentage, such as 10%%, not '%s'",
+    return PROFDB_BAD_USAGE("`fail_above` takes a percentage, such as 10%%, not '%s'",
                             query->fail_above);
 }
 
@@ -44,8 +43,7 @@ static int64_t old_scope_cost(const struct profdb_comparison *flat)
 {
     int64_t cost = PROFDB_UNKNOWN;
     for (size_t i = 0; i < flat->nodes.count; i++)
-        if (flat->nodes.items[i].sides[PROFDB_OLD].total > cost)
-            cost = flat->nodes.items[i].sides[PROFDB_OLD].total;
+        cost = MAX(cost, flat->nodes.items[i].sides[PROFDB_OLD].total);
     int64_t whole = flat->nodes.items[PROFDB_WHOLE].sides[PROFDB_OLD].total;
     return whole == PROFDB_UNKNOWN ? cost : whole;
 }
@@ -87,7 +85,7 @@ static int by_falling_growth(const void *left, const void *right, void *nodes)
     uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
     int64_t a = profdb_compared_change((struct profdb_compared *)nodes + i);
     int64_t b = profdb_compared_change((struct profdb_compared *)nodes + j);
-    return a != b ? (a < b) - (a > b) : (i > j) - (i < j);
+    return a != b ? PROFDB_ORDER(b, a) : PROFDB_ORDER(i, j);
 }
 
 static profdb_error *note_held_back(struct profdb_gate *gate, const struct profdb_comparison *flat,

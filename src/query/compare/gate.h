@@ -15,10 +15,8 @@ struct profdb_gate {
 };
 
 /* Fills a zeroed gate from `fail_above` and `noise`. */
-PROFDB_MUST_CHECK profdb_error *profdb_gate_parse(const struct profdb_query *query,
-                                                  struct profdb_gate *gate);
+profdb_error *profdb_gate_parse(const struct profdb_query *query, struct profdb_gate *gate);
 void profdb_gate_cleanup(struct profdb_gate *gate);
 
 /* Marks the nodes that have regressed. It is an error if nothing was selected to judge. */
-PROFDB_MUST_CHECK profdb_error *profdb_gate_apply(struct profdb_gate *gate,
-                                                  struct profdb_comparison *flat);
+profdb_error *profdb_gate_apply(struct profdb_gate *gate, struct profdb_comparison *flat);

@@ -144,10 +144,9 @@ static profdb_error *read_whole_run(struct history *history, const struct profdb
     sqlite3_stmt *stmt = history->statements[RUN_ROLLUP];
     PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id),
                            profdb_sql_integer(run->metric)));
-    profdb_error *err;
-    if (profdb_sql_row(history->db, stmt, &err))
+    if (PROFDB_TRY_ROW(history->db, stmt))
         *point = (struct point){figures_at(stmt, 0), .known = true};
-    return err;
+    return NULL;
 }
 
 static profdb_error *read_group_total(struct history *history, const struct profdb_run *run,
@@ -158,13 +157,12 @@ static profdb_error *read_group_total(struct history *history, const struct prof
         history->db, stmt, profdb_sql_integer(run->id), profdb_sql_integer(run->metric),
         profdb_sql_text(profdb_text_of(level)),
         profdb_sql_text(profdb_intern_text(&history->question->functions->texts, name))));
-    profdb_error *err;
-    point->known = profdb_sql_row(history->db, stmt, &err);
+    point->known = PROFDB_TRY_ROW(history->db, stmt);
     if (point->known) {
         point->figures.total = profdb_sql_column_integer(stmt, 0);
         point->estimated = sqlite3_column_int(stmt, 1);
     }
-    return err;
+    return NULL;
 }
 
 /* Functions may call each other, so their totals have no sum. The point stays unknown unless the
@@ -179,8 +177,7 @@ static profdb_error *read_selected(struct history *history, const struct profdb_
                            profdb_sql_text(profdb_buffer_text(&history->selected))));
     uint32_t file = PROFDB_NONE, library = PROFDB_NONE;
     size_t count = 0;
-    profdb_error *err;
-    for (; profdb_sql_row(history->db, stmt, &err); count++) {
+    for (; PROFDB_TRY_ROW(history->db, stmt); count++) {
         uint32_t index;
         PROFDB_TRY(profdb_snapshot_function(history->question->snapshot,
                                             sqlite3_column_int64(stmt, 0), &index));
@@ -192,7 +189,6 @@ static profdb_error *read_selected(struct history *history, const struct profdb_
         PROFDB_TRY(profdb_figures_add(&point->figures, &figures));
         point->estimated = sqlite3_column_int(stmt, 4);
     }
-    PROFDB_TRY(err);
     point->known = count <= 1;
     if (!count)
         point->figures = no_calls(run);
@@ -246,9 +242,8 @@ static profdb_error *append_run(struct history *history, const struct profdb_run
 
     sqlite3_stmt *stmt = history->statements[RUN];
     PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id)));
-    profdb_error *err;
-    if (!profdb_sql_row(history->db, stmt, &err))
-        return err;
+    if (!PROFDB_TRY_ROW(history->db, stmt))
+        return NULL;
     struct profdb_value values[PROFDB_COUNT(columns)];
     PROFDB_TRY(profdb_sql_row_values(stmt, &history->texts, values));
     values[LABELS] = profdb_value_json(values[LABELS].text);

@@ -18,8 +18,6 @@ struct profdb_per_run {
 };
 
 /* The query's own `run` is not used. */
-PROFDB_MUST_CHECK profdb_error *profdb_per_run_ask(struct profdb_per_run *asking,
-                                                   profdb_answer *answer,
-                                                   const struct profdb_query *query,
-                                                   const struct profdb_run *run,
-                                                   profdb_result **result);
+profdb_error *profdb_per_run_ask(struct profdb_per_run *asking, profdb_answer *answer,
+                                 const struct profdb_query *query, const struct profdb_run *run,
+                                 profdb_result **result);

@@ -72,10 +72,9 @@ struct ending_check {
 static profdb_error *read_ending(struct ending_check *check, struct profdb_sides *sides,
                                  enum profdb_side side, int64_t run, struct profdb_text *cause)
 {
-    profdb_error *err;
     PROFDB_TRY(PROFDB_BIND(check->db, check->stmt, profdb_sql_integer(run)));
-    if (!profdb_sql_row(check->db, check->stmt, &err))
-        return err;
+    if (!PROFDB_TRY_ROW(check->db, check->stmt))
+        return NULL;
     *cause = profdb_sql_column_text(check->stmt, 0);
     for (size_t i = 0; i < PROFDB_COUNT(possible_crashes) && !cause->length; i++) {
         if (!sqlite3_column_int(check->stmt, (int)i + 1))
@@ -125,13 +124,12 @@ static profdb_error *describe(profdb *db, const struct profdb_run_set *runs,
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(
         PROFDB_SELECT(db, profdb_sql_compare_run, &stmt, profdb_sql_integer(runs->items[0].id)));
-    profdb_error *err;
-    if (profdb_sql_row(db, stmt, &err)) {
+    if (PROFDB_TRY_ROW(db, stmt)) {
         profdb_buffer_printf(out, "run %" PRId64 " (", runs->items[0].id);
         profdb_buffer_append_utf8(out, profdb_sql_column_text(stmt, 1));
         profdb_buffer_put(out, ')');
     }
-    return err ? err : profdb_buffer_check(out);
+    return profdb_buffer_check(out);
 }
 
 profdb_error *profdb_sides_resolve(profdb *db, const struct profdb_query *query,

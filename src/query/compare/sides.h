@@ -19,6 +19,6 @@ struct profdb_sides {
 };
 
 /* Fills a zeroed struct, with at least one run on each side. */
-PROFDB_MUST_CHECK profdb_error *profdb_sides_resolve(profdb *db, const struct profdb_query *query,
-                                                     struct profdb_sides *sides);
+profdb_error *profdb_sides_resolve(profdb *db, const struct profdb_query *query,
+                                   struct profdb_sides *sides);
 void profdb_sides_cleanup(struct profdb_sides *sides);

@@ -1,6 +1,6 @@
 #include "query/data/dataset.h"
 
-#include "query/data/choice_list.h"
+#include "query/data/known_names.h"
 #include "sql/runs.h"
 
 #include <inttypes.h>
@@ -44,12 +44,10 @@ static profdb_error *check_counts(profdb *db, struct profdb_dataset *dataset)
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_counts_calls, &stmt));
     for (size_t i = 0; i < dataset->runs.count; i++) {
         const struct profdb_run *run = &dataset->runs.items[i];
-        profdb_error *err;
         PROFDB_TRY(
             PROFDB_BIND(db, stmt, profdb_sql_integer(run->id), profdb_sql_integer(run->metric)));
-        if (profdb_sql_row(db, stmt, &err) && !sqlite3_column_int(stmt, 0))
+        if (PROFDB_TRY_ROW(db, stmt) && !sqlite3_column_int(stmt, 0))
             dataset->uncounted = true;
-        PROFDB_TRY(err);
     }
     return NULL;
 }
@@ -60,9 +58,9 @@ static profdb_error *no_such_thread(profdb *db, const char *wanted,
     PROFDB_AUTO(intern) struct profdb_intern choices = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
     for (size_t i = 0; i < runs->count; i++)
-        PROFDB_TRY(profdb_choice_list_query(&choices, db, profdb_sql_runs_thread_choices,
+        PROFDB_TRY(profdb_known_names_query(&choices, db, profdb_sql_runs_thread_choices,
                                             runs->items[i].id));
-    PROFDB_TRY(profdb_choice_list_write(&choices, &list));
+    PROFDB_TRY(profdb_known_names_write(&choices, &list));
     if (!list.length)
         return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                                 "the run does not record threads; leave out `thread`");
@@ -94,15 +92,13 @@ static profdb_error *choose_lanes(profdb *db, const char *wanted, struct profdb_
         const struct profdb_run *run = &dataset->runs.items[i];
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run->id),
                                profdb_sql_optional(profdb_text_of(wanted))));
-        profdb_error *err;
-        while (profdb_sql_row(db, stmt, &err)) {
+        while (PROFDB_TRY_ROW(db, stmt)) {
             if (sqlite3_column_int(stmt, 4))
                 PROFDB_TRY(add_lane(db, stmt, run, dataset));
             else
                 dataset->every_lane = false;
             dataset->async_left_out |= !wanted && sqlite3_column_int(stmt, 3);
         }
-        PROFDB_TRY(err);
     }
     return wanted && !dataset->lanes.count ? no_such_thread(db, wanted, &dataset->runs) : NULL;
 }
@@ -111,8 +107,7 @@ static profdb_error *parse_bound(const char *option, const char *text, int64_t *
 {
     if (!text || (profdb_unit_parse_time(profdb_text_of(text), time) && *time >= 0))
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "`%s` '%s' is not a time since the run began; give one such as 1.5s",
+    return PROFDB_BAD_USAGE("`%s` '%s' is not a time since the run began; give one such as 1.5s",
                             option, text);
 }
 
@@ -123,8 +118,7 @@ static profdb_error *choose_window(const struct profdb_query *query, struct prof
     PROFDB_TRY(parse_bound("from", query->from, &dataset->from));
     PROFDB_TRY(parse_bound("to", query->to, &dataset->to));
     if (dataset->from >= dataset->to)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "the window is empty; `to` must be later than `from`");
+        return PROFDB_BAD_USAGE("the window is empty; `to` must be later than `from`");
     if (dataset->windowed && dataset->kind != PROFDB_RUN_CALLS)
         return profdb_run_lacks(profdb_run_set_least_detailed(&dataset->runs),
                                 "times to cut a window by");

@@ -26,13 +26,13 @@ struct profdb_dataset {
 };
 
 /* Fills a dataset, zeroed but for its runs, from the query's metric, thread, from and to. */
-PROFDB_MUST_CHECK profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
-                                                       struct profdb_dataset *dataset);
+profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *query,
+                                     struct profdb_dataset *dataset);
 void profdb_dataset_cleanup(struct profdb_dataset *dataset);
 
 /* Binds a statement's parameters to the lane's run, its metric and the lane itself. */
-PROFDB_MUST_CHECK static inline profdb_error *profdb_lane_bind(profdb *db, sqlite3_stmt *stmt,
-                                                               const struct profdb_lane *lane)
+static inline profdb_error *profdb_lane_bind(profdb *db, sqlite3_stmt *stmt,
+                                             const struct profdb_lane *lane)
 {
     return PROFDB_BIND(db, stmt, profdb_sql_integer(lane->run->id),
                        profdb_sql_integer(lane->run->metric), profdb_sql_integer(lane->id));

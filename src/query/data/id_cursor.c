@@ -4,7 +4,7 @@ enum {
     STEPS_A_SEEK = 4 /* a seek takes about as long as this many steps */
 };
 
-static profdb_error *seek(struct profdb_cursor *cursor, int64_t id)
+static profdb_error *seek(struct profdb_id_cursor *cursor, int64_t id)
 {
     if (!cursor->stmt)
         PROFDB_TRY(profdb_sql_prepare(cursor->db, cursor->sql, &cursor->stmt));
@@ -12,20 +12,18 @@ static profdb_error *seek(struct profdb_cursor *cursor, int64_t id)
     return PROFDB_BIND(cursor->db, cursor->stmt, profdb_sql_integer(id));
 }
 
-profdb_error *profdb_cursor_find(struct profdb_cursor *cursor, int64_t id)
+profdb_error *profdb_id_cursor_find(struct profdb_id_cursor *cursor, int64_t id)
 {
     if (!cursor->on_row || id < cursor->id || (uint64_t)id - (uint64_t)cursor->id > STEPS_A_SEEK)
         PROFDB_TRY(seek(cursor, id));
-    return profdb_cursor_advance(cursor, id);
+    return profdb_id_cursor_advance(cursor, id);
 }
 
-profdb_error *profdb_cursor_advance(struct profdb_cursor *cursor, int64_t id)
+profdb_error *profdb_id_cursor_advance(struct profdb_id_cursor *cursor, int64_t id)
 {
     while (!cursor->on_row || cursor->id < id) {
-        profdb_error *err;
         PROFDB_TRY(profdb_task_poll(&cursor->db->task));
-        cursor->on_row = profdb_sql_row(cursor->db, cursor->stmt, &err);
-        PROFDB_TRY(err);
+        cursor->on_row = PROFDB_TRY_ROW(cursor->db, cursor->stmt);
         if (!cursor->on_row)
             break;
         cursor->id = sqlite3_column_int64(cursor->stmt, 0);
@@ -35,7 +33,7 @@ profdb_error *profdb_cursor_advance(struct profdb_cursor *cursor, int64_t id)
     return NULL;
 }
 
-void profdb_cursor_cleanup(struct profdb_cursor *cursor)
+void profdb_id_cursor_cleanup(struct profdb_id_cursor *cursor)
 {
     sqlite3_finalize(cursor->stmt);
 }

@@ -1,14 +1,14 @@
 /* Looks up rows by id, cheaply when the ids come in order and close together.
  *
- *     struct profdb_cursor cursor = {.db = db, .sql = "SELECT id, ... WHERE id >= ?1 ORDER BY id"};
- *     PROFDB_TRY(profdb_cursor_find(&cursor, id));
- *     name = profdb_sql_column_text(cursor.stmt, 1);
+ *     struct profdb_id_cursor cursor = {.db = db, .sql = "SELECT id, ... WHERE id >= ?1 ORDER BY
+ * id"}; PROFDB_TRY(profdb_id_cursor_find(&cursor, id)); name = profdb_sql_column_text(cursor.stmt,
+ * 1);
  */
 #pragma once
 
 #include "store/database.h"
 
-struct profdb_cursor {
+struct profdb_id_cursor {
     profdb *db;
     const char *sql;
     sqlite3_stmt *stmt;
@@ -17,9 +17,9 @@ struct profdb_cursor {
 };
 
 /* Moves to a row that stored data refers to, so that its absence is damage. */
-PROFDB_MUST_CHECK profdb_error *profdb_cursor_find(struct profdb_cursor *cursor, int64_t id);
+profdb_error *profdb_id_cursor_find(struct profdb_id_cursor *cursor, int64_t id);
 
 /* The same by stepping alone, for a statement that the caller has bound. */
-PROFDB_MUST_CHECK profdb_error *profdb_cursor_advance(struct profdb_cursor *cursor, int64_t id);
+profdb_error *profdb_id_cursor_advance(struct profdb_id_cursor *cursor, int64_t id);
 
-void profdb_cursor_cleanup(struct profdb_cursor *cursor);
+void profdb_id_cursor_cleanup(struct profdb_id_cursor *cursor);

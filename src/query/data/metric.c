@@ -1,6 +1,6 @@
 #include "query/data/metric.h"
 
-#include "query/data/choice_list.h"
+#include "query/data/known_names.h"
 #include "sql/runs.h"
 
 #include <inttypes.h>
@@ -21,8 +21,7 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_metrics, &stmt, profdb_sql_integer(run->id)));
-    profdb_error *err;
-    while (profdb_sql_row(db, stmt, &err)) {
+    while (PROFDB_TRY_ROW(db, stmt)) {
         struct profdb_text stored = profdb_sql_column_text(stmt, 0);
         if (name && !profdb_text_is(stored, name))
             continue;
@@ -37,15 +36,15 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
         run->fraction_digits = metric->fraction_digits;
         return metric->name && metric->unit ? NULL : profdb_error_no_memory();
     }
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_metric_missing(profdb *db, int64_t run, const char *name)
 {
     PROFDB_AUTO(intern) struct profdb_intern choices = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_choice_list_query(&choices, db, profdb_sql_runs_metrics, run));
-    PROFDB_TRY(profdb_choice_list_write(&choices, &list));
+    PROFDB_TRY(profdb_known_names_query(&choices, db, profdb_sql_runs_metrics, run));
+    PROFDB_TRY(profdb_known_names_write(&choices, &list));
     if (!name || !list.length)
         return profdb_database_damaged(db, "a run has no metric");
     return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "run %" PRId64 " has no metric '%s'; it has %s",
@@ -84,13 +83,11 @@ profdb_error *profdb_metric_names(profdb *db, const struct profdb_run_set *runs,
     uint32_t id;
     for (size_t i = runs->count; i-- > 0;) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
-        profdb_error *err;
-        while (profdb_sql_row(db, stmt, &err)) {
+        while (PROFDB_TRY_ROW(db, stmt)) {
             PROFDB_TRY(profdb_intern_add(&seen, profdb_sql_column_text(stmt, 0), &id));
             PROFDB_TRY(PROFDB_EXTEND(&run_counts, (size_t)id + 1));
             run_counts.items[id]++;
         }
-        PROFDB_TRY(err);
     }
     for (uint32_t i = 0; i < run_counts.count; i++)
         if (run_counts.items[i] == runs->count)

@@ -30,20 +30,20 @@ void profdb_metric_cleanup(struct profdb_metric *metric);
 
 /* Fills a zeroed metric with the run's of that name, or with its first if `name` is NULL, and notes
  * it in the run. The metric stays zeroed if the run has none of that name. */
-PROFDB_MUST_CHECK profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run,
-                                                   const char *name, struct profdb_metric *metric);
+profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
+                                 struct profdb_metric *metric);
 
 /* The error for a run that has no metric of that name, with those that it has. */
-PROFDB_MUST_CHECK profdb_error *profdb_metric_missing(profdb *db, int64_t run, const char *name);
+profdb_error *profdb_metric_missing(profdb *db, int64_t run, const char *name);
 
 /* Says whether costs of the two can be added, which they can if `merged` is none. If so, they are
  * swapped where that leaves `merged` with the smaller unit. */
 bool profdb_metric_merge(struct profdb_metric *merged, struct profdb_metric *other);
 
 /* Converts a cost as the run stores it to the unit of a metric that the run's was merged into. */
-PROFDB_MUST_CHECK profdb_error *profdb_metric_convert(const struct profdb_metric *metric,
-                                                      const struct profdb_run *run, int64_t *cost);
+profdb_error *profdb_metric_convert(const struct profdb_metric *metric,
+                                    const struct profdb_run *run, int64_t *cost);
 
 /* Fills an empty table with the names of the metrics that all the runs have, the default first. */
-PROFDB_MUST_CHECK profdb_error *profdb_metric_names(profdb *db, const struct profdb_run_set *runs,
-                                                    struct profdb_intern *names);
+profdb_error *profdb_metric_names(profdb *db, const struct profdb_run_set *runs,
+                                  struct profdb_intern *names);

@@ -1,6 +1,6 @@
 #include "query/data/run_set.h"
 
-#include "query/data/choice_list.h"
+#include "query/data/known_names.h"
 #include "sql/runs.h"
 
 #include <inttypes.h>
@@ -21,8 +21,7 @@ static profdb_error *add_runs(profdb *db, const char *sql, struct profdb_sql_val
     static const char *const kinds[] = {"calls", "stacks", "graph"};
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, sql, &stmt, wanted));
-    profdb_error *err;
-    while (profdb_sql_row(db, stmt, &err)) {
+    while (PROFDB_TRY_ROW(db, stmt)) {
         struct profdb_run run = {.id = sqlite3_column_int64(stmt, 0)};
         while (!profdb_text_is(profdb_sql_column_text(stmt, 1), kinds[run.kind])) {
             if (run.kind == PROFDB_RUN_GRAPH)
@@ -31,15 +30,15 @@ static profdb_error *add_runs(profdb *db, const char *sql, struct profdb_sql_val
         }
         PROFDB_TRY(PROFDB_PUSH(runs, run));
     }
-    return err;
+    return NULL;
 }
 
 static profdb_error *no_such_run(profdb *db, const char *wanted)
 {
     PROFDB_AUTO(intern) struct profdb_intern choices = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_choice_list_query(&choices, db, profdb_sql_runs_choices, PROFDB_UNKNOWN));
-    PROFDB_TRY(profdb_choice_list_write(&choices, &list));
+    PROFDB_TRY(profdb_known_names_query(&choices, db, profdb_sql_runs_choices, PROFDB_UNKNOWN));
+    PROFDB_TRY(profdb_known_names_write(&choices, &list));
     if (!list.length)
         return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "%s holds no runs; import a profile first",
                                 db->path);
@@ -62,7 +61,7 @@ profdb_error *profdb_run_set_all(profdb *db, struct profdb_run_set *runs)
 static int compare_runs(const void *left, const void *right)
 {
     const struct profdb_run *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
+    return PROFDB_ORDER(a->id, b->id);
 }
 
 bool profdb_run_set_has(const struct profdb_run_set *runs, int64_t id)
@@ -120,8 +119,7 @@ profdb_error *profdb_run_set_resolve(profdb *db, const char *wanted, struct prof
     }
     PROFDB_TRY(profdb_buffer_check(&meanings));
     if (ambiguous)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "'%s' could mean different runs; write %s",
-                                wanted, meanings.data);
+        return PROFDB_BAD_USAGE("'%s' could mean different runs; write %s", wanted, meanings.data);
     return runs->count ? NULL : no_such_run(db, wanted ? wanted : "");
 }
 

@@ -33,15 +33,13 @@ struct profdb_run_set {
 /* Fills an empty set with at least one run. `wanted` is NULL for the latest, or else "all", an id,
  * a name or KEY=VALUE. It is an error if it can be read in two ways that give different runs; a
  * prefix of "id:", "name:" or "label:" then says which is meant. */
-PROFDB_MUST_CHECK profdb_error *profdb_run_set_resolve(profdb *db, const char *wanted,
-                                                       struct profdb_run_set *runs);
+profdb_error *profdb_run_set_resolve(profdb *db, const char *wanted, struct profdb_run_set *runs);
 
 /* Fills an empty set with every run. It is an error if there is none. */
-PROFDB_MUST_CHECK profdb_error *profdb_run_set_all(profdb *db, struct profdb_run_set *runs);
+profdb_error *profdb_run_set_all(profdb *db, struct profdb_run_set *runs);
 
 /* Adds the latest run whose id is at most `last_id`, if there is one. */
-PROFDB_MUST_CHECK profdb_error *profdb_run_set_latest(profdb *db, int64_t last_id,
-                                                      struct profdb_run_set *runs);
+profdb_error *profdb_run_set_latest(profdb *db, int64_t last_id, struct profdb_run_set *runs);
 
 bool profdb_run_set_has(const struct profdb_run_set *runs, int64_t id);
 bool profdb_run_set_includes(const struct profdb_run_set *runs, const struct profdb_run_set *some);

@@ -13,12 +13,12 @@ struct profdb_snapshot_cache {
 
 /* ---- Functions ---- */
 
-static profdb_error *add_function(struct profdb_snapshot *snapshot, struct profdb_cursor *rows,
+static profdb_error *add_function(struct profdb_snapshot *snapshot, struct profdb_id_cursor *rows,
                                   int64_t id)
 {
     if (profdb_map_get(&snapshot->function_by_id, (uint64_t)id) != PROFDB_NONE)
         return NULL;
-    PROFDB_TRY(profdb_cursor_find(rows, id));
+    PROFDB_TRY(profdb_id_cursor_find(rows, id));
     struct profdb_identity identity = {.name = profdb_sql_column_text(rows->stmt, 1),
                                        .file = profdb_sql_column_text(rows->stmt, 2),
                                        .line = sqlite3_column_int64(rows->stmt, 3),
@@ -35,16 +35,14 @@ static profdb_error *load_functions(struct profdb_snapshot *snapshot,
 {
     profdb *db = snapshot->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *ids = NULL;
-    PROFDB_AUTO(cursor)
-    struct profdb_cursor rows = {.db = db, .sql = profdb_sql_stacks_functions_from};
+    PROFDB_AUTO(id_cursor)
+    struct profdb_id_cursor rows = {.db = db, .sql = profdb_sql_stacks_functions_from};
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_run_functions, &ids));
     for (size_t i = 0; i < runs->count; i++) {
         PROFDB_TRY(PROFDB_PUSH(&snapshot->runs, runs->items[i]));
         PROFDB_TRY(PROFDB_BIND(db, ids, profdb_sql_integer(runs->items[i].id)));
-        profdb_error *err;
-        while (profdb_sql_row(db, ids, &err))
+        while (PROFDB_TRY_ROW(db, ids))
             PROFDB_TRY(add_function(snapshot, &rows, sqlite3_column_int64(ids, 0)));
-        PROFDB_TRY(err);
     }
     return NULL;
 }
@@ -62,7 +60,7 @@ profdb_error *profdb_snapshot_function(const struct profdb_snapshot *snapshot, i
 
 void profdb_path_reader_cleanup(struct profdb_path_reader *reader)
 {
-    profdb_cursor_cleanup(&reader->rows);
+    profdb_id_cursor_cleanup(&reader->rows);
     free(reader->waiting.items);
 }
 
@@ -71,7 +69,7 @@ static profdb_error *read_unnumbered(struct profdb_path_reader *reader, int64_t 
 {
     for (*known = PROFDB_NONE; *known == PROFDB_NONE;) {
         struct profdb_unnumbered_path path = {.id = id};
-        PROFDB_TRY(profdb_cursor_find(&reader->rows, id));
+        PROFDB_TRY(profdb_id_cursor_find(&reader->rows, id));
         PROFDB_TRY(profdb_snapshot_function(
             reader->snapshot, sqlite3_column_int64(reader->rows.stmt, 2), &path.function));
         PROFDB_TRY(PROFDB_PUSH(&reader->waiting, path));
@@ -132,8 +130,7 @@ static profdb_error *add_lane_costs(struct profdb_path_reader *reader, sqlite3_s
 {
     struct profdb_snapshot *snapshot = reader->snapshot;
     PROFDB_TRY(profdb_lane_bind(snapshot->db, rows, lane));
-    profdb_error *err;
-    while (profdb_sql_row(snapshot->db, rows, &err)) {
+    while (PROFDB_TRY_ROW(snapshot->db, rows)) {
         uint32_t path;
         int64_t self = profdb_sql_column_integer(rows, 2);
         PROFDB_TRY(profdb_task_poll(&snapshot->db->task));
@@ -144,7 +141,7 @@ static profdb_error *add_lane_costs(struct profdb_path_reader *reader, sqlite3_s
         PROFDB_TRY(profdb_number_add(&snapshot->costs.items[path].calls,
                                      profdb_sql_column_integer(rows, 1)));
     }
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_snapshot_load_costs(struct profdb_snapshot *snapshot,
@@ -234,10 +231,8 @@ profdb_error *profdb_snapshot_acquire(profdb *db, const struct profdb_run_set *r
         at++;
     if (!is_of_runs(kept[at], runs)) {
         profdb_snapshot_release(PROFDB_MOVE(kept[at]));
-        PROFDB_AUTO(snapshot) struct profdb_snapshot *made = malloc(sizeof *made);
-        if (!made)
-            return profdb_error_no_memory();
-        *made = (struct profdb_snapshot){.db = db, .references = 1};
+        PROFDB_AUTO(snapshot) struct profdb_snapshot *made = NULL;
+        PROFDB_TRY(PROFDB_NEW(made, .db = db, .references = 1));
         PROFDB_TRY(load_functions(made, runs));
         kept[at] = PROFDB_MOVE(made);
     }

@@ -50,14 +50,13 @@ struct profdb_snapshot {
 /* Gives the handle's snapshot of these runs, loading it if need be. The caller holds a read
  * transaction. A snapshot that is not yet released outlives a change of the file, but must then
  * load nothing more. */
-PROFDB_MUST_CHECK profdb_error *profdb_snapshot_acquire(profdb *db,
-                                                        const struct profdb_run_set *runs,
-                                                        struct profdb_snapshot **snapshot);
+profdb_error *profdb_snapshot_acquire(profdb *db, const struct profdb_run_set *runs,
+                                      struct profdb_snapshot **snapshot);
 void profdb_snapshot_release(struct profdb_snapshot *snapshot);
 
 /* The number of a stored function. An id that the runs lack means that the file is damaged. */
-PROFDB_MUST_CHECK profdb_error *profdb_snapshot_function(const struct profdb_snapshot *snapshot,
-                                                         int64_t id, uint32_t *function);
+profdb_error *profdb_snapshot_function(const struct profdb_snapshot *snapshot, int64_t id,
+                                       uint32_t *function);
 
 struct profdb_unnumbered_path {
     int64_t id;
@@ -67,22 +66,22 @@ struct profdb_unnumbered_path {
 /* Loads paths into a snapshot. Set `snapshot`, and zero the rest. */
 struct profdb_path_reader {
     struct profdb_snapshot *snapshot;
-    struct profdb_cursor rows;
+    struct profdb_id_cursor rows;
     PROFDB_ARRAY(struct profdb_unnumbered_path) waiting; /* for their parents to be numbered */
 };
 
 void profdb_path_reader_cleanup(struct profdb_path_reader *reader);
-PROFDB_MUST_CHECK profdb_error *profdb_path_reader_load(struct profdb_path_reader *reader,
-                                                        int64_t id, uint32_t *path);
+profdb_error *profdb_path_reader_load(struct profdb_path_reader *reader, int64_t id,
+                                      uint32_t *path);
 
 /* The number of a stored path, which is loaded with its ancestors if it is new. */
-PROFDB_MUST_CHECK static inline profdb_error *
-profdb_path_reader_find(struct profdb_path_reader *reader, int64_t id, uint32_t *path)
+static inline profdb_error *profdb_path_reader_find(struct profdb_path_reader *reader, int64_t id,
+                                                    uint32_t *path)
 {
     *path = profdb_map_get(&reader->snapshot->path_by_id, (uint64_t)id);
     return *path == PROFDB_NONE ? profdb_path_reader_load(reader, id, path) : NULL;
 }
 
 /* Makes `costs` those of the dataset, unless they are already. */
-PROFDB_MUST_CHECK profdb_error *profdb_snapshot_load_costs(struct profdb_snapshot *snapshot,
-                                                           const struct profdb_dataset *dataset);
+profdb_error *profdb_snapshot_load_costs(struct profdb_snapshot *snapshot,
+                                         const struct profdb_dataset *dataset);

@@ -12,6 +12,6 @@ struct profdb_thread_description {
 };
 
 /* Replaces the description, which starts zeroed, with that of a row of table `thread`. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_thread_describe(profdb *db, int64_t thread, struct profdb_thread_description *description);
+profdb_error *profdb_thread_describe(profdb *db, int64_t thread,
+                                     struct profdb_thread_description *description);
 void profdb_thread_description_cleanup(struct profdb_thread_description *description);

@@ -12,13 +12,8 @@ void profdb_call_graph_cleanup(struct profdb_call_graph *graph)
 profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph, uint32_t caller,
                                      uint32_t callee, bool from_outside, uint32_t *edge)
 {
-    struct profdb_map *edges = &graph->edge_by_labels[from_outside];
-    *edge = profdb_map_get(edges, profdb_map_pair(caller, callee));
-    if (*edge != PROFDB_NONE)
-        return NULL;
-    *edge = (uint32_t)graph->edges.count;
     struct profdb_call_graph_edge added = {
         caller, callee, from_outside, {.figures = PROFDB_NO_FIGURES}, PROFDB_UNKNOWN};
-    PROFDB_TRY(PROFDB_PUSH(&graph->edges, added));
-    return profdb_map_put(edges, profdb_map_pair(caller, callee), *edge);
+    return PROFDB_FIND_OR_PUSH(&graph->edge_by_labels[from_outside],
+                               profdb_map_pair(caller, callee), &graph->edges, edge, added);
 }

@@ -30,13 +30,12 @@ struct profdb_call_graph {
 };
 
 /* Each fills a zeroed call graph, and gives the question's cut its total. */
-PROFDB_MUST_CHECK profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
-                                                              struct profdb_question *question);
-PROFDB_MUST_CHECK profdb_error *profdb_call_graph_from_network(struct profdb_call_graph *graph,
-                                                               struct profdb_question *question);
+profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
+                                            struct profdb_question *question);
+profdb_error *profdb_call_graph_from_network(struct profdb_call_graph *graph,
+                                             struct profdb_question *question);
 void profdb_call_graph_cleanup(struct profdb_call_graph *graph);
 
 /* Gives the number of an edge, which is added with no figures if it is new. */
-PROFDB_MUST_CHECK profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph,
-                                                       uint32_t caller, uint32_t callee,
-                                                       bool from_outside, uint32_t *edge);
+profdb_error *profdb_call_graph_edge(struct profdb_call_graph *graph, uint32_t caller,
+                                     uint32_t callee, bool from_outside, uint32_t *edge);

@@ -97,11 +97,8 @@ profdb_error *profdb_call_graph_from_stacks(struct profdb_call_graph *graph,
     PROFDB_AUTO(builder) struct builder builder = {.graph = graph};
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH | PROFDB_WALK_ABOVE, &walk));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err))
+    for (PROFDB_EACH_STEP(step, walk))
         PROFDB_TRY(take_step(&builder, step));
-    PROFDB_TRY(err);
     graph->scope.selection.total = profdb_walk_total(walk);
     graph->scope.selection.total_exact = true;
     profdb_cut_set_total(&question->cut, graph->scope.selection.total);

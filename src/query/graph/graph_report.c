@@ -77,8 +77,7 @@ static profdb_error *list_entries(struct report *report)
         if (graph->entries.items[label].present)
             PROFDB_TRY(PROFDB_PUSH(&rows, row));
     }
-    if (rows.count)
-        qsort_r(rows.items, rows.count, sizeof *rows.items, profdb_row_list_compare, &order.list);
+    PROFDB_SORT_WITH(&rows, profdb_row_list_compare, &order.list);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t label = rows.items[i].label;
         report->places[label].index = (int64_t)i + 1;
@@ -116,9 +115,7 @@ static profdb_error *list_edges(struct report *report)
         if (!edge->from_outside && is_kept(report, edge->caller))
             PROFDB_TRY(PROFDB_PUSH(&report->lines, below));
     }
-    if (report->lines.count)
-        qsort_r(report->lines.items, report->lines.count, sizeof(struct line), compare_lines,
-                report);
+    PROFDB_SORT_WITH(&report->lines, compare_lines, report);
     return NULL;
 }
 

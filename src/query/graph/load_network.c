@@ -75,12 +75,10 @@ load_rows(struct loader *loader, const char *sql,
     for (size_t i = 0; i < loader->question->dataset.lanes.count; i++) {
         const struct profdb_lane *lane = &loader->question->dataset.lanes.items[i];
         PROFDB_TRY(profdb_lane_bind(db, rows, lane));
-        profdb_error *err;
-        while (profdb_sql_row(db, rows, &err)) {
+        while (PROFDB_TRY_ROW(db, rows)) {
             PROFDB_TRY(profdb_task_poll(&db->task));
             PROFDB_TRY(load_row(loader, lane, rows));
         }
-        PROFDB_TRY(err);
     }
     return NULL;
 }

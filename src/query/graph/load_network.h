@@ -9,5 +9,5 @@
 #include "query/question/question.h"
 
 /* Fills a zeroed network, and leaves it indexed. It polls the question's task from then on. */
-PROFDB_MUST_CHECK profdb_error *profdb_load_network(const struct profdb_question *question,
-                                                    struct profdb_network *network);
+profdb_error *profdb_load_network(const struct profdb_question *question,
+                                  struct profdb_network *network);

@@ -19,7 +19,7 @@ static profdb_error *match(const struct profdb_network *network,
 static profdb_error *split_at(struct profdb_network *network,
                               struct profdb_selector *const *selectors, size_t count)
 {
-    PROFDB_AUTO(heap) bool *matches = NULL;
+    PROFDB_AUTO(memory) bool *matches = NULL;
     PROFDB_TRY(match(network, selectors, count, &matches));
     return profdb_network_split(network, matches);
 }
@@ -43,7 +43,7 @@ static profdb_error *rewrite(struct profdb_network *network, struct profdb_quest
     }
     if (!question->hide.count)
         return NULL;
-    PROFDB_AUTO(heap) bool *matches = NULL;
+    PROFDB_AUTO(memory) bool *matches = NULL;
     PROFDB_TRY(match(network, question->hide.items, question->hide.count, &matches));
     PROFDB_TRY(profdb_network_hide(network, matches, &question->hid_roots));
     /* The self cost of a hidden root is missed only by a report on the entire run. */
@@ -102,8 +102,7 @@ profdb_error *profdb_scope_open(struct profdb_scope *scope, struct profdb_questi
     int64_t total = scope->selection.total;
     for (size_t v = 1;
          scope->selection.total == PROFDB_UNKNOWN && v < scope->network.vertices.count; v++)
-        if (scope->network.vertices.items[v].total > total)
-            total = scope->network.vertices.items[v].total;
+        total = MAX(total, scope->network.vertices.items[v].total);
     profdb_cut_set_total(&question->cut, total == PROFDB_UNKNOWN ? 0 : total);
     return NULL;
 }
@@ -116,7 +115,7 @@ void profdb_scope_cleanup(struct profdb_scope *scope)
 
 profdb_error *profdb_scope_mark_beneath(struct profdb_scope *scope)
 {
-    PROFDB_AUTO(heap) bool *selected = NULL;
+    PROFDB_AUTO(memory) bool *selected = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(selected, scope->network.vertices.count));
     bool all = true;
     for (size_t v = 1; v < scope->network.vertices.count; v++) {
@@ -139,7 +138,7 @@ profdb_error *profdb_scope_mark_beneath(struct profdb_scope *scope)
 profdb_error *profdb_scope_attribute(const struct profdb_scope *scope,
                                      struct profdb_attribution *attribution)
 {
-    PROFDB_AUTO(heap) uint32_t *labels = NULL;
+    PROFDB_AUTO(memory) uint32_t *labels = NULL;
     if (!scope->by_function)
         PROFDB_TRY(profdb_scope_label(scope, &scope->network, false, &labels));
     return profdb_attribution_build(attribution, &scope->network, labels);

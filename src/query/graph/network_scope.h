@@ -25,26 +25,25 @@ struct profdb_scope {
 
 /* Also gives the question's cut its total. `needs` names the report for the error that a flat
  * profile gets, as it has no edges. It is NULL if a flat profile will do. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_scope_open(struct profdb_scope *scope, struct profdb_question *question, const char *needs);
+profdb_error *profdb_scope_open(struct profdb_scope *scope, struct profdb_question *question,
+                                const char *needs);
 void profdb_scope_cleanup(struct profdb_scope *scope);
 
 /* Sets `beneath` on the selected calls and all beneath them. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_mark_beneath(struct profdb_scope *scope);
+profdb_error *profdb_scope_mark_beneath(struct profdb_scope *scope);
 
 /* Attributes the selected calls to their callers. The attribution must be zeroed. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_attribute(const struct profdb_scope *scope,
-                                                       struct profdb_attribution *attribution);
+profdb_error *profdb_scope_attribute(const struct profdb_scope *scope,
+                                     struct profdb_attribution *attribution);
 
 /* Adds what a reader must know of the scope's total to a result's notes. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_note(const struct profdb_scope *scope,
-                                                  profdb_result *result);
+profdb_error *profdb_scope_note(const struct profdb_scope *scope, profdb_result *result);
 
 /* Gives a new array with the label of each vertex of a network made from the scope's. It is
  * PROFDB_NONE for the outside and, if `only_beneath`, for vertices without that mark. */
-PROFDB_MUST_CHECK profdb_error *profdb_scope_label(const struct profdb_scope *scope,
-                                                   const struct profdb_network *network,
-                                                   bool only_beneath, uint32_t **labels);
+profdb_error *profdb_scope_label(const struct profdb_scope *scope,
+                                 const struct profdb_network *network, bool only_beneath,
+                                 uint32_t **labels);
 
 /* A group's figures as a report shows them, with no total above the scope's. */
 struct profdb_marked_figures profdb_scope_figures(const struct profdb_scope *scope,

@@ -83,7 +83,7 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, 
                                 void *others)
 {
     struct flat *flat = (struct flat *)list;
-    PROFDB_AUTO(heap) bool *cut = NULL;
+    PROFDB_AUTO(memory) bool *cut = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(cut, profdb_labels_count(&flat->scope.labels)));
     struct profdb_marked_figures sum = {.figures = PROFDB_NO_FIGURES};
     for (const struct profdb_flat_row *row = rows; count--; row++) {

@@ -198,9 +198,7 @@ static profdb_error *set_figures(struct profdb_expansion *expansion,
 static int compare_incoming(const void *left, const void *right)
 {
     const struct profdb_incoming_edge *a = left, *b = right;
-    if (a->label != b->label)
-        return a->label < b->label ? -1 : 1;
-    return (a->edge > b->edge) - (a->edge < b->edge);
+    return PROFDB_ORDER(a->label, b->label) ?: PROFDB_ORDER(a->edge, b->edge);
 }
 
 /* Groups the incoming edges from `first` on by label, and appends a copy of `model` for each. */

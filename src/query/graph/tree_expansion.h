@@ -20,7 +20,7 @@
 
 #include "graph/flow.h"
 #include "query/graph/network_scope.h"
-#include "query/graph/tree_nodes.h"
+#include "query/graph/tree_fitting.h"
 
 /* An edge by which a node is reached from its parent. */
 struct profdb_incoming_edge {
@@ -54,14 +54,13 @@ struct profdb_expansion {
 };
 
 /* Fills an expansion that is zeroed but for `least`, and appends the roots. */
-PROFDB_MUST_CHECK profdb_error *profdb_expansion_start(struct profdb_expansion *expansion,
-                                                       struct profdb_scope *scope, bool upward,
-                                                       struct profdb_pending_nodes *roots);
+profdb_error *profdb_expansion_start(struct profdb_expansion *expansion, struct profdb_scope *scope,
+                                     bool upward, struct profdb_pending_nodes *roots);
 
 /* Completes a node's figures, and appends its children. `node` must not be in the array. */
-PROFDB_MUST_CHECK profdb_error *profdb_expansion_expand(struct profdb_expansion *expansion,
-                                                        struct profdb_pending_node *node,
-                                                        struct profdb_pending_nodes *children);
+profdb_error *profdb_expansion_expand(struct profdb_expansion *expansion,
+                                      struct profdb_pending_node *node,
+                                      struct profdb_pending_nodes *children);
 
 /* How many edges have been followed so far, for a caller that keeps a budget. */
 int64_t profdb_expansion_steps(const struct profdb_expansion *expansion);

@@ -19,8 +19,7 @@ profdb_error *profdb_cut_parse_least(const char *option, const char *text,
                       : profdb_unit_parse_cost(number, metric->unit, &cut->least);
     if (parsed && cut->least >= 0 && cut->share >= 0 && cut->share <= whole_share)
         return NULL;
-    return profdb_error_new(
-        PROFDB_ERROR_USAGE,
+    return PROFDB_BAD_USAGE(
         "`%s` '%s' is neither a share nor a cost in %s; give one such as 1%% or %s", option, text,
         metric->unit, examples[metric->scale]);
 }

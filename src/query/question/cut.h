@@ -13,14 +13,12 @@ struct profdb_cut {
 };
 
 /* Reads the query's min, depth and limit. */
-PROFDB_MUST_CHECK profdb_error *profdb_cut_parse(const struct profdb_query *query,
-                                                 const struct profdb_metric *metric,
-                                                 struct profdb_cut *cut);
+profdb_error *profdb_cut_parse(const struct profdb_query *query, const struct profdb_metric *metric,
+                               struct profdb_cut *cut);
 
 /* Sets `share` or `least` from a text such as "1%" or "5ms". `option` names it in a message. */
-PROFDB_MUST_CHECK profdb_error *profdb_cut_parse_least(const char *option, const char *text,
-                                                       const struct profdb_metric *metric,
-                                                       struct profdb_cut *cut);
+profdb_error *profdb_cut_parse_least(const char *option, const char *text,
+                                     const struct profdb_metric *metric, struct profdb_cut *cut);
 
 /* Turns a share into `least`, once the cost of the scope is known. */
 void profdb_cut_set_total(struct profdb_cut *cut, int64_t scope_total);

@@ -14,8 +14,8 @@ struct profdb_figures {
 
 #define PROFDB_NO_FIGURES ((struct profdb_figures){PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN})
 
-PROFDB_MUST_CHECK static inline profdb_error *profdb_figures_add(struct profdb_figures *sum,
-                                                                 const struct profdb_figures *term)
+static inline profdb_error *profdb_figures_add(struct profdb_figures *sum,
+                                               const struct profdb_figures *term)
 {
     PROFDB_TRY(profdb_number_add(&sum->calls, term->calls));
     PROFDB_TRY(profdb_number_add(&sum->self, term->self));
@@ -35,5 +35,5 @@ struct profdb_marked_figures {
     bool calls_estimated, self_estimated, total_estimated;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_marked_figures_add(struct profdb_marked_figures *sum,
-                                                          const struct profdb_marked_figures *term);
+profdb_error *profdb_marked_figures_add(struct profdb_marked_figures *sum,
+                                        const struct profdb_marked_figures *term);

@@ -2,7 +2,7 @@
 
 #include "base/attrs.h"
 #include "base/number.h"
-#include "query/data/choice_list.h"
+#include "query/data/known_names.h"
 #include "sql/stacks.h"
 
 #include <inttypes.h>
@@ -24,8 +24,7 @@ static profdb_error *find_holders(const struct profdb_snapshot *snapshot, struct
     for (size_t i = 0; i < snapshot->runs.count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(snapshot->runs.items[i].id),
                                profdb_sql_text(profdb_buffer_text(&key->name))));
-        profdb_error *err;
-        while (profdb_sql_row(db, stmt, &err)) {
+        while (PROFDB_TRY_ROW(db, stmt)) {
             uint32_t function;
             PROFDB_TRY(
                 profdb_snapshot_function(snapshot, sqlite3_column_int64(stmt, 0), &function));
@@ -35,7 +34,6 @@ static profdb_error *find_holders(const struct profdb_snapshot *snapshot, struct
             key->some_text |=
                 !numeric || sqlite3_column_int64(stmt, 2) < sqlite3_column_int64(stmt, 1);
         }
-        PROFDB_TRY(err);
     }
     return NULL;
 }
@@ -64,8 +62,7 @@ static profdb_error *gather_keys(const struct profdb_snapshot *snapshot, struct 
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
     for (size_t i = 0; i < snapshot->runs.count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(snapshot->runs.items[i].id)));
-        profdb_error *err;
-        while (profdb_sql_row(db, stmt, &err)) {
+        while (PROFDB_TRY_ROW(db, stmt)) {
             struct profdb_text key = profdb_sql_column_text(stmt, 0);
             uint32_t function;
             PROFDB_TRY(
@@ -74,9 +71,8 @@ static profdb_error *gather_keys(const struct profdb_snapshot *snapshot, struct 
                 (!filter.name || profdb_text_is_nocase(key, filter.name)) &&
                 (!filter.last_part || has_last_part(key, filter.last_part)) &&
                 (!filter.functions || filter.functions[function]))
-                PROFDB_TRY(profdb_choice_list_add(keys, key));
+                PROFDB_TRY(profdb_known_names_add(keys, key));
         }
-        PROFDB_TRY(err);
     }
     return NULL;
 }
@@ -86,7 +82,7 @@ static profdb_error *list_keys(const struct profdb_snapshot *snapshot, struct ke
 {
     PROFDB_AUTO(intern) struct profdb_intern keys = {0};
     PROFDB_TRY(gather_keys(snapshot, filter, &keys));
-    return profdb_choice_list_write(&keys, list);
+    return profdb_known_names_write(&keys, list);
 }
 
 profdb_error *profdb_key_list(const struct profdb_snapshot *snapshot, bool only_numeric,
@@ -140,8 +136,7 @@ static profdb_error *resolve_attribute(const struct profdb_snapshot *snapshot,
         PROFDB_TRY(gather_keys(snapshot, (struct key_filter){.name = name}, &alike));
         if (profdb_intern_count(&alike) != 1)
             return no_such_key(snapshot, name);
-        profdb_buffer_clear(&key->name);
-        profdb_buffer_append(&key->name, profdb_intern_text(&alike, 0));
+        profdb_buffer_set(&key->name, profdb_intern_text(&alike, 0));
         PROFDB_TRY(find_holders(snapshot, key));
     }
     /* A sample's labels hold for all its frames, but are listed under its last alone. */
@@ -160,9 +155,7 @@ profdb_error *profdb_key_resolve(const struct profdb_snapshot *snapshot, struct 
     profdb_text_strip_prefix(&text, "$.");
     profdb_buffer_append(&key->name, text);
     PROFDB_TRY(profdb_buffer_check(&key->name));
-    key->holders = calloc(snapshot->functions.all.count + 1, sizeof *key->holders);
-    if (!key->holders)
-        return profdb_error_no_memory();
+    PROFDB_TRY(PROFDB_ALLOCATE(key->holders, snapshot->functions.all.count));
     if (key->kind == PROFDB_KEY_ATTRIBUTE)
         return resolve_attribute(snapshot, key);
 

@@ -28,8 +28,8 @@ struct profdb_key {
 };
 
 /* Fills a zeroed key. One that no call has is an error that lists those that exist. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_resolve(const struct profdb_snapshot *snapshot,
-                                                   struct profdb_text text, struct profdb_key *key);
+profdb_error *profdb_key_resolve(const struct profdb_snapshot *snapshot, struct profdb_text text,
+                                 struct profdb_key *key);
 void profdb_key_cleanup(struct profdb_key *key);
 
 static inline bool profdb_key_is_per_call(const struct profdb_key *key)
@@ -47,18 +47,17 @@ static inline uint32_t profdb_key_text(const struct profdb_function_entry *funct
 }
 
 /* Appends the runs' attribute keys as "a, b, c": all, or those that are ever numbers. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_list(const struct profdb_snapshot *snapshot,
-                                                bool only_numeric, struct profdb_buffer *list);
+profdb_error *profdb_key_list(const struct profdb_snapshot *snapshot, bool only_numeric,
+                              struct profdb_buffer *list);
 
 /* Appends those that are `name` within an object, as func_args.n is n. `functions` is NULL, or a
  * flag for each function whose keys count. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_list_nested(const struct profdb_snapshot *snapshot,
-                                                       const char *name, const bool *functions,
-                                                       struct profdb_buffer *list);
+profdb_error *profdb_key_list_nested(const struct profdb_snapshot *snapshot, const char *name,
+                                     const bool *functions, struct profdb_buffer *list);
 
 /* Whether some call has an attribute of this name, in any letter case. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_is_attribute(const struct profdb_snapshot *snapshot,
-                                                        const char *name, bool *stored);
+profdb_error *profdb_key_is_attribute(const struct profdb_snapshot *snapshot, const char *name,
+                                      bool *stored);
 
 struct profdb_key_value {
     enum profdb_type
@@ -73,9 +72,8 @@ struct profdb_key_value profdb_key_read(const struct profdb_key *key,
 
 /* Replaces the buffer's bytes with a frame's value, in a form that is the same for equal values:
  * empty if it has none, a quote and the unescaped text for a string, and otherwise JSON. */
-PROFDB_MUST_CHECK profdb_error *profdb_key_canonical(const struct profdb_key *key,
-                                                     const struct profdb_frame *frame,
-                                                     struct profdb_buffer *canonical);
+profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct profdb_frame *frame,
+                                   struct profdb_buffer *canonical);
 
 /* Such a value as people write it. */
 static inline struct profdb_text profdb_key_plain(struct profdb_text value)

@@ -1,7 +1,6 @@
 #include "query/question/name_lookup.h"
 
 #include "base/number.h"
-#include "query/data/choice_list.h"
 #include "sql/calls.h"
 
 enum {
@@ -99,11 +98,6 @@ bool profdb_names_glob(const struct profdb_snapshot *snapshot, enum profdb_key_k
     return any;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Insertions, deletions and replacements, ignoring case. */
 static size_t edit_distance(struct profdb_text a, struct profdb_text b)
 {
@@ -115,7 +109,7 @@ static size_t edit_distance(struct profdb_text a, struct profdb_text b)
         for (size_t j = 1; j <= b.length; j++) {
             size_t replaced = diagonal + ((a.data[i] | 0x20) != (b.data[j - 1] | 0x20));
             diagonal = row[j];
-            row[j] = least(replaced, least(row[j], row[j - 1]) + 1);
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
         }
     }
     return row[b.length];
@@ -135,7 +129,7 @@ static size_t distance(struct profdb_text stored, enum profdb_key_kind kind,
 {
     struct profdb_text core =
         kind == PROFDB_KEY_FUNCTION ? without_parameters(stored) : last_component(stored);
-    size_t allowed = least(1 + typed.length / 4, 4), edits = FAR;
+    size_t allowed = MIN(1 + typed.length / 4, 4), edits = FAR;
     if (core.length && typed.length <= LONGEST_COMPARED && core.length <= typed.length + allowed &&
         typed.length <= core.length + allowed)
         edits = edit_distance(core, typed);
@@ -187,9 +181,8 @@ static profdb_error *is_in_other_runs(profdb *db, struct profdb_text name, bool 
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_calls_function_exists, &stmt, profdb_sql_text(name)));
-    profdb_error *err;
-    *exists = profdb_sql_row(db, stmt, &err);
-    return err;
+    *exists = PROFDB_TRY_ROW(db, stmt);
+    return NULL;
 }
 
 profdb_error *profdb_names_unknown(const struct profdb_snapshot *snapshot,

@@ -21,7 +21,6 @@ bool profdb_names_glob(const struct profdb_snapshot *snapshot, enum profdb_key_k
                        const char *pattern, bool *found);
 
 /* The error for a name that none of the kinds from `first` to `last` has, with near names. */
-PROFDB_MUST_CHECK profdb_error *profdb_names_unknown(const struct profdb_snapshot *snapshot,
-                                                     enum profdb_key_kind first,
-                                                     enum profdb_key_kind last,
-                                                     struct profdb_text name);
+profdb_error *profdb_names_unknown(const struct profdb_snapshot *snapshot,
+                                   enum profdb_key_kind first, enum profdb_key_kind last,
+                                   struct profdb_text name);

@@ -35,11 +35,8 @@ profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
                                    const struct profdb_run_choice *choice,
                                    struct profdb_question **question)
 {
-    PROFDB_AUTO(question) struct profdb_question *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    made->db = db;
-    made->query = *query;
+    PROFDB_AUTO(question) struct profdb_question *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .db = db, .query = *query));
     PROFDB_TRY(choice ? PROFDB_PUSH(&made->dataset.runs, *choice->run)
                       : profdb_run_set_resolve(db, made->query.run, &made->dataset.runs));
     PROFDB_TRY(profdb_dataset_resolve(db, &made->query, &made->dataset));

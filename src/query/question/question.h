@@ -45,9 +45,9 @@ struct profdb_run_choice {
 };
 
 /* `choice` may be NULL. */
-PROFDB_MUST_CHECK profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
-                                                     const struct profdb_run_choice *choice,
-                                                     struct profdb_question **question);
+profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
+                                   const struct profdb_run_choice *choice,
+                                   struct profdb_question **question);
 void profdb_question_free(struct profdb_question *question);
 PROFDB_DEFINE_CLEANUP(question, struct profdb_question *, profdb_question_free)
 
@@ -62,11 +62,9 @@ bool profdb_question_is_per_call(const struct profdb_question *question);
 bool profdb_question_rewrites_calls(const struct profdb_question *question);
 
 /* A result with the summary's report, total and columns, and the question's metric and notes. */
-PROFDB_MUST_CHECK profdb_error *profdb_question_result(const struct profdb_question *question,
-                                                       struct profdb_summary summary,
-                                                       profdb_result **result);
+profdb_error *profdb_question_result(const struct profdb_question *question,
+                                     struct profdb_summary summary, profdb_result **result);
 
 /* The same without the metric, for rows that are not costs. */
-PROFDB_MUST_CHECK profdb_error *profdb_question_notes(const struct profdb_question *question,
-                                                      struct profdb_summary summary,
-                                                      profdb_result **result);
+profdb_error *profdb_question_notes(const struct profdb_question *question,
+                                    struct profdb_summary summary, profdb_result **result);

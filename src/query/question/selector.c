@@ -34,8 +34,7 @@ static bool test_json(struct profdb_selector *selector, const struct profdb_cond
     profdb_buffer_clear(&selector->plain);
     struct profdb_text value = profdb_attrs_plain(json, &selector->plain);
     if (condition->accepts == PROFDB_GLOB) {
-        profdb_buffer_clear(&selector->terminated);
-        profdb_buffer_append(&selector->terminated, value);
+        profdb_buffer_set(&selector->terminated, value);
         return sqlite3_strglob(wanted.data, profdb_buffer_string(&selector->terminated)) == 0;
     }
     /* Stored text, such as the version "3.10" or a hash, is read as a number only to be ordered. */

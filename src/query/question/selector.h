@@ -42,9 +42,8 @@ struct profdb_selector {
     struct profdb_buffer plain, terminated;           /* scratch */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot,
-                                                      const char *text,
-                                                      struct profdb_selector **selector);
+profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, const char *text,
+                                    struct profdb_selector **selector);
 void profdb_selector_free(struct profdb_selector *selector);
 PROFDB_DEFINE_CLEANUP(selector, struct profdb_selector *, profdb_selector_free)
 
@@ -63,4 +62,4 @@ static inline bool profdb_selector_matches(struct profdb_selector *selector,
     return matches;
 }
 
-PROFDB_MUST_CHECK profdb_error *profdb_selector_check(const struct profdb_selector *selector);
+profdb_error *profdb_selector_check(const struct profdb_selector *selector);

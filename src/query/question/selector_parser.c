@@ -12,10 +12,9 @@ struct parser {
 
 static profdb_error *malformed(const struct parser *parser, const char *problem)
 {
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "the selector '%s' %s; write a name, or conditions such as "
-                            "'function=parse and size>1000'",
-                            parser->whole, problem);
+    return PROFDB_BAD_USAGE(
+        "the selector '%s' %s; write a name, or conditions such as 'function=parse and size>1000'",
+        parser->whole, problem);
 }
 
 /* ---- Taking the text apart ---- */
@@ -125,8 +124,7 @@ static profdb_error *never_numeric(const struct parser *parser, const struct pro
 {
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
     PROFDB_TRY(profdb_key_list(parser->snapshot, true, &list));
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "'%s' is never a number, so it has no order; use = or ~%s%s",
+    return PROFDB_BAD_USAGE("'%s' is never a number, so it has no order; use = or ~%s%s",
                             profdb_buffer_string(&key->name),
                             list.length ? ", or a numeric key: " : "", profdb_buffer_string(&list));
 }
@@ -171,8 +169,7 @@ static profdb_error *check_duration(const struct parser *parser, struct profdb_c
 {
     if (condition->accepts == PROFDB_GLOB ||
         !profdb_unit_parse_time(profdb_buffer_text(&condition->value), &condition->duration))
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "the selector '%s' does not compare a duration with a time; write "
+        return PROFDB_BAD_USAGE("the selector '%s' does not compare a duration with a time; write "
                                 "one such as 'duration>5ms', in ns, us, ms or s",
                                 parser->whole);
     if (!(condition->accepts & PROFDB_LESS) &&
@@ -191,9 +188,9 @@ static profdb_error *check_attribute(const struct parser *parser,
         return never_numeric(parser, &condition->key);
     if (condition->numeric || condition->key.some_text)
         return NULL;
-    return profdb_error_new(
-        PROFDB_ERROR_USAGE, "'%s' is always a number, and '%s' is not; write plain digits",
-        profdb_buffer_string(&condition->key.name), profdb_buffer_string(&condition->value));
+    return PROFDB_BAD_USAGE("'%s' is always a number, and '%s' is not; write plain digits",
+                            profdb_buffer_string(&condition->key.name),
+                            profdb_buffer_string(&condition->value));
 }
 
 static profdb_error *add_condition(const struct parser *parser, struct profdb_text key,
@@ -291,7 +288,7 @@ profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, cons
                                     struct profdb_selector **selector)
 {
     size_t count = snapshot->functions.all.count;
-    PROFDB_AUTO(heap) bool *found = calloc(count + 1, sizeof *found);
+    PROFDB_AUTO(memory) bool *found = calloc(count + 1, sizeof *found);
     PROFDB_AUTO(selector) struct profdb_selector *made = calloc(1, sizeof *made);
     if (!found || !made || !(made->named = malloc(count + 1)) ||
         !(made->admits = malloc(count + 1)))

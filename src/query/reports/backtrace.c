@@ -1,16 +1,16 @@
 /* The `backtrace` report: one call's stack, innermost first, with its figures as recorded. */
 #include "query/answers.h"
 #include "query/reports/no_match.h"
-#include "query/rows/call_rows.h"
-#include "query/source/call_row.h"
+#include "query/rows/call_listing.h"
+#include "query/source/call_reader.h"
 #include "sql/calls.h"
 
 #include <inttypes.h>
 
 struct backtrace {
     struct profdb_question *question;
-    struct profdb_call_rows *rows;
-    struct profdb_cursor calls;
+    struct profdb_call_listing *rows;
+    struct profdb_id_cursor calls;
     struct profdb_path_reader paths;
     struct profdb_lane lane;
     int64_t run;
@@ -18,16 +18,16 @@ struct backtrace {
 
 static void profdb_backtrace_cleanup(struct backtrace *trace)
 {
-    profdb_cursor_cleanup(&trace->calls);
+    profdb_id_cursor_cleanup(&trace->calls);
     profdb_path_reader_cleanup(&trace->paths);
-    profdb_call_rows_free(trace->rows);
+    profdb_call_listing_free(trace->rows);
     profdb_question_free(trace->question);
 }
 
 /* Adds the call as the next row, or to the others, unless it is hidden. Gives its total. */
 static profdb_error *add_frame(struct backtrace *trace, int64_t id, int64_t *total)
 {
-    struct profdb_call_rows *rows = trace->rows;
+    struct profdb_call_listing *rows = trace->rows;
     const struct profdb_question *question = rows->question;
     struct profdb_call call;
     uint32_t path;
@@ -52,8 +52,8 @@ static profdb_error *add_frame(struct backtrace *trace, int64_t id, int64_t *tot
     }
     int64_t fields[PROFDB_CALL_FIELDS] = {id,   function, trace->lane.id, call.start, call.duration,
                                           self, *total};
-    return profdb_call_rows_add(rows, (struct profdb_rank){.tie = rows->to_show++}, fields,
-                                call.attrs);
+    return profdb_call_listing_add(rows, (struct profdb_rank){.tie = rows->to_show++}, fields,
+                                   call.attrs);
 }
 
 /* Finds a call's run and lane, and says whether there is such a call. */
@@ -62,9 +62,8 @@ static profdb_error *locate(struct backtrace *trace, int64_t id, bool *found)
     profdb *db = trace->calls.db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_calls_lane, &stmt, profdb_sql_integer(id)));
-    profdb_error *err;
-    if (!(*found = profdb_sql_row(db, stmt, &err)))
-        return err;
+    if (!(*found = PROFDB_TRY_ROW(db, stmt)))
+        return NULL;
     trace->run = sqlite3_column_int64(stmt, 0);
     trace->lane = (struct profdb_lane){.id = sqlite3_column_int64(stmt, 1),
                                        .first_call = sqlite3_column_int64(stmt, 2),
@@ -104,8 +103,7 @@ static profdb_error *check_id(const struct backtrace *trace, int64_t id)
     struct profdb_question *question = trace->question;
     if (question->query.thread || question->dataset.windowed || question->under.count ||
         question->exclude.count)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "an id already picks one call; leave out `thread`, `from`, `to`, "
+        return PROFDB_BAD_USAGE("an id already picks one call; leave out `thread`, `from`, `to`, "
                                 "`under` and `exclude`");
     question->dataset.async_left_out = false;
     if (profdb_run_set_has(&question->dataset.runs, trace->run))
@@ -135,17 +133,16 @@ profdb_error *profdb_make_backtrace(profdb *db, const struct profdb_query *query
                                     profdb_result **result)
 {
     if (!query->selector)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "backtrace needs a call; give an id from `calls`, or a selector");
+        return PROFDB_BAD_USAGE("backtrace needs a call; give an id from `calls`, or a selector");
     PROFDB_AUTO(backtrace) struct backtrace trace = {.calls = profdb_call_cursor(db)};
     int64_t id = PROFDB_UNKNOWN, total = PROFDB_UNKNOWN, outer_total;
     PROFDB_TRY(choose_call(&trace, query, &id));
-    PROFDB_TRY(profdb_call_rows_new(trace.question, INT64_MAX, &trace.rows));
+    PROFDB_TRY(profdb_call_listing_new(trace.question, INT64_MAX, &trace.rows));
     for (int64_t *cost = &total; id != PROFDB_UNKNOWN; cost = &outer_total) {
         PROFDB_TRY(add_frame(&trace, id, cost));
         PROFDB_TRY(profdb_call_parent(&trace.calls, &trace.lane, id, &id));
     }
-    PROFDB_TRY(profdb_call_rows_stream(&trace.rows, "backtrace", total, result));
+    PROFDB_TRY(profdb_call_listing_stream(&trace.rows, "backtrace", total, result));
     profdb_question_give(&trace.question, *result);
     return NULL;
 }

@@ -2,14 +2,14 @@
 #include "query/answers.h"
 #include "query/reports/no_match.h"
 #include "query/rows/buckets.h"
-#include "query/rows/ranking.h"
+#include "query/rows/row_sorter.h"
 #include "query/rows/value_groups.h"
 
 struct breakdown {
     struct profdb_question *question;
     struct profdb_intern bounds; /* with buckets, a group's value is the number of its range */
     struct profdb_value_groups *grouping; /* freed before the rows are read */
-    struct profdb_ranking ranking;
+    struct profdb_row_sorter sorter;
 
     int64_t groups; /* not yet shown */
     int64_t to_show;
@@ -26,7 +26,7 @@ static void free_breakdown(void *context)
         return;
     profdb_intern_cleanup(&breakdown->bounds);
     profdb_value_groups_free(breakdown->grouping);
-    profdb_ranking_cleanup(&breakdown->ranking);
+    profdb_row_sorter_cleanup(&breakdown->sorter);
     profdb_map_cleanup(&breakdown->shown);
     profdb_buffer_cleanup(&breakdown->name);
     profdb_buffer_cleanup(&breakdown->scratch);
@@ -83,8 +83,8 @@ static profdb_error *rank_group(void *context, struct profdb_text value, int64_t
     if (!profdb_cut_keeps(cut, statistics[PROFDB_STATISTIC_TOTAL]))
         return NULL;
     breakdown->to_show += breakdown->to_show < cut->limit;
-    return profdb_ranking_add(&breakdown->ranking, rank_of(breakdown, value, statistics),
-                              &(struct profdb_packed){statistics, PROFDB_STATISTICS, value});
+    return profdb_row_sorter_add(&breakdown->sorter, rank_of(breakdown, value, statistics),
+                                 &(struct profdb_packed){statistics, PROFDB_STATISTICS, value});
 }
 
 /* ---- The others ---- */
@@ -115,9 +115,9 @@ static profdb_error *measure_others(struct breakdown *breakdown)
 {
     int64_t statistics[PROFDB_STATISTICS];
     struct profdb_packed row = {.numbers = statistics, .count = PROFDB_STATISTICS};
-    PROFDB_TRY(profdb_ranking_sort(&breakdown->ranking));
+    PROFDB_TRY(profdb_row_sorter_sort(&breakdown->sorter));
     for (int64_t i = 0; i < breakdown->to_show; i++) {
-        PROFDB_TRY(profdb_ranking_take(&breakdown->ranking, &row));
+        PROFDB_TRY(profdb_row_sorter_take(&breakdown->sorter, &row));
         struct profdb_fingerprint print = profdb_fingerprint_of(row.text);
         PROFDB_TRY(profdb_map_put(&breakdown->shown, print.high, print.low / 2));
     }
@@ -190,7 +190,7 @@ static profdb_error *show_group(struct breakdown *breakdown, int64_t *statistics
                                 struct profdb_value *values)
 {
     struct profdb_packed row = {.numbers = statistics, .count = PROFDB_STATISTICS};
-    PROFDB_TRY(profdb_ranking_take(&breakdown->ranking, &row));
+    PROFDB_TRY(profdb_row_sorter_take(&breakdown->sorter, &row));
     breakdown->groups--;
     breakdown->to_show--;
     profdb_buffer_clear(&breakdown->name);
@@ -258,17 +258,14 @@ profdb_error *profdb_answer_breakdown(struct profdb_question *question, profdb_r
     if (!question->query.key)
         return profdb_answer_keys(question, result);
     PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_AUTO(breakdown) struct breakdown *breakdown = malloc(sizeof *breakdown);
-    if (!breakdown)
-        return profdb_error_no_memory();
-    *breakdown = (struct breakdown){.question = question,
-                                    .ranking = {.db = question->db, .limit = question->cut.limit}};
+    PROFDB_AUTO(breakdown) struct breakdown *breakdown = NULL;
+    PROFDB_TRY(PROFDB_NEW(breakdown, .question = question,
+                          .sorter = {.db = question->db, .limit = question->cut.limit}));
     if (has_buckets(breakdown)) {
         if (question->key.kind != PROFDB_KEY_DURATION && !question->key.some_numeric)
-            return profdb_error_new(PROFDB_ERROR_USAGE,
-                                    "'%s' is never a number, so it has no ranges; leave out "
-                                    "`buckets`",
-                                    profdb_buffer_string(&question->key.name));
+            return PROFDB_BAD_USAGE(
+                "'%s' is never a number, so it has no ranges; leave out `buckets`",
+                profdb_buffer_string(&question->key.name));
         PROFDB_TRY(profdb_buckets_choose(question, &breakdown->bounds));
     }
     PROFDB_TRY(
@@ -283,7 +280,7 @@ profdb_error *profdb_answer_breakdown(struct profdb_question *question, profdb_r
     if (breakdown->groups > breakdown->to_show)
         PROFDB_TRY(measure_others(breakdown));
     profdb_value_groups_free(PROFDB_MOVE(breakdown->grouping));
-    PROFDB_TRY(profdb_ranking_sort(&breakdown->ranking));
+    PROFDB_TRY(profdb_row_sorter_sort(&breakdown->sorter));
     profdb_result_stream(made,
                          (struct profdb_stream){next_row, free_breakdown, PROFDB_MOVE(breakdown)});
     *result = PROFDB_MOVE(made);

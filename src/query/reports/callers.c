@@ -228,22 +228,18 @@ static profdb_error *add_callers(struct profdb_row_list *list, void *parent)
 profdb_error *profdb_answer_callers(struct profdb_question *question, profdb_result **result)
 {
     if (!question->selector)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "callers needs a selector; name a function, file or library");
+        return PROFDB_BAD_USAGE("callers needs a selector; name a function, file or library");
     if (question->query.flat)
         return profdb_answer_flat_callers(question, result);
     if (question->dataset.kind == PROFDB_RUN_GRAPH)
         return profdb_graph_answer_callers(question, result);
-    PROFDB_AUTO(chains) struct chains *chains = calloc(1, sizeof *chains);
-    if (!chains)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(chains) struct chains *chains = NULL;
+    PROFDB_TRY(PROFDB_NEW(chains));
     struct profdb_tree *tree = &chains->tree;
     PROFDB_TRY(profdb_tree_build(question, PROFDB_TREE_CALLERS, tree));
     PROFDB_TRY(sort_chains(tree, &chains->order));
-    chains->shortcuts = calloc(tree->nodes.count, sizeof *chains->shortcuts);
-    chains->sums = calloc(tree->nodes.count + 1, sizeof *chains->sums);
-    if (!chains->shortcuts || !chains->sums)
-        return profdb_error_no_memory();
+    PROFDB_TRY(PROFDB_ALLOCATE(chains->shortcuts, tree->nodes.count));
+    PROFDB_TRY(PROFDB_ALLOCATE(chains->sums, tree->nodes.count));
     set_shortcuts(tree, chains->shortcuts);
     PROFDB_TRY(keep_selected(tree, chains));
 

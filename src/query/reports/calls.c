@@ -1,7 +1,7 @@
 /* The `calls` report: single calls, slowest first. */
 #include "query/answers.h"
 #include "query/rewrite/walk.h"
-#include "query/rows/call_rows.h"
+#include "query/rows/call_listing.h"
 
 struct open_call {
     int64_t fields[PROFDB_CALL_FIELDS];
@@ -10,7 +10,7 @@ struct open_call {
 
 struct listing {
     struct profdb_question *question;
-    struct profdb_call_rows *rows;
+    struct profdb_call_listing *rows;
     PROFDB_ARRAY(struct open_call) open;
     struct profdb_buffer open_attrs;
     bool nested; /* some selected call is beneath another */
@@ -21,7 +21,7 @@ static void profdb_listing_cleanup(struct listing *listing)
 {
     free(listing->open.items);
     profdb_buffer_cleanup(&listing->open_attrs);
-    profdb_call_rows_free(listing->rows);
+    profdb_call_listing_free(listing->rows);
 }
 
 static bool sorts_by_self(const struct listing *listing)
@@ -59,7 +59,7 @@ static profdb_error *leave(struct listing *listing, const struct profdb_step *st
     call->fields[PROFDB_CALL_INNERMOST] = step->innermost;
     struct profdb_text own = {attrs->data + call->attrs, attrs->length - call->attrs};
     PROFDB_TRY(
-        profdb_call_rows_add(listing->rows, rank_of(listing, call->fields), call->fields, own));
+        profdb_call_listing_add(listing->rows, rank_of(listing, call->fields), call->fields, own));
     profdb_buffer_truncate(attrs, call->attrs);
     return profdb_figures_add(&listing->rows->others,
                               &(struct profdb_figures){1, step->figures.self, step->innermost});
@@ -70,11 +70,8 @@ static profdb_error *gather(struct listing *listing, int64_t *total)
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(listing->question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_RESERVE(&listing->open, 1));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err))
+    for (PROFDB_EACH_STEP(step, walk))
         PROFDB_TRY(step->frame ? enter(listing, step->frame) : leave(listing, step));
-    PROFDB_TRY(err);
     *total = profdb_walk_total(walk);
     profdb_cut_set_total(&listing->question->cut, *total);
     return NULL;
@@ -94,9 +91,7 @@ static profdb_error *measure_others(struct listing *listing)
     struct profdb_question *question = listing->question;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_PUSH(&open, (struct cut_cost){0}));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err)) {
+    for (PROFDB_EACH_STEP(step, walk)) {
         if (step->frame) {
             PROFDB_TRY(PROFDB_PUSH(&open, (struct cut_cost){.id = step->frame->id}));
             continue;
@@ -109,7 +104,7 @@ static profdb_error *measure_others(struct listing *listing)
                                      cut ? step->figures.total : call.beneath));
     }
     listing->rows->others.total = open.items[0].beneath;
-    return err;
+    return NULL;
 }
 
 static int64_t negated(int64_t figure)
@@ -120,17 +115,18 @@ static int64_t negated(int64_t figure)
 /* Every call starts among the others. This takes out those that get a row of their own. */
 static profdb_error *apply_cut(struct listing *listing)
 {
-    struct profdb_call_rows *rows = listing->rows;
+    struct profdb_call_listing *rows = listing->rows;
     const struct profdb_cut *cut = &rows->question->cut;
     if (!cut->least && rows->others.calls <= cut->limit) {
-        rows->to_show = rows->others.calls > 0 ? rows->others.calls : 0;
+        rows->to_show = MAX(rows->others.calls, 0);
         rows->others.calls = 0;
         return NULL;
     }
     int64_t fields[PROFDB_CALL_FIELDS];
     struct profdb_packed call = {.numbers = fields, .count = PROFDB_CALL_FIELDS};
-    profdb_error *err = profdb_ranking_sort(&rows->ranking);
-    while (!err && rows->to_show < cut->limit && profdb_ranking_next(&rows->ranking, &call, &err)) {
+    PROFDB_TRY(profdb_row_sorter_sort(&rows->sorter));
+    while (rows->to_show < cut->limit &&
+           PROFDB_TRY_NEXT(profdb_row_sorter_next, &rows->sorter, &call)) {
         PROFDB_TRY(profdb_task_poll(&listing->question->db->task));
         if (!profdb_cut_keeps(cut, fields[PROFDB_CALL_TOTAL]))
             continue;
@@ -140,7 +136,6 @@ static profdb_error *apply_cut(struct listing *listing)
         rows->to_show++;
         listing->last_shown = rank_of(listing, fields);
     }
-    PROFDB_TRY(err);
     bool some_of_each = rows->to_show && rows->others.calls > 0;
     return some_of_each && listing->nested && sorts_by_self(listing) ? measure_others(listing)
                                                                      : NULL;
@@ -149,17 +144,16 @@ static profdb_error *apply_cut(struct listing *listing)
 profdb_error *profdb_answer_calls(struct profdb_question *question, profdb_result **result)
 {
     if (question->query.sort == PROFDB_SORT_CALLS)
-        return profdb_error_new(PROFDB_ERROR_USAGE,
-                                "each row of calls is one call; sort by total or self");
+        return PROFDB_BAD_USAGE("each row of calls is one call; sort by total or self");
     /* Sorted by self, the first rows may be too small by total, and so not count to the limit. */
     bool first_suffice = !question->query.min || question->query.sort != PROFDB_SORT_SELF;
     PROFDB_AUTO(listing) struct listing listing = {.question = question};
-    PROFDB_TRY(profdb_call_rows_new(question, first_suffice ? question->cut.limit : INT64_MAX,
-                                    &listing.rows));
+    PROFDB_TRY(profdb_call_listing_new(question, first_suffice ? question->cut.limit : INT64_MAX,
+                                       &listing.rows));
     int64_t total;
     PROFDB_TRY(gather(&listing, &total));
     PROFDB_TRY(apply_cut(&listing));
-    return profdb_call_rows_stream(&listing.rows, "calls", total, result);
+    return profdb_call_listing_stream(&listing.rows, "calls", total, result);
 }
 
 profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)
@@ -169,9 +163,7 @@ profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_CALLS, &walk));
     PROFDB_TRY(PROFDB_RESERVE(&open, 1));
     struct profdb_rank best = {PROFDB_UNKNOWN, INT64_MAX};
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err)) {
+    for (PROFDB_EACH_STEP(step, walk)) {
         if (step->frame) {
             PROFDB_TRY(PROFDB_PUSH(&open, step->frame->id));
             continue;
@@ -181,5 +173,5 @@ profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)
             best = rank;
     }
     *id = best.tie == INT64_MAX ? PROFDB_UNKNOWN : best.tie;
-    return err;
+    return NULL;
 }

@@ -52,8 +52,7 @@ static profdb_error *count_stored(const struct profdb_question *question, struct
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
     for (size_t i = 0; i < question->dataset.runs.count; i++) {
         PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(question->dataset.runs.items[i].id)));
-        profdb_error *err;
-        while (profdb_sql_row(db, stmt, &err)) {
+        while (PROFDB_TRY_ROW(db, stmt)) {
             uint32_t function;
             PROFDB_TRY(profdb_snapshot_function(question->snapshot, sqlite3_column_int64(stmt, 1),
                                                 &function));
@@ -61,7 +60,6 @@ static profdb_error *count_stored(const struct profdb_question *question, struct
                 PROFDB_TRY(count_key(counts, profdb_sql_column_text(stmt, 0),
                                      sqlite3_column_int64(stmt, 2), sqlite3_column_int64(stmt, 3)));
         }
-        PROFDB_TRY(err);
     }
     return NULL;
 }
@@ -80,24 +78,22 @@ static profdb_error *count_walked(struct profdb_question *question, struct key_c
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err)) {
+    for (PROFDB_EACH_STEP(step, walk)) {
         if (step->frame && step->frame->attrs.length) {
             counts->calls = question->dataset.uncounted ? PROFDB_UNKNOWN : step->frame->calls;
             profdb_buffer_clear(&counts->key);
             PROFDB_TRY(profdb_attrs_walk(step->frame->attrs, &counts->key, count_member, counts));
         }
     }
-    return err;
+    return NULL;
 }
 
 static int compare_usages(const void *left, const void *right, void *keys)
 {
     const struct usage *a = left, *b = right;
-    if (a->calls != b->calls)
-        return a->calls > b->calls ? -1 : 1;
-    return profdb_text_compare(profdb_intern_text(keys, a->key), profdb_intern_text(keys, b->key));
+    return PROFDB_ORDER(b->calls, a->calls)
+               ?: profdb_text_compare(profdb_intern_text(keys, a->key),
+                                      profdb_intern_text(keys, b->key));
 }
 
 static profdb_error *append_rows(const struct key_counts *counts, int64_t limit,
@@ -133,9 +129,7 @@ profdb_error *profdb_answer_keys(struct profdb_question *question, profdb_result
         profdb_options_refuse(&question->query, "buckets sort min", "breakdown without a key"));
     PROFDB_TRY(is_stored(question) ? count_stored(question, &counts)
                                    : count_walked(question, &counts));
-    if (counts.usages.count)
-        qsort_r(counts.usages.items, counts.usages.count, sizeof *counts.usages.items,
-                compare_usages, &counts.keys);
+    PROFDB_SORT_WITH(&counts.usages, compare_usages, &counts.keys);
     struct profdb_summary summary = {.report = "keys",
                                      .total = PROFDB_UNKNOWN,
                                      .columns = columns,

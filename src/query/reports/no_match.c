@@ -1,6 +1,6 @@
 #include "query/reports/no_match.h"
 
-#include "query/data/choice_list.h"
+#include "query/data/known_names.h"
 #include "query/rewrite/walk.h"
 
 /* What the calls that a selector names have for the key of one of its conditions. */
@@ -25,8 +25,7 @@ static void profdb_found_values_cleanup(struct found_values *found)
 
 static profdb_error *replace(struct profdb_buffer *buffer, struct profdb_text text)
 {
-    profdb_buffer_clear(buffer);
-    profdb_buffer_append(buffer, text);
+    profdb_buffer_set(buffer, text);
     return profdb_buffer_check(buffer);
 }
 
@@ -51,7 +50,7 @@ static profdb_error *add_value(struct found_values *found, struct profdb_text va
         if (first || profdb_number_compare(value, profdb_buffer_text(&found->greatest)) > 0)
             PROFDB_TRY(replace(&found->greatest, value));
     }
-    return profdb_choice_list_add(&found->values, value);
+    return profdb_known_names_add(&found->values, value);
 }
 
 /* Walks the calls that could match if the selector had no conditions on single calls. */
@@ -63,9 +62,8 @@ static profdb_error *gather(const struct profdb_question *question, struct found
     loosened.selector = &by_name;
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(&loosened, PROFDB_WALK_ATTRS, &walk));
-    const struct profdb_step *step;
-    profdb_error *err = NULL;
-    while (!found->met && profdb_walk_next(walk, &step, &err)) {
+    for (const struct profdb_step *step;
+         !found->met && PROFDB_TRY_NEXT(profdb_walk_next, walk, &step);) {
         const struct profdb_frame *call = step->frame;
         if (!call)
             continue;
@@ -75,7 +73,7 @@ static profdb_error *gather(const struct profdb_question *question, struct found
         if (found->value.length)
             PROFDB_TRY(add_value(found, profdb_key_plain(profdb_buffer_text(&found->value))));
     }
-    return err ? err : profdb_selector_check(question->selector);
+    return profdb_selector_check(question->selector);
 }
 
 /* The quotes keep a value such as Python's 'ndiff' whole when it is pasted into a selector. */
@@ -105,7 +103,7 @@ static profdb_error *describe_values(const struct found_values *found, struct pr
                              condition->key.kind == PROFDB_KEY_DURATION ? " ns" : "");
     } else if (profdb_intern_count(&found->values)) {
         profdb_buffer_printf(reason, "in these calls, the values of '%s' are ", key);
-        return profdb_choice_list_write(&found->values, reason);
+        return profdb_known_names_write(&found->values, reason);
     } else {
         profdb_buffer_printf(reason, "none of these calls has '%s'", key);
     }
@@ -124,7 +122,7 @@ static profdb_error *describe_absent_key(const struct profdb_question *question,
         if (key->holders[i] && named[i])
             return NULL;
         if (key->holders[i])
-            PROFDB_TRY(profdb_choice_list_add(
+            PROFDB_TRY(profdb_known_names_add(
                 &holders, profdb_intern_text(&functions->texts, functions->all.items[i].name)));
     }
     const char *name = profdb_buffer_string(&key->name);
@@ -134,7 +132,7 @@ static profdb_error *describe_absent_key(const struct profdb_question *question,
         profdb_buffer_printf(reason, "in these calls, '%s' is spelt %s", name, list.data);
         return NULL;
     }
-    PROFDB_TRY(profdb_choice_list_write(&holders, &list));
+    PROFDB_TRY(profdb_known_names_write(&holders, &list));
     profdb_buffer_printf(reason, "'%s' is not on these calls, but on those of %s; %s", name,
                          profdb_buffer_string(&list), remedy);
     return NULL;

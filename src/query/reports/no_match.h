@@ -5,12 +5,10 @@
 
 /* The error for a report that needs a call and found none. Finding the reason reads the calls of
  * the functions that the selector names once more. */
-PROFDB_MUST_CHECK profdb_error *profdb_no_match_error(struct profdb_question *question);
+profdb_error *profdb_no_match_error(struct profdb_question *question);
 
 /* Adds that reason to the result's notes, if the answered question selected no call. */
-PROFDB_MUST_CHECK profdb_error *profdb_note_no_match(struct profdb_question *question,
-                                                     profdb_result *result);
+profdb_error *profdb_note_no_match(struct profdb_question *question, profdb_result *result);
 
 /* Notes where the key of a breakdown is, if none of the selected functions has it. */
-PROFDB_MUST_CHECK profdb_error *profdb_note_absent_key(const struct profdb_question *question,
-                                                       profdb_result *result);
+profdb_error *profdb_note_absent_key(const struct profdb_question *question, profdb_result *result);

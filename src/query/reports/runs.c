@@ -23,14 +23,13 @@ static profdb_error *append_runs(profdb *db, sqlite3_stmt *stmt, int64_t run, pr
     PROFDB_AUTO(buffer) struct profdb_buffer texts = {0};
     struct profdb_value values[PROFDB_COUNT(columns)];
     PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run)));
-    profdb_error *err;
-    while (profdb_sql_row(db, stmt, &err)) {
+    while (PROFDB_TRY_ROW(db, stmt)) {
         PROFDB_TRY(profdb_sql_row_values(stmt, &texts, values));
         for (size_t i = PROFDB_COUNT(columns) - JSON_COLUMNS; i < PROFDB_COUNT(columns); i++)
             values[i] = profdb_value_json(values[i].text);
         PROFDB_TRY(profdb_result_append(result, values));
     }
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_make_runs(profdb *db, const struct profdb_query *query, profdb_result **result)

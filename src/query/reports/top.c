@@ -66,9 +66,8 @@ static profdb_error *add_rows(struct flat *flat)
 {
     const struct profdb_tree *tree = &flat->tree;
     size_t labels = profdb_labels_count(&tree->labels);
-    PROFDB_AUTO(heap) struct sum *sums = calloc(labels + 1, sizeof *sums);
-    if (!sums)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(memory) struct sum *sums = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(sums, labels));
     for (size_t label = 0; label < labels; label++)
         sums[label] = empty_sum;
     for (struct profdb_traversal at = {0}; profdb_tree_traverse(tree, &at);)
@@ -89,9 +88,8 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, 
                                 void *others)
 {
     const struct flat *flat = (struct flat *)list;
-    PROFDB_AUTO(heap) bool *cut = calloc(profdb_labels_count(&flat->tree.labels), sizeof *cut);
-    if (!cut)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(memory) bool *cut = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(cut, profdb_labels_count(&flat->tree.labels)));
     for (size_t i = 0; i < count; i++)
         cut[((const struct profdb_flat_row *)rows)[i].base.label] = true;
     struct sum sum = empty_sum;
@@ -106,9 +104,8 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, 
 static profdb_error *answer(struct profdb_question *question, enum profdb_profile_kind kind,
                             profdb_result **result)
 {
-    PROFDB_AUTO(flat) struct flat *flat = calloc(1, sizeof *flat);
-    if (!flat)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(flat) struct flat *flat = NULL;
+    PROFDB_TRY(PROFDB_NEW(flat));
     bool is_top = kind == PROFDB_PROFILE_TOP;
     PROFDB_TRY(
         profdb_tree_build(question, is_top ? PROFDB_TREE_SCOPE : PROFDB_TREE_CALLERS, &flat->tree));

@@ -42,9 +42,8 @@ profdb_error *profdb_answer_tree(struct profdb_question *question, profdb_result
 {
     if (question->dataset.kind == PROFDB_RUN_GRAPH)
         return profdb_graph_answer_tree(question, result);
-    PROFDB_AUTO(report) struct report *report = calloc(1, sizeof *report);
-    if (!report)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(report) struct report *report = NULL;
+    PROFDB_TRY(PROFDB_NEW(report));
     PROFDB_TRY(profdb_tree_build(question, PROFDB_TREE_SCOPE, &report->tree));
     profdb_profile_init(&report->profile, &report->tree.labels, PROFDB_PROFILE_TREE,
                         sizeof(struct row));

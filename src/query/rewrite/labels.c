@@ -43,11 +43,10 @@ profdb_error *profdb_labels_find(struct profdb_labels *labels, const struct prof
     PROFDB_TRY(profdb_buffer_check(&labels->text));
     PROFDB_TRY(profdb_intern_add(&labels->splits, profdb_buffer_text(&labels->text), label));
     if (*label >= PROFDB_MAX_SPLITS || labels->splits.bytes.length > PROFDB_MAX_SPLIT_BYTES)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "'%s' has too many values to split by (the limit is %d, or %d MB); "
-                                "narrow the selection, or use breakdown",
-                                profdb_buffer_string(&question->split.name), PROFDB_MAX_SPLITS,
-                                PROFDB_MAX_SPLIT_BYTES >> 20);
+        return PROFDB_PAST_LIMIT("'%s' has too many values to split by (the limit is %d, or %d "
+                                 "MB); narrow the selection, or use breakdown",
+                                 profdb_buffer_string(&question->split.name), PROFDB_MAX_SPLITS,
+                                 PROFDB_MAX_SPLIT_BYTES >> 20);
     *label += plain_count(labels);
     return NULL;
 }
@@ -88,10 +87,10 @@ int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32
     if (!order)
         order = compare_texts(labels, left.entry.file, right.entry.file);
     if (!order)
-        order = (left.entry.line > right.entry.line) - (left.entry.line < right.entry.line);
+        order = PROFDB_ORDER(left.entry.line, right.entry.line);
     if (!order)
         order = compare_texts(labels, left.entry.library, right.entry.library);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : PROFDB_ORDER(a, b);
 }
 
 size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns)

@@ -32,8 +32,8 @@ static inline uint32_t profdb_labels_plain(const struct profdb_labels *labels, u
 }
 
 /* A frame's label, which under `split` depends on its value too. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_labels_find(struct profdb_labels *labels, const struct profdb_frame *frame, uint32_t *label);
+profdb_error *profdb_labels_find(struct profdb_labels *labels, const struct profdb_frame *frame,
+                                 uint32_t *label);
 
 /* Orders by name, then by whatever else tells labels apart. */
 int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32_t b);
@@ -43,5 +43,5 @@ int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32
 size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns);
 
 /* Writes the values of those columns, which last until the next call. */
-PROFDB_MUST_CHECK profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
-                                                     struct profdb_value *values);
+profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
+                                   struct profdb_value *values);

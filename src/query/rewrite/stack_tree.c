@@ -34,10 +34,9 @@ static profdb_error *add_node(struct builder *builder, uint32_t parent, uint32_t
 {
     struct profdb_tree *tree = builder->tree;
     if (builder->question->query.split && tree->nodes.count > PROFDB_MAX_SPLIT_NODES)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "splitting makes more than the limit of %d nodes; narrow the "
-                                "selection, or use breakdown",
-                                PROFDB_MAX_SPLIT_NODES);
+        return PROFDB_PAST_LIMIT("splitting makes more than the limit of %d nodes; narrow the "
+                                 "selection, or use breakdown",
+                                 PROFDB_MAX_SPLIT_NODES);
     *node = (uint32_t)tree->nodes.count;
     PROFDB_TRY(PROFDB_PUSH(&tree->nodes, (struct profdb_node){
                                              .parent = parent,
@@ -142,11 +141,9 @@ static profdb_error *add_frames(struct builder *builder, struct profdb_walk *wal
                                                       .figures = PROFDB_NO_FIGURES,
                                                   }));
     PROFDB_TRY(PROFDB_PUSH(&builder->frames, (struct open_frame){.label = PROFDB_NONE}));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err))
+    for (PROFDB_EACH_STEP(step, walk))
         PROFDB_TRY(step->frame ? enter(builder, step) : leave(builder, step));
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_tree_build(struct profdb_question *question, enum profdb_tree_shape shape,

@@ -35,9 +35,8 @@ struct profdb_tree {
 
 /* Fills a zeroed tree, and gives the question's cut its total. The question must outlive the tree.
  */
-PROFDB_MUST_CHECK profdb_error *profdb_tree_build(struct profdb_question *question,
-                                                  enum profdb_tree_shape shape,
-                                                  struct profdb_tree *tree);
+profdb_error *profdb_tree_build(struct profdb_question *question, enum profdb_tree_shape shape,
+                                struct profdb_tree *tree);
 void profdb_tree_cleanup(struct profdb_tree *tree);
 
 /* A position in a depth-first traversal, in which each node is entered and then left. Start it

@@ -202,25 +202,16 @@ bool profdb_walk_next(struct profdb_walk *walk, const struct profdb_step **step,
 
 int64_t profdb_walk_total(const struct profdb_walk *walk)
 {
-    int64_t total = walk->frames.items[0].nested;
-    return total == PROFDB_UNKNOWN ? 0 : total;
+    return profdb_number_or_zero(walk->frames.items[0].nested);
 }
 
 profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
                                struct profdb_walk **walk)
 {
-    PROFDB_AUTO(walk) struct profdb_walk *made = malloc(sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    *made = (struct profdb_walk){
-        .question = question,
-        .flags = flags,
-        .under_matched_at = calloc(question->under.count + 1, sizeof *made->under_matched_at),
-        .unders_unmatched = question->under.count,
-        .excluded_depth = UINT32_MAX,
-    };
-    if (!made->under_matched_at)
-        return profdb_error_no_memory();
+    PROFDB_AUTO(walk) struct profdb_walk *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .question = question, .flags = flags,
+                          .unders_unmatched = question->under.count, .excluded_depth = UINT32_MAX));
+    PROFDB_TRY(PROFDB_ALLOCATE(made->under_matched_at, question->under.count));
     PROFDB_TRY(PROFDB_PUSH(&made->frames, (struct open_frame){.figures = PROFDB_NO_FIGURES,
                                                               .nested = PROFDB_UNKNOWN}));
     PROFDB_TRY(profdb_plan_make(question, flags, &made->plan));

@@ -2,7 +2,7 @@
  * `exclude` and `hide`. Every report on calls or stacks is a sum over a walk.
  *
  *     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH | PROFDB_WALK_CALLS, &walk));
- *     for (const struct profdb_step *step; profdb_walk_next(walk, &step, &err);)
+ *     for (PROFDB_EACH_STEP(step, walk))
  *         if (step->frame)
  *             printf("%*s%lld\n", (int)step->depth, "", step->frame->id);
  *
@@ -27,12 +27,15 @@ struct profdb_step {
 struct profdb_walk;
 
 /* `flags` are of enum profdb_walk_flag. The question must outlive the walk. */
-PROFDB_MUST_CHECK profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
-                                                 struct profdb_walk **walk);
+profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
+                               struct profdb_walk **walk);
 void profdb_walk_free(struct profdb_walk *walk);
 PROFDB_DEFINE_CLEANUP(walk, struct profdb_walk *, profdb_walk_free)
 
-/* Says whether there is a step, which lasts until the next. `*error` is NULL unless it failed. */
+/* Each step lasts until the next. A failure returns from the enclosing function. */
+#define PROFDB_EACH_STEP(step, walk) \
+    const struct profdb_step *step;  \
+    PROFDB_TRY_NEXT(profdb_walk_next, walk, &(step));
 bool profdb_walk_next(struct profdb_walk *walk, const struct profdb_step **step,
                       profdb_error **error);
 

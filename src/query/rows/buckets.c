@@ -42,12 +42,6 @@ static bool read_number(struct profdb_text value, double *number)
     return true;
 }
 
-static void replace(struct profdb_buffer *buffer, struct profdb_text text)
-{
-    profdb_buffer_clear(buffer);
-    profdb_buffer_append(buffer, text);
-}
-
 static void note_value(struct spread *spread, struct profdb_text value)
 {
     double number;
@@ -55,11 +49,11 @@ static void note_value(struct spread *spread, struct profdb_text value)
         return;
     bool first = spread->count == 0;
     if (first || profdb_number_compare(value, profdb_buffer_text(&spread->least)) < 0) {
-        replace(&spread->least, value);
+        profdb_buffer_set(&spread->least, value);
         spread->low = number;
     }
     if (first || profdb_number_compare(value, profdb_buffer_text(&spread->most)) > 0) {
-        replace(&spread->most, value);
+        profdb_buffer_set(&spread->most, value);
         spread->high = number;
     }
     if (number > 0 && number < spread->least_positive)
@@ -74,15 +68,12 @@ static profdb_error *measure_spread(struct profdb_question *question, struct spr
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer value = {0};
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err)) {
+    for (PROFDB_EACH_STEP(step, walk)) {
         if (step->frame) {
             PROFDB_TRY(profdb_key_canonical(&question->key, step->frame, &value));
             note_value(spread, profdb_key_plain(profdb_buffer_text(&value)));
         }
     }
-    PROFDB_TRY(err);
     PROFDB_TRY(profdb_buffer_check(&spread->least));
     return profdb_buffer_check(&spread->most);
 }
@@ -108,11 +99,10 @@ static profdb_error *add_bound(struct profdb_intern *bounds, struct bound bound)
     PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
     struct spelling spelling;
     double number = 0;
-    uint32_t id;
     profdb_number_real(spell(bound, &spelling), &number);
     profdb_number_append_real(&text, number);
     PROFDB_TRY(profdb_buffer_check(&text));
-    return profdb_intern_add(bounds, profdb_buffer_text(&text), &id);
+    return profdb_intern_add(bounds, profdb_buffer_text(&text), NULL);
 }
 
 static int exponent_of(double number)
@@ -186,8 +176,7 @@ profdb_error *profdb_buckets_choose(struct profdb_question *question, struct pro
     static const int strides[] = {1, 3, 6, 9};
     int64_t most = question->query.buckets;
     if (most > PROFDB_MAX_BUCKETS)
-        return profdb_error_new(PROFDB_ERROR_USAGE, "`buckets` must be from 1 to %d",
-                                PROFDB_MAX_BUCKETS);
+        return PROFDB_BAD_USAGE("`buckets` must be from 1 to %d", PROFDB_MAX_BUCKETS);
     PROFDB_AUTO(spread) struct spread spread = {.least_positive = INFINITY};
     PROFDB_TRY(measure_spread(question, &spread));
     if (spread.count == 0)

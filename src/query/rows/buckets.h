@@ -10,8 +10,7 @@
 
 /* Fills an empty table with the bounds, rising: at least two, unless no value is a number. Range i
  * holds the values from bound i up to, but not including, bound i + 1. */
-PROFDB_MUST_CHECK profdb_error *profdb_buckets_choose(struct profdb_question *question,
-                                                      struct profdb_intern *bounds);
+profdb_error *profdb_buckets_choose(struct profdb_question *question, struct profdb_intern *bounds);
 
 /* The range of a plain value; PROFDB_NONE if it is not a number. */
 uint32_t profdb_buckets_find(const struct profdb_intern *bounds, struct profdb_text value);

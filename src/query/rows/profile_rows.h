@@ -34,19 +34,18 @@ struct profdb_profile {
  * tree. The totals of flat rows overlap, so a flat report replaces it. */
 void profdb_profile_init(struct profdb_profile *profile, struct profdb_labels *labels,
                          enum profdb_profile_kind kind, size_t row_size);
-PROFDB_MUST_CHECK profdb_error *profdb_profile_merge(struct profdb_row_list *list, const void *rows,
-                                                     size_t count, void *others);
+profdb_error *profdb_profile_merge(struct profdb_row_list *list, const void *rows, size_t count,
+                                   void *others);
 
 /* Whether a row is below the question's `min`: by its total or, if it has none, its self cost. */
 bool profdb_profile_is_small(const struct profdb_cut *cut, const struct profdb_figures *figures);
 
 /* Adds a row, marking it if it is below `min`. */
-PROFDB_MUST_CHECK profdb_error *profdb_profile_add(struct profdb_profile *profile,
-                                                   struct profdb_pending_row *row);
+profdb_error *profdb_profile_add(struct profdb_profile *profile, struct profdb_pending_row *row);
 
 /* Makes the result, with its columns and the question's notes, but no rows yet. */
-PROFDB_MUST_CHECK profdb_error *profdb_profile_result(const struct profdb_profile *profile,
-                                                      int64_t total, profdb_result **result);
+profdb_error *profdb_profile_result(const struct profdb_profile *profile, int64_t total,
+                                    profdb_result **result);
 
 /* Each writes `estimated`, `calls_estimated`, `self_estimated` and `others`, which end the rows of
  * runs of kind `graph`. */

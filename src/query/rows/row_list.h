@@ -52,16 +52,13 @@ struct profdb_row_list {
 void profdb_row_list_cleanup(struct profdb_row_list *list);
 
 /* Copies a root or, from `expand`, a child. */
-PROFDB_MUST_CHECK profdb_error *profdb_row_list_add(struct profdb_row_list *list,
-                                                    struct profdb_pending_row *row);
+profdb_error *profdb_row_list_add(struct profdb_row_list *list, struct profdb_pending_row *row);
 
 /* The `next` of a struct profdb_stream, whose context is the list. */
-PROFDB_MUST_CHECK profdb_error *profdb_row_list_next(void *context,
-                                                     struct profdb_streamed_row *row);
+profdb_error *profdb_row_list_next(void *context, struct profdb_streamed_row *row);
 
 /* Appends all the rows to a result at once. */
-PROFDB_MUST_CHECK profdb_error *profdb_row_list_append(struct profdb_row_list *list,
-                                                       profdb_result *result);
+profdb_error *profdb_row_list_append(struct profdb_row_list *list, profdb_result *result);
 
 /* Negative if row `a` comes before row `b`. Rows that are too small come last. */
 int profdb_row_list_compare(const void *a, const void *b, void *context);

@@ -11,5 +11,5 @@
 
 /* Writes a value for each column. Their strings are UTF-8, and live in `texts`, which is cleared
  * first. A blob is spelt x'00ff'. */
-PROFDB_MUST_CHECK profdb_error *
-profdb_sql_row_values(sqlite3_stmt *stmt, struct profdb_buffer *texts, struct profdb_value *values);
+profdb_error *profdb_sql_row_values(sqlite3_stmt *stmt, struct profdb_buffer *texts,
+                                    struct profdb_value *values);

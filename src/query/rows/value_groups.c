@@ -1,7 +1,7 @@
 #include "query/rows/value_groups.h"
 
 #include "query/rewrite/walk.h"
-#include "query/rows/ranking.h"
+#include "query/rows/row_sorter.h"
 
 enum {
     BATCH_CALLS = 1 << 18,
@@ -115,7 +115,7 @@ static profdb_error *sort_timings(struct profdb_value_groups *grouping, bool by_
     };
     size_t count = grouping->timings.count;
     uint64_t varying = 0;
-    PROFDB_AUTO(heap)
+    PROFDB_AUTO(memory)
     struct timing *spare = malloc((grouping->timings.capacity + 1) * sizeof *spare);
     if (!spare)
         return profdb_error_no_memory();
@@ -240,9 +240,7 @@ static profdb_error *gather(struct profdb_value_groups *grouping, profdb_regroup
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(grouping->question, PROFDB_WALK_ATTRS, &walk));
     PROFDB_TRY(PROFDB_RESERVE(&grouping->open, 1));
-    const struct profdb_step *step;
-    profdb_error *err;
-    while (profdb_walk_next(walk, &step, &err)) {
+    for (PROFDB_EACH_STEP(step, walk)) {
         if (!step->frame) {
             PROFDB_TRY(leave(grouping, &step->figures));
             continue;
@@ -254,16 +252,14 @@ static profdb_error *gather(struct profdb_value_groups *grouping, profdb_regroup
         PROFDB_TRY(enter(grouping, profdb_buffer_text(&grouping->scratch)));
     }
     grouping->total = profdb_walk_total(walk);
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_value_groups_new(struct profdb_question *question, profdb_regrouper *regroup,
                                       void *context, struct profdb_value_groups **grouping)
 {
-    PROFDB_AUTO(value_groups) struct profdb_value_groups *made = calloc(1, sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    made->question = question;
+    PROFDB_AUTO(value_groups) struct profdb_value_groups *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .question = question));
     PROFDB_TRY(gather(made, regroup, context));
     PROFDB_TRY(made->spool ? spill(made) : sort_timings(made, false));
     *grouping = PROFDB_MOVE(made);
@@ -310,8 +306,7 @@ static profdb_error *read_spilled_group(struct profdb_value_groups *grouping, st
         struct profdb_packed row = {.numbers = sums, .count = SUMS};
         profdb_unpack(record->payload, &row);
         PROFDB_TRY(add_sums(group, sums));
-        profdb_buffer_clear(&grouping->scratch);
-        profdb_buffer_append(&grouping->scratch, row.text);
+        profdb_buffer_set(&grouping->scratch, row.text);
     }
     return profdb_buffer_check(&grouping->scratch);
 }

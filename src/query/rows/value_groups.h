@@ -1,4 +1,4 @@
-/* Groups the selected calls by the value of the question's key, in flat memory, with exact
+/* Groups the selected calls by the value of the question's key, in bounded memory, with exact
  * percentiles.
  *
  *     PROFDB_TRY(profdb_value_groups_new(question, NULL, NULL, &grouping));
@@ -40,9 +40,8 @@ struct profdb_value_groups;
 typedef void profdb_regrouper(void *context, struct profdb_buffer *value);
 
 /* Walks the question's calls. `regroup` may be NULL. */
-PROFDB_MUST_CHECK profdb_error *profdb_value_groups_new(struct profdb_question *question,
-                                                        profdb_regrouper *regroup, void *context,
-                                                        struct profdb_value_groups **grouping);
+profdb_error *profdb_value_groups_new(struct profdb_question *question, profdb_regrouper *regroup,
+                                      void *context, struct profdb_value_groups **grouping);
 void profdb_value_groups_free(struct profdb_value_groups *grouping);
 PROFDB_DEFINE_CLEANUP(value_groups, struct profdb_value_groups *, profdb_value_groups_free)
 
@@ -56,15 +55,14 @@ typedef profdb_error *profdb_group_visitor(void *context, struct profdb_text val
                                            int64_t *statistics);
 
 /* Visits each group. Call it once. */
-PROFDB_MUST_CHECK profdb_error *profdb_value_groups_visit(struct profdb_value_groups *grouping,
-                                                          profdb_group_visitor *visit,
-                                                          void *context);
+profdb_error *profdb_value_groups_visit(struct profdb_value_groups *grouping,
+                                        profdb_group_visitor *visit, void *context);
 
 /* Whether groups can be merged without another walk. */
 bool profdb_value_groups_can_merge(const struct profdb_value_groups *grouping);
 
 /* The statistics of all the groups that `chosen` accepts, as one. */
-PROFDB_MUST_CHECK profdb_error *profdb_value_groups_merge(struct profdb_value_groups *grouping,
-                                                          bool (*chosen)(const void *context,
-                                                                         struct profdb_text value),
-                                                          const void *context, int64_t *statistics);
+profdb_error *profdb_value_groups_merge(struct profdb_value_groups *grouping,
+                                        bool (*chosen)(const void *context,
+                                                       struct profdb_text value),
+                                        const void *context, int64_t *statistics);

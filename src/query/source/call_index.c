@@ -29,7 +29,7 @@ void profdb_call_index_cleanup(struct profdb_call_index *index)
 {
     free(index->ids.items);
     sqlite3_finalize(index->entries);
-    profdb_cursor_cleanup(&index->calls);
+    profdb_id_cursor_cleanup(&index->calls);
     profdb_buffer_cleanup(&index->list);
 }
 
@@ -53,15 +53,14 @@ static profdb_error *scan_block(struct profdb_call_index *index, int64_t block)
 {
     profdb *db = index->snapshot->db;
     PROFDB_TRY(PROFDB_BIND(db, index->entries, profdb_sql_integer(block)));
-    profdb_error *err;
-    while (profdb_sql_row(db, index->entries, &err)) {
+    while (PROFDB_TRY_ROW(db, index->entries)) {
         uint32_t function;
         PROFDB_TRY(profdb_snapshot_function(index->snapshot,
                                             sqlite3_column_int64(index->entries, 2), &function));
         if (index->sought[function])
             PROFDB_TRY(mark_entry(index));
     }
-    return err;
+    return NULL;
 }
 
 static profdb_error *load_block(struct profdb_call_index *index, int64_t block)
@@ -74,10 +73,9 @@ static profdb_error *load_block(struct profdb_call_index *index, int64_t block)
     if (index->ids.count > MOST_LOOKED_UP)
         return scan_block(index, block);
     for (size_t i = 0; i < index->ids.count; i++) {
-        profdb_error *err;
         PROFDB_TRY(PROFDB_BIND(db, index->entries, profdb_sql_integer(block),
                                profdb_sql_integer(index->ids.items[i])));
-        PROFDB_TRY(profdb_sql_row(db, index->entries, &err) ? mark_entry(index) : err);
+        PROFDB_TRY(PROFDB_TRY_ROW(db, index->entries) ? mark_entry(index) : NULL);
     }
     return NULL;
 }
@@ -131,5 +129,5 @@ profdb_error *profdb_call_index_fetch(struct profdb_call_index *index, int64_t i
 {
     if (!index->calls.on_row || id < index->calls.id)
         PROFDB_TRY(list_calls(index, id));
-    return profdb_cursor_advance(&index->calls, id);
+    return profdb_id_cursor_advance(&index->calls, id);
 }

@@ -11,20 +11,17 @@ struct profdb_call_index {
     sqlite3_stmt *entries;
     int64_t block;
     uint64_t marks[(1 << PROFDB_BLOCK_BITS) / 64]; /* a bit for each call in `block` */
-    struct profdb_cursor calls;                    /* over the rows of those calls */
+    struct profdb_id_cursor calls;                 /* over the rows of those calls */
     struct profdb_buffer list;                     /* their offsets, as JSON */
 };
 
 /* Fills a zeroed index. `sought` has a flag for each function, and is borrowed. */
-PROFDB_MUST_CHECK profdb_error *profdb_call_index_open(struct profdb_call_index *index,
-                                                       const struct profdb_snapshot *snapshot,
-                                                       const bool *sought);
+profdb_error *profdb_call_index_open(struct profdb_call_index *index,
+                                     const struct profdb_snapshot *snapshot, const bool *sought);
 void profdb_call_index_cleanup(struct profdb_call_index *index);
 
 /* Advances `*id` to the first sought call from there on, or else past `last`. */
-PROFDB_MUST_CHECK profdb_error *profdb_call_index_seek(struct profdb_call_index *index, int64_t *id,
-                                                       int64_t last);
+profdb_error *profdb_call_index_seek(struct profdb_call_index *index, int64_t *id, int64_t last);
 
 /* Moves `calls` to the call that the last seek gave. */
-PROFDB_MUST_CHECK profdb_error *profdb_call_index_fetch(struct profdb_call_index *index,
-                                                        int64_t id);
+profdb_error *profdb_call_index_fetch(struct profdb_call_index *index, int64_t id);

@@ -20,7 +20,7 @@ struct call_source {
     const struct profdb_dataset *dataset;
     struct profdb_call_plan plan;
     bool by_cpu;
-    struct profdb_cursor calls, costs;
+    struct profdb_id_cursor calls, costs;
     struct profdb_call_index index;
     struct profdb_window window;
     struct profdb_path_reader paths;
@@ -57,7 +57,7 @@ static profdb_error *begin_lane(struct call_source *source)
     profdb_open_stack_truncate(&source->stack, 0);
     /* In a damaged file the range may be huge and empty, and searching it would never end. */
     if (lane->first_call <= lane->last_call)
-        PROFDB_TRY(profdb_cursor_find(&source->costs, lane->last_call));
+        PROFDB_TRY(profdb_id_cursor_find(&source->costs, lane->last_call));
     return profdb_window_place(&source->window, lane);
 }
 
@@ -70,7 +70,7 @@ static profdb_error *find_in_lane(struct call_source *source, int64_t *id)
         if (*id >= source->next)
             return NULL;
     }
-    *id = source->next > window->first ? source->next : window->first;
+    *id = MAX(source->next, window->first);
     if (*id > source->all_until && source->plan.sought)
         PROFDB_TRY(profdb_call_index_seek(&source->index, id, window->last));
     if (*id > window->last)
@@ -94,7 +94,7 @@ static profdb_error *read_in_detail(struct call_source *source, int64_t id)
 {
     bool from_index = id > source->all_until && id >= source->window.first;
     PROFDB_TRY(from_index ? profdb_call_index_fetch(&source->index, id)
-                          : profdb_cursor_find(&source->calls, id));
+                          : profdb_id_cursor_find(&source->calls, id));
     PROFDB_TRY(profdb_call_decode(from_index ? &source->index.calls : &source->calls,
                                   source->window.lane, &source->call));
     source->full_duration = source->call.duration;
@@ -107,7 +107,7 @@ static profdb_error *read_call(struct call_source *source, int64_t id)
 {
     if (id > source->all_until || !source->plan.detailed)
         return read_in_detail(source, id);
-    PROFDB_TRY(profdb_cursor_find(&source->costs, id));
+    PROFDB_TRY(profdb_id_cursor_find(&source->costs, id));
     source->call.id = id;
     source->call.path = sqlite3_column_int64(source->costs.stmt, 1);
     source->call.self = sqlite3_column_int64(source->costs.stmt, 2);
@@ -216,8 +216,8 @@ static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_de
 static void free_source(struct profdb_frame_source *base)
 {
     struct call_source *source = (struct call_source *)base;
-    profdb_cursor_cleanup(&source->calls);
-    profdb_cursor_cleanup(&source->costs);
+    profdb_id_cursor_cleanup(&source->calls);
+    profdb_id_cursor_cleanup(&source->costs);
     profdb_call_index_cleanup(&source->index);
     profdb_window_cleanup(&source->window);
     profdb_path_reader_cleanup(&source->paths);
@@ -227,24 +227,19 @@ static void free_source(struct profdb_frame_source *base)
     free(source);
 }
 
-profdb_error *profdb_source_calls(const struct profdb_question *question,
-                                  const struct profdb_call_plan *plan,
-                                  struct profdb_frame_source **source)
+profdb_error *profdb_call_source_open(const struct profdb_question *question,
+                                      const struct profdb_call_plan *plan,
+                                      struct profdb_frame_source **source)
 {
-    struct call_source *made = malloc(sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    *made = (struct call_source){
-        .base = {next_frame, free_source},
-        .dataset = &question->dataset,
-        .plan = *plan,
+    struct call_source *made;
+    PROFDB_TRY(PROFDB_NEW(
+        made, .base = {next_frame, free_source}, .dataset = &question->dataset, .plan = *plan,
         .progress = &question->db->task.progress,
         .by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU,
         .calls = profdb_call_cursor(question->db),
         .costs = {.db = question->db, .sql = profdb_sql_calls_costs_from},
         .window = {.dataset = &question->dataset, .calls = profdb_call_cursor(question->db)},
-        .paths.snapshot = question->snapshot,
-    };
+        .paths.snapshot = question->snapshot));
     *source = &made->base;
     /* Reading only a call's path and self wall time is not enough for CPU time or for a window. Nor
      * is it without the callers, since a call's depth then comes from the ranges of open calls. */

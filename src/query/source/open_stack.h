@@ -21,9 +21,9 @@ static inline void profdb_open_stack_cleanup(struct profdb_open_stack *stack)
 }
 
 /* Fills `ahead` with the path and with those of its ancestors that are not open already. */
-PROFDB_MUST_CHECK static inline profdb_error *
-profdb_open_stack_plan(struct profdb_open_stack *stack, const struct profdb_snapshot *snapshot,
-                       uint32_t path)
+static inline profdb_error *profdb_open_stack_plan(struct profdb_open_stack *stack,
+                                                   const struct profdb_snapshot *snapshot,
+                                                   uint32_t path)
 {
     size_t depth = snapshot->paths.items[path].depth;
     PROFDB_TRY(PROFDB_RESERVE(&stack->open, depth + 1));
@@ -48,6 +48,5 @@ profdb_open_stack_push(struct profdb_open_stack *stack, const struct profdb_snap
 /* Closes the frames from `depth` on. */
 static inline void profdb_open_stack_truncate(struct profdb_open_stack *stack, size_t depth)
 {
-    if (depth < stack->open.count)
-        stack->open.count = depth;
+    stack->open.count = MIN(stack->open.count, depth);
 }

@@ -42,14 +42,12 @@ static void free_source(struct profdb_frame_source *source)
     free(source);
 }
 
-profdb_error *profdb_source_paths(const struct profdb_question *question,
-                                  struct profdb_frame_source **source)
+profdb_error *profdb_path_source_open(const struct profdb_question *question,
+                                      struct profdb_frame_source **source)
 {
-    struct path_source *made = malloc(sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    *made =
-        (struct path_source){{next_path, free_source}, question->snapshot, .current = PROFDB_NONE};
+    struct path_source *made;
+    PROFDB_TRY(
+        PROFDB_NEW(made, {next_path, free_source}, question->snapshot, .current = PROFDB_NONE));
     *source = &made->base;
     return profdb_snapshot_load_costs(question->snapshot, &question->dataset);
 }

@@ -67,10 +67,8 @@ static const bool *choose_detailed(const struct profdb_question *question, unsig
 static profdb_error *plan_calls(const struct profdb_question *question, unsigned flags,
                                 struct profdb_plan *plan)
 {
-    plan->sought = calloc(question->functions->all.count + 1, sizeof *plan->sought);
-    plan->detailed = calloc(question->functions->all.count + 1, sizeof *plan->detailed);
-    if (!plan->sought || !plan->detailed)
-        return profdb_error_no_memory();
+    PROFDB_TRY(PROFDB_ALLOCATE(plan->sought, question->functions->all.count));
+    PROFDB_TRY(PROFDB_ALLOCATE(plan->detailed, question->functions->all.count));
     /* A call may lack a CPU time while calls beneath it have one, so CPU totals must be added up.
      */
     plan->by_duration = question->selector && !(flags & PROFDB_WALK_BENEATH) &&
@@ -82,7 +80,7 @@ static profdb_error *plan_calls(const struct profdb_question *question, unsigned
                         question->exclude.count || question->hide.count,
         .sums_suffice = flags == PROFDB_WALK_BENEATH && !profdb_question_rewrites_calls(question),
     };
-    return profdb_source_calls(question, &reading, &plan->source);
+    return profdb_call_source_open(question, &reading, &plan->source);
 }
 
 static profdb_error *plan_samples(const struct profdb_question *question, struct profdb_plan *plan)
@@ -95,7 +93,7 @@ static profdb_error *plan_samples(const struct profdb_question *question, struct
                                     "the labels of stacks in run %" PRId64 "; choose runs of one "
                                     "kind",
                                     runs->items[i].id, profdb_run_set_least_detailed(runs)->id);
-    return profdb_source_samples(question, &plan->source);
+    return profdb_sample_source_open(question, &plan->source);
 }
 
 profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned flags,
@@ -110,7 +108,7 @@ profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned 
                                 flags & PROFDB_WALK_ATTRS ? "attributes" : "whole stacks");
     if (!(flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS)) &&
         !profdb_question_is_per_call(question))
-        return profdb_source_paths(question, &plan->source);
+        return profdb_path_source_open(question, &plan->source);
     return least_detailed->kind == PROFDB_RUN_CALLS ? plan_calls(question, flags, plan)
                                                     : plan_samples(question, plan);
 }

@@ -25,6 +25,6 @@ struct profdb_plan {
 };
 
 /* Fills a zeroed plan. `flags` are of enum profdb_walk_flag. */
-PROFDB_MUST_CHECK profdb_error *profdb_plan_make(const struct profdb_question *question,
-                                                 unsigned flags, struct profdb_plan *plan);
+profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned flags,
+                               struct profdb_plan *plan);
 void profdb_plan_cleanup(struct profdb_plan *plan);

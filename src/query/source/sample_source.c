@@ -21,14 +21,13 @@ static profdb_error *next_row(struct sample_source *source, bool *found)
 {
     profdb *db = source->question->db;
     const struct profdb_dataset *dataset = &source->question->dataset;
-    profdb_error *err = NULL;
-    while (!(*found = source->lanes_begun && profdb_sql_row(db, source->rows, &err))) {
-        if (err || source->lanes_begun == dataset->lanes.count)
+    while (!(*found = source->lanes_begun && PROFDB_TRY_ROW(db, source->rows))) {
+        if (source->lanes_begun == dataset->lanes.count)
             break;
         const struct profdb_lane *lane = &dataset->lanes.items[source->lanes_begun++];
         PROFDB_TRY(profdb_lane_bind(db, source->rows, lane));
     }
-    return err;
+    return NULL;
 }
 
 /* Copies a column, and says whether it differs from the last row's. */
@@ -39,8 +38,7 @@ static bool update(struct profdb_buffer *kept, sqlite3_stmt *row, int column)
         text.length = 0;
     if (profdb_text_equal(text, profdb_buffer_text(kept)))
         return false;
-    profdb_buffer_clear(kept);
-    profdb_buffer_append(kept, text);
+    profdb_buffer_set(kept, text);
     return true;
 }
 
@@ -78,8 +76,7 @@ static profdb_error *set_attrs(struct sample_source *source, struct profdb_frame
     frame->attrs = profdb_buffer_text(&source->labels);
     if (frame->depth >= source->by_depth.count || !source->by_depth.items[frame->depth].length)
         return NULL;
-    profdb_buffer_clear(&source->merged);
-    profdb_buffer_append(&source->merged, frame->attrs);
+    profdb_buffer_set(&source->merged, frame->attrs);
     profdb_attrs_merge(&source->merged, source->by_depth.items[frame->depth]);
     frame->attrs = profdb_buffer_text(&source->merged);
     return profdb_buffer_check(&source->merged);
@@ -126,15 +123,12 @@ static void free_source(struct profdb_frame_source *base)
     free(source);
 }
 
-profdb_error *profdb_source_samples(const struct profdb_question *question,
-                                    struct profdb_frame_source **source)
+profdb_error *profdb_sample_source_open(const struct profdb_question *question,
+                                        struct profdb_frame_source **source)
 {
-    struct sample_source *made = malloc(sizeof *made);
-    if (!made)
-        return profdb_error_no_memory();
-    *made = (struct sample_source){.base = {next_frame, free_source},
-                                   .question = question,
-                                   .paths.snapshot = question->snapshot};
+    struct sample_source *made;
+    PROFDB_TRY(PROFDB_NEW(made, .base = {next_frame, free_source}, .question = question,
+                          .paths.snapshot = question->snapshot));
     *source = &made->base;
     return profdb_sql_prepare(question->db, profdb_sql_stacks_samples, &made->rows);
 }

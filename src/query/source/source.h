@@ -24,12 +24,12 @@ struct profdb_frame_source {
 /* Each of these sets `*source` as soon as there is something to free, even if it then fails. */
 
 /* One frame for each distinct stack, with no attributes. Its work follows the runs' paths. */
-PROFDB_MUST_CHECK profdb_error *profdb_source_paths(const struct profdb_question *question,
-                                                    struct profdb_frame_source **source);
+profdb_error *profdb_path_source_open(const struct profdb_question *question,
+                                      struct profdb_frame_source **source);
 
 /* The stacks of runs of kind `stacks`, with their labels. */
-PROFDB_MUST_CHECK profdb_error *profdb_source_samples(const struct profdb_question *question,
-                                                      struct profdb_frame_source **source);
+profdb_error *profdb_sample_source_open(const struct profdb_question *question,
+                                        struct profdb_frame_source **source);
 
 /* Which single calls to read, and how much of each. The arrays hold a flag for each function, and
  * are borrowed. */
@@ -41,6 +41,6 @@ struct profdb_call_plan {
     bool sums_suffice; /* the calls beneath a selected call may come added up by path */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_source_calls(const struct profdb_question *question,
-                                                    const struct profdb_call_plan *plan,
-                                                    struct profdb_frame_source **source);
+profdb_error *profdb_call_source_open(const struct profdb_question *question,
+                                      const struct profdb_call_plan *plan,
+                                      struct profdb_frame_source **source);

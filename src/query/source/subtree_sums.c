@@ -27,11 +27,11 @@ profdb_error *profdb_subtree_sums_read(struct profdb_subtree_sums *sums,
         PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_calls_costs_after, &sums->rows));
     PROFDB_TRY(PROFDB_BIND(db, sums->rows, profdb_sql_integer(call->id)));
     for (int64_t id = call->id; id < call->last; id++) {
-        profdb_error *err;
         uint32_t path;
+        db->task.progress.done++;
         PROFDB_TRY(profdb_task_poll(&db->task));
-        if (!profdb_sql_row(db, sums->rows, &err))
-            return err ? err : profdb_database_damaged(db, "a call is missing");
+        if (!PROFDB_TRY_ROW(db, sums->rows))
+            return profdb_database_damaged(db, "a call is missing");
         PROFDB_TRY(profdb_path_reader_find(paths, sqlite3_column_int64(sums->rows, 0), &path));
         PROFDB_TRY(add_call(sums, path, sqlite3_column_int64(sums->rows, 1)));
     }

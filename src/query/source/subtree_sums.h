@@ -6,7 +6,7 @@
 #pragma once
 
 #include "query/data/snapshot.h"
-#include "query/source/call_row.h"
+#include "query/source/call_reader.h"
 
 struct profdb_path_sum {
     uint32_t path;
@@ -23,7 +23,7 @@ struct profdb_subtree_sums {
 };
 
 /* Replaces the entries, which start zeroed, with those beneath this call. */
-PROFDB_MUST_CHECK profdb_error *profdb_subtree_sums_read(struct profdb_subtree_sums *sums,
-                                                         struct profdb_path_reader *paths,
-                                                         const struct profdb_call *call);
+profdb_error *profdb_subtree_sums_read(struct profdb_subtree_sums *sums,
+                                       struct profdb_path_reader *paths,
+                                       const struct profdb_call *call);
 void profdb_subtree_sums_cleanup(struct profdb_subtree_sums *sums);

@@ -2,7 +2,7 @@
 
 void profdb_window_cleanup(struct profdb_window *window)
 {
-    profdb_cursor_cleanup(&window->calls);
+    profdb_id_cursor_cleanup(&window->calls);
     free(window->under_way.items);
 }
 
@@ -50,15 +50,10 @@ profdb_error *profdb_window_place(struct profdb_window *window, const struct pro
     return find_under_way(window);
 }
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 static int64_t overlap(const struct profdb_dataset *dataset, const struct profdb_call *call)
 {
     int64_t end = call->start + call->duration;
-    return later((end < dataset->to ? end : dataset->to) - later(call->start, dataset->from), 0);
+    return MAX(MIN(end, dataset->to) - MAX(call->start, dataset->from), 0);
 }
 
 /* Takes the children's share of the window from `*self`. */
@@ -66,12 +61,12 @@ static profdb_error *subtract_children(struct profdb_window *window, const struc
                                        int64_t *self)
 {
     int64_t id = window->under_way.count ? PROFDB_LAST(&window->under_way)
-                                         : later(call->id + 1, window->first);
+                                         : MAX(call->id + 1, window->first);
     while (id <= call->last && id <= window->last) {
         struct profdb_call child;
         PROFDB_TRY(profdb_call_read(&window->calls, window->lane, id, &child));
-        *self = later(*self - overlap(window->dataset, &child), 0);
-        id = later(child.last + 1, window->first);
+        *self = MAX(*self - overlap(window->dataset, &child), 0);
+        id = MAX(child.last + 1, window->first);
     }
     return NULL;
 }
@@ -91,7 +86,7 @@ profdb_error *profdb_window_clip(struct profdb_window *window, struct profdb_cal
     PROFDB_TRY(subtract_children(window, call, &self));
     call->cpu = in_proportion(call->cpu, duration, call->duration);
     call->self_cpu = in_proportion(call->self_cpu, self, call->self);
-    call->start = later(call->start, window->dataset->from);
+    call->start = MAX(call->start, window->dataset->from);
     call->duration = duration;
     call->self = self;
     return NULL;

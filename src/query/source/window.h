@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "query/source/call_row.h"
+#include "query/source/call_reader.h"
 
 /* Set `dataset` and `calls`, and zero the rest. */
 struct profdb_window {
     const struct profdb_dataset *dataset;
-    struct profdb_cursor calls;
+    struct profdb_id_cursor calls;
     const struct profdb_lane *lane;
     int64_t first, last;             /* the calls that start in it */
     PROFDB_ARRAY(int64_t) under_way; /* those that began before it; the next to read is last */
@@ -18,10 +18,8 @@ struct profdb_window {
 
 void profdb_window_cleanup(struct profdb_window *window);
 
-PROFDB_MUST_CHECK profdb_error *profdb_window_place(struct profdb_window *window,
-                                                    const struct profdb_lane *lane);
+profdb_error *profdb_window_place(struct profdb_window *window, const struct profdb_lane *lane);
 
 /* Cuts a call's times and costs to the window. A call of `under_way` must already have been taken
  * off that array, whose last is then its child. */
-PROFDB_MUST_CHECK profdb_error *profdb_window_clip(struct profdb_window *window,
-                                                   struct profdb_call *call);
+profdb_error *profdb_window_clip(struct profdb_window *window, struct profdb_call *call);

@@ -96,8 +96,7 @@ static profdb_error *claim_track(struct matcher *matcher, uint32_t owner, struct
     *idle = track->next;
     track->next = *head;
     *head = claimed;
-    profdb_buffer_clear(&track->id);
-    profdb_buffer_append(&track->id, id);
+    profdb_buffer_set(&track->id, id);
     return profdb_buffer_check(&track->id);
 }
 
@@ -217,7 +216,7 @@ static profdb_error *place_source(struct profdb_events *events, struct process *
 
 profdb_error *profdb_events_place_async(struct profdb_events *events)
 {
-    PROFDB_AUTO(heap)
+    PROFDB_AUTO(memory)
     struct process *processes = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(processes, events->catalog->lanes.count));
     PROFDB_AUTO(spool) struct profdb_spool *spool = events->async;

@@ -22,7 +22,7 @@ struct profdb_call_outcome {
     struct profdb_batch_bytes attrs;
 };
 
-struct profdb_call_row {
+struct profdb_batch_call {
     int64_t thread;
     int64_t parent_offset; /* PROFDB_UNKNOWN for a root */
     int64_t start;
@@ -30,7 +30,7 @@ struct profdb_call_row {
     struct profdb_call_outcome outcome;
 };
 
-/* Of a call whose row was in an earlier batch. */
+/* The outcome of a call that ended after its batch was sent. */
 struct profdb_late_outcome {
     int64_t id;
     struct profdb_call_outcome outcome;
@@ -47,7 +47,7 @@ struct profdb_index_row {
 struct profdb_batch {
     int64_t first_id;
     PROFDB_ARRAY(struct profdb_path) new_paths; /* the paths that no earlier batch had */
-    PROFDB_ARRAY(struct profdb_call_row) calls;
+    PROFDB_ARRAY(struct profdb_batch_call) calls;
     PROFDB_ARRAY(struct profdb_late_outcome) late;
     PROFDB_ARRAY(struct profdb_index_row) index;
     struct profdb_buffer bytes;

@@ -6,13 +6,13 @@ static const char declaration[] =
 
 /* Where a row has each of the columns before `path`. */
 static const size_t offsets[] = {
-    offsetof(struct profdb_call_row, parent_offset),
-    offsetof(struct profdb_call_row, start),
-    offsetof(struct profdb_call_row, outcome.descendant_count),
-    offsetof(struct profdb_call_row, outcome.duration),
-    offsetof(struct profdb_call_row, outcome.self),
-    offsetof(struct profdb_call_row, outcome.cpu),
-    offsetof(struct profdb_call_row, outcome.self_cpu),
+    offsetof(struct profdb_batch_call, parent_offset),
+    offsetof(struct profdb_batch_call, start),
+    offsetof(struct profdb_batch_call, outcome.descendant_count),
+    offsetof(struct profdb_batch_call, outcome.duration),
+    offsetof(struct profdb_batch_call, outcome.self),
+    offsetof(struct profdb_batch_call, outcome.cpu),
+    offsetof(struct profdb_batch_call, outcome.self_cpu),
 };
 
 enum {
@@ -95,7 +95,7 @@ static int is_done(sqlite3_vtab_cursor *cursor)
 static int read_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
 {
     const struct profdb_call_range *range = range_of(cursor);
-    const struct profdb_call_row *row = range->row;
+    const struct profdb_batch_call *row = range->row;
     if (column < PATH_COLUMN) {
         int64_t number;
         memcpy(&number, (const char *)row + offsets[column], sizeof number);

@@ -7,10 +7,10 @@
 
 /* Each scan of the table takes the rows from `row` to `end`. */
 struct profdb_call_range {
-    const struct profdb_call_row *row, *end;
+    const struct profdb_batch_call *row, *end;
     const char *bytes;
     const int64_t *path_ids;
 };
 
 /* Adds the table to the connection. It reads the range that the handle's `new_calls` points to. */
-PROFDB_MUST_CHECK profdb_error *profdb_batch_table_create(profdb *db);
+profdb_error *profdb_batch_table_create(profdb *db);

@@ -16,7 +16,7 @@ struct extent {
 static int compare_starts(const void *a, const void *b)
 {
     const struct extent *left = a, *right = b;
-    return (left->first > right->first) - (left->first < right->first);
+    return PROFDB_ORDER(left->first, right->first);
 }
 
 static void measure_sources(const struct profdb_events *events, struct extent *extents)
@@ -29,17 +29,15 @@ static void measure_sources(const struct profdb_events *events, struct extent *e
         struct extent *extent = &extents[source];
         if (!extent->seen)
             *extent = (struct extent){true, timeline->first_time, timeline->last_time, source};
-        if (timeline->first_time < extent->first)
-            extent->first = timeline->first_time;
-        if (timeline->last_time > extent->last)
-            extent->last = timeline->last_time;
+        extent->first = MIN(extent->first, timeline->first_time);
+        extent->last = MAX(extent->last, timeline->last_time);
     }
 }
 
 profdb_error *profdb_events_find_origins(struct profdb_events *events)
 {
     size_t count = events->stats.count;
-    PROFDB_AUTO(heap) struct extent *extents = NULL;
+    PROFDB_AUTO(memory) struct extent *extents = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(extents, count));
     measure_sources(events, extents);
     qsort(extents, count, sizeof *extents, compare_starts);
@@ -53,8 +51,7 @@ profdb_error *profdb_events_find_origins(struct profdb_events *events)
             events->earliest = file->first;
         if (!clock.seen || file->first - clock.last > longest_gap)
             clock = *file;
-        if (file->last > clock.last)
-            clock.last = file->last;
+        clock.last = MAX(clock.last, file->last);
         events->stats.items[file->source].origin = clock.first;
         moved += clock.first != events->earliest;
     }

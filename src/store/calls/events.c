@@ -45,12 +45,10 @@ static inline profdb_error *observe(struct profdb_events *events, const struct p
     bool whole = event->type == PROFDB_EVENT_WHOLE;
     int64_t length = whole && event->duration != PROFDB_UNKNOWN ? event->duration : 0;
     if (length < 0)
-        return profdb_error_new(PROFDB_ERROR_INPUT, "a call ends before it starts");
+        return PROFDB_BAD_INPUT("a call ends before it starts");
     if (time < -farthest_time || time > farthest_time || length > farthest_time - time)
-        return profdb_error_new(
-            PROFDB_ERROR_LIMIT,
-            "a time is further from zero than the limit of 2^62 ns (146 years); "
-            "check its unit");
+        return PROFDB_PAST_LIMIT(
+            "a time is further from zero than the limit of 2^62 ns (146 years); check its unit");
     if (event->attrs.length > PROFDB_MAX_ATTRS)
         return profdb_attrs_too_long();
 
@@ -63,8 +61,7 @@ static inline profdb_error *observe(struct profdb_events *events, const struct p
         *timeline = (struct profdb_timeline){.seen = true, .first_time = time, .last_time = time};
     if (time + length > timeline->last_time)
         timeline->last_time = time + length;
-    if (time < timeline->first_time)
-        timeline->first_time = time;
+    timeline->first_time = MIN(timeline->first_time, time);
     if (event->type == PROFDB_EVENT_TICK)
         return NULL;
     if (!stats->below_microseconds)

@@ -67,26 +67,23 @@ struct profdb_span {
     bool follows_whole; /* see PROFDB_TAG_FOLLOWS_WHOLE */
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_events_init(struct profdb_events *events,
-                                                   struct profdb_catalog *catalog,
-                                                   const char *folder);
+profdb_error *profdb_events_init(struct profdb_events *events, struct profdb_catalog *catalog,
+                                 const char *folder);
 void profdb_events_cleanup(struct profdb_events *events);
 
-PROFDB_MUST_CHECK profdb_error *profdb_events_add(struct profdb_events *events,
-                                                  const struct profdb_event *event);
-PROFDB_MUST_CHECK profdb_error *profdb_events_add_async(struct profdb_events *events,
-                                                        const struct profdb_event *event,
-                                                        struct profdb_text id);
+profdb_error *profdb_events_add(struct profdb_events *events, const struct profdb_event *event);
+profdb_error *profdb_events_add_async(struct profdb_events *events,
+                                      const struct profdb_event *event, struct profdb_text id);
 
 /* Pairs the async events, and adds them as whole events on lanes of their own. */
-PROFDB_MUST_CHECK profdb_error *profdb_events_place_async(struct profdb_events *events);
+profdb_error *profdb_events_place_async(struct profdb_events *events);
 
 /* Sets each source's origin, once all events have been added. */
-PROFDB_MUST_CHECK profdb_error *profdb_events_find_origins(struct profdb_events *events);
+profdb_error *profdb_events_find_origins(struct profdb_events *events);
 
 /* Spools a span, to come back by group and then by `order`. */
-PROFDB_MUST_CHECK profdb_error *profdb_span_spool(struct profdb_spool *spool, uint32_t group,
-                                                  int64_t order, const struct profdb_span *span);
+profdb_error *profdb_span_spool(struct profdb_spool *spool, uint32_t group, int64_t order,
+                                const struct profdb_span *span);
 struct profdb_span profdb_span_decode(const struct profdb_record *record);
 
 /* The bits of a record's tag. */

@@ -120,7 +120,7 @@ static enum overlap classify_overlap(const struct nesting *nesting, const struct
         return REAL;
     int64_t length = span->end - span->start, outer_length = caller->end - caller->start;
     int64_t inside = caller->end - span->start, outside = span->end - caller->stated_end;
-    int64_t shorter = length < outer_length ? length : outer_length;
+    int64_t shorter = MIN(length, outer_length);
     if (ends_late_by_error(nesting, caller, span))
         return ENDS_LATE;
     if (inside <= nesting->tick ||
@@ -348,7 +348,7 @@ static profdb_error *nest_thread(struct profdb_events *events, uint32_t *open_co
 
 profdb_error *profdb_nesting_run(struct profdb_events *events, struct profdb_numbering *numbering)
 {
-    PROFDB_AUTO(heap) uint32_t *open_counts = NULL;
+    PROFDB_AUTO(memory) uint32_t *open_counts = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(open_counts, events->catalog->functions.all.count));
     PROFDB_TRY(profdb_numbering_begin(numbering));
     for (uint32_t lane = 0; lane < events->timelines.count; lane++) {

@@ -6,5 +6,4 @@
 #include "store/calls/numbering.h"
 
 /* Takes every event, thread by thread. */
-PROFDB_MUST_CHECK profdb_error *profdb_nesting_run(struct profdb_events *events,
-                                                   struct profdb_numbering *numbering);
+profdb_error *profdb_nesting_run(struct profdb_events *events, struct profdb_numbering *numbering);

@@ -74,7 +74,7 @@ static profdb_error *chain_call(struct profdb_numbering *numbering, uint32_t fun
 static int compare_numbers(const void *a, const void *b)
 {
     uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
+    return PROFDB_ORDER(left, right);
 }
 
 /* Makes the index rows of the block that holds the latest call. */
@@ -134,10 +134,10 @@ profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t
         numbering->thread = profdb_storing_thread(numbering->storing, numbering->lane);
         numbering->storing->catalog->lanes.items[numbering->lane].first_call = id;
     }
-    struct profdb_call_row row = {.thread = numbering->thread,
-                                  .parent_offset = PROFDB_UNKNOWN,
-                                  .start = start - numbering->origin,
-                                  .outcome = {.cpu = PROFDB_UNKNOWN, .self_cpu = PROFDB_UNKNOWN}};
+    struct profdb_batch_call row = {.thread = numbering->thread,
+                                    .parent_offset = PROFDB_UNKNOWN,
+                                    .start = start - numbering->origin,
+                                    .outcome = {.cpu = PROFDB_UNKNOWN, .self_cpu = PROFDB_UNKNOWN}};
     uint32_t parent = PROFDB_NONE, path;
     if (numbering->stack.count) {
         row.parent_offset = id - PROFDB_LAST(&numbering->stack).id;
@@ -165,7 +165,7 @@ static profdb_error *add_cpu_time(struct profdb_numbering *numbering,
 {
     if (cpu != PROFDB_UNKNOWN) {
         numbering->cpu_raised += cpu < call->children_cpu;
-        outcome->cpu = cpu < call->children_cpu ? call->children_cpu : cpu;
+        outcome->cpu = MAX(cpu, call->children_cpu);
         outcome->self_cpu = outcome->cpu - call->children_cpu;
         PROFDB_TRY(profdb_number_add(&numbering->lane_costs.items[call->path].self_cpu,
                                      outcome->self_cpu));

@@ -57,15 +57,13 @@ struct profdb_numbering {
     uint16_t next_call[PROFDB_BLOCK_SIZE];
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering);
-PROFDB_MUST_CHECK profdb_error *profdb_numbering_open(struct profdb_numbering *numbering,
-                                                      uint32_t function, int64_t start,
-                                                      struct profdb_text attrs);
-PROFDB_MUST_CHECK profdb_error *profdb_numbering_close(struct profdb_numbering *numbering,
-                                                       int64_t end, int64_t cpu,
-                                                       struct profdb_text attrs);
-PROFDB_MUST_CHECK profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering);
+profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering);
+profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t function,
+                                    int64_t start, struct profdb_text attrs);
+profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t end, int64_t cpu,
+                                     struct profdb_text attrs);
+profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering);
 
 /* Sends the last batch. */
-PROFDB_MUST_CHECK profdb_error *profdb_numbering_finish(struct profdb_numbering *numbering);
+profdb_error *profdb_numbering_finish(struct profdb_numbering *numbering);
 void profdb_numbering_cleanup(struct profdb_numbering *numbering);

@@ -40,8 +40,7 @@ static profdb_error *annotate(struct pairing *pairing, struct profdb_text attrs)
 {
     struct profdb_text held = innermost_attrs(pairing);
     if (held.length) {
-        profdb_buffer_clear(&pairing->merged);
-        profdb_buffer_append(&pairing->merged, held);
+        profdb_buffer_set(&pairing->merged, held);
         profdb_attrs_merge(&pairing->merged, attrs);
         PROFDB_TRY(profdb_buffer_check(&pairing->merged));
         if (pairing->merged.length > PROFDB_MAX_ATTRS)

@@ -13,7 +13,5 @@
  *
  * `open_counts` has a zero for each function, and has again after a success. It lets an end that
  * names no open call be skipped without a search of the stack. */
-PROFDB_MUST_CHECK profdb_error *profdb_pair_events(struct profdb_events *events, uint32_t lane,
-                                                   uint32_t *open_counts,
-                                                   struct profdb_numbering *numbering,
-                                                   struct profdb_spool *spool);
+profdb_error *profdb_pair_events(struct profdb_events *events, uint32_t lane, uint32_t *open_counts,
+                                 struct profdb_numbering *numbering, struct profdb_spool *spool);

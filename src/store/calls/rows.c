@@ -45,7 +45,7 @@ static struct profdb_text bytes_of(const struct profdb_batch *batch,
  * is given its id. */
 static profdb_error *insert_calls(struct inserter *inserter, const struct profdb_batch *batch)
 {
-    const struct profdb_call_row *rows = batch->calls.items;
+    const struct profdb_batch_call *rows = batch->calls.items;
     for (size_t first = 0, end; first < batch->calls.count; first = end) {
         bool starts_run = batch->first_id + (int64_t)first == inserter->first_id;
         for (end = first + 1;

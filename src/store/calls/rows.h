@@ -5,9 +5,8 @@
 #include "store/run/costs.h"
 
 /* Gets the events ready, and declares their metrics. It needs no lock on the database. */
-PROFDB_MUST_CHECK profdb_error *profdb_calls_prepare(struct profdb_events *events);
+profdb_error *profdb_calls_prepare(struct profdb_events *events);
 
 /* Writes the calls and their index, and adds each lane's sums to `costs`. */
-PROFDB_MUST_CHECK profdb_error *profdb_calls_store(struct profdb_events *events,
-                                                   struct profdb_costs *costs,
-                                                   struct profdb_path_rows *paths);
+profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_costs *costs,
+                                 struct profdb_path_rows *paths);

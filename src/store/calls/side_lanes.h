@@ -21,7 +21,7 @@ struct profdb_side_lanes {
 };
 
 /* Makes `latest` a lane that is free from the span's start, and busy until its end. */
-PROFDB_MUST_CHECK profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes *lanes,
-                                                        const struct profdb_span *span);
+profdb_error *profdb_side_lanes_claim(struct profdb_side_lanes *lanes,
+                                      const struct profdb_span *span);
 
 void profdb_side_lanes_cleanup(struct profdb_side_lanes *lanes);

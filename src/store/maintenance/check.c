@@ -15,9 +15,8 @@ struct checking {
 static profdb_error *expect_no_row(profdb *db, sqlite3_stmt *stmt, void *context)
 {
     struct checking *checking = context;
-    profdb_error *err;
-    if (!profdb_sql_row(db, stmt, &err))
-        return err ? err : profdb_task_report(&checking->task);
+    if (!PROFDB_TRY_ROW(db, stmt))
+        return profdb_task_report(&checking->task);
     struct profdb_text fault = profdb_sql_column_text(stmt, 0);
     return profdb_run_damaged(db, checking->run, "%.*s", (int)fault.length,
                               fault.data ? fault.data : "");
@@ -29,9 +28,8 @@ static profdb_error *check_pages(profdb *db)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, "PRAGMA main.integrity_check(1)", &stmt));
-    profdb_error *err;
-    if (!profdb_sql_row(db, stmt, &err))
-        return err;
+    if (!PROFDB_TRY_ROW(db, stmt))
+        return NULL;
     struct profdb_text fault = profdb_sql_column_text(stmt, 0), before, code;
     if (profdb_text_is(fault, "ok"))
         return NULL;
@@ -59,13 +57,12 @@ profdb_error *profdb_check(profdb *db, const struct profdb_maintenance_options *
 
     PROFDB_AUTO(stmt) sqlite3_stmt *runs = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_runs, &runs));
-    profdb_error *err;
-    while (profdb_sql_row(db, runs, &err)) {
+    while (PROFDB_TRY_ROW(db, runs)) {
         int64_t run = checking.run = sqlite3_column_int64(runs, 0);
         if (sqlite3_column_int(runs, 1))
             PROFDB_TRY(profdb_check_calls(db, run, &checking.task));
         PROFDB_TRY(profdb_sql_for_each(db, profdb_sql_check_run, run, expect_no_row, &checking));
         PROFDB_TRY(profdb_invariant_check(db, run, false));
     }
-    return err;
+    return NULL;
 }

@@ -101,13 +101,11 @@ static profdb_error *check_block(struct check *check)
     PROFDB_TRY(PROFDB_BIND(check->db, check->index, profdb_sql_integer(check->block)));
     size_t listed = 0;
     bool valid = true;
-    profdb_error *err;
-    while (profdb_sql_row(check->db, check->index, &err)) {
+    while (PROFDB_TRY_ROW(check->db, check->index)) {
         size_t count = count_indexed(check);
         valid &= count > 0;
         listed += count;
     }
-    PROFDB_TRY(err);
     if (!valid || listed != check->block_calls)
         return profdb_run_damaged(check->db, check->run,
                                   "block %" PRId64 " of the index of calls is wrong", check->block);
@@ -155,14 +153,13 @@ static profdb_error *check_attributes(struct check *check)
     PROFDB_TRY(PROFDB_SELECT(check->db, profdb_sql_check_attributes, &stmt,
                              profdb_sql_integer(check->run)));
     uint64_t listed = 0;
-    profdb_error *err;
-    while (profdb_sql_row(check->db, stmt, &err))
+    while (PROFDB_TRY_ROW(check->db, stmt))
         listed += checksum_of(sqlite3_column_int64(stmt, 0), profdb_sql_column_text(stmt, 1),
                               sqlite3_column_int64(stmt, 2), sqlite3_column_int64(stmt, 3));
-    if (!err && listed != check->key_checksum)
+    if (listed != check->key_checksum)
         return profdb_run_damaged(check->db, check->run,
                                   "table attribute does not count the keys that its calls have");
-    return err;
+    return NULL;
 }
 
 /* ---- Costs ---- */
@@ -170,9 +167,8 @@ static profdb_error *check_attributes(struct check *check)
 static profdb_error *add_path_sums(struct check *check, const struct call *call)
 {
     PROFDB_TRY(PROFDB_BIND(check->db, check->path, profdb_sql_integer(call->path)));
-    profdb_error *err;
-    if (!profdb_sql_row(check->db, check->path, &err))
-        return err ? err : bad_call(check, call->id, "has a path that does not exist");
+    if (!PROFDB_TRY_ROW(check->db, check->path))
+        return bad_call(check, call->id, "has a path that does not exist");
     struct path_sums sums = {.parent = profdb_sql_column_integer(check->path, 0),
                              .function = sqlite3_column_int64(check->path, 1),
                              .self_cpu = PROFDB_UNKNOWN};
@@ -191,8 +187,7 @@ static profdb_error *check_costs(struct check *check)
         unlisted += check->all_sums.items[i].self_cpu != PROFDB_UNKNOWN;
 
     bool valid = true;
-    profdb_error *err = NULL;
-    while (valid && profdb_sql_row(check->db, stmt, &err)) {
+    while (valid && PROFDB_TRY_ROW(check->db, stmt)) {
         uint32_t index =
             profdb_map_get(&check->sums_of_path, (uint64_t)sqlite3_column_int64(stmt, 1));
         const struct path_sums *sums = index == PROFDB_NONE ? NULL : &check->all_sums.items[index];
@@ -201,11 +196,11 @@ static profdb_error *check_costs(struct check *check)
                 self == (sqlite3_column_int(stmt, 0) ? sums->self_cpu : sums->self);
         unlisted -= self != PROFDB_UNKNOWN;
     }
-    if (!err && (!valid || unlisted))
+    if (!valid || unlisted)
         return profdb_run_damaged(check->db, check->run,
                                   "the costs of thread %" PRId64 " do not follow from its calls",
                                   check->thread);
-    return err;
+    return NULL;
 }
 
 /* ---- Nesting ---- */
@@ -304,8 +299,7 @@ static profdb_error *check_thread(struct check *check, int64_t first, int64_t la
     sqlite3_stmt *stmt = check->calls;
     PROFDB_TRY(PROFDB_BIND(check->db, stmt, profdb_sql_integer(first), profdb_sql_integer(last)));
     int64_t id = first;
-    profdb_error *err;
-    for (; profdb_sql_row(check->db, stmt, &err); id++) {
+    for (; PROFDB_TRY_ROW(check->db, stmt); id++) {
         struct call call = read_call(stmt);
         if (call.id != id)
             break;
@@ -316,7 +310,6 @@ static profdb_error *check_thread(struct check *check, int64_t first, int64_t la
         if (attrs.length)
             PROFDB_TRY(profdb_attrs_walk(attrs, &check->dotted_key, count_attribute, check));
     }
-    PROFDB_TRY(err);
     if (id <= last)
         return bad_call(check, id, "is missing");
     PROFDB_TRY(close_before(check, id));
@@ -331,8 +324,7 @@ static profdb_error *check_threads(struct check *check)
         PROFDB_SELECT(check->db, profdb_sql_check_threads, &stmt, profdb_sql_integer(check->run)));
     int64_t walked = 0;
     bool complete = false;
-    profdb_error *err;
-    while (profdb_sql_row(check->db, stmt, &err)) {
+    while (PROFDB_TRY_ROW(check->db, stmt)) {
         int64_t first = sqlite3_column_int64(stmt, 1);
         int64_t last = sqlite3_column_int64(stmt, 2);
         int64_t run_last = sqlite3_column_int64(stmt, 4);
@@ -345,20 +337,15 @@ static profdb_error *check_threads(struct check *check)
         walked += last - first + 1;
         complete = last == run_last;
     }
-    if (!err && !complete)
+    if (!complete)
         return profdb_run_damaged(check->db, check->run, "its threads do not share out its calls");
-    return err;
+    return NULL;
 }
 
 profdb_error *profdb_check_calls(profdb *db, int64_t run, struct profdb_task *task)
 {
-    PROFDB_AUTO(check) struct check *check = calloc(1, sizeof *check);
-    if (!check)
-        return profdb_error_no_memory();
-    check->db = db;
-    check->run = run;
-    check->task = task;
-    check->block = -1;
+    PROFDB_AUTO(check) struct check *check = NULL;
+    PROFDB_TRY(PROFDB_NEW(check, .db = db, .run = run, .task = task, .block = -1));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_calls, &check->calls));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_path, &check->path));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_costs, &check->costs));

@@ -5,5 +5,4 @@
 #include "store/sql.h"
 
 /* The run must be of kind `calls`. The task advances by the calls checked. */
-PROFDB_MUST_CHECK profdb_error *profdb_check_calls(profdb *db, int64_t run,
-                                                   struct profdb_task *task);
+profdb_error *profdb_check_calls(profdb *db, int64_t run, struct profdb_task *task);

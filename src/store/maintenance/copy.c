@@ -74,8 +74,7 @@ static uint32_t number_in(const struct copying *copying, enum id_kind kind, sqli
 static profdb_error *read_functions(profdb *source, sqlite3_stmt *stmt, void *context)
 {
     struct copying *copying = context;
-    profdb_error *err;
-    while (profdb_sql_row(source, stmt, &err)) {
+    while (PROFDB_TRY_ROW(source, stmt)) {
         struct profdb_identity identity = {.name = profdb_sql_column_text(stmt, 1),
                                            .file = profdb_sql_column_text(stmt, 2),
                                            .line = sqlite3_column_int64(stmt, 3),
@@ -85,15 +84,14 @@ static profdb_error *read_functions(profdb *source, sqlite3_stmt *stmt, void *co
         PROFDB_TRY(profdb_map_put(&copying->numbers[FUNCTION],
                                   (uint64_t)sqlite3_column_int64(stmt, 0), function));
     }
-    return err;
+    return NULL;
 }
 
 /* The check has found that every function exists, and that parents come first. */
 static profdb_error *read_paths(profdb *source, sqlite3_stmt *stmt, void *context)
 {
     struct copying *copying = context;
-    profdb_error *err;
-    while (profdb_sql_row(source, stmt, &err)) {
+    while (PROFDB_TRY_ROW(source, stmt)) {
         uint32_t path, function = number_in(copying, FUNCTION, stmt, 2);
         if (function == PROFDB_NONE)
             return profdb_database_damaged(source, "a path has no function");
@@ -102,7 +100,7 @@ static profdb_error *read_paths(profdb *source, sqlite3_stmt *stmt, void *contex
         PROFDB_TRY(
             profdb_map_put(&copying->numbers[PATH], (uint64_t)sqlite3_column_int64(stmt, 0), path));
     }
-    return err;
+    return NULL;
 }
 
 /* ---- Rows ---- */
@@ -126,13 +124,10 @@ static enum id_kind kind_of_column(struct profdb_text table, const char *column)
 static profdb_error *renumber(struct copying *copying, enum id_kind kind, int64_t *id)
 {
     struct profdb_map *numbers = &copying->numbers[kind];
-    uint32_t number = profdb_map_get(numbers, (uint64_t)*id);
-    if (number == PROFDB_NONE && (kind == FUNCTION || kind == PATH))
+    if ((kind == FUNCTION || kind == PATH) && profdb_map_get(numbers, (uint64_t)*id) == PROFDB_NONE)
         return profdb_database_damaged(copying->source, "a function or a path is missing");
-    if (number == PROFDB_NONE) {
-        number = (uint32_t)numbers->count;
-        PROFDB_TRY(profdb_map_put(numbers, (uint64_t)*id, number));
-    }
+    uint32_t number;
+    PROFDB_TRY(profdb_map_number(numbers, (uint64_t)*id, &number));
     if (kind == FUNCTION)
         return profdb_storing_function(&copying->storing, number, id);
     *id = kind == PATH     ? copying->path_rows.ids.items[number]
@@ -186,9 +181,8 @@ static profdb_error *plan_insert(struct copying *copying, sqlite3_stmt *stmt,
 static profdb_error *copy_rows(profdb *source, sqlite3_stmt *stmt, void *context)
 {
     struct copying *copying = context;
-    profdb_error *err;
-    if (!profdb_sql_row(source, stmt, &err))
-        return err;
+    if (!PROFDB_TRY_ROW(source, stmt))
+        return NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer sql = {0};
     enum id_kind kinds[MAX_COLUMNS] = {0};
     PROFDB_TRY(plan_insert(copying, stmt, &sql, kinds));
@@ -203,8 +197,8 @@ static profdb_error *copy_rows(profdb *source, sqlite3_stmt *stmt, void *context
         PROFDB_TRY(profdb_bulk_add(&bulk, values + 1, (size_t)columns - 1));
         copying->job->task.progress.done += are_calls;
         PROFDB_TRY(profdb_task_poll(&copying->job->task));
-    } while (profdb_sql_row(source, stmt, &err));
-    return err ? err : profdb_bulk_flush(&bulk);
+    } while (PROFDB_TRY_ROW(source, stmt));
+    return profdb_bulk_flush(&bulk);
 }
 
 /* ---- Runs ---- */
@@ -248,13 +242,12 @@ static profdb_error *copy_run(struct copying *copying, sqlite3_stmt *run)
 
 static profdb_error *copy_runs(profdb *source, sqlite3_stmt *stmt, void *context)
 {
-    profdb_error *err;
-    if (!profdb_sql_row(source, stmt, &err))
-        return err ? err : profdb_error_new(PROFDB_ERROR_INPUT, "%s holds no runs", source->path);
+    if (!PROFDB_TRY_ROW(source, stmt))
+        return PROFDB_BAD_INPUT("%s holds no runs", source->path);
     do
         PROFDB_TRY(copy_run(context, stmt));
-    while (profdb_sql_row(source, stmt, &err));
-    return err;
+    while (PROFDB_TRY_ROW(source, stmt));
+    return NULL;
 }
 
 /* ---- Files ---- */
@@ -273,8 +266,7 @@ static profdb_error *refuse_itself(const profdb *db, const char *path)
     struct stat other;
     if (stat(path, &other) != 0 || !profdb_database_is_file(db, &other))
         return NULL;
-    return profdb_error_new(PROFDB_ERROR_USAGE,
-                            "%s is the database itself; name another file to copy runs from", path);
+    return PROFDB_BAD_USAGE("%s is the database itself; name another file to copy runs from", path);
 }
 
 static profdb_error *copy_file(struct job *job, const char *path)

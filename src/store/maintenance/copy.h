@@ -11,6 +11,5 @@
 #include <profdb/import.h>
 
 /* All or nothing across the files. `paths` ends with NULL; `options` and `last_run` may be NULL. */
-PROFDB_MUST_CHECK profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
-                                                 const struct profdb_import_options *options,
-                                                 int64_t *last_run);
+profdb_error *profdb_copy_runs(profdb *db, const char *const *paths,
+                               const struct profdb_import_options *options, int64_t *last_run);

@@ -26,12 +26,10 @@ static profdb_error *find_range(profdb *db, int64_t run, struct range *range)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_delete_range, &stmt, profdb_sql_integer(run)));
-    profdb_error *err;
-    if (!profdb_sql_row(db, stmt, &err))
-        return err ? err
-                   : profdb_error_new(PROFDB_ERROR_NOT_FOUND,
-                                      "%s has no run %" PRId64 "; `profdb runs` lists them",
-                                      db->path, run);
+    if (!PROFDB_TRY_ROW(db, stmt))
+        return profdb_error_new(PROFDB_ERROR_NOT_FOUND,
+                                "%s has no run %" PRId64 "; `profdb runs` lists them", db->path,
+                                run);
     if (sqlite3_column_int(stmt, 2))
         return profdb_run_damaged(db, run, "another run claims some of its calls");
     *range = (struct range){profdb_sql_column_integer(stmt, 0), profdb_sql_column_integer(stmt, 1)};
@@ -46,8 +44,7 @@ static profdb_error *plan(profdb *db, const int64_t *runs, size_t count, struct 
         PROFDB_TRY(find_range(db, runs[i], &range));
         for (size_t earlier = 0; earlier < i; earlier++)
             if (runs[earlier] == runs[i])
-                return profdb_error_new(PROFDB_ERROR_USAGE, "run %" PRId64 " is given twice",
-                                        runs[i]);
+                return PROFDB_BAD_USAGE("run %" PRId64 " is given twice", runs[i]);
         if (range.first > 0 && range.last >= range.first)
             task->progress.total += range.last - range.first + 1;
     }
@@ -60,15 +57,14 @@ static profdb_error *estimate_journal(profdb *db, const int64_t *runs, size_t co
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_delete_sizes, &stmt));
     double all = 0, deleted = 0;
-    profdb_error *err;
-    while (profdb_sql_row(db, stmt, &err)) {
+    while (PROFDB_TRY_ROW(db, stmt)) {
         all += sqlite3_column_double(stmt, 1);
         for (size_t i = 0; i < count; i++)
             if (runs[i] == sqlite3_column_int64(stmt, 0))
                 deleted += sqlite3_column_double(stmt, 1);
     }
     *share = all > 0 ? deleted / all : 0;
-    return err;
+    return NULL;
 }
 
 /* A full disk would undo the delete safely, but late, and without saying how much it needs. */

@@ -53,8 +53,7 @@ profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
     struct profdb_identity valid = *identity;
     if (!valid.name.length)
         valid.name = profdb_text_of("(unnamed)");
-    if (valid.line < 0)
-        valid.line = 0;
+    valid.line = MAX(valid.line, 0);
     /* Only valid functions are ever added, so one that is found needs no check. */
     *function = profdb_function_table_find(&catalog->functions, &valid);
     if (*function != PROFDB_NONE)
@@ -120,9 +119,8 @@ struct profdb_text profdb_catalog_text(const struct profdb_catalog *catalog, uin
 static profdb_error *push_lane(struct profdb_catalog *catalog, struct profdb_new_lane lane)
 {
     if (catalog->lanes.count == PROFDB_MAX_THREADS)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "the run has more threads and lanes than the limit of %d",
-                                PROFDB_MAX_THREADS);
+        return PROFDB_PAST_LIMIT("the run has more threads and lanes than the limit of %d",
+                                 PROFDB_MAX_THREADS);
     lane.first_call = lane.last_call = PROFDB_UNKNOWN;
     return PROFDB_PUSH(&catalog->lanes, lane);
 }
@@ -173,8 +171,8 @@ profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog, struct profd
         if (catalog->metrics.items[*metric].name == wanted.name)
             break;
     if (*metric == PROFDB_MAX_METRICS)
-        return profdb_error_new(PROFDB_ERROR_LIMIT, "the run has more metrics than the limit of %d",
-                                PROFDB_MAX_METRICS);
+        return PROFDB_PAST_LIMIT("the run has more metrics than the limit of %d",
+                                 PROFDB_MAX_METRICS);
     if (*metric == catalog->metrics.count)
         PROFDB_TRY(PROFDB_PUSH(&catalog->metrics, wanted));
 
@@ -185,9 +183,8 @@ profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog, struct profd
         return NULL;
     bool is_smaller = unit_factor(catalog, *known, wanted.unit);
     if (in_source != PROFDB_NONE || !(is_smaller || unit_factor(catalog, wanted.unit, *known)))
-        return profdb_error_new(PROFDB_ERROR_INPUT,
-                                "metric %.*s is in %.*s here, and was in %s before; a run "
-                                "holds one unit for each metric",
+        return PROFDB_BAD_INPUT("metric %.*s is in %.*s here, and was in %s before; a run holds "
+                                "one unit for each metric",
                                 PROFDB_SHOW(name), PROFDB_SHOW(unit),
                                 profdb_catalog_text(catalog, *known).data);
     if (is_smaller)

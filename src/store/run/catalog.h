@@ -54,9 +54,8 @@ void profdb_catalog_cleanup(struct profdb_catalog *catalog);
 int64_t profdb_catalog_factor(const struct profdb_catalog *catalog, uint32_t lane, uint32_t metric);
 
 /* A name from a file loses its run-time addresses here: see store/run/stable_name.h. */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
-                                                        const struct profdb_identity *identity,
-                                                        uint32_t *function);
+profdb_error *profdb_catalog_function(struct profdb_catalog *catalog,
+                                      const struct profdb_identity *identity, uint32_t *function);
 
 /* A function's row in a flat profile: its own number, or that of its file's or library's text in
  * the function table. These are all below the count. */
@@ -64,28 +63,27 @@ uint32_t profdb_catalog_group(const struct profdb_catalog *catalog, enum profdb_
                               uint32_t function);
 size_t profdb_catalog_group_count(const struct profdb_catalog *catalog, enum profdb_level level);
 
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_source(struct profdb_catalog *catalog,
-                                                          const char *path, const char *format);
+profdb_error *profdb_catalog_add_source(struct profdb_catalog *catalog, const char *path,
+                                        const char *format);
 
 /* Numbers any other name. The empty text is PROFDB_NONE, and the other way round. */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_text(struct profdb_catalog *catalog,
-                                                        struct profdb_text text, uint32_t *id);
+profdb_error *profdb_catalog_add_text(struct profdb_catalog *catalog, struct profdb_text text,
+                                      uint32_t *id);
 struct profdb_text profdb_catalog_text(const struct profdb_catalog *catalog, uint32_t id);
 
 /* Finds or adds a thread of the latest source. With `async`, it owns a process's async lanes. */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_thread(struct profdb_catalog *catalog, uint32_t pid,
-                                                      uint32_t tid, bool async, uint32_t *thread);
+profdb_error *profdb_catalog_thread(struct profdb_catalog *catalog, uint32_t pid, uint32_t tid,
+                                    bool async, uint32_t *thread);
 
 /* Adds a lane beside another. */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog,
-                                                        uint32_t beside, uint32_t *lane);
+profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog, uint32_t beside,
+                                      uint32_t *lane);
 
 /* Finds or adds a metric of the latest source. Its unit may differ from that of other sources only
  * by a whole factor, as "count" does from "thousandths". */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog,
-                                                      struct profdb_text name,
-                                                      struct profdb_text unit, uint32_t *metric);
+profdb_error *profdb_catalog_metric(struct profdb_catalog *catalog, struct profdb_text name,
+                                    struct profdb_text unit, uint32_t *metric);
 
 /* Puts the lane's file and thread before the message of an error in the input. */
-PROFDB_MUST_CHECK profdb_error *profdb_catalog_locate(const struct profdb_catalog *catalog,
-                                                      uint32_t lane, profdb_error *error);
+profdb_error *profdb_catalog_locate(const struct profdb_catalog *catalog, uint32_t lane,
+                                    profdb_error *error);

@@ -18,7 +18,7 @@ struct summing {
     struct profdb_path_rows *rows;
     struct profdb_bulk inserts;
     struct profdb_buffer attrs;
-    PROFDB_ARRAY(struct profdb_path_cost) by_path;
+    PROFDB_ARRAY(struct profdb_path_rollup) by_path;
     PROFDB_ARRAY(uint32_t) stack;
 };
 
@@ -77,8 +77,7 @@ static profdb_error *take_sum(struct summing *summing, struct profdb_sample *sum
 {
     struct profdb_spool *spool = summing->costs->samples;
     struct profdb_record first = *profdb_spool_peek(spool);
-    profdb_buffer_clear(&summing->attrs);
-    profdb_buffer_append(&summing->attrs, attrs_of(first.payload));
+    profdb_buffer_set(&summing->attrs, attrs_of(first.payload));
     PROFDB_TRY(profdb_buffer_check(&summing->attrs));
     struct profdb_text attrs = profdb_buffer_text(&summing->attrs);
     *sum =
@@ -129,7 +128,7 @@ static profdb_error *store_sum(struct summing *summing, const struct profdb_samp
     int64_t thread = profdb_storing_thread(storing, sum->thread);
     PROFDB_TRY(count_keys(summing, sum));
     if (!storing->catalog->lanes.items[sum->thread].async) {
-        struct profdb_path_cost *cost =
+        struct profdb_path_rollup *cost =
             profdb_path_cost_touch(&summing->by_path.items[sum->path], PROFDB_UNKNOWN);
         PROFDB_TRY(profdb_number_add(&cost->calls, sum->calls));
         PROFDB_TRY(profdb_number_add(&cost->self, sum->self));

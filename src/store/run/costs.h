@@ -15,11 +15,9 @@ struct profdb_costs {
     int64_t sample_count;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_costs_init(struct profdb_costs *costs, const char *folder);
-PROFDB_MUST_CHECK profdb_error *profdb_costs_add(struct profdb_costs *costs,
-                                                 const struct profdb_sample *sample);
+profdb_error *profdb_costs_init(struct profdb_costs *costs, const char *folder);
+profdb_error *profdb_costs_add(struct profdb_costs *costs, const struct profdb_sample *sample);
 
 /* Writes the paths that remain, their closure, the costs, the flat profiles and the keys. */
-PROFDB_MUST_CHECK profdb_error *profdb_costs_store(struct profdb_costs *costs,
-                                                   struct profdb_path_rows *rows);
+profdb_error *profdb_costs_store(struct profdb_costs *costs, struct profdb_path_rows *rows);
 void profdb_costs_cleanup(struct profdb_costs *costs);

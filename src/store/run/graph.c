@@ -40,8 +40,7 @@ struct profdb_graph {
 
 profdb_error *profdb_graph_new(struct profdb_graph **graph)
 {
-    *graph = calloc(1, sizeof **graph);
-    return *graph ? NULL : profdb_error_no_memory();
+    return PROFDB_NEW(*graph);
 }
 
 void profdb_graph_free(struct profdb_graph *graph)
@@ -75,20 +74,15 @@ static struct vertex_key key_of(const struct profdb_graph *graph, const struct v
 static profdb_error *add_cost(int64_t *sum, int64_t term)
 {
     if (term < 0 && term != PROFDB_UNKNOWN)
-        return profdb_error_new(PROFDB_ERROR_INPUT, "a cost or a count of calls is negative");
+        return PROFDB_BAD_INPUT("a cost or a count of calls is negative");
     return profdb_number_add(sum, term);
 }
 
 static profdb_error *find_or_add_vertex(struct layer *layer, uint32_t key, uint32_t *index)
 {
-    *index = profdb_map_get(&layer->vertex_by_key, key);
-    if (*index != PROFDB_NONE)
-        return NULL;
-    *index = (uint32_t)layer->vertices.count;
     struct vertex vertex = {
         key, {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, false, false}};
-    PROFDB_TRY(PROFDB_PUSH(&layer->vertices, vertex));
-    return profdb_map_put(&layer->vertex_by_key, key, *index);
+    return PROFDB_FIND_OR_PUSH(&layer->vertex_by_key, key, &layer->vertices, index, vertex);
 }
 
 profdb_error *profdb_graph_add_to_vertex(struct profdb_graph *graph, uint32_t vertex,
@@ -110,15 +104,14 @@ profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph, uint32_t call
                                        uint32_t metric, const struct profdb_edge_costs *costs)
 {
     struct layer *layer = &graph->layers[metric];
-    uint32_t index = profdb_map_get(&layer->edge_by_keys, profdb_map_pair(caller, callee));
-    if (index == PROFDB_NONE) {
+    uint32_t index;
+    PROFDB_TRY(profdb_map_number(&layer->edge_by_keys, profdb_map_pair(caller, callee), &index));
+    if (index == layer->edges.count) {
         struct edge edge = {
             .costs = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN, PROFDB_UNKNOWN}};
-        index = (uint32_t)layer->edges.count;
         PROFDB_TRY(find_or_add_vertex(layer, caller, &edge.caller));
         PROFDB_TRY(find_or_add_vertex(layer, callee, &edge.callee));
         PROFDB_TRY(PROFDB_PUSH(&layer->edges, edge));
-        PROFDB_TRY(profdb_map_put(&layer->edge_by_keys, profdb_map_pair(caller, callee), index));
     }
     struct profdb_edge_costs *sums = &layer->edges.items[index].costs;
     PROFDB_TRY(add_cost(&sums->calls, costs->calls));
@@ -137,7 +130,7 @@ static int compare_rows(const void *left, const void *right)
     const struct row *a = left, *b = right;
     for (size_t i = 2; i < EDGE_COLUMNS; i++) /* all the rows have the same run and metric */
         if (a->columns[i] != b->columns[i])
-            return a->columns[i] < b->columns[i] ? -1 : 1;
+            return PROFDB_ORDER(a->columns[i], b->columns[i]);
     return 0;
 }
 
@@ -158,7 +151,7 @@ static profdb_error *store_vertices(const struct profdb_graph *graph, uint32_t m
                                     struct profdb_storing *storing)
 {
     const struct layer *layer = &graph->layers[metric];
-    PROFDB_AUTO(heap) struct row *rows = NULL;
+    PROFDB_AUTO(memory) struct row *rows = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(rows, layer->vertices.count));
     for (size_t i = 0; i < layer->vertices.count; i++) {
         struct vertex_key key = key_of(graph, &layer->vertices.items[i]);
@@ -178,7 +171,7 @@ static profdb_error *store_edges(const struct profdb_graph *graph, uint32_t metr
                                  struct profdb_storing *storing)
 {
     const struct layer *layer = &graph->layers[metric];
-    PROFDB_AUTO(heap) struct row *rows = NULL;
+    PROFDB_AUTO(memory) struct row *rows = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(rows, layer->edges.count));
     for (size_t i = 0; i < layer->edges.count; i++) {
         struct edge edge = layer->edges.items[i];

@@ -17,25 +17,20 @@
 struct profdb_graph;
 struct profdb_storing;
 
-PROFDB_MUST_CHECK profdb_error *profdb_graph_new(struct profdb_graph **graph);
+profdb_error *profdb_graph_new(struct profdb_graph **graph);
 void profdb_graph_free(struct profdb_graph *graph);
 
 /* Finds or adds a vertex. Vertices are numbered from 0, in order of arrival. `context` is 0 unless
  * the input keeps some of a function's calls apart, as Valgrind does with f and f'2. */
-PROFDB_MUST_CHECK profdb_error *profdb_graph_vertex(struct profdb_graph *graph, uint32_t thread,
-                                                    uint32_t function, uint32_t context,
-                                                    uint32_t *vertex);
+profdb_error *profdb_graph_vertex(struct profdb_graph *graph, uint32_t thread, uint32_t function,
+                                  uint32_t context, uint32_t *vertex);
 
-PROFDB_MUST_CHECK profdb_error *profdb_graph_add_to_vertex(struct profdb_graph *graph,
-                                                           uint32_t vertex, uint32_t metric,
-                                                           const struct profdb_vertex_costs *costs);
+profdb_error *profdb_graph_add_to_vertex(struct profdb_graph *graph, uint32_t vertex,
+                                         uint32_t metric, const struct profdb_vertex_costs *costs);
 
 /* Both vertices must be of one thread. */
-PROFDB_MUST_CHECK profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph,
-                                                         uint32_t caller, uint32_t callee,
-                                                         uint32_t metric,
-                                                         const struct profdb_edge_costs *costs);
+profdb_error *profdb_graph_add_to_edge(struct profdb_graph *graph, uint32_t caller, uint32_t callee,
+                                       uint32_t metric, const struct profdb_edge_costs *costs);
 
 /* Writes the vertices, the edges and the flat profiles, and sets the metrics' totals. */
-PROFDB_MUST_CHECK profdb_error *profdb_graph_store(struct profdb_graph *graph,
-                                                   struct profdb_storing *storing);
+profdb_error *profdb_graph_store(struct profdb_graph *graph, struct profdb_storing *storing);

@@ -8,4 +8,4 @@
 #include "store/sql.h"
 
 /* A fault in a stored run is damage to the file. In a new one, it refuses the input. */
-PROFDB_MUST_CHECK profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new);
+profdb_error *profdb_invariant_check(profdb *db, int64_t run, bool is_new);

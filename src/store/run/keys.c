@@ -26,8 +26,7 @@ static profdb_error *count_key(void *context, struct profdb_text key, struct pro
 {
     struct profdb_keys *keys = context;
     uint32_t id;
-    profdb_buffer_clear(&keys->entry);
-    profdb_buffer_append(&keys->entry, PROFDB_BYTES(keys->function));
+    profdb_buffer_set(&keys->entry, PROFDB_BYTES(keys->function));
     profdb_buffer_append(&keys->entry, key);
     PROFDB_TRY(profdb_intern_add(&keys->seen, profdb_buffer_text(&keys->entry), &id));
     PROFDB_TRY(PROFDB_EXTEND(&keys->counts, (size_t)id + 1));
@@ -51,9 +50,7 @@ profdb_error *profdb_keys_store(struct profdb_keys *keys, struct profdb_storing 
     PROFDB_AUTO(stmt) sqlite3_stmt *add = NULL;
     PROFDB_TRY(profdb_sql_prepare(storing->db, profdb_sql_store_add_attribute, &add));
     PROFDB_TRY(spill(keys));
-    PROFDB_TRY(profdb_spool_sort(keys->spool));
-    for (const struct profdb_record *record; (record = profdb_spool_peek(keys->spool));
-         profdb_spool_pop(keys->spool)) {
+    for (PROFDB_EACH_RECORD(record, keys->spool)) {
         struct __attribute__((packed)) {
             struct profdb_key_count count;
             uint32_t function;
@@ -67,7 +64,7 @@ profdb_error *profdb_keys_store(struct profdb_keys *keys, struct profdb_storing 
                               profdb_sql_integer(entry.count.numeric)));
         PROFDB_TRY(profdb_task_poll(storing->task));
     }
-    return profdb_spool_check(keys->spool);
+    return NULL;
 }
 
 void profdb_keys_cleanup(struct profdb_keys *keys)

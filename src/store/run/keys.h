@@ -20,8 +20,7 @@ struct profdb_keys {
     struct profdb_buffer key, entry;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_keys_count(struct profdb_keys *keys, uint32_t function,
-                                                  struct profdb_text attrs);
-PROFDB_MUST_CHECK profdb_error *profdb_keys_store(struct profdb_keys *keys,
-                                                  struct profdb_storing *storing);
+profdb_error *profdb_keys_count(struct profdb_keys *keys, uint32_t function,
+                                struct profdb_text attrs);
+profdb_error *profdb_keys_store(struct profdb_keys *keys, struct profdb_storing *storing);
 void profdb_keys_cleanup(struct profdb_keys *keys);

@@ -5,15 +5,13 @@
 static profdb_error *count_closure(struct profdb_paths *paths, uint32_t distinct)
 {
     if (distinct > PROFDB_MAX_DISTINCT_ON_STACK)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "a stack holds more distinct functions than the limit of %d",
-                                PROFDB_MAX_DISTINCT_ON_STACK);
+        return PROFDB_PAST_LIMIT("a stack holds more distinct functions than the limit of %d",
+                                 PROFDB_MAX_DISTINCT_ON_STACK);
     paths->closure_rows += distinct;
     if (paths->closure_rows > PROFDB_MAX_CLOSURE)
-        return profdb_error_new(PROFDB_ERROR_LIMIT,
-                                "the distinct stacks hold more functions in all than the limit of "
-                                "%d; import a part of the recording",
-                                PROFDB_MAX_CLOSURE);
+        return PROFDB_PAST_LIMIT("the distinct stacks hold more functions in all than the limit of "
+                                 "%d; import a part of the recording",
+                                 PROFDB_MAX_CLOSURE);
     return NULL;
 }
 

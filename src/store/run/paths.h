@@ -21,12 +21,11 @@ struct profdb_paths {
     int64_t closure_rows;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_paths_add(struct profdb_paths *paths, uint32_t parent,
-                                                 uint32_t function);
+profdb_error *profdb_paths_add(struct profdb_paths *paths, uint32_t parent, uint32_t function);
 
 /* Finds or adds the path. */
-PROFDB_MUST_CHECK static inline profdb_error *
-profdb_paths_child(struct profdb_paths *paths, uint32_t parent, uint32_t function, uint32_t *path)
+static inline profdb_error *profdb_paths_child(struct profdb_paths *paths, uint32_t parent,
+                                               uint32_t function, uint32_t *path)
 {
     *path = profdb_map_get(&paths->children, profdb_map_pair(parent, function));
     if (*path != PROFDB_NONE)
@@ -53,14 +52,12 @@ struct profdb_path_rows {
     struct profdb_bulk inserts;
 };
 
-PROFDB_MUST_CHECK profdb_error *profdb_path_rows_begin(struct profdb_path_rows *rows,
-                                                       struct profdb_storing *storing);
+profdb_error *profdb_path_rows_begin(struct profdb_path_rows *rows, struct profdb_storing *storing);
 
 /* Finds or inserts the next path, in order of number. */
-PROFDB_MUST_CHECK profdb_error *profdb_path_rows_add(struct profdb_path_rows *rows,
-                                                     const struct profdb_path *path);
+profdb_error *profdb_path_rows_add(struct profdb_path_rows *rows, const struct profdb_path *path);
 
 /* Adds the paths that remain, and the closure of those that the file did not have. */
-PROFDB_MUST_CHECK profdb_error *profdb_path_rows_finish(struct profdb_path_rows *rows,
-                                                        const struct profdb_paths *paths);
+profdb_error *profdb_path_rows_finish(struct profdb_path_rows *rows,
+                                      const struct profdb_paths *paths);
 void profdb_path_rows_cleanup(struct profdb_path_rows *rows);

@@ -21,6 +21,6 @@ profdb_error *profdb_repairs_add(struct profdb_repairs *repairs, const char *wha
         return profdb_repairs_count(repairs, what, count, false);
     struct profdb_text fault = profdb_text_of(what), remedy;
     profdb_text_split(fault, ": ", &fault, &remedy);
-    return profdb_error_new(PROFDB_ERROR_INPUT, "%.*s; import without `strict` to repair it",
-                            (int)fault.length, fault.data);
+    return PROFDB_BAD_INPUT("%.*s; import without `strict` to repair it", (int)fault.length,
+                            fault.data);
 }

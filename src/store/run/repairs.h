@@ -24,9 +24,8 @@ struct profdb_repairs {
 };
 
 /* Fails if `strict` is set. A count of 0 does nothing. */
-PROFDB_MUST_CHECK profdb_error *profdb_repairs_add(struct profdb_repairs *repairs, const char *what,
-                                                   int64_t count);
+profdb_error *profdb_repairs_add(struct profdb_repairs *repairs, const char *what, int64_t count);
 
 /* Counts without regard to `strict`. `routine` marks valid input that is always left out. */
-PROFDB_MUST_CHECK profdb_error *profdb_repairs_count(struct profdb_repairs *repairs,
-                                                     const char *what, int64_t count, bool routine);
+profdb_error *profdb_repairs_count(struct profdb_repairs *repairs, const char *what, int64_t count,
+                                   bool routine);

@@ -16,7 +16,7 @@ struct profile {
 
 /* Sets each path's total, and the run's. Children come after their parents, so it goes backwards.
  */
-static profdb_error *add_totals(const struct profdb_paths *paths, struct profdb_path_cost *costs,
+static profdb_error *add_totals(const struct profdb_paths *paths, struct profdb_path_rollup *costs,
                                 int64_t *run_total)
 {
     for (size_t path = paths->nodes.count; path-- > 0;) {
@@ -50,7 +50,7 @@ static bool is_outermost(const struct profile *profile, uint32_t path, uint32_t 
 }
 
 static profdb_error *add_path(const struct profile *profile, uint32_t path,
-                              const struct profdb_path_cost *cost, struct sum *sums)
+                              const struct profdb_path_rollup *cost, struct sum *sums)
 {
     uint32_t group = group_of(profile, path), parent = profile->paths->nodes.items[path].parent;
     struct sum *sum = &sums[group];
@@ -69,13 +69,13 @@ static profdb_error *add_path(const struct profile *profile, uint32_t path,
 }
 
 profdb_error *profdb_rollup_store(struct profdb_storing *storing, const struct profdb_paths *paths,
-                                  uint32_t metric, struct profdb_path_cost *costs)
+                                  uint32_t metric, struct profdb_path_rollup *costs)
 {
     PROFDB_TRY(add_totals(paths, costs, &storing->totals[metric]));
     for (enum profdb_level level = PROFDB_BY_FUNCTION; level <= PROFDB_BY_LIBRARY; level++) {
         struct profile profile = {storing->catalog, paths, level};
         size_t count = profdb_catalog_group_count(storing->catalog, level);
-        PROFDB_AUTO(heap) struct sum *sums = NULL;
+        PROFDB_AUTO(memory) struct sum *sums = NULL;
         PROFDB_TRY(PROFDB_ALLOCATE(sums, count));
         for (uint32_t path = 0; path < paths->nodes.count; path++)
             if (costs[path].present)

@@ -26,20 +26,19 @@ struct profdb_storing {
 };
 
 /* Set `db` and `run` first. The catalog must get no more functions or metrics. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_begin(struct profdb_storing *storing,
-                                                     struct profdb_catalog *catalog,
-                                                     struct profdb_task *task);
+profdb_error *profdb_storing_begin(struct profdb_storing *storing, struct profdb_catalog *catalog,
+                                   struct profdb_task *task);
 
 /* Writes the files, the threads that were asked for, the metrics and the repairs. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_finish(struct profdb_storing *storing);
+profdb_error *profdb_storing_finish(struct profdb_storing *storing);
 void profdb_storing_cleanup(struct profdb_storing *storing);
 
 /* The greatest id that a query finds, or 0; refused if there is no room above it. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id);
+profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id);
 
 /* Gives the id of the function's row, which it inserts if need be. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_function(struct profdb_storing *storing,
-                                                        uint32_t function, int64_t *row);
+profdb_error *profdb_storing_function(struct profdb_storing *storing, uint32_t function,
+                                      int64_t *row);
 
 /* Gives the id that the thread's row will have. It runs no SQL, so a worker may call it. */
 int64_t profdb_storing_thread(struct profdb_storing *storing, uint32_t thread);
@@ -54,7 +53,6 @@ struct profdb_rollup {
 };
 
 /* `group` is from profdb_catalog_group. */
-PROFDB_MUST_CHECK profdb_error *profdb_storing_rollup(struct profdb_storing *storing,
-                                                      uint32_t metric, enum profdb_level level,
-                                                      uint32_t group,
-                                                      const struct profdb_rollup *rollup);
+profdb_error *profdb_storing_rollup(struct profdb_storing *storing, uint32_t metric,
+                                    enum profdb_level level, uint32_t group,
+                                    const struct profdb_rollup *rollup);

@@ -1,4 +1,4 @@
-#include "query/source/call_row.h"
+#include "query/source/call_reader.h"
 
 #include "sql/calls.h"
 
@@ -15,20 +15,20 @@ enum column {
     ATTRS
 };
 
-struct profdb_cursor profdb_call_cursor(profdb *db)
+struct profdb_id_cursor profdb_call_cursor(profdb *db)
 {
-    return (struct profdb_cursor){.db = db, .sql = profdb_sql_calls_from};
+    return (struct profdb_id_cursor){.db = db, .sql = profdb_sql_calls_from};
 }
 
-profdb_error *profdb_call_read(struct profdb_cursor *cursor, const struct profdb_lane *lane,
+profdb_error *profdb_call_read(struct profdb_id_cursor *cursor, const struct profdb_lane *lane,
                                int64_t id, struct profdb_call *call)
 {
-    PROFDB_TRY(profdb_cursor_find(cursor, id));
+    PROFDB_TRY(profdb_id_cursor_find(cursor, id));
     return profdb_call_decode(cursor, lane, call);
 }
 
-profdb_error *profdb_call_decode(const struct profdb_cursor *cursor, const struct profdb_lane *lane,
-                                 struct profdb_call *call)
+profdb_error *profdb_call_decode(const struct profdb_id_cursor *cursor,
+                                 const struct profdb_lane *lane, struct profdb_call *call)
 {
     sqlite3_stmt *row = cursor->stmt;
     int64_t id = cursor->id, descendants = sqlite3_column_int64(row, DESCENDANTS);
@@ -49,10 +49,10 @@ profdb_error *profdb_call_decode(const struct profdb_cursor *cursor, const struc
     return NULL;
 }
 
-profdb_error *profdb_call_parent(struct profdb_cursor *cursor, const struct profdb_lane *lane,
+profdb_error *profdb_call_parent(struct profdb_id_cursor *cursor, const struct profdb_lane *lane,
                                  int64_t id, int64_t *parent)
 {
-    PROFDB_TRY(profdb_cursor_find(cursor, id));
+    PROFDB_TRY(profdb_id_cursor_find(cursor, id));
     int64_t offset = profdb_sql_column_integer(cursor->stmt, PARENT_OFFSET);
     if (offset != PROFDB_UNKNOWN && (offset <= 0 || offset > id - lane->first_call))
         return profdb_database_damaged(cursor->db, "a call's caller is outside its thread");

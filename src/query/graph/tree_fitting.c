@@ -1,4 +1,4 @@
-#include "query/graph/tree_nodes.h"
+#include "query/graph/tree_fitting.h"
 
 #include "graph/network.h"
 

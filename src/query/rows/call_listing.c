@@ -1,4 +1,4 @@
-#include "query/rows/call_rows.h"
+#include "query/rows/call_listing.h"
 
 #include "sql/runs.h"
 
@@ -26,57 +26,53 @@ static const struct profdb_column columns[] = {
     [ATTRS] = {"attrs", PROFDB_MEASURE_NONE},     [OTHERS] = {"others", PROFDB_MEASURE_NONE},
 };
 
-profdb_error *profdb_call_rows_new(const struct profdb_question *question, int64_t limit,
-                                   struct profdb_call_rows **rows)
+profdb_error *profdb_call_listing_new(const struct profdb_question *question, int64_t limit,
+                                      struct profdb_call_listing **rows)
 {
-    *rows = calloc(1, sizeof **rows);
-    if (!*rows)
-        return profdb_error_no_memory();
-    (*rows)->ranking = (struct profdb_ranking){.db = question->db, .limit = limit};
-    (*rows)->others = PROFDB_NO_FIGURES;
+    PROFDB_TRY(PROFDB_NEW(*rows, .sorter = {.db = question->db, .limit = limit},
+                          .others = PROFDB_NO_FIGURES));
     (*rows)->question = question;
     return NULL;
 }
 
-void profdb_call_rows_free(void *context)
+void profdb_call_listing_free(void *context)
 {
-    struct profdb_call_rows *rows = context;
+    struct profdb_call_listing *rows = context;
     if (!rows)
         return;
-    profdb_ranking_cleanup(&rows->ranking);
+    profdb_row_sorter_cleanup(&rows->sorter);
     profdb_intern_cleanup(&rows->thread_names);
     profdb_map_cleanup(&rows->name_by_thread);
     free(rows);
 }
 
-static profdb_error *load_thread_name(struct profdb_call_rows *rows, int64_t thread)
+static profdb_error *load_thread_name(struct profdb_call_listing *rows, int64_t thread)
 {
     profdb *db = rows->question->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_thread_name, &stmt, profdb_sql_integer(thread)));
-    profdb_error *err;
-    if (!profdb_sql_row(db, stmt, &err))
-        return err ? err : profdb_database_damaged(db, "a call has no thread");
+    if (!PROFDB_TRY_ROW(db, stmt))
+        return profdb_database_damaged(db, "a call has no thread");
     uint32_t name;
     PROFDB_TRY(profdb_intern_add(&rows->thread_names, profdb_sql_column_text(stmt, 0), &name));
     return profdb_map_put(&rows->name_by_thread, (uint64_t)thread, name);
 }
 
-profdb_error *profdb_call_rows_add(struct profdb_call_rows *rows, struct profdb_rank rank,
-                                   int64_t *fields, struct profdb_text attrs)
+profdb_error *profdb_call_listing_add(struct profdb_call_listing *rows, struct profdb_rank rank,
+                                      int64_t *fields, struct profdb_text attrs)
 {
     if (profdb_map_get(&rows->name_by_thread, (uint64_t)fields[PROFDB_CALL_THREAD]) == PROFDB_NONE)
         PROFDB_TRY(load_thread_name(rows, fields[PROFDB_CALL_THREAD]));
-    return profdb_ranking_add(&rows->ranking, rank,
-                              &(struct profdb_packed){fields, PROFDB_CALL_FIELDS, attrs});
+    return profdb_row_sorter_add(&rows->sorter, rank,
+                                 &(struct profdb_packed){fields, PROFDB_CALL_FIELDS, attrs});
 }
 
-static profdb_error *fill_call(struct profdb_call_rows *rows, struct profdb_value *values)
+static profdb_error *fill_call(struct profdb_call_listing *rows, struct profdb_value *values)
 {
     int64_t fields[PROFDB_CALL_FIELDS];
     struct profdb_packed call = {.numbers = fields, .count = PROFDB_CALL_FIELDS};
     do
-        PROFDB_TRY(profdb_ranking_take(&rows->ranking, &call));
+        PROFDB_TRY(profdb_row_sorter_take(&rows->sorter, &call));
     while (!profdb_cut_keeps(&rows->question->cut, fields[PROFDB_CALL_TOTAL]));
     const struct profdb_function_table *functions = rows->question->functions;
     const struct profdb_function_entry *entry = &functions->all.items[fields[PROFDB_CALL_FUNCTION]];
@@ -100,7 +96,7 @@ static profdb_error *fill_call(struct profdb_call_rows *rows, struct profdb_valu
 
 static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
 {
-    struct profdb_call_rows *rows = context;
+    struct profdb_call_listing *rows = context;
     struct profdb_figures *others = &rows->others;
     if (rows->to_show) {
         row->last_sibling = !--rows->to_show && others->calls <= 0;
@@ -117,16 +113,16 @@ static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
     return NULL;
 }
 
-profdb_error *profdb_call_rows_stream(struct profdb_call_rows **rows, const char *report,
-                                      int64_t total, profdb_result **result)
+profdb_error *profdb_call_listing_stream(struct profdb_call_listing **rows, const char *report,
+                                         int64_t total, profdb_result **result)
 {
     struct profdb_summary summary = {.report = report,
                                      .total = total,
                                      .columns = columns,
                                      .column_count = PROFDB_COUNT(columns)};
-    PROFDB_TRY(profdb_ranking_sort(&(*rows)->ranking));
+    PROFDB_TRY(profdb_row_sorter_sort(&(*rows)->sorter));
     PROFDB_TRY(profdb_question_result((*rows)->question, summary, result));
     profdb_result_stream(
-        *result, (struct profdb_stream){next_row, profdb_call_rows_free, PROFDB_MOVE(*rows)});
+        *result, (struct profdb_stream){next_row, profdb_call_listing_free, PROFDB_MOVE(*rows)});
     return NULL;
 }

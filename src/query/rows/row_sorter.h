@@ -1,9 +1,9 @@
 /* Sorts more rows than fit in memory, for the reports of single calls and of values. A row is some
  * numbers and one text.
  *
- *     PROFDB_TRY(profdb_ranking_add(&ranking, (struct profdb_rank){total, id}, &row));
- *     PROFDB_TRY(profdb_ranking_sort(&ranking));
- *     while (profdb_ranking_next(&ranking, &row, &err)) ...
+ *     PROFDB_TRY(profdb_row_sorter_add(&sorter, (struct profdb_rank){total, id}, &row));
+ *     PROFDB_TRY(profdb_row_sorter_sort(&sorter));
+ *     while (profdb_row_sorter_next(&sorter, &row, &err)) ...
  *
  * Rows come back by falling score, then rising tie, then order of arrival.
  */
@@ -21,8 +21,7 @@ struct profdb_packed {
 };
 
 /* Replaces the buffer's bytes with the row's. */
-PROFDB_MUST_CHECK profdb_error *profdb_pack(const struct profdb_packed *row,
-                                            struct profdb_buffer *bytes);
+profdb_error *profdb_pack(const struct profdb_packed *row, struct profdb_buffer *bytes);
 
 /* Fills the row's `count` numbers, and points its text into the bytes. */
 void profdb_unpack(struct profdb_text bytes, struct profdb_packed *row);
@@ -38,7 +37,7 @@ static inline bool profdb_rank_precedes(struct profdb_rank a, struct profdb_rank
 }
 
 /* Set `db` and `limit`, and zero the rest. */
-struct profdb_ranking {
+struct profdb_row_sorter {
     profdb *db;    /* whose folder holds what does not fit in memory */
     int64_t limit; /* rows that would come after this many may be dropped */
     struct profdb_spool *spool;
@@ -46,19 +45,17 @@ struct profdb_ranking {
     struct profdb_buffer bytes;
 };
 
-void profdb_ranking_cleanup(struct profdb_ranking *ranking);
+void profdb_row_sorter_cleanup(struct profdb_row_sorter *sorter);
 
-PROFDB_MUST_CHECK profdb_error *profdb_ranking_add(struct profdb_ranking *ranking,
-                                                   struct profdb_rank rank,
-                                                   const struct profdb_packed *row);
+profdb_error *profdb_row_sorter_add(struct profdb_row_sorter *sorter, struct profdb_rank rank,
+                                    const struct profdb_packed *row);
 
 /* Ends the adding. Calling it again starts the reading over. */
-PROFDB_MUST_CHECK profdb_error *profdb_ranking_sort(struct profdb_ranking *ranking);
+profdb_error *profdb_row_sorter_sort(struct profdb_row_sorter *sorter);
 
 /* Says whether there is a row. Its text is followed by a NUL, and lasts until the next call. */
-bool profdb_ranking_next(struct profdb_ranking *ranking, struct profdb_packed *row,
-                         profdb_error **error);
+bool profdb_row_sorter_next(struct profdb_row_sorter *sorter, struct profdb_packed *row,
+                            profdb_error **error);
 
 /* The same where there must be a row. */
-PROFDB_MUST_CHECK profdb_error *profdb_ranking_take(struct profdb_ranking *ranking,
-                                                    struct profdb_packed *row);
+profdb_error *profdb_row_sorter_take(struct profdb_row_sorter *sorter, struct profdb_packed *row);

@@ -1,0 +1,105 @@
+#include "query/rows/row_sorter.h"
+
+#include "base/heap.h"
+#include "base/varint.h"
+
+enum {
+    MOST_LEADERS = 100000 /* for a higher limit, every row is kept */
+};
+
+profdb_error *profdb_pack(const struct profdb_packed *row, struct profdb_buffer *bytes)
+{
+    profdb_buffer_clear(bytes);
+    if (!profdb_buffer_reserve(bytes, row->count * PROFDB_VARINT_MAX))
+        return profdb_error_no_memory();
+    uint8_t *start = (uint8_t *)bytes->data, *at = start;
+    for (size_t i = 0; i < row->count; i++)
+        at = profdb_varint_put(at, profdb_zigzag(row->numbers[i]));
+    bytes->length = (size_t)(at - start);
+    profdb_buffer_append(bytes, row->text);
+    return profdb_buffer_check(bytes);
+}
+
+void profdb_unpack(struct profdb_text bytes, struct profdb_packed *row)
+{
+    const uint8_t *at = (const uint8_t *)bytes.data, *end = at + bytes.length;
+    for (size_t i = 0; i < row->count; i++) {
+        uint64_t number = 0;
+        profdb_varint_get(&at, end, &number);
+        row->numbers[i] = profdb_unzigzag(number);
+    }
+    row->text = profdb_text_between((const char *)at, (const char *)end);
+}
+
+void profdb_row_sorter_cleanup(struct profdb_row_sorter *sorter)
+{
+    profdb_spool_free(sorter->spool);
+    free(sorter->leaders.items);
+    profdb_buffer_cleanup(&sorter->bytes);
+}
+
+/* The worst of the leaders is at the top of their heap. */
+static bool is_worse(struct profdb_rank a, struct profdb_rank b)
+{
+    return profdb_rank_precedes(b, a);
+}
+
+static profdb_error *add_leader(struct profdb_row_sorter *sorter, struct profdb_rank rank)
+{
+    PROFDB_TRY(PROFDB_PUSH(&sorter->leaders, rank));
+    PROFDB_HEAP_SIFT_UP(sorter->leaders.items, sorter->leaders.count - 1, is_worse);
+    return NULL;
+}
+
+static void replace_worst_leader(struct profdb_row_sorter *sorter, struct profdb_rank rank)
+{
+    sorter->leaders.items[0] = rank;
+    PROFDB_HEAP_SIFT_DOWN(sorter->leaders.items, sorter->leaders.count, 0, is_worse);
+}
+
+profdb_error *profdb_row_sorter_add(struct profdb_row_sorter *sorter, struct profdb_rank rank,
+                                    const struct profdb_packed *row)
+{
+    if (sorter->limit <= MOST_LEADERS) {
+        if (sorter->leaders.count < (size_t)sorter->limit)
+            PROFDB_TRY(add_leader(sorter, rank));
+        else if (profdb_rank_precedes(rank, sorter->leaders.items[0]))
+            replace_worst_leader(sorter, rank);
+        else
+            return NULL;
+    }
+    if (!sorter->spool)
+        PROFDB_TRY(profdb_spool_new(sorter->db->folder, &sorter->spool));
+    PROFDB_TRY(profdb_pack(row, &sorter->bytes));
+    return profdb_spool_add(sorter->spool,
+                            &(struct profdb_record){.key = ~rank.score,
+                                                    .rank = rank.tie,
+                                                    .payload = profdb_buffer_text(&sorter->bytes)});
+}
+
+profdb_error *profdb_row_sorter_sort(struct profdb_row_sorter *sorter)
+{
+    return sorter->spool ? profdb_spool_sort(sorter->spool) : NULL;
+}
+
+bool profdb_row_sorter_next(struct profdb_row_sorter *sorter, struct profdb_packed *row,
+                            profdb_error **error)
+{
+    const struct profdb_record *record = sorter->spool ? profdb_spool_peek(sorter->spool) : NULL;
+    if (!record) {
+        *error = sorter->spool ? profdb_spool_check(sorter->spool) : NULL;
+        return false;
+    }
+    profdb_buffer_set(&sorter->bytes, record->payload);
+    profdb_spool_pop(sorter->spool);
+    profdb_unpack(profdb_buffer_text(&sorter->bytes), row);
+    *error = profdb_buffer_check(&sorter->bytes);
+    return !*error;
+}
+
+profdb_error *profdb_row_sorter_take(struct profdb_row_sorter *sorter, struct profdb_packed *row)
+{
+    if (PROFDB_TRY_NEXT(profdb_row_sorter_next, sorter, row))
+        return NULL;
+    return profdb_error_new(PROFDB_ERROR_SYSTEM, "a temporary file lost rows");
+}

@@ -57,7 +57,7 @@ static bool is_in_node(const void *context, uint32_t vertex)
 {
     const struct profdb_expansion *expansion = context;
     uint32_t label = expansion->labels[vertex];
-    const struct profdb_pending_node *node = expansion->node;
+    const struct profdb_pending_node *node = &expansion->node;
     if (label == node->row.label)
         return node->folds || !expansion->scope->by_function;
 
@@ -68,7 +68,7 @@ static bool is_in_node(const void *context, uint32_t vertex)
 static profdb_error *run_flows(struct profdb_expansion *expansion,
                                const struct profdb_pending_node *node)
 {
-    expansion->node = node;
+    expansion->node = *node;
     for (int k = 0; k < expansion->flow_count; k++) {
         struct profdb_flow *flow = &expansion->flows[k];
         profdb_flow_clear(flow);
@@ -289,7 +289,7 @@ static profdb_error *collect_child_edges(struct profdb_expansion *expansion, str
     const struct profdb_edge *edge;
     for (size_t i = 0; i < flow->reached_count; i++) {
         uint32_t v = flow->reached[i];
-        if (expansion->labels[v] != expansion->node->row.label)
+        if (expansion->labels[v] != expansion->node.row.label)
             continue;
         rest->unbalanced |= flow->network->vertices.items[v].unbalanced;
         rest->unknown |= flow->network->vertices.items[v].self_unknown;
@@ -298,7 +298,7 @@ static profdb_error *collect_child_edges(struct profdb_expansion *expansion, str
             if (incoming.label == PROFDB_NONE)
                 add_cost(&rest->sum, 1, edge, incoming.portions[0]);
             else if (expansion->folds_on_path[incoming.label] ||
-                     (incoming.label == expansion->node->row.label &&
+                     (incoming.label == expansion->node.row.label &&
                       !expansion->scope->by_function))
                 rest->inner = true;
             else

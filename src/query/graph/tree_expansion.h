@@ -39,7 +39,7 @@ struct profdb_expansion {
     int flow_count;
     struct profdb_attribution attribution;
     struct profdb_flow flows[PROFDB_FIGURE_COUNT];
-    const struct profdb_pending_node *node; /* the one whose portions the flows carry */
+    struct profdb_pending_node node; /* a copy of the one whose portions the flows carry */
 
     uint32_t *labels;             /* of each vertex */
     struct profdb_network merged; /* with one vertex for each label */

@@ -159,16 +159,18 @@ static char *split_off(char **list, const char *separator)
     return item;
 }
 
-/* Picks a row by its whole key, which tables without a rowid need. */
+/* Picks a row by its whole key, which tables without a rowid need. The table may be empty, as is
+ * the sqlite_stat4 that some builds of SQLite add. */
 static const char *random_row(struct fixture *fixture, const char *table)
 {
     const char *key = query_text(fixture, format_text(fixture,
                                                       "SELECT ifnull(group_concat(name), 'rowid') "
                                                       "FROM pragma_table_info('%s') WHERE pk",
                                                       table));
-    return format_text(fixture,
-                       "(%s) = (SELECT %s FROM %s LIMIT 1 OFFSET %d %% (SELECT count(*) FROM %s))",
-                       key, key, table, (int)random_below(1000), table);
+    return format_text(
+        fixture,
+        "(%s) = (SELECT %s FROM %s LIMIT 1 OFFSET %d %% (SELECT max(count(*), 1) FROM %s))", key,
+        key, table, (int)random_below(1000), table);
 }
 
 static void edit_column(struct fixture *fixture, const char *table, const char *column, bool text)

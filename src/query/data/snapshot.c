@@ -213,7 +213,7 @@ static struct profdb_snapshot_cache *current_cache(profdb *db)
 
 static bool is_of_runs(const struct profdb_snapshot *snapshot, const struct profdb_run_set *runs)
 {
-    bool same = snapshot && snapshot->runs.count == runs->count;
+    bool same = snapshot->runs.count == runs->count;
     for (size_t i = 0; same && i < runs->count; i++)
         same = snapshot->runs.items[i].id == runs->items[i].id;
     return same;
@@ -227,9 +227,9 @@ profdb_error *profdb_snapshot_acquire(profdb *db, const struct profdb_run_set *r
         return profdb_error_no_memory();
     struct profdb_snapshot **kept = cache->kept;
     size_t at = 0;
-    while (at + 1 < KEPT_SNAPSHOTS && !is_of_runs(kept[at], runs))
+    while (at + 1 < KEPT_SNAPSHOTS && kept[at] && !is_of_runs(kept[at], runs))
         at++;
-    if (!is_of_runs(kept[at], runs)) {
+    if (!kept[at] || !is_of_runs(kept[at], runs)) {
         profdb_snapshot_release(PROFDB_MOVE(kept[at]));
         PROFDB_AUTO(snapshot) struct profdb_snapshot *made = NULL;
         PROFDB_TRY(PROFDB_NEW(made, .db = db, .references = 1));

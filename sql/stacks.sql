@@ -44,3 +44,11 @@ SELECT key, function, count, numeric FROM attribute WHERE run = ?1 ORDER BY key;
 SELECT function, count, numeric FROM attribute WHERE run = ?1 AND key = ?2
 UNION ALL
 SELECT function, count, 0 FROM attribute WHERE run = ?1 AND key >= ?2 || '.' AND key < ?2 || '/';
+
+-- name: numeric_key
+-- Each spelling of key ?2 that is ever a number in run ?1, how often it is, and the run's calls.
+SELECT key, sum(numeric), run.first_call, run.last_call
+FROM attribute
+JOIN run ON run.id = attribute.run
+WHERE attribute.run = ?1 AND key = ?2 COLLATE NOCASE AND numeric
+GROUP BY key;

@@ -74,6 +74,9 @@ struct profdb_query {
 
     /* breakdown: keys after `key`, ending with NULL. Each combination of values is then a row. */
     const char *const *more_keys;
+
+    /* Measures by an attribute, in place of `metric`: a call's self cost is its value, or 0. */
+    const char *sum;
 };
 
 enum profdb_option_type {

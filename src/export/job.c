@@ -67,7 +67,7 @@ void profdb_job_append_heading(const struct profdb_job *job, const struct profdb
 profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *metrics)
 {
     const struct profdb_dataset *dataset = &job->question->dataset;
-    if (!job->query.metric) {
+    if (!job->query.metric && !job->query.sum) {
         PROFDB_TRY(profdb_metric_names(job->db, &dataset->runs, metrics));
         if (profdb_intern_count(metrics) == 1 || !(job->query.min || job->query.limit))
             return NULL;

@@ -2,6 +2,33 @@
 
 #include <inttypes.h>
 
+enum {
+    WORD_BITS = 64,
+    WALK_FLAGS = PROFDB_WALK_BENEATH | PROFDB_WALK_CALLS
+};
+
+/* An attribute's total is known only when a call is left, so it takes a walk of its own. */
+static profdb_error *find_small(struct profdb_single_calls *calls)
+{
+    struct profdb_question *question = calls->job->question;
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_AUTO(array) PROFDB_ARRAY(size_t) open = {0};
+    PROFDB_TRY(PROFDB_RESERVE(&open, 1));
+    PROFDB_TRY(profdb_walk_open(question, WALK_FLAGS, &walk));
+    size_t entered = 0;
+    for (PROFDB_EACH_STEP(step, walk)) {
+        if (step->frame) {
+            PROFDB_TRY(PROFDB_EXTEND(&calls->small, entered / WORD_BITS + 1));
+            PROFDB_TRY(PROFDB_PUSH(&open, entered++));
+            continue;
+        }
+        size_t call = open.items[--open.count];
+        uint64_t is_small = !profdb_cut_keeps(&question->cut, step->figures.total);
+        calls->small.items[call / WORD_BITS] |= is_small << call % WORD_BITS;
+    }
+    return NULL;
+}
+
 profdb_error *profdb_single_calls_open(struct profdb_single_calls *calls,
                                        profdb_function_describer *describe)
 {
@@ -33,22 +60,27 @@ profdb_error *profdb_single_calls_open(struct profdb_single_calls *calls,
     if (question->exclude.count)
         PROFDB_TRY(PROFDB_JOB_NOTE(job, "calls keep their recorded times, so what --exclude drops "
                                         "counts as its caller's own"));
-    return profdb_walk_open(question, PROFDB_WALK_BENEATH | PROFDB_WALK_CALLS, &calls->walk);
+    if (job->query.sum && question->cut.least)
+        PROFDB_TRY(find_small(calls));
+    return profdb_walk_open(question, WALK_FLAGS, &calls->walk);
 }
 
 void profdb_single_calls_cleanup(struct profdb_single_calls *calls)
 {
     profdb_walk_free(calls->walk);
     profdb_intern_cleanup(&calls->texts);
+    free(calls->small.items);
     free(calls->text_of_function.items);
     profdb_thread_description_cleanup(&calls->thread);
 }
 
-static bool is_cut(const struct profdb_question *question, const struct profdb_step *step)
+static bool is_cut(const struct profdb_single_calls *calls, const struct profdb_step *step)
 {
-    bool by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
-    return (int64_t)step->depth >= question->cut.depth ||
-           !profdb_cut_keeps(&question->cut, by_cpu ? step->frame->cpu : step->frame->duration);
+    const struct profdb_cut *cut = &calls->job->question->cut;
+    size_t call = calls->entered - 1;
+    return (int64_t)step->depth >= cut->depth ||
+           (calls->small.count ? calls->small.items[call / WORD_BITS] >> call % WORD_BITS & 1
+                               : !profdb_cut_keeps(cut, step->frame->total));
 }
 
 bool profdb_single_calls_next(struct profdb_single_calls *calls, const struct profdb_step **step,
@@ -57,7 +89,8 @@ bool profdb_single_calls_next(struct profdb_single_calls *calls, const struct pr
     size_t open_skipped = 0;
     while (profdb_walk_next(calls->walk, step, error)) {
         const struct profdb_frame *frame = (*step)->frame;
-        if (frame && (open_skipped || is_cut(calls->job->question, *step))) {
+        calls->entered += frame != NULL;
+        if (frame && (open_skipped || is_cut(calls, *step))) {
             open_skipped++;
             calls->skipped++;
         } else if (open_skipped) {

@@ -5,7 +5,7 @@
  *     for (const struct profdb_step *step; profdb_single_calls_next(&calls, &step, &error);) ...
  *
  * Each call is entered and later left. Calls that the query's `min` or `depth` cuts are skipped,
- * and counted in a note. Memory does not grow with the number of calls.
+ * and counted in a note. Memory grows by at most a bit for each call.
  */
 #pragma once
 
@@ -17,6 +17,9 @@ struct profdb_single_calls {
     struct profdb_job *job;
     struct profdb_walk *walk;
     int64_t skipped;
+    size_t entered; /* how many calls the walk has given */
+    PROFDB_ARRAY(uint64_t)
+    small; /* under `sum` and `min`, a bit for each whose total is too small */
 
     struct profdb_intern texts;              /* how the format writes each function */
     PROFDB_ARRAY(uint32_t) text_of_function; /* an id in `texts` for each step's `function` */

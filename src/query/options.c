@@ -78,6 +78,8 @@ static const struct row {
      {"thread", TEXT, "THREAD", .help = "a thread's name or id, or 'async'"}},
     {MEMBER(metric), EVERY, .option =
      {"metric", TEXT, "METRIC", .help = "what to measure, instead of the run's first metric"}},
+    {MEMBER(sum), EVERY, .option =
+     {"sum", TEXT, "KEY", .help = "measure by adding up this attribute, such as a size"}},
     {MEMBER(from), EVERY, .option =
      {"from", TEXT, "TIME", .help = "start this long after the first event or sample, such as 1.5s"}},
     {MEMBER(to), EVERY, .option =

@@ -56,6 +56,27 @@ static void append_three_digits(struct profdb_buffer *out, double number)
         append_grouped(out, (uint64_t)llround(number));
 }
 
+/* `one` is 1, or for a unit such as thousandths, ten to the `digits`. */
+static void append_fraction(struct profdb_buffer *out, uint64_t magnitude, int digits, uint64_t one)
+{
+    append_grouped(out, magnitude / one);
+    int shown = digits;
+    uint64_t fraction = magnitude % one;
+    for (; fraction && fraction % 10 == 0; shown--)
+        fraction /= 10;
+    if (fraction)
+        profdb_buffer_printf(out, ".%0*" PRIu64, shown, fraction);
+}
+
+/* Rounds a fraction to six significant digits, but never to more than a whole number. */
+static uint64_t round_fraction(uint64_t magnitude, uint64_t one)
+{
+    uint64_t step = 1;
+    while (step < one && magnitude / step >= 1000000)
+        step *= 10;
+    return (magnitude + step / 2) / step * step;
+}
+
 void profdb_human_cost(struct profdb_buffer *out, int64_t cost, const char *unit)
 {
     static const struct scale *const scales[] = {[PROFDB_SCALE_COUNT] = &count_scale,
@@ -66,10 +87,12 @@ void profdb_human_cost(struct profdb_buffer *out, int64_t cost, const char *unit
     if (cost == PROFDB_UNKNOWN)
         return;
     const char *const *suffix = scale->suffixes;
-    if (magnitude < scale->exact_below) {
-        append_grouped(out, magnitude);
+    int digits = MAX(profdb_unit_fraction_digits(profdb_text_of(unit)), 0);
+    uint64_t one = (uint64_t)llround(pow(10, digits));
+    if (magnitude / one < scale->exact_below) {
+        append_fraction(out, round_fraction(magnitude, one), digits, one);
     } else {
-        double scaled = (double)magnitude;
+        double scaled = (double)magnitude / (double)one;
         for (; scaled >= (double)scale->step - 0.5 && suffix[1]; suffix++)
             scaled /= (double)scale->step;
         append_three_digits(out, scaled);

@@ -318,7 +318,7 @@ void profdb_table_heading(const struct profdb_summary *summary, struct profdb_bu
     profdb_terminal_append(out, profdb_text_of(summary->metric));
     struct profdb_text unit = profdb_text_of(summary->unit);
     if (unit.length && profdb_unit_scale(unit) == PROFDB_SCALE_COUNT &&
-        !profdb_text_is(unit, "count") && !profdb_text_is(unit, summary->metric)) {
+        profdb_unit_fraction_digits(unit) < 0 && !profdb_text_is(unit, summary->metric)) {
         profdb_buffer_puts(out, " (");
         profdb_terminal_append(out, unit);
         profdb_buffer_put(out, ')');

@@ -145,6 +145,10 @@ static void measure(struct sheet *sheet, int index, struct beneath *all)
         fact->self = call->cpu == ABSENT
                          ? NO_COST
                          : in_proportion(call->cpu - own->cpu, fact->self, wall - own->wall);
+    if (problem->sum)
+        fact->self = *problem->sum == 'n' ? MAX(call->n, 0)
+                     : call->integers     ? -1 - call->start % 2
+                                          : 0;
     if (fact->present)
         add(&fact->total, fact->self);
     if (call->parent == ABSENT)
@@ -405,7 +409,7 @@ static int64_t statistic_of(const struct sheet *sheet, const struct row *row,
     }
     for (int i = 0; i < count; i++)
         sum += totals[i];
-    return (2 * sum + count) / (2 * count);
+    return (2 * sum + (sum < 0 ? -count : count)) / (2 * count);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -474,8 +478,8 @@ static void write_row(struct sheet *sheet, struct row *row, bool is_others)
 static bool is_cut(const struct sheet *sheet, const struct row *row, int depth)
 {
     const struct problem *problem = sheet->problem;
-    int64_t total = MAX(row->total, 0);
-    return total * 100 < sheet->scope_total * problem->percent || total < problem->least ||
+    int64_t total = row->total == NO_COST ? 0 : imaxabs(row->total);
+    return total * 100 < imaxabs(sheet->scope_total) * problem->percent || total < problem->least ||
            (problem->depth && depth >= problem->depth) ||
            (problem->limit && sheet->shown >= problem->limit);
 }

@@ -46,6 +46,7 @@ struct problem {
     enum profdb_level by;
     enum profdb_sort sort;
     bool fold, cpu;
+    const char *sum;    /* NULL, "n" or "i0" */
     bool sampled;       /* the run has no single calls */
     int thread;         /* 0 for all */
     int from, to;       /* `to` is 0 for no window */

@@ -231,9 +231,9 @@ static void draw_selectors(uint64_t *seed, const struct history *history, struct
     for (size_t i = 0; i < PROFDB_COUNT(lists); i++)
         for (int count = sometimes(seed, 4, 2); count > 0; count--)
             lists[i][count - 1] = &meanings[draw(seed, usable)];
-    /* The engine has a bit for each of 26 conditions, and another way for more. */
+    /* The engine has a bit for each of 24 conditions, and another way for more. */
     if (problem->under[0] && !draw(seed, 4))
-        problem->repeats = 24 + draw(seed, 3);
+        problem->repeats = 22 + draw(seed, 3);
 }
 
 /* Often the start or end of a call, and often of one that is next to the end of a block. */
@@ -287,6 +287,8 @@ struct problem draw_problem(uint64_t *seed, const struct history *history, bool 
         problem.more_keys[i] = (enum key)sometimes(seed, 1, KEY_LIBRARY);
     problem.thread = sometimes(seed, 5, history->threads);
     problem.cpu = !sampled && report != CSV_EXPORT && sometimes(seed, 4, 1);
+    if (!sampled && !problem.cpu && !draw(seed, 4))
+        problem.sum = history->is_long && draw(seed, 2) ? "i0" : "n";
     if (!sampled && sometimes(seed, 3, 1))
         draw_window(seed, history, &problem);
     if (report <= CALLS)
@@ -350,6 +352,7 @@ static void make_query(const struct history *history, const struct problem *prob
     }
     set_text(asking, "run", history->runs > 1 ? "all" : NULL);
     set_text(asking, "metric", problem->cpu ? "cpu" : NULL);
+    set_text(asking, "sum", problem->sum);
     set_text(asking, problem->report == BREAKDOWN ? "key" : "split", key_names[problem->key]);
     for (int i = 0; i < 2; i++)
         set_text(asking, "more_keys", key_names[problem->more_keys[i]]);
@@ -362,7 +365,7 @@ static void make_query(const struct history *history, const struct problem *prob
     set_number(asking, "from", problem->from, "ns");
     set_number(asking, "to", problem->to, "ns");
     set_number(asking, "min", problem->percent, "%");
-    set_number(asking, "min", problem->least, "ns");
+    set_number(asking, "min", problem->least, problem->sum ? "" : "ns");
     set_number(asking, "depth", problem->depth, "");
     set_number(asking, "limit", problem->limit, "");
 }

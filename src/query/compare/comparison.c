@@ -48,12 +48,6 @@ static void profdb_loader_cleanup(struct loader *loader)
     free(loader->values.items);
 }
 
-static int compare_integers(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return PROFDB_ORDER(a, b);
-}
-
 /* The value at `rank` once `zeros` zeros are sorted in among the values. */
 static int64_t value_at(const int64_t *sorted, size_t count, size_t zeros, size_t rank)
 {
@@ -69,7 +63,7 @@ static int64_t take_median(struct loader *loader, size_t population)
     loader->values.count = 0;
     if (!count)
         return zeros ? 0 : PROFDB_UNKNOWN;
-    qsort(loader->values.items, count, sizeof(int64_t), compare_integers);
+    qsort(loader->values.items, count, sizeof(int64_t), profdb_compare_integers);
     int64_t low = value_at(loader->values.items, count, zeros, (count + zeros - 1) / 2);
     int64_t high = value_at(loader->values.items, count, zeros, (count + zeros) / 2);
     return (int64_t)(((uint64_t)high - (uint64_t)low) / 2) + low;
@@ -81,15 +75,15 @@ static profdb_error *add_value(struct loader *loader, int64_t value)
 }
 
 /* Where the query names no metric, each run's first must be the same. */
-static profdb_error *choose_metric(struct profdb_comparison *comparison, const char *wanted,
-                                   enum profdb_side side)
+static profdb_error *choose_metric(struct profdb_comparison *comparison,
+                                   const struct profdb_query *query, enum profdb_side side)
 {
     for (size_t i = 0; i < comparison->runs[side].count; i++) {
         struct profdb_run *run = &comparison->runs[side].items[i];
         PROFDB_AUTO(metric) struct profdb_metric own = {0};
-        PROFDB_TRY(profdb_metric_find(comparison->db, run, wanted, &own));
+        PROFDB_TRY(profdb_metric_find(comparison->db, run, query->metric, query->sum, &own));
         if (!own.name)
-            return profdb_metric_missing(comparison->db, run->id, wanted);
+            return profdb_metric_missing(comparison->db, run, query->metric, query->sum);
         if (!profdb_metric_merge(&comparison->metric, &own))
             return profdb_error_new(
                 PROFDB_ERROR_UNAVAILABLE,
@@ -270,8 +264,8 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     loader.asking = (struct profdb_per_run){.db = comparison->db, .runs = &loader.among};
     loader.query.depth = loader.query.limit = 0;
     comparison->match.of_paths = query->by != PROFDB_BY_FUNCTION;
-    PROFDB_TRY(choose_metric(comparison, query->metric, PROFDB_OLD));
-    PROFDB_TRY(choose_metric(comparison, query->metric, PROFDB_NEW));
+    PROFDB_TRY(choose_metric(comparison, query, PROFDB_OLD));
+    PROFDB_TRY(choose_metric(comparison, query, PROFDB_NEW));
     PROFDB_TRY(unite_sides(comparison->runs, &loader.among));
     PROFDB_TRY(
         PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.matched_id = PROFDB_NONE}));

@@ -85,14 +85,16 @@ static profdb_error *choose_runs(struct history *history, size_t *left_out)
     for (size_t i = runs->count; i-- > 0;) {
         PROFDB_AUTO(metric) struct profdb_metric own = {0};
         const char *wanted = history->metric.name ? history->metric.name : history->query.metric;
-        PROFDB_TRY(profdb_metric_find(history->db, &runs->items[i], wanted, &own));
+        PROFDB_TRY(
+            profdb_metric_find(history->db, &runs->items[i], wanted, history->query.sum, &own));
         if (own.name && profdb_metric_merge(&history->metric, &own))
             runs->items[i + *left_out] = runs->items[i];
         else
             ++*left_out;
     }
     if (!history->metric.name)
-        return profdb_metric_missing(history->db, PROFDB_LAST(runs).id, history->query.metric);
+        return profdb_metric_missing(history->db, &PROFDB_LAST(runs), history->query.metric,
+                                     history->query.sum);
     runs->count -= *left_out;
     memmove(runs->items, runs->items + *left_out, runs->count * sizeof *runs->items);
     history->query.metric = history->metric.name;

@@ -20,14 +20,16 @@ static profdb_error *check_kinds(struct profdb_dataset *dataset)
 }
 
 /* The latest run decides which metric is meant where the query names none. */
-static profdb_error *choose_metric(profdb *db, const char *wanted, struct profdb_dataset *dataset)
+static profdb_error *choose_metric(profdb *db, const struct profdb_query *query,
+                                   struct profdb_dataset *dataset)
 {
+    const char *wanted = query->metric;
     for (size_t i = dataset->runs.count; i-- > 0; wanted = dataset->metric.name) {
         struct profdb_run *run = &dataset->runs.items[i];
         PROFDB_AUTO(metric) struct profdb_metric own = {0};
-        PROFDB_TRY(profdb_metric_find(db, run, wanted, &own));
+        PROFDB_TRY(profdb_metric_find(db, run, wanted, query->sum, &own));
         if (!own.name)
-            return profdb_metric_missing(db, run->id, wanted);
+            return profdb_metric_missing(db, run, wanted, query->sum);
         if (!profdb_metric_merge(&dataset->metric, &own))
             return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                                     "run %" PRId64 " measures '%s' in %s, and a later run in %s; "
@@ -159,7 +161,7 @@ profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *quer
                                      struct profdb_dataset *dataset)
 {
     PROFDB_TRY(check_kinds(dataset));
-    PROFDB_TRY(choose_metric(db, query->metric, dataset));
+    PROFDB_TRY(choose_metric(db, query, dataset));
     PROFDB_TRY(check_counts(db, dataset));
     PROFDB_TRY(choose_lanes(db, query->thread, dataset));
     return choose_window(db, query, dataset);

@@ -1,5 +1,6 @@
 #include "query/data/metric.h"
 
+#include "query/data/decimal_places.h"
 #include "query/data/known_names.h"
 #include "sql/runs.h"
 
@@ -16,9 +17,31 @@ static char *copy_of(struct profdb_text text)
     return strndup(text.length ? text.data : "", text.length);
 }
 
-profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
-                                 struct profdb_metric *metric)
+/* The metric is named after the key, so a `name` that repeats it is no conflict. */
+static profdb_error *find_summed(profdb *db, struct profdb_run *run, const char *name,
+                                 const char *sum, struct profdb_metric *metric)
 {
+    struct profdb_text key = profdb_text_of(sum);
+    profdb_text_strip_prefix(&key, "$.");
+    if (name && !profdb_text_is(key, name))
+        return PROFDB_BAD_USAGE("`metric` and `sum` both say what to measure; give one of them");
+    if (run->kind != PROFDB_RUN_CALLS)
+        return NULL;
+    struct profdb_decimal_places places;
+    PROFDB_TRY(profdb_decimal_places_find(db, run->id, key.data, &places));
+    *metric =
+        (struct profdb_metric){copy_of(key),         strdup(profdb_unit_of_counts(places.count)),
+                               PROFDB_SCALE_COUNT,   places.count,
+                               PROFDB_METRIC_OF_KEY, places.rounded};
+    run->fraction_digits = places.count;
+    return metric->name && metric->unit ? NULL : profdb_error_no_memory();
+}
+
+profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
+                                 const char *sum, struct profdb_metric *metric)
+{
+    if (sum)
+        return find_summed(db, run, name, sum, metric);
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_metrics, &stmt, profdb_sql_integer(run->id)));
     while (PROFDB_TRY_ROW(db, stmt)) {
@@ -26,9 +49,9 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
         if (name && !profdb_text_is(stored, name))
             continue;
         struct profdb_text unit = profdb_sql_column_text(stmt, 2);
-        *metric =
-            (struct profdb_metric){copy_of(stored), copy_of(unit), profdb_unit_scale(unit),
-                                   profdb_unit_fraction_digits(unit), PROFDB_METRIC_OF_STACKS};
+        *metric = (struct profdb_metric){copy_of(stored), copy_of(unit), profdb_unit_scale(unit),
+                                         profdb_unit_fraction_digits(unit),
+                                         .source = PROFDB_METRIC_OF_STACKS};
         if (run->kind == PROFDB_RUN_CALLS)
             metric->source =
                 profdb_text_is(stored, "cpu") ? PROFDB_METRIC_OF_CPU : PROFDB_METRIC_OF_WALL;
@@ -39,16 +62,19 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
     return NULL;
 }
 
-profdb_error *profdb_metric_missing(profdb *db, int64_t run, const char *name)
+profdb_error *profdb_metric_missing(profdb *db, const struct profdb_run *run, const char *name,
+                                    const char *sum)
 {
+    if (sum)
+        return profdb_run_lacks(run, "single calls whose attributes `sum` could add up");
     PROFDB_AUTO(intern) struct profdb_intern choices = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
-    PROFDB_TRY(profdb_known_names_query(&choices, db, profdb_sql_runs_metrics, run));
+    PROFDB_TRY(profdb_known_names_query(&choices, db, profdb_sql_runs_metrics, run->id));
     PROFDB_TRY(profdb_known_names_write(&choices, &list));
     if (!name || !list.length)
         return profdb_database_damaged(db, "a run has no metric");
     return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "run %" PRId64 " has no metric '%s'; it has %s",
-                            run, name, list.data);
+                            run->id, name, list.data);
 }
 
 bool profdb_metric_merge(struct profdb_metric *merged, struct profdb_metric *other)
@@ -57,6 +83,7 @@ bool profdb_metric_merge(struct profdb_metric *merged, struct profdb_metric *oth
     if (merged->name && (strcmp(merged->name, other->name) != 0 ||
                          (!both_counts && strcmp(merged->unit, other->unit) != 0)))
         return false;
+    merged->rounded = other->rounded |= merged->rounded;
     if (!merged->name || other->fraction_digits > merged->fraction_digits) {
         struct profdb_metric replaced = *merged;
         *merged = *other;

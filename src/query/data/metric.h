@@ -1,6 +1,6 @@
 /* The metric that a question measures by: all that reports need to know of it.
  *
- *     PROFDB_TRY(profdb_metric_find(db, run, "cpu", &of_run));
+ *     PROFDB_TRY(profdb_metric_find(db, run, "cpu", NULL, &of_run));
  *     if (!of_run.name || !profdb_metric_merge(&of_all, &of_run)) ... the runs do not agree ...
  *
  * Runs may store one count in different fractions. Their merged metric has the smallest.
@@ -10,11 +10,13 @@
 #include "base/intern.h"
 #include "base/unit.h"
 #include "query/data/run_set.h"
+#include "store/packs/layout.h"
 
 enum profdb_metric_source {
     PROFDB_METRIC_OF_STACKS, /* only sums are stored, for each stack or edge */
     PROFDB_METRIC_OF_WALL,   /* each call's `duration` and `self` */
     PROFDB_METRIC_OF_CPU,    /* each call's `cpu` and `self_cpu`, which a call may lack */
+    PROFDB_METRIC_OF_KEY,    /* an attribute of each call; totals must be added up */
 };
 
 /* A zeroed metric is none. */
@@ -24,17 +26,32 @@ struct profdb_metric {
     enum profdb_scale scale;
     int fraction_digits; /* 0 for "count" and 3 for "thousandths"; -1 for a unit of another kind */
     enum profdb_metric_source source;
+    bool rounded; /* an attribute has values with more than `fraction_digits` */
 };
+
+/* The columns of packs that hold a call's self cost and its total. An attribute has none, and gets
+ * those of wall time. */
+static inline enum profdb_pack_column profdb_metric_self_column(const struct profdb_metric *metric)
+{
+    return metric->source == PROFDB_METRIC_OF_CPU ? PROFDB_PACK_SELF_CPU : PROFDB_PACK_SELF;
+}
+
+static inline enum profdb_pack_column profdb_metric_total_column(const struct profdb_metric *metric)
+{
+    return metric->source == PROFDB_METRIC_OF_CPU ? PROFDB_PACK_CPU : PROFDB_PACK_DURATION;
+}
 
 void profdb_metric_cleanup(struct profdb_metric *metric);
 
 /* Fills a zeroed metric with the run's of that name, or with its first if `name` is NULL, and notes
- * it in the run. The metric stays zeroed if the run has none of that name. */
+ * it in the run. `sum` is NULL, or an attribute to measure by instead. The metric stays zeroed if
+ * the run has none of that name, or has no single calls to take the attribute from. */
 profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
-                                 struct profdb_metric *metric);
+                                 const char *sum, struct profdb_metric *metric);
 
-/* The error for a run that has no metric of that name, with those that it has. */
-profdb_error *profdb_metric_missing(profdb *db, int64_t run, const char *name);
+/* The error for a run in which that found none. */
+profdb_error *profdb_metric_missing(profdb *db, const struct profdb_run *run, const char *name,
+                                    const char *sum);
 
 /* Says whether costs of the two can be added, which they can if `merged` is none. If so, they are
  * swapped where that leaves `merged` with the smaller unit. */

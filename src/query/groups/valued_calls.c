@@ -172,12 +172,11 @@ static profdb_error *read_lane(struct encoder *encoder, struct profdb_scan *scan
         encoder->calls->question->selected_none = false;
         PROFDB_TRY(leave_before(encoder, call.id));
         PROFDB_TRY(profdb_scan_describe(scan, &call, &frame));
-        int64_t total = scan->by_cpu ? frame.cpu : frame.duration;
         if (!encoder->open.count)
-            PROFDB_TRY(profdb_number_add(&encoder->calls->total, total));
+            PROFDB_TRY(profdb_number_add(&encoder->calls->total, frame.total));
         PROFDB_TRY(enter(encoder, &frame));
         PROFDB_LAST(&encoder->open).last = call.last;
-        PROFDB_LAST(&encoder->open).figures = (struct profdb_figures){1, frame.self, total};
+        PROFDB_LAST(&encoder->open).figures = (struct profdb_figures){1, frame.self, frame.total};
     }
     return leave_before(encoder, INT64_MAX);
 }

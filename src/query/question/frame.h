@@ -31,6 +31,8 @@ struct profdb_frame {
 
     /* Only of calls. */
     int64_t id;
+    int64_t
+        total; /* in the metric, as recorded but clipped; PROFDB_UNKNOWN if it must be added up */
     struct profdb_recorded recorded;
     int64_t start, duration; /* clipped to the window */
     int64_t cpu; /* PROFDB_UNKNOWN if not recorded; in proportion where the call was clipped */

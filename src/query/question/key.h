@@ -119,6 +119,11 @@ struct profdb_key_value profdb_key_read(const struct profdb_key *key,
 bool profdb_key_integer(const struct profdb_key *key, const struct profdb_frame *frame,
                         int64_t *integer);
 
+/* An attribute's value times ten to the `places`; 0 if it is absent, or does not read as a number.
+ */
+profdb_error *profdb_key_scaled(const struct profdb_key *key, const struct profdb_frame *frame,
+                                int places, int64_t *scaled);
+
 /* Replaces the buffer's bytes with a frame's value, in a form that is the same for equal values:
  * empty if it has none, a quote and the unescaped text for a string, and otherwise JSON. */
 profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct profdb_frame *frame,

@@ -131,6 +131,22 @@ bool profdb_key_integer(const struct profdb_key *key, const struct profdb_frame 
            (value.type == PROFDB_JSON && profdb_number_integer(value.text, integer));
 }
 
+profdb_error *profdb_key_scaled(const struct profdb_key *key, const struct profdb_frame *frame,
+                                int places, int64_t *scaled)
+{
+    struct profdb_key_value value = read_attribute(key, frame);
+    *scaled = value.integer;
+    for (int i = 0; value.type == PROFDB_INTEGER && i < places; i++)
+        PROFDB_TRY(profdb_number_multiply(scaled, 10));
+    if (value.type != PROFDB_JSON)
+        return NULL;
+    if (profdb_text_strip_prefix(&value.text, "\""))
+        profdb_text_strip_suffix(&value.text, "\"");
+    return profdb_number_scaled(value.text, places, scaled) || !profdb_number_is_decimal(value.text)
+               ? NULL
+               : profdb_number_overflow();
+}
+
 profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct profdb_frame *frame,
                                    struct profdb_buffer *canonical)
 {

@@ -50,6 +50,22 @@ static profdb_error *resolve_more_keys(struct profdb_question *question, const c
     return NULL;
 }
 
+static profdb_error *resolve_sum(struct profdb_question *question)
+{
+    struct profdb_key *sum = &question->sum;
+    PROFDB_TRY(profdb_key_resolve(question->snapshot, profdb_text_of(question->query.sum), sum));
+    bool is_own = sum->kind == PROFDB_KEY_ATTRIBUTE && !sum->givers;
+    if (is_own && sum->some_numeric)
+        return NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_key_list(question->snapshot, true, &list));
+    return PROFDB_BAD_USAGE(
+        "'%s' is %s, so `sum` cannot add it up; %s%s", profdb_buffer_string(&sum->name),
+        is_own ? "never a number" : "not an attribute of a call's own",
+        list.length ? "the numeric attributes are " : "no attribute is a number",
+        profdb_buffer_string(&list));
+}
+
 static profdb_error *look_up(struct profdb_question *question, const struct profdb_run_set *among)
 {
     const struct profdb_query *query = &question->query;
@@ -63,6 +79,8 @@ static profdb_error *look_up(struct profdb_question *question, const struct prof
     PROFDB_TRY(resolve(question, query->split, &question->split));
     PROFDB_TRY(resolve(question, query->key, &question->key));
     PROFDB_TRY(resolve_more_keys(question, query->more_keys));
+    if (query->sum)
+        PROFDB_TRY(resolve_sum(question));
     if (query->split && question->dataset.kind == PROFDB_RUN_GRAPH)
         return profdb_run_lacks(question->dataset.runs.items, "frames to split");
     return NULL;
@@ -92,6 +110,7 @@ void profdb_question_free(struct profdb_question *question)
         profdb_key_cleanup(&question->more_keys.items[i]);
     free(question->more_keys.items);
     profdb_key_cleanup(&question->split);
+    profdb_key_cleanup(&question->sum);
     for (size_t i = 0; i < question->selectors.count; i++)
         profdb_selector_free(question->selectors.items[i]);
     free(question->selectors.items);
@@ -137,19 +156,23 @@ bool profdb_question_is_per_call(const struct profdb_question *question)
     return (question->selector && question->selector->per_call) || any_per_call(&question->under) ||
            any_per_call(&question->exclude) || any_per_call(&question->hide) ||
            profdb_key_is_per_call(&question->split) || profdb_key_is_per_call(&question->key) ||
-           question->dataset.windowed;
+           profdb_key_is_per_call(&question->sum) || question->dataset.windowed;
 }
 
 profdb_error *profdb_question_notes(const struct profdb_question *question,
                                     struct profdb_summary summary, profdb_result **result)
 {
     const struct profdb_dataset *dataset = &question->dataset;
-    const char *notes[3];
+    const char *notes[5];
     size_t count = 0;
     if (dataset->async_left_out)
         notes[count++] = "async spans are left out; --thread async shows them";
     if (dataset->windowed && dataset->metric.source == PROFDB_METRIC_OF_CPU)
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
+    if (question->sum.some_text)
+        notes[count++] = "values of the attribute that are not numbers count as 0";
+    if (dataset->metric.rounded)
+        notes[count++] = "values of the attribute are rounded to the unit before they are added up";
     if (question->hid_roots)
         notes[count++] = "the self cost of hidden frames that have no caller is left out";
     summary.notes = notes;

@@ -40,7 +40,7 @@ struct profdb_question {
     struct profdb_selector *selector;              /* NULL selects every call */
     struct profdb_selectors under, exclude, hide;
     struct profdb_selectors selectors; /* all four of those, which it owns */
-    struct profdb_key split, key;      /* where the query has them */
+    struct profdb_key split, key, sum; /* where the query has them */
     PROFDB_ARRAY(struct profdb_key) more_keys;
     PROFDB_ARRAY(const struct profdb_key *) inherited; /* every `^KEY` in it */
     bool has_start;                                    /* `@start` is among its keys */

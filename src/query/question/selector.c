@@ -30,10 +30,12 @@ bool profdb_selector_matches_call(struct profdb_selector *selector,
     for (size_t i = 0; i < selector->alternatives.count; i++) {
         const struct profdb_alternative *alternative = &selector->alternatives.items[i];
         bool matches = alternative->admits[frame->function];
-        for (size_t j = 0; matches && j < alternative->conditions.count; j++)
-            matches = frame->described &&
-                      profdb_condition_is_met(
-                          &selector->conditions.items[alternative->conditions.items[j]], frame);
+        for (size_t j = 0; matches && j < alternative->conditions.count; j++) {
+            struct profdb_condition *condition =
+                &selector->conditions.items[alternative->conditions.items[j]];
+            matches = (frame->described || condition->key.givers) &&
+                      profdb_condition_is_met(condition, frame);
+        }
         if (matches)
             return true;
     }

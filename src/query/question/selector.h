@@ -32,6 +32,8 @@ struct profdb_selector {
     bool *named, *admits;   /* over all the alternatives */
     int64_t least_duration; /* likewise */
     bool per_call;          /* there is a condition on single calls */
+    bool by_own_values;     /* one of those is on the call's own attributes or times */
+    bool inherits;          /* one of those is on `^KEY` */
     PROFDB_ARRAY(struct profdb_condition) conditions;
     struct profdb_alternatives alternatives;
 };

@@ -2,14 +2,15 @@
 #include "query/answers.h"
 #include "query/reports/no_match.h"
 #include "query/rows/call_listing.h"
-#include "query/scan/call_reader.h"
 #include "query/scan/percentiles.h"
+#include "query/scan/scan.h"
 #include "sql/calls.h"
 
 #include <inttypes.h>
 
 struct listed_frame {
-    int64_t id;
+    int64_t id, last;
+    int64_t self, total;
     bool hidden;
 };
 
@@ -38,10 +39,8 @@ static profdb_error *read_frame(struct backtrace *trace, int64_t id, struct prof
     uint32_t path;
     PROFDB_TRY(profdb_call_read(&trace->calls, &trace->lane, id, call));
     PROFDB_TRY(profdb_path_reader_find(&trace->paths, call->path, &path));
-    bool by_cpu = trace->question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
     *frame =
         (struct profdb_frame){.function = trace->paths.snapshot->paths.items[path].function,
-                              .self = by_cpu ? call->self_cpu : call->self,
                               .described = true,
                               .attrs = call->attrs,
                               .thread = trace->lane.id,
@@ -58,7 +57,9 @@ static profdb_error *find_frames(struct backtrace *trace, int64_t id)
     struct profdb_call call;
     for (; id != PROFDB_UNKNOWN; id = call.parent) {
         PROFDB_TRY(profdb_call_read(&trace->calls, &trace->lane, id, &call));
-        PROFDB_TRY(PROFDB_PUSH(&trace->frames, (struct listed_frame){.id = id}));
+        struct listed_frame frame = {.id = id, .last = call.last};
+        profdb_call_costs(&call, &question->dataset.metric, &frame.self, &frame.total);
+        PROFDB_TRY(PROFDB_PUSH(&trace->frames, frame));
     }
     PROFDB_TRY(profdb_percentiles_find(question));
     for (size_t i = question->hide.count ? trace->frames.count : 0; i-- > 0;) {
@@ -71,23 +72,50 @@ static profdb_error *find_frames(struct backtrace *trace, int64_t id)
     return profdb_question_check(question);
 }
 
-/* Adds the call as the next row, or to the others, unless it is hidden. Gives its total. */
-static profdb_error *add_frame(struct backtrace *trace, struct listed_frame listed, int64_t *total)
+/* Gives the frames their costs under `sum`, from the calls beneath the outermost. */
+static profdb_error *add_up_attribute(struct backtrace *trace)
+{
+    struct profdb_question whole = *trace->question;
+    whole.dataset.lanes.items = &trace->lane;
+    whole.dataset.lanes.count = 1;
+    whole.dataset.windowed = false;
+    PROFDB_AUTO(scan) struct profdb_scan scan = profdb_scan_of(&whole);
+    PROFDB_TRY(profdb_matcher_add_functions(&scan.matcher, whole.sum.holders, 1));
+    struct listed_frame *first = trace->frames.items, *root = &PROFDB_LAST(&trace->frames),
+                        *at = root;
+    for (struct listed_frame *each = first; each <= root; each++)
+        each->self = each->total = 0;
+    struct profdb_found_call call = {.id = root->id - 1};
+    struct profdb_frame frame = {0};
+    for (bool begun = PROFDB_TRY_NEXT(profdb_scan_next_lane, &scan);
+         begun && PROFDB_TRY_NEXT(profdb_scan_find, &scan, call.id + 1, root->last, 1, &call);) {
+        while (at > first && at[-1].id <= call.id && call.id <= at[-1].last)
+            at--;
+        while (call.id > at->last)
+            at++;
+        PROFDB_TRY(profdb_scan_describe(&scan, &call, &frame));
+        PROFDB_TRY(profdb_number_add(&at->total, frame.self));
+        at->self = call.id == at->id ? frame.self : at->self;
+    }
+    for (at = first; at < root; at++)
+        PROFDB_TRY(profdb_number_add(&at[1].total, at->total));
+    return NULL;
+}
+
+/* Adds the call as the next row, or to the others. */
+static profdb_error *add_frame(struct backtrace *trace, struct listed_frame listed)
 {
     struct profdb_call_listing *rows = trace->rows;
     struct profdb_call call;
     struct profdb_frame frame;
-    PROFDB_TRY(read_frame(trace, listed.id, &call, &frame));
-    *total =
-        rows->question->dataset.metric.source == PROFDB_METRIC_OF_CPU ? call.cpu : call.duration;
-    if (listed.hidden)
-        return NULL;
     if (rows->to_show == rows->question->cut.limit) {
         rows->others.total = PROFDB_UNKNOWN; /* the outermost frame's includes the rest */
-        return profdb_figures_add(&rows->others, &(struct profdb_figures){1, frame.self, *total});
+        return profdb_figures_add(&rows->others,
+                                  &(struct profdb_figures){1, listed.self, listed.total});
     }
+    PROFDB_TRY(read_frame(trace, listed.id, &call, &frame));
     int64_t fields[PROFDB_CALL_FIELDS] = {call.id,       frame.function, frame.thread, call.start,
-                                          call.duration, frame.self,     *total};
+                                          call.duration, listed.self,    listed.total};
     return profdb_call_listing_add(rows, (struct profdb_rank){.tie = rows->to_show++}, fields,
                                    call.attrs);
 }
@@ -171,13 +199,19 @@ profdb_error *profdb_make_backtrace(profdb *db, const struct profdb_query *query
     if (!query->selector)
         return PROFDB_BAD_USAGE("backtrace needs a call; give an id from `calls`, or a selector");
     PROFDB_AUTO(backtrace) struct backtrace trace = {.calls = profdb_call_cursor(db)};
-    int64_t id = PROFDB_UNKNOWN, total = PROFDB_UNKNOWN, outer_total;
+    int64_t id = PROFDB_UNKNOWN;
     PROFDB_TRY(choose_call(&trace, query, &id));
     PROFDB_TRY(profdb_call_listing_new(trace.question, INT64_MAX, &trace.rows));
     PROFDB_TRY(find_frames(&trace, id));
+    if (!trace.frames.count)
+        return profdb_no_match_error(trace.question);
+    if (query->sum)
+        PROFDB_TRY(add_up_attribute(&trace));
     for (size_t i = 0; i < trace.frames.count; i++)
-        PROFDB_TRY(add_frame(&trace, trace.frames.items[i], i ? &outer_total : &total));
-    PROFDB_TRY(profdb_call_listing_stream(&trace.rows, "backtrace", total, result));
+        if (!trace.frames.items[i].hidden)
+            PROFDB_TRY(add_frame(&trace, trace.frames.items[i]));
+    PROFDB_TRY(
+        profdb_call_listing_stream(&trace.rows, "backtrace", trace.frames.items[0].total, result));
     profdb_question_give(&trace.question, *result);
     return NULL;
 }

@@ -220,8 +220,8 @@ struct open_frame {
     int64_t shown_alone; /* the cost so far beneath it that is beneath no call that was cut */
 };
 
-/* In order of total, every call beneath one that is cut is cut too. In order of self it may be
- * shown, so the cost of the others as a group takes another walk. */
+/* In order of total, every call beneath one that is cut is cut too. In order of self, or where an
+ * attribute may be negative, it may be shown. The cost of the others then takes another walk. */
 static profdb_error *measure_others(struct listing *listing)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
@@ -290,16 +290,18 @@ static profdb_error *apply_cut(struct listing *listing)
     bool some_of_each = rows->to_show && rows->others.calls > 0;
     if (some_of_each && tallies_shown(listing))
         return tally_shown(listing);
-    return some_of_each && listing->nested && sorts_by_self(listing) ? measure_others(listing)
-                                                                     : NULL;
+    bool any_order = sorts_by_self(listing) || listing->question->query.sum;
+    return some_of_each && listing->nested && any_order ? measure_others(listing) : NULL;
 }
 
 profdb_error *profdb_answer_calls(struct profdb_question *question, profdb_result **result)
 {
     if (question->query.sort == PROFDB_SORT_CALLS)
         return PROFDB_BAD_USAGE("each row of calls is one call; sort by total or self");
-    /* Sorted by self, the first rows may be too small by total, and so not count to the limit. */
-    bool first_suffice = !question->query.min || question->query.sort != PROFDB_SORT_SELF;
+    /* Sorted by self, or before negative totals, the first rows may be too small for `min`, and so
+     * not count to the limit. */
+    bool first_suffice =
+        !question->query.min || (question->query.sort != PROFDB_SORT_SELF && !question->query.sum);
     PROFDB_AUTO(listing) struct listing listing = {.question = question};
     PROFDB_TRY(profdb_call_listing_new(question, first_suffice ? question->cut.limit : INT64_MAX,
                                        &listing.rows));

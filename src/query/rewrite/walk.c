@@ -55,9 +55,8 @@ static void unmatch_unders(struct profdb_walk *walk)
 /* Tells the source what it may skip. */
 static enum profdb_descent choose_descent(const struct profdb_walk *walk, bool in_scope)
 {
-    bool all =
-        walk->question->selector ? in_scope && !walk->plan.by_duration : !walk->unders_unmatched;
-    return all ? PROFDB_DESCEND_ALL : PROFDB_DESCEND_SOUGHT;
+    bool all = walk->question->selector ? in_scope : !walk->unders_unmatched;
+    return all && !walk->plan.only_sought ? PROFDB_DESCEND_ALL : PROFDB_DESCEND_SOUGHT;
 }
 
 static void set_step(struct profdb_walk *walk, const struct open_frame *open,
@@ -81,8 +80,7 @@ static profdb_error *enter(struct profdb_walk *walk, const struct profdb_frame *
     if (walk->plan.by_duration && frame->described) {
         /* The parent's duration includes this call's. That is taken off here, and leave() adds back
          * whatever is not excluded. */
-        total =
-            question->dataset.metric.source == PROFDB_METRIC_OF_CPU ? frame->cpu : frame->duration;
+        total = frame->total;
         PROFDB_TRY(profdb_number_add(&parent->figures.total, -profdb_number_or_zero(total)));
     }
     PROFDB_TRY(profdb_question_enter(question, frame));

@@ -100,8 +100,9 @@ profdb_error *profdb_call_list_read_attrs(struct profdb_call_list *list, size_t 
     return NULL;
 }
 
-profdb_error *profdb_call_list_read(struct profdb_call_list *list, size_t index, bool by_cpu,
-                                    bool with_start, struct profdb_frame *frame)
+profdb_error *profdb_call_list_read(struct profdb_call_list *list, size_t index,
+                                    const struct profdb_metric *metric, bool with_start,
+                                    struct profdb_frame *frame)
 {
     struct profdb_pack *pack = &list->pack;
     frame->calls = 1;
@@ -116,8 +117,12 @@ profdb_error *profdb_call_list_read(struct profdb_call_list *list, size_t index,
     PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_SELF, index, &frame->self));
     frame->recorded =
         (struct profdb_recorded){frame->duration, frame->self, frame->cpu, frame->start};
-    if (by_cpu)
-        PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_SELF_CPU, index, &frame->self));
+    frame->total = frame->duration;
+    if (profdb_metric_self_column(metric) != PROFDB_PACK_SELF) {
+        PROFDB_TRY(profdb_pack_value(pack, profdb_metric_self_column(metric), index, &frame->self));
+        PROFDB_TRY(
+            profdb_pack_value(pack, profdb_metric_total_column(metric), index, &frame->total));
+    }
     PROFDB_TRY(profdb_call_check_times(list->context->packs.db, frame->start, frame->duration));
     return profdb_call_list_read_attrs(list, index, frame);
 }

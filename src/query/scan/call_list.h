@@ -71,5 +71,6 @@ profdb_error *profdb_call_list_read_attrs(struct profdb_call_list *list, size_t 
 
 /* The same with all else that a frame says of one call, but for its depth, function and thread.
  * A start takes all the earlier ones to decode, so it is 0 unless it is asked for. */
-profdb_error *profdb_call_list_read(struct profdb_call_list *list, size_t index, bool by_cpu,
-                                    bool with_start, struct profdb_frame *frame);
+profdb_error *profdb_call_list_read(struct profdb_call_list *list, size_t index,
+                                    const struct profdb_metric *metric, bool with_start,
+                                    struct profdb_frame *frame);

@@ -17,6 +17,16 @@ struct profdb_call {
     struct profdb_text attrs; /* until the cursor moves */
 };
 
+/* A call's costs in the columns that metric.h names. */
+static inline void profdb_call_costs(const struct profdb_call *call,
+                                     const struct profdb_metric *metric, int64_t *self,
+                                     int64_t *total)
+{
+    bool by_cpu = metric->source == PROFDB_METRIC_OF_CPU;
+    *self = by_cpu ? call->self_cpu : call->self;
+    *total = by_cpu ? call->cpu : call->duration;
+}
+
 /* A cursor for the functions below. */
 struct profdb_id_cursor profdb_call_cursor(profdb *db);
 

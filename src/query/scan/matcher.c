@@ -11,8 +11,10 @@ static void close_function_lists(struct profdb_matcher *matcher)
 void profdb_matcher_cleanup(struct profdb_matcher *matcher)
 {
     close_function_lists(matcher);
-    for (size_t i = 0; i < matcher->filters.count; i++)
+    for (size_t i = 0; i < matcher->filters.count; i++) {
         profdb_filter_cleanup(&matcher->filters.items[i].filter);
+        profdb_selector_free(matcher->filters.items[i].owned);
+    }
     profdb_stripe_cursor_cleanup(&matcher->cursor);
     free(matcher->filters.items);
     free(matcher->functions.items);
@@ -64,13 +66,27 @@ profdb_error *profdb_matcher_add(struct profdb_matcher *matcher, struct profdb_s
     return list_functions(matcher, selector ? selector->admits : NULL, mark);
 }
 
+profdb_error *profdb_matcher_add_functions(struct profdb_matcher *matcher, const bool *functions,
+                                           uint32_t mark)
+{
+    size_t count = matcher->cursor.context.paths.snapshot->functions.all.count;
+    PROFDB_AUTO(selector) struct profdb_selector *selector = NULL;
+    PROFDB_TRY(PROFDB_NEW(selector, .per_call = false));
+    PROFDB_TRY(PROFDB_ALLOCATE(selector->admits, count));
+    memcpy(selector->admits, functions, count);
+    PROFDB_TRY(profdb_matcher_add(matcher, selector, NULL, mark));
+    PROFDB_LAST(&matcher->filters).owned = PROFDB_MOVE(selector);
+    return NULL;
+}
+
 uint32_t profdb_matcher_marks_of(const struct profdb_matcher *matcher,
                                  const struct profdb_frame *frame)
 {
     uint32_t marks = 0;
     for (size_t i = 0; i < matcher->filters.count; i++) {
         struct profdb_selector *selector = matcher->filters.items[i].filter.selector;
-        if (!selector || profdb_selector_matches(selector, frame))
+        if (!selector || (selector->inherits ? selector->admits[frame->function]
+                                             : profdb_selector_matches(selector, frame)))
             marks |= matcher->filters.items[i].mark;
     }
     return marks;

@@ -33,6 +33,7 @@ struct profdb_matches {
 struct profdb_marked_filter {
     struct profdb_filter filter;
     uint32_t mark;
+    struct profdb_selector *owned; /* may be NULL */
 };
 
 /* A function that some filters admit, and its list in the current stripe. */
@@ -67,9 +68,13 @@ void profdb_matcher_cleanup(struct profdb_matcher *matcher);
 profdb_error *profdb_matcher_add(struct profdb_matcher *matcher, struct profdb_selector *selector,
                                  const struct profdb_floor *floor, uint32_t mark);
 
+/* The same for all the calls of some functions, of which there is a flag for each. */
+profdb_error *profdb_matcher_add_functions(struct profdb_matcher *matcher, const bool *functions,
+                                           uint32_t mark);
+
 /* Makes the batch that starts at this call, for the filters with the wanted marks. */
 profdb_error *profdb_matcher_fill(struct profdb_matcher *matcher, int64_t first, uint32_t wanted);
 
-/* The marks of the filters whose selectors match one frame. */
+/* The marks of the filters whose selectors match one frame, or could by what it inherits. */
 uint32_t profdb_matcher_marks_of(const struct profdb_matcher *matcher,
                                  const struct profdb_frame *frame);

@@ -8,7 +8,6 @@ struct profdb_scan profdb_scan_of(const struct profdb_question *question)
         .question = question,
         .dataset = &question->dataset,
         .task = &question->db->task,
-        .by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU,
         .with_starts = question->has_start,
         .matcher.cursor = profdb_stripe_cursor(question->snapshot),
         .window = {.dataset = &question->dataset,
@@ -74,7 +73,7 @@ static profdb_error *describe_row(struct profdb_scan *scan, const struct profdb_
     if (found->clipped_self != PROFDB_UNKNOWN)
         profdb_window_clip(&scan->window, found->clipped_self, &call);
     frame->calls = 1;
-    frame->self = scan->by_cpu ? call.self_cpu : call.self;
+    profdb_call_costs(&call, &scan->dataset->metric, &frame->self, &frame->total);
     frame->attrs = call.attrs;
     frame->template_id = 0;
     frame->id = call.id;
@@ -90,14 +89,14 @@ profdb_error *profdb_scan_describe(struct profdb_scan *scan, const struct profdb
     frame->function = entry_of(scan, call->path)->function;
     frame->described = true;
     frame->thread = scan->window.lane->id;
-    return call->list ? profdb_call_list_read(call->list, call->index, scan->by_cpu,
-                                              scan->with_starts, frame)
-                      : describe_row(scan, call, frame);
-}
-
-static enum profdb_pack_column self_column(const struct profdb_scan *scan)
-{
-    return scan->by_cpu ? PROFDB_PACK_SELF_CPU : PROFDB_PACK_SELF;
+    const struct profdb_metric *metric = &scan->dataset->metric;
+    PROFDB_TRY(call->list ? profdb_call_list_read(call->list, call->index, metric,
+                                                  scan->with_starts, frame)
+                          : describe_row(scan, call, frame));
+    if (metric->source != PROFDB_METRIC_OF_KEY)
+        return NULL;
+    frame->total = PROFDB_UNKNOWN;
+    return profdb_key_scaled(&scan->question->sum, frame, metric->fraction_digits, &frame->self);
 }
 
 profdb_error *profdb_scan_costs(struct profdb_scan *scan, const struct profdb_found_call *call,
@@ -105,14 +104,14 @@ profdb_error *profdb_scan_costs(struct profdb_scan *scan, const struct profdb_fo
 {
     if (call->list) {
         struct profdb_pack *pack = &call->list->pack;
-        enum profdb_pack_column totals = scan->by_cpu ? PROFDB_PACK_CPU : PROFDB_PACK_DURATION;
-        PROFDB_TRY(profdb_pack_value(pack, self_column(scan), call->index, self));
-        return profdb_pack_value(pack, totals, call->index, total);
+        const struct profdb_metric *metric = &scan->dataset->metric;
+        PROFDB_TRY(profdb_pack_value(pack, profdb_metric_self_column(metric), call->index, self));
+        return profdb_pack_value(pack, profdb_metric_total_column(metric), call->index, total);
     }
     struct profdb_frame frame;
     PROFDB_TRY(describe_row(scan, call, &frame));
     *self = frame.self;
-    *total = scan->by_cpu ? frame.cpu : frame.duration;
+    *total = frame.total;
     return NULL;
 }
 
@@ -204,7 +203,7 @@ static profdb_error *add_up_batch(struct profdb_scan *scan, int64_t last, uint32
                                   struct profdb_figures *sums)
 {
     const struct profdb_matches matches = scan->matcher.matches;
-    enum profdb_pack_column column = self_column(scan);
+    enum profdb_pack_column column = profdb_metric_self_column(&scan->dataset->metric);
     uint64_t calls = 0, self = 0;
     size_t next = scan->next_match;
     for (; next < matches.count && matches.items[next].id <= last; next++) {

@@ -30,7 +30,6 @@ struct profdb_scan {
     const struct profdb_question *question;
     const struct profdb_dataset *dataset;
     struct profdb_task *task;
-    bool by_cpu;
     bool with_starts; /* the caller may set it, if it needs them itself */
     struct profdb_matcher matcher;
     size_t next_match;
@@ -52,7 +51,8 @@ profdb_error *profdb_scan_note_progress(struct profdb_scan *scan, int64_t id);
 bool profdb_scan_find(struct profdb_scan *scan, int64_t first, int64_t last, uint32_t wanted,
                       struct profdb_found_call *call, profdb_error **error);
 
-/* A call's self and total cost, which takes less than to describe it. */
+/* A call's self and total cost, which takes less than to describe it. This and the next are not
+ * for a metric that is an attribute. */
 profdb_error *profdb_scan_costs(struct profdb_scan *scan, const struct profdb_found_call *call,
                                 int64_t *self, int64_t *total);
 

@@ -17,9 +17,7 @@ struct call_source {
     const struct profdb_snapshot *snapshot;
     struct profdb_call_plan plan;
     struct profdb_scan scan;
-    struct profdb_selector split_holders;
-    struct profdb_selector *givers; /* for each inherited key */
-    bool whole_lanes;               /* neither a selector nor `under` narrows the scope */
+    bool whole_lanes; /* neither a selector nor `under` narrows the scope */
 
     int64_t next;      /* no earlier call is wanted */
     int64_t all_until; /* every call up to this one is wanted */
@@ -117,7 +115,6 @@ static void free_source(struct profdb_frame_source *base)
     profdb_open_stack_cleanup(&source->stack);
     profdb_buffer_cleanup(&source->attrs);
     free(source->open.items);
-    free(source->givers);
     free(source);
 }
 
@@ -138,15 +135,8 @@ static profdb_error *choose_sought(struct call_source *source,
     PROFDB_TRY(
         profdb_scan_seek_all(scan, &question->exclude, plan->by_duration, PROFDB_MARK_EXCLUDED));
     PROFDB_TRY(profdb_scan_seek_all(scan, &question->hide, plan->by_duration, PROFDB_MARK_HIDDEN));
-    PROFDB_TRY(PROFDB_ALLOCATE(source->givers, question->inherited.count));
-    for (size_t i = 0; i < question->inherited.count; i++) {
-        source->givers[i].admits = question->inherited.items[i]->givers;
-        PROFDB_TRY(profdb_matcher_add(&scan->matcher, &source->givers[i], NULL, PROFDB_MARK_SPLIT));
-    }
-    /* An inherited key can be read on any frame, once the calls that give it have come. */
-    return plan->above && !question->split.givers
-               ? profdb_scan_seek_split(scan, question, &source->split_holders)
-               : NULL;
+    return profdb_scan_seek_keys(scan, PROFDB_MARK_GIVER | (plan->above ? PROFDB_MARK_SPLIT : 0U) |
+                                           (plan->only_sought ? PROFDB_MARK_SUMMED : 0U));
 }
 
 profdb_error *profdb_call_source_open(const struct profdb_question *question,

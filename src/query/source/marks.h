@@ -7,31 +7,39 @@ enum {
     PROFDB_MARK_SELECTED = 1 << 0,
     PROFDB_MARK_EXCLUDED = 1 << 1,
     PROFDB_MARK_HIDDEN = 1 << 2,
-    PROFDB_MARK_SPLIT = 1 << 3,   /* it may have the key of `split`, or one that is inherited */
-    PROFDB_MARK_ANY = 1 << 4,     /* every call has it */
-    PROFDB_MARK_UNDER = 1 << 5,   /* shifted further for each `under` that has a mark of its own */
-    PROFDB_MOST_UNDER_MARKS = 26, /* what 31 bits have room for */
+    PROFDB_MARK_SPLIT = 1 << 3,   /* it may have the key of `split` */
+    PROFDB_MARK_GIVER = 1 << 4,   /* it may have a key that is inherited */
+    PROFDB_MARK_SUMMED = 1 << 5,  /* it may have the key of `sum` */
+    PROFDB_MARK_ANY = 1 << 6,     /* every call has it */
+    PROFDB_MARK_UNDER = 1 << 7,   /* shifted further for each `under` that has a mark of its own */
+    PROFDB_MOST_UNDER_MARKS = 24, /* what 31 bits have room for */
 };
 
-/* A selector that names only functions can be tried on a frame that is made from a path. So its
- * calls are sought only with `even_by_function`. */
+/* A selector that is decided by a call's stack can be tried on a frame that is made from a path. So
+ * its calls are sought only with `even_by_stack`. */
 static inline profdb_error *profdb_scan_seek_all(struct profdb_scan *scan,
                                                  const struct profdb_selectors *list,
-                                                 bool even_by_function, uint32_t mark)
+                                                 bool even_by_stack, uint32_t mark)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (even_by_function || list->items[i]->per_call)
+        if (even_by_stack || list->items[i]->by_own_values)
             PROFDB_TRY(profdb_matcher_add(&scan->matcher, list->items[i], NULL, mark));
     return NULL;
 }
 
-/* `holders` is filled in, and must outlive the scan. */
-static inline profdb_error *profdb_scan_seek_split(struct profdb_scan *scan,
-                                                   const struct profdb_question *question,
-                                                   struct profdb_selector *holders)
+/* Seeks the calls that may have the question's keys, for the marks that are `wanted` among SPLIT,
+ * GIVER and SUMMED. An inherited key can be read on any frame, once its givers have come. */
+static inline profdb_error *profdb_scan_seek_keys(struct profdb_scan *scan, uint32_t wanted)
 {
-    if (!profdb_key_is_per_call(&question->split))
-        return NULL;
-    holders->admits = question->split.holders;
-    return profdb_matcher_add(&scan->matcher, holders, NULL, PROFDB_MARK_SPLIT);
+    const struct profdb_question *question = scan->question;
+    const struct profdb_key *split = &question->split;
+    struct profdb_matcher *matcher = &scan->matcher;
+    if (wanted & PROFDB_MARK_SPLIT && profdb_key_is_per_call(split) && !split->givers)
+        PROFDB_TRY(profdb_matcher_add_functions(matcher, split->holders, PROFDB_MARK_SPLIT));
+    for (size_t i = 0; wanted & PROFDB_MARK_GIVER && i < question->inherited.count; i++)
+        PROFDB_TRY(profdb_matcher_add_functions(matcher, question->inherited.items[i]->givers,
+                                                PROFDB_MARK_GIVER));
+    return wanted & PROFDB_MARK_SUMMED && question->sum.holders
+               ? profdb_matcher_add_functions(matcher, question->sum.holders, PROFDB_MARK_SUMMED)
+               : NULL;
 }

@@ -8,11 +8,6 @@ enum {
     MANY_LANES = 16
 };
 
-static bool by_cpu(const struct profdb_question *question)
-{
-    return question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
-}
-
 static profdb_error *require_calls(const struct profdb_question *question)
 {
     const struct profdb_run *least_detailed =
@@ -23,12 +18,14 @@ static profdb_error *require_calls(const struct profdb_question *question)
 }
 
 /* A call may lack a CPU time while calls beneath it have one, and a window clips each call's CPU
- * time in its own proportion. In both cases totals must be added up. */
+ * time in its own proportion. In both cases totals must be added up, as those of attributes must.
+ */
 profdb_error *profdb_plan_can_skip(const struct profdb_question *question, bool *can)
 {
     PROFDB_TRY(require_calls(question));
-    bool must_add = by_cpu(question) && question->dataset.windowed;
-    if (by_cpu(question) && !must_add)
+    bool by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
+    bool must_add = question->query.sum || (by_cpu && question->dataset.windowed);
+    if (by_cpu && !must_add)
         PROFDB_TRY(profdb_stripes_lack_cpu(question->snapshot, &question->dataset, &must_add));
     *can = !must_add;
     return NULL;
@@ -47,26 +44,29 @@ void profdb_plan_set_floor(struct profdb_plan *plan, const struct profdb_questio
 {
     plan->floor.least = least;
     if (sort == PROFDB_SORT_SELF && !question->hide.count)
-        plan->floor.column = by_cpu(question) ? PROFDB_PACK_SELF_CPU : PROFDB_PACK_SELF;
+        plan->floor.column = profdb_metric_self_column(&question->dataset.metric);
     else
-        plan->floor.column = by_cpu(question) ? PROFDB_PACK_CPU : PROFDB_PACK_DURATION;
+        plan->floor.column = profdb_metric_total_column(&question->dataset.metric);
 }
 
 static profdb_error *plan_calls(const struct profdb_question *question, unsigned flags,
                                 struct profdb_plan *plan)
 {
-    if (!(flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS)) && !question->inherited.count &&
+    if (!(flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS)) &&
         question->under.count <= PROFDB_MOST_UNDER_MARKS)
         return profdb_sum_source_open(
             question,
             (struct profdb_sum_plan){flags & PROFDB_WALK_BENEATH, flags & PROFDB_WALK_ABOVE},
             &plan->source);
     plan->by_duration = flags & PROFDB_WALK_LARGEST;
-    if (!plan->by_duration && question->selector && !(flags & PROFDB_WALK_BENEATH))
+    bool needs_few = question->selector && !(flags & PROFDB_WALK_BENEATH);
+    if (!plan->by_duration && needs_few)
         PROFDB_TRY(profdb_plan_can_skip(question, &plan->by_duration));
+    plan->only_sought = needs_few && (plan->by_duration || question->query.sum);
     struct profdb_call_plan reading = {
         .floor = flags & PROFDB_WALK_LARGEST ? &plan->floor : NULL,
         .by_duration = plan->by_duration,
+        .only_sought = plan->only_sought,
         .above = flags & PROFDB_WALK_ABOVE,
         .with_callers = flags & PROFDB_WALK_ABOVE || question->under.count ||
                         question->exclude.count || question->hide.count,

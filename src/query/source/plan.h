@@ -26,6 +26,7 @@ struct profdb_plan {
      * be read. Only the calls that are selected, excluded or hidden then come, with the frames that
      * lead to them. */
     bool by_duration;
+    bool only_sought; /* even within the scope, only the calls that matter to the question come */
     struct profdb_floor floor;
 };
 

@@ -39,7 +39,7 @@ static profdb_error *add_to_tree(struct profdb_range_sums *sums, uint32_t contex
     if (!calls || context == PROFDB_NONE)
         return NULL;
     PROFDB_TRY(profdb_sum_tree_plain(sums->tree, context, path, &node));
-    return profdb_sum_tree_add(sums->tree, node, (int64_t)calls, self);
+    return profdb_sum_tree_add(sums->tree, node, (int64_t)calls, sums->only_counts ? 0 : self);
 }
 
 /* Moves a path's latest calls to the tree, and starts on those of another context. */

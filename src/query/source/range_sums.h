@@ -34,11 +34,12 @@ struct profdb_path_tally {
     uint64_t other_calls, other_self;
 };
 
-/* Set `tree`, `cursor` and `column`, and zero the rest. */
+/* Set `tree`, `cursor`, `column` and `only_counts`, and zero the rest. */
 struct profdb_range_sums {
     struct profdb_sum_tree *tree;
     struct profdb_stripe_cursor cursor;
     enum profdb_pack_column column; /* SELF or SELF_CPU */
+    bool only_counts;               /* the calls are added with a cost of 0 */
     struct profdb_id_ranges ranges, complement;
     PROFDB_ARRAY(struct profdb_path_tally) tallies; /* by path */
     PROFDB_ARRAY(uint32_t) listed;                  /* the paths whose tallies are not zero */

@@ -45,7 +45,7 @@ profdb_error *profdb_sum_source_open(const struct profdb_question *question,
 /* Which single calls to give, and how. */
 struct profdb_call_plan {
     const struct profdb_floor *floor; /* borrowed; may be NULL */
-    bool by_duration;                 /* as in struct profdb_plan */
+    bool by_duration, only_sought;    /* as in struct profdb_plan */
     bool above;                       /* the callers of selected calls are shown */
     bool with_callers;                /* also give frames for the stack between the calls */
     bool in_full;                     /* with their starts, and attributes that are not templates */

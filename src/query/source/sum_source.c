@@ -3,6 +3,9 @@
  * The scan finds the few calls that the question treats by their times or attributes. Each is a
  * marked node of a sum tree, and the ranges of ids between them are added up beneath those nodes.
  * The walk then rewrites one frame for each node, and not one for each call.
+ *
+ * The scan cannot tell what a call inherits. So the calls that give a key are marked too, and the
+ * walk decides conditions on it, as it does those on names.
  */
 #include "query/source/marks.h"
 #include "query/source/range_sums.h"
@@ -22,17 +25,17 @@ struct sum_source {
     struct profdb_frame_source base;
     const struct profdb_question *question;
     struct profdb_scan scan;
-    struct profdb_selector split_holders;
     uint32_t scope_mark;                    /* 0 if every call may be in the scope */
     uint32_t marks_in_scope, marks_outside; /* those that matter there */
 
     PROFDB_ARRAY(struct open_call) open; /* the first stands for the lane; none between lanes */
     int64_t next;                        /* the first call that is not yet dealt with */
+    int64_t next_sought; /* calls before it have been looked at, if not dealt with */
     bool ended;
 
     struct profdb_sum_tree tree;
     struct profdb_range_sums sums;
-    struct profdb_intern kinds; /* under `split`: marks, each with a value */
+    struct profdb_intern kinds; /* where marks alone do not tell calls apart */
     struct profdb_buffer kind;
 
     uint32_t node; /* the latest that was given to the walk, or 0 */
@@ -41,17 +44,39 @@ struct sum_source {
 
 /* ---- Filling the tree ---- */
 
+/* Appends what the call gives to those beneath it, and what marks then cannot say of it: how it
+ * fares in each condition. It is taken as a root, which inherits nothing. */
+static profdb_error *append_outcomes(struct sum_source *source)
+{
+    const struct profdb_question *question = source->question;
+    for (size_t i = 0; i < question->inherited.count; i++)
+        profdb_buffer_put(&source->kind,
+                          (char)profdb_key_read(question->inherited.items[i], &source->frame).type);
+    for (size_t i = 0; i < question->selectors.count; i++) {
+        struct profdb_selector *selector = question->selectors.items[i];
+        for (size_t j = 0; question->inherited.count && j < selector->conditions.count; j++)
+            profdb_buffer_put(&source->kind, (char)profdb_condition_is_met(
+                                                 &selector->conditions.items[j], &source->frame));
+    }
+    return profdb_buffer_check(&source->kind);
+}
+
 /* Calls of one kind are alike to every selector, and to `split`. */
 static profdb_error *find_kind(struct sum_source *source, const struct profdb_found_call *call,
                                uint32_t *kind)
 {
+    const struct profdb_question *question = source->question;
     *kind = call->marks;
-    if (!source->split_holders.admits)
+    if (!(source->scan.matcher.marks & (PROFDB_MARK_SPLIT | PROFDB_MARK_GIVER)))
         return NULL;
     PROFDB_TRY(profdb_scan_describe(&source->scan, call, &source->frame));
-    PROFDB_TRY(profdb_key_canonical(&source->question->split, &source->frame, &source->kind));
+    source->frame.depth = 0;
+    PROFDB_TRY(profdb_question_enter(question, &source->frame));
+    profdb_buffer_clear(&source->kind);
+    if (profdb_key_is_per_call(&question->split))
+        PROFDB_TRY(profdb_key_canonical(&question->split, &source->frame, &source->kind));
     profdb_buffer_append(&source->kind, PROFDB_BYTES(call->marks));
-    PROFDB_TRY(profdb_buffer_check(&source->kind));
+    PROFDB_TRY(append_outcomes(source));
     return profdb_intern_add(&source->kinds, profdb_buffer_text(&source->kind), kind);
 }
 
@@ -83,8 +108,23 @@ static profdb_error *add_range(struct sum_source *source, int64_t last)
     return NULL;
 }
 
+/* Adds the call's attribute to the node where its range will count it. */
+static profdb_error *add_value(struct sum_source *source, const struct profdb_found_call *call)
+{
+    const struct open_call *open = &PROFDB_LAST(&source->open);
+    uint32_t node;
+    if (!open->in_scope)
+        return NULL;
+    PROFDB_TRY(profdb_scan_describe(&source->scan, call, &source->frame));
+    PROFDB_TRY(profdb_sum_tree_plain(&source->tree, open->node, call->path, &node));
+    return profdb_sum_tree_add(&source->tree, node, 0, source->frame.self);
+}
+
 static profdb_error *enter(struct sum_source *source, const struct profdb_found_call *call)
 {
+    source->next_sought = call->id + 1;
+    if (call->marks == PROFDB_MARK_SUMMED && call->clipped_self == PROFDB_UNKNOWN)
+        return add_value(source, call);
     PROFDB_TRY(add_range(source, call->id - 1));
     if (call->marks & PROFDB_MARK_EXCLUDED) {
         source->next = call->last + 1;
@@ -94,7 +134,7 @@ static profdb_error *enter(struct sum_source *source, const struct profdb_found_
     PROFDB_TRY(PROFDB_PUSH(&source->open, (struct open_call){*call, .in_scope = in_scope}));
     PROFDB_TRY(find_node(source, &PROFDB_LAST(&source->open)));
     if (call->clipped_self == PROFDB_UNKNOWN)
-        return NULL;
+        return source->question->query.sum ? add_value(source, call) : NULL;
     /* What is stored of a clipped call is not its cost here, so it is in no range. */
     source->next = call->id + 1;
     PROFDB_TRY(profdb_scan_describe(&source->scan, call, &source->frame));
@@ -106,7 +146,7 @@ static profdb_error *take_step(struct sum_source *source)
 {
     struct profdb_scan *scan = &source->scan;
     if (!source->open.count) {
-        source->next = 0;
+        source->next = source->next_sought = 0;
         source->ended = !PROFDB_TRY_NEXT(profdb_scan_next_lane, scan);
         struct open_call lane = {.call = {.id = -1, .last = scan->window.last},
                                  .in_scope = !source->scope_mark};
@@ -115,7 +155,7 @@ static profdb_error *take_step(struct sum_source *source)
     const struct open_call *open = &PROFDB_LAST(&source->open);
     uint32_t wanted = open->in_scope ? source->marks_in_scope : source->marks_outside;
     struct profdb_found_call call;
-    int64_t first = MAX(source->next, open->call.id + 1);
+    int64_t first = MAX(source->next, source->next_sought);
     if (first <= open->call.last &&
         PROFDB_TRY_NEXT(profdb_scan_find, scan, first, open->call.last, wanted, &call))
         return enter(source, &call);
@@ -175,32 +215,44 @@ static void free_source(struct profdb_frame_source *base)
     free(source);
 }
 
+/* Only a mark that is sure lets the calls beneath an excluded one be skipped. */
+static profdb_error *seek_excluded(struct profdb_scan *scan, const struct profdb_selectors *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->by_own_values)
+            PROFDB_TRY(profdb_matcher_add(&scan->matcher, list->items[i], NULL,
+                                          list->items[i]->inherits ? PROFDB_MARK_HIDDEN
+                                                                   : PROFDB_MARK_EXCLUDED));
+    return NULL;
+}
+
 static profdb_error *choose_marks(struct sum_source *source, struct profdb_sum_plan plan)
 {
     const struct profdb_question *question = source->question;
+    struct profdb_selector *selector = question->selector;
     struct profdb_scan *scan = &source->scan;
     for (size_t i = 0; i < question->under.count; i++) {
-        if (question->under.items[i]->per_call) {
+        if (question->under.items[i]->by_own_values) {
             source->scope_mark = (uint32_t)PROFDB_MARK_UNDER << i;
             PROFDB_TRY(profdb_matcher_add(&scan->matcher, question->under.items[i], NULL,
                                           source->scope_mark));
         }
     }
-    PROFDB_TRY(profdb_scan_seek_all(scan, &question->exclude, false, PROFDB_MARK_EXCLUDED));
+    PROFDB_TRY(seek_excluded(scan, &question->exclude));
     PROFDB_TRY(profdb_scan_seek_all(scan, &question->hide, false, PROFDB_MARK_HIDDEN));
-    PROFDB_TRY(profdb_scan_seek_split(scan, question, &source->split_holders));
+    PROFDB_TRY(profdb_scan_seek_keys(scan, PROFDB_MARK_SPLIT));
     /* With nothing else to find, adding up every call costs less than finding those of a name. */
-    if (question->selector && (question->selector->per_call || scan->matcher.marks)) {
+    if (selector && (selector->by_own_values || (scan->matcher.marks && !selector->inherits))) {
         source->scope_mark = PROFDB_MARK_SELECTED;
-        PROFDB_TRY(
-            profdb_matcher_add(&scan->matcher, question->selector, NULL, PROFDB_MARK_SELECTED));
+        PROFDB_TRY(profdb_matcher_add(&scan->matcher, selector, NULL, PROFDB_MARK_SELECTED));
     }
-    source->marks_in_scope = source->marks_outside = scan->matcher.marks;
-    if (!plan.above)
-        source->marks_outside &= ~(uint32_t)PROFDB_MARK_SPLIT;
+    PROFDB_TRY(profdb_scan_seek_keys(scan, PROFDB_MARK_GIVER | PROFDB_MARK_SUMMED));
+    source->marks_in_scope = scan->matcher.marks;
+    source->marks_outside =
+        scan->matcher.marks & ~(PROFDB_MARK_SUMMED | (plan.above ? 0U : PROFDB_MARK_SPLIT));
     /* Then a call with that mark is sure to start the scope, and those beneath it add nothing. */
-    if (plan.only_scope && !question->hide.count &&
-        question->under.count + !!question->selector == 1)
+    if (plan.only_scope && !question->hide.count && !question->inherited.count &&
+        question->under.count + !!selector == 1)
         source->marks_in_scope &= ~source->scope_mark;
     return NULL;
 }
@@ -216,7 +268,8 @@ profdb_error *profdb_sum_source_open(const struct profdb_question *question,
     made->sums = (struct profdb_range_sums){
         .tree = &made->tree,
         .cursor = profdb_stripe_cursor(question->snapshot),
-        .column = made->scan.by_cpu ? PROFDB_PACK_SELF_CPU : PROFDB_PACK_SELF,
+        .column = profdb_metric_self_column(&question->dataset.metric),
+        .only_counts = question->query.sum != NULL,
     };
     return choose_marks(made, plan);
 }

@@ -77,6 +77,9 @@ struct profdb_query {
 
     /* Measures by an attribute, in place of `metric`: a call's self cost is its value, or 0. */
     const char *sum;
+
+    /* Names and values that differ only in template arguments are one row, such as "sort<>". */
+    bool merge_templates;
 };
 
 enum profdb_option_type {

@@ -6,7 +6,7 @@
 
 /* The options that a format has no use for. */
 #define NOT_OF_TREES "limit"
-#define NOT_OF_CALLS "by split fold_recursion limit"
+#define NOT_OF_CALLS "by split fold_recursion merge_templates limit"
 
 static const struct format {
     const char *title;

@@ -68,6 +68,8 @@ static const struct row {
      {"fold_recursion", FLAG, .help = "merge a recursive call into the outer call's row"}},
     {MEMBER(split), PROFILES " diff", .option =
      {"split", TEXT, "KEY", .help = "a row for each value of this attribute"}},
+    {MEMBER(merge_templates), "top tree callers graph breakdown diff export", .option =
+     {"merge_templates", FLAG, .help = "one row for names that differ only in template arguments"}},
 
     {MEMBER(run), ONE_SIDE " runs", .option =
      {"run", TEXT, "RUN",

@@ -1,5 +1,6 @@
 #include "render/shorten.h"
 
+#include "base/template_names.h"
 #include "render/terminal.h"
 
 #include <ctype.h>
@@ -55,32 +56,6 @@ struct profdb_text profdb_split_path(struct profdb_text name)
     return (struct profdb_text){path.data - 1, path.length + 1};
 }
 
-/* A bracket opens a list only straight after a name: not in "<module>", "main.(*T).Run",
- * "(anonymous namespace)" or "operator<<". */
-static bool opens_list(struct profdb_text before, char bracket)
-{
-    if (!before.length || (bracket != '<' && bracket != '('))
-        return false;
-    if (profdb_text_ends(before, "operator") || profdb_text_ends(before, "operator<"))
-        return bracket == '(';
-    char last = before.data[before.length - 1];
-    return isalnum((unsigned char)last) || strchr("_>)]", last) ||
-           (bracket == '(' && strchr("<=+-*/!&|", last));
-}
-
-/* Where the bracket at `start` closes; 0 if it never does. */
-static size_t find_close(struct profdb_text name, size_t start)
-{
-    char open = name.data[start], close = open == '<' ? '>' : ')';
-    for (size_t at = start, depth = 0; at < name.length; at++) {
-        if (name.data[at] == open)
-            depth++;
-        else if (name.data[at] == close && name.data[at - 1] != '-' && !--depth)
-            return at;
-    }
-    return 0;
-}
-
 static void collapse(struct profdb_buffer *out, struct profdb_text name, struct detail detail)
 {
     struct detail depth = {0};
@@ -91,10 +66,10 @@ static void collapse(struct profdb_buffer *out, struct profdb_text name, struct 
         profdb_buffer_put(out, byte);
         if ((byte == '>' || byte == ')') && *open)
             --*open;
-        if (!balanced || !opens_list((struct profdb_text){name.data, at}, byte) ||
+        if (!balanced || !profdb_name_opens_list((struct profdb_text){name.data, at}, byte) ||
             ++*open <= (byte == '<' ? detail.templates : detail.parameters))
             continue;
-        size_t close = find_close(name, at);
+        size_t close = profdb_name_list_end(name, at);
         balanced = close;
         if (close > at + 2) {
             profdb_buffer_puts(out, "…");

@@ -76,7 +76,7 @@ static void keeps_a_tree_node_whose_children_trade_cost(void **state)
     RUN(*state, NULL, {"main", 1}, {"a", 10, 1}, {"b", 50, 1}, {"c", 3, 1}, {"d", 4, 2});
     assert_string_equal(COLUMNS(*state, DIFF(.options.tree = true, .query.min = "10%"), "depth",
                                 "name", "old_total", "total"),
-                        "0 main 68 68, 1 b 10 50, 1 a 50 10, 1 (others: 1) 7 7");
+                        "0 main 68 68, 1 b 10 50, 1 a 50 10, 1 c … 7 7");
     assert_string_equal(TOTALS(.options.tree = true, .query.depth = 1),
                         "main 68 68, (others: 3) 67 67");
 }

@@ -29,8 +29,7 @@ static void runs_merge_in_the_smallest_unit(void **state)
     profdb_result *result;
     struct profdb_query query = {.size = sizeof query, .run = "all", .min = "8"};
     assert_ok(profdb_report_top(fixture->db, &query, &result));
-    assert_string_equal(COLUMNS(fixture, result, "name", "total"),
-                        "g 12000, main 19500, (others: 1) 7500");
+    assert_string_equal(COLUMNS(fixture, result, "name", "total"), "g 12000, main 19500, f 7500");
 }
 
 static void files_of_one_run_merge_in_the_smallest_unit(void **state)

@@ -59,7 +59,7 @@ static void a_flat_profile_has_no_totals_and_no_tree(void **state)
         *state, FLAT_HEADING
         " 75.00 0.87 0.87  solve(int, char const*)\n 25.00 1.16 0.29  4  72.50  72.50  rank\n");
     assert_totals(*state, "cpu", "rank 4/290000000/-, solve(int, char const*) -/870000000/-");
-    assert_report(*state, top, "solve(int, char const*) -/870000000/-, (others: 1) 4/290000000/-",
+    assert_report(*state, top, "solve(int, char const*) -/870000000/-, rank 4/290000000/-",
                   .min = "50%");
     assert_refused(*state, tree, PROFDB_ERROR_UNAVAILABLE, "does not say who called whom",
                    .limit = 0);

@@ -111,10 +111,9 @@ static void others_are_totalled_as_one_group(void **state)
     import_text(*state, diamond);
     assert_report(*state, top, "main -/10/105, (others: 4) 14/95/95", .sort = PROFDB_SORT_TOTAL,
                   .limit = 1);
-    assert_report(
-        *state, tree,
-        "main -/10/105, main>a 1/10/70, main>a>(others: 1) 3/60/60, main>(others: 1) 1/25/25",
-        .depth = 2, .min = "50%");
+    assert_report(*state, tree,
+                  "main -/10/105, main>a 1/10/70, main>a>shared … 3/60/60, main>b … 1/25/25",
+                  .depth = 2, .min = "50%");
 }
 
 static void runs_merge(void **state)

@@ -130,8 +130,8 @@ static void restores_the_callees_beneath_a_caller_that_nests(void **state)
         KEY("s") ENTRY("\1", "\1", "\6") "{" KEY("c") CALL("\1", "\6") "00"));
     /* clang-format on */
     assert_query(*state, "SELECT total FROM totals WHERE function = 'c'", "8000000000");
-    assert_columns(*state, tree, "name total",
-                   "m 10000000000, m>b 9000000000, m>b>(others: 1) 8000000000", .depth = 2);
+    assert_columns(*state, tree, "name total", "m 10000000000, m>b 9000000000, m>b>c … 8000000000",
+                   .depth = 2);
 }
 
 /* The same, but m called the first c, and that called the second. */
@@ -143,7 +143,7 @@ static void an_overwritten_caller_makes_no_false_root(void **state)
         KEY("c") ENTRY("\1", "\5", "\5") "{" KEY("c") CALL("\5", "\5") "00"));
     /* clang-format on */
     assert_totals(*state, "wall", "c 1/5000000000/5000000000, m 1/1000000000/7000000000");
-    assert_report(*state, tree, "m 1/2000000000/7000000000, m>(others: 1) -/5000000000/5000000000",
+    assert_report(*state, tree, "m 1/2000000000/7000000000, m>c … -/5000000000/5000000000",
                   .depth = 1);
 }
 

@@ -495,11 +495,19 @@ static void write_children(struct sheet *sheet, const struct row *parent, int de
     PROFDB_SORT_WITH(&children, compare_rows, sheet);
     struct row others = {.self = NO_COST, .total = NO_COST};
     size_t above = sheet->path.length;
-    int cut = 0;
+    int cut = 0, kept = 0;
+    bool is_flat = report != TREE && report != CALLERS;
+    for (size_t i = 0; is_flat && i < children.count; i++)
+        kept += !is_cut(sheet, children.items[i], depth);
+    kept = MIN(kept, sheet->problem->limit ?: kept);
+    /* These two reports keep their order where a lone row is not cut. */
+    bool shows_all = (report == BREAKDOWN || report == CALLS) && (size_t)kept + 1 == children.count;
+    struct row *last_cut = NULL;
     for (size_t i = 0; i < children.count; i++) {
         struct row *row = children.items[i];
-        if ((row->cut = is_cut(sheet, row, depth))) {
+        if ((row->cut = !shows_all && is_cut(sheet, row, depth))) {
             cut++;
+            last_cut = row;
             others.calls += row->calls;
             add(&others.self, report == TREE ? row->total : row->self);
             add(&others.total, row->total);
@@ -514,9 +522,14 @@ static void write_children(struct sheet *sheet, const struct row *parent, int de
         write_children(sheet, row, depth + 1);
         profdb_buffer_truncate(&sheet->path, above);
     }
-    if (!cut)
+    if (!last_cut)
         return;
-    bool is_flat = report != TREE && report != CALLERS;
+    if (cut == 1) {
+        bool is_leaf = last_cut->first_child == ABSENT;
+        profdb_buffer_printf(&sheet->path, "%s%s", label_of(sheet, last_cut), is_leaf ? "" : " …");
+        write_row(sheet, is_leaf ? last_cut : &others, !is_leaf);
+        return;
+    }
     if (is_flat) {
         sheet->second_pass = true;
         add_up(sheet);

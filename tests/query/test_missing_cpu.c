@@ -25,8 +25,8 @@ static void the_calls_that_are_cut(void **state)
     import_calls(*state);
     assert_columns(*state, calls, "id self/total", "3 30000/30000, - -/30000", .metric = "cpu",
                    .sort = PROFDB_SORT_SELF, .limit = 1);
-    assert_columns(*state, calls, "id self/total", "1 -/30000, 2 -/30000, 3 30000/30000, - -/-",
-                   .metric = "cpu", .limit = 3);
+    assert_columns(*state, calls, "id self/total", "1 -/30000, 2 -/30000, - 30000/30000",
+                   .metric = "cpu", .limit = 2);
 }
 
 int main(void)

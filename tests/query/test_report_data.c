@@ -108,8 +108,8 @@ static void labels_hold_for_every_frame_of_a_sample(void **state)
     import_labelled(*state, "space", "bytes");
     assert_report(*state, tree, "main -/0/4000, main>f -/4000/4000", .selector = "user=ann");
     assert_columns(*state, breakdown, "name calls/self/total p50",
-                   "(absent) -/2000/18000 -, bob -/1000/9000 -, (others: 1) -/0/4000 -",
-                   .selector = "main", .key = "user", .min = "4KiB");
+                   "(absent) -/2000/18000 -, bob -/1000/9000 -, ann -/0/4000 -", .selector = "main",
+                   .key = "user", .min = "4KiB");
     assert_columns(*state, breakdown, "name calls", "user -", .selector = "main");
 }
 

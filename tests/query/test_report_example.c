@@ -39,10 +39,10 @@ static void cuts_leave_one_row_for_the_others(void **state)
 {
     assert_report(*state, tree, "f 2/22/70, f>(others: 2) 3/48/48", .selector = "f", .depth = 1);
     assert_report(*state, tree,
-                  "f 2/22/70, f>g 2/14/28, f>g>(others: 1) 2/14/14, "
-                  "f>(others: 1) 1/20/20",
+                  "f 2/22/70, f>g 2/14/28, f>g>h 2/14/14, "
+                  "f>f … 1/20/20",
                   .selector = "f", .min = "40%");
-    assert_report(*state, tree, "(others: 1) 2/70/70", .selector = "f", .min = "0.071us");
+    assert_report(*state, tree, "f … 2/70/70", .selector = "f", .min = "0.071us");
     assert_columns(*state, top, "name others", "f false, (others: 4) true", .limit = 1);
 }
 

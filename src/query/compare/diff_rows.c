@@ -171,7 +171,7 @@ static profdb_error *write_row(struct profdb_row_list *list, const void *pending
         profdb_value_boolean(node->regressed),
         profdb_value_boolean(node->self_estimated),
         profdb_value_boolean(node->estimated),
-        profdb_value_boolean(others),
+        profdb_value_boolean(others || node->matched_id == PROFDB_NONE),
         profdb_value_integer(!others && profdb_spread_is_known(lister->comparison)
                                  ? profdb_spread_of(lister->comparison, row->label)
                                  : PROFDB_UNKNOWN),

@@ -78,16 +78,19 @@ static profdb_error *list_entries(struct report *report)
             PROFDB_TRY(PROFDB_PUSH(&rows, row));
     }
     PROFDB_SORT_WITH(&rows, profdb_row_list_compare, &order.list);
+    while (report->kept < MIN(rows.count, (uint64_t)order.list.cut->limit) &&
+           !rows.items[report->kept].too_small)
+        report->kept++;
+    report->kept = (size_t)profdb_cut_shown((int64_t)report->kept, (int64_t)rows.count);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t label = rows.items[i].label;
         report->places[label].index = (int64_t)i + 1;
-        if (i < (uint64_t)order.list.cut->limit && !rows.items[i].too_small)
+        if (i < report->kept)
             PROFDB_TRY(PROFDB_PUSH(
                 &report->lines,
                 (struct line){label, FUNCTION, label, &graph->entries.items[label].marked, NULL}));
     }
     report->entry_count = rows.count;
-    report->kept = report->lines.count;
     return NULL;
 }
 

@@ -166,7 +166,7 @@ static profdb_error *measure_others(struct grouping *grouping, bool of_single_ca
 
 profdb_error *profdb_value_groups_make(struct profdb_value_groups *groups)
 {
-    const struct profdb_question *question = groups->calls.question;
+    struct profdb_question *question = groups->calls.question;
     const struct profdb_cut *cut = &question->cut;
     bool of_single_calls = question->dataset.kind == PROFDB_RUN_CALLS;
     groups->rows = (struct profdb_row_sorter){.db = question->db, .limit = cut->limit};
@@ -178,5 +178,11 @@ profdb_error *profdb_value_groups_make(struct profdb_value_groups *groups)
     PROFDB_TRY(profdb_valued_calls_walk(&groups->calls, add_chunk, &grouping));
     profdb_cut_set_total(&grouping.cut, groups->calls.total);
     PROFDB_TRY(sort_groups(&grouping));
-    return groups->count > groups->shown ? measure_others(&grouping, of_single_calls) : NULL;
+    if (groups->count != groups->shown + 1)
+        return groups->count > groups->shown ? measure_others(&grouping, of_single_calls) : NULL;
+    /* A lone group is not cut, but it has been dropped by now. */
+    question->cut = PROFDB_NO_CUT;
+    groups->count = groups->shown = 0;
+    profdb_row_sorter_cleanup(&groups->rows);
+    return profdb_value_groups_make(groups);
 }

@@ -5,6 +5,8 @@
 
 #include <profdb/report.h>
 
+#define PROFDB_NO_CUT ((struct profdb_cut){.depth = INT64_MAX, .limit = INT64_MAX})
+
 struct profdb_cut {
     int64_t share; /* in billionths of a percent of the scope; 0 unless a share was given */
     int64_t least; /* the smallest total that is kept */
@@ -27,6 +29,13 @@ void profdb_cut_set_total(struct profdb_cut *cut, int64_t scope_total);
 static inline bool profdb_cut_keeps(const struct profdb_cut *cut, int64_t total)
 {
     return (total == PROFDB_UNKNOWN ? 0 : total < 0 ? -total : total) >= cut->least;
+}
+
+/* How many rows to show where a cut keeps `kept` of them. One row takes no more room than the
+ * others row that would stand for it. */
+static inline int64_t profdb_cut_shown(int64_t kept, int64_t count)
+{
+    return count - 1 <= kept ? count : kept;
 }
 
 /* The name of the row that stands for `count` others. */

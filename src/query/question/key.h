@@ -50,6 +50,7 @@ struct profdb_key {
     bool *givers;      /* for `^KEY`, the holders of the attribute itself; NULL for other keys */
     bool some_numeric; /* some value reads as a number */
     bool some_text;    /* some value does not */
+    bool merges_templates;           /* the canonical form of a text has no template arguments */
     struct profdb_key_state *state;  /* of an attribute */
     struct profdb_lane_values lanes; /* of a thread or a source */
 };

@@ -1,6 +1,7 @@
 /* Reading a key's value from a frame. */
 #include "base/attrs.h"
 #include "base/number.h"
+#include "base/template_names.h"
 #include "query/question/key.h"
 
 #include <inttypes.h>
@@ -160,5 +161,7 @@ profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct pr
         profdb_buffer_put(canonical, '"');
         profdb_buffer_append(canonical, value.text);
     }
+    if (key->merges_templates && profdb_text_starts(profdb_buffer_text(canonical), "\""))
+        profdb_name_drop_template_arguments(canonical);
     return profdb_buffer_check(canonical);
 }

@@ -33,6 +33,7 @@ static profdb_error *resolve(struct profdb_question *question, const char *text,
 {
     if (text)
         PROFDB_TRY(profdb_key_resolve(question->snapshot, profdb_text_of(text), key));
+    key->merges_templates = question->query.merge_templates;
     return note_key(question, key);
 }
 
@@ -81,6 +82,8 @@ static profdb_error *look_up(struct profdb_question *question, const struct prof
     PROFDB_TRY(resolve_more_keys(question, query->more_keys));
     if (query->sum)
         PROFDB_TRY(resolve_sum(question));
+    if (query->merge_templates && query->by == PROFDB_BY_FUNCTION)
+        PROFDB_TRY(profdb_template_families_find(question->functions, &question->families));
     if (query->split && question->dataset.kind == PROFDB_RUN_GRAPH)
         return profdb_run_lacks(question->dataset.runs.items, "frames to split");
     return NULL;
@@ -111,6 +114,7 @@ void profdb_question_free(struct profdb_question *question)
     free(question->more_keys.items);
     profdb_key_cleanup(&question->split);
     profdb_key_cleanup(&question->sum);
+    profdb_template_families_cleanup(&question->families);
     for (size_t i = 0; i < question->selectors.count; i++)
         profdb_selector_free(question->selectors.items[i]);
     free(question->selectors.items);

@@ -13,6 +13,7 @@
 #include "query/question/cut.h"
 #include "query/question/figures.h"
 #include "query/question/selector.h"
+#include "query/question/template_families.h"
 #include "query/result.h"
 
 /* An array. */
@@ -44,6 +45,7 @@ struct profdb_question {
     PROFDB_ARRAY(struct profdb_key) more_keys;
     PROFDB_ARRAY(const struct profdb_key *) inherited; /* every `^KEY` in it */
     bool has_start;                                    /* `@start` is among its keys */
+    struct profdb_template_families families; /* where rows are functions, and templates merge */
     struct profdb_cut cut;
     bool selected_none; /* a walk ended without finding a selected call */
     bool hid_roots;     /* a walk found cost in hidden frames that have no caller to take it */

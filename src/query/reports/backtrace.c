@@ -207,6 +207,10 @@ profdb_error *profdb_make_backtrace(profdb *db, const struct profdb_query *query
         return profdb_no_match_error(trace.question);
     if (query->sum)
         PROFDB_TRY(add_up_attribute(&trace));
+    int64_t visible = 0;
+    for (size_t i = 0; i < trace.frames.count; i++)
+        visible += !trace.frames.items[i].hidden;
+    trace.question->cut.limit = profdb_cut_shown(trace.question->cut.limit, visible);
     for (size_t i = 0; i < trace.frames.count; i++)
         if (!trace.frames.items[i].hidden)
             PROFDB_TRY(add_frame(&trace, trace.frames.items[i]));

@@ -153,7 +153,7 @@ static profdb_error *sort_chains(const struct profdb_tree *tree, uint32_t **orde
         PROFDB_TRY(profdb_task_report(&tree->labels.question->db->task));
         double_ranks(&sorting);
         sorted_labels *= 2;
-    } while (sorting.ranks < count && sorted_labels <= tree->labels.question->cut.depth);
+    } while (sorting.ranks < count && sorted_labels - 1 <= tree->labels.question->cut.depth);
     *order = PROFDB_MOVE(sorting.order);
     return NULL;
 }

@@ -308,6 +308,11 @@ profdb_error *profdb_answer_calls(struct profdb_question *question, profdb_resul
     PROFDB_TRY(choose_counting(&listing));
     PROFDB_TRY(gather(&listing));
     PROFDB_TRY(apply_cut(&listing));
+    /* A lone call is not cut, but it has been dropped by now. */
+    if (listing.rows->others.calls == 1) {
+        question->cut = PROFDB_NO_CUT;
+        return profdb_answer_calls(question, result);
+    }
     return profdb_call_listing_stream(&listing.rows, "calls", listing.total, result);
 }
 

@@ -101,6 +101,7 @@ static profdb_error *append_rows(const struct key_counts *counts, int64_t limit,
                                  profdb_result *result)
 {
     int64_t count = (int64_t)counts->usages.count;
+    limit = profdb_cut_shown(limit, count);
     for (int64_t i = 0; i < count && i < limit; i++) {
         const struct usage *usage = &counts->usages.items[i];
         PROFDB_TRY(PROFDB_APPEND(
@@ -126,8 +127,8 @@ profdb_error *profdb_answer_keys(struct profdb_question *question, profdb_result
                                                    {"others", PROFDB_MEASURE_NONE}};
     PROFDB_AUTO(key_counts) struct key_counts counts = {0};
     PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_TRY(
-        profdb_options_refuse(&question->query, "buckets sort min", "breakdown without a key"));
+    PROFDB_TRY(profdb_options_refuse(&question->query, "buckets sort min merge_templates",
+                                     "breakdown without a key"));
     PROFDB_TRY(is_stored(question) ? count_stored(question, &counts)
                                    : count_walked(question, &counts));
     PROFDB_SORT_WITH(&counts.usages, compare_usages, &counts.keys);

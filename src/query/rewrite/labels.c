@@ -14,9 +14,15 @@ static bool by_function(const struct profdb_labels *labels)
     return labels->question->query.by == PROFDB_BY_FUNCTION;
 }
 
+static const struct profdb_function_table *functions_of(const struct profdb_labels *labels)
+{
+    const struct profdb_question *question = labels->question;
+    return question->families.of_function ? &question->families.table : question->functions;
+}
+
 static uint32_t plain_count(const struct profdb_labels *labels)
 {
-    const struct profdb_function_table *functions = labels->question->functions;
+    const struct profdb_function_table *functions = functions_of(labels);
     return (uint32_t)(by_function(labels) ? functions->all.count
                                           : profdb_intern_count(&functions->texts));
 }
@@ -65,7 +71,7 @@ static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
         parts.value = (struct profdb_text){key.data + sizeof label, key.length - sizeof label};
     }
     if (by_function(labels))
-        parts.entry = labels->question->functions->all.items[label];
+        parts.entry = functions_of(labels)->all.items[label];
     else
         parts.entry.name = label;
     return parts;
@@ -73,7 +79,7 @@ static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
 
 static int compare_texts(const struct profdb_labels *labels, uint32_t a, uint32_t b)
 {
-    const struct profdb_intern *texts = &labels->question->functions->texts;
+    const struct profdb_intern *texts = &functions_of(labels)->texts;
     return a == b ? 0
                   : profdb_text_compare(profdb_intern_text(texts, a), profdb_intern_text(texts, b));
 }
@@ -105,7 +111,7 @@ size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_c
 profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
                                    struct profdb_value *values)
 {
-    const struct profdb_function_table *functions = labels->question->functions;
+    const struct profdb_function_table *functions = functions_of(labels);
     struct parts parts = parts_of(labels, label);
     const char *name = profdb_function_table_text(functions, parts.entry.name);
     if (!name)

@@ -21,12 +21,13 @@ void profdb_labels_cleanup(struct profdb_labels *labels);
 
 size_t profdb_labels_count(const struct profdb_labels *labels);
 
-/* A function's label, where nothing is split. At function level it is the function's number. */
+/* A function's label, where nothing is split. At function level it is the function's number, or
+ * that of its family of templates. */
 static inline uint32_t profdb_labels_plain(const struct profdb_labels *labels, uint32_t function)
 {
     const struct profdb_question *question = labels->question;
     if (question->query.by == PROFDB_BY_FUNCTION)
-        return function;
+        return question->families.of_function ? question->families.of_function[function] : function;
     const struct profdb_function_entry *entry = &question->functions->all.items[function];
     return question->query.by == PROFDB_BY_FILE ? entry->file : entry->library;
 }

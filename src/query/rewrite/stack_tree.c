@@ -19,7 +19,7 @@ struct builder {
     struct profdb_map node_after; /* for a node and a label, the node of a frame called from it */
     PROFDB_ARRAY(struct open_frame) frames; /* the first is node 0's */
     PROFDB_ARRAY(bool) used;                /* by label: whether any node has it */
-    int64_t deepest;                        /* beneath this level, frames join the node above */
+    int64_t deepest;                        /* the last level that is shown */
 };
 
 static void profdb_builder_cleanup(struct builder *builder)
@@ -94,7 +94,8 @@ static profdb_error *enter(struct builder *builder, const struct profdb_step *st
 {
     const struct profdb_query *query = &builder->question->query;
     struct open_frame above = PROFDB_LAST(&builder->frames);
-    if (above.level > builder->deepest) {
+    /* Of the two levels beneath a cut, the second shows whether a lone row has children. */
+    if ((int64_t)above.level - 1 > builder->deepest) {
         above.is_entry = false;
         return PROFDB_PUSH(&builder->frames, above);
     }

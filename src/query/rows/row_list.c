@@ -4,6 +4,7 @@ void profdb_row_list_cleanup(struct profdb_row_list *list)
 {
     profdb_buffer_cleanup(&list->pending);
     profdb_buffer_cleanup(&list->current);
+    profdb_buffer_cleanup(&list->lone_name);
 }
 
 static size_t pending_count(const struct profdb_row_list *list)
@@ -78,6 +79,49 @@ static size_t cut_siblings(struct profdb_row_list *list)
     return first;
 }
 
+/* Gives the one row that was cut, which is the last pending, unless it has children. Then it gives
+ * the name that the others row should have. */
+static profdb_error *give_lone_row(struct profdb_row_list *list, struct profdb_value *values,
+                                   const char **others)
+{
+    size_t count = pending_count(list);
+    struct profdb_pending_row *current =
+        memcpy(list->current.data, pending_at(list, count - 1), list->row_size);
+    list->depth = current->depth + 1;
+    if (list->expand)
+        PROFDB_TRY(list->expand(list, current));
+    bool is_leaf = pending_count(list) == count;
+    drop_from(list, count);
+    PROFDB_TRY(list->write(list, current, NULL, values));
+    *others = NULL;
+    if (is_leaf)
+        return NULL;
+    while (values->type != PROFDB_TEXT)
+        values++;
+    profdb_buffer_clear(&list->lone_name);
+    profdb_buffer_printf(&list->lone_name, "%s …", values->text);
+    *others = list->lone_name.data;
+    return profdb_buffer_check(&list->lone_name);
+}
+
+/* Gives one row for those from `first` on. */
+static profdb_error *give_others(struct profdb_row_list *list, size_t first,
+                                 struct profdb_value *values)
+{
+    size_t count = pending_count(list) - first;
+    const char *name = profdb_cut_others_name(&list->others_name, (int64_t)count);
+    if (count == 1 && (!list->admit || list->admit(list, pending_at(list, first))))
+        PROFDB_TRY(give_lone_row(list, values, &name));
+    if (name) {
+        struct profdb_pending_row *others = memset(list->current.data, 0, list->row_size);
+        PROFDB_TRY(list->merge(list, pending_at(list, first), count, others));
+        others->depth = pending_at(list, first)->depth;
+        PROFDB_TRY(list->write(list, others, name, values));
+    }
+    drop_from(list, first);
+    return NULL;
+}
+
 profdb_error *profdb_row_list_next(void *context, struct profdb_streamed_row *row)
 {
     struct profdb_row_list *list = context;
@@ -89,20 +133,14 @@ profdb_error *profdb_row_list_next(void *context, struct profdb_streamed_row *ro
         return profdb_error_no_memory();
     sort_from(list, list->sorted);
 
-    struct profdb_pending_row *current = memset(list->current.data, 0, list->row_size);
     const struct profdb_pending_row *next = pending_at(list, count - 1);
     bool kept = is_kept(list, next);
     size_t first = kept ? count - 1 : cut_siblings(list);
     if (!kept && !next->pinned) {
-        PROFDB_TRY(list->merge(list, pending_at(list, first), count - first, current));
-        current->depth = next->depth;
-        drop_from(list, first);
         row->last_sibling = true;
-        return list->write(list, current,
-                           profdb_cut_others_name(&list->others_name, (int64_t)(count - first)),
-                           row->values);
+        return give_others(list, first, row->values);
     }
-    memcpy(current, next, list->row_size);
+    struct profdb_pending_row *current = memcpy(list->current.data, next, list->row_size);
     drop_from(list, count - 1);
     row->last_sibling = count == 1 || pending_at(list, count - 2)->depth != current->depth;
     list->given++;

@@ -1,4 +1,5 @@
-/* Sorts a report's rows, cuts them, and adds one "others" row for what each parent loses.
+/* Sorts a report's rows, cuts them, and adds one "others" row for what each parent loses. A
+ * lone row is not cut: if it has children, it is the others row for itself and them, as "parse …".
  *
  *     struct profdb_row_list list = {sizeof(struct row), &question->cut, .write = write_row, ...};
  *     PROFDB_TRY(profdb_row_list_add(&list, &row.base));          for each root
@@ -47,6 +48,7 @@ struct profdb_row_list {
     uint32_t depth; /* of the rows being added */
     int64_t given;
     struct profdb_others_name others_name;
+    struct profdb_buffer lone_name;
 };
 
 void profdb_row_list_cleanup(struct profdb_row_list *list);

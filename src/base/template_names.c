@@ -1,0 +1,56 @@
+#include "base/template_names.h"
+
+#include <ctype.h>
+
+bool profdb_name_opens_list(struct profdb_text before, char bracket)
+{
+    if (!before.length || (bracket != '<' && bracket != '('))
+        return false;
+    if (profdb_text_ends(before, "operator") || profdb_text_ends(before, "operator<"))
+        return bracket == '(';
+    char last = before.data[before.length - 1];
+    return isalnum((unsigned char)last) || strchr("_>)]", last) ||
+           (bracket == '(' && strchr("<=+-*/!&|", last));
+}
+
+size_t profdb_name_list_end(struct profdb_text name, size_t start)
+{
+    char open = name.data[start], close = open == '<' ? '>' : ')';
+    for (size_t at = start, depth = 0; at < name.length; at++) {
+        if (name.data[at] == open)
+            depth++;
+        else if (name.data[at] == close && name.data[at - 1] != '-' && !--depth)
+            return at;
+    }
+    return 0;
+}
+
+/* An operator's own arguments come after its sign, as in "operator==<int>" and "operator<< <int>".
+ */
+static bool opens_template(struct profdb_text before)
+{
+    if (profdb_name_opens_list(before, '<'))
+        return true;
+    size_t length = before.length;
+    while (before.length && strchr("<=+-*/%^!&|~, ", before.data[before.length - 1]))
+        before.length--;
+    return profdb_text_ends(before, "operator") && length > before.length &&
+           !profdb_text_ends((struct profdb_text){before.data, length}, "operator<");
+}
+
+void profdb_name_drop_template_arguments(struct profdb_buffer *name)
+{
+    size_t kept = 0;
+    bool balanced = true;
+    for (size_t at = 0; at < name->length; at++) {
+        struct profdb_text before = {name->data, kept};
+        char byte = name->data[at];
+        if (balanced && byte == '<' && opens_template(before)) {
+            size_t end = profdb_name_list_end(profdb_buffer_text(name), at);
+            balanced = end;
+            at = end ? end - 1 : at;
+        }
+        name->data[kept++] = byte;
+    }
+    profdb_buffer_truncate(name, kept);
+}

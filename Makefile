@@ -1,7 +1,7 @@
 # A thin front for CMake. Each target first installs the Debian packages that it lacks.
 #
 #     make                build the command, the libraries and the SQLite extension
-#     make demo           import a small trace and ask it three questions
+#     make demo           import a small trace and ask it some questions
 #     make test           run the tests, or only some: TESTS="test_chrome test_csv"
 #     make test-thorough  the same with the slow cases, and every fault where test tries a sample
 #     make test-browser   try the HTML report and the exports; lint runs the linters

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 
 from inputs import RUNS, SOURCES, Bench, count_calls
@@ -20,6 +21,26 @@ QUESTIONS = [
 ]
 PATH_QUESTIONS = QUESTIONS[:3]
 
+# arg1 is the size given to sqlite3Malloc. arg2 is a round's number, or the kind of a statement.
+CAUSE_QUESTIONS = [shlex.split(question) for question in [
+    "explain run_statement",
+    "explain sqlite3Malloc",
+    "explain sqlite3_mutex_enter",
+    "growth run_round arg2",
+    "growth sqlite3Malloc arg1",
+    "repeats",
+    "repeats --within run_statement",
+    "callers sqlite3Malloc --sum arg1",
+    "breakdown run_statement arg2 --sum arg1",
+    "breakdown sqlite3Malloc arg1 ^arg2",
+    "breakdown sqlite3Malloc arg1 @id",
+    "top ^arg2=join --merge-templates",
+    "top duration>p99",
+    "diff run_statement --new duration>p99",
+    "breakdown function~* function ^arg2",
+    "calls --sum arg1",
+]]
+
 
 def reports(bench: Bench) -> None:
     """Each question beside uftrace's."""
@@ -29,6 +50,14 @@ def reports(bench: Bench) -> None:
         cost = bench.ask(bench.database, question, 3 * RUNS)
         ratio = bench.uftrace.seconds / cost.seconds
         cost_row(f"`{' '.join(question)}`", cost, f"{ratio:.0f} x")
+
+
+def causes(bench: Bench) -> None:
+    """The questions about attributes that go beyond one condition or one key."""
+    heading("Finding causes", "Question", "Time", "Memory")
+    warm(bench.native)
+    for question in CAUSE_QUESTIONS:
+        cost_row(f"`{shlex.join(question)}`", bench.ask(bench.native, question))
 
 
 def upgrade_once(bench: Bench) -> Cost:

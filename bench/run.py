@@ -13,14 +13,14 @@ import re
 import sqlite3
 from pathlib import Path
 
-from asking import cookbook, reports, whole
+from asking import causes, cookbook, reports, whole
 from importing import callgrind, extremes, imports, orders, piped, scale
 from inputs import Bench
 from measure import output_of
 from recording import recorder
 from versus_duckdb import HISTORIES, duckdb
 
-USUAL_PARTS = [imports, reports, duckdb, whole, orders, scale, extremes, cookbook, recorder,
+USUAL_PARTS = [imports, reports, causes, duckdb, whole, orders, scale, extremes, cookbook, recorder,
                callgrind]
 PARTS = {part.__name__: part for part in [*USUAL_PARTS, piped]}
 

@@ -40,7 +40,7 @@ static void add(struct profdb_cli_option *options, size_t *count,
     struct profdb_cli_option *added = &options[(*count)++];
     added->option = option;
     added->of_query = of_query;
-    snprintf(added->word, sizeof added->word, "%s", option->name);
+    snprintf(added->word, sizeof added->word, "%s", option->word ? option->word : option->name);
     for (char *underscore; (underscore = strchr(added->word, '_'));)
         *underscore = '-';
 }

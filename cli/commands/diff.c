@@ -50,18 +50,22 @@ const struct profdb_command profdb_command_diff = {
     .name = "diff",
     .section = PROFDB_SECTION_COMPARE,
     .rank = 0,
-    .summary = "compare runs, and fail a build that got slower",
+    .summary = "compare runs or selections, and fail a build that got slower",
     .arguments = "DB [OLD NEW] [SELECTOR]",
     .description =
         "Compares two runs, by default the last two, with the largest change first. OLD and NEW "
         "are each ids, a name or a label (KEY=VALUE); a side of several runs is their median. "
         "Functions match even if their line or build folder has moved.\n\n"
+        "With --old and --new, it compares two selections of the same runs instead, by their cost "
+        "for each call. Given SELECTOR and only one of them, the other side is its remaining "
+        "calls.\n\n"
         "With --fail-above, the exit status is 3 if the total, or any function's total, has grown "
         "by more than that share and by no less than the noise floor, and with five or more old "
         "runs by more than they vary. It is 1 if the change cannot "
         "be judged, because nothing is selected or a run is incomplete.",
     .examples = "profdb diff app.pdb\n"
                 "profdb diff app.pdb 3 7 parse --tree\n"
+                "profdb diff app.pdb handle --new 'duration>p99'\n"
                 "profdb diff app.pdb branch=main branch=topic --fail-above 10%\n",
     .least_arguments = 1,
     .most_arguments = 4,

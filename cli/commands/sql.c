@@ -13,7 +13,7 @@ static int run(struct profdb_cli *cli)
 const struct profdb_command profdb_command_sql = {
     .name = "sql",
     .section = PROFDB_SECTION_ASK,
-    .rank = 7,
+    .rank = 10,
     .summary = "run a read-only SQL query",
     .arguments = "DB QUERY",
     .description = "Runs one SQL statement that only reads. The reports are there as table-valued "

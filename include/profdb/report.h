@@ -26,6 +26,7 @@ enum profdb_sort {
     PROFDB_SORT_P95,
     PROFDB_SORT_P99,
     PROFDB_SORT_MAX,
+    PROFDB_SORT_VALUE, /* in rising order */
 };
 
 /* One question. The members are the command line's options, in the same words. An option that a
@@ -50,7 +51,7 @@ struct profdb_query {
     bool fold_recursion;
 
     bool flat;       /* callers: each ancestor once */
-    const char *key; /* breakdown: the attribute; NULL lists the keys that exist */
+    const char *key; /* breakdown and growth. In a breakdown, NULL lists the keys that exist. */
     int64_t buckets; /* breakdown: at most this many numeric ranges; 0 is a row for each value */
 
     /* Order and cuts. What is cut comes back as rows marked `others`. */
@@ -80,6 +81,13 @@ struct profdb_query {
 
     /* Names and values that differ only in template arguments are one row, such as "sort<>". */
     bool merge_templates;
+
+    /* diff: compares two selections of the runs in `run`, each within `selector`. If one is NULL,
+     * it is the rest of `selector`. */
+    const char *old_selector;
+    const char *new_selector;
+
+    const char *within; /* repeats: a selector, in each of whose calls the count starts afresh */
 };
 
 enum profdb_option_type {
@@ -98,6 +106,7 @@ struct profdb_option {
     const char *help;
     char letter;      /* a command line's short form, or 0 */
     bool is_argument; /* a command line takes it by position, as it does the selector */
+    const char *word; /* NULL, or what a command line calls it instead of `name` */
 };
 
 /* The options that a report takes, from index 0; NULL past the last. They last for ever. `report`
@@ -138,6 +147,12 @@ PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_report_backtrace(profdb *db, const struct profdb_query *query, profdb_result **result);
 PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_report_graph(profdb *db, const struct profdb_query *query, profdb_result **result);
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_report_explain(profdb *db, const struct profdb_query *query, profdb_result **result);
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_report_growth(profdb *db, const struct profdb_query *query, profdb_result **result);
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_report_repeats(profdb *db, const struct profdb_query *query, profdb_result **result);
 
 #ifdef __cplusplus
 }

@@ -61,7 +61,7 @@ struct profdb_row {
     int64_t calls;
     int64_t self;
     int64_t total;
-    bool estimated;    /* shared out in proportion, from a run of kind `graph` */
+    bool estimated;    /* some of its figures are fitted, or shared out in proportion */
     bool others;       /* stands for everything that a cut left out here */
     bool last_sibling; /* in a tree, no later row has the same parent */
 };
@@ -78,6 +78,8 @@ struct profdb_summary {
     size_t note_count;
     int64_t old_total;   /* diff: the old side's total */
     int64_t regressions; /* diff: how many totals grew past the gate */
+    bool per_call;       /* diff of two selections: figures are for each outermost selected call */
+    const char *command; /* NULL, or a command line with which another report shows the first row */
 };
 
 /* Lasts as long as the result. */

@@ -34,6 +34,10 @@ static const struct function functions[] = {
     {"profdb_diff", false,
      "position,parent,depth," FUNCTION
      "old_calls,calls,old_self,self,old_total,total,change,estimated,others,regressed,spread"},
+    {"profdb_explain", false, "position,selector,calls,mean,rest_mean,excess,callee,estimated"},
+    {"profdb_growth", true,
+     "position," FUNCTION "exponent,fit,total,projected,shape,estimated,others"},
+    {"profdb_repeats", false, "position," FUNCTION "calls,distinct,repeated,total,others"},
 };
 
 struct table {
@@ -98,8 +102,13 @@ static int connect_table(sqlite3 *sqlite, void *context, int argc, const char *c
     while (strcmp(function->name, argv[0]) != 0) /* the name that its module was given */
         function++;
     PROFDB_AUTO(buffer) struct profdb_buffer declaration = {0};
-    profdb_buffer_printf(&declaration, "CREATE TABLE x(%s, selector HIDDEN, %s options HIDDEN)",
-                         function->columns, function->takes_key ? "key HIDDEN," : "");
+    profdb_buffer_puts(&declaration, "CREATE TABLE x(");
+    for (struct profdb_text rest = profdb_text_of(function->columns), name;
+         profdb_text_field(&rest, ',', &name);)
+        profdb_buffer_printf(&declaration, "\"%.*s\", ", (int)name.length, name.data);
+    profdb_buffer_printf(&declaration, "%s HIDDEN, %s options HIDDEN)",
+                         strstr(function->columns, "selector") ? "selection" : "selector",
+                         function->takes_key ? "key HIDDEN," : "");
     PROFDB_AUTO(memory) struct table *table = calloc(1, sizeof *table);
     if (!table || declaration.failed)
         return SQLITE_NOMEM;

@@ -9,7 +9,7 @@ typedef profdb_error *profdb_answer(struct profdb_question *question, profdb_res
 
 profdb_answer profdb_answer_top, profdb_answer_tree, profdb_answer_callers,
     profdb_answer_flat_callers, profdb_answer_breakdown, profdb_answer_keys, profdb_answer_calls,
-    profdb_answer_graph;
+    profdb_answer_graph, profdb_answer_explain, profdb_answer_growth, profdb_answer_repeats;
 
 /* top, tree, callers and flat_callers call these for runs of kind `graph`. */
 profdb_answer profdb_graph_answer_top, profdb_graph_answer_tree, profdb_graph_answer_callers,

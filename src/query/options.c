@@ -8,11 +8,12 @@
 #include "base/array.h"
 #include "base/number.h"
 
+#include <inttypes.h>
+
 /* Groups of the reports that take an option. "export" and "report" are the exports and the page. */
 #define TREES "tree callers export report"
 #define PROFILES TREES " top graph"
-#define ONE_SIDE PROFILES " breakdown calls backtrace history"
-#define EVERY ONE_SIDE " diff"
+#define EVERY PROFILES " breakdown calls backtrace history diff explain growth repeats"
 #define SORTED "breakdown top tree callers graph calls diff"
 
 #define SORT_HELP "the order of rows, largest first"
@@ -36,7 +37,7 @@ static const struct row {
 } table[] = {
     {MEMBER(selector), EVERY, .option =
      {"selector", TEXT, "SELECTOR", "the calls to report on", .is_argument = true}},
-    {MEMBER(key), "breakdown", .option =
+    {MEMBER(key), "breakdown growth", .option =
      {"key", TEXT, "KEY", "what to group the calls by", .is_argument = true}},
     {MEMBER(more_keys), "breakdown", .option =
      {"more_keys", LIST, "KEY", "what else to group them by", .is_argument = true}},
@@ -44,6 +45,12 @@ static const struct row {
      {"old", TEXT, "RUN", "the old side", .is_argument = true}},
     {MEMBER(new_run), "diff", .option =
      {"new", TEXT, "RUN", "the new side", .is_argument = true}},
+    {MEMBER(old_selector), "diff", .option =
+     {"old_selector", TEXT, "SELECTOR", "compare these calls of the same runs", .word = "old"}},
+    {MEMBER(new_selector), "diff", .option =
+     {"new_selector", TEXT, "SELECTOR", "with these, by their cost for each call", .word = "new"}},
+    {MEMBER(within), "repeats", .option =
+     {"within", TEXT, "SELECTOR", .help = "start afresh in each matching call"}},
     {MEMBER(flat), "callers", .option =
      {"flat", FLAG, .help = "list each ancestor once, instead of the tree"}},
     {MEMBER(buckets), "breakdown", .option =
@@ -56,7 +63,7 @@ static const struct row {
      {"noise", TEXT, "COST",
       .help = "smaller growth never fails, such as 5ms; by default 1% of the old selection"}},
 
-    {MEMBER(by), PROFILES " diff", .option =
+    {MEMBER(by), PROFILES " diff growth", .option =
      {"by", CHOICE, "function|file|library", .help = "what a row stands for"}},
     {MEMBER(under), EVERY, .option =
      {"under", LIST, "SELECTOR", .help = "select only calls at or beneath a match"}},
@@ -68,10 +75,10 @@ static const struct row {
      {"fold_recursion", FLAG, .help = "merge a recursive call into the outer call's row"}},
     {MEMBER(split), PROFILES " diff", .option =
      {"split", TEXT, "KEY", .help = "a row for each value of this attribute"}},
-    {MEMBER(merge_templates), "top tree callers graph breakdown diff export", .option =
+    {MEMBER(merge_templates), "top tree callers graph breakdown diff growth export", .option =
      {"merge_templates", FLAG, .help = "one row for names that differ only in template arguments"}},
 
-    {MEMBER(run), ONE_SIDE " runs", .option =
+    {MEMBER(run), EVERY " runs", .option =
      {"run", TEXT, "RUN",
       .help = "ids (7, 1,4 or 3..9), a name, a label (KEY=VALUE), 'latest' or 'all'; join with 'and'"}},
     {MEMBER(last), EVERY " runs", .option =
@@ -88,13 +95,13 @@ static const struct row {
      {"to", TEXT, "TIME", .help = "end this long after the first event or sample"}},
 
     {MEMBER(sort), SORTED, .first_choice = PROFDB_SORT_TOTAL, .option =
-     {"sort", CHOICE, "total|self|calls|min|mean|p50|p95|p99|max", .help = SORT_HELP}, .narrower =
+     {"sort", CHOICE, "total|self|calls|min|mean|p50|p95|p99|max|value", .help = SORT_HELP}, .narrower =
      {"sort", CHOICE, "total|self|calls", .help = SORT_HELP}},
-    {MEMBER(min), SORTED " export report", .option =
+    {MEMBER(min), SORTED " growth repeats export report", .option =
      {"min", TEXT, "COST", .help = "cut rows below this, such as 1% or 5ms"}},
     {MEMBER(depth), TREES " diff", .option =
      {"depth", COUNT, "N", .help = "show this many levels"}},
-    {MEMBER(limit), SORTED " backtrace history export", .option =
+    {MEMBER(limit), SORTED " backtrace history explain growth repeats export", .option =
      {"limit", COUNT, "N", "show this many rows; 0 shows all", .letter = 'n'}},
 };
 // clang-format on
@@ -204,6 +211,52 @@ profdb_error *profdb_options_refuse(const struct profdb_query *query, const char
         if (find_word(names, ' ', row->option.name) >= 0)
             PROFDB_TRY(refuse_if_given(query, row, form));
     return NULL;
+}
+
+/* ---- Writing ---- */
+
+void profdb_options_append_word(struct profdb_buffer *command, struct profdb_text word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%_+=:,./-";
+    bool is_plain = word.length;
+    for (size_t i = 0; i < word.length; i++)
+        is_plain &= profdb_is_one_of(word.data[i], plain);
+    profdb_buffer_puts(command, is_plain ? " " : " '");
+    for (struct profdb_text before; profdb_text_split(word, "'", &before, &word);) {
+        profdb_buffer_append(command, before);
+        profdb_buffer_puts(command, "'\\''");
+    }
+    profdb_buffer_append(command, word);
+    profdb_buffer_puts(command, is_plain ? "" : "'");
+}
+
+static void append_option(struct profdb_buffer *command, const struct row *row, union value value)
+{
+    profdb_buffer_puts(command, " --");
+    for (const char *c = row->option.word ?: row->option.name; *c; c++)
+        profdb_buffer_put(command, (char)(*c == '_' ? '-' : *c));
+    struct profdb_text choices = profdb_text_of(row->option.value), word = {0};
+    for (unsigned i = row->first_choice; row->option.type == CHOICE && i <= value.choice; i++)
+        profdb_text_field(&choices, '|', &word);
+    if (row->option.type == COUNT)
+        profdb_buffer_printf(command, " %" PRId64, value.count);
+    else if (row->option.type != FLAG)
+        profdb_options_append_word(command, word.length ? word : profdb_text_of(value.text));
+}
+
+void profdb_options_append(struct profdb_buffer *command, const struct profdb_query *query,
+                           const char *report)
+{
+    for (const struct row *row = table; row < table + PROFDB_COUNT(table); row++) {
+        union value value = value_of(query, row);
+        if (!option_of(row, report) || row->option.is_argument || !value.count)
+            continue;
+        if (row->option.type != LIST)
+            append_option(command, row, value);
+        for (size_t i = 0; row->option.type == LIST && value.list[i]; i++)
+            append_option(command, row, (union value){.text = value.list[i]});
+    }
 }
 
 /* ---- Setting ---- */

@@ -1,7 +1,7 @@
 /* Checking a query's options against the one table of them, which is in options.c. */
 #pragma once
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 #include <profdb/report.h>
 
@@ -17,3 +17,10 @@ profdb_error *profdb_options_refuse(const struct profdb_query *query, const char
  * for a flag that is set. NULL past the last, and for counts and choices. Start from index 0. */
 const char *profdb_options_text(const struct profdb_query *query,
                                 const struct profdb_option *option, size_t index);
+
+/* Appends a space and a word, quoted as a shell needs it. */
+void profdb_options_append_word(struct profdb_buffer *command, struct profdb_text word);
+
+/* Appends those of the query's options that the report takes, as a command line has them. */
+void profdb_options_append(struct profdb_buffer *command, const struct profdb_query *query,
+                           const char *report);

@@ -14,8 +14,10 @@ static const struct report {
     {"top", .answer = profdb_answer_top},         {"tree", .answer = profdb_answer_tree},
     {"callers", .answer = profdb_answer_callers}, {"breakdown", .answer = profdb_answer_breakdown},
     {"calls", .answer = profdb_answer_calls},     {"graph", .answer = profdb_answer_graph},
-    {"backtrace", .make = profdb_make_backtrace}, {"diff", .make = profdb_make_diff},
-    {"history", .make = profdb_make_history},     {"runs", .make = profdb_make_runs},
+    {"explain", .answer = profdb_answer_explain}, {"growth", .answer = profdb_answer_growth},
+    {"repeats", .answer = profdb_answer_repeats}, {"backtrace", .make = profdb_make_backtrace},
+    {"diff", .make = profdb_make_diff},           {"history", .make = profdb_make_history},
+    {"runs", .make = profdb_make_runs},
 };
 
 static profdb_error *find_report(const char *name, const struct report **report)
@@ -79,6 +81,9 @@ PUBLIC_REPORT(calls)
 PUBLIC_REPORT(graph)
 PUBLIC_REPORT(backtrace)
 PUBLIC_REPORT(history)
+PUBLIC_REPORT(explain)
+PUBLIC_REPORT(growth)
+PUBLIC_REPORT(repeats)
 
 profdb_error *profdb_report_runs(profdb *db, const char *run, profdb_result **result)
 {

@@ -104,9 +104,11 @@ static profdb_error *copy_columns(profdb_result *result, const struct profdb_sum
 profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_result **result)
 {
     PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_TRY(PROFDB_NEW(
-        made, .summary.total = summary->total, .summary.old_total = summary->old_total,
-        .summary.regressions = summary->regressions, .summary.is_tree = summary->is_tree));
+    PROFDB_TRY(
+        PROFDB_NEW(made, .summary.total = summary->total, .summary.old_total = summary->old_total,
+                   .summary.regressions = summary->regressions, .summary.is_tree = summary->is_tree,
+                   .summary.per_call = summary->per_call));
+    PROFDB_TRY(copy_string(made, summary->command, &made->summary.command));
     PROFDB_TRY(copy_string(made, summary->report, &made->summary.report));
     PROFDB_TRY(copy_string(made, summary->metric, &made->summary.metric));
     PROFDB_TRY(copy_string(made, summary->unit, &made->summary.unit));

@@ -76,6 +76,8 @@ profdb_error *profdb_render_json(struct profdb_render *render)
     if (profdb_text_is(profdb_text_of(summary->report), "diff")) {
         profdb_json_put_integer(json, "old_total", summary->old_total);
         profdb_json_put_integer(json, "regressions", summary->regressions);
+        if (summary->per_call)
+            profdb_json_put_boolean(json, "per_call", true);
     }
     profdb_json_put_array(json, "rows");
     append_scratch(render);

@@ -302,6 +302,20 @@ static profdb_error *print_note(struct profdb_table *table, const char *note, bo
     return print_wrapped(table, PROFDB_STYLE_FAINT, profdb_buffer_text(&text), 0, SIZE_MAX);
 }
 
+/* The command is not wrapped, so that it can be pasted. */
+static profdb_error *print_command(struct profdb_table *table, const char *command, bool *first)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
+    profdb_terminal_append(&text, profdb_text_of(command));
+    PROFDB_TRY(profdb_buffer_check(&text));
+    PROFDB_TRY(print_note(table, "to check the first row:", first));
+    if (is_markdown(table))
+        return profdb_markdown_command(table, profdb_buffer_text(&text));
+    pad(table, GAP);
+    profdb_table_put(table, PROFDB_STYLE_PLAIN, profdb_buffer_text(&text));
+    return end_line(table);
+}
+
 static profdb_error *print_footer(struct profdb_table *table)
 {
     const struct profdb_render *render = table->render;
@@ -312,7 +326,8 @@ static profdb_error *print_footer(struct profdb_table *table)
         PROFDB_TRY(print_note(table, "~ marks an estimate", &first));
     if (table->has_others)
         PROFDB_TRY(print_note(table, render->options.cut_note, &first));
-    return print_note(table, table->lost_to_width ? render->options.width_note : NULL, &first);
+    PROFDB_TRY(print_note(table, table->lost_to_width ? render->options.width_note : NULL, &first));
+    return render->summary->command ? print_command(table, render->summary->command, &first) : NULL;
 }
 
 /* Paging */

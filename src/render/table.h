@@ -21,6 +21,9 @@ enum profdb_field_kind {
     PROFDB_FIELD_CHANGE, /* since the column old_COLUMN */
     PROFDB_FIELD_GROWTH, /* the same, as a percentage */
     PROFDB_FIELD_BAR,
+    PROFDB_FIELD_DECIMAL,     /* a real number, to two places */
+    PROFDB_FIELD_FRACTION,    /* a real number from 0 to 1, as a percentage */
+    PROFDB_FIELD_SHAPE,       /* a JSON array of numbers, as the heights of blocks */
     PROFDB_FIELD_PER_CALL,    /* a value that means nothing for a group of others */
     PROFDB_FIELD_INSTANT,     /* a time, to the microsecond */
     PROFDB_FIELD_DATE,        /* ISO 8601, to the minute */
@@ -45,7 +48,8 @@ struct profdb_field {
     const char *title;
     const char *column;
     enum profdb_field_kind kind;
-    int drop_order; /* on a narrow line the highest goes first; 0 never does, and 1 last */
+    int drop_order;   /* on a narrow line the highest goes first; 0 never does, and 1 last */
+    bool is_estimate; /* in every row */
 
     size_t index; /* of the column */
     size_t width;
@@ -89,6 +93,7 @@ struct profdb_table {
     struct profdb_intern shown;      /* shortened names, alone and with the rows they stand for */
     PROFDB_ARRAY(uint32_t) ordinals; /* for each: how many rows share it, or which one this is */
     int64_t entry;                   /* of the latest row */
+    bool fixed_estimates; /* some field always is an estimate, and no other field ever is */
     bool has_others, has_estimates, lost_to_width;
 };
 
@@ -101,6 +106,12 @@ static inline struct profdb_text profdb_table_text(const struct profdb_table *ta
 static inline bool profdb_table_names_values(const struct profdb_table *table)
 {
     return !strcmp(table->render->summary->report, "breakdown");
+}
+
+/* Whether it holds selectors, which are to be pasted, and so are never shortened. */
+static inline bool profdb_table_names_selectors(const struct profdb_table *table)
+{
+    return !strcmp(table->render->summary->report, "explain");
 }
 
 /* Appends a text to the line, in a style. */
@@ -131,5 +142,6 @@ profdb_error *profdb_table_put_name(struct profdb_table *table, const struct pro
 
 /* Each of these writes whole lines of markdown. The text must be safe for a terminal. */
 profdb_error *profdb_markdown_paragraph(struct profdb_table *table, struct profdb_text text);
+profdb_error *profdb_markdown_command(struct profdb_table *table, struct profdb_text text);
 profdb_error *profdb_markdown_titles(struct profdb_table *table);
 profdb_error *profdb_markdown_row(struct profdb_table *table, size_t index);

@@ -8,6 +8,7 @@
 #include "render/terminal.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static const double hot_share = 0.2, warm_share = 0.05;
 
@@ -149,6 +150,11 @@ static bool find_change(int64_t old, int64_t now, int64_t *change)
            !__builtin_sub_overflow(now, old, change);
 }
 
+static enum profdb_style style_of_change(int64_t change)
+{
+    return !change ? PROFDB_STYLE_FAINT : change > 0 ? PROFDB_STYLE_RED : PROFDB_STYLE_GREEN;
+}
+
 static enum profdb_style append_change(const struct profdb_table *table,
                                        const struct profdb_field *field, int64_t now,
                                        struct profdb_buffer *out)
@@ -168,7 +174,37 @@ static enum profdb_style append_change(const struct profdb_table *table,
     } else {
         profdb_buffer_put(out, '0');
     }
-    return !change ? PROFDB_STYLE_FAINT : change > 0 ? PROFDB_STYLE_RED : PROFDB_STYLE_GREEN;
+    return style_of_change(change);
+}
+
+static double real_of(struct profdb_value value)
+{
+    return value.type == PROFDB_REAL ? value.real : (double)value.integer;
+}
+
+/* In a diff of two selections, the number of calls for each has a fraction. */
+static enum profdb_style append_change_in_calls(const struct profdb_table *table,
+                                                struct profdb_value now, struct profdb_buffer *out)
+{
+    double change = real_of(now) - real_of(profdb_result_value(table->render->result, "old_calls"));
+    int64_t thousandths = fabs(change) < 1e15 ? llround(change * 1000) : 0;
+    profdb_buffer_puts(out, thousandths > 0 ? "+" : "");
+    profdb_human_cost(out, thousandths, profdb_unit_of_counts(3));
+    return style_of_change(thousandths);
+}
+
+static void append_shape(struct profdb_buffer *out, struct profdb_text array)
+{
+    static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double highest = 0, height;
+    profdb_text_strip_prefix(&array, "[");
+    profdb_text_strip_suffix(&array, "]");
+    for (struct profdb_text rest = array, each; profdb_text_field(&rest, ',', &each);)
+        if (profdb_number_real(each, &height))
+            highest = fmax(highest, height);
+    for (struct profdb_text each; highest > 0 && profdb_text_field(&array, ',', &each);)
+        if (profdb_number_real(each, &height))
+            profdb_buffer_puts(out, blocks[lround(fmax(height, 0) / highest * 7)]);
 }
 
 /* As gprof writes them: without separators, since two numbers share the cell. */
@@ -201,7 +237,19 @@ static enum profdb_style append_cell(struct profdb_table *table, struct profdb_f
         return append_share(table, number, out);
     case PROFDB_FIELD_CHANGE:
     case PROFDB_FIELD_GROWTH:
-        return append_change(table, field, number, out);
+        return table->render->summary->per_call && !strcmp(field->column, "calls")
+                   ? append_change_in_calls(table, *value, out)
+                   : append_change(table, field, number, out);
+    case PROFDB_FIELD_DECIMAL:
+        /* Adding zero turns a negative zero into a plain one. */
+        profdb_buffer_printf(out, "%.2f", round(value->real * 100) / 100 + 0.0);
+        break;
+    case PROFDB_FIELD_FRACTION:
+        profdb_human_share(out, llround(value->real * 1e6), 1000000);
+        break;
+    case PROFDB_FIELD_SHAPE:
+        append_shape(out, profdb_text_of(value->text));
+        return PROFDB_STYLE_CYAN;
     case PROFDB_FIELD_BAR:
         if (number > 0 && (uint64_t)number > field->largest)
             field->largest = (uint64_t)number;
@@ -267,7 +315,8 @@ static profdb_error *add_cell(struct profdb_table *table, struct profdb_field *f
         bool is_figure =
             field->kind == PROFDB_FIELD_VALUE || field->kind == PROFDB_FIELD_PER_CALL ||
             field->kind == PROFDB_FIELD_CHANGE || field->kind == PROFDB_FIELD_GRAPH_CALLS;
-        if (is_figure && is_estimate(table, field, row)) {
+        if (table->fixed_estimates ? field->is_estimate
+                                   : is_figure && is_estimate(table, field, row)) {
             profdb_buffer_put(out, '~');
             table->has_estimates = true;
         }
@@ -300,7 +349,8 @@ profdb_error *profdb_table_add_row(struct profdb_table *table, const struct prof
         added.entry = integer_in(table, "entry");
         added.index = integer_in(table, "index");
         added.is_edge = is_edge(table);
-        PROFDB_TRY(keep_name(table, row->name, &added.name));
+        PROFDB_TRY(
+            keep_name(table, row->values[PROFDB_LAST(&table->fields).index].text, &added.name));
         PROFDB_TRY(keep_safe(table, row->file, &added.file));
         PROFDB_TRY(keep_safe(table, row->library, &added.library));
         append_pairs(&table->render->scratch,
@@ -334,7 +384,7 @@ void profdb_table_heading(const struct profdb_summary *summary, struct profdb_bu
         profdb_buffer_puts(out, " → ");
     }
     profdb_human_cost(out, summary->total, summary->unit);
-    profdb_buffer_puts(out, " in total");
+    profdb_buffer_puts(out, summary->per_call ? " for each call" : " in total");
     if (is_diff && find_change(summary->old_total, summary->total, &change)) {
         profdb_buffer_puts(out, " (");
         append_growth(out, change, summary->old_total);

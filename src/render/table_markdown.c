@@ -65,6 +65,15 @@ profdb_error *profdb_markdown_paragraph(struct profdb_table *table, struct profd
     return profdb_render_write(table->render);
 }
 
+/* An indented line is a block of code, in which nothing needs an escape. */
+profdb_error *profdb_markdown_command(struct profdb_table *table, struct profdb_text text)
+{
+    profdb_buffer_puts(&table->render->line, "\n    ");
+    profdb_buffer_append(&table->render->line, text);
+    profdb_buffer_put(&table->render->line, '\n');
+    return profdb_render_write(table->render);
+}
+
 profdb_error *profdb_markdown_titles(struct profdb_table *table)
 {
     struct profdb_buffer *line = &table->render->line;

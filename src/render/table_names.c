@@ -156,7 +156,7 @@ static profdb_error *append_name(struct profdb_table *table, const struct profdb
     struct profdb_text name = profdb_table_text(table, row->name);
     __typeof__(profdb_shorten_name) *shorten =
         profdb_table_names_values(table) ? profdb_shorten_value : profdb_shorten_name;
-    if (!shorten(out, name, room))
+    if (!shorten(out, name, profdb_table_names_selectors(table) ? SIZE_MAX / 2 : room))
         return NULL;
     table->lost_to_width = true;
     uint32_t ordinal = 1;

@@ -8,6 +8,12 @@
         .drop_order = (drop_order_)                                           \
     }
 
+#define ESTIMATE(title_, column_, kind_, drop_order_)                         \
+    {                                                                         \
+        .title = (title_), .column = (column_), .kind = PROFDB_FIELD_##kind_, \
+        .drop_order = (drop_order_), .is_estimate = true                      \
+    }
+
 static const struct profdb_field top[] = {
     FIELD("self", "self", VALUE, 0),
     FIELD("%", "self", SHARE, 0),
@@ -86,6 +92,34 @@ static const struct profdb_field diff[] = {
     {0},
 };
 
+static const struct profdb_field explain[] = {
+    ESTIMATE("excess", "excess", VALUE, 0),   ESTIMATE("%", "excess", SHARE, 3),
+    FIELD("calls", "calls", VALUE, 0),        FIELD("mean", "mean", VALUE, 0),
+    FIELD("the rest", "rest_mean", VALUE, 0), FIELD("mostly in", "callee", VALUE, 0),
+    FIELD("when", "selector", NAME, 0),       {0},
+};
+
+static const struct profdb_field growth[] = {
+    ESTIMATE("at 10×", "projected", FRACTION, 0),
+    FIELD("now", "total", SHARE, 0),
+    FIELD("self", "total", VALUE, 1),
+    ESTIMATE("exponent", "exponent", DECIMAL, 0),
+    ESTIMATE("fit", "fit", DECIMAL, 0),
+    FIELD("shape", "shape", SHAPE, 0),
+    FIELD("name", "name", NAME, 0),
+    {0},
+};
+
+static const struct profdb_field repeats[] = {
+    FIELD("in repeats", "total", VALUE, 0),
+    FIELD("%", "total", SHARE, 0),
+    FIELD("calls", "calls", VALUE, 0),
+    FIELD("distinct", "distinct", VALUE, 0),
+    FIELD("repeated", "repeated", VALUE, 0),
+    FIELD("name", "name", NAME, 0),
+    {0},
+};
+
 static const struct profdb_field history[] = {
     FIELD("run", "id", VALUE, 0),
     FIELD("imported (UTC)", "imported", DATE, 3),
@@ -111,9 +145,10 @@ static const struct {
     const char *report;
     const struct profdb_field *fields;
 } views[] = {
-    {"top", top},   {"tree", tree},   {"callers", tree},    {"breakdown", breakdown},
-    {"keys", keys}, {"calls", calls}, {"backtrace", calls}, {"graph", graph},
-    {"diff", diff}, {"runs", runs},   {"history", history},
+    {"top", top},       {"tree", tree},       {"callers", tree},    {"breakdown", breakdown},
+    {"keys", keys},     {"calls", calls},     {"backtrace", calls}, {"graph", graph},
+    {"diff", diff},     {"runs", runs},       {"history", history}, {"explain", explain},
+    {"growth", growth}, {"repeats", repeats},
 };
 
 static bool find_column(const struct profdb_summary *summary, const char *name, size_t *index)
@@ -134,6 +169,7 @@ static profdb_error *add_view(struct profdb_table *table, const struct profdb_fi
         if (!find_column(summary, field.column, &field.index) ||
             (total_repeats && !strcmp(field.column, "total")))
             continue;
+        table->fixed_estimates |= field.is_estimate;
         table->whole |= field.kind == PROFDB_FIELD_BAR;
         PROFDB_TRY(PROFDB_PUSH(&table->fields, field));
     }

@@ -43,6 +43,14 @@ static void the_readme_shows_what_its_commands_print(void **state)
     run_console(*state, contents(*state, "README.md"));
 }
 
+/* The guide's earlier commands record a program, so their times differ from run to run. */
+static void the_guide_shows_what_is_found_in_the_service(void **state)
+{
+    const char *section = strstr(contents(*state, "docs/guide.md"), "## Let profdb look");
+    assert_non_null(section);
+    run_console(*state, section);
+}
+
 static void the_api_page_shows_the_examples_and_their_output(void **state)
 {
     const char *page = contents(*state, "docs/api.md");
@@ -64,6 +72,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(the_readme_shows_what_its_commands_print),
+        FIXTURE_TEST(the_guide_shows_what_is_found_in_the_service),
         FIXTURE_TEST(the_api_page_shows_the_examples_and_their_output),
         FIXTURE_TEST(the_headers_are_valid_cpp),
     };

@@ -11,7 +11,7 @@ static void follow_the_guide(struct fixture *fixture)
 {
     const char *const compilers[][2] = {COMPILERS};
     const char *script = format_text(fixture,
-                                     "set -e; cp " PROGRAM " .\n"
+                                     "set -e; cp -r " PROGRAM " '" SOURCE_DIR "/examples' .\n"
                                      "cc() { command %s " SANITIZE " -I'" SOURCE_DIR "/include' "
                                      "-L'" BUILD_DIR "' -Wl,-rpath,'" BUILD_DIR "' \"$@\"; }\n"
                                      "eval \"$(sed -n 's/^\\$ //p' " PAGE ")\"",
@@ -57,9 +57,10 @@ static void the_commands_select_what_the_guide_says(void **state)
                        "download 12, import_batch 12, parse 12, sort 12");
     assert_rows_before("and source!=warehouse", NAME_AND_CALLS,
                        "download 24, import_batch 24, parse 24, sort 24");
-    assert_rows_before("--under", NAME_AND_CALLS, "1000 3, 2000 3, 4000 3, 8000 3");
-    assert_string_equal(rows_of(*state, "profdb diff", "", "name || ' ' || (calls - old_calls)"),
-                        "download 0, import_batch 0, main 0, parse 0, sort 0, summarize 0\n");
+    assert_rows_before("count --under", NAME_AND_CALLS, "1000 3, 2000 3, 4000 3, 8000 3");
+    assert_string_equal(
+        rows_of(*state, "profdb diff orders", "", "name || ' ' || (calls - old_calls)"),
+        "download 0, import_batch 0, main 0, parse 0, sort 0, summarize 0\n");
 
     /* The fix took effect, and the program still prints what the page shows. */
     assert_contains(run_shell(*state, "diff " PROGRAM " orders.c").out, "pivot = count / 2;");

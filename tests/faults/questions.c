@@ -27,6 +27,12 @@ static profdb_error *diff_trees(profdb *db, const struct profdb_query *query,
     return compare(db, *query, true, result);
 }
 
+static profdb_error *diff_selections(profdb *db, const struct profdb_query *query,
+                                     profdb_result **result)
+{
+    return profdb_report(db, "diff", query, result);
+}
+
 static profdb_error *runs(profdb *db, const struct profdb_query *query, profdb_result **result)
 {
     (void)query;
@@ -78,6 +84,12 @@ const struct question questions[] = {
     REPORT("c", calls, .selector = "g", .under = small_n, .limit = 1),
     REPORT("c", backtrace, .selector = "g"),
     REPORT("c", backtrace, .selector = "8197"),
+    REPORT("c", backtrace, .selector = "g", .sum = "n"),
+    REPORT("c", top, .selector = "^n=1", .sum = "n", .merge_templates = true),
+    REPORT("c", explain, .selector = "function~*"),
+    REPORT("c", growth, .selector = "g", .key = "@self", .limit = 1),
+    REPORT("c", repeats, .within = "main"),
+    OTHER("c", diff_selections, .selector = "f", .new_selector = "n=1"),
     REPORT("csg", graph, 0),
     REPORT("csg", graph, .selector = "f"),
     REPORT("csg", history, 0),

@@ -28,7 +28,8 @@ static const struct answer {
     {"folded", .format = PROFDB_EXPORT_FOLDED},   {"pprof", .format = PROFDB_EXPORT_PPROF},
     {"chrome", .format = PROFDB_EXPORT_CHROME},   {"csv", .format = PROFDB_EXPORT_CSV},
     {"dot", .format = PROFDB_EXPORT_DOT},         {"svg", .format = PROFDB_EXPORT_SVG},
-    {"html", .format = PROFDB_EXPORT_HTML},
+    {"explain", .report = profdb_report_explain}, {"growth", .report = profdb_report_growth},
+    {"repeats", .report = profdb_report_repeats}, {"html", .format = PROFDB_EXPORT_HTML},
 };
 
 static profdb_error *render(struct workspace *space, const struct question *question,
@@ -81,8 +82,11 @@ profdb_error *report_on_import(struct workspace *space, uint64_t choice)
         if (answers[i].report == profdb_report_callers ||
             answers[i].report == profdb_report_backtrace ||
             answers[i].report == profdb_report_breakdown ||
-            answers[i].report == profdb_report_calls)
+            answers[i].report == profdb_report_explain ||
+            answers[i].report == profdb_report_growth || answers[i].report == profdb_report_calls)
             question.query.selector = "function~*";
+        if (answers[i].report == profdb_report_growth)
+            question.query.key = "duration";
         PROFDB_TRY(unless_refusal(ask(space, &question), &question));
     }
     return NULL;
@@ -111,6 +115,11 @@ static void set_option(struct question *question, const char *name, const char *
         {"run", .text = &query->run},
         {"thread", .text = &query->thread},
         {"metric", .text = &query->metric},
+        {"sum", .text = &query->sum},
+        {"within", .text = &query->within},
+        {"old-selector", .text = &query->old_selector},
+        {"new-selector", .text = &query->new_selector},
+        {"merge-templates", .flag = &query->merge_templates},
         {"from", .text = &query->from},
         {"to", .text = &query->to},
         {"under", .text = free_place(question->under)},

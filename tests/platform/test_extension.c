@@ -45,6 +45,16 @@ static void gives_each_report(void **state)
     assert_answer("SELECT id, attrs FROM profdb_calls('f')",
                   "2|{\"n\":2}, 8|{\"n\":1}, 5|{\"n\":1}");
     assert_answer("SELECT id, name FROM profdb_backtrace(6)", "6|g, 5|f, 2|f, 1|main");
+    assert_answer("SELECT name, calls, \"distinct\", repeated, total FROM profdb_repeats",
+                  "f|3|2|1|30000");
+    assert_answer("SELECT name, exponent > 0, estimated FROM profdb_growth('g', '@start')"
+                  " WHERE name = 'g'",
+                  "g|1|1");
+    assert_answer("SELECT count(selector) FROM profdb_explain('f')", "0");
+    assert_answer("SELECT total FROM profdb_callers('f', '{\"sum\": \"n\"}') LIMIT 1", "4");
+    assert_answer("SELECT old_calls, calls FROM profdb_diff('g', '{\"new_selector\": \"^n=1\"}') "
+                  "WHERE name = 'h'",
+                  "1|0.5");
 
     import_text(*state, SPAN("g", "libg", 0, 50, ""));
     assert_answer("SELECT name, old_total, total, change FROM profdb_diff('g') WHERE name = 'g'",

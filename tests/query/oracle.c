@@ -18,6 +18,8 @@ struct fact {
     bool under[2]; /* it or a caller matches */
     bool excluded; /* likewise */
     bool present, hidden, selected, in_scope;
+    int within; /* one more than the nearest call at or above it that matches `within` */
+    bool repeated;
     uint32_t label;
     int depth;           /* in an export */
     int64_t self, total; /* before any frame is hidden */
@@ -120,6 +122,7 @@ static void match_selectors(struct sheet *sheet, int index)
     fact->selected = fact->under[0] && fact->under[1] && !fact->hidden &&
                      (!problem->selector || matches(sheet, problem->selector, call));
     fact->in_scope |= fact->selected;
+    fact->within = matches(sheet, problem->within, call) ? index + 1 : fact->within;
     fact->total = NO_COST;
 }
 
@@ -208,7 +211,7 @@ static void write_label(struct sheet *sheet, const struct call *call, struct pro
 /* The name of the call's row, as a number. In `calls`, each call has a row of its own. */
 static uint32_t find_label(struct sheet *sheet, int index)
 {
-    if (sheet->problem->report >= CALLS)
+    if (sheet->problem->report >= CALLS && sheet->problem->report != REPEATS)
         return (uint32_t)index;
     const struct call *call = call_at(sheet, index);
     uint64_t key =
@@ -370,6 +373,58 @@ static void add_to_selected(struct sheet *sheet, int index, const struct stack *
     }
 }
 
+static bool is_compared(const struct sheet *sheet, int index, struct profdb_buffer *attrs)
+{
+    const struct fact *fact = &sheet->facts[index];
+    write_attrs(call_at(sheet, index), attrs);
+    return fact->present && fact->in_scope && !fact->hidden && attrs->length;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct call *a = *(const struct call *const *)left,
+                      *b = *(const struct call *const *)right;
+    return PROFDB_ORDER(a->run, b->run) ?: PROFDB_ORDER(a->start, b->start) ?: PROFDB_ORDER(a->id, b->id);
+}
+
+/* Runs the calls through a cache, in order of time. */
+static void find_repeated(struct sheet *sheet)
+{
+    PROFDB_AUTO(array) PROFDB_ARRAY(const struct call *) calls = {0};
+    PROFDB_AUTO(intern) struct profdb_intern cache = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer attrs = {0};
+    for (int i = 0; i < sheet->history->count; i++)
+        assert_ok(PROFDB_PUSH(&calls, call_at(sheet, i)));
+    PROFDB_SORT(&calls, compare_starts);
+    for (size_t i = 0; i < calls.count; i++) {
+        int index = (int)(calls.items[i] - sheet->history->calls);
+        size_t before = profdb_intern_count(&cache);
+        bool compared = is_compared(sheet, index, &attrs);
+        if (compared)
+            assert_ok(profdb_intern_printf(&cache, "%d %d %s", calls.items[i]->function,
+                                           sheet->facts[index].within, attrs.data));
+        sheet->facts[index].repeated = compared && profdb_intern_count(&cache) == before;
+    }
+}
+
+/* A row's `self` is its number of repeated calls. */
+static void add_to_repeats(struct sheet *sheet, int index, const struct stack *stack)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer attrs = {0};
+    for (int i = stack->first; i < stack->count; i++) {
+        const struct fact *fact = &sheet->facts[stack->calls[i]];
+        bool is_own = stack->calls[i] == index && is_compared(sheet, index, &attrs);
+        struct row *row = is_own || fact->repeated ? row_for(sheet, ROOT, fact->label) : NULL;
+        if (!row)
+            continue;
+        row->calls += is_own;
+        add(&row->self, is_own && fact->repeated);
+        add(&row->total, 0);
+        if (fact->repeated)
+            add_once(sheet, row, index);
+    }
+}
+
 static void add_up(struct sheet *sheet)
 {
     enum report report = sheet->problem->report;
@@ -384,6 +439,8 @@ static void add_up(struct sheet *sheet)
             sheet->facts[i].depth = stack.count - 1 - stack.first;
         else if (report == BREAKDOWN || report == CALLS)
             add_to_selected(sheet, i, &stack);
+        else if (report == REPEATS)
+            add_to_repeats(sheet, i, &stack);
         else if (report != BACKTRACE)
             add_to_profile(sheet, i, &stack);
     }
@@ -592,6 +649,8 @@ const char *columns_of(enum report report)
         return "name calls/self/total min/mean/p50/p95/p99/max";
     if (report == CALLS)
         return "id start duration attrs name self/total";
+    if (report == REPEATS)
+        return "name calls/repeated/total";
     return report == BACKTRACE ? "id" : "name calls/self/total";
 }
 
@@ -602,6 +661,8 @@ bool solve(const struct history *history, const struct problem *problem, struct 
     add_row(&sheet, ABSENT, 0);
     add_row(&sheet, ABSENT, 0);
     find_facts(&sheet);
+    if (problem->report == REPEATS)
+        find_repeated(&sheet);
     add_up(&sheet);
     *scope_total = sheet.scope_total;
     if (problem->report == BREAKDOWN && has_ties(&sheet))

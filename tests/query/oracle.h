@@ -22,6 +22,7 @@ enum report {
     CALLS,
     BACKTRACE,
     CSV_EXPORT,
+    REPEATS,
     REPORTS
 };
 enum key {
@@ -39,7 +40,8 @@ extern const char *const key_names[KEYS];
 
 struct problem {
     enum report report;
-    const struct meaning *selector, *under[2], *exclude[2], *hide[2]; /* each may be NULL */
+    const struct meaning *selector, *under[2], *exclude[2], *hide[2],
+        *within;  /* each may be NULL */
     int repeats;  /* how many more times the first `under` is given */
     enum key key; /* to split or break down by */
     enum key more_keys[2];

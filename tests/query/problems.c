@@ -231,6 +231,8 @@ static void draw_selectors(uint64_t *seed, const struct history *history, struct
     for (size_t i = 0; i < PROFDB_COUNT(lists); i++)
         for (int count = sometimes(seed, 4, 2); count > 0; count--)
             lists[i][count - 1] = &meanings[draw(seed, usable)];
+    if (report == REPEATS && draw(seed, 2))
+        problem->within = &meanings[draw(seed, usable)];
     /* The engine has a bit for each of 24 conditions, and another way for more. */
     if (problem->under[0] && !draw(seed, 4))
         problem->repeats = 22 + draw(seed, 3);
@@ -258,7 +260,8 @@ static void draw_window(uint64_t *seed, const struct history *history, struct pr
 static void draw_cuts(uint64_t *seed, const struct history *history, struct problem *problem)
 {
     enum report report = problem->report;
-    problem->sort = (enum profdb_sort)sometimes(seed, 2, report == CALLS ? 2 : 3);
+    if (report != REPEATS)
+        problem->sort = (enum profdb_sort)sometimes(seed, 2, report == CALLS ? 2 : 3);
     if (report == BREAKDOWN && !problem->sampled && draw(seed, 2))
         problem->sort = (enum profdb_sort)(PROFDB_SORT_MIN + draw(seed, 6));
     problem->percent = sometimes(seed, 5, history->is_long ? 3 : 30);
@@ -291,7 +294,7 @@ struct problem draw_problem(uint64_t *seed, const struct history *history, bool 
         problem.sum = history->is_long && draw(seed, 2) ? "i0" : "n";
     if (!sampled && sometimes(seed, 3, 1))
         draw_window(seed, history, &problem);
-    if (report <= CALLS)
+    if (report <= CALLS || report == REPEATS)
         draw_cuts(seed, history, &problem);
     return problem;
 }
@@ -299,11 +302,14 @@ struct problem draw_problem(uint64_t *seed, const struct history *history, bool 
 /* ---- Asking ---- */
 
 static const char *const report_names[REPORTS] = {
-    "top", "tree", "callers", "callers --flat", "breakdown", "calls", "backtrace", "export"};
+    "top",   "tree",      "callers", "callers --flat", "breakdown",
+    "calls", "backtrace", "export",  "repeats"};
 
 static report_function *const reports[REPORTS] = {
-    profdb_report_top,       profdb_report_tree,  profdb_report_callers,  profdb_report_callers,
-    profdb_report_breakdown, profdb_report_calls, profdb_report_backtrace};
+    profdb_report_top,       profdb_report_tree,
+    profdb_report_callers,   profdb_report_callers,
+    profdb_report_breakdown, profdb_report_calls,
+    profdb_report_backtrace, [REPEATS] = profdb_report_repeats};
 
 /* A query, and the same in words for the message of a failure. */
 struct asking {
@@ -343,6 +349,7 @@ static void make_query(const struct history *history, const struct problem *prob
     profdb_buffer_puts(&asking->words, report_names[problem->report]);
     asking->query.flat = problem->report == FLAT_CALLERS;
     set_selector(asking, "selector", problem->selector);
+    set_selector(asking, "within", problem->within);
     for (int i = 0; i < problem->repeats; i++)
         set_selector(asking, "under", problem->under[0]);
     for (int i = 0; i < 2; i++) {

@@ -33,6 +33,7 @@ struct side {
 struct loader {
     struct profdb_comparison *comparison;
     struct profdb_query query;
+    const char *const *selectors;
     struct profdb_run_set among;
     struct profdb_per_run asking;
     struct profdb_map children; /* (parent, matched_id) to node */
@@ -149,22 +150,18 @@ static profdb_error *place_rows(struct loader *loader, size_t first)
     return NULL;
 }
 
-static profdb_error *load_run(struct loader *loader, const struct profdb_run *run)
+/* Gives the side the rows of one answer, and one for the whole. `run` says what unit they are in.
+ */
+static profdb_error *add_answer(struct loader *loader, profdb_result *result,
+                                const struct profdb_run *run)
 {
     struct profdb_comparison *comparison = loader->comparison;
-    PROFDB_AUTO(result) profdb_result *result = NULL;
-    struct profdb_query query = loader->query;
-    query.min = comparison->is_tree && run->kind == PROFDB_RUN_GRAPH ? graph_tree_cut : NULL;
-    PROFDB_TRY(profdb_per_run_ask(&loader->asking,
-                                  comparison->is_tree ? profdb_answer_tree : profdb_answer_top,
-                                  &query, run, &result));
-
     size_t first = loader->side.rows.count;
     PROFDB_TRY(read_rows(loader, result));
     PROFDB_TRY(place_rows(loader, first));
 
     const struct profdb_summary *summary = profdb_result_summary(result);
-    if (query.min)
+    if (comparison->is_tree && run->kind == PROFDB_RUN_GRAPH)
         PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", graph_tree_note));
     for (size_t i = 0; i < summary->note_count; i++)
         PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", summary->notes[i]));
@@ -176,6 +173,41 @@ static profdb_error *load_run(struct loader *loader, const struct profdb_run *ru
         PROFDB_TRY(profdb_metric_convert(&comparison->metric, run, &figures[TOTAL]));
     }
     return NULL;
+}
+
+static struct profdb_query query_for(const struct loader *loader, const struct profdb_run *run)
+{
+    struct profdb_query query = loader->query;
+    query.min =
+        loader->comparison->is_tree && run->kind == PROFDB_RUN_GRAPH ? graph_tree_cut : NULL;
+    return query;
+}
+
+static profdb_answer *answer_of(const struct loader *loader)
+{
+    return loader->comparison->is_tree ? profdb_answer_tree : profdb_answer_top;
+}
+
+static profdb_error *load_run(struct loader *loader, const struct profdb_run *run)
+{
+    PROFDB_AUTO(result) profdb_result *result = NULL;
+    struct profdb_query query = query_for(loader, run);
+    PROFDB_TRY(profdb_per_run_ask(&loader->asking, answer_of(loader), &query, run, &result));
+    return add_answer(loader, result, run);
+}
+
+static profdb_error *load_selection(struct loader *loader, enum profdb_side side)
+{
+    struct profdb_comparison *comparison = loader->comparison;
+    PROFDB_AUTO(question) struct profdb_question *question = NULL;
+    PROFDB_AUTO(result) profdb_result *result = NULL;
+    struct profdb_run like = comparison->runs[side].items[0];
+    struct profdb_query query = query_for(loader, &like);
+    query.selector = loader->selectors[side];
+    PROFDB_TRY(profdb_question_open(comparison->db, &query, NULL, &question));
+    PROFDB_TRY(answer_of(loader)(question, &result));
+    like.fraction_digits = question->dataset.metric.fraction_digits;
+    return add_answer(loader, result, &like);
 }
 
 /* ---- One side ---- */
@@ -207,9 +239,11 @@ static profdb_error *load_side(struct loader *loader, enum profdb_side side,
     struct profdb_comparison *comparison = loader->comparison;
     loader->side.rows.count = loader->side.selecting = 0;
     memset(loader->side.recording, 0, sizeof loader->side.recording);
-    for (size_t i = 0; i < comparison->runs[side].count; i++)
-        PROFDB_TRY(load_run(loader, &comparison->runs[side].items[i]));
-    comparison->selects[side] = 2 * loader->side.selecting >= comparison->runs[side].count;
+    size_t answers = loader->selectors ? 1 : comparison->runs[side].count;
+    for (size_t i = 0; i < answers; i++)
+        PROFDB_TRY(loader->selectors ? load_selection(loader, side)
+                                     : load_run(loader, &comparison->runs[side].items[i]));
+    comparison->selects[side] = 2 * loader->side.selecting >= answers;
 
     struct run_row *rows = loader->side.rows.items;
     size_t count = loader->side.rows.count, end = 0;
@@ -258,9 +292,10 @@ static profdb_error *note_empty_side(struct loader *loader)
 }
 
 profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
-                                     const struct profdb_query *query)
+                                     const struct profdb_query *query, const char *const *selectors)
 {
-    PROFDB_AUTO(loader) struct loader loader = {.comparison = comparison, .query = *query};
+    PROFDB_AUTO(loader) struct loader loader = {comparison, *query, .selectors = selectors};
+    comparison->of_selections = selectors;
     loader.asking = (struct profdb_per_run){.db = comparison->db, .runs = &loader.among};
     loader.query.depth = loader.query.limit = 0;
     comparison->match.of_paths = query->by != PROFDB_BY_FUNCTION;

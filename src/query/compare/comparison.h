@@ -2,6 +2,7 @@
  *
  * Each run is asked for its flat profile or its tree. Rows that stand for the same function, under
  * the same parent, become one node, with each side's median. A run without the row counts as 0.
+ * Two selections of the same runs are each asked once.
  */
 #pragma once
 
@@ -29,6 +30,8 @@ struct profdb_comparison {
     struct profdb_run_set *runs; /* one set for each side */
     bool is_tree;
 
+    bool of_selections; /* each side is one answer, for all its runs together */
+    bool per_call; /* figures are for each outermost selected call, and calls are in thousandths */
     struct profdb_function_match match;
     PROFDB_ARRAY(struct profdb_compared) nodes;
     PROFDB_ARRAY(struct profdb_figures) by_run; /* of each run that has a node; not for trees */
@@ -38,9 +41,11 @@ struct profdb_comparison {
     bool by_duration;           /* the new side has none, but calls are picked for being slow */
 };
 
-/* The query's run and cuts are not used. */
+/* The query's cuts are not used. `selectors` is NULL, or has one for each side; only then is the
+ * query's `run` used. */
 profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
-                                     const struct profdb_query *query);
+                                     const struct profdb_query *query,
+                                     const char *const *selectors);
 void profdb_comparison_cleanup(struct profdb_comparison *comparison);
 
 /* A node's name and place, as its latest run has them. Each text is followed by a NUL. */

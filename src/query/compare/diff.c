@@ -2,7 +2,8 @@
 #include "query/answers.h"
 #include "query/compare/diff_rows.h"
 #include "query/compare/gate.h"
-#include "query/compare/sides.h"
+#include "query/compare/selections.h"
+#include "query/options.h"
 
 static profdb_error *check_options(const struct profdb_query *query)
 {
@@ -21,8 +22,27 @@ static profdb_error *apply_gate(struct profdb_gate *gate, struct profdb_comparis
         return profdb_gate_apply(gate, shown);
     PROFDB_AUTO(comparison) struct profdb_comparison flat = {.db = shown->db, .runs = shown->runs};
     query.fold_recursion = false;
-    PROFDB_TRY(profdb_comparison_load(&flat, &query));
+    PROFDB_TRY(profdb_comparison_load(&flat, &query, NULL));
     return profdb_gate_apply(gate, &flat);
+}
+
+static profdb_error *load_runs(struct profdb_comparison *comparison,
+                               const struct profdb_query *query, struct profdb_sides *sides)
+{
+    PROFDB_TRY(profdb_options_refuse(query, "run", "a diff of an old and a new side of runs"));
+    PROFDB_TRY(profdb_sides_resolve(comparison->db, query, sides));
+    return profdb_comparison_load(comparison, query, NULL);
+}
+
+static profdb_error *load_selections(struct profdb_comparison *comparison,
+                                     const struct profdb_query *query, struct profdb_sides *sides)
+{
+    PROFDB_AUTO(selections) struct profdb_selections selections = {0};
+    PROFDB_TRY(profdb_selections_resolve(comparison->db, query, &selections, sides));
+    const char *selectors[] = {selections.selectors[PROFDB_OLD].data,
+                               selections.selectors[PROFDB_NEW].data};
+    PROFDB_TRY(profdb_comparison_load(comparison, query, selectors));
+    return profdb_selections_divide(&selections, comparison);
 }
 
 profdb_error *profdb_make_diff(profdb *db, const struct profdb_query *query, profdb_result **result)
@@ -35,8 +55,9 @@ profdb_error *profdb_make_diff(profdb *db, const struct profdb_query *query, pro
     PROFDB_AUTO(sides) struct profdb_sides sides = {0};
     PROFDB_AUTO(comparison)
     struct profdb_comparison comparison = {.db = db, .runs = sides.runs, .is_tree = query->tree};
-    PROFDB_TRY(profdb_sides_resolve(db, query, &sides));
-    PROFDB_TRY(profdb_comparison_load(&comparison, query));
+    PROFDB_TRY(query->old_selector || query->new_selector
+                   ? load_selections(&comparison, query, &sides)
+                   : load_runs(&comparison, query, &sides));
     if (query->fail_above)
         PROFDB_TRY(apply_gate(&gate, &comparison, *query));
 

@@ -143,6 +143,14 @@ static struct profdb_value optional_text(struct profdb_text text)
     return profdb_value_text(text.length ? text.data : NULL);
 }
 
+static struct profdb_value calls_value(const struct lister *lister, int64_t calls)
+{
+    if (!lister->comparison->per_call || calls == PROFDB_UNKNOWN)
+        return profdb_value_integer(calls);
+    return calls % 1000 ? profdb_value_real((double)calls / 1000)
+                        : profdb_value_integer(calls / 1000);
+}
+
 static profdb_error *write_row(struct profdb_row_list *list, const void *pending,
                                const char *others, struct profdb_value *values)
 {
@@ -161,8 +169,8 @@ static profdb_error *write_row(struct profdb_row_list *list, const void *pending
         optional_text(identity.file),
         profdb_value_line(identity.line),
         optional_text(identity.library),
-        profdb_value_integer(old->calls),
-        profdb_value_integer(now->calls),
+        calls_value(lister, old->calls),
+        calls_value(lister, now->calls),
         profdb_value_integer(old->self),
         profdb_value_integer(now->self),
         profdb_value_integer(old->total),
@@ -204,6 +212,7 @@ profdb_error *profdb_diff_rows(const struct profdb_comparison *comparison,
                                      .old_total = whole->sides[PROFDB_OLD].total,
                                      .regressions = regressions,
                                      .is_tree = comparison->is_tree,
+                                     .per_call = comparison->per_call,
                                      .columns = columns};
     for (size_t column = 0; column < PROFDB_COUNT(all_columns); column++)
         if (has_column(comparison, column))

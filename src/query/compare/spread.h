@@ -13,7 +13,8 @@ enum {
 
 static inline bool profdb_spread_is_known(const struct profdb_comparison *comparison)
 {
-    return !comparison->is_tree && comparison->runs[PROFDB_OLD].count >= PROFDB_FEWEST_FOR_SPREAD;
+    return !comparison->is_tree && !comparison->of_selections &&
+           comparison->runs[PROFDB_OLD].count >= PROFDB_FEWEST_FOR_SPREAD;
 }
 
 /* The standard deviation of a node's cost over the old runs. */

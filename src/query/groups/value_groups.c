@@ -3,6 +3,7 @@
 #include "base/chunk_file.h"
 #include "query/groups/group_table.h"
 #include "query/groups/others.h"
+#include "query/groups/value_order.h"
 
 /* What is needed only while the groups are made. */
 struct grouping {
@@ -16,7 +17,8 @@ struct grouping {
     struct profdb_chunk_list logged;
 
     struct profdb_leaders leaders;
-    struct profdb_spool *by_hash; /* the chosen groups of a large table; NULL for a small one */
+    struct profdb_spool
+        *waiting; /* the chosen groups, if they are reordered before they are ranked */
     struct profdb_buffer canonical, bytes;
 };
 
@@ -26,7 +28,7 @@ static void profdb_grouping_cleanup(struct grouping *grouping)
     profdb_chunk_file_cleanup(&grouping->log);
     free(grouping->logged.items);
     free(grouping->leaders.items);
-    profdb_spool_free(grouping->by_hash);
+    profdb_spool_free(grouping->waiting);
     profdb_buffer_cleanup(&grouping->canonical);
     profdb_buffer_cleanup(&grouping->bytes);
 }
@@ -114,37 +116,40 @@ static profdb_error *take_group(void *context, struct profdb_group_value value, 
     struct profdb_sorted_row row = {statistics, PROFDB_STATISTICS,
                                     profdb_group_value_canonical(value, &grouping->canonical)};
     PROFDB_TRY(profdb_buffer_check(&grouping->canonical));
-    if (!grouping->by_hash)
+    if (!grouping->waiting)
         return add_row(grouping->groups, &row);
     PROFDB_TRY(profdb_row_encode(&row, &grouping->bytes));
     struct profdb_record record = {.group = second_hash(row.text),
                                    .key = (int64_t)profdb_text_hash(row.text),
                                    .payload = profdb_buffer_text(&grouping->bytes)};
-    return profdb_spool_add(grouping->by_hash, &record);
+    return profdb_spool_add(grouping->waiting, &record);
 }
 
-static profdb_error *add_rows_by_hash(struct grouping *grouping)
+static profdb_error *add_waiting_rows(struct grouping *grouping)
 {
     int64_t statistics[PROFDB_STATISTICS];
     struct profdb_sorted_row row = {.numbers = statistics, .count = PROFDB_STATISTICS};
-    for (PROFDB_EACH_RECORD(record, grouping->by_hash)) {
+    for (PROFDB_EACH_RECORD(record, grouping->waiting)) {
         PROFDB_TRY(profdb_task_poll(&grouping->db->task));
         profdb_row_decode(record->payload, &row);
         PROFDB_TRY(add_row(grouping->groups, &row));
     }
-    profdb_spool_free(PROFDB_MOVE(grouping->by_hash));
+    profdb_spool_free(PROFDB_MOVE(grouping->waiting));
     return NULL;
 }
 
 static profdb_error *sort_groups(struct grouping *grouping)
 {
     struct profdb_group_visitor visitor = {choose_group, take_group, grouping};
-    if (profdb_group_table_is_large(grouping->table))
-        PROFDB_TRY(profdb_spool_new(grouping->db->folder, &grouping->by_hash));
+    if (grouping->groups->ties_by_value || profdb_group_table_is_large(grouping->table))
+        PROFDB_TRY(profdb_spool_new(grouping->db->folder, &grouping->waiting));
     PROFDB_TRY(profdb_group_table_visit(grouping->table, &grouping->db->task, &visitor));
     profdb_group_table_free(PROFDB_MOVE(grouping->table));
-    if (grouping->by_hash)
-        PROFDB_TRY(add_rows_by_hash(grouping));
+    if (grouping->groups->ties_by_value)
+        PROFDB_TRY(profdb_value_order_sort(
+            grouping->db, grouping->groups->calls.question->more_keys.count, &grouping->waiting));
+    if (grouping->waiting)
+        PROFDB_TRY(add_waiting_rows(grouping));
     return profdb_row_sorter_sort(&grouping->groups->rows);
 }
 

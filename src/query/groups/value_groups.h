@@ -15,13 +15,14 @@
 #include "query/groups/valued_calls.h"
 #include "query/rows/row_sorter.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct profdb_value_groups {
     struct profdb_valued_calls calls;
     /* It is given the `context` of `calls`, and a group's PROFDB_STATISTICS numbers. */
     struct profdb_rank (*rank)(void *context, struct profdb_group_value value,
                                const int64_t *statistics);
     bool ranks_by_single_calls; /* `rank` reads the statistics from MIN on */
+    bool ties_by_value;         /* groups of equal rank come in the order of value_order.h */
 
     int64_t count, shown;
     struct profdb_row_sorter rows;     /* the statistics and canonical value of each shown group */

@@ -7,6 +7,19 @@
 static const char *const builtin_keys[] = {"function", "file",  "library", "@thread", "@source",
                                            "duration", "@self", "@cpu",    "@start",  "@id"};
 
+static enum profdb_key_kind kind_of(struct profdb_text name)
+{
+    enum profdb_key_kind kind = PROFDB_KEY_FUNCTION;
+    while (kind < PROFDB_KEY_ATTRIBUTE && !profdb_text_is(name, builtin_keys[kind]))
+        kind++;
+    return kind;
+}
+
+bool profdb_key_is_built_in(struct profdb_text name)
+{
+    return kind_of(name) != PROFDB_KEY_ATTRIBUTE;
+}
+
 static void give_to_all_functions(const struct profdb_snapshot *snapshot, struct profdb_key *key)
 {
     for (size_t i = 0; i < snapshot->functions.all.count; i++)
@@ -180,9 +193,7 @@ profdb_error *profdb_key_resolve(const struct profdb_snapshot *snapshot, struct 
                                  struct profdb_key *key)
 {
     key->functions = &snapshot->functions;
-    key->kind = PROFDB_KEY_FUNCTION;
-    while (key->kind < PROFDB_KEY_ATTRIBUTE && !profdb_text_is(text, builtin_keys[key->kind]))
-        key->kind++;
+    key->kind = kind_of(text);
     bool inherited = profdb_text_strip_prefix(&text, "^");
     profdb_text_strip_prefix(&text, "$.");
     profdb_buffer_append(&key->name, text);

@@ -25,6 +25,9 @@ enum profdb_key_kind {
     PROFDB_KEY_ATTRIBUTE,
 };
 
+/* Whether the name is that of a key which is no attribute. */
+bool profdb_key_is_built_in(struct profdb_text name);
+
 /* A value that an open frame passes on to those beneath it. */
 struct profdb_inherited_value {
     uint32_t depth;
@@ -95,6 +98,16 @@ profdb_error *profdb_key_list(const struct profdb_snapshot *snapshot, bool only_
 profdb_error *profdb_key_list_nested(const struct profdb_snapshot *snapshot, const char *name,
                                      const bool *functions, struct profdb_buffer *list);
 
+/* Sets the flag of each function that has any attribute. */
+profdb_error *profdb_key_find_all_holders(const struct profdb_snapshot *snapshot, bool *holders);
+
+/* Adds the attribute keys of some functions to a table, spelt so that they resolve to themselves
+ * or, if `inherited`, to their `^KEY`. The most common come first, until the table has `most`. If
+ * any is left out, `*cut` is set, unless it is NULL. */
+profdb_error *profdb_key_spellings(const struct profdb_snapshot *snapshot, const bool *functions,
+                                   bool inherited, size_t most, struct profdb_intern *spellings,
+                                   bool *cut);
+
 /* Whether some call has an attribute of this name, in any letter case. */
 profdb_error *profdb_key_is_attribute(const struct profdb_snapshot *snapshot, const char *name,
                                       bool *stored);
@@ -120,6 +133,9 @@ struct profdb_key_value profdb_key_read(const struct profdb_key *key,
 bool profdb_key_integer(const struct profdb_key *key, const struct profdb_frame *frame,
                         int64_t *integer);
 
+/* The value as a number; NaN if it does not read as one. */
+double profdb_key_real(const struct profdb_key *key, const struct profdb_frame *frame);
+
 /* An attribute's value times ten to the `places`; 0 if it is absent, or does not read as a number.
  */
 profdb_error *profdb_key_scaled(const struct profdb_key *key, const struct profdb_frame *frame,
@@ -129,6 +145,9 @@ profdb_error *profdb_key_scaled(const struct profdb_key *key, const struct profd
  * empty if it has none, a quote and the unescaped text for a string, and otherwise JSON. */
 profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct profdb_frame *frame,
                                    struct profdb_buffer *canonical);
+
+/* Appends a JSON value in that form. */
+void profdb_key_append_canonical(struct profdb_buffer *value, struct profdb_text json);
 
 /* Such a value as people write it. */
 static inline struct profdb_text profdb_key_plain(struct profdb_text value)

@@ -5,6 +5,7 @@
 #include "query/question/key.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Spells 1.0 as 1, and 1.50 as 1.5, where that is the very same number. */
 static void append_number(struct profdb_buffer *value, struct profdb_text json)
@@ -30,7 +31,7 @@ static void append_number(struct profdb_buffer *value, struct profdb_text json)
     profdb_buffer_append(value, json);
 }
 
-static void append_json(struct profdb_buffer *value, struct profdb_text json)
+void profdb_key_append_canonical(struct profdb_buffer *value, struct profdb_text json)
 {
     if (json.length >= 2 && json.data[0] == '"') {
         profdb_buffer_put(value, '"');
@@ -132,6 +133,23 @@ bool profdb_key_integer(const struct profdb_key *key, const struct profdb_frame 
            (value.type == PROFDB_JSON && profdb_number_integer(value.text, integer));
 }
 
+/* Text that reads as a number has no escapes. */
+static struct profdb_text without_quotes(struct profdb_text json)
+{
+    if (profdb_text_strip_prefix(&json, "\""))
+        profdb_text_strip_suffix(&json, "\"");
+    return json;
+}
+
+double profdb_key_real(const struct profdb_key *key, const struct profdb_frame *frame)
+{
+    struct profdb_key_value value = profdb_key_read(key, frame);
+    double real = value.type == PROFDB_INTEGER ? (double)value.integer : NAN;
+    if (value.type == PROFDB_JSON)
+        profdb_number_real(without_quotes(value.text), &real);
+    return real;
+}
+
 profdb_error *profdb_key_scaled(const struct profdb_key *key, const struct profdb_frame *frame,
                                 int places, int64_t *scaled)
 {
@@ -141,8 +159,7 @@ profdb_error *profdb_key_scaled(const struct profdb_key *key, const struct profd
         PROFDB_TRY(profdb_number_multiply(scaled, 10));
     if (value.type != PROFDB_JSON)
         return NULL;
-    if (profdb_text_strip_prefix(&value.text, "\""))
-        profdb_text_strip_suffix(&value.text, "\"");
+    value.text = without_quotes(value.text);
     return profdb_number_scaled(value.text, places, scaled) || !profdb_number_is_decimal(value.text)
                ? NULL
                : profdb_number_overflow();
@@ -154,7 +171,7 @@ profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct pr
     struct profdb_key_value value = profdb_key_read(key, frame);
     profdb_buffer_clear(canonical);
     if (value.type == PROFDB_JSON) {
-        append_json(canonical, value.text);
+        profdb_key_append_canonical(canonical, value.text);
     } else if (value.type == PROFDB_INTEGER) {
         profdb_number_append_integer(canonical, value.integer);
     } else if (value.type == PROFDB_TEXT) {

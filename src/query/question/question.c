@@ -74,6 +74,8 @@ static profdb_error *look_up(struct profdb_question *question, const struct prof
     question->functions = &question->snapshot->functions;
     if (query->selector)
         PROFDB_TRY(parse(question, query->selector, &question->selector));
+    if (query->within)
+        PROFDB_TRY(profdb_error_at(parse(question, query->within, &question->within), "`within`"));
     PROFDB_TRY(parse_list(question, "under", query->under, &question->under));
     PROFDB_TRY(parse_list(question, "exclude", query->exclude, &question->exclude));
     PROFDB_TRY(parse_list(question, "hide", query->hide, &question->hide));

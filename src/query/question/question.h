@@ -39,8 +39,9 @@ struct profdb_question {
     struct profdb_snapshot *snapshot;
     const struct profdb_function_table *functions; /* the snapshot's */
     struct profdb_selector *selector;              /* NULL selects every call */
+    struct profdb_selector *within;                /* may be NULL */
     struct profdb_selectors under, exclude, hide;
-    struct profdb_selectors selectors; /* all four of those, which it owns */
+    struct profdb_selectors selectors; /* all of those, which it owns */
     struct profdb_key split, key, sum; /* where the query has them */
     PROFDB_ARRAY(struct profdb_key) more_keys;
     PROFDB_ARRAY(const struct profdb_key *) inherited; /* every `^KEY` in it */

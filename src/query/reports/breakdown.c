@@ -60,23 +60,31 @@ static uint32_t range_of(struct profdb_text value)
     return range;
 }
 
+static bool is_of_single_calls(enum profdb_sort sort)
+{
+    return sort >= PROFDB_SORT_MIN && sort <= PROFDB_SORT_MAX;
+}
+
 static struct profdb_rank rank_of(void *context, struct profdb_group_value value,
                                   const int64_t *statistics)
 {
     const struct breakdown *breakdown = context;
     enum profdb_sort sort = breakdown->question->query.sort;
     int64_t total = statistics[PROFDB_STATISTIC_TOTAL], self = statistics[PROFDB_STATISTIC_SELF];
-    if (sort >= PROFDB_SORT_MIN)
+    if (sort == PROFDB_SORT_VALUE && !has_buckets(breakdown))
+        return (struct profdb_rank){0, 0};
+    if (is_of_single_calls(sort))
         return (struct profdb_rank){statistics[sort - PROFDB_SORT_MIN + PROFDB_STATISTIC_MIN],
                                     ~total};
     if (sort == PROFDB_SORT_CALLS)
         return (struct profdb_rank){statistics[PROFDB_STATISTIC_CALLS], ~total};
     if (sort == PROFDB_SORT_SELF)
         return (struct profdb_rank){self, ~total};
-    if (sort == PROFDB_SORT_DEFAULT && has_buckets(breakdown)) {
+    if (sort != PROFDB_SORT_TOTAL && has_buckets(breakdown)) {
         struct profdb_text rest = profdb_group_value_text(value),
                            range = take_value(breakdown, &rest);
-        return (struct profdb_rank){-(int64_t)range_of(range) - !range.length, ~total};
+        return (struct profdb_rank){-(int64_t)range_of(range) - !range.length,
+                                    sort == PROFDB_SORT_VALUE ? 0 : ~total};
     }
     return (struct profdb_rank){total, ~self};
 }
@@ -245,10 +253,11 @@ profdb_error *profdb_answer_breakdown(struct profdb_question *question, profdb_r
     PROFDB_AUTO(breakdown) struct breakdown *breakdown = NULL;
     PROFDB_TRY(PROFDB_NEW(breakdown, .question = question));
     struct profdb_value_groups *groups = &breakdown->groups;
-    *groups = (struct profdb_value_groups){{question, .context = breakdown},
-                                           .rank = rank_of,
-                                           .ranks_by_single_calls =
-                                               question->query.sort >= PROFDB_SORT_MIN};
+    *groups = (struct profdb_value_groups){
+        {question, .context = breakdown},
+        .rank = rank_of,
+        .ranks_by_single_calls = is_of_single_calls(question->query.sort),
+        .ties_by_value = question->query.sort == PROFDB_SORT_VALUE};
     if (groups->ranks_by_single_calls && question->dataset.kind != PROFDB_RUN_CALLS)
         return PROFDB_BAD_USAGE("this run keeps no single calls, so it has no percentiles; "
                                 "give `sort` total, self or calls");

@@ -108,6 +108,18 @@ size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_c
     return count;
 }
 
+profdb_error *profdb_labels_result(const struct profdb_labels *labels,
+                                   struct profdb_summary summary, profdb_result **result)
+{
+    PROFDB_AUTO(memory) struct profdb_column *columns = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(columns, PROFDB_LABEL_COLUMNS + summary.column_count));
+    size_t count = profdb_labels_columns(labels, columns);
+    memcpy(columns + count, summary.columns, summary.column_count * sizeof *columns);
+    summary.columns = columns;
+    summary.column_count += count;
+    return profdb_question_result(labels->question, summary, result);
+}
+
 profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
                                    struct profdb_value *values)
 {

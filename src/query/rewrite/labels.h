@@ -43,6 +43,10 @@ int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32
  * `columns` may be NULL. */
 size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns);
 
-/* Writes the values of those columns, which last until the next call. */
+/* A result with those columns, and then the summary's. */
+profdb_error *profdb_labels_result(const struct profdb_labels *labels,
+                                   struct profdb_summary summary, profdb_result **result);
+
+/* Writes a label's values for its columns, which last until the next call. */
 profdb_error *profdb_labels_values(struct profdb_labels *labels, uint32_t label,
                                    struct profdb_value *values);

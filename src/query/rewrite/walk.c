@@ -4,6 +4,7 @@
 struct open_frame {
     struct profdb_figures figures;
     int64_t nested; /* the total of the outermost selected frames beneath it */
+    int64_t within; /* as in struct profdb_step */
     uint32_t function;
     bool has_innermost; /* it has a recorded cost that is in no selected frame beneath it */
     bool hidden;
@@ -65,6 +66,7 @@ static void set_step(struct profdb_walk *walk, const struct open_frame *open,
     walk->step.frame = frame;
     walk->step.depth = frame ? walk->given++ : --walk->given;
     walk->step.function = open->function;
+    walk->step.within = open->within;
     walk->step.selected = open->selected;
     walk->step.in_scope = open->in_scope;
 }
@@ -94,6 +96,10 @@ static profdb_error *enter(struct profdb_walk *walk, const struct profdb_frame *
     open->nested = PROFDB_UNKNOWN;
     open->has_innermost = total != PROFDB_UNKNOWN;
     open->function = frame->function;
+    open->within =
+        question->within && frame->described && profdb_selector_matches(question->within, frame)
+            ? frame->id
+            : parent->within;
     open->hidden = profdb_selectors_match(&question->hide, frame);
     open->selected = !open->hidden && !walk->unders_unmatched &&
                      (!question->selector || profdb_selector_matches(question->selector, frame));
@@ -176,6 +182,12 @@ bool profdb_walk_next(struct profdb_walk *walk, const struct profdb_step **step,
     return given && !*error;
 }
 
+void profdb_walk_skip(struct profdb_walk *walk)
+{
+    walk->excluded_depth = walk->step.frame->depth;
+    walk->descent = PROFDB_DESCEND_NONE;
+}
+
 void profdb_walk_set_floor(struct profdb_walk *walk, enum profdb_sort sort, int64_t least)
 {
     profdb_plan_set_floor(&walk->plan, walk->question, sort, least);
@@ -186,18 +198,31 @@ int64_t profdb_walk_total(const struct profdb_walk *walk)
     return profdb_number_or_zero(walk->frames.items[0].nested);
 }
 
-profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
-                               struct profdb_walk **walk)
+static profdb_error *open_walk(struct profdb_question *question, unsigned flags,
+                               const bool *functions, struct profdb_walk **walk)
 {
     PROFDB_AUTO(walk) struct profdb_walk *made = NULL;
-    PROFDB_TRY(PROFDB_NEW(made, .question = question, .flags = flags,
+    PROFDB_TRY(PROFDB_NEW(made, .question = question, .flags = flags, .plan.functions = functions,
                           .unders_unmatched = question->under.count, .excluded_depth = UINT32_MAX));
     PROFDB_TRY(PROFDB_ALLOCATE(made->under_matched_at, question->under.count));
     PROFDB_TRY(PROFDB_PUSH(&made->frames, (struct open_frame){.figures = PROFDB_NO_FIGURES,
-                                                              .nested = PROFDB_UNKNOWN}));
+                                                              .nested = PROFDB_UNKNOWN,
+                                                              .within = PROFDB_UNKNOWN}));
     PROFDB_TRY(profdb_plan_make(question, flags, &made->plan));
     *walk = PROFDB_MOVE(made);
     return NULL;
+}
+
+profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
+                               struct profdb_walk **walk)
+{
+    return open_walk(question, flags, NULL, walk);
+}
+
+profdb_error *profdb_walk_open_seeking(struct profdb_question *question, const bool *functions,
+                                       struct profdb_walk **walk)
+{
+    return open_walk(question, PROFDB_WALK_BENEATH | PROFDB_WALK_ATTRS, functions, walk);
 }
 
 void profdb_walk_free(struct profdb_walk *walk)

@@ -16,6 +16,7 @@
 struct profdb_step {
     const struct profdb_frame *frame; /* the frame being entered; NULL when one is left */
     size_t depth;                     /* frames that were entered before it and are still open */
+    int64_t within; /* the nearest call at or above it that matches `within`, or PROFDB_UNKNOWN */
     uint32_t function;
     bool selected;
     bool in_scope;
@@ -29,6 +30,11 @@ struct profdb_walk;
 /* `flags` are of enum profdb_walk_flag. The question must outlive the walk. */
 profdb_error *profdb_walk_open(struct profdb_question *question, unsigned flags,
                                struct profdb_walk **walk);
+
+/* The same for the single calls of some functions within the scope, of which there is a flag for
+ * each. Other frames may come too, and the walk's total is wrong. */
+profdb_error *profdb_walk_open_seeking(struct profdb_question *question, const bool *functions,
+                                       struct profdb_walk **walk);
 void profdb_walk_free(struct profdb_walk *walk);
 PROFDB_DEFINE_CLEANUP(walk, struct profdb_walk *, profdb_walk_free)
 
@@ -38,6 +44,9 @@ PROFDB_DEFINE_CLEANUP(walk, struct profdb_walk *, profdb_walk_free)
     PROFDB_TRY_NEXT(profdb_walk_next, walk, &(step));
 bool profdb_walk_next(struct profdb_walk *walk, const struct profdb_step **step,
                       profdb_error **error);
+
+/* Passes over all that is beneath the frame which was just entered, as if it were excluded. */
+void profdb_walk_skip(struct profdb_walk *walk);
 
 /* Under PROFDB_WALK_LARGEST, lets it skip calls whose self or total, as `sort` says, is less. */
 void profdb_walk_set_floor(struct profdb_walk *walk, enum profdb_sort sort, int64_t least);

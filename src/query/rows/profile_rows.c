@@ -60,6 +60,18 @@ profdb_error *profdb_profile_result(const struct profdb_profile *profile, int64_
     return profdb_question_result(profile->labels->question, summary, result);
 }
 
+profdb_error *profdb_profile_write_label(const struct profdb_profile *profile,
+                                         const struct profdb_pending_row *row, const char *others,
+                                         struct profdb_value **values)
+{
+    if (others)
+        **values = profdb_value_text(others);
+    else
+        PROFDB_TRY(profdb_labels_values(profile->labels, row->label, *values));
+    *values += profdb_labels_columns(profile->labels, NULL);
+    return NULL;
+}
+
 static profdb_error *write_row(struct profdb_row_list *list, const void *pending,
                                const char *others, struct profdb_value *value)
 {
@@ -70,11 +82,7 @@ static profdb_error *write_row(struct profdb_row_list *list, const void *pending
     int64_t outermost = is_top ? ((const struct profdb_flat_row *)row)->outermost : PROFDB_UNKNOWN;
     if (is_tree(profile))
         *value++ = profdb_value_integer(row->depth);
-    if (others)
-        *value = profdb_value_text(others);
-    else
-        PROFDB_TRY(profdb_labels_values(profile->labels, row->label, value));
-    value += profdb_labels_columns(profile->labels, NULL);
+    PROFDB_TRY(profdb_profile_write_label(profile, row, others, &value));
     *value++ = profdb_value_integer(figures->calls);
     if (is_top)
         *value++ = profdb_value_integer(outermost);

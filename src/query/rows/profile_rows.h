@@ -37,6 +37,11 @@ void profdb_profile_init(struct profdb_profile *profile, struct profdb_labels *l
 profdb_error *profdb_profile_merge(struct profdb_row_list *list, const void *rows, size_t count,
                                    void *others);
 
+/* For a report that has its own `write`: writes a row's label, and moves past those columns. */
+profdb_error *profdb_profile_write_label(const struct profdb_profile *profile,
+                                         const struct profdb_pending_row *row, const char *others,
+                                         struct profdb_value **values);
+
 /* Whether a row is below the question's `min`: by its total or, if it has none, its self cost. */
 bool profdb_profile_is_small(const struct profdb_cut *cut, const struct profdb_figures *figures);
 

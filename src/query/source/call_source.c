@@ -135,6 +135,11 @@ static profdb_error *choose_sought(struct call_source *source,
     PROFDB_TRY(
         profdb_scan_seek_all(scan, &question->exclude, plan->by_duration, PROFDB_MARK_EXCLUDED));
     PROFDB_TRY(profdb_scan_seek_all(scan, &question->hide, plan->by_duration, PROFDB_MARK_HIDDEN));
+    if (question->within)
+        PROFDB_TRY(profdb_matcher_add(&scan->matcher, question->within, NULL, PROFDB_MARK_UNDER));
+    if (plan->functions)
+        PROFDB_TRY(
+            profdb_matcher_add_functions(&scan->matcher, plan->functions, PROFDB_MARK_SPLIT));
     return profdb_scan_seek_keys(scan, PROFDB_MARK_GIVER | (plan->above ? PROFDB_MARK_SPLIT : 0U) |
                                            (plan->only_sought ? PROFDB_MARK_SUMMED : 0U));
 }
@@ -146,7 +151,8 @@ profdb_error *profdb_call_source_open(const struct profdb_question *question,
     struct call_source *made;
     PROFDB_TRY(PROFDB_NEW(made, .base = {next_frame, free_source}, .snapshot = question->snapshot,
                           .plan = *plan, .scan = profdb_scan_of(question),
-                          .whole_lanes = !question->selector && !question->under.count));
+                          .whole_lanes =
+                              !question->selector && !question->under.count && !plan->only_sought));
     *source = &made->base;
     made->scan.with_starts |= plan->in_full;
     return choose_sought(made, question);

@@ -8,7 +8,7 @@ enum {
     MANY_LANES = 16
 };
 
-static profdb_error *require_calls(const struct profdb_question *question)
+profdb_error *profdb_plan_require_calls(const struct profdb_question *question)
 {
     const struct profdb_run *least_detailed =
         profdb_run_set_least_detailed(&question->dataset.runs);
@@ -22,7 +22,7 @@ static profdb_error *require_calls(const struct profdb_question *question)
  */
 profdb_error *profdb_plan_can_skip(const struct profdb_question *question, bool *can)
 {
-    PROFDB_TRY(require_calls(question));
+    PROFDB_TRY(profdb_plan_require_calls(question));
     bool by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
     bool must_add = question->query.sum || (by_cpu && question->dataset.windowed);
     if (by_cpu && !must_add)
@@ -59,7 +59,7 @@ static profdb_error *plan_calls(const struct profdb_question *question, unsigned
             (struct profdb_sum_plan){flags & PROFDB_WALK_BENEATH, flags & PROFDB_WALK_ABOVE},
             &plan->source);
     plan->by_duration = flags & PROFDB_WALK_LARGEST;
-    bool needs_few = question->selector && !(flags & PROFDB_WALK_BENEATH);
+    bool needs_few = plan->functions || (question->selector && !(flags & PROFDB_WALK_BENEATH));
     if (!plan->by_duration && needs_few)
         PROFDB_TRY(profdb_plan_can_skip(question, &plan->by_duration));
     plan->only_sought = needs_few && (plan->by_duration || question->query.sum);
@@ -67,6 +67,7 @@ static profdb_error *plan_calls(const struct profdb_question *question, unsigned
         .floor = flags & PROFDB_WALK_LARGEST ? &plan->floor : NULL,
         .by_duration = plan->by_duration,
         .only_sought = plan->only_sought,
+        .functions = plan->functions,
         .above = flags & PROFDB_WALK_ABOVE,
         .with_callers = flags & PROFDB_WALK_ABOVE || question->under.count ||
                         question->exclude.count || question->hide.count,
@@ -106,7 +107,7 @@ profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned 
     const struct profdb_run *least_detailed =
         profdb_run_set_least_detailed(&question->dataset.runs);
     if (flags & PROFDB_WALK_CALLS)
-        PROFDB_TRY(require_calls(question));
+        PROFDB_TRY(profdb_plan_require_calls(question));
     if (least_detailed->kind == PROFDB_RUN_GRAPH)
         return profdb_run_lacks(least_detailed,
                                 flags & PROFDB_WALK_ATTRS ? "attributes" : "whole stacks");

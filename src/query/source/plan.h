@@ -21,6 +21,8 @@ enum profdb_walk_flag {
 };
 
 struct profdb_plan {
+    const bool
+        *functions; /* NULL, or a flag for each function whose calls in the scope are wanted */
     struct profdb_frame_source *source;
     /* A call's total is taken from its duration or its CPU time, so the calls beneath it need not
      * be read. Only the calls that are selected, excluded or hidden then come, with the frames that
@@ -30,10 +32,14 @@ struct profdb_plan {
     struct profdb_floor floor;
 };
 
-/* Fills a zeroed plan, which must not move. `flags` are of enum profdb_walk_flag. */
+/* Fills a plan that is zeroed but for `functions`, and must not move. `flags` are of enum
+ * profdb_walk_flag. */
 profdb_error *profdb_plan_make(const struct profdb_question *question, unsigned flags,
                                struct profdb_plan *plan);
 void profdb_plan_cleanup(struct profdb_plan *plan);
+
+/* Fails unless the runs have single calls. */
+profdb_error *profdb_plan_require_calls(const struct profdb_question *question);
 
 /* Says whether a call's total is known without the calls beneath it. It is an error if the runs
  * have no single calls. */

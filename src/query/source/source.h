@@ -45,6 +45,7 @@ profdb_error *profdb_sum_source_open(const struct profdb_question *question,
 /* Which single calls to give, and how. */
 struct profdb_call_plan {
     const struct profdb_floor *floor; /* borrowed; may be NULL */
+    const bool *functions;            /* NULL, or more functions whose calls are sought */
     bool by_duration, only_sought;    /* as in struct profdb_plan */
     bool above;                       /* the callers of selected calls are shown */
     bool with_callers;                /* also give frames for the stack between the calls */

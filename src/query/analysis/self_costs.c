@@ -1,0 +1,28 @@
+#include "query/analysis/self_costs.h"
+
+#include "query/rewrite/walk.h"
+
+void profdb_self_costs_cleanup(struct profdb_self_costs *costs)
+{
+    free(costs->of_function);
+}
+
+profdb_error *profdb_self_costs_find(struct profdb_question *question,
+                                     struct profdb_self_costs *costs)
+{
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(costs->of_function, question->functions->all.count));
+    for (size_t i = 0; i < question->functions->all.count; i++)
+        costs->of_function[i] = PROFDB_UNKNOWN;
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH, &walk));
+    for (PROFDB_EACH_STEP(step, walk)) {
+        if (step->frame)
+            continue;
+        PROFDB_TRY(profdb_number_add(&costs->of_function[step->function], step->figures.self));
+        PROFDB_TRY(profdb_number_add(&costs->calls, step->figures.calls));
+        if (!step->depth)
+            PROFDB_TRY(profdb_number_add(&costs->outermost, step->figures.calls));
+    }
+    costs->total = profdb_walk_total(walk);
+    return NULL;
+}

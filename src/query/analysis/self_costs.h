@@ -1,0 +1,16 @@
+/* Each function's self cost in a question's scope, as `top` has it. */
+#pragma once
+
+#include "query/question/question.h"
+
+struct profdb_self_costs {
+    int64_t *of_function; /* PROFDB_UNKNOWN for one with no recorded cost there */
+    int64_t total;
+    int64_t calls;     /* in the scope */
+    int64_t outermost; /* selected calls that are beneath no other */
+};
+
+/* Fills a zeroed struct. */
+profdb_error *profdb_self_costs_find(struct profdb_question *question,
+                                     struct profdb_self_costs *costs);
+void profdb_self_costs_cleanup(struct profdb_self_costs *costs);

@@ -1,0 +1,291 @@
+/* The `growth` report: each function's self cost as a power of a key of the selected calls. */
+#include "base/json_writer.h"
+#include "query/analysis/check_command.h"
+#include "query/analysis/growth_sample.h"
+#include "query/analysis/self_costs.h"
+#include "query/answers.h"
+#include "query/question/selector_text.h"
+#include "query/rows/profile_rows.h"
+#include "query/source/plan.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    FACTOR = 10, /* how far beyond the largest value the cost is projected */
+    SHAPE_POINTS = 12,
+    FEWEST_POINTS = 10, /* for a label that has a cost in less than half of the calls */
+};
+
+static const double whole_share = 1e15;
+
+/* Its `self` holds its projected share, of `whole_share`, by which rows are sorted. */
+struct row {
+    struct profdb_pending_row base;
+    double projected;  /* the logarithm of its cost in one call */
+    uint32_t function; /* one of those that have the label */
+};
+
+struct report {
+    struct profdb_profile profile;
+    struct profdb_labels labels;
+    struct profdb_self_costs scope;
+    struct profdb_growth_sample sample;
+    PROFDB_ARRAY(struct row) rows; /* the labels that have a cost, in their final order */
+    struct profdb_buffer shape, command;
+    profdb_result *result;
+};
+
+static void profdb_report_cleanup(struct report *report)
+{
+    profdb_row_list_cleanup(&report->profile.list);
+    profdb_labels_cleanup(&report->labels);
+    profdb_self_costs_cleanup(&report->scope);
+    profdb_growth_sample_cleanup(&report->sample);
+    free(report->rows.items);
+    profdb_buffer_cleanup(&report->shape);
+    profdb_buffer_cleanup(&report->command);
+    profdb_result_free(report->result);
+}
+
+static size_t calls_read(const struct report *report, size_t first_bin)
+{
+    size_t read = 0;
+    for (size_t bin = first_bin; bin < PROFDB_FIT_BINS; bin++)
+        read += report->sample.read[bin];
+    return read;
+}
+
+static profdb_error *fit_label(struct report *report, uint32_t label, struct profdb_power_fit *fit)
+{
+    PROFDB_TRY(profdb_task_poll(report->profile.list.task));
+    struct profdb_points *points = &report->sample.costs.items[label].points;
+    PROFDB_TRY(profdb_power_fit(points, fit));
+    /* A few stalls can lie on a line by chance. */
+    fit->found &= points->count >= MIN(FEWEST_POINTS, calls_read(report, 0) / 2);
+    return NULL;
+}
+
+/* ---- Projecting ---- */
+
+/* The fit is of the calls in which the label has a cost. This is their share of the calls from its
+ * first bin on, so a rare stall stays rare, and work that starts at some size does not. */
+static double presence(const struct report *report, uint32_t label,
+                       const struct profdb_power_fit *fit)
+{
+    size_t read = calls_read(report, fit->medians[0].bin);
+    return (double)report->sample.costs.items[label].points.count / (double)read;
+}
+
+/* A label that cannot be fitted keeps its mean cost. */
+static profdb_error *project(struct report *report, struct row *row)
+{
+    const struct profdb_growth_sample *sample = &report->sample;
+    struct profdb_power_fit fit;
+    PROFDB_TRY(fit_label(report, row->base.label, &fit));
+    if (fit.found)
+        row->projected = fit.intercept + log(presence(report, row->base.label, &fit)) +
+                         (fit.is_trend ? fit.exponent * (log(sample->most) + log(FACTOR)) : 0);
+    else
+        row->projected = log(fmax((double)row->base.marked.figures.total, 0) /
+                             (double)(sample->calls + sample->unusable));
+    return NULL;
+}
+
+static profdb_error *add_up_labels(struct report *report)
+{
+    for (uint32_t label = 0; label < profdb_labels_count(&report->labels); label++)
+        PROFDB_TRY(PROFDB_PUSH(
+            &report->rows,
+            (struct row){.base = {.marked.figures = PROFDB_NO_FIGURES, .label = label}}));
+    for (uint32_t i = 0; i < report->labels.question->functions->all.count; i++) {
+        struct row *row = &report->rows.items[profdb_labels_plain(&report->labels, i)];
+        PROFDB_TRY(
+            profdb_number_add(&row->base.marked.figures.total, report->scope.of_function[i]));
+        row->function = i;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < report->rows.count; i++)
+        if (profdb_number_or_zero(report->rows.items[i].base.marked.figures.total))
+            report->rows.items[kept++] = report->rows.items[i];
+    report->rows.count = kept;
+    return NULL;
+}
+
+static profdb_error *add_rows(struct report *report)
+{
+    PROFDB_TRY(add_up_labels(report));
+    struct row *rows = report->rows.items;
+    double largest = -DBL_MAX, sum = 0;
+    for (size_t i = 0; i < report->rows.count; i++) {
+        PROFDB_TRY(project(report, &rows[i]));
+        largest = fmax(largest, rows[i].projected);
+    }
+    for (size_t i = 0; i < report->rows.count; i++)
+        sum += exp(rows[i].projected - largest);
+    for (size_t i = 0; i < report->rows.count; i++) {
+        double share = sum > 0 ? exp(rows[i].projected - largest) / sum : 0;
+        rows[i].base.marked.figures.self = llround(share * whole_share);
+        /* What will matter is not too small, however little it costs now. */
+        const struct profdb_cut *cut = report->profile.list.cut;
+        rows[i].base.too_small = !profdb_cut_keeps(cut, rows[i].base.marked.figures.total) &&
+                                 share * fabs((double)report->scope.total) < (double)cut->least;
+        PROFDB_TRY(profdb_row_list_add(&report->profile.list, &rows[i].base));
+    }
+    PROFDB_SORT_WITH(&report->rows, profdb_row_list_compare, &report->profile.list);
+    return NULL;
+}
+
+/* ---- Rows ---- */
+
+static struct profdb_value rounded(double number, double places)
+{
+    return profdb_value_real(round(number * pow(10, places)) / pow(10, places) + 0.0);
+}
+
+/* The median cost in a call at evenly spaced values, from the least to the most. */
+static profdb_error *write_shape(struct report *report, const struct profdb_power_fit *fit)
+{
+    const struct profdb_growth_sample *sample = &report->sample;
+    profdb_buffer_clear(&report->shape);
+    profdb_json_put_array(&report->shape, NULL);
+    for (int i = 0; i < SHAPE_POINTS; i++) {
+        double value = sample->least + (sample->most - sample->least) / (SHAPE_POINTS - 1) * i;
+        double cost = exp(profdb_power_fit_between(fit, log(value)));
+        profdb_json_put_integer(&report->shape, NULL, llround(fmin(cost, 9e18)));
+    }
+    profdb_json_end_array(&report->shape);
+    return profdb_buffer_check(&report->shape);
+}
+
+static profdb_error *write_row(struct profdb_row_list *list, const void *pending,
+                               const char *others, struct profdb_value *value)
+{
+    struct report *report = (struct report *)list;
+    const struct profdb_pending_row *row = pending;
+    struct profdb_power_fit fit = {.found = false};
+    PROFDB_TRY(profdb_profile_write_label(&report->profile, row, others, &value));
+    if (!others)
+        PROFDB_TRY(fit_label(report, row->label, &fit));
+    if (fit.found) {
+        PROFDB_TRY(write_shape(report, &fit));
+        value[0] = rounded(fit.exponent, 3);
+        value[1] = rounded(fit.quality, 3);
+        value[4] = profdb_value_json(report->shape.data);
+    }
+    value[2] = profdb_value_integer(row->marked.figures.total);
+    value[3] = rounded((double)row->marked.figures.self / whole_share, 6);
+    value[5] = profdb_value_boolean(true);
+    value[6] = profdb_value_boolean(others);
+    return NULL;
+}
+
+/* ---- Words ---- */
+
+/* The first row's self cost in ranges of the key, or where no selector names the row, in all. */
+static profdb_error *write_command(struct report *report)
+{
+    const struct profdb_question *question = report->labels.question;
+    const struct profdb_query *query = &question->query;
+    if (query->by != PROFDB_BY_FUNCTION || query->merge_templates ||
+        question->key.kind != PROFDB_KEY_ATTRIBUTE)
+        return profdb_check_command(question, "top", (const char *[]){query->selector, NULL}, false,
+                                    &report->command);
+    PROFDB_AUTO(buffer) struct profdb_buffer function = {0}, key = {0};
+    PROFDB_TRY(profdb_selector_append_function(&function, question->snapshot,
+                                               report->rows.items->function));
+    profdb_buffer_printf(&key, "%s%s", question->key.givers ? "" : "^", query->key);
+    PROFDB_TRY(profdb_buffer_check(&key));
+    const char *arguments[] = {function.data, key.data, "--buckets", "10", "--wide", NULL};
+    return profdb_check_command(question, "breakdown", arguments, true, &report->command);
+}
+
+static profdb_error *describe_first_row(struct report *report)
+{
+    const struct row *row = report->rows.items;
+    const char *key = profdb_buffer_string(&report->labels.question->key.name);
+    struct profdb_power_fit fit;
+    struct profdb_value label[PROFDB_LABEL_COLUMNS];
+    PROFDB_TRY(fit_label(report, row->base.label, &fit));
+    PROFDB_TRY(profdb_labels_values(&report->labels, row->base.label, label));
+    struct profdb_text name = profdb_text_of(label->text);
+    double share = (double)row->base.marked.figures.self / whole_share;
+    if (!fit.found || !fit.is_trend || fit.exponent < 0.1)
+        return profdb_result_note(
+            report->result,
+            "%.*s does not grow with %s, and would still cost most at %d times the largest value",
+            PROFDB_SHOW(name), key, FACTOR);
+    return profdb_result_note(
+        report->result,
+        "%.*s grows as %s to the power %.1f: at %s=%.6g, %d times the largest "
+        "value, it would have about %.0f%% of the cost",
+        PROFDB_SHOW(name), key, fit.exponent, key, report->sample.most * FACTOR, FACTOR,
+        100 * share);
+}
+
+static profdb_error *add_notes(struct report *report)
+{
+    const struct profdb_growth_sample *sample = &report->sample;
+    size_t read = calls_read(report, 0);
+    PROFDB_TRY(describe_first_row(report));
+    PROFDB_TRY(profdb_result_note(
+        report->result,
+        "the exponent, fit, projection and shape are estimates from %zu of %" PRId64
+        " calls, with values from %.6g to %.6g",
+        read, sample->calls, sample->least, sample->most));
+    return sample->unusable
+               ? profdb_result_note(
+                     report->result,
+                     "%" PRId64
+                     " more %s no positive number for the key, and %s only in the totals",
+                     sample->unusable, sample->unusable == 1 ? "call has" : "calls have",
+                     sample->unusable == 1 ? "counts" : "count")
+               : NULL;
+}
+
+static profdb_error *check_question(const struct profdb_question *question)
+{
+    if (!question->selector || !question->query.key)
+        return PROFDB_BAD_USAGE("growth needs a selector and a key, such as parse and size");
+    PROFDB_TRY(profdb_plan_require_calls(question));
+    if (question->key.some_numeric)
+        return NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_key_list(question->snapshot, true, &list));
+    return PROFDB_BAD_USAGE("'%s' is never a number, so nothing grows with it; use breakdown%s%s",
+                            profdb_buffer_string(&question->key.name),
+                            list.length ? ", or a numeric key: " : "", profdb_buffer_string(&list));
+}
+
+profdb_error *profdb_answer_growth(struct profdb_question *question, profdb_result **result)
+{
+    static const struct profdb_column figures[] = {
+        {"exponent", PROFDB_MEASURE_NONE}, {"fit", PROFDB_MEASURE_NONE},
+        {"total", PROFDB_MEASURE_COST},    {"projected", PROFDB_MEASURE_NONE},
+        {"shape", PROFDB_MEASURE_NONE},    {"estimated", PROFDB_MEASURE_NONE},
+        {"others", PROFDB_MEASURE_NONE}};
+    PROFDB_AUTO(report) struct report report = {.labels.question = question};
+    PROFDB_TRY(check_question(question));
+    PROFDB_TRY(profdb_self_costs_find(question, &report.scope));
+    PROFDB_TRY(
+        profdb_growth_sample_take(question, &report.labels, report.scope.calls, &report.sample));
+    profdb_cut_set_total(&question->cut, report.scope.total);
+    profdb_profile_init(&report.profile, &report.labels, PROFDB_PROFILE_TOP, sizeof(struct row));
+    report.profile.list.write = write_row;
+    PROFDB_TRY(add_rows(&report));
+    if (report.rows.count)
+        PROFDB_TRY(write_command(&report));
+
+    struct profdb_summary summary = {.report = "growth",
+                                     .total = report.scope.total,
+                                     .columns = figures,
+                                     .column_count = PROFDB_COUNT(figures),
+                                     .command = report.command.data};
+    PROFDB_TRY(profdb_labels_result(&report.labels, summary, &report.result));
+    if (report.rows.count)
+        PROFDB_TRY(add_notes(&report));
+    PROFDB_TRY(profdb_row_list_append(&report.profile.list, report.result));
+    *result = PROFDB_MOVE(report.result);
+    return NULL;
+}

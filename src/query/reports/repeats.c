@@ -1,0 +1,145 @@
+/* The `repeats` report: for each function, the calls whose attributes an earlier call had. */
+#include "query/analysis/check_command.h"
+#include "query/analysis/repeated_calls.h"
+#include "query/analysis/self_costs.h"
+#include "query/answers.h"
+#include "query/question/selector_text.h"
+#include "query/rows/profile_rows.h"
+#include "query/source/plan.h"
+
+enum {
+    MOST_KEYS_SHOWN = 12
+};
+
+/* A row's label is its function. Its `self` holds the number of repeated calls. */
+struct report {
+    struct profdb_profile profile;
+    struct profdb_labels labels;
+    struct profdb_repeated_calls repeats;
+    struct profdb_buffer command;
+    profdb_result *result;
+};
+
+static void profdb_report_cleanup(struct report *report)
+{
+    profdb_row_list_cleanup(&report->profile.list);
+    profdb_labels_cleanup(&report->labels);
+    profdb_repeated_calls_cleanup(&report->repeats);
+    profdb_buffer_cleanup(&report->command);
+    profdb_result_free(report->result);
+}
+
+static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, size_t count,
+                                void *others)
+{
+    struct report *report = (struct report *)list;
+    PROFDB_AUTO(memory) bool *cut = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(cut, profdb_labels_count(&report->labels)));
+    for (size_t i = 0; i < count; i++)
+        cut[((const struct profdb_pending_row *)rows)[i].label] = true;
+    PROFDB_TRY(profdb_profile_merge(list, rows, count, others));
+    return profdb_repeated_calls_cost(&report->repeats, cut,
+                                      &((struct profdb_pending_row *)others)->marked.figures.total);
+}
+
+static profdb_error *write_row(struct profdb_row_list *list, const void *pending,
+                               const char *others, struct profdb_value *value)
+{
+    struct report *report = (struct report *)list;
+    const struct profdb_pending_row *row = pending;
+    const struct profdb_figures *figures = &row->marked.figures;
+    PROFDB_TRY(profdb_profile_write_label(&report->profile, row, others, &value));
+    *value++ = profdb_value_integer(figures->calls);
+    *value++ = profdb_value_integer(figures->calls - figures->self);
+    *value++ = profdb_value_integer(figures->self);
+    *value++ = profdb_value_integer(figures->total);
+    *value = profdb_value_boolean(others);
+    return NULL;
+}
+
+/* A breakdown by all of a function's keys has a row for each distinct set. */
+static profdb_error *write_command(struct report *report, uint32_t function)
+{
+    const struct profdb_question *question = report->labels.question;
+    PROFDB_AUTO(buffer) struct profdb_buffer selector = {0};
+    PROFDB_AUTO(intern) struct profdb_intern keys = {0};
+    PROFDB_AUTO(memory) bool *only = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(only, question->functions->all.count));
+    only[function] = true;
+    PROFDB_TRY(profdb_key_spellings(question->snapshot, only, false, MOST_KEYS_SHOWN, &keys, NULL));
+    PROFDB_TRY(profdb_selector_append_function(&selector, question->snapshot, function));
+    const char *arguments[MOST_KEYS_SHOWN + 4] = {selector.data, "--sort", "calls"};
+    size_t count = profdb_intern_count(&keys);
+    memmove(arguments + 1 + count, arguments + 1, 2 * sizeof *arguments);
+    for (uint32_t i = 0; i < count; i++)
+        arguments[1 + i] = profdb_intern_text(&keys, i).data;
+    return profdb_check_command(question, "breakdown", arguments, true, &report->command);
+}
+
+static profdb_error *add_rows(struct report *report)
+{
+    struct profdb_pending_row first = {.label = PROFDB_NONE};
+    for (uint32_t i = 0; i < report->labels.question->functions->all.count; i++) {
+        const struct profdb_repeat_counts *counts = &report->repeats.of_function[i];
+        struct profdb_pending_row row = {
+            .marked.figures = {counts->calls, counts->repeated, counts->total}, .label = i};
+        if (!counts->calls)
+            continue;
+        PROFDB_TRY(profdb_profile_add(&report->profile, &row));
+        if (first.label == PROFDB_NONE ||
+            profdb_row_list_compare(&row, &first, &report->profile.list) < 0)
+            first = row;
+    }
+    return first.label == PROFDB_NONE ? NULL : write_command(report, first.label);
+}
+
+static profdb_error *add_note(struct report *report, int64_t total)
+{
+    const struct profdb_question *question = report->labels.question;
+    int64_t cost;
+    PROFDB_TRY(profdb_repeated_calls_cost(&report->repeats, NULL, &cost));
+    if (!report->command.length)
+        return question->selected_none
+                   ? NULL
+                   : profdb_result_note(report->result, "no call here has attributes to compare; "
+                                                        "record the parameters of a function");
+    if (cost <= 0 || total <= 0)
+        return NULL;
+    return profdb_result_note(
+        report->result,
+        "%.1f%% of the cost is in calls that repeat the attributes of an "
+        "earlier call%s; a cache saves that only where those decide the result",
+        100 * (double)cost / (double)total,
+        question->within ? " within the same matching call" : "");
+}
+
+profdb_error *profdb_answer_repeats(struct profdb_question *question, profdb_result **result)
+{
+    static const struct profdb_column figures[] = {{"calls", PROFDB_MEASURE_COUNT},
+                                                   {"distinct", PROFDB_MEASURE_COUNT},
+                                                   {"repeated", PROFDB_MEASURE_COUNT},
+                                                   {"total", PROFDB_MEASURE_COST},
+                                                   {"others", PROFDB_MEASURE_NONE}};
+    PROFDB_AUTO(report) struct report report = {.labels.question = question};
+    PROFDB_AUTO(self_costs) struct profdb_self_costs scope = {0};
+    PROFDB_TRY(profdb_plan_require_calls(question));
+    PROFDB_TRY(profdb_repeated_calls_find(question, &report.repeats));
+    PROFDB_TRY(profdb_self_costs_find(question, &scope));
+    profdb_cut_set_total(&question->cut, scope.total);
+    profdb_profile_init(&report.profile, &report.labels, PROFDB_PROFILE_FLAT_CALLERS,
+                        sizeof(struct profdb_pending_row));
+    report.profile.list.merge = merge_rows;
+    report.profile.list.write = write_row;
+    PROFDB_TRY(add_rows(&report));
+
+    struct profdb_summary summary = {.report = "repeats",
+                                     .total = scope.total,
+                                     .columns = figures,
+                                     .column_count = PROFDB_COUNT(figures),
+                                     .command = report.command.data};
+    PROFDB_TRY(profdb_labels_result(&report.labels, summary, &report.result));
+    PROFDB_TRY(add_note(&report, scope.total));
+    PROFDB_TRY(profdb_row_list_append(&report.profile.list, report.result));
+    *result = PROFDB_MOVE(report.result);
+    return NULL;
+}

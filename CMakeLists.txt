@@ -5,6 +5,7 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(PROFDB_TESTS "Build the tests, where cmocka is installed" ${top_level})
 option(PROFDB_INSTALL "Add the rules that install and package profdb" ${top_level})
 option(PROFDB_WERROR "Treat warnings as errors" OFF)
+option(PROFDB_MICROHTTPD "Build the explorer's server, where libmicrohttpd is installed" ON)
 option(PROFDB_LIBDW "Resolve addresses with elfutils' libdw, where it is installed" ON)
 set(PROFDB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

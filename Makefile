@@ -17,10 +17,11 @@ STRICT ?=
 export CMAKE_GENERATOR ?= Ninja
 
 NEED = @scripts/install-packages
-BUILD_PACKAGES = gcc cmake ninja-build libsqlite3-dev zlib1g-dev libiberty-dev libdw-dev
+BUILD_PACKAGES = gcc cmake ninja-build libsqlite3-dev zlib1g-dev libiberty-dev libdw-dev \
+	libmicrohttpd-dev
 TEST_PACKAGES = g++ libcmocka-dev sqlite3 python3
 LINT_PACKAGES = git clang-format clang-tidy clang-tools shellcheck flake8 mypy
-BROWSER_PACKAGES = chromium valgrind graphviz golang-go
+BROWSER_PACKAGES = chromium firefox-esr sqlite3 valgrind graphviz golang-go
 
 CONFIGURE = @scripts/quiet-cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 COMPILE = @scripts/quiet-cmake --build $(BUILD) --parallel $(JOBS)

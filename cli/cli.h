@@ -188,6 +188,14 @@ int64_t profdb_cli_now_ms(void);
 /* The signal that was noted, or 0. */
 int profdb_cli_interrupted(void);
 
+/* Forgets that signal, for a command that it ends in the usual way. */
+void profdb_cli_accept_interrupt(void);
+
+/* server/server.c, in a build that has libmicrohttpd */
+
+/* Serves the explorer until an interrupt, and gives an exit status. A port of 0 is any free one. */
+int profdb_cli_serve(struct profdb_cli *cli, uint16_t port, bool opens);
+
 /* reporting.c */
 
 /* Applies the command's cut to the query, if a table is wanted and no cut was asked for. */

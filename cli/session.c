@@ -36,6 +36,11 @@ int profdb_cli_interrupted(void)
     return caught;
 }
 
+void profdb_cli_accept_interrupt(void)
+{
+    caught = 0;
+}
+
 static bool keep_waiting(void *context, int64_t waited_ms)
 {
     static bool explained;

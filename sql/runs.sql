@@ -80,3 +80,16 @@ ORDER BY first_call, id;
 
 -- name: calls
 SELECT first_call, last_call FROM run WHERE id = ?1 AND first_call IS NOT NULL;
+
+-- name: duration
+SELECT duration FROM run WHERE id = ?1;
+
+-- name: threads
+-- The threads of run ?1, each with the lanes beside it. All async lanes are one row.
+SELECT run, iif(async, 'async', name), iif(async, NULL, tid), iif(async, NULL, process),
+       iif(async, NULL, pid), count(*), sum(last_call - first_call + 1)
+FROM thread
+WHERE run = ?1
+GROUP BY async, iif(async, NULL, source), iif(async, NULL, pid), iif(async, NULL, tid),
+         iif(async, NULL, name)
+ORDER BY async, min(id);

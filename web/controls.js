@@ -1,9 +1,9 @@
-/* Plain controls: elements, switches, and a table that draws only the rows in view.
+/* Plain controls: elements, buttons, switches, small tables, a menu and a scrolling canvas.
  *
  * Text from a profile enters the page as text nodes alone, never as markup.
  */
 "use strict";
-/* exported byId, element, Switch, Grid */
+/* exported byId, element, button, onClick, Switch, fillSelect, plainTable, showMenu, CanvasView */
 
 /** @param {string} id */
 function byId(id) {
@@ -24,171 +24,184 @@ function element(tag, className, ...content) {
 }
 
 /**
+ * The second click of a double click would land on whatever the first one put there, so it is
+ * passed over.
+ * @param {HTMLElement | SVGElement} target
+ * @param {(event: MouseEvent) => void} action
+ */
+function onClick(target, action) {
+  target.addEventListener("click", (event) => {
+    if (event instanceof MouseEvent && event.detail < 2) action(event);
+  });
+}
+
+/**
+ * @param {string} className
+ * @param {string} label
+ * @param {(event: MouseEvent) => void} action
+ */
+function button(className, label, action) {
+  const made = Object.assign(element("button", className, label), { type: "button" });
+  onClick(made, action);
+  return made;
+}
+
+/**
  * A row of radio buttons.
  * @template {string} Value
  */
 class Switch {
   /**
    * @param {string} id of its element
-   * @param {[Value, string][]} choices values and their labels
    * @param {(value: Value) => void} onChoose
    */
-  constructor(id, choices, onChoose) {
-    this.inputs = choices.map(([value, label]) => {
-      const input = Object.assign(element("input", ""), { type: "radio", name: id, value });
-      input.addEventListener("change", () => onChoose(value));
-      byId(id).append(element("label", "", input, element("span", "", label)));
-      return input;
+  constructor(id, onChoose) {
+    this.group = byId(id);
+    this.shown = "";
+    this.group.addEventListener("change", ({ target }) => {
+      if (target instanceof HTMLInputElement) onChoose(/** @type {Value} */ (target.value));
     });
   }
 
-  /** @param {Value} value */
-  show(value) {
-    for (const input of this.inputs) input.checked = input.value === value;
-  }
-
   /**
-   * @param {Value} value
-   * @param {string} label
+   * @param {[Value, string][]} choices values and their labels
+   * @param {Value} chosen
    */
-  relabel(value, label) {
-    this.inputs.find((input) => input.value === value)?.nextSibling?.firstChild?.replaceWith(label);
+  show(choices, chosen) {
+    const { group } = this;
+    /* Making the buttons again would take the keyboard's focus from them. */
+    if (this.shown !== JSON.stringify(choices)) {
+      this.shown = JSON.stringify(choices);
+      const labels = choices.map(([value, label]) => {
+        const settings = { type: "radio", name: group.id, value, autocomplete: "off" };
+        const input = Object.assign(element("input", ""), settings);
+        return element("label", "", input, element("span", "", label));
+      });
+      group.replaceChildren(...labels);
+    }
+    for (const input of group.querySelectorAll("input")) input.checked = input.value === chosen;
   }
 }
 
 /**
- * @typedef {object} Column
- * @property {string} title
- * @property {string} className
- * @property {(node: TreeNode, cell: HTMLElement) => void} fill
- * @property {(node: TreeNode) => number | string | null} key what it sorts by
+ * A value that is not among the choices, as an address may hold, becomes one.
+ * @param {string} id
+ * @param {[string, string][]} choices values and their labels
+ * @param {string} chosen
+ */
+function fillSelect(id, choices, chosen) {
+  const select = /** @type {HTMLSelectElement} */ (byId(id));
+  const all = choices.some(([value]) => value === chosen)
+    ? choices
+    : [[chosen, chosen], ...choices];
+  select.replaceChildren(...all.map(([value, label]) => new Option(nameText(label), value)));
+  select.value = chosen;
+}
+
+/**
+ * @template TableRow
+ * @typedef {[title: string, className: string, cell: (row: TableRow) => Node | string]} PlainColumn
  */
 
-/* As in report.css. */
-const GRID_ROW_HEIGHT = 24;
-/* Browsers lay out nothing taller than about 17 million pixels. */
-const MOST_PIXELS = 1.6e7;
+/**
+ * @template TableRow
+ * @param {PlainColumn<TableRow>[]} columns
+ * @param {TableRow[]} rows
+ */
+function plainTable(columns, rows) {
+  const table = element("table", "plain");
+  const titles = columns.map(([title, className]) => element("th", className, title));
+  table
+    .createTHead()
+    .insertRow()
+    .append(...titles);
+  const body = table.createTBody();
+  for (const row of rows)
+    body.insertRow().append(...columns.map(([, kind, cell]) => element("td", kind, cell(row))));
+  return table;
+}
 
-class Grid {
-  /**
-   * @param {HTMLElement} scroller
-   * @param {object} handlers
-   * @param {(node: TreeNode) => void} handlers.choose
-   * @param {(node: TreeNode, row: HTMLElement) => void} handlers.decorate
-   * @param {(column: Column) => void} [handlers.sort]
-   * @param {(node: TreeNode, open: boolean) => void} [handlers.unfold]
-   */
-  constructor(scroller, handlers) {
+/**
+ * @param {MouseEvent} event asked for the menu
+ * @param {string} title
+ * @param {[string, () => void][]} items
+ */
+function showMenu(event, title, items) {
+  const menu = /** @type {HTMLDialogElement} */ (byId("menu"));
+  event.preventDefault();
+  menu.replaceChildren(element("p", "place", title), ...items.map((item) => button("", ...item)));
+  menu.onclick = () => menu.close();
+  menu.showModal();
+  menu.style.left = `${Math.max(0, Math.min(event.clientX, innerWidth - menu.offsetWidth))}px`;
+  menu.style.top = `${Math.max(0, Math.min(event.clientY, innerHeight - menu.offsetHeight))}px`;
+}
+
+/** A picture of any height, on a canvas that covers only the part in view. */
+class CanvasView {
+  /** @param {HTMLElement} scroller */
+  constructor(scroller) {
     this.scroller = scroller;
-    this.handlers = handlers;
-    /** @type {Column[]} */
-    this.columns = [];
-    /** @type {TreeNode[]} */
-    this.nodes = [];
-    this.cursor = 0;
-    this.table = element("table", "");
-    this.table.tabIndex = 0;
-    this.table.role = handlers.unfold ? "treegrid" : "grid";
-    this.head = this.table.createTHead().insertRow();
-    this.body = this.table.createTBody();
-    scroller.append(this.table);
-    scroller.addEventListener("scroll", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(scroller);
-    this.table.addEventListener("keydown", (event) => {
-      if (event.target === this.table && this.press(event.key)) event.preventDefault();
-    });
+    this.sheet = /** @type {HTMLElement} */ (scroller.firstElementChild);
+    this.canvas = /** @type {HTMLCanvasElement} */ (this.sheet.firstElementChild);
+    this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+    this.ink = "";
   }
 
-  /** @param {Column[]} columns */
-  setColumns(columns) {
-    const { sort } = this.handlers;
-    this.columns = columns;
-    this.head.replaceChildren(
-      ...columns.map((column) => {
-        if (!sort) return element("th", column.className, column.title);
-        const button = element("button", "", column.title);
-        button.addEventListener("click", () => sort(column));
-        return element("th", column.className, button);
-      }),
-    );
+  /** Clears the canvas, and gives its height. */
+  clear() {
+    const { canvas, context, scroller } = this;
+    const height = Math.min(scroller.clientHeight, this.sheet.clientHeight);
+    const { color, fontSize, fontFamily } = getComputedStyle(scroller);
+    canvas.width = Math.round(scroller.clientWidth * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    canvas.style.height = `${height}px`;
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = `${fontSize} ${fontFamily}`;
+    context.strokeStyle = this.ink = color;
+    context.textBaseline = "middle";
+    return height;
   }
 
   /**
-   * @param {TreeNode[]} nodes
-   * @param {number} cursor
+   * Scrolls as little as brings a part into view.
+   * @param {number} top
+   * @param {number} bottom
    */
-  setNodes(nodes, cursor) {
-    this.nodes = nodes.slice(0, MOST_PIXELS / GRID_ROW_HEIGHT);
-    this.table.ariaRowCount = String(nodes.length + 1);
-    this.draw();
-    this.moveTo(cursor);
-  }
-
-  /** @param {number} index */
-  moveTo(index) {
+  reveal(top, bottom) {
     const { scroller } = this;
-    this.cursor = Math.max(0, Math.min(index, this.nodes.length - 1));
-    const top = this.cursor * GRID_ROW_HEIGHT;
-    const lowest = top + 2 * GRID_ROW_HEIGHT - scroller.clientHeight;
+    const lowest = bottom - scroller.clientHeight;
     scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
-    this.draw();
   }
 
   /**
-   * @param {string} key
-   * @returns {boolean} whether it meant anything
+   * Draws a frame or a call.
+   * @param {{left: number, top: number, width: number}} place
+   * @param {Paint} paint
+   * @param {number} outline its width
+   * @param {string} name
+   * @param {() => string} figure shown after the name, where there is room
    */
-  press(key) {
-    const node = this.nodes[this.cursor];
-    const page = Math.floor(this.scroller.clientHeight / GRID_ROW_HEIGHT) - 1;
-    const all = this.nodes.length;
-    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: all, Home: -all }[
-      key
-    ];
-    if (!node) return false;
-    if (step) this.moveTo(this.cursor + step);
-    else if (key === "Enter") this.handlers.choose(node);
-    else if (key === "ArrowRight" || key === "ArrowLeft")
-      this.handlers.unfold?.(node, key === "ArrowRight");
-    else return false;
-    return true;
-  }
-
-  draw() {
-    const { scrollTop, clientHeight } = this.scroller;
-    const count = this.nodes.length;
-    const first = Math.min(count, Math.floor(scrollTop / GRID_ROW_HEIGHT));
-    const end = Math.min(count, first + Math.ceil(clientHeight / GRID_ROW_HEIGHT) + 1);
-    const rows = this.nodes.slice(first, end).map((node, i) => this.row(node, first + i));
-    this.body.replaceChildren(this.gap(first), ...rows, this.gap(count - end));
-    this.table.setAttribute("aria-activedescendant", `${this.scroller.id}-${this.cursor}`);
-  }
-
-  /** @param {number} rows how many it stands in for */
-  gap(rows) {
-    const gap = element("tr", "gap");
-    gap.ariaHidden = "true";
-    gap.style.height = `${rows * GRID_ROW_HEIGHT}px`;
-    return gap;
-  }
-
-  /**
-   * @param {TreeNode} node
-   * @param {number} index
-   */
-  row(node, index) {
-    const row = element("tr", index === this.cursor ? "cursor" : "");
-    row.id = `${this.scroller.id}-${index}`;
-    row.ariaRowIndex = String(index + 2);
-    for (const column of this.columns)
-      column.fill(node, row.appendChild(element("td", column.className)));
-    this.handlers.decorate(node, row);
-    row.addEventListener("click", ({ target }) => {
-      this.cursor = index;
-      if (target instanceof Element && target.matches(".twisty"))
-        this.handlers.unfold?.(node, row.ariaExpanded === "false");
-      else this.handlers.choose(node);
-    });
-    return row;
+  drawBox({ left, top, width }, paint, outline, name, figure) {
+    const { context } = this;
+    const inner = width > 3 ? width - 1 : Math.max(width * 0.75, 0.4);
+    const height = BOX_HEIGHT - 1;
+    context.fillStyle = paint.fill;
+    context.fillRect(left, top, inner, height);
+    context.fillStyle = paint.ink ?? this.ink;
+    context.lineWidth = outline;
+    if (outline && inner > 3)
+      context.strokeRect(left + outline / 2, top + outline / 2, inner - outline, height - outline);
+    if (inner <= 36) return;
+    const measure = (/** @type {string} */ text) => context.measureText(text).width;
+    const label = fitName(name, (text) => measure(text) <= inner - 8);
+    if (label !== name && label.length < 5) return;
+    context.fillText(label, left + 4, top + BOX_HEIGHT / 2);
+    const end = measure(label) + 12;
+    if (label !== name || end + 30 > inner || end + measure(figure()) > inner - 4) return;
+    context.globalAlpha = 0.8;
+    context.fillText(figure(), left + end, top + BOX_HEIGHT / 2);
+    context.globalAlpha = 1;
   }
 }
+
+const BOX_HEIGHT = 19;

@@ -1,35 +1,30 @@
-/* The flame graph, drawn from the top down on a canvas that covers only the rows in view. */
+/* The flame graph, drawn from the top down. */
 "use strict";
 /* exported Flame */
 
-const FLAME_ROW_HEIGHT = 19;
 const NARROWEST_BOX = 0.3; /* pixels */
-const NEGATIVE_ALPHA = 0.35; /* a frame with a negative total is pale */
 
 /**
  * @typedef {{node: TreeNode, left: number, width: number}} Box
  *
  * @typedef {object} FlameHost
- * @property {(node: TreeNode) => string} label
- * @property {(node: TreeNode) => string} figure shown after the label, where there is room
- * @property {(node: TreeNode) => Paint} colour
- * @property {(node: TreeNode) => boolean} isPicked
+ * @property {(node: TreeNode) => string} figure shown after the name, where there is room
+ * @property {(node: TreeNode, pale: boolean) => Paint} colour
+ * @property {(frame: Frame | null) => boolean} isPicked
  * @property {(node: TreeNode) => void} point the mouse or the keys are on a node
  * @property {(node: TreeNode) => void} choose
+ * @property {(frame: Frame | null, event: MouseEvent) => void} menu
  */
 
-class Flame {
+class Flame extends CanvasView {
   /**
    * @param {HTMLElement} scroller
    * @param {FlameHost} host
    */
   constructor(scroller, host) {
-    this.scroller = scroller;
+    super(scroller);
     this.host = host;
-    this.sheet = /** @type {HTMLElement} */ (scroller.firstElementChild);
-    this.canvas = /** @type {HTMLCanvasElement} */ (this.sheet.firstElementChild);
-    this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
-    this.zoomed = this.cursor = this.root = new TreeNode(null, ROOT);
+    this.zoomed = this.cursor = this.root = new TreeNode(null, null);
     /** @type {TreeNode | null} */
     this.hovered = null;
     /** @type {Box[][]} By depth, from left to right. */
@@ -37,34 +32,43 @@ class Flame {
     this.listen();
   }
 
+  /** The frame that the keys act on, if the mouse or the focus is here. */
+  get current() {
+    return (this.hovered ?? (document.activeElement === this.scroller ? this.cursor : null))?.frame;
+  }
+
   listen() {
-    const { scroller, canvas } = this;
+    const { scroller, canvas, host } = this;
     new ResizeObserver(() => this.layOut()).observe(scroller);
     for (const type of ["scroll", "focus", "blur"])
       scroller.addEventListener(type, () => this.draw());
     canvas.addEventListener("mousemove", (event) => this.hover(this.nodeAt(event)));
     canvas.addEventListener("mouseleave", () => this.hover(null));
-    canvas.addEventListener("click", (event) => {
+    canvas.addEventListener("contextmenu", (event) =>
+      host.menu(this.nodeAt(event)?.frame ?? null, event),
+    );
+    onClick(canvas, (event) => {
       const node = this.nodeAt(event);
-      if (node) this.host.choose(node);
+      if (node) host.choose(node);
     });
     scroller.addEventListener("keydown", (event) => {
       if (this.press(event.key)) event.preventDefault();
     });
   }
 
-  /** @param {TreeNode} root */
-  show(root) {
+  /**
+   * The cursor stays on its frame while a finer answer replaces a coarse one.
+   * @param {TreeNode} root
+   * @param {string[]} zoom the path of the node that fills the width
+   */
+  show(root, zoom) {
+    const refined = pathOf(this.zoomed).join("\n") === zoom.join("\n");
+    const cursor = refined ? pathOf(this.cursor) : zoom;
     this.root = root;
-    this.zoom(root);
-  }
-
-  /** @param {TreeNode} node comes to fill the width */
-  zoom(node) {
-    this.zoomed = node;
+    this.zoomed = follow(root, zoom);
     this.hovered = null;
     this.layOut();
-    this.moveTo(node);
+    this.moveTo(follow(root, cursor));
   }
 
   layOut() {
@@ -76,13 +80,13 @@ class Flame {
       row = row.flatMap(childBoxes);
       this.rows.push(row);
     }
-    this.sheet.style.height = `${(this.rows.length - 1) * FLAME_ROW_HEIGHT}px`;
+    this.sheet.style.height = `${(this.rows.length - 1) * BOX_HEIGHT}px`;
     this.draw();
   }
 
   /** @param {MouseEvent} event */
   nodeAt({ offsetX, offsetY }) {
-    const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW_HEIGHT)];
+    const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / BOX_HEIGHT)];
     return row?.find(({ left, width }) => left <= offsetX && offsetX < left + width)?.node ?? null;
   }
 
@@ -97,10 +101,8 @@ class Flame {
 
   /** @param {TreeNode} node */
   moveTo(node) {
-    const { scroller } = this;
-    const top = (node.depth - 2) * FLAME_ROW_HEIGHT;
-    const lowest = top + 8 * FLAME_ROW_HEIGHT - scroller.clientHeight;
-    scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
+    const beneath = node === this.zoomed ? Infinity : 4;
+    this.reveal((node.depth - 2) * BOX_HEIGHT, (node.depth + beneath) * BOX_HEIGHT);
     this.cursor = node;
     this.host.point(node);
     this.draw();
@@ -121,80 +123,35 @@ class Flame {
       ArrowRight: row[at + 1]?.node,
       Home: this.root,
     };
+    if (key !== "Enter" && !(key in moves)) return false;
+    this.hovered = null;
     if (key === "Enter") this.host.choose(cursor);
-    else if (key in moves) this.moveTo(moves[/** @type {keyof moves} */ (key)] ?? cursor);
-    else return false;
+    else this.moveTo(moves[/** @type {keyof moves} */ (key)] ?? cursor);
     return true;
   }
 
   draw() {
-    const { canvas, context, scroller } = this;
-    const { clientWidth, scrollTop } = scroller;
-    const height = Math.min(scroller.clientHeight, this.sheet.clientHeight);
-    const { color, font } = getComputedStyle(scroller);
-    canvas.width = Math.round(clientWidth * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    canvas.style.height = `${height}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = font;
-    context.strokeStyle = color;
-    context.textBaseline = "middle";
-    const first = Math.floor(scrollTop / FLAME_ROW_HEIGHT);
-    for (const row of this.rows.slice(first, first + height / FLAME_ROW_HEIGHT + 2))
-      for (const box of row)
-        this.drawBox(box, box.node.depth * FLAME_ROW_HEIGHT - scrollTop, color);
+    const { scrollTop } = this.scroller;
+    const first = Math.floor(scrollTop / BOX_HEIGHT);
+    const focused = this.scroller.matches(":focus-visible") ? this.cursor : null;
+    for (const row of this.rows.slice(first, first + this.clear() / BOX_HEIGHT + 2))
+      for (const box of row) this.drawNode(box, box.node.depth * BOX_HEIGHT - scrollTop, focused);
   }
 
   /**
+   * The frames above the zoom are pale, and so are those with a negative total.
    * @param {Box} box
    * @param {number} top
-   * @param {string} ink
+   * @param {TreeNode | null} focused
    */
-  drawBox({ node, left, width }, top, ink) {
-    const { context } = this;
-    const inner = width > 3 ? width - 1 : width * 0.75;
-    const height = FLAME_ROW_HEIGHT - 1;
-    const alpha = node.depth < this.zoomed.depth ? 0.65 : 1;
-    context.globalAlpha = (node.total ?? 0) < 0 ? alpha * NEGATIVE_ALPHA : alpha;
-    const paint = this.host.colour(node);
-    context.fillStyle = paint.fill;
-    context.fillRect(left, top, inner, height);
-    context.globalAlpha = alpha;
-    context.fillStyle = paint.ink ?? ink;
+  drawNode({ node, left, width }, top, focused) {
+    const { host } = this;
+    const paint = host.colour(node, node.depth < this.zoomed.depth || (node.total ?? 0) < 0);
+    const outline = node === focused ? 2 : +(node === this.hovered || host.isPicked(node.frame));
+    this.drawBox({ left, top, width }, paint, outline, node.label, () => host.figure(node));
     if (node.marks & Mark.ESTIMATED)
-      for (let x = 0; x < inner; x += 6)
-        context.fillRect(left + x, top + height - 2, Math.min(3, inner - x), 2);
-    const focused = node === this.cursor && this.scroller.matches(":focus-visible");
-    if (focused || node === this.hovered || (inner > 3 && this.host.isPicked(node))) {
-      const line = (context.lineWidth = focused ? 2 : 1);
-      context.strokeRect(left + line / 2, top + line / 2, inner - line, height - line);
-    }
-    if (inner > 36) this.drawLabel(node, left + 4, top + height / 2 + 1, inner - 8);
-  }
-
-  /**
-   * @param {TreeNode} node
-   * @param {number} left
-   * @param {number} middle
-   * @param {number} room
-   */
-  drawLabel(node, left, middle, room) {
-    const { context } = this;
-    let label = this.host.label(node);
-    const length = context.measureText(label).width;
-    if (length > room) {
-      const characters = [...label].slice(0, Math.ceil((label.length * room) / length));
-      do {
-        characters.pop();
-        label = `${characters.join("")}…`;
-      } while (characters.length && context.measureText(label).width > room);
-    }
-    context.fillText(label, left, middle);
-    if (length + 30 > room) return;
-    const figure = this.host.figure(node);
-    context.globalAlpha *= 0.72;
-    if (length + 8 + context.measureText(figure).width <= room)
-      context.fillText(figure, left + length + 8, middle);
+      for (let x = 0; x < width - 1; x += 6)
+        this.context.fillRect(left + x, top + BOX_HEIGHT - 3, Math.min(3, width - 1 - x), 2);
   }
 }
 

@@ -1,67 +1,240 @@
-/* One function's calls: a histogram of their durations, and a table for each attribute. */
+/* The picked function's calls: their durations, why some are slow, and their cost by attribute. */
 "use strict";
-/* exported histogramFigure, breakdownFigure */
+/* exported ParametersTab */
 
-const DURATION_TITLES = ["Min", "Mean", "p50", "p95", "p99", "Max"];
+class ParametersTab {
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+    this.durations = new Panel("durations");
+    this.causes = new Panel("causes");
+    this.attributes = new Panel("attributes");
+    this.values = new Panel("values");
+    this.growth = new Panel("growth");
+    this.keySwitch = new Switch("keys", (key) => page.go({ key }));
+    /** @type {KeyRow[] | null} */
+    this.keys = null;
+  }
 
-/**
- * @param {Histogram} histogram
- * @param {number[]} buckets where each starts
- */
-function histogramFigure({ min, max, first, counts }, buckets) {
-  const calls = counts.reduce((sum, count) => sum + count, 0);
-  const tallest = Math.max(...counts);
-  const labelEvery = counts.length > 30 ? 6 : counts.length > 12 ? 3 : 1;
-  /** @param {number} time */
-  const edge = (time) => costText(time, "ns").replace(/\.0+ |(\.\d)0 /, "$1 ");
-  const bars = counts.map((count, index) => {
-    const [from, to = max] = buckets.slice(first + index, first + index + 2);
-    const bar = element("div", "column");
-    bar.style.height = count ? `max(2px, ${(100 * count) / tallest}%)` : "0";
-    const tick = element("span", "tick", (first + index) % labelEvery ? "" : edge(from));
-    const bucket = element("li", "", bar, tick);
-    bucket.title = `${edge(from)} to ${edge(to)}: ${countText(count)} (${shareText(count, calls)})`;
-    bucket.ariaLabel = bucket.title;
-    return bucket;
-  });
-  const range =
-    min === max ? costText(min, "ns") : `${costText(min, "ns")} to ${costText(max, "ns")}`;
-  const summary = `${countText(calls)} ${calls === 1 ? "call" : "calls"}, ${range}`;
-  return element(
-    "figure",
-    "",
-    element("figcaption", "", "Duration ", element("span", "place", summary)),
-    element("ol", "histogram", ...bars),
-  );
+  cancel() {
+    for (const panel of [this.durations, this.causes, this.attributes, this.values, this.growth])
+      panel.cancel();
+  }
+
+  /** @param {State} state */
+  show(state) {
+    const { server, hasCalls } = this.page;
+    const inputs = [picked(state), state.by];
+    this.durations.root.hidden = Boolean(server) && !hasCalls;
+    this.causes.root.hidden = !server || !hasCalls;
+    if (!this.durations.root.hidden)
+      this.durations.load(inputs, (work) => this.showDurations(work, state));
+    if (server && hasCalls)
+      this.causes.load(inputs, (work) => this.showCauses(work, server, state));
+    this.attributes.load(inputs, async (work) => {
+      this.keys = null;
+      this.keys = await work.get(this.page.source.keys(work, state));
+      work.commands = [];
+      if (!this.keys.length) work.notes.add(noParameters(state, server));
+      this.page.render();
+    });
+
+    /** @type {KeyRow[]} */
+    const keys = this.keys ?? [];
+    const key = keys.find(({ name }) => name === state.key) ?? keys[0];
+    const grows = server && hasCalls && key && key.numeric === key.calls;
+    this.values.root.hidden = !key;
+    this.growth.root.hidden = !grows;
+    if (this.keys)
+      this.keySwitch.show(
+        keys.map(({ name }) => [name, nameText(name)]),
+        key?.name,
+      );
+    if (key) this.values.load([inputs, key.name], (work) => this.showValues(work, state, key));
+    else this.values.cancel();
+    if (grows)
+      this.growth.load([inputs, key.name], (work) => this.showGrowth(work, server, state, key));
+    else this.growth.cancel();
+  }
+
+  /**
+   * @param {State} state
+   * @param {string} condition
+   */
+  narrow(state, condition) {
+    this.page.go(narrowed(state, condition));
+  }
+
+  /**
+   * @param {Work} work
+   * @param {State} state
+   */
+  async showDurations(work, state) {
+    const found = await work.get(this.page.source.histogram(work, state));
+    const buckets = withGaps(found);
+    const all = buckets.reduce((sum, { calls }) => sum + calls, 0);
+    const columns = buckets.map(({ low, high, calls }) => ({
+      value: calls,
+      tick: roundText(low, "ns"),
+      title: `${roundText(low, "ns")} to ${roundText(high, "ns")}: ${countText(calls)} (${shareText(calls, all)})`,
+    }));
+    /** @type {(first: number, last: number) => void} */
+    const narrow = (first, last) => {
+      const high = last === buckets.length - 1 ? Infinity : buckets[last].high;
+      this.narrow(state, rangeCondition("duration", buckets[first].low, high, timeWord));
+    };
+    const { server } = this.page;
+    const hint = server ? "; drag over the ones to keep" : "";
+    byId("durations-summary").textContent =
+      `${countText(all)} ${all === 1 ? "call" : "calls"}${hint}`;
+    byId("histogram").replaceChildren(columnChart(columns, server && narrow));
+    this.durations.root.hidden = !all;
+  }
+
+  /**
+   * @param {Work} work
+   * @param {ServerSource} server
+   * @param {State} state
+   */
+  async showCauses(work, server, state) {
+    /** @type {Answer<CauseRow>} */
+    const { rows, unit } = await server.ask(work, "explain", picked(state));
+    /** @type {PlainColumn<CauseRow>[]} */
+    const columns = [
+      [
+        "Calls where",
+        "name",
+        ({ selector }) => link(nameText(selector), () => this.narrow(state, selector)),
+      ],
+      ["Calls", "number", ({ calls }) => countText(calls)],
+      ["Mean", "number", ({ mean }) => costText(mean, unit)],
+      ["Others", "number minor", (row) => costText(row.rest_mean, unit)],
+      ["Excess", "number estimated", ({ excess }) => marked(costText(excess, unit), 1)],
+      ["Mostly in", "callee minor", ({ callee }) => nameText(callee ?? UNKNOWN)],
+    ];
+    byId("cause-rows").replaceChildren(rows.length ? plainTable(columns, rows) : "");
+  }
+
+  /**
+   * @param {Work} work
+   * @param {State} state
+   * @param {KeyRow} key
+   */
+  async showValues(work, state, key) {
+    const { rows, unit } = await work.get(this.page.source.breakdown(work, state, key));
+    const largest = Math.max(...rows.map(({ total }) => total ?? 0), 1);
+    /** @param {ValueRow} row */
+    const value = (row) => {
+      const condition = this.page.server ? valueCondition(keySelector(key.name), row) : "";
+      const text = nameText(row.name);
+      const made = condition
+        ? link(text, () => this.narrow(state, condition))
+        : element("span", row.others ? "others" : "", text);
+      made.classList.add("value");
+      made.style.setProperty("--share", `${(100 * (row.total ?? 0)) / largest}%`);
+      return Object.assign(made, { title: text });
+    };
+    /** @type {(title: string, className?: string) => PlainColumn<ValueRow>} */
+    const cost = (title, className = "number") => [
+      title,
+      className,
+      (row) => costText(row[/** @type {"self"} */ (title.toLowerCase())], unit),
+    ];
+    const statistics = [
+      cost("Min", "number minor"),
+      cost("Mean", "number minor"),
+      cost("p50"),
+      cost("p95", "number minor"),
+      cost("p99", "number minor"),
+      cost("Max"),
+    ];
+    /** @type {PlainColumn<ValueRow>[]} */
+    const columns = [
+      ["Value", "name", value],
+      ["Calls", "number count", ({ calls }) => countText(calls)],
+      cost("Self", "number minor"),
+      cost("Total"),
+      ...(rows.some(({ max }) => max !== null && max !== undefined) ? statistics : []),
+    ];
+    byId("value-rows").replaceChildren(plainTable(columns, rows));
+  }
+
+  /**
+   * @param {Work} work
+   * @param {ServerSource} server
+   * @param {State} state
+   * @param {KeyRow} keyRow
+   */
+  async showGrowth(work, server, state, keyRow) {
+    const options = { ...picked(state), key: keySelector(keyRow.name) };
+    /** @type {Answer<ValueRow>} */
+    const { rows, unit } = await server.ask(work, "breakdown", { ...options, buckets: 30 });
+    const ranges = rows.filter(({ low }) => low !== null);
+    /** @param {[number, number][]} fit */
+    const draw = (fit) =>
+      byId("curve").replaceChildren(
+        ranges.length
+          ? curveChart(ranges, fit, unit, (row) =>
+              this.narrow(state, valueCondition(options.key, row)),
+            )
+          : "",
+      );
+    byId("growth-key").textContent = nameText(keyRow.name);
+    work.notes.clear();
+    draw([]);
+    /** @type {Answer<GrowthRow> | null} */
+    const growth = await server.ask(work, "growth", options).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+      work.notes.add(error.message);
+      return null;
+    });
+    draw(fittedTotal(growth?.rows ?? []));
+  }
 }
 
 /**
- * @param {Breakdown} breakdown
- * @param {string} unit
+ * A breakdown leaves out the empty ranges, but a histogram needs the room that they take.
+ * @param {Bucket[]} found
  */
-function breakdownFigure({ key, rows, notes }, unit) {
-  const timed = rows.some((row) => row[5] !== null);
-  const largest = Math.max(...rows.map((row) => row[4] ?? 0), 1);
-  const table = element("table", timed ? "breakdown timed" : "breakdown");
-  const head = table.createTHead().insertRow();
-  head.append(element("th", "name", "Value"));
-  for (const title of ["Calls", "Self", "Total", ...(timed ? DURATION_TITLES : [])])
-    head.append(element("th", "number", title));
-  const body = table.createTBody();
-  for (const [value, marks, calls, self, total, ...durations] of rows) {
-    const text = nameText(value);
-    const name = element("td", marks & Mark.OTHERS ? "name others" : "name", text);
-    name.title = text;
-    name.style.setProperty("--share", `${(100 * (total ?? 0)) / largest}%`);
-    const figures = [countText(calls), costText(self, unit), costText(total, unit)];
-    if (timed) figures.push(...durations.map((duration) => costText(duration, "ns")));
-    body.insertRow().append(name, ...figures.map((figure) => element("td", "number", figure)));
-  }
-  return element(
-    "figure",
-    "",
-    element("figcaption", "", "By ", element("code", "", nameText(key))),
-    table,
-    ...notes.map((note) => element("p", "place", nameText(note))),
-  );
+function withGaps(found) {
+  const widths = new Set(found.map(({ low, high }) => high - low));
+  const [width] = widths.size === 1 ? widths : [Infinity];
+  return found.flatMap((bucket, index) => {
+    const empty = [];
+    for (let low = found[index - 1]?.high ?? bucket.low; low < bucket.low; low += width)
+      empty.push({ low, high: Math.min(low + width, bucket.low), calls: 0 });
+    return [...empty, bucket];
+  });
+}
+
+/**
+ * Adds up the functions' fitted costs in one call.
+ * @param {GrowthRow[]} rows
+ * @returns {[number, number][]}
+ */
+function fittedTotal(rows) {
+  const { shape: first = null, low = null, high = null } = rows.find((row) => row.shape) ?? {};
+  if (!first || low === null || high === null) return [];
+  return first.map((_, at) => [
+    low + ((high - low) * at) / (first.length - 1),
+    rows.reduce((sum, row) => sum + (row.shape?.[at] ?? 0), 0),
+  ]);
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} narrow
+ */
+function link(text, narrow) {
+  return Object.assign(button("link", text, narrow), { title: `Keep only these calls: ${text}` });
+}
+
+/**
+ * @param {State} state
+ * @param {ServerSource | null} server
+ */
+function noParameters({ by }, server) {
+  if (server) return "These calls have no attributes.";
+  if (by !== "function") return "A report has durations and parameters only for functions.";
+  return "This report has no parameters for this function.";
 }

@@ -1,6 +1,4 @@
-/* The profile that src/render/export/page.c puts in the page. null is "not recorded". */
-
-type Cost = number | null;
+/* The profile that src/export/page.c puts in a report. The explorer's has only `database`. */
 
 /** `frame` indexes Level.frames, or is -1 for what a cut left out. `marks` sums the values of Mark.
  * Only a comparison has `before`, the old side's total. */
@@ -14,9 +12,6 @@ type Row = [
   before?: Cost,
 ];
 
-/** A function, file or library. */
-type Frame = [name: string, file?: string | null, line?: number | null, library?: string | null];
-
 interface Profile {
   database: string;
   selector: string | null;
@@ -24,10 +19,7 @@ interface Profile {
   options: string[];
   /** The runs on the old side of the comparison, if there is one. */
   base: string | null;
-  metric: string;
-  unit: string;
-  total: Cost;
-  levels: Level[];
+  metrics: { name: string; unit: string; total: Cost; levels: Level[] }[];
   /** The one that the page opens on. */
   firstLevel: number;
   /** Where each bucket of a histogram starts, in nanoseconds. */
@@ -37,8 +29,8 @@ interface Profile {
 }
 
 interface Level {
-  name: "function" | "file" | "library";
-  frames: Frame[];
+  name: LevelName;
+  frames: [name: string, file?: string | null, line?: number | null, library?: string | null][];
   flat: Row[];
   /** In pre-order, as are the other trees. */
   tree: Row[];
@@ -49,16 +41,11 @@ interface Level {
   changes?: { flat: Row[]; tree: Row[] };
   /** By frame: answers that `tree` does not determine, for the costliest frames. Either may be empty. */
   branches: Record<number, { subtree: Row[]; callers: Row[] } | undefined>;
-  histograms: Record<number, Histogram | undefined>;
+  /** In a call graph, each frame at depth 0, after its direct callers at depth 1. */
+  edges: Row[];
+  /** Only the first metric has them. `first` is the bucket that counts[0] is for. */
+  histograms: Record<number, { max: number; first: number; counts: number[] } | undefined>;
   breakdowns: Record<number, Breakdown[] | undefined>;
-}
-
-interface Histogram {
-  min: number;
-  max: number;
-  /** The bucket that counts[0] is for. */
-  first: number;
-  counts: number[];
 }
 
 interface Breakdown {

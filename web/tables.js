@@ -1,86 +1,66 @@
-/* The flat table, which sorts, and the tree table, which folds. */
+/* The flat table, which sorts and is searched, and the tree table, which folds. */
 "use strict";
-/* exported FlatTable, TreeTable, costColumns, changeColumns, marked */
+/* exported FlatTable, TreeTable, matcherOf, shareBar */
+
+const LEVEL_TITLES = { function: "Function", file: "File", library: "Library" };
 
 /**
  * @typedef {object} TableHost
- * @property {(node: TreeNode) => string} name
- * @property {(node: TreeNode, brief: boolean) => string} place
- * @property {(node: TreeNode) => boolean} isPicked
- * @property {(node: TreeNode) => void} choose
+ * @property {(frame: Frame | null) => boolean} isPicked
+ * @property {(frame: Frame | null) => void} pick
+ * @property {(frame: Frame | null, event: MouseEvent) => void} menu
  */
 
 /**
- * @param {string} text a figure
- * @param {number} estimated
+ * @param {string} search
+ * @returns {(frame: Frame) => boolean}
  */
-function marked(text, estimated) {
-  return estimated && text !== UNKNOWN ? `~${text}` : text;
+function matcherOf(search) {
+  const wanted = search.trim().toLowerCase();
+  return ({ name }) => name.toLowerCase().includes(wanted);
 }
 
 /**
- * @param {string} title
- * @param {(node: TreeNode) => Cost} key
- * @param {(node: TreeNode) => string} text
- * @param {number} mark the one that makes this figure an estimate
- * @returns {Column}
+ * @param {Cost} part
+ * @param {Cost} whole
  */
-function numberColumn(title, key, text, mark) {
-  return {
-    title,
-    className: "number",
-    key,
-    fill(node, cell) {
-      const estimated = node.marks & mark;
-      cell.textContent = marked(text(node), estimated);
-      cell.title = countText(key(node)) + (estimated ? " (an estimate)" : "");
-      cell.classList.toggle("estimated", estimated !== 0);
-    },
-  };
+function shareBar(part, whole) {
+  const share = element("span", "share", shareText(part, whole));
+  share.style.setProperty("--share", `${whole ? (100 * (part ?? 0)) / whole : 0}%`);
+  return share;
 }
 
 /**
- * @param {string} unit
- * @param {Cost} whole what shares are of
- * @returns {Column[]}
+ * @param {Costs} costs
+ * @returns {Column<TreeNode>[]}
  */
-function costColumns(unit, whole) {
-  /**
-   * @param {string} title
-   * @param {(node: TreeNode) => Cost} key
-   * @param {number} mark
-   * @returns {Column}
-   */
-  const withShare = (title, key, mark) => {
-    const column = numberColumn(title, key, (node) => costText(key(node), unit), mark);
-    return {
-      ...column,
-      className: "number measured",
-      fill(node, cell) {
-        column.fill(node, cell);
-        const share = element("span", "share", shareText(key(node), whole));
-        share.style.setProperty("--share", `${whole ? (100 * (key(node) ?? 0)) / whole : 0}%`);
-        cell.append(share);
-      },
-    };
-  };
-  return [
-    numberColumn(
-      "Calls",
-      (node) => node.calls,
-      (node) => countText(node.calls),
-      Mark.CALLS_ESTIMATED,
-    ),
-    withShare("Self", (node) => node.self, Mark.SELF_ESTIMATED),
-    withShare("Total", (node) => node.total, Mark.ESTIMATED),
+function costColumns({ root, unit }) {
+  /** @type {[string, "calls" | "self" | "total", number][]} */
+  const figures = [
+    ["Calls", "calls", Mark.CALLS_ESTIMATED],
+    ["Self", "self", Mark.SELF_ESTIMATED],
+    ["Total", "total", Mark.ESTIMATED],
   ];
+  const measured = SCALES.has(unit) ? "number measured" : "number measured unscaled";
+  return figures.map(([title, figure, mark]) => ({
+    title,
+    className: figure === "calls" ? "number minor" : measured,
+    key: (node) => node[figure],
+    fill({ [figure]: value, marks }, cell) {
+      const estimated = marks & mark;
+      cell.append(marked(figure === "calls" ? countText(value) : costText(value, unit), estimated));
+      cell.title = countText(value) + (estimated ? " (an estimate)" : "");
+      cell.classList.toggle("estimated", estimated !== 0);
+      if (figure !== "calls") cell.append(shareBar(value, root.total));
+    },
+  }));
 }
 
 /**
- * @param {string} unit
- * @returns {Column[]}
+ * @param {Costs} costs
+ * @returns {Column<TreeNode>[]}
  */
-function changeColumns(unit) {
+function changeColumns({ unit }) {
   /** @param {TreeNode} node */
   const change = (node) => (node.total ?? 0) - (node.before ?? 0);
   /** @type {[string, (node: TreeNode) => Cost, (node: TreeNode) => string][]} */
@@ -88,11 +68,11 @@ function changeColumns(unit) {
     ["Before", (node) => node.before, (node) => costText(node.before, unit)],
     ["After", (node) => node.total, (node) => costText(node.total, unit)],
     ["Growth", (node) => change(node) / (node.before || 1), (n) => growthText(n.before, n.total)],
-    ["Change", (node) => Math.abs(change(node)), (n) => changeText(n.before, n.total, unit)],
+    ["Change", change, (n) => changeText(n.before, n.total, unit)],
   ];
   return figures.map(([title, key, text], index) => ({
     title,
-    className: "number",
+    className: index < 2 ? "number minor" : "number",
     key,
     fill(node, cell) {
       cell.textContent = marked(text(node), node.marks & Mark.ESTIMATED);
@@ -101,70 +81,99 @@ function changeColumns(unit) {
   }));
 }
 
-/**
- * @param {string} title
- * @param {TableHost} host
- * @returns {Column}
- */
-function nameColumn(title, host) {
-  return {
-    title,
-    className: "name",
-    key: host.name,
-    fill(node, cell) {
-      cell.append(element("span", node.frame < 0 ? "others" : "label", host.name(node)));
-      cell.append(element("span", "place", host.place(node, true)));
-      cell.title = `${host.name(node)}\n${host.place(node, false)}`.trim();
-    },
-  };
+/** The first column of both tables, which shortens each name to the room that its row leaves. */
+class NameColumn {
+  constructor() {
+    this.className = "name";
+    this.title = "";
+    this.ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas", "").getContext("2d"));
+    this.room = 0;
+    /** @type {(node: TreeNode) => number} */
+    this.indent = () => 0;
+  }
+
+  /** @param {Grid<TreeNode>} grid */
+  measure(grid) {
+    const { fontSize, fontFamily } = getComputedStyle(grid.table);
+    this.ruler.font = `${fontSize} ${fontFamily}`;
+    this.room = (grid.head.cells[0]?.clientWidth ?? 0) - 22;
+  }
+
+  /** @param {TreeNode} node */
+  key(node) {
+    return node.label;
+  }
+
+  /**
+   * @param {TreeNode} node
+   * @param {HTMLElement} cell
+   */
+  fill(node, cell) {
+    const { frame, label } = node;
+    const room = this.room - this.indent(node);
+    const name = fitName(label, (text) => this.ruler.measureText(text).width <= room);
+    cell.append(element("span", frame ? "label" : "others", name));
+    if (frame && this.ruler.measureText(`${name}   ${frame.place(true)}`).width <= room)
+      cell.append(element("span", "place", frame.place(true)));
+    cell.title = `${label}\n${frame?.place() ?? ""}`.trim();
+  }
 }
 
 class FlatTable {
   /**
    * @param {HTMLElement} scroller
    * @param {TableHost} host
+   * @param {(sort: string) => void} onSort
    */
-  constructor(scroller, host) {
+  constructor(scroller, host, onSort) {
     this.host = host;
-    /** @type {TreeNode[]} */
-    this.nodes = [];
-    this.order = { title: "", descending: true };
+    this.names = new NameColumn();
+    this.order = { title: "", rising: false };
+    /** @type {unknown[]} What the rows were last listed from. */
+    this.inputs = [];
+    /** @type {Grid<TreeNode>} */
     this.grid = new Grid(scroller, {
-      choose: host.choose,
-      decorate: (node, row) => (row.ariaSelected = String(host.isPicked(node))),
+      choose: (node) => host.pick(node.frame),
+      menu: (node, event) => host.menu(node.frame, event),
+      prepare: () => this.names.measure(this.grid),
+      decorate: (node, row) => (row.ariaSelected = String(host.isPicked(node.frame))),
       sort: ({ title, className }) => {
-        const again = title === this.order.title;
-        this.order = { title, descending: again ? !this.order.descending : className !== "name" };
-        this.show(this.nodes);
+        const rising = title === this.order.title ? !this.order.rising : className === "name";
+        onSort((rising ? "+" : "") + title.toLowerCase());
       },
     });
   }
 
   /**
-   * @param {string} title of the names
-   * @param {Column[]} figures
+   * @param {Costs} costs
+   * @param {State} state
+   * @param {boolean} compares
    */
-  setColumns(title, figures) {
-    this.grid.setColumns([nameColumn(title, this.host), ...figures]);
-    if (!figures.some((column) => column.title === this.order.title))
-      this.order = { title: figures[figures.length - 1].title, descending: true };
-  }
-
-  /** @param {TreeNode[]} nodes */
-  show(nodes) {
-    const { columns, head } = this.grid;
-    const { title, descending } = this.order;
-    const index = columns.findIndex((column) => column.title === title);
-    for (const cell of head.cells)
-      cell.ariaSort = cell.cellIndex !== index ? null : descending ? "descending" : "ascending";
-    const keyed = nodes.map((node) => ({ node, key: columns[index].key(node) ?? -Infinity }));
+  show(costs, { by, sort, search }, compares) {
+    const inputs = [costs, sort, search];
+    if (inputs.every((input, index) => input === this.inputs[index])) return;
+    this.inputs = inputs;
+    this.names.title = LEVEL_TITLES[by];
+    /** @type {Column<TreeNode>[]} */
+    const columns = [this.names, ...(compares ? changeColumns : costColumns)(costs)];
+    const named = columns.find(({ title }) => title.toLowerCase() === sort.replace("+", ""));
+    const column = named ?? columns[columns.length - 1];
+    const rising = Boolean(named) && sort.startsWith("+");
+    this.order = { title: column.title, rising };
+    this.grid.setColumns(columns);
+    for (const cell of this.grid.head.cells)
+      cell.ariaSort =
+        columns[cell.cellIndex] !== column ? null : rising ? "ascending" : "descending";
+    const matches = matcherOf(search);
+    const keyed = costs.root.children
+      .filter(({ frame }) => (frame ? matches(frame) : !search.trim()))
+      .map((node) => ({ node, key: column.key?.(node) ?? -Infinity }));
     keyed.sort(
       (a, b) =>
-        +(a.node.frame < 0) - +(b.node.frame < 0) ||
-        (+(a.key > b.key) - +(a.key < b.key)) * (descending ? -1 : 1),
+        +!a.node.frame - +!b.node.frame ||
+        (+(a.key > b.key) - +(a.key < b.key)) * (rising ? 1 : -1),
     );
-    this.nodes = nodes;
-    this.grid.setNodes(
+    this.grid.setItems(
       keyed.map(({ node }) => node),
       0,
     );
@@ -172,39 +181,69 @@ class FlatTable {
 
   /** Brings the picked row into view. */
   reveal() {
-    const index = this.grid.nodes.findIndex(this.host.isPicked);
+    const index = this.grid.items.findIndex(({ frame }) => this.host.isPicked(frame));
     this.grid.moveTo(index < 0 ? this.grid.cursor : index);
+  }
+
+  /**
+   * The frame that a search means: the one of just that name, or else the first that it finds.
+   * @param {string} search
+   */
+  best(search) {
+    const frames = this.grid.items.flatMap(({ frame }) => frame ?? []);
+    const typed = search.trim();
+    const own = (/** @type {string} */ name) => fitName(name, (text) => !/\([^…)]/.test(text));
+    return (
+      frames.find(({ name }) => name === typed) ??
+      frames.find(({ name }) => name.toLowerCase() === typed.toLowerCase()) ??
+      frames.find(
+        ({ name }) =>
+          own(name)
+            .replace(/\(…?\).*/, "")
+            .split(/::|\.|\//)
+            .pop() === typed,
+      ) ??
+      frames[0] ??
+      null
+    );
   }
 }
 
 /* A tree opens with this many levels unfolded, along the branches that hold this share of it. */
 const UNFOLDED_LEVELS = 6;
 const UNFOLDED_SHARE = 0.2;
-const DEEPEST_INDENT = 20;
+const INDENT = 12; /* pixels, unless the rows in view would then use more than this of the column: */
+const INDENTED_SHARE = 0.3;
+const TWISTY_WIDTH = 16;
 
 class TreeTable {
   /**
    * @param {HTMLElement} scroller
    * @param {TableHost} host
+   * @param {((node: TreeNode) => void) | null} refine asks for what was cut beneath a node
    */
-  constructor(scroller, host) {
-    this.host = host;
-    this.root = new TreeNode(null, ROOT);
+  constructor(scroller, host, refine) {
+    this.root = new TreeNode(null, null);
+    this.names = new NameColumn();
+    this.refine = refine;
     /** @type {Set<TreeNode>} */
     this.unfolded = new Set();
+    /** @type {Grid<TreeNode>} */
     this.grid = new Grid(scroller, {
-      choose: host.choose,
+      choose: (node) => (node.frame ? host.pick(node.frame) : this.unfold(node, true)),
+      menu: (node, event) => host.menu(node.frame, event),
+      prepare: (nodes) => this.indent(nodes),
       decorate: (node, row) => this.decorate(node, row),
       unfold: (node, open) => this.unfold(node, open),
     });
   }
 
   /**
-   * @param {TreeNode} root
-   * @param {string} title of the names
-   * @param {string} unit
+   * @param {Costs} costs
+   * @param {LevelName} level
    */
-  show(root, title, unit) {
+  show(costs, level) {
+    const { root } = costs;
     this.root = root;
     this.unfolded.clear();
     walk(root, (node) => {
@@ -212,8 +251,23 @@ class TreeTable {
       if (open) this.unfolded.add(node);
       return open;
     });
-    this.grid.setColumns([nameColumn(title, this.host), ...costColumns(unit, root.total)]);
+    this.names.title = LEVEL_TITLES[level];
+    this.grid.setColumns([this.names, ...costColumns(costs)]);
     this.list(root);
+  }
+
+  /**
+   * Puts a finer answer's rows in the place of a node's "others" row.
+   * @param {TreeNode} node
+   * @param {TreeNode} finer the same node in that answer
+   */
+  graft(node, finer) {
+    const kept = node.children.filter(({ frame }) => frame);
+    const listed = new Set(kept.map(({ frame }) => frame));
+    const added = finer.children.filter(({ frame }) => !listed.has(frame));
+    for (const child of added) child.parent = node;
+    node.children = [...kept, ...added];
+    this.list(added[0] ?? node);
   }
 
   /** @param {TreeNode} current gets the cursor */
@@ -224,7 +278,7 @@ class TreeTable {
       nodes.push(node);
       return this.unfolded.has(node);
     });
-    this.grid.setNodes(nodes, nodes.indexOf(current));
+    this.grid.setItems(nodes, nodes.indexOf(current));
   }
 
   /**
@@ -233,10 +287,26 @@ class TreeTable {
    * @param {boolean} open
    */
   unfold(node, open) {
+    if (open && !node.frame && node.parent) return this.refine?.(node.parent);
     const moves = !node.children.length || open === this.unfolded.has(node);
     if (open) this.unfolded.add(node);
     else this.unfolded.delete(node);
     this.list((moves && (open ? node.children[0] : node.parent)) || node);
+  }
+
+  /**
+   * Indents from the least depth in view, so that deep rows keep room for their names.
+   * @param {TreeNode[]} nodes
+   */
+  indent(nodes) {
+    this.names.measure(this.grid);
+    const depths = nodes.map(({ depth }) => depth);
+    const least = Math.min(...depths);
+    const step = Math.min(
+      INDENT,
+      (this.names.room * INDENTED_SHARE) / (Math.max(...depths) - least || 1),
+    );
+    this.names.indent = ({ depth }) => TWISTY_WIDTH + (depth - least) * step;
   }
 
   /**
@@ -245,9 +315,10 @@ class TreeTable {
    */
   decorate(node, row) {
     const twisty = element("span", "twisty");
-    twisty.style.marginLeft = `${12 * Math.min(node.depth - 1, DEEPEST_INDENT)}px`;
+    twisty.style.marginLeft = `${this.names.indent(node) - TWISTY_WIDTH}px`;
     row.firstElementChild?.prepend(twisty);
     row.ariaLevel = String(node.depth);
     if (node.children.length) row.ariaExpanded = String(this.unfolded.has(node));
+    else if (!node.frame && this.refine) row.ariaExpanded = "false";
   }
 }

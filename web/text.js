@@ -1,6 +1,7 @@
-/* Numbers and names as people read them. Numbers are scaled as src/render/units.c scales them. */
+/* Numbers and names as people read them. Numbers are scaled as the command scales them. */
 "use strict";
-/* exported costText, countText, shareText, changeText, growthText, nameText, shellWord */
+/* exported costText, countText, shareText, changeText, growthText, instantText, marked */
+/* exported nameText, fitName, shellWord */
 
 /** @type {Map<string, {step: number, exactBelow: number, suffixes: string[]}>} */
 const SCALES = new Map([
@@ -11,11 +12,16 @@ const SCALES = new Map([
   ],
 ]);
 const COUNT_SCALE = { step: 1000, exactBelow: 1e7, suffixes: ["", "k", "M", "G", "T", "P", "E"] };
+const FRACTIONS = new Map([
+  ["thousandths", 1e3],
+  ["millionths", 1e6],
+  ["billionths", 1e9],
+]);
 const UNKNOWN = "–";
 
 /** @param {Cost} count */
 function countText(count) {
-  return count === null ? UNKNOWN : String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+  return count === null ? UNKNOWN : count.toLocaleString("en-US", { maximumFractionDigits: 9 });
 }
 
 /** @param {number} number */
@@ -33,12 +39,32 @@ function threeDigits(number) {
 function costText(cost, unit) {
   if (cost === null) return UNKNOWN;
   const { step, exactBelow, suffixes } = SCALES.get(unit) ?? COUNT_SCALE;
-  let scaled = Math.abs(cost);
+  let scaled = Math.abs(cost) / (FRACTIONS.get(unit) ?? 1);
   let power = 0;
   if (scaled >= exactBelow)
     for (; scaled >= step - 0.5 && power + 1 < suffixes.length; power++) scaled /= step;
-  const digits = power ? threeDigits(scaled) : countText(scaled);
+  const rounded = scaled < 100 ? +scaled.toPrecision(3) : Math.round(scaled);
+  const digits = power ? threeDigits(scaled) : countText(rounded);
   return `${cost < 0 ? "-" : ""}${digits} ${suffixes[power]}`.trimEnd();
+}
+
+/**
+ * A point in time, with the digits that tell it from another one `step` away.
+ * @param {number} time
+ * @param {number} step
+ */
+function instantText(time, step) {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(time, step, 1)) / 3));
+  const digits = 3 * power - Math.floor(Math.log10(Math.max(step, 1)));
+  return `${(time / 1000 ** power).toFixed(Math.max(digits, 0))} ${["ns", "µs", "ms", "s"][power]}`;
+}
+
+/**
+ * @param {string} text a figure
+ * @param {number} estimated
+ */
+function marked(text, estimated) {
+  return estimated && text !== UNKNOWN ? `~${text}` : text;
 }
 
 /**
@@ -78,6 +104,63 @@ function nameText(name) {
   return name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) =>
     character === "\n" ? "\\n" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+/**
+ * Replaces what is inside each outermost pair of brackets.
+ * @param {string} name
+ * @param {string} brackets the opening one and the closing one
+ */
+function withoutInsides(name, [opening, closing]) {
+  let [result, depth, start] = ["", 0, 0];
+  for (let at = 0; at < name.length; at++) {
+    if (!depth && name.endsWith("operator", at))
+      at += /^[<>=]*/.exec(name.slice(at))?.[0].length ?? 0;
+    if (name[at] === opening && !depth++) {
+      result += name.slice(start, at + 1);
+      start = at + 1;
+    } else if (name[at] === closing && depth && !--depth && at > start + 1) {
+      result += "…";
+      start = at;
+    }
+  }
+  return result + name.slice(start);
+}
+
+/**
+ * Shortens a name until it fits, and keeps its own last part the longest. Template arguments go
+ * first, then parameters, then the namespaces, classes or folders before it.
+ * @param {string} name
+ * @param {(text: string) => boolean} fits
+ */
+function fitName(name, fits) {
+  if (fits(name)) return name;
+  const bare = withoutInsides(name, "<>");
+  if (fits(bare)) return bare;
+  let rest = withoutInsides(bare, "()");
+  if (fits(rest)) return rest;
+  const separator = rest.includes("::")
+    ? /::/
+    : rest.includes("/")
+      ? /\//
+      : /\.(?=[A-Za-z_(<]\S{3})/;
+  let mark = "";
+  for (let found; (found = separator.exec(rest)) && found.index + found[0].length < rest.length;) {
+    rest = rest.slice(found.index + found[0].length);
+    mark = "…";
+    if (fits(mark + found[0] + rest)) return mark + found[0] + rest;
+  }
+  /* Names that share a prefix, as a C library's do, differ at their end. */
+  const characters = [...rest.replace(/(?<=.)(<…>)?\(…?\).*/, "")];
+  const cut = (/** @type {number} */ kept) => {
+    if (kept >= characters.length) return mark + characters.join("");
+    const head = kept < 15 ? 0 : Math.floor(kept / 3);
+    return `${characters.slice(0, head).join("")}…${characters.slice(characters.length - kept + head).join("")}`;
+  };
+  let kept = 0;
+  for (let step = 128; step >= 1; step /= 2)
+    if (kept + step <= characters.length && fits(cut(kept + step))) kept += step;
+  return cut(kept);
 }
 
 /** @param {string} word */

@@ -1,25 +1,75 @@
-/* Trees of costs: read from the profile's rows, and regrouped around one frame.
- *
- * Regrouping follows the rules of `profdb tree` and `profdb callers`, so a whole tree gives their
- * figures. Stacks can be deeper than JavaScript's own, so nothing here recurses.
- */
+/* Frames, and trees of their costs. Stacks can be deeper than JavaScript's own, so nothing recurses. */
 "use strict";
-/* exported Mark, OTHERS, ROOT, flatNodes, treeOf, subtreeOf, callersOf, makeUp, matchingCost */
+/* exported Mark, Frames, addCosts, treeOf, pathOf, follow, framesOf, STEP_SEPARATOR */
 
 const Mark = { ESTIMATED: 1, SELF_ESTIMATED: 2, CALLS_ESTIMATED: 4, OTHERS: 8 };
 
-/* Frames that stand for no function. */
-const OTHERS = -1;
-const ROOT = -2;
+/** A function, file or library. */
+class Frame {
+  /**
+   * @param {NamedRow} row
+   * @param {Frame[]} namesakes all frames of its name, soon with itself
+   */
+  constructor({ name, file = null, line = null, library = null }, namesakes) {
+    this.name = name;
+    this.file = file;
+    this.line = line;
+    this.library = library;
+    this.namesakes = namesakes;
+    this.label = nameText(name);
+  }
+
+  /** The condition that tells it from other functions of its name, if there are any. */
+  get where() {
+    const { file, line, library } = this;
+    const others = this.namesakes.filter((frame) => frame !== this);
+    if (!others.length) return "";
+    if (others.every((frame) => frame.file !== file)) return `file=${quoted(file ?? "")}`;
+    const place = `file=${quoted(`${file}:${line}`)}`;
+    if (file && line && others.every((frame) => frame.file !== file || frame.line !== line))
+      return place;
+    return `file=${quoted(file ?? "")} and library=${quoted(library ?? "")}`;
+  }
+
+  /** @param {boolean} [brief] leaves out the folders, and the library where there is a file */
+  place(brief) {
+    const { file, line, library } = this;
+    const parts = [file && line ? `${file}:${line}` : file, library].filter(Boolean);
+    return nameText(brief ? (parts[0] ?? "").replace(/^.*[/\\]/s, "") : parts.join(" · "));
+  }
+}
+
+/** The frames of one run at one level, each once. */
+class Frames {
+  constructor() {
+    /** @type {Map<string, Frame[]>} */
+    this.byName = new Map();
+  }
+
+  /** @param {NamedRow} row */
+  of(row) {
+    const { name, file = null, line = null, library = null } = row;
+    const namesakes = this.byName.get(name) ?? [];
+    const known = namesakes.find(
+      (f) => f.file === file && f.line === line && f.library === library,
+    );
+    if (known) return known;
+    const frame = new Frame(row, namesakes);
+    namesakes.push(frame);
+    this.byName.set(name, namesakes);
+    return frame;
+  }
+}
 
 class TreeNode {
   /**
    * @param {TreeNode | null} parent
-   * @param {number} frame
+   * @param {Frame | null} frame none for the root, and for what a cut left out
    */
   constructor(parent, frame) {
     this.parent = parent;
     this.frame = frame;
+    this.label = frame?.label ?? (parent ? "(others)" : "all");
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
     /** @type {TreeNode[]} */
@@ -38,15 +88,9 @@ class TreeNode {
     parent?.children.push(this);
   }
 
-  /**
-   * @param {TreeNode} other
-   * @param {Cost} total the part of its total that counts here
-   */
-  add(other, total) {
-    this.calls = addCosts(this.calls, other.calls);
-    this.self = addCosts(this.self, other.self);
-    this.total = addCosts(this.total, total);
-    this.marks |= other.marks;
+  /** @param {Pick<TreeNode, "calls" | "self" | "total" | "before" | "marks">} figures */
+  set({ calls, self, total, before, marks }) {
+    return Object.assign(this, { calls, self, total, before, marks });
   }
 }
 
@@ -56,25 +100,6 @@ class TreeNode {
  */
 function addCosts(a, b) {
   return a === null ? b : a + (b ?? 0);
-}
-
-/**
- * @param {TreeNode | null} parent
- * @param {Row} row
- */
-function nodeOf(parent, row) {
-  const node = new TreeNode(parent, row[1]);
-  node.calls = row[2];
-  node.self = row[3];
-  node.total = row[4];
-  node.marks = row[5];
-  node.before = row[6] ?? null;
-  return node;
-}
-
-/** @param {Row[]} rows */
-function flatNodes(rows) {
-  return rows.map((row) => nodeOf(null, row));
 }
 
 /**
@@ -95,6 +120,7 @@ function walk(top, visit) {
  * @param {TreeNode} root
  */
 function finish(root) {
+  root.total = root.before = null;
   for (const child of root.children) {
     root.total = addCosts(root.total, child.total);
     root.before = addCosts(root.before, child.before);
@@ -104,135 +130,65 @@ function finish(root) {
   for (const node of nodes.reverse()) {
     const beneath = node.children.reduce((sum, child) => sum + child.weight, 0);
     node.weight = Math.max(beneath, Math.abs(node.total ?? 0) + Math.abs(node.before ?? 0));
-    node.children.sort((a, b) => +(a.frame < 0) - +(b.frame < 0) || b.weight - a.weight);
+    node.children.sort((a, b) => +!a.frame - +!b.frame || b.weight - a.weight);
   }
   return root;
 }
 
-/** @param {Row[]} rows in pre-order */
-function treeOf(rows) {
-  const path = [new TreeNode(null, ROOT)];
-  for (const row of rows) path[row[0] + 1] = nodeOf(path[row[0]], row);
+/**
+ * @template SomeRow
+ * @param {SomeRow[]} rows in pre-order
+ * @param {(row: SomeRow) => number} depthOf
+ * @param {(parent: TreeNode, row: SomeRow) => TreeNode} nodeOf
+ */
+function treeOf(rows, depthOf, nodeOf) {
+  const path = [new TreeNode(null, null)];
+  for (const row of rows) path[depthOf(row) + 1] = nodeOf(path[depthOf(row)], row);
   return finish(path[0]);
 }
 
-/** A tree being put together from pieces of another. */
-class Merger {
-  /** @param {number} marks given to every node */
-  constructor(marks) {
-    this.root = new TreeNode(null, ROOT);
-    this.marks = marks;
-    /** @type {Map<TreeNode, Map<number, TreeNode>>} */
-    this.children = new Map();
+/** @param {TreeNode} root */
+function framesOf(root) {
+  /** @type {Set<Frame>} */
+  const frames = new Set();
+  walk(root, ({ frame }) => !frame || frames.add(frame).size > 0);
+  return [...frames];
+}
+
+/* A step of a path is a name. Where siblings share it, this and the frame's place follow. */
+const STEP_SEPARATOR = "\0";
+
+/** @param {TreeNode} node */
+function stepOf({ frame, parent }) {
+  if (!frame) return null;
+  const shared = parent?.children.some((c) => c.frame !== frame && c.frame?.name === frame.name);
+  return shared ? frame.name + STEP_SEPARATOR + frame.place() : frame.name;
+}
+
+/**
+ * The steps from the root down to a node or, if it has no frame, to its parent.
+ * @param {TreeNode} node
+ */
+function pathOf(node) {
+  const steps = [];
+  for (let at = node; at.parent; at = at.parent) steps.push(stepOf(at));
+  return steps.filter((step) => step !== null).reverse();
+}
+
+/**
+ * The node that a path leads to, or the last that the tree has of it.
+ * @param {TreeNode} root
+ * @param {string[]} steps
+ */
+function follow(root, steps) {
+  let node = root;
+  for (const step of steps) {
+    const [name, place] = step.split(STEP_SEPARATOR);
+    const next = node.children.find(
+      ({ frame }) => frame?.name === name && (place === undefined || frame.place() === place),
+    );
+    if (!next) break;
+    node = next;
   }
-
-  /**
-   * @param {TreeNode} parent
-   * @param {number} frame
-   */
-  child(parent, frame) {
-    const siblings = this.children.get(parent) ?? new Map();
-    const child = siblings.get(frame) ?? new TreeNode(parent, frame);
-    this.children.set(parent, siblings.set(frame, child));
-    child.marks |= this.marks;
-    return child;
-  }
-}
-
-/**
- * Everything beneath the outermost nodes of a frame, merged.
- * @param {TreeNode} root
- * @param {number} frame
- * @param {number} marks
- */
-function subtreeOf(root, frame, marks) {
-  const merger = new Merger(marks);
-  /** @type {(TreeNode | null)[]} What each depth of the current stack was merged into. */
-  const targets = [null];
-  walk(root, (node) => {
-    const parent = targets[node.depth - 1] ?? (node.frame === frame ? merger.root : null);
-    const target = parent && merger.child(parent, node.frame);
-    target?.add(node, node.total);
-    targets[node.depth] = target;
-    return true;
-  });
-  return finish(merger.root);
-}
-
-/**
- * The nodes of a frame, each with the cost for which it is the innermost of them.
- * @param {TreeNode} root
- * @param {number} frame
- */
-function innermostCosts(root, frame) {
-  /** @type {Map<TreeNode, Cost>} */
-  const costs = new Map();
-  /** @type {(TreeNode | null)[]} */
-  const nearest = [null];
-  walk(root, (node) => {
-    const outer = nearest[node.depth - 1];
-    nearest[node.depth] = node.frame === frame ? node : outer;
-    if (node.frame !== frame) return true;
-    costs.set(node, node.total);
-    if (outer && node.total) costs.set(outer, addCosts(costs.get(outer) ?? null, -node.total));
-    return true;
-  });
-  return costs;
-}
-
-/* Recursion makes the work of reversing a tree grow with the square of its depth. */
-const MOST_CALLER_STEPS = 1e6;
-
-/**
- * The reverse tree of a frame. Chains that are too long to follow end in an "others" node.
- * @param {TreeNode} root
- * @param {number} frame
- * @param {number} marks
- */
-function callersOf(root, frame, marks) {
-  const merger = new Merger(marks);
-  const costs = innermostCosts(root, frame);
-  let steps = 0;
-  for (const node of costs.keys()) steps += node.depth;
-  const deepest = steps > MOST_CALLER_STEPS ? MOST_CALLER_STEPS / costs.size : Infinity;
-  for (const [node, cost] of costs) {
-    let target = merger.root;
-    for (let above = node; above.parent && target.frame !== OTHERS; above = above.parent) {
-      target = merger.child(target, target.depth > deepest ? OTHERS : above.frame);
-      target.add(node, cost);
-    }
-  }
-  return finish(merger.root);
-}
-
-/**
- * Brings a frame's regrouped tree up to its known total, where a cut has hidden some of its stacks.
- * @param {TreeNode} root
- * @param {TreeNode} known its row of the flat table
- * @param {number} marks
- */
-function makeUp(root, known, marks) {
-  const missing = (known.total ?? 0) - (root.total ?? 0);
-  if (missing <= 0) return;
-  const top = root.children[0] ?? new TreeNode(root, known.frame);
-  const others = top.children.find(({ frame }) => frame === OTHERS) ?? new TreeNode(top, OTHERS);
-  root.total = top.total = known.total;
-  others.total = addCosts(others.total, missing);
-  top.marks = others.marks = marks;
-  for (const node of [root, top, others]) node.weight += missing;
-}
-
-/**
- * The cost of the stacks that hold a matching frame, each counted once.
- * @param {TreeNode} root
- * @param {(frame: number) => boolean} matches
- */
-function matchingCost(root, matches) {
-  let cost = 0;
-  walk(root, (node) => {
-    if (!matches(node.frame)) return true;
-    cost += node.total ?? 0;
-    return false;
-  });
-  return cost;
+  return node;
 }

@@ -2,6 +2,9 @@
 #ifndef PROFDB_ERROR_H
 #define PROFDB_ERROR_H
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #define PROFDB_API __attribute__((visibility("default")))
 #define PROFDB_MUST_CHECK __attribute__((warn_unused_result))
 
@@ -30,6 +33,10 @@ PROFDB_API enum profdb_code profdb_error_code(const profdb_error *error);
 /* The cause and the remedy. It may quote input, and names options in backticks, as in `min`.
  * It lasts until the error is freed. */
 PROFDB_API const char *profdb_error_message(const profdb_error *error);
+
+/* Says whether the error is about one part of a query's `selector`, and gives that part in bytes.
+ */
+PROFDB_API bool profdb_error_place(const profdb_error *error, size_t *start, size_t *length);
 
 PROFDB_API void profdb_error_free(profdb_error *error);
 

@@ -47,6 +47,12 @@ PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_export(profdb *db, const struct profdb_query *query,
               const struct profdb_export_options *options);
 
+/* Writes the explorer's page: the HTML report's, but with no profile in it. It asks for api/REPORT
+ * beside its own address, as docs/explorer.md describes. Its scripts and its style carry `nonce`,
+ * which must be of letters and digits, for the server's content security policy. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_explorer_page(profdb *db, const char *nonce,
+                                                                FILE *out);
+
 #ifdef __cplusplus
 }
 #endif

@@ -88,6 +88,10 @@ struct profdb_query {
     const char *new_selector;
 
     const char *within; /* repeats: a selector, in each of whose calls the count starts afresh */
+
+    /* The names of a tree's rows from a root down, ending with NULL. Only that branch is shown, and
+     * a share in `min` is of its last row's total. */
+    const char *const *branch;
 };
 
 enum profdb_option_type {
@@ -127,7 +131,7 @@ PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_query_set(struct profdb_query 
  * does. */
 PROFDB_API void profdb_query_clear(struct profdb_query *query);
 
-/* Runs a report by its name: one of those below, or "diff", "history" or "runs". */
+/* Runs a report by its name: one of those below, or "diff", "history", "runs" or "threads". */
 PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_report(profdb *db, const char *name,
                                                          const struct profdb_query *query,
                                                          profdb_result **result);
@@ -153,6 +157,8 @@ PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_report_growth(profdb *db, const struct profdb_query *query, profdb_result **result);
 PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_report_repeats(profdb *db, const struct profdb_query *query, profdb_result **result);
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_report_timeline(profdb *db, const struct profdb_query *query, profdb_result **result);
 
 #ifdef __cplusplus
 }

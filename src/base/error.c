@@ -7,9 +7,11 @@
 struct profdb_error {
     enum profdb_code code;
     const char *message; /* in the same allocation */
+    bool has_place;
+    size_t start, length;
 };
 
-static const profdb_error no_memory = {PROFDB_ERROR_MEMORY, "out of memory"};
+static const profdb_error no_memory = {PROFDB_ERROR_MEMORY, .message = "out of memory"};
 
 profdb_error *profdb_error_no_memory(void)
 {
@@ -35,7 +37,7 @@ static profdb_error *compose(enum profdb_code code, const char *cause, const cha
     vsnprintf(message, size, format, arguments);
     if (cause)
         snprintf(message + length, size - (size_t)length, ": %s", cause);
-    *error = (profdb_error){code, message};
+    *error = (profdb_error){code, .message = message};
     return error;
 }
 
@@ -81,6 +83,22 @@ enum profdb_code profdb_error_code(const profdb_error *error)
 const char *profdb_error_message(const profdb_error *error)
 {
     return error ? error->message : "no error";
+}
+
+profdb_error *profdb_error_set_place(profdb_error *error, size_t start, size_t length)
+{
+    if (error && error != &no_memory)
+        *error = (profdb_error){error->code, error->message, true, start, length};
+    return error;
+}
+
+bool profdb_error_place(const profdb_error *error, size_t *start, size_t *length)
+{
+    if (!error || !error->has_place)
+        return false;
+    *start = error->start;
+    *length = error->length;
+    return true;
 }
 
 void profdb_error_free(profdb_error *error)

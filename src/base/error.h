@@ -85,3 +85,7 @@ static inline void profdb_memory_cleanup(void *scoped)
 {
     free(*(void **)scoped);
 }
+
+/* Gives the error back, which may be NULL, with its place in a selector. profdb_error_at drops
+ * that. */
+profdb_error *profdb_error_set_place(profdb_error *error, size_t start, size_t length);

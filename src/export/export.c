@@ -43,6 +43,20 @@ static profdb_error *check_options(const struct profdb_export_options *options)
     return NULL;
 }
 
+/* A comparison may be about a function that has gone, which only the old runs have. */
+static profdb_error *open_question(struct profdb_job *job)
+{
+    job->new_run = job->query.run;
+    PROFDB_AUTO(error)
+    profdb_error *error = profdb_question_open(job->db, &job->query, NULL, &job->question);
+    if (!job->options.base || profdb_error_code(error) != PROFDB_ERROR_NOT_FOUND)
+        return PROFDB_MOVE(error);
+    job->query.run = job->options.base;
+    PROFDB_AUTO(error)
+    profdb_error *again = profdb_question_open(job->db, &job->query, NULL, &job->question);
+    return again ? PROFDB_MOVE(error) : NULL;
+}
+
 profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
                             const struct profdb_export_options *options)
 {
@@ -59,7 +73,7 @@ profdb_error *profdb_export(profdb *db, const struct profdb_query *query,
     PROFDB_TRY(profdb_transaction_read(db, &reading));
     db->task.progress.done = db->task.progress.total = 0;
     PROFDB_TRY(profdb_task_report(&db->task));
-    PROFDB_TRY(profdb_question_open(db, &job.query, NULL, &job.question));
+    PROFDB_TRY(open_question(&job));
 
     PROFDB_TRY(job.options.path ? profdb_output_file_open(&job.file, db, job.options.path)
                                 : profdb_output_file_borrow(&job.file, db, job.options.stream));

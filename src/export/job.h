@@ -20,6 +20,8 @@ struct profdb_job {
     struct profdb_query query;
     struct profdb_export_options options;
     struct profdb_question *question; /* of `query` */
+    /* The runs that were asked for. `query` has the old ones instead if only they can answer it. */
+    const char *new_run;
     struct profdb_output_file file;
     struct profdb_output output; /* to that file */
     struct profdb_intern notes;  /* each once, in order of arrival */

@@ -1,33 +1,15 @@
-/* The HTML report: web/report.html, with the files that it links to and the profile put in it. */
+/* The profile that the HTML report carries. */
 #include "export/page.h"
 
 #include "query/options.h"
-#include "web.h"
 
 #include <inttypes.h>
 
 enum {
     LONGEST_TEXT = 400, /* bytes */
     MOST_SELECTORS_SHOWN = 8,
+    MOST_METRICS = 6,
 };
-
-static const struct {
-    const char *link; /* as report.html has it */
-    const char *tag;
-    const char *text;
-} linked_files[] = {
-    {"<link rel=\"stylesheet\" href=\"report.css\" />", "style", profdb_web_report_css},
-    {"<script src=\"text.js\"></script>", "script", profdb_web_text_js},
-    {"<script src=\"trees.js\"></script>", "script", profdb_web_trees_js},
-    {"<script src=\"controls.js\"></script>", "script", profdb_web_controls_js},
-    {"<script src=\"colours.js\"></script>", "script", profdb_web_colours_js},
-    {"<script src=\"flame.js\"></script>", "script", profdb_web_flame_js},
-    {"<script src=\"tables.js\"></script>", "script", profdb_web_tables_js},
-    {"<script src=\"parameters.js\"></script>", "script", profdb_web_parameters_js},
-    {"<script src=\"report.js\"></script>", "script", profdb_web_report_js},
-};
-
-static const char profile_element[] = "<script id=\"profile\" type=\"application/json\">";
 
 void profdb_page_put_string(struct profdb_buffer *json, const char *key, const char *text)
 {
@@ -83,63 +65,81 @@ static void add_options(struct profdb_buffer *json, const struct profdb_job *job
     profdb_json_end_array(json);
 }
 
-static profdb_error *make_profile(struct profdb_job *job, struct profdb_buffer *json)
+/* `share` is the metric's part of every budget. */
+static profdb_error *add_metric(struct profdb_job *job, const char *metric, double share,
+                                struct profdb_buffer *json)
 {
-    struct profdb_query query = job->query;
+    struct profdb_page_level level = {job, job->query, json, share, .is_first_metric = !metric};
+    level.query.metric = metric ?: job->query.metric;
+    struct profdb_query query = level.query;
     query.depth = 0;
     query.limit = 1;
     PROFDB_AUTO(result) profdb_result *top = NULL;
     PROFDB_TRY(profdb_report_top(job->db, &query, &top));
     const struct profdb_summary *summary = profdb_result_summary(top);
 
-    profdb_page_put_string(json, "database", profdb_job_database(job));
-    profdb_page_put_string(json, "selector", query.selector);
-    profdb_page_put_string(json, "base", job->options.base);
-    add_options(json, job);
-    profdb_page_put_string(json, "metric", summary->metric);
+    profdb_json_put_object(json, NULL);
+    profdb_page_put_string(json, "name", summary->metric);
     profdb_page_put_string(json, "unit", summary->unit);
     profdb_json_put_integer(json, "total", summary->total);
-    profdb_json_put_integer(json, "firstLevel", query.by);
-    profdb_json_put_array(json, "buckets");
-    profdb_page_add_buckets(json);
-    profdb_json_end_array(json);
     profdb_json_put_array(json, "levels");
-    for (enum profdb_level by = PROFDB_BY_FUNCTION; by <= PROFDB_BY_LIBRARY; by++)
-        PROFDB_TRY(profdb_page_add_level(job, by, json));
-    profdb_json_end_array(json);
-    profdb_json_put_array(json, "notes");
-    for (uint32_t i = 0; i < profdb_intern_count(&job->notes); i++)
-        profdb_page_put_string(json, NULL, profdb_intern_text(&job->notes, i).data);
+    for (level.query.by = PROFDB_BY_FUNCTION; level.query.by <= PROFDB_BY_LIBRARY; level.query.by++)
+        PROFDB_TRY(profdb_page_add_level(level));
     profdb_json_end_array(json);
     profdb_json_end_object(json);
-    return profdb_buffer_check(json);
+    return NULL;
 }
 
-static void write_line(struct profdb_buffer *out, struct profdb_text line,
-                       struct profdb_text profile)
+/* The page opens on the first metric, which gets at least half of the room. */
+static profdb_error *add_metrics(struct profdb_job *job, struct profdb_buffer *json)
 {
-    for (size_t i = 0; i < PROFDB_COUNT(linked_files); i++) {
-        if (profdb_text_is(profdb_text_trim(line), linked_files[i].link)) {
-            profdb_buffer_printf(out, "<%s>\n%s</%s>\n", linked_files[i].tag, linked_files[i].text,
-                                 linked_files[i].tag);
-            return;
-        }
+    PROFDB_AUTO(intern) struct profdb_intern metrics = {0};
+    PROFDB_TRY(profdb_job_metrics(job, &metrics));
+    size_t count = MIN(profdb_intern_count(&metrics), MOST_METRICS);
+    if (count < profdb_intern_count(&metrics))
+        PROFDB_TRY(PROFDB_JOB_NOTE(
+            job, "the page has the first %d metrics; --metric chooses another", MOST_METRICS));
+    profdb_json_put_array(json, "metrics");
+    PROFDB_TRY(add_metric(job, NULL, count > 1 ? 0.5 : 1, json));
+    for (uint32_t i = 1; i < count; i++) {
+        const char *metric = profdb_intern_text(&metrics, i).data;
+        size_t start = json->length;
+        PROFDB_AUTO(error)
+        profdb_error *error = add_metric(job, metric, 0.5 / (double)(count - 1), json);
+        if (!error)
+            continue;
+        /* The old side of a comparison may lack the metric. */
+        enum profdb_code code = profdb_error_code(error);
+        if (code != PROFDB_ERROR_NOT_FOUND && code != PROFDB_ERROR_UNAVAILABLE)
+            return PROFDB_MOVE(error);
+        profdb_buffer_truncate(json, start);
+        PROFDB_TRY(PROFDB_JOB_NOTE(job, "%s is left out: %s", metric, profdb_error_message(error)));
     }
-    struct profdb_text indent;
-    if (profdb_text_split(line, profile_element, &indent, &line)) {
-        profdb_buffer_puts(out, profile_element);
-        profdb_buffer_append(out, profile);
-    }
-    profdb_buffer_append(out, line);
-    profdb_buffer_put(out, '\n');
+    profdb_json_end_array(json);
+    return NULL;
 }
 
 profdb_error *profdb_export_html(struct profdb_job *job)
 {
-    PROFDB_AUTO(buffer) struct profdb_buffer profile = {0};
-    PROFDB_TRY(make_profile(job, &profile));
-    struct profdb_text rest = profdb_text_trim(profdb_text_of(profdb_web_report_html));
-    for (struct profdb_text line; profdb_text_field(&rest, '\n', &line);)
-        write_line(&job->output.text, line, profdb_buffer_text(&profile));
+    PROFDB_AUTO(buffer) struct profdb_buffer json = {0};
+    if (job->query.run != job->new_run)
+        PROFDB_TRY(PROFDB_JOB_NOTE(job, "only the old runs have this selection, so every view but "
+                                        "Changes shows them"));
+    profdb_page_put_string(&json, "database", profdb_job_database(job));
+    profdb_page_put_string(&json, "selector", job->query.selector);
+    profdb_page_put_string(&json, "base", job->options.base);
+    add_options(&json, job);
+    profdb_json_put_integer(&json, "firstLevel", job->query.by);
+    profdb_json_put_array(&json, "buckets");
+    profdb_page_add_buckets(&json);
+    profdb_json_end_array(&json);
+    PROFDB_TRY(add_metrics(job, &json));
+    profdb_json_put_array(&json, "notes");
+    for (uint32_t i = 0; i < profdb_intern_count(&job->notes); i++)
+        profdb_page_put_string(&json, NULL, profdb_intern_text(&job->notes, i).data);
+    profdb_json_end_array(&json);
+    profdb_json_end_object(&json);
+    PROFDB_TRY(profdb_buffer_check(&json));
+    profdb_page_write(&job->output.text, profdb_buffer_text(&json), NULL);
     return NULL;
 }

@@ -1,8 +1,8 @@
 /* The profile that the HTML report carries, as JSON. web/profile.d.ts gives its shape.
  *
- * The profile has a level for functions, one for files and one for libraries. Each part of a level
+ * Each metric has a level for functions, one for files and one for libraries. Each part of a level
  * has a budget in bytes and is cut until it fits, so the page's size is bounded. The budgets of the
- * function level add up to 3.9 MB, and each other level has a tenth of them.
+ * function level add up to 3.9 MB, and each other level has a tenth of them. Metrics share them.
  */
 #pragma once
 
@@ -15,6 +15,7 @@ enum {
     PROFDB_BUDGET_BRANCHES = 400000,
     PROFDB_BUDGET_HISTOGRAMS = 200000,
     PROFDB_BUDGET_BREAKDOWNS = 400000,
+    PROFDB_BUDGET_EDGES = 600000, /* only graphs have edges, and they have neither of those two */
 };
 
 /* As Mark in web/trees.js. */
@@ -29,9 +30,11 @@ enum profdb_mark {
  * the functions, files or libraries that the page's rows refer to. */
 struct profdb_page_level {
     struct profdb_job *job;
-    const char *name;
-    struct profdb_query query; /* the job's, at this level */
+    struct profdb_query query; /* the job's, for this metric and level */
     struct profdb_buffer *json;
+    double share; /* of each budget, for this metric */
+    bool is_first_metric;
+    const char *name;
 
     struct profdb_function_table identities;  /* of all rows so far, even those that did not fit */
     PROFDB_ARRAY(uint32_t) frame_of_identity; /* plus one; 0 if it is not in the page */
@@ -46,11 +49,18 @@ struct profdb_page_level {
 /* As profdb_json_put_string, but long text is shortened, and none can end a script element. */
 void profdb_page_put_string(struct profdb_buffer *json, const char *key, const char *text);
 
+/* page_files.c */
+
+/* Appends the whole page. `nonce` is NULL for one that is opened as a file. */
+void profdb_page_write(struct profdb_buffer *out, struct profdb_text profile, const char *nonce);
+
 /* page_level.c */
 
-/* Appends one level's object. */
-profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by,
-                                    struct profdb_buffer *json);
+/* Appends one level's object. `start` needs only its members before `name`. */
+profdb_error *profdb_page_add_level(struct profdb_page_level start);
+
+/* The level's part of a budget. */
+size_t profdb_page_budget(const struct profdb_page_level *level, size_t budget);
 
 /* A query about one frame's calls, within the level's own scope. */
 struct profdb_frame_query {

@@ -271,9 +271,10 @@ static profdb_error *add_part(struct profdb_page_level *level, const char *key, 
 
 /* ---- The parts ---- */
 
-static size_t budget_at(const struct profdb_page_level *level, size_t budget)
+size_t profdb_page_budget(const struct profdb_page_level *level, size_t budget)
 {
-    return level->query.by == PROFDB_BY_FUNCTION ? budget : budget / 10;
+    return (size_t)((double)budget * level->share /
+                    (level->query.by == PROFDB_BY_FUNCTION ? 1 : 10));
 }
 
 static profdb_error *note_cut(const struct profdb_page_level *level, const char *what,
@@ -302,13 +303,14 @@ static profdb_error *note_cut(const struct profdb_page_level *level, const char 
 static profdb_error *add_own(struct profdb_page_level *level, const char *key, const char *what,
                              struct part *part)
 {
-    part->budget = budget_at(level, part->budget);
+    part->budget = profdb_page_budget(level, part->budget);
     part->query = level->query;
     if (part->report == profdb_report_top)
         part->query.sort = PROFDB_SORT_TOTAL;
     if (part->report == report_diff) {
         part->query.old_run = level->job->options.base;
-        part->query.new_run = PROFDB_MOVE(part->query.run);
+        part->query.new_run = level->job->new_run;
+        part->query.run = NULL;
         part->query.tree = part->is_tree;
     }
     if (part->is_tree && level->job->question->dataset.kind == PROFDB_RUN_GRAPH) {
@@ -366,8 +368,8 @@ static profdb_error *add_branch(struct profdb_page_level *level, uint32_t frame,
 static profdb_error *add_branches(struct profdb_page_level *level, size_t most)
 {
     size_t count = MIN(level->totals.count, most);
-    size_t end =
-        level->json->length + level->frames.length + budget_at(level, PROFDB_BUDGET_BRANCHES);
+    size_t end = level->json->length + level->frames.length +
+                 profdb_page_budget(level, PROFDB_BUDGET_BRANCHES);
     for (uint32_t frame = 0; frame < count; frame++) {
         size_t used = level->json->length + level->frames.length;
         if (used < end)
@@ -376,13 +378,41 @@ static profdb_error *add_branches(struct profdb_page_level *level, size_t most)
     return NULL;
 }
 
-profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by,
-                                    struct profdb_buffer *json)
+/* A graph's trees are estimates and are cut, but the file records each direct call exactly. So
+ * each function follows its callers here, the costliest function first. */
+static profdb_error *add_edges(struct profdb_page_level *level)
+{
+    struct profdb_query query = level->query;
+    query.min = NULL;
+    query.depth = query.limit = 0;
+    query.fold_recursion = false;
+    query.sort = PROFDB_SORT_TOTAL;
+    PROFDB_AUTO(result) profdb_result *graph = NULL;
+    PROFDB_TRY(profdb_report_graph(level->job->db, &query, &graph));
+    struct part part = {.report = profdb_report_graph};
+    size_t end =
+        level->json->length + level->frames.length + profdb_page_budget(level, PROFDB_BUDGET_EDGES);
+    for (PROFDB_EACH_ROW(row, graph)) {
+        const char *relation = profdb_result_value(graph, "relation").text;
+        struct profdb_row edge = *row;
+        edge.depth = !strcmp(relation, "caller");
+        if (edge.depth || !strcmp(relation, "function"))
+            PROFDB_TRY(add_row(level, &part, graph, &edge));
+        if (level->json->length + level->frames.length > end)
+            return PROFDB_JOB_NOTE(level->job, "only the largest totals list all their direct "
+                                               "callers; `profdb graph` has the rest");
+    }
+    return NULL;
+}
+
+profdb_error *profdb_page_add_level(struct profdb_page_level start)
 {
     static const char *const names[] = {"function", "file", "library"};
-    PROFDB_AUTO(page_level)
-    struct profdb_page_level level = {job, names[by], job->query, .json = json};
-    level.query.by = by;
+    PROFDB_AUTO(page_level) struct profdb_page_level level = start;
+    struct profdb_job *job = level.job;
+    struct profdb_buffer *json = level.json;
+    enum profdb_level by = level.query.by;
+    level.name = names[by];
     struct part flat = {.report = profdb_report_top, .budget = PROFDB_BUDGET_FLAT};
     struct part tree = {profdb_report_tree, true,
                         .budget = job->options.base ? PROFDB_BUDGET_TREE / 2 : PROFDB_BUDGET_TREE};
@@ -404,6 +434,10 @@ profdb_error *profdb_page_add_level(struct profdb_job *job, enum profdb_level by
     if (tree.written && (is_graph || (job->query.fold_recursion && !tree.cut)))
         PROFDB_TRY(add_branches(&level, is_graph ? MOST_GRAPH_BRANCHES : MOST_FOLDED_BRANCHES));
     profdb_json_end_object(json);
+    profdb_json_put_array(json, "edges");
+    if (tree.written && is_graph)
+        PROFDB_TRY(add_edges(&level));
+    profdb_json_end_array(json);
     profdb_json_put_object(json, "histograms");
     if (by == PROFDB_BY_FUNCTION)
         PROFDB_TRY(profdb_page_add_histograms(&level));

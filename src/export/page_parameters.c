@@ -133,7 +133,7 @@ profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
             PROFDB_TRY(count_call(&durations, step->frame));
 
     size_t frame = 0;
-    for (size_t end = level->json->length + PROFDB_BUDGET_HISTOGRAMS;
+    for (size_t end = level->json->length + profdb_page_budget(level, PROFDB_BUDGET_HISTOGRAMS);
          frame < count && level->json->length < end; frame++) {
         if (!durations.histograms.items[frame].calls)
             continue;
@@ -318,7 +318,8 @@ profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level)
     bool labelled = false;
     if (level->job->question->dataset.kind == PROFDB_RUN_STACKS)
         PROFDB_TRY(find_labels(level, &labelled));
-    struct budget budget = {level->json->length + PROFDB_BUDGET_BREAKDOWNS, MOST_QUESTIONS};
+    struct budget budget = {
+        level->json->length + profdb_page_budget(level, PROFDB_BUDGET_BREAKDOWNS), MOST_QUESTIONS};
     for (uint32_t frame = 0; frame < level->totals.count; frame++) {
         if (frame < level->has_attrs.count ? !level->has_attrs.items[frame] : !labelled)
             continue;

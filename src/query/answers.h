@@ -19,7 +19,8 @@ profdb_answer profdb_graph_answer_top, profdb_graph_answer_tree, profdb_graph_an
 typedef profdb_error *profdb_report_maker(profdb *db, const struct profdb_query *query,
                                           profdb_result **result);
 
-profdb_report_maker profdb_make_backtrace, profdb_make_diff, profdb_make_history, profdb_make_runs;
+profdb_report_maker profdb_make_backtrace, profdb_make_diff, profdb_make_history, profdb_make_runs,
+    profdb_make_threads, profdb_make_timeline;
 
 /* The id of the selected call with the largest total; PROFDB_UNKNOWN if none is selected. */
 profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id);

@@ -13,7 +13,8 @@
 /* Groups of the reports that take an option. "export" and "report" are the exports and the page. */
 #define TREES "tree callers export report"
 #define PROFILES TREES " top graph"
-#define EVERY PROFILES " breakdown calls backtrace history diff explain growth repeats"
+#define OF_COSTS PROFILES " breakdown calls backtrace history diff explain growth repeats"
+#define EVERY OF_COSTS " timeline"
 #define SORTED "breakdown top tree callers graph calls diff"
 
 #define SORT_HELP "the order of rows, largest first"
@@ -53,8 +54,8 @@ static const struct row {
      {"within", TEXT, "SELECTOR", .help = "start afresh in each matching call"}},
     {MEMBER(flat), "callers", .option =
      {"flat", FLAG, .help = "list each ancestor once, instead of the tree"}},
-    {MEMBER(buckets), "breakdown", .option =
-     {"buckets", COUNT, "N", .help = "group numbers into at most this many ranges"}},
+    {MEMBER(buckets), "breakdown timeline", .option =
+     {"buckets", COUNT, "N", .help = "group numbers, or times, into at most this many ranges"}},
     {MEMBER(tree), "diff", .option =
      {"tree", FLAG, .help = "compare the trees, node by node"}},
     {MEMBER(fail_above), "diff", .option =
@@ -78,16 +79,16 @@ static const struct row {
     {MEMBER(merge_templates), "top tree callers graph breakdown diff growth export", .option =
      {"merge_templates", FLAG, .help = "one row for names that differ only in template arguments"}},
 
-    {MEMBER(run), EVERY " runs", .option =
+    {MEMBER(run), EVERY " runs threads", .option =
      {"run", TEXT, "RUN",
       .help = "ids (7, 1,4 or 3..9), a name, a label (KEY=VALUE), 'latest' or 'all'; join with 'and'"}},
-    {MEMBER(last), EVERY " runs", .option =
+    {MEMBER(last), EVERY " runs threads", .option =
      {"last", COUNT, "N", .help = "keep the latest N of the runs; in a diff, of the old side"}},
     {MEMBER(thread), EVERY, .option =
      {"thread", TEXT, "THREAD", .help = "a thread's name or id, or 'async'"}},
     {MEMBER(metric), EVERY, .option =
      {"metric", TEXT, "METRIC", .help = "what to measure, instead of the run's first metric"}},
-    {MEMBER(sum), EVERY, .option =
+    {MEMBER(sum), OF_COSTS, .option =
      {"sum", TEXT, "KEY", .help = "measure by adding up this attribute, such as a size"}},
     {MEMBER(from), EVERY, .option =
      {"from", TEXT, "TIME", .help = "start this long after the first event or sample, such as 1.5s"}},
@@ -99,9 +100,11 @@ static const struct row {
      {"sort", CHOICE, "total|self|calls", .help = SORT_HELP}},
     {MEMBER(min), SORTED " growth repeats export report", .option =
      {"min", TEXT, "COST", .help = "cut rows below this, such as 1% or 5ms"}},
-    {MEMBER(depth), TREES " diff", .option =
+    {MEMBER(branch), "tree callers diff", .option =
+     {"branch", LIST, "NAME", .help = "show one branch; give each name from the root down"}},
+    {MEMBER(depth), TREES " diff timeline", .option =
      {"depth", COUNT, "N", .help = "show this many levels"}},
-    {MEMBER(limit), SORTED " backtrace history explain growth repeats export", .option =
+    {MEMBER(limit), SORTED " backtrace history explain growth repeats timeline export", .option =
      {"limit", COUNT, "N", "show this many rows; 0 shows all", .letter = 'n'}},
 };
 // clang-format on

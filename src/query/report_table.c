@@ -14,6 +14,7 @@ static const struct report {
     {"top", .answer = profdb_answer_top},         {"tree", .answer = profdb_answer_tree},
     {"callers", .answer = profdb_answer_callers}, {"breakdown", .answer = profdb_answer_breakdown},
     {"calls", .answer = profdb_answer_calls},     {"graph", .answer = profdb_answer_graph},
+    {"timeline", .make = profdb_make_timeline},   {"threads", .make = profdb_make_threads},
     {"explain", .answer = profdb_answer_explain}, {"growth", .answer = profdb_answer_growth},
     {"repeats", .answer = profdb_answer_repeats}, {"backtrace", .make = profdb_make_backtrace},
     {"diff", .make = profdb_make_diff},           {"history", .make = profdb_make_history},
@@ -84,6 +85,7 @@ PUBLIC_REPORT(history)
 PUBLIC_REPORT(explain)
 PUBLIC_REPORT(growth)
 PUBLIC_REPORT(repeats)
+PUBLIC_REPORT(timeline)
 
 profdb_error *profdb_report_runs(profdb *db, const char *run, profdb_result **result)
 {

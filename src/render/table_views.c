@@ -120,6 +120,26 @@ static const struct profdb_field repeats[] = {
     {0},
 };
 
+static const struct profdb_field timeline[] = {
+    FIELD("id", "id", PER_CALL, 2),
+    FIELD("start", "start", INSTANT, 0),
+    FIELD("duration", "duration", VALUE, 0),
+    FIELD("total", "total", VALUE, 0),
+    FIELD("", "total", BAR, 0),
+    FIELD("name", "name", NAME, 0),
+    {0},
+};
+
+static const struct profdb_field threads[] = {
+    FIELD("run", "run", VALUE, 3),
+    FIELD("tid", "tid", VALUE, 0),
+    FIELD("pid", "pid", VALUE, 2),
+    FIELD("calls", "calls", VALUE, 0),
+    FIELD("name", "name", VALUE, 0),
+    FIELD("process", "process", VALUE, 0),
+    {0},
+};
+
 static const struct profdb_field history[] = {
     FIELD("run", "id", VALUE, 0),
     FIELD("imported (UTC)", "imported", DATE, 3),
@@ -145,10 +165,10 @@ static const struct {
     const char *report;
     const struct profdb_field *fields;
 } views[] = {
-    {"top", top},       {"tree", tree},       {"callers", tree},    {"breakdown", breakdown},
-    {"keys", keys},     {"calls", calls},     {"backtrace", calls}, {"graph", graph},
-    {"diff", diff},     {"runs", runs},       {"history", history}, {"explain", explain},
-    {"growth", growth}, {"repeats", repeats},
+    {"top", top},       {"tree", tree},       {"callers", tree},      {"breakdown", breakdown},
+    {"keys", keys},     {"calls", calls},     {"backtrace", calls},   {"graph", graph},
+    {"diff", diff},     {"runs", runs},       {"history", history},   {"explain", explain},
+    {"growth", growth}, {"repeats", repeats}, {"timeline", timeline}, {"threads", threads},
 };
 
 static bool find_column(const struct profdb_summary *summary, const char *name, size_t *index)

@@ -1,9 +1,22 @@
-/* The HTML report, used in Chromium as a person would use it. */
+/* The HTML report, used in a browser as a person would use it. */
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
+import {
+  choose,
+  colourAt,
+  names,
+  openPage,
+  paths,
+  pick,
+  rows,
+  settle,
+  spot,
+  text,
+  wholeTree,
+} from "./page.mjs";
 import * as support from "./support.mjs";
 
 const { answer, call, database, profdb } = support;
@@ -12,50 +25,10 @@ after(() => browser.close());
 const example = database("example.pdb", support.EXAMPLE);
 const file = join(support.folder, "report.html");
 
-/** Opens a report. The test fails if the page has an error, or asks for anything else. */
+/** Opens a report. The test fails if the page asks for anything else. */
 async function openReport(t, args, options) {
   profdb("report", ...args, "-o", file);
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
-  const url = pathToFileURL(file).href;
-  const problems = [];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("request", (request) => request.url() !== url && problems.push(request.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(problems, []);
-  });
-  await page.goto(url);
-  return page;
-}
-
-/** A table's rows in view, as "NAME CELL/CELL/CELL", without places and shares. */
-const rows = (page, table) =>
-  page.$$eval(`${table} tbody tr:not(.gap)`, (all) =>
-    all.map(({ cells: [name, ...figures] }) => {
-      const label = (name.querySelector(".label, .others") ?? name).textContent;
-      return `${label} ${figures.map((cell) => cell.firstChild.textContent).join("/")}`;
-    }),
-  );
-const names = async (page, table) => (await rows(page, table)).map((row) => row.split(" ")[0]);
-const text = (page, selector) => page.locator(selector).textContent();
-const pick = (page, name) => page.locator("#flat").getByText(name, { exact: true }).first().click();
-const choose = (page, control, value) => page.locator(`${control} [value=${value}]`).check();
-
-/** Where a frame is in the flame graph, given its depth and a share of the width. */
-async function spot(page, depth, share) {
-  const { x, y, width } = await page.locator("canvas").boundingBox();
-  return [x + width * share, y + depth * 19 + 3];
-}
-
-async function colourAt(page, depth, share) {
-  return page.$eval(
-    "canvas",
-    (canvas, [row, x]) => [
-      ...canvas.getContext("2d").getImageData(canvas.width * x, row * 19 + 2, 1, 1).data,
-    ],
-    [depth, share],
-  );
+  return openPage(t, browser, pathToFileURL(file).href, options);
 }
 
 test("the flat table sorts, and switches level", async (t) => {
@@ -87,11 +60,11 @@ test("a click in the flame graph zooms, and shows the function's details", async
 
   await pick(page, "f");
   await choose(page, "#tabs", "parameters");
-  assert.deepEqual(await rows(page, ".breakdown"), [
+  assert.deepEqual(await rows(page, "#values"), [
     "1 2/20.0 µs/50.0 µs/20.0 µs/25.0 µs/20.0 µs/30.0 µs/30.0 µs/30.0 µs",
     "2 1/12.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs/40.0 µs",
   ]);
-  assert.deepEqual(await page.$$eval(".histogram li", (bars) => bars.map((bar) => bar.title)), [
+  assert.deepEqual(await page.$$eval("#histogram .bin", (bars) => bars.map((bar) => bar.title)), [
     "20 µs to 30 µs: 1 (33.3%)",
     "30 µs to 50 µs: 2 (66.7%)",
   ]);
@@ -112,12 +85,12 @@ test("a negative cost is pale, and does not hide the positive ones beside it", a
 test("a search marks frames, filters the table and counts recursion once", async (t) => {
   const page = await openReport(t, [example]);
   await page.keyboard.type("/F");
-  assert.equal(await text(page, "#matches"), "Matches: 70.0 µs (70.0%)");
+  assert.equal(await text(page, "#matched"), "Matches: 70.0 µs, 70.0% of the whole profile");
   assert.deepEqual(await names(page, "#flat"), ["f"]);
   assert.notDeepEqual(await colourAt(page, 2, 0.2), await colourAt(page, 2, 0.6));
   assert.deepEqual(await colourAt(page, 1, 0.5), await colourAt(page, 0, 0.5));
   await page.keyboard.type("x");
-  assert.equal(await text(page, "#matches"), "No name matches");
+  assert.equal(await text(page, "#matched"), "No name matches");
 });
 
 test("the keyboard reaches everything", async (t) => {
@@ -131,17 +104,20 @@ test("the keyboard reaches everything", async (t) => {
   await press("Escape");
   assert.ok(await page.locator("#reset").isHidden());
   await press("Tab", "Home", "Enter", "s");
+  await page.locator("#branches table").focus();
   assert.deepEqual(await names(page, "#branches"), ["a", "f", "g", "h"]);
-  await press(...Array(6).fill("Tab"), "ArrowDown", "ArrowLeft");
+  await press("ArrowDown", "ArrowLeft");
   assert.deepEqual(await names(page, "#branches"), ["a", "f"]);
   await press("3");
   assert.deepEqual(await names(page, "#flat"), ["app", "libg"]);
   await press("?");
-  assert.ok(await page.locator("#keys").isVisible());
+  assert.ok(await page.locator("#help").isVisible());
 });
 
 test("the theme follows the system, and can be changed", async (t) => {
   const page = await openReport(t, [example], { colorScheme: "dark" });
+  if (!(await page.evaluate(() => matchMedia("(prefers-color-scheme: dark)").matches)))
+    await page.keyboard.press("t"); /* Firefox cannot be told to prefer a theme */
   const look = async () => [
     await page.$eval("body", (body) => getComputedStyle(body).colorScheme),
     (await colourAt(page, 0, 0.5))[0] > 128,
@@ -150,30 +126,6 @@ test("the theme follows the system, and can be changed", async (t) => {
   await page.getByRole("button", { name: "Light theme" }).click();
   assert.deepEqual(await look(), ["light", true]);
 });
-
-/** Every row of the details' tree, unfolded, as "PATH CALLS/SELF/TOTAL" with all their digits. */
-async function wholeTree(page) {
-  await page.evaluate(() => {
-    for (let folded; (folded = document.querySelector("[aria-expanded=false] .twisty"));)
-      folded.click();
-  });
-  const all = await page.$$eval("#branches tr[id]", (lines) =>
-    lines.map(({ ariaLevel, cells: [name, ...figures] }) => {
-      const [calls, self, total] = figures.map((cell) => cell.title.replaceAll(",", ""));
-      return { depth: ariaLevel - 1, name: name.children[1].textContent, calls, self, total };
-    }),
-  );
-  return paths(all);
-}
-
-function paths(treeRows) {
-  const stack = [];
-  const lines = treeRows.map(({ depth, name, calls, self, total }) => {
-    stack.splice(depth, Infinity, name);
-    return `${stack.join(">")} ${calls}/${self}/${total}`;
-  });
-  return lines.sort();
-}
 
 test("subtrees and callers are the command's, at every level", async (t) => {
   const history = database("history.pdb", support.randomHistory(7).slice(0, 90));
@@ -202,12 +154,14 @@ test("a cut tree keeps a function's total, and says that the rest is estimated",
   const page = await openReport(t, [example, "--depth", "3"]);
   await pick(page, "g");
   assert.deepEqual(await rows(page, "#branches"), [
-    "g ~1/~4.00 µs/~38.0 µs",
-    "f ~1/~4.00 µs/~8.00 µs",
+    "g ~2/~14.0 µs/~38.0 µs",
+    "f ~2/~14.0 µs/~18.0 µs",
+    "f ~1/~10.0 µs/~10.0 µs",
+    "main ~1/~10.0 µs/~10.0 µs",
     "main ~1/~4.00 µs/~8.00 µs",
-    "(others) –/–/~30.0 µs",
+    "(others) –/–/~20.0 µs",
   ]);
-  assert.match(await text(page, "#caveat"), /profdb callers/);
+  assert.match(await text(page, "#tree .note"), /profdb callers/);
   assert.match(await text(page, "#notes"), /--depth 3/);
 });
 
@@ -216,8 +170,8 @@ test("a selection is the whole program, and has its own callers", async (t) => {
   assert.equal(await text(page, "h1"), "function=f and n=1 in example.pdb");
   assert.equal((await rows(page, "#flat"))[0], "f 2/20.0 µs/50.0 µs");
   await page.keyboard.press("p");
-  assert.deepEqual(await names(page, ".breakdown"), ["1"]);
-  await choose(page, "#views", "selection");
+  assert.deepEqual(await names(page, "#values"), ["1"]);
+  await choose(page, "#views", "origins");
   await page.mouse.move(...(await spot(page, 2, 0.1)));
   assert.match(await text(page, "#status"), /^a.*total 30\.0 µs/);
 });
@@ -229,13 +183,18 @@ test("a comparison shows growth in red, and what shrank or went in blue", async 
     [call("main", "", 0, 100), call("grew", "", 0, 90)],
   );
   const page = await openReport(t, [runs, "--base", "1"]);
-  assert.deepEqual((await rows(page, "#flat")).sort(), [
+  assert.deepEqual(await rows(page, "#flat"), [
     "grew 40.0 µs/90.0 µs/+125.0%/+50.0 µs",
     "main 100 µs/100 µs/0.0%/0 ns",
     "went 50.0 µs/0 ns/gone/-50.0 µs",
   ]);
   const [grew, went] = [await colourAt(page, 2, 0.5), await colourAt(page, 2, 0.8)];
   assert.ok(grew[0] > grew[2] + 50 && went[2] > went[0] + 50, `${grew} and ${went}`);
+  await pick(page, "went");
+  assert.deepEqual(await rows(page, "#branches"), ["went –/–/50.0 µs", "main –/–/50.0 µs"]);
+
+  const gone = await openReport(t, [runs, "went", "--base", "1"]);
+  assert.deepEqual(await rows(gone, "#flat"), ["went 50.0 µs/0 ns/gone/-50.0 µs"]);
 });
 
 test("estimates are marked, and exact figures are not", async (t) => {
@@ -278,8 +237,8 @@ test("names stay text", async (t) => {
   for (const name of shown) {
     await pick(page, name);
     assert.equal(await text(page, "#picked"), name);
-    assert.equal(await text(page, "figcaption code"), name);
-    assert.equal(await text(page, ".breakdown td.name"), name);
+    assert.equal(await text(page, "#keys"), name);
+    assert.equal(await text(page, "#values td.name"), name);
     assert.equal(await page.locator("b, i").count(), 0);
   }
 });
@@ -294,7 +253,7 @@ test("a huge profile is cut to under 5 MB, keeps its total and says so", async (
   const page = await openReport(t, [huge, "--run", "1", "--base", "2"]);
   assert.ok(statSync(file).size < 5e6);
   assert.match(await text(page, "#notes"), /flame graph by function: cut with --min .*small/);
-  await choose(page, "#views", "all");
+  await choose(page, "#views", "flame");
   const total = await page.locator("#flat tr[id] td:last-child").first().getAttribute("title");
   assert.equal(+total.replaceAll(",", ""), answer("top", huge, "--run", "1", "--limit", "1").total);
 });
@@ -307,4 +266,81 @@ test("deep recursion opens, and so does an empty selection", async (t) => {
   assert.equal((await rows(deep, "#branches"))[0], "f 20,000/40.0 ms/40.0 ms");
   const empty = await openReport(t, [example, "n>5"]);
   assert.deepEqual(await rows(empty, "#flat"), []);
+});
+
+test("Back, Forward and a reload keep the state", async (t) => {
+  const page = await openReport(t, [example]);
+  await pick(page, "g");
+  await choose(page, "#levels", "library");
+  const shown = async () => [
+    await page.locator("#levels :checked").inputValue(),
+    await text(page, "#picked"),
+  ];
+  await page.evaluate(() => history.back());
+  await page.locator("#levels [value=function]:checked").waitFor({ state: "attached" });
+  assert.deepEqual(await shown(), ["function", "g"]);
+  await page.evaluate(() => history.forward());
+  await page.locator("#levels [value=library]:checked").waitFor({ state: "attached" });
+  await page.reload();
+  assert.deepEqual(await shown(), ["library", "app"]);
+});
+
+test("every metric of a heap profile can be chosen", async (t) => {
+  profdb("import", "metrics.pdb", resolve("tests/data/pprof/pprof-delta-heap.pb.gz"));
+  const page = await openReport(t, ["metrics.pdb"]);
+  await page.locator("#metric").selectOption("alloc_objects");
+  const [first] = answer("top", "metrics.pdb", "--metric", "alloc_objects", "--sort", "total").rows;
+  const total = await page.locator("#flat tr[id] td:last-child").first().getAttribute("title");
+  assert.equal(+total.replaceAll(",", ""), first.total);
+  assert.match(await text(page, "#subtitle"), /alloc_objects/);
+});
+
+test("a search is exact, or gives its bounds, where the flame graph was cut", async (t) => {
+  const stacks = "main;a;leaf_x 3\nmain;a;leaf_x;leaf_y 4\nmain;b;leaf_y 1\nmain;b;c;d 92\n";
+  const page = await openReport(t, [database("cut.pdb", stacks), "--depth", "2"]);
+  await page.locator("#search").fill("leaf_x");
+  assert.equal(await text(page, "#matched"), "Matches: 7, 7.0% of the whole profile");
+  await page.locator("#search").fill("leaf");
+  await choose(page, "#views", "callers");
+  assert.equal(
+    await text(page, "#matched"),
+    "Matches: 8 to 12, 8.0% to 12.0% of the whole profile",
+  );
+});
+
+test("Enter picks the name that was typed, and a double click acts once", async (t) => {
+  const page = await openReport(t, [database("typed.pdb", "parse_all;ns::parse(int);lex 5\n")]);
+  await page.locator("#search").fill("parse");
+  await page.keyboard.press("Enter");
+  assert.equal(await text(page, "#picked"), "ns::parse(int)");
+  await page.locator("#branches").getByText("parse_all").dblclick();
+  assert.equal(await text(page, "#picked"), "parse_all");
+  await page.locator("#flat").getByRole("button", { name: "Self" }).dblclick();
+  assert.equal(await page.locator("#flat th[aria-sort]").getAttribute("aria-sort"), "descending");
+});
+
+test("a call graph lists every direct caller, however small", async (t) => {
+  const callers = { big: 1000000, small: 2, tiny: 1 };
+  const entries = Object.entries(callers).map(
+    ([name, cost]) => `fn=${name}\n0 1\ncfn=leaf\ncalls=1 0\n0 ${cost}\n`,
+  );
+  const graph = database("direct.pdb", `events: Ir\n${entries.join("")}fn=leaf\n0 1000003\n`);
+  const page = await openReport(t, [graph]);
+  assert.deepEqual((await rows(page, "#branches")).slice(2), ["small 1/2/2", "tiny 1/1/1"]);
+});
+
+test("on a phone, a long name keeps its end and no figure is clipped", async (t) => {
+  const name =
+    "std::__cxx11::basic_string<char, std::char_traits<char>>::_M_replace(unsigned long, char const*)";
+  const calls = [call(name, "", 0, 123456, { size: 1 })];
+  const page = await openReport(t, [database("long.pdb", calls)], {
+    viewport: { width: 390, height: 800 },
+  });
+  await page.keyboard.press("p");
+  await settle(page);
+  assert.match(await text(page, "#flat .label"), /::_M_replace\(…\)$/);
+  const clipped = await page.$$eval("html, #parameters, td, th", (all) =>
+    all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent),
+  );
+  assert.deepEqual(clipped, []);
 });

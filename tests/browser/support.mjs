@@ -1,9 +1,9 @@
-/* What the browser and consumer tests share: the command, a scratch folder and Chromium. */
+/* What the browser and consumer tests share: the command, a scratch folder and a browser. */
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const folder = mkdtempSync(join(tmpdir(), "profdb-browser-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
@@ -13,7 +13,8 @@ export function run(program, args, input) {
   return execFileSync(program, args, options);
 }
 
-export const profdb = (...args) => run(resolve(process.env.PROFDB ?? "build/profdb"), args);
+export const PROFDB = resolve(process.env.PROFDB ?? "build/profdb");
+export const profdb = (...args) => run(PROFDB, args);
 export const answer = (...args) => JSON.parse(profdb(...args, "--format", "json"));
 
 /** Imports each input, a text or an array of trace events, as a run of a new database. */
@@ -73,9 +74,21 @@ export function randomHistory(seed) {
   return events;
 }
 
+function findProgram(variable, ...names) {
+  const folders = process.env.PATH.split(delimiter);
+  const candidates = names.flatMap((name) => folders.map((path) => join(path, name)));
+  const found = process.env[variable] ?? candidates.find(existsSync);
+  if (!found) throw new Error(`${names[0]} is not on PATH; install it, or set ${variable}`);
+  return found;
+}
+
+/** Chromium, unless PROFDB_BROWSER is "firefox". That channel drives an unpatched Firefox. */
 export function launch() {
-  const candidates = process.env.PATH.split(delimiter).map((path) => join(path, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!executablePath) throw new Error("chromium is not on PATH; install it, or set CHROMIUM");
+  if (process.env.PROFDB_BROWSER === "firefox")
+    return firefox.launch({
+      channel: "moz-firefox",
+      executablePath: findProgram("FIREFOX", "firefox-esr", "firefox"),
+    });
+  const executablePath = findProgram("CHROMIUM", "chromium");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

@@ -13,13 +13,6 @@ static const char event[] =
 static const char endless_query[] =
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
 
-/* Polls, as the other process takes what time it takes. */
-#define wait_until(condition)                      \
-    for (int tries_ = 0; !(condition); tries_++) { \
-        assert_in_range(tries_, 0, 6000);          \
-        usleep(10000);                             \
-    }
-
 static int unread_bytes(int pipe)
 {
     int count;

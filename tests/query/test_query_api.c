@@ -52,8 +52,9 @@ static void a_bad_option_is_named_without_dashes(void **state)
 static void every_option_is_of_some_report_and_can_be_set(void **state)
 {
     (void)state;
-    static const char *const reports[] = {"top",   "tree",      "callers", "breakdown", "calls",
-                                          "graph", "backtrace", "diff",    "history",   "repeats"};
+    static const char *const reports[] = {"top",     "tree",    "callers",   "breakdown",
+                                          "calls",   "graph",   "backtrace", "diff",
+                                          "history", "repeats", "timeline"};
     const struct profdb_option *option;
     for (size_t i = 0; (option = profdb_option_at(NULL, i)); i++) {
         bool taken = false;

@@ -9,11 +9,19 @@
 #include "support/fixture.h"
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #define PROFDB_PROGRAM (BUILD_DIR "/profdb")
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define PROFDB_COMMAND(fixture, ...) run_program(fixture, WORDS(PROFDB_PROGRAM, __VA_ARGS__))
 #define assert_status(outcome, status) check_status(outcome, status, __FILE__, __LINE__)
+
+/* Polls, as the other process takes what time it takes. */
+#define wait_until(condition)                      \
+    for (int tries_ = 0; !(condition); tries_++) { \
+        assert_in_range(tries_, 0, 6000);          \
+        usleep(10000);                             \
+    }
 
 struct outcome {
     int status;      /* the exit status, or 128 plus the signal that killed it */

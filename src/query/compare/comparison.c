@@ -298,6 +298,7 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     comparison->of_selections = selectors;
     loader.asking = (struct profdb_per_run){.db = comparison->db, .runs = &loader.among};
     loader.query.depth = loader.query.limit = 0;
+    loader.query.branch = NULL;
     comparison->match.of_paths = query->by != PROFDB_BY_FUNCTION;
     PROFDB_TRY(choose_metric(comparison, query, PROFDB_OLD));
     PROFDB_TRY(choose_metric(comparison, query, PROFDB_NEW));

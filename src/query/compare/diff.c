@@ -7,8 +7,8 @@
 
 static profdb_error *check_options(const struct profdb_query *query)
 {
-    if (!query->tree && (query->depth || query->fold_recursion))
-        return PROFDB_BAD_USAGE("`depth` and `fold_recursion` shape a tree; add `tree`");
+    if (!query->tree && (query->depth || query->branch || query->fold_recursion))
+        return PROFDB_BAD_USAGE("`depth`, `branch` and `fold_recursion` shape a tree; add `tree`");
     if (query->noise && !query->fail_above)
         return PROFDB_BAD_USAGE("`noise` is the floor of a gate; add `fail_above`");
     return NULL;

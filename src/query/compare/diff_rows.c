@@ -94,6 +94,31 @@ static profdb_error *link_nodes(struct lister *lister)
     return NULL;
 }
 
+static profdb_error *name_row(struct profdb_row_list *list, const void *row, const char **name)
+{
+    *name = profdb_comparison_identity(((struct lister *)list)->comparison,
+                                       ((const struct profdb_pending_row *)row)->label)
+                .name.data;
+    return NULL;
+}
+
+/* The whole, or the node that the cut's branch leads to. A parent comes before its children. */
+static const struct profdb_compared *end_of_branch(const struct lister *lister)
+{
+    const struct profdb_comparison *comparison = lister->comparison;
+    uint32_t end = PROFDB_WHOLE;
+    for (uint32_t node = 1, depth = 0;
+         node < comparison->nodes.count && depth < lister->cut.branch_length; node++) {
+        if (comparison->nodes.items[node].parent == end &&
+            profdb_text_is(profdb_comparison_identity(comparison, node).name,
+                           lister->cut.branch[depth])) {
+            end = node;
+            depth++;
+        }
+    }
+    return &comparison->nodes.items[end];
+}
+
 static profdb_error *add_children(struct profdb_row_list *list, void *parent)
 {
     const struct lister *lister = (struct lister *)list;
@@ -202,7 +227,8 @@ profdb_error *profdb_diff_rows(const struct profdb_comparison *comparison,
                                            compare_new_sides,
                                            add_children,
                                            .merge = merge_rows,
-                                           .write = write_row};
+                                           .write = write_row,
+                                           .name = name_row};
     const struct profdb_compared *whole = &comparison->nodes.items[PROFDB_WHOLE];
     struct profdb_column columns[PROFDB_COUNT(all_columns)];
     struct profdb_summary summary = {.report = "diff",
@@ -219,7 +245,10 @@ profdb_error *profdb_diff_rows(const struct profdb_comparison *comparison,
             columns[summary.column_count++] = all_columns[column];
 
     PROFDB_TRY(profdb_cut_parse(query, &comparison->metric, &lister.cut));
-    profdb_cut_set_total(&lister.cut, summary.old_total > 0 ? summary.old_total : summary.total);
+    const struct profdb_figures *scope = end_of_branch(&lister)->sides;
+    profdb_cut_set_total(&lister.cut,
+                         scope[scope[PROFDB_OLD].total > 0 ? PROFDB_OLD : PROFDB_NEW].total);
+    lister.cut.share = 0; /* or the list would take it of a change */
     PROFDB_TRY(link_nodes(&lister));
     PROFDB_TRY(add_children(&lister.list, &(struct profdb_pending_row){.label = PROFDB_WHOLE}));
     PROFDB_TRY(profdb_result_new(&summary, &lister.result));

@@ -38,6 +38,7 @@ static profdb_error *count_calls(profdb *db, struct profdb_query query, int64_t 
     query.depth = 1;
     query.limit = 0;
     query.min = query.split = NULL;
+    query.branch = NULL;
     query.by = PROFDB_BY_FUNCTION;
     query.fold_recursion = query.merge_templates = false;
     PROFDB_TRY(profdb_question_open(db, &query, NULL, &question));

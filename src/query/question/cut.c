@@ -28,7 +28,10 @@ profdb_error *profdb_cut_parse(const struct profdb_query *query, const struct pr
                                struct profdb_cut *cut)
 {
     *cut = (struct profdb_cut){.depth = query->depth ? query->depth : INT64_MAX,
-                               .limit = query->limit ? query->limit : INT64_MAX};
+                               .limit = query->limit ? query->limit : INT64_MAX,
+                               .branch = query->branch};
+    while (cut->branch && cut->branch[cut->branch_length])
+        cut->branch_length++;
     return query->min ? profdb_cut_parse_least("min", query->min, metric, cut) : NULL;
 }
 

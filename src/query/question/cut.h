@@ -1,4 +1,4 @@
-/* The cuts that leave rows out of a report: the options `min`, `depth` and `limit`. */
+/* The cuts that leave rows out of a report: the options `min`, `depth`, `limit` and `branch`. */
 #pragma once
 
 #include "query/data/metric.h"
@@ -12,9 +12,11 @@ struct profdb_cut {
     int64_t least; /* the smallest total that is kept */
     int64_t depth; /* INT64_MAX for no cut */
     int64_t limit; /* likewise */
+    const char *const *branch; /* the query's, until a question has copied it */
+    size_t branch_length;
 };
 
-/* Reads the query's min, depth and limit. */
+/* Reads the query's min, depth, limit and branch. */
 profdb_error *profdb_cut_parse(const struct profdb_query *query, const struct profdb_metric *metric,
                                struct profdb_cut *cut);
 

@@ -54,6 +54,11 @@ static bool is_short_for(const struct profdb_snapshot *snapshot, size_t function
 {
     struct profdb_text whole = text_of(snapshot, function, kind);
     int64_t id;
+    struct profdb_text path, line;
+    if (kind == PROFDB_KEY_FILE && profdb_text_split_last(name, ":", &path, &line) &&
+        profdb_number_integer(line, &id) && id == snapshot->functions.all.items[function].line &&
+        (profdb_text_equal(whole, path) || ends_in_components(whole, path)))
+        return true;
     if (kind != PROFDB_KEY_FUNCTION)
         return ends_in_components(whole, name);
     return profdb_text_equal(without_parameters(whole), name) ||

@@ -8,7 +8,8 @@
 #include "query/question/key.h"
 
 /* By the whole text; failing that, by a name without its parameter list, "#ID", or the last
- * components of a path. The empty text finds functions that have no file, or no library. */
+ * components of a path, which a line may follow. The empty text finds functions that have no file,
+ * or no library. */
 bool profdb_names_find(const struct profdb_snapshot *snapshot, enum profdb_key_kind kind,
                        struct profdb_text name, bool *found);
 

@@ -91,6 +91,18 @@ static profdb_error *look_up(struct profdb_question *question, const struct prof
     return NULL;
 }
 
+/* The rows of a tree are cut as they are read, when the query's strings may be gone. */
+static profdb_error *copy_branch(struct profdb_question *question)
+{
+    struct profdb_cut *cut = &question->cut;
+    PROFDB_TRY(PROFDB_EXTEND(&question->branch, cut->branch_length));
+    for (size_t i = 0; i < cut->branch_length; i++)
+        if (!(question->branch.items[i] = strdup(cut->branch[i])))
+            return profdb_error_no_memory();
+    cut->branch = (const char *const *)question->branch.items;
+    return NULL;
+}
+
 profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
                                    const struct profdb_run_choice *choice,
                                    struct profdb_question **question)
@@ -101,6 +113,7 @@ profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
                       : profdb_run_set_choose(db, query->run, query->last, &made->dataset.runs));
     PROFDB_TRY(profdb_dataset_resolve(db, &made->query, &made->dataset));
     PROFDB_TRY(profdb_cut_parse(&made->query, &made->dataset.metric, &made->cut));
+    PROFDB_TRY(copy_branch(made));
     PROFDB_TRY(look_up(made, choice && choice->among ? choice->among : &made->dataset.runs));
     *question = PROFDB_MOVE(made);
     return NULL;
@@ -124,6 +137,9 @@ void profdb_question_free(struct profdb_question *question)
     free(question->exclude.items);
     free(question->hide.items);
     free(question->inherited.items);
+    for (size_t i = 0; i < question->branch.count; i++)
+        free(question->branch.items[i]);
+    free(question->branch.items);
     profdb_snapshot_release(question->snapshot);
     profdb_dataset_cleanup(&question->dataset);
     free(question);

@@ -48,8 +48,9 @@ struct profdb_question {
     bool has_start;                                    /* `@start` is among its keys */
     struct profdb_template_families families; /* where rows are functions, and templates merge */
     struct profdb_cut cut;
-    bool selected_none; /* a walk ended without finding a selected call */
-    bool hid_roots;     /* a walk found cost in hidden frames that have no caller to take it */
+    PROFDB_ARRAY(char *) branch; /* what the cut's points to */
+    bool selected_none;          /* a walk ended without finding a selected call */
+    bool hid_roots; /* a walk found cost in hidden frames that have no caller to take it */
 };
 
 /* The run to ask about, where the library chooses it and not the user. */

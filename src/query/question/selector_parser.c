@@ -17,8 +17,9 @@ struct parser {
     struct profdb_selector *selector;
     size_t functions;
     struct profdb_text rest;
-    int depth;  /* of `not` and parentheses */
-    int groups; /* of parentheses alone */
+    struct profdb_text term; /* that is being read; its `data` is NULL between terms */
+    int depth;               /* of `not` and parentheses */
+    int groups;              /* of parentheses alone */
 };
 
 /* ---- Alternatives ---- */
@@ -103,7 +104,9 @@ static profdb_error *read_term(struct parser *parser, struct profdb_text term, b
                                struct profdb_alternatives *list)
 {
     PROFDB_AUTO(condition) struct profdb_condition condition = {.negated = negated};
+    parser->term = profdb_text_trim(term);
     PROFDB_TRY(profdb_term_read(&parser->terms, term, &condition));
+    parser->term.data = NULL;
     PROFDB_TRY(add_alternative(parser, list));
     if (!profdb_key_is_per_call(&condition.key)) {
         for (size_t i = 0; i < parser->functions; i++)
@@ -179,6 +182,17 @@ static profdb_error *read_joined(struct parser *parser, bool by_or, bool negated
     return NULL;
 }
 
+static profdb_error *read_whole(struct parser *parser, struct profdb_alternatives *list)
+{
+    if (profdb_term_is_name(&parser->terms, parser->rest))
+        return read_term(parser, parser->rest, false, list);
+    PROFDB_TRY(read_joined(parser, true, false, list));
+    return profdb_text_trim(parser->rest).length
+               ? profdb_selector_malformed(&parser->terms,
+                                           "goes on after a ) without `and` or `or`")
+               : NULL;
+}
+
 /* ---- What follows from the conditions ---- */
 
 static profdb_error *derive(const struct parser *parser, struct profdb_alternative *alternative)
@@ -219,14 +233,9 @@ profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, cons
     PROFDB_TRY(PROFDB_ALLOCATE(made->admits, count));
 
     struct parser parser = {{snapshot, text, found}, made, count, .rest = profdb_text_of(text)};
-    if (profdb_term_is_name(&parser.terms, parser.rest)) {
-        PROFDB_TRY(read_term(&parser, parser.rest, false, &made->alternatives));
-    } else {
-        PROFDB_TRY(read_joined(&parser, true, false, &made->alternatives));
-        if (profdb_text_trim(parser.rest).length)
-            return profdb_selector_malformed(&parser.terms,
-                                             "goes on after a ) without `and` or `or`");
-    }
+    profdb_error *err = read_whole(&parser, &made->alternatives);
+    struct profdb_text place = parser.term.data ? parser.term : profdb_text_trim(parser.rest);
+    PROFDB_TRY(profdb_error_set_place(err, (size_t)(place.data - text), place.length));
     for (size_t i = 0; i < made->alternatives.count; i++)
         PROFDB_TRY(derive(&parser, &made->alternatives.items[i]));
     for (size_t i = 0; i < made->conditions.count; i++)

@@ -129,7 +129,7 @@ profdb_error *profdb_answer_top(struct profdb_question *question, profdb_result 
 
 profdb_error *profdb_answer_flat_callers(struct profdb_question *question, profdb_result **result)
 {
-    PROFDB_TRY(profdb_options_refuse(&question->query, "depth", "callers with `flat`"));
+    PROFDB_TRY(profdb_options_refuse(&question->query, "depth branch", "callers with `flat`"));
     if (question->dataset.kind == PROFDB_RUN_GRAPH)
         return profdb_graph_answer_flat_callers(question, result);
     return answer(question, PROFDB_PROFILE_FLAT_CALLERS, result);

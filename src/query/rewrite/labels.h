@@ -11,7 +11,7 @@ enum {
 
 /* Set `question`, and zero the rest. */
 struct profdb_labels {
-    const struct profdb_question *question;
+    struct profdb_question *question;
     struct profdb_intern
         splits; /* for each split label: the bytes of the plain one, then the value */
     struct profdb_buffer value, text;

@@ -98,6 +98,15 @@ static profdb_error *write_row(struct profdb_row_list *list, const void *pending
     return NULL;
 }
 
+static profdb_error *name_row(struct profdb_row_list *list, const void *row, const char **name)
+{
+    struct profdb_value values[PROFDB_LABEL_COLUMNS];
+    PROFDB_TRY(profdb_labels_values(((struct profdb_profile *)list)->labels,
+                                    ((const struct profdb_pending_row *)row)->label, values));
+    *name = values[0].text;
+    return NULL;
+}
+
 static int compare_labels(const struct profdb_row_list *list, const void *a, const void *b)
 {
     const struct profdb_pending_row *left = a, *right = b;
@@ -126,15 +135,15 @@ profdb_error *profdb_profile_merge(struct profdb_row_list *list, const void *row
 void profdb_profile_init(struct profdb_profile *profile, struct profdb_labels *labels,
                          enum profdb_profile_kind kind, size_t row_size)
 {
-    const struct profdb_question *question = labels->question;
+    struct profdb_question *question = labels->question;
     enum profdb_sort sort = question->query.sort;
     if (sort == PROFDB_SORT_DEFAULT && kind == PROFDB_PROFILE_TOP)
         sort = PROFDB_SORT_SELF;
-    *profile =
-        (struct profdb_profile){{row_size, &question->cut, sort, &question->db->task,
-                                 compare_labels, .merge = profdb_profile_merge, .write = write_row},
-                                labels,
-                                kind};
+    *profile = (struct profdb_profile){{row_size, &question->cut, sort, &question->db->task,
+                                        compare_labels, .merge = profdb_profile_merge,
+                                        .write = write_row, .name = name_row},
+                                       labels,
+                                       kind};
 }
 
 bool profdb_profile_is_small(const struct profdb_cut *cut, const struct profdb_figures *figures)

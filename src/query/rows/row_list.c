@@ -1,5 +1,7 @@
 #include "query/rows/row_list.h"
 
+#include <inttypes.h>
+
 void profdb_row_list_cleanup(struct profdb_row_list *list)
 {
     profdb_buffer_cleanup(&list->pending);
@@ -17,9 +19,26 @@ static struct profdb_pending_row *pending_at(const struct profdb_row_list *list,
     return (struct profdb_pending_row *)(list->pending.data + index * list->row_size);
 }
 
+/* Rows of one name are all on the branch. A share is then of the largest. */
+static profdb_error *follow_branch(struct profdb_row_list *list, struct profdb_pending_row *row)
+{
+    struct profdb_cut *cut = list->cut;
+    const char *name;
+    PROFDB_TRY(list->name(list, row, &name));
+    bool is_on_branch = !strcmp(name, cut->branch[row->depth]);
+    row->pinned |= is_on_branch;
+    row->too_small = true;
+    int64_t total = imaxabs(profdb_number_or_zero(row->marked.figures.total));
+    if (is_on_branch && row->depth + 1 == cut->branch_length && total >= list->branch_total)
+        profdb_cut_set_total(cut, list->branch_total = total);
+    return NULL;
+}
+
 profdb_error *profdb_row_list_add(struct profdb_row_list *list, struct profdb_pending_row *row)
 {
     row->depth = list->depth;
+    if (row->depth < list->cut->branch_length)
+        PROFDB_TRY(follow_branch(list, row));
     row->too_small &= !row->pinned;
     profdb_buffer_write(&list->pending, row, list->row_size);
     return profdb_buffer_check(&list->pending);

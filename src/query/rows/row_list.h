@@ -22,10 +22,10 @@ struct profdb_pending_row {
     bool pinned;                         /* it never goes to the others */
 };
 
-/* Set the members down to `write`, and zero the rest. */
+/* Set the members down to `name`, and zero the rest. */
 struct profdb_row_list {
     size_t row_size;
-    const struct profdb_cut *cut;
+    struct profdb_cut *cut;
     enum profdb_sort sort;
     struct profdb_task *task;
     /* Orders two rows whose figures are equal. */
@@ -40,6 +40,8 @@ struct profdb_row_list {
     /* Writes a row's values. `others` is NULL, or the name of a row that `merge` made. */
     profdb_error *(*write)(struct profdb_row_list *list, const void *row, const char *others,
                            struct profdb_value *values);
+    /* Gives a row's name, until the next call. Only a tree that takes `branch` needs it. */
+    profdb_error *(*name)(struct profdb_row_list *list, const void *row, const char **name);
 
     struct profdb_buffer
         pending;   /* the rows not yet given, the next last; siblings stand together */
@@ -47,6 +49,7 @@ struct profdb_row_list {
     struct profdb_buffer current;
     uint32_t depth; /* of the rows being added */
     int64_t given;
+    int64_t branch_total;
     struct profdb_others_name others_name;
     struct profdb_buffer lone_name;
 };

@@ -99,6 +99,17 @@ profdb_error *profdb_scan_describe(struct profdb_scan *scan, const struct profdb
     return profdb_key_scaled(&scan->question->sum, frame, metric->fraction_digits, &frame->self);
 }
 
+profdb_error *profdb_scan_keep_attrs(struct profdb_frame *frame, struct profdb_buffer *storage)
+{
+    if (!frame->attrs.length)
+        return NULL;
+    profdb_buffer_clear(storage);
+    profdb_template_fill(frame->attrs, frame->integers, storage);
+    frame->attrs = profdb_buffer_text(storage);
+    frame->template_id = 0;
+    return profdb_buffer_check(storage);
+}
+
 profdb_error *profdb_scan_costs(struct profdb_scan *scan, const struct profdb_found_call *call,
                                 int64_t *self, int64_t *total)
 {

@@ -62,6 +62,10 @@ profdb_error *profdb_scan_costs(struct profdb_scan *scan, const struct profdb_fo
 profdb_error *profdb_scan_add_up(struct profdb_scan *scan, int64_t *first, int64_t last,
                                  uint32_t wanted, struct profdb_figures *sums);
 
+/* Makes a described frame's attributes a plain text in `storage`, which outlasts further reading.
+ */
+profdb_error *profdb_scan_keep_attrs(struct profdb_frame *frame, struct profdb_buffer *storage);
+
 /* Fills in all of a frame but its depth. */
 profdb_error *profdb_scan_describe(struct profdb_scan *scan, const struct profdb_found_call *call,
                                    struct profdb_frame *frame);

@@ -7,24 +7,23 @@ void profdb_window_cleanup(struct profdb_window *window)
     free(window->open.items);
 }
 
-static profdb_error *read_call(struct profdb_window *window, int64_t id, struct profdb_call *call)
+profdb_error *profdb_window_read(struct profdb_window *window, int64_t id, struct profdb_call *call)
 {
     return profdb_call_read(&window->cursor.context.calls, window->lane, id, call);
 }
 
-/* The first call from `low` on that starts at `time` or later; past the lane if there is none. The
- * two ends are tried first, as a short thread often lies wholly to one side. */
-static profdb_error *first_starting(struct profdb_window *window, int64_t low, int64_t time,
-                                    int64_t *id)
+/* The two ends are tried first, as a short thread often lies wholly to one side. */
+profdb_error *profdb_window_first_starting(struct profdb_window *window, int64_t low, int64_t last,
+                                           int64_t time, int64_t *id)
 {
-    int64_t high = window->lane->last_call + 1;
+    int64_t high = last + 1;
     for (int tries = 0; low < high; tries++) {
         struct profdb_call call;
-        PROFDB_TRY(read_call(window,
-                             tries > 1 ? low + (high - low) / 2
-                             : tries   ? high - 1
-                                       : low,
-                             &call));
+        PROFDB_TRY(profdb_window_read(window,
+                                      tries > 1 ? low + (high - low) / 2
+                                      : tries   ? high - 1
+                                                : low,
+                                      &call));
         if (call.start < time)
             low = call.id + 1;
         else
@@ -46,7 +45,7 @@ static profdb_error *find_clipped(struct profdb_window *window, int64_t id, int6
 {
     const struct profdb_dataset *dataset = window->dataset;
     for (struct profdb_call call; id >= lowest; id = call.parent) {
-        PROFDB_TRY(read_call(window, id, &call));
+        PROFDB_TRY(profdb_window_read(window, id, &call));
         int64_t end = call.start + call.duration;
         if (id >= window->first ? end > dataset->to
                                 : end > dataset->from || call.last >= window->first)
@@ -104,8 +103,10 @@ profdb_error *profdb_window_place(struct profdb_window *window, const struct pro
     window->clipped.count = 0;
     if (!window->dataset->windowed)
         return NULL;
-    PROFDB_TRY(first_starting(window, lane->first_call, window->dataset->from, &window->first));
-    PROFDB_TRY(first_starting(window, window->first, window->dataset->to, &window->last));
+    PROFDB_TRY(profdb_window_first_starting(window, lane->first_call, lane->last_call,
+                                            window->dataset->from, &window->first));
+    PROFDB_TRY(profdb_window_first_starting(window, window->first, lane->last_call,
+                                            window->dataset->to, &window->last));
     window->last--;
     PROFDB_TRY(find_clipped(window, window->last, window->first));
     PROFDB_TRY(find_clipped(window, window->first - 1, lane->first_call));

@@ -27,5 +27,14 @@ void profdb_window_cleanup(struct profdb_window *window);
 
 profdb_error *profdb_window_place(struct profdb_window *window, const struct profdb_lane *lane);
 
+/* Reads any call of the lane. */
+profdb_error *profdb_window_read(struct profdb_window *window, int64_t id,
+                                 struct profdb_call *call);
+
+/* The first of the lane's calls from `low` to `last` that starts at `time` or later; one past
+ * `last` if there is none. */
+profdb_error *profdb_window_first_starting(struct profdb_window *window, int64_t low, int64_t last,
+                                           int64_t time, int64_t *id);
+
 /* Cuts the times and costs of one of the clipped calls to the window. */
 void profdb_window_clip(const struct profdb_window *window, int64_t self, struct profdb_call *call);

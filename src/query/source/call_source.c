@@ -76,13 +76,7 @@ static profdb_error *describe_call(struct call_source *source)
 {
     struct profdb_frame *frame = &source->frame;
     PROFDB_TRY(profdb_scan_describe(&source->scan, &source->call, frame));
-    if (!source->plan.in_full || !frame->attrs.length)
-        return NULL;
-    profdb_buffer_clear(&source->attrs);
-    profdb_template_fill(frame->attrs, frame->integers, &source->attrs);
-    frame->attrs = profdb_buffer_text(&source->attrs);
-    frame->template_id = 0;
-    return profdb_buffer_check(&source->attrs);
+    return source->plan.in_full ? profdb_scan_keep_attrs(frame, &source->attrs) : NULL;
 }
 
 static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,

@@ -1,0 +1,170 @@
+/* The state as selectors and options, and a question as the command that asks it. */
+"use strict";
+/* exported quoted, keySelector, valueCondition, rangeCondition, globOf, selection, picked, sides */
+/* exported narrowed, frameActions, commandOf */
+
+/** @param {string} text as a key or a value in a selector */
+function quoted(text) {
+  const plain = /^[\w$@^][\w.:/-]*$/.test(text) && !/^(and|or|not)$/i.test(text);
+  return plain ? text : `"${text.replace(/["\\]/g, "\\$&")}"`;
+}
+
+/** @param {string} name of an attribute, which may also be that of a key that every call has */
+function keySelector(name) {
+  return /^(function$|file$|library$|duration$|[@^])/i.test(name) ? `$.${name}` : name;
+}
+
+/** @param {number} time in nanoseconds, to be written exactly in the largest unit that it fills */
+function timeWord(time) {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(time, 1)) / 3));
+  return `${time / 1000 ** power}${["ns", "us", "ms", "s"][power]}`;
+}
+
+/**
+ * @param {string} key
+ * @param {number} low
+ * @param {number} high may be Infinity
+ * @param {(bound: number) => string} [spell]
+ */
+function rangeCondition(key, low, high, spell = String) {
+  const bounds = [
+    `${quoted(key)}>=${spell(low)}`,
+    high < Infinity && `${quoted(key)}<${spell(high)}`,
+  ];
+  return bounds.filter(Boolean).join(" and ");
+}
+
+/**
+ * The condition for a row of a breakdown, if one selects just its calls.
+ * @param {string} key
+ * @param {ValueRow} row
+ */
+function valueCondition(key, { name, value, low = null, high = null, others }) {
+  if (low !== null && high !== null) return rangeCondition(key, low, high);
+  if (others || value === undefined) return "";
+  if (name === "(absent)" && value === null) return `not ${quoted(key)}~*`;
+  if (name === "(not a number)") return "";
+  /* The name keeps every digit of a number that is too large for JavaScript. */
+  return `${quoted(key)}=${quoted(typeof value === "string" ? value : name)}`;
+}
+
+/**
+ * A glob for the names that hold a text.
+ * @param {string} text
+ * @param {boolean} anyCase
+ */
+function globOf(text, anyCase) {
+  const parts = [...text].map((character) => {
+    const cases = new Set([character.toLowerCase(), character.toUpperCase()]);
+    if (anyCase && cases.size > 1) return `[${[...cases].join("")}]`;
+    return "*?[".includes(character) ? `[${character}]` : character;
+  });
+  return `*${parts.join("")}*`;
+}
+
+/**
+ * @param {LevelName} level
+ * @param {string} name
+ * @param {string} where
+ */
+function frameSelector(level, name, where) {
+  const value = level !== "function" && name === "(unknown)" ? "" : name;
+  return [`${level}=${quoted(value)}`, where].filter(Boolean).join(" and ");
+}
+
+/**
+ * The options that choose the selected calls.
+ * @param {State} state
+ */
+function selection({ selector, under, exclude, hide, run, thread, metric, sum, from, to }) {
+  const window = { from: from && timeWord(+from), to: to && timeWord(+to) };
+  return { selector, under, exclude, hide, run, thread, metric, sum, ...window };
+}
+
+/**
+ * The selector and `under` for a frame's calls within the selection. A selector that is already
+ * about that frame stays as it is.
+ * @param {State} state
+ * @param {string} name
+ * @param {string} where
+ */
+function within({ selector, under, by }, name, where) {
+  const own = frameSelector(by, name, where);
+  const starts = (/** @type {string} */ start) => `${selector} and `.startsWith(`${start} and `);
+  if ((starts(own) || (!where && starts(name))) && !/\bor\b/i.test(selector))
+    return { selector, under };
+  return { selector: own, under: selector ? [...under, selector] : under };
+}
+
+/**
+ * The options that choose the picked frame's calls.
+ * @param {State} state
+ */
+function picked(state) {
+  return { ...selection(state), ...within(state, state.pick, state.where) };
+}
+
+/**
+ * The options that choose the two sides of a comparison.
+ * @param {State} state
+ */
+function sides(state) {
+  if (state.base) return { ...selection(state), run: "", old: state.base, new: state.run };
+  if (!state.old && !state.new)
+    throw new Error("Choose a run to compare with, or type which calls to compare with the rest.");
+  return { ...selection(state), old_selector: state.old, new_selector: state.new };
+}
+
+/**
+ * Keeps, of the picked frame's calls, those that meet a condition.
+ * @param {State} state
+ * @param {string} condition
+ * @returns {Partial<State>}
+ */
+function narrowed(state, condition) {
+  const { selector, under } = within(state, state.pick, state.where);
+  const { pick, where } = state;
+  return { selector: `${selector} and ${condition}`, under, pick, where, zoom: [], call: "" };
+}
+
+/**
+ * What can be done to the selection with a frame.
+ * @param {State} state
+ * @param {{name: string, where: string}} frame
+ * @returns {Record<"focus" | "hide" | "exclude", Partial<State>>}
+ */
+function frameActions(state, { name, where }) {
+  const own = frameSelector(state.by, name, where);
+  const afresh = { zoom: [], pick: "", where: "", call: "" };
+  return {
+    focus: { ...afresh, ...within(state, name, where) },
+    hide: { ...afresh, hide: [...new Set([...state.hide, own])] },
+    exclude: { ...afresh, exclude: [...new Set([...state.exclude, own])] },
+  };
+}
+
+/* The options that the command takes as arguments, in their order, and those that it spells otherwise. */
+const ARGUMENTS = ["old", "new", "selector", "key"];
+const OPTION_WORDS = new Map([
+  ["old_selector", "old"],
+  ["new_selector", "new"],
+]);
+
+/**
+ * @param {Question} question
+ * @param {string} database
+ */
+function commandOf({ report, options }, database) {
+  const values = (/** @type {string} */ name) =>
+    [options[name] ?? []].flat().filter((v) => v !== "");
+  const operands = [database, ...ARGUMENTS.flatMap(values).map(String)];
+  const flags = Object.keys(options)
+    .filter((name) => !ARGUMENTS.includes(name))
+    .flatMap((name) => {
+      const flag = `--${OPTION_WORDS.get(name) ?? name}`;
+      return values(name).flatMap((value) => (value === true ? flag : [flag, String(value)]));
+    });
+  const dashed = operands.some((word) => word.startsWith("-"));
+  const words = dashed ? [...flags, "--", ...operands] : [...operands, ...flags];
+  return ["profdb", report, ...words].map(shellWord).join(" ");
+}

@@ -60,6 +60,14 @@ def causes(bench: Bench) -> None:
         cost_row(f"`{shlex.join(question)}`", bench.ask(bench.native, question))
 
 
+def explorer(bench: Bench) -> None:
+    """Steps in a browser. It needs what `make test-browser` installs."""
+    heading("The explorer", "Step", "Median", "Slowest")
+    warm(bench.native)
+    print(output_of(["env", f"PROFDB={bench.profdb}", "node", SOURCES / "explorer.mjs",
+                     bench.native]))
+
+
 def upgrade_once(bench: Bench) -> Cost:
     """Upgrades a copy of the format 1 file. The copy is synced first, so as not to be timed."""
     shutil.copyfile(bench.format_1, bench.scratch)

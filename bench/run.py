@@ -13,7 +13,7 @@ import re
 import sqlite3
 from pathlib import Path
 
-from asking import causes, cookbook, reports, whole
+from asking import causes, cookbook, explorer, reports, whole
 from importing import callgrind, extremes, imports, orders, piped, scale
 from inputs import Bench
 from measure import output_of
@@ -22,7 +22,7 @@ from versus_duckdb import HISTORIES, duckdb
 
 USUAL_PARTS = [imports, reports, causes, duckdb, whole, orders, scale, extremes, cookbook, recorder,
                callgrind]
-PARTS = {part.__name__: part for part in [*USUAL_PARTS, piped]}
+PARTS = {part.__name__: part for part in [*USUAL_PARTS, piped, explorer]}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Measures profdb.")
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("parts", nargs="*", metavar="part",
-                        help=f"{', '.join(PARTS)}; by default, all but piped")
+                        help=f"{', '.join(PARTS)}; by default, all but the last two")
     parser.add_argument("--millions", type=int, default=10, help="of calls to record")
     parser.add_argument("--piped-millions", type=int, default=1000,
                         help="of calls for the part piped; 1000 by default")

@@ -1,4 +1,4 @@
-/* Lint rules for the report's scripts and their tests. */
+/* Lint rules for the page's scripts, their tests and their benchmark. */
 import js from "@eslint/js";
 import globals from "globals";
 
@@ -20,5 +20,8 @@ export default [
       ],
     },
   },
-  { files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ["tests/**", "bench/**"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

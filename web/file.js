@@ -157,7 +157,7 @@ class FileSource {
 
   /** @type {Source["histogram"]} */
   async histogram(_, state) {
-    const { layer, level } = this.open({ ...state, metric: "" });
+    const { layer, level } = this.open(state);
     const { first = 0, max = 0, counts = [] } = level.histograms[layer.find(state)] ?? {};
     return counts.map((calls, index) => {
       const [low, high = max + 1] = this.profile.buckets.slice(first + index, first + index + 2);

@@ -43,7 +43,7 @@ interface Level {
   branches: Record<number, { subtree: Row[]; callers: Row[] } | undefined>;
   /** In a call graph, each frame at depth 0, after its direct callers at depth 1. */
   edges: Row[];
-  /** Only the first metric has them. `first` is the bucket that counts[0] is for. */
+  /** `first` is the bucket that counts[0] is for. */
   histograms: Record<number, { max: number; first: number; counts: number[] } | undefined>;
   breakdowns: Record<number, Breakdown[] | undefined>;
 }

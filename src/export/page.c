@@ -69,7 +69,7 @@ static void add_options(struct profdb_buffer *json, const struct profdb_job *job
 static profdb_error *add_metric(struct profdb_job *job, const char *metric, double share,
                                 struct profdb_buffer *json)
 {
-    struct profdb_page_level level = {job, job->query, json, share, .is_first_metric = !metric};
+    struct profdb_page_level level = {job, job->query, json, .share = share};
     level.query.metric = metric ?: job->query.metric;
     struct profdb_query query = level.query;
     query.depth = 0;

@@ -33,7 +33,6 @@ struct profdb_page_level {
     struct profdb_query query; /* the job's, for this metric and level */
     struct profdb_buffer *json;
     double share; /* of each budget, for this metric */
-    bool is_first_metric;
     const char *name;
 
     struct profdb_function_table identities;  /* of all rows so far, even those that did not fit */

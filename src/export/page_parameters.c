@@ -153,6 +153,11 @@ enum {
     MOST_VALUES = 20,
     MOST_RANGES = 12,   /* instead, where there are more values and all are numbers */
     MOST_PROBED = 2000, /* calls, in search of more than MOST_VALUES values */
+    /* Calls are read by the block, so one key's values may take a pass over the whole run, even for
+     * a function with few calls. All of them together may read this much. */
+    MOST_PASSES = 8,
+    LEAST_CALLS_READ = 50000000,
+    CALLS_READ_FOR_ONE = 2000,
 };
 
 static void append_value(struct profdb_buffer *json, const profdb_result *result,
@@ -267,11 +272,13 @@ static struct profdb_query keys_query(struct profdb_query query)
 struct budget {
     size_t end; /* the length of the JSON at which the breakdowns stop */
     int questions;
+    int64_t calls_to_read, calls_in_pass;
 };
 
 static bool is_spent(const struct profdb_page_level *level, const struct budget *budget)
 {
-    return budget->questions <= 0 || level->json->length >= budget->end;
+    return budget->questions <= 0 || budget->calls_to_read <= 0 ||
+           level->json->length >= budget->end;
 }
 
 static profdb_error *add_function(const struct profdb_page_level *level, uint32_t frame,
@@ -294,6 +301,9 @@ static profdb_error *add_function(const struct profdb_page_level *level, uint32_
             break;
         }
         budget->questions--;
+        budget->calls_to_read -=
+            MIN(MAX(key->calls, 0), budget->calls_in_pass / CALLS_READ_FOR_ONE) *
+            CALLS_READ_FOR_ONE;
         bool numeric = profdb_result_value(keys, "numeric").integer == key->calls;
         PROFDB_TRY(add_breakdown(level, frame, query, key->name, key->calls, numeric));
     }
@@ -318,8 +328,13 @@ profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level)
     bool labelled = false;
     if (level->job->question->dataset.kind == PROFDB_RUN_STACKS)
         PROFDB_TRY(find_labels(level, &labelled));
-    struct budget budget = {
-        level->json->length + profdb_page_budget(level, PROFDB_BUDGET_BREAKDOWNS), MOST_QUESTIONS};
+    struct budget budget = {.end = level->json->length +
+                                   profdb_page_budget(level, PROFDB_BUDGET_BREAKDOWNS),
+                            .questions = MOST_QUESTIONS};
+    const struct profdb_dataset *dataset = &level->job->question->dataset;
+    for (size_t i = 0; i < dataset->lanes.count; i++)
+        budget.calls_in_pass += profdb_lane_calls(&dataset->lanes.items[i]);
+    budget.calls_to_read = MAX(MOST_PASSES * budget.calls_in_pass, LEAST_CALLS_READ);
     for (uint32_t frame = 0; frame < level->totals.count; frame++) {
         if (frame < level->has_attrs.count ? !level->has_attrs.items[frame] : !labelled)
             continue;

@@ -155,7 +155,7 @@ static profdb_error *number_value(struct sampler *sampler, struct profdb_value_s
 static profdb_error *enter(struct sampler *sampler, const struct profdb_frame *frame)
 {
     struct profdb_call_sample *sample = sampler->sample;
-    if (profdb_lot_of(frame->id) >= sampler->share &&
+    if (profdb_uniform_hash(frame->id) >= sampler->share &&
         !bsearch(&frame->id, sampler->slowest, PROFDB_SLOWEST_CALLS, sizeof(int64_t),
                  profdb_compare_integers))
         return PROFDB_PUSH(&sampler->open, SIZE_MAX);

@@ -118,7 +118,7 @@ static bool begin_call(struct sampler *sampler, const struct profdb_frame *frame
         return false;
     uint32_t bin = bin_of(sampler->sample, step_of(value));
     size_t *read = &sampler->sample->read[bin];
-    if (*read && profdb_lot_of(frame->id) * sampler->calls_in_bin[bin] >= sampler->wanted)
+    if (*read && profdb_uniform_hash(frame->id) * sampler->calls_in_bin[bin] >= sampler->wanted)
         return false;
     ++*read;
     sampler->call = (struct profdb_point){.x = (float)log(value), .bin = bin};

@@ -4,7 +4,7 @@
 #include "base/array.h"
 
 /* A number from 0 up to 1 that looks random, and is the same for a call every time. */
-static inline double profdb_lot_of(int64_t id)
+static inline double profdb_uniform_hash(int64_t id)
 {
     uint64_t hash = (uint64_t)id * 0x9e3779b97f4a7c15U;
     hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9U;

@@ -26,7 +26,7 @@ static int compare_costs(const void *left, const void *right, void *calls)
     const struct profdb_sampled_call *b =
         (struct profdb_sampled_call *)calls + *(const uint32_t *)right;
     return PROFDB_ORDER(a->total, b->total)
-               ?: PROFDB_ORDER(profdb_lot_of(~a->id), profdb_lot_of(~b->id));
+               ?: PROFDB_ORDER(profdb_uniform_hash(~a->id), profdb_uniform_hash(~b->id));
 }
 
 profdb_error *profdb_strata_open(struct profdb_strata *strata,

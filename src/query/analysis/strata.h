@@ -38,7 +38,7 @@ struct profdb_stratum {
     struct profdb_stratum_side sides[2];
 };
 
-struct profdb_call_standing {
+struct profdb_scored_call {
     uint32_t stratum; /* PROFDB_NONE for a call that is left out */
     float logarithm;  /* of its cost */
     float score;
@@ -48,7 +48,7 @@ struct profdb_call_standing {
 struct profdb_strata {
     const struct profdb_call_sample *sample;
     uint32_t *by_cost; /* the calls, cheapest first, and equal ones in random order */
-    struct profdb_call_standing *calls;
+    struct profdb_scored_call *calls;
     PROFDB_ARRAY(struct profdb_stratum) strata;
     size_t count;
     struct profdb_map numbers; /* scratch */

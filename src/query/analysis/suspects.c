@@ -83,7 +83,7 @@ static profdb_error *fill_table(struct search *search, const struct profdb_featu
     search->table.count = 0;
     PROFDB_TRY(PROFDB_EXTEND(&search->table, cells));
     struct sums *table = search->table.items;
-    const struct profdb_call_standing *calls = search->strata->calls;
+    const struct profdb_scored_call *calls = search->strata->calls;
     for (size_t i = 0; i < search->calls; i++) {
         struct sums *cell =
             &table[(first->codes[i] + 1U) * width + 1 + (second ? second->codes[i] : 0U)];
@@ -233,7 +233,7 @@ profdb_error *profdb_suspect_find(const struct profdb_strata *strata, const bool
 {
     PROFDB_AUTO(search) struct search search = {strata, .calls = strata->sample->calls.count};
     for (size_t i = 0; i < search.calls; i++) {
-        const struct profdb_call_standing *call = &strata->calls[i];
+        const struct profdb_scored_call *call = &strata->calls[i];
         search.all = combine(search.all, 1, (struct sums){1, call->score, call->residual});
         search.variance += call->score * call->score / (double)MAX(search.calls - strata->count, 1);
     }

@@ -166,7 +166,7 @@ static profdb_error *resolve_inherited(const struct profdb_snapshot *snapshot,
     key->name = (struct profdb_buffer){0};
     profdb_buffer_put(&key->name, '^');
     profdb_buffer_append(&key->name, profdb_buffer_text(&attribute));
-    key->givers = PROFDB_MOVE(key->holders);
+    key->own_holders = PROFDB_MOVE(key->holders);
     PROFDB_TRY(PROFDB_ALLOCATE(key->holders, snapshot->functions.all.count));
     give_to_all_functions(snapshot, key);
     return profdb_buffer_check(&key->name);
@@ -208,7 +208,7 @@ void profdb_key_cleanup(struct profdb_key *key)
 {
     profdb_buffer_cleanup(&key->name);
     free(key->holders);
-    free(key->givers);
+    free(key->own_holders);
     if (key->state) {
         free(key->state->inherited.items);
         profdb_buffer_cleanup(&key->state->inherited_json);

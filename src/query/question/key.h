@@ -50,7 +50,7 @@ struct profdb_key {
     const struct profdb_function_table *functions;
     struct profdb_buffer name; /* as it was written, but without any "$." */
     bool *holders;             /* for each function, whether any call of it can have the key */
-    bool *givers;      /* for `^KEY`, the holders of the attribute itself; NULL for other keys */
+    bool *own_holders; /* for `^KEY`, the holders of the attribute itself; NULL for other keys */
     bool some_numeric; /* some value reads as a number */
     bool some_text;    /* some value does not */
     bool merges_templates;           /* the canonical form of a text has no template arguments */
@@ -76,7 +76,7 @@ static inline bool profdb_key_is_time(const struct profdb_key *key)
 /* The name of the attribute that it reads. */
 static inline struct profdb_text profdb_key_attribute(const struct profdb_key *key)
 {
-    size_t mark = key->givers != NULL;
+    size_t mark = key->own_holders != NULL;
     return (struct profdb_text){key->name.data + mark, key->name.length - mark};
 }
 

@@ -108,7 +108,7 @@ struct profdb_key_value profdb_key_read(const struct profdb_key *key,
                                         const struct profdb_frame *frame)
 {
     if (key->kind == PROFDB_KEY_ATTRIBUTE)
-        return key->givers ? read_inherited(key->state) : read_attribute(key, frame);
+        return key->own_holders ? read_inherited(key->state) : read_attribute(key, frame);
     if (!profdb_key_is_per_call(key)) {
         uint32_t text = profdb_key_text(&key->functions->all.items[frame->function], key->kind);
         return of_text(&key->functions->texts, text, text);

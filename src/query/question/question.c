@@ -3,7 +3,7 @@
 static profdb_error *note_key(struct profdb_question *question, const struct profdb_key *key)
 {
     question->has_start |= key->kind == PROFDB_KEY_START;
-    return key->givers ? PROFDB_PUSH(&question->inherited, key) : NULL;
+    return key->own_holders ? PROFDB_PUSH(&question->inherited, key) : NULL;
 }
 
 static profdb_error *parse(struct profdb_question *question, const char *text,
@@ -55,7 +55,7 @@ static profdb_error *resolve_sum(struct profdb_question *question)
 {
     struct profdb_key *sum = &question->sum;
     PROFDB_TRY(profdb_key_resolve(question->snapshot, profdb_text_of(question->query.sum), sum));
-    bool is_own = sum->kind == PROFDB_KEY_ATTRIBUTE && !sum->givers;
+    bool is_own = sum->kind == PROFDB_KEY_ATTRIBUTE && !sum->own_holders;
     if (is_own && sum->some_numeric)
         return NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};

@@ -33,7 +33,7 @@ bool profdb_selector_matches_call(struct profdb_selector *selector,
         for (size_t j = 0; matches && j < alternative->conditions.count; j++) {
             struct profdb_condition *condition =
                 &selector->conditions.items[alternative->conditions.items[j]];
-            matches = (frame->described || condition->key.givers) &&
+            matches = (frame->described || condition->key.own_holders) &&
                       profdb_condition_is_met(condition, frame);
         }
         if (matches)

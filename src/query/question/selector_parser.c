@@ -230,7 +230,8 @@ profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, cons
     for (size_t i = 0; i < made->alternatives.count; i++)
         PROFDB_TRY(derive(&parser, &made->alternatives.items[i]));
     for (size_t i = 0; i < made->conditions.count; i++)
-        *(made->conditions.items[i].key.givers ? &made->inherits : &made->by_own_values) = true;
+        *(made->conditions.items[i].key.own_holders ? &made->inherits : &made->by_own_values) =
+            true;
     made->per_call = made->conditions.count > 0;
     *selector = PROFDB_MOVE(made);
     return NULL;

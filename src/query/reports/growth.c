@@ -195,7 +195,7 @@ static profdb_error *write_command(struct report *report)
     PROFDB_AUTO(buffer) struct profdb_buffer function = {0}, key = {0};
     PROFDB_TRY(profdb_selector_append_function(&function, question->snapshot,
                                                report->rows.items->function));
-    profdb_buffer_printf(&key, "%s%s", question->key.givers ? "" : "^", query->key);
+    profdb_buffer_printf(&key, "%s%s", question->key.own_holders ? "" : "^", query->key);
     PROFDB_TRY(profdb_buffer_check(&key));
     const char *arguments[] = {function.data, key.data, "--buckets", "10", "--wide", NULL};
     return profdb_check_command(question, "breakdown", arguments, true, &report->command);

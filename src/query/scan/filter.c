@@ -273,7 +273,7 @@ profdb_error *profdb_filter_apply(struct profdb_filter *filter, struct profdb_ca
         PROFDB_TRY(keep_named(filter, list, indexes));
     for (size_t i = 0; i < condition_count(filter) && indexes->count; i++) {
         struct profdb_condition *condition = condition_at(filter, i);
-        if (condition->key.kind == PROFDB_KEY_ATTRIBUTE && !condition->key.givers)
+        if (condition->key.kind == PROFDB_KEY_ATTRIBUTE && !condition->key.own_holders)
             PROFDB_TRY(compare_attribute(filter, condition, list, indexes));
     }
     return NULL;

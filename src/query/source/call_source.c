@@ -140,7 +140,8 @@ static profdb_error *choose_sought(struct call_source *source,
     if (plan->functions)
         PROFDB_TRY(
             profdb_matcher_add_functions(&scan->matcher, plan->functions, PROFDB_MARK_SPLIT));
-    return profdb_scan_seek_keys(scan, PROFDB_MARK_GIVER | (plan->above ? PROFDB_MARK_SPLIT : 0U) |
+    return profdb_scan_seek_keys(scan, PROFDB_MARK_KEY_HOLDER |
+                                           (plan->above ? PROFDB_MARK_SPLIT : 0U) |
                                            (plan->only_sought ? PROFDB_MARK_SUMMED : 0U));
 }
 

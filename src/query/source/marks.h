@@ -7,10 +7,10 @@ enum {
     PROFDB_MARK_SELECTED = 1 << 0,
     PROFDB_MARK_EXCLUDED = 1 << 1,
     PROFDB_MARK_HIDDEN = 1 << 2,
-    PROFDB_MARK_SPLIT = 1 << 3,   /* it may have the key of `split` */
-    PROFDB_MARK_GIVER = 1 << 4,   /* it may have a key that is inherited */
-    PROFDB_MARK_SUMMED = 1 << 5,  /* it may have the key of `sum` */
-    PROFDB_MARK_ANY = 1 << 6,     /* every call has it */
+    PROFDB_MARK_SPLIT = 1 << 3,      /* it may have the key of `split` */
+    PROFDB_MARK_KEY_HOLDER = 1 << 4, /* it may have a key that is inherited */
+    PROFDB_MARK_SUMMED = 1 << 5,     /* it may have the key of `sum` */
+    PROFDB_MARK_ANY = 1 << 6,        /* every call has it */
     PROFDB_MARK_UNDER = 1 << 7,   /* shifted further for each `under` that has a mark of its own */
     PROFDB_MOST_UNDER_MARKS = 24, /* what 31 bits have room for */
 };
@@ -28,17 +28,17 @@ static inline profdb_error *profdb_scan_seek_all(struct profdb_scan *scan,
 }
 
 /* Seeks the calls that may have the question's keys, for the marks that are `wanted` among SPLIT,
- * GIVER and SUMMED. An inherited key can be read on any frame, once its givers have come. */
+ * KEY_HOLDER and SUMMED. An inherited key can be read on any frame, once its holders have come. */
 static inline profdb_error *profdb_scan_seek_keys(struct profdb_scan *scan, uint32_t wanted)
 {
     const struct profdb_question *question = scan->question;
     const struct profdb_key *split = &question->split;
     struct profdb_matcher *matcher = &scan->matcher;
-    if (wanted & PROFDB_MARK_SPLIT && profdb_key_is_per_call(split) && !split->givers)
+    if (wanted & PROFDB_MARK_SPLIT && profdb_key_is_per_call(split) && !split->own_holders)
         PROFDB_TRY(profdb_matcher_add_functions(matcher, split->holders, PROFDB_MARK_SPLIT));
-    for (size_t i = 0; wanted & PROFDB_MARK_GIVER && i < question->inherited.count; i++)
-        PROFDB_TRY(profdb_matcher_add_functions(matcher, question->inherited.items[i]->givers,
-                                                PROFDB_MARK_GIVER));
+    for (size_t i = 0; wanted & PROFDB_MARK_KEY_HOLDER && i < question->inherited.count; i++)
+        PROFDB_TRY(profdb_matcher_add_functions(matcher, question->inherited.items[i]->own_holders,
+                                                PROFDB_MARK_KEY_HOLDER));
     return wanted & PROFDB_MARK_SUMMED && question->sum.holders
                ? profdb_matcher_add_functions(matcher, question->sum.holders, PROFDB_MARK_SUMMED)
                : NULL;

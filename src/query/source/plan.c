@@ -54,9 +54,9 @@ static profdb_error *plan_calls(const struct profdb_question *question, unsigned
 {
     if (!(flags & (PROFDB_WALK_CALLS | PROFDB_WALK_ATTRS)) &&
         question->under.count <= PROFDB_MOST_UNDER_MARKS)
-        return profdb_sum_source_open(
+        return profdb_aggregate_source_open(
             question,
-            (struct profdb_sum_plan){flags & PROFDB_WALK_BENEATH, flags & PROFDB_WALK_ABOVE},
+            (struct profdb_aggregate_plan){flags & PROFDB_WALK_BENEATH, flags & PROFDB_WALK_ABOVE},
             &plan->source);
     plan->by_duration = flags & PROFDB_WALK_LARGEST;
     bool needs_few = plan->functions || (question->selector && !(flags & PROFDB_WALK_BENEATH));

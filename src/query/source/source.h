@@ -32,15 +32,15 @@ profdb_error *profdb_path_source_open(const struct profdb_question *question,
 profdb_error *profdb_sample_source_open(const struct profdb_question *question,
                                         struct profdb_frame_source **source);
 
-struct profdb_sum_plan {
+struct profdb_aggregate_plan {
     bool only_scope; /* a frame within the scope need not match the selector where its calls do */
     bool above;      /* the callers of selected calls are shown */
 };
 
 /* Single calls, added up as far as the question allows. */
-profdb_error *profdb_sum_source_open(const struct profdb_question *question,
-                                     struct profdb_sum_plan plan,
-                                     struct profdb_frame_source **source);
+profdb_error *profdb_aggregate_source_open(const struct profdb_question *question,
+                                           struct profdb_aggregate_plan plan,
+                                           struct profdb_frame_source **source);
 
 /* Which single calls to give, and how. */
 struct profdb_call_plan {

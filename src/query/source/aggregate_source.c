@@ -4,8 +4,8 @@
  * marked node of a sum tree, and the ranges of ids between them are added up beneath those nodes.
  * The walk then rewrites one frame for each node, and not one for each call.
  *
- * The scan cannot tell what a call inherits. So the calls that give a key are marked too, and the
- * walk decides conditions on it, as it does those on names.
+ * The scan cannot tell what a call inherits. So the calls that have such a key are marked too, and
+ * the walk decides conditions on it, as it does those on names.
  */
 #include "query/source/marks.h"
 #include "query/source/range_sums.h"
@@ -21,7 +21,7 @@ struct open_call {
     bool in_scope; /* it or a caller has the mark that can start the scope */
 };
 
-struct sum_source {
+struct aggregate_source {
     struct profdb_frame_source base;
     const struct profdb_question *question;
     struct profdb_scan scan;
@@ -46,7 +46,7 @@ struct sum_source {
 
 /* Appends what the call gives to those beneath it, and what marks then cannot say of it: how it
  * fares in each condition. It is taken as a root, which inherits nothing. */
-static profdb_error *append_outcomes(struct sum_source *source)
+static profdb_error *append_outcomes(struct aggregate_source *source)
 {
     const struct profdb_question *question = source->question;
     for (size_t i = 0; i < question->inherited.count; i++)
@@ -62,12 +62,12 @@ static profdb_error *append_outcomes(struct sum_source *source)
 }
 
 /* Calls of one kind are alike to every selector, and to `split`. */
-static profdb_error *find_kind(struct sum_source *source, const struct profdb_found_call *call,
-                               uint32_t *kind)
+static profdb_error *find_kind(struct aggregate_source *source,
+                               const struct profdb_found_call *call, uint32_t *kind)
 {
     const struct profdb_question *question = source->question;
     *kind = call->marks;
-    if (!(source->scan.matcher.marks & (PROFDB_MARK_SPLIT | PROFDB_MARK_GIVER)))
+    if (!(source->scan.matcher.marks & (PROFDB_MARK_SPLIT | PROFDB_MARK_KEY_HOLDER)))
         return NULL;
     PROFDB_TRY(profdb_scan_describe(&source->scan, call, &source->frame));
     source->frame.depth = 0;
@@ -80,7 +80,7 @@ static profdb_error *find_kind(struct sum_source *source, const struct profdb_fo
     return profdb_intern_add(&source->kinds, profdb_buffer_text(&source->kind), kind);
 }
 
-static profdb_error *find_node(struct sum_source *source, struct open_call *open)
+static profdb_error *find_node(struct aggregate_source *source, struct open_call *open)
 {
     uint32_t kind;
     PROFDB_TRY(find_kind(source, &open->call, &kind));
@@ -93,7 +93,7 @@ static profdb_error *find_node(struct sum_source *source, struct open_call *open
 }
 
 /* Deals with the calls up to `last`, which are all directly in the innermost open context. */
-static profdb_error *add_range(struct sum_source *source, int64_t last)
+static profdb_error *add_range(struct aggregate_source *source, int64_t last)
 {
     const struct open_call *open = &PROFDB_LAST(&source->open);
     const struct profdb_window *window = &source->scan.window;
@@ -109,7 +109,8 @@ static profdb_error *add_range(struct sum_source *source, int64_t last)
 }
 
 /* Adds the call's attribute to the node where its range will count it. */
-static profdb_error *add_value(struct sum_source *source, const struct profdb_found_call *call)
+static profdb_error *add_value(struct aggregate_source *source,
+                               const struct profdb_found_call *call)
 {
     const struct open_call *open = &PROFDB_LAST(&source->open);
     uint32_t node;
@@ -120,7 +121,7 @@ static profdb_error *add_value(struct sum_source *source, const struct profdb_fo
     return profdb_sum_tree_add(&source->tree, node, 0, source->frame.self);
 }
 
-static profdb_error *enter(struct sum_source *source, const struct profdb_found_call *call)
+static profdb_error *enter(struct aggregate_source *source, const struct profdb_found_call *call)
 {
     source->next_sought = call->id + 1;
     if (call->marks == PROFDB_MARK_SUMMED && call->clipped_self == PROFDB_UNKNOWN)
@@ -142,7 +143,7 @@ static profdb_error *enter(struct sum_source *source, const struct profdb_found_
                                source->frame.self);
 }
 
-static profdb_error *take_step(struct sum_source *source)
+static profdb_error *take_step(struct aggregate_source *source)
 {
     struct profdb_scan *scan = &source->scan;
     if (!source->open.count) {
@@ -164,13 +165,13 @@ static profdb_error *take_step(struct sum_source *source)
     return NULL;
 }
 
-static size_t bytes_used(const struct sum_source *source)
+static size_t bytes_used(const struct aggregate_source *source)
 {
     return profdb_sum_tree_bytes(&source->tree) + source->kinds.bytes.length;
 }
 
 /* Begins a tree with the calls that are still open, and fills it. */
-static profdb_error *fill_tree(struct sum_source *source)
+static profdb_error *fill_tree(struct aggregate_source *source)
 {
     PROFDB_TRY(profdb_sum_tree_clear(&source->tree));
     profdb_intern_cleanup(&source->kinds);
@@ -189,7 +190,7 @@ static profdb_error *fill_tree(struct sum_source *source)
 static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,
                                 const struct profdb_frame **frame)
 {
-    struct sum_source *source = (struct sum_source *)base;
+    struct aggregate_source *source = (struct aggregate_source *)base;
     if (source->node)
         source->node =
             profdb_sum_tree_successor(&source->tree, source->node, descent != PROFDB_DESCEND_NONE);
@@ -205,7 +206,7 @@ static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_de
 
 static void free_source(struct profdb_frame_source *base)
 {
-    struct sum_source *source = (struct sum_source *)base;
+    struct aggregate_source *source = (struct aggregate_source *)base;
     profdb_scan_cleanup(&source->scan);
     free(source->open.items);
     profdb_sum_tree_cleanup(&source->tree);
@@ -226,7 +227,8 @@ static profdb_error *seek_excluded(struct profdb_scan *scan, const struct profdb
     return NULL;
 }
 
-static profdb_error *choose_marks(struct sum_source *source, struct profdb_sum_plan plan)
+static profdb_error *choose_marks(struct aggregate_source *source,
+                                  struct profdb_aggregate_plan plan)
 {
     const struct profdb_question *question = source->question;
     struct profdb_selector *selector = question->selector;
@@ -246,7 +248,7 @@ static profdb_error *choose_marks(struct sum_source *source, struct profdb_sum_p
         source->scope_mark = PROFDB_MARK_SELECTED;
         PROFDB_TRY(profdb_matcher_add(&scan->matcher, selector, NULL, PROFDB_MARK_SELECTED));
     }
-    PROFDB_TRY(profdb_scan_seek_keys(scan, PROFDB_MARK_GIVER | PROFDB_MARK_SUMMED));
+    PROFDB_TRY(profdb_scan_seek_keys(scan, PROFDB_MARK_KEY_HOLDER | PROFDB_MARK_SUMMED));
     source->marks_in_scope = scan->matcher.marks;
     source->marks_outside =
         scan->matcher.marks & ~(PROFDB_MARK_SUMMED | (plan.above ? 0U : PROFDB_MARK_SPLIT));
@@ -257,11 +259,11 @@ static profdb_error *choose_marks(struct sum_source *source, struct profdb_sum_p
     return NULL;
 }
 
-profdb_error *profdb_sum_source_open(const struct profdb_question *question,
-                                     struct profdb_sum_plan plan,
-                                     struct profdb_frame_source **source)
+profdb_error *profdb_aggregate_source_open(const struct profdb_question *question,
+                                           struct profdb_aggregate_plan plan,
+                                           struct profdb_frame_source **source)
 {
-    struct sum_source *made;
+    struct aggregate_source *made;
     PROFDB_TRY(PROFDB_NEW(made, .base = {next_frame, free_source}, .question = question,
                           .scan = profdb_scan_of(question), .tree.snapshot = question->snapshot));
     *source = &made->base;

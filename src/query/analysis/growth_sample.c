@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum {
+    NARROWEST_RANGE = 2, /* the largest value over the smallest */
     FEWEST_IN_BIN = 5,
     MOST_IN_BIN = 64,
     CALLS_TO_READ = 2 << 20, /* beneath the chosen calls, unless the fewest have more */
@@ -18,8 +19,9 @@ struct sampler {
     struct profdb_growth_sample *sample;
     struct profdb_map calls_at_step;
     double calls_in_bin[PROFDB_FIT_BINS];
+    bool has_read[PROFDB_FIT_BINS];
     double wanted;                  /* from each bin */
-    struct profdb_point call;       /* that is being read; it has no `y` */
+    float x;                        /* the logarithm of the value of the call that is being read */
     PROFDB_ARRAY(uint32_t) touched; /* the labels with a cost in it */
 };
 
@@ -34,6 +36,7 @@ void profdb_growth_sample_cleanup(struct profdb_growth_sample *sample)
     for (size_t i = 0; i < sample->costs.count; i++)
         free(sample->costs.items[i].points.items);
     free(sample->costs.items);
+    free(sample->read.items);
 }
 
 static int64_t step_of(double value)
@@ -78,16 +81,29 @@ static profdb_error *count_calls(struct sampler *sampler)
     return NULL;
 }
 
+static profdb_error *no_values(const struct profdb_question *question)
+{
+    const struct profdb_key *key = &question->key;
+    bool can_have = false;
+    for (size_t i = 0; i < question->functions->all.count; i++)
+        can_have |= key->holders[i] && question->selector->admits[i];
+    const char *name = profdb_buffer_string(&key->name);
+    if (!can_have)
+        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                "the selected calls do not have '%s'; if a caller does, use ^%s",
+                                name, name);
+    return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                            "no outermost selected call has a positive number for '%s'; "
+                            "`breakdown` without a key lists those that they have",
+                            name);
+}
+
 static profdb_error *plan_bins(struct sampler *sampler, int64_t calls_in_scope)
 {
     const struct profdb_growth_sample *sample = sampler->sample;
     const char *key = profdb_buffer_string(&sampler->question->key.name);
     if (!sample->calls)
-        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
-                                "no outermost selected call has a positive number for '%s'; "
-                                "`breakdown` without a key lists those that they have, and ^KEY "
-                                "takes one from a caller",
-                                key);
+        return no_values(sampler->question);
     size_t bins = 0;
     for (int64_t step = step_of(sample->least); step <= step_of(sample->most); step++) {
         uint32_t calls = profdb_map_get(&sampler->calls_at_step, (uint64_t)step);
@@ -95,14 +111,15 @@ static profdb_error *plan_bins(struct sampler *sampler, int64_t calls_in_scope)
         bins += calls != PROFDB_NONE && *in_bin == 0;
         *in_bin += calls == PROFDB_NONE ? 0 : calls;
     }
-    if (bins < PROFDB_FEWEST_FIT_BINS || sample->most < sample->least * PROFDB_NARROWEST_FIT)
+    const char *unit = profdb_key_is_time(&sampler->question->key) ? " ns" : "";
+    if (bins < PROFDB_FEWEST_FIT_BINS || sample->most < sample->least * NARROWEST_RANGE)
         return profdb_error_new(
             PROFDB_ERROR_UNAVAILABLE,
-            "'%s' is from %g to %g in the outermost selected calls, which is too narrow "
+            "'%s' is from %.15g to %.15g%s in the outermost selected calls, which is too narrow "
             "a range to show growth; that takes %d different values, the "
             "largest %d times the smallest, so record more sizes or add runs "
             "with `run`",
-            key, sample->least, sample->most, PROFDB_FEWEST_FIT_BINS, PROFDB_NARROWEST_FIT);
+            key, sample->least, sample->most, unit, PROFDB_FEWEST_FIT_BINS, NARROWEST_RANGE);
     double beneath_each = (double)calls_in_scope / (double)(sample->calls + sample->unusable);
     sampler->wanted =
         fmax(fmin(CALLS_TO_READ / beneath_each / (double)bins, MOST_IN_BIN), FEWEST_IN_BIN);
@@ -117,11 +134,11 @@ static bool begin_call(struct sampler *sampler, const struct profdb_frame *frame
     if (!(value > 0))
         return false;
     uint32_t bin = bin_of(sampler->sample, step_of(value));
-    size_t *read = &sampler->sample->read[bin];
-    if (*read && profdb_uniform_hash(frame->id) * sampler->calls_in_bin[bin] >= sampler->wanted)
+    if (sampler->has_read[bin] &&
+        profdb_uniform_hash(frame->id) * sampler->calls_in_bin[bin] >= sampler->wanted)
         return false;
-    ++*read;
-    sampler->call = (struct profdb_point){.x = (float)log(value), .bin = bin};
+    sampler->has_read[bin] = true;
+    sampler->x = (float)log(value);
     return true;
 }
 
@@ -139,13 +156,12 @@ static profdb_error *end_call(struct sampler *sampler)
     for (; sampler->touched.count; sampler->touched.count--) {
         struct profdb_label_costs *costs =
             &sampler->sample->costs.items[PROFDB_LAST(&sampler->touched)];
-        struct profdb_point point = sampler->call;
-        point.y = (float)log(fmax((double)costs->in_call, 1));
         if (costs->in_call > 0)
-            PROFDB_TRY(PROFDB_PUSH(&costs->points, point));
+            PROFDB_TRY(PROFDB_PUSH(&costs->points,
+                                   (struct profdb_point){sampler->x, (float)costs->in_call}));
         costs->in_call = 0;
     }
-    return NULL;
+    return PROFDB_PUSH(&sampler->sample->read, sampler->x);
 }
 
 static profdb_error *read_calls(struct sampler *sampler)
@@ -162,6 +178,7 @@ static profdb_error *read_calls(struct sampler *sampler)
         if (!step->depth)
             PROFDB_TRY(end_call(sampler));
     }
+    PROFDB_SORT(&sampler->sample->read, profdb_compare_reals);
     return NULL;
 }
 

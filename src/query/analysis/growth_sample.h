@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "query/analysis/power_fit.h"
+#include "query/analysis/cost_bins.h"
 #include "query/rewrite/labels.h"
 
 struct profdb_label_costs {
@@ -16,9 +16,9 @@ struct profdb_label_costs {
 };
 
 struct profdb_growth_sample {
-    int64_t calls, unusable;      /* how many have such a value, and how many do not */
-    double least, most;           /* of those values */
-    size_t read[PROFDB_FIT_BINS]; /* how many calls of each bin were read */
+    int64_t calls, unusable;  /* how many have such a value, and how many do not */
+    double least, most;       /* of those values */
+    struct profdb_reals read; /* the logarithm of the value of each call that was read, sorted */
     PROFDB_ARRAY(struct profdb_label_costs) costs; /* by label */
 };
 

@@ -228,7 +228,8 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     if (report.causes.found.count) {
         PROFDB_TRY(write_selectors(&report, report.causes.found.items));
         const char *arguments[] = {report.selector.data, "function", NULL};
-        PROFDB_TRY(profdb_check_command(question, "breakdown", arguments, false, &report.command));
+        PROFDB_TRY(profdb_check_command(
+            question, (struct profdb_check){"breakdown", .arguments = arguments}, &report.command));
     }
     struct profdb_summary summary = {.report = "explain",
                                      .total = report.scope.total,

@@ -11,11 +11,17 @@ enum {
     MOST_KEYS_SHOWN = 12
 };
 
-/* A row's label is its function. Its `self` holds the number of repeated calls. */
+/* Its label is its function. It has no self cost. */
+struct row {
+    struct profdb_pending_row base;
+    int64_t repeated;
+};
+
 struct report {
     struct profdb_profile profile;
     struct profdb_labels labels;
     struct profdb_repeated_calls repeats;
+    bool has_rows;
     struct profdb_buffer command;
     profdb_result *result;
 };
@@ -35,29 +41,32 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, 
     struct report *report = (struct report *)list;
     PROFDB_AUTO(memory) bool *cut = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(cut, profdb_labels_count(&report->labels)));
-    for (size_t i = 0; i < count; i++)
-        cut[((const struct profdb_pending_row *)rows)[i].label] = true;
+    struct row *sum = others;
     PROFDB_TRY(profdb_profile_merge(list, rows, count, others));
-    return profdb_repeated_calls_cost(&report->repeats, cut,
-                                      &((struct profdb_pending_row *)others)->marked.figures.total);
+    for (const struct row *row = rows; count--; row++) {
+        cut[row->base.label] = true;
+        sum->repeated += row->repeated;
+    }
+    return profdb_repeated_calls_cost(&report->repeats, cut, &sum->base.marked.figures.total);
 }
 
 static profdb_error *write_row(struct profdb_row_list *list, const void *pending,
                                const char *others, struct profdb_value *value)
 {
     struct report *report = (struct report *)list;
-    const struct profdb_pending_row *row = pending;
-    const struct profdb_figures *figures = &row->marked.figures;
-    PROFDB_TRY(profdb_profile_write_label(&report->profile, row, others, &value));
+    const struct row *row = pending;
+    const struct profdb_figures *figures = &row->base.marked.figures;
+    PROFDB_TRY(profdb_profile_write_label(&report->profile, &row->base, others, &value));
     *value++ = profdb_value_integer(figures->calls);
-    *value++ = profdb_value_integer(figures->calls - figures->self);
-    *value++ = profdb_value_integer(figures->self);
+    *value++ = profdb_value_integer(figures->calls - row->repeated);
+    *value++ = profdb_value_integer(row->repeated);
     *value++ = profdb_value_integer(figures->total);
     *value = profdb_value_boolean(others);
     return NULL;
 }
 
-/* A breakdown by all of a function's keys has a row for each distinct set. */
+/* A breakdown by all of a function's keys has a row for each distinct set. No other report
+ * can start afresh in each call, so with `within` there is no command. */
 static profdb_error *write_command(struct report *report, uint32_t function)
 {
     const struct profdb_question *question = report->labels.question;
@@ -65,32 +74,37 @@ static profdb_error *write_command(struct report *report, uint32_t function)
     PROFDB_AUTO(intern) struct profdb_intern keys = {0};
     PROFDB_AUTO(memory) bool *only = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(only, question->functions->all.count));
+    bool too_many = false;
     only[function] = true;
-    PROFDB_TRY(profdb_key_spellings(question->snapshot, only, false, MOST_KEYS_SHOWN, &keys, NULL));
+    PROFDB_TRY(
+        profdb_key_spellings(question->snapshot, only, false, MOST_KEYS_SHOWN, &keys, &too_many));
+    if (too_many || question->within)
+        return NULL;
     PROFDB_TRY(profdb_selector_append_function(&selector, question->snapshot, function));
-    const char *arguments[MOST_KEYS_SHOWN + 4] = {selector.data, "--sort", "calls"};
-    size_t count = profdb_intern_count(&keys);
-    memmove(arguments + 1 + count, arguments + 1, 2 * sizeof *arguments);
-    for (uint32_t i = 0; i < count; i++)
+    const char *arguments[MOST_KEYS_SHOWN + 2] = {selector.data};
+    for (uint32_t i = 0; i < profdb_intern_count(&keys); i++)
         arguments[1 + i] = profdb_intern_text(&keys, i).data;
-    return profdb_check_command(question, "breakdown", arguments, true, &report->command);
+    return profdb_check_command(question,
+                                (struct profdb_check){"breakdown", arguments, "--sort calls", true},
+                                &report->command);
 }
 
 static profdb_error *add_rows(struct report *report)
 {
-    struct profdb_pending_row first = {.label = PROFDB_NONE};
+    struct row first = {.repeated = 0};
     for (uint32_t i = 0; i < report->labels.question->functions->all.count; i++) {
         const struct profdb_repeat_counts *counts = &report->repeats.of_function[i];
-        struct profdb_pending_row row = {
-            .marked.figures = {counts->calls, counts->repeated, counts->total}, .label = i};
+        struct row row = {
+            {.marked.figures = {counts->calls, PROFDB_UNKNOWN, counts->total}, .label = i},
+            counts->repeated};
         if (!counts->calls)
             continue;
-        PROFDB_TRY(profdb_profile_add(&report->profile, &row));
-        if (first.label == PROFDB_NONE ||
-            profdb_row_list_compare(&row, &first, &report->profile.list) < 0)
+        PROFDB_TRY(profdb_profile_add(&report->profile, &row.base));
+        if (!report->has_rows || profdb_row_list_compare(&row, &first, &report->profile.list) < 0)
             first = row;
+        report->has_rows = true;
     }
-    return first.label == PROFDB_NONE ? NULL : write_command(report, first.label);
+    return report->has_rows ? write_command(report, first.base.label) : NULL;
 }
 
 static profdb_error *add_note(struct report *report, int64_t total)
@@ -98,7 +112,7 @@ static profdb_error *add_note(struct report *report, int64_t total)
     const struct profdb_question *question = report->labels.question;
     int64_t cost;
     PROFDB_TRY(profdb_repeated_calls_cost(&report->repeats, NULL, &cost));
-    if (!report->command.length)
+    if (!report->has_rows)
         return question->selected_none
                    ? NULL
                    : profdb_result_note(report->result, "no call here has attributes to compare; "
@@ -127,7 +141,7 @@ profdb_error *profdb_answer_repeats(struct profdb_question *question, profdb_res
     PROFDB_TRY(profdb_self_costs_find(question, &scope));
     profdb_cut_set_total(&question->cut, scope.total);
     profdb_profile_init(&report.profile, &report.labels, PROFDB_PROFILE_FLAT_CALLERS,
-                        sizeof(struct profdb_pending_row));
+                        sizeof(struct row));
     report.profile.list.merge = merge_rows;
     report.profile.list.write = write_row;
     PROFDB_TRY(add_rows(&report));

@@ -29,7 +29,7 @@ struct profdb_render_options {
     bool terminal;          /* CSV spells out control characters, as the others always do */
     const char *cut_note;   /* goes beneath a table that has an `others` row */
     const char *width_note; /* goes beneath a table that lost something to `width` */
-    bool resolve_paths;     /* a table resolves ".." in a value that is an absolute path */
+    bool resolve_paths;     /* a table resolves ".." in a value that is a path */
 };
 
 /* Writes the rows that are left in the result, in bounded memory, and flushes `out`. After a

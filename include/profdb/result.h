@@ -80,6 +80,7 @@ struct profdb_summary {
     int64_t regressions; /* diff: how many totals grew past the gate */
     bool per_call;       /* diff of two selections: figures are for each outermost selected call */
     const char *command; /* NULL, or a command line with which another report shows the first row */
+    const char *keys;    /* breakdown by several keys: their names, as "region, codec"; else NULL */
 };
 
 /* Lasts as long as the result. */

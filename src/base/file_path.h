@@ -14,3 +14,11 @@ static inline struct profdb_text profdb_path_tail(struct profdb_text path, size_
 
 /* Adds components to an absolute path, or to an empty one, and resolves "." and "..". */
 void profdb_path_extend(struct profdb_buffer *path, struct profdb_text components);
+
+/* Whether text is an absolute path, or a relative one with a folder and with nothing of a C++ name.
+ */
+bool profdb_text_is_path(struct profdb_text text);
+
+/* Fills an empty buffer with a path in which "." and ".." are resolved, but for those that lead out
+ * of a relative path. */
+void profdb_path_resolve(struct profdb_buffer *resolved, struct profdb_text path);

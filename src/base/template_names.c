@@ -16,8 +16,12 @@ bool profdb_name_opens_list(struct profdb_text before, char bracket)
 size_t profdb_name_list_end(struct profdb_text name, size_t start)
 {
     char open = name.data[start], close = open == '<' ? '>' : ')';
+    long groups = 0;
     for (size_t at = start, depth = 0; at < name.length; at++) {
-        if (name.data[at] == open)
+        /* Within parentheses, as in "x<(1>2)>", the signs compare. */
+        if (open == '<' && (name.data[at] == '(' || groups))
+            groups += (name.data[at] == '(') - (name.data[at] == ')');
+        else if (name.data[at] == open)
             depth++;
         else if (name.data[at] == close && name.data[at - 1] != '-' && !--depth)
             return at;

@@ -34,6 +34,12 @@ profdb_error *profdb_export_folded(struct profdb_job *job)
     PROFDB_TRY(PROFDB_PUSH(&starts, stack.length));
     PROFDB_TRY(profdb_job_ask(job, profdb_report_tree, &job->query, &tree));
 
+    const struct profdb_summary *summary = profdb_result_summary(tree);
+    if (profdb_unit_fraction_digits(profdb_text_of(summary->unit)) > 0)
+        PROFDB_TRY(PROFDB_JOB_NOTE(job,
+                                   "this format has only whole numbers, so %s is written in %s",
+                                   summary->metric, summary->unit));
+
     int64_t negative = 0;
     for (PROFDB_EACH_ROW(row, tree)) {
         starts.count = (size_t)row->depth + 1;

@@ -14,7 +14,7 @@ void profdb_markup_append(struct profdb_buffer *out, enum profdb_markup language
         rest = profdb_terminal_head(rest, columns - 1);
     while (rest.length) {
         const char *start = rest.data;
-        uint32_t character = profdb_terminal_next(&rest);
+        uint32_t character = profdb_character_take(&rest);
         if (character == 0xfffe || character == 0xffff) /* XML has no way to write these */
             profdb_buffer_puts(out, "\uFFFD");
         else if (character == '\\' && language == PROFDB_MARKUP_DOT)

@@ -57,6 +57,9 @@ profdb_error *profdb_single_calls_open(struct profdb_single_calls *calls,
     }
     if (question->dataset.async_left_out)
         PROFDB_TRY(PROFDB_JOB_NOTE(job, "async spans are left out; --thread async shows them"));
+    if (job->query.sum)
+        PROFDB_TRY(PROFDB_JOB_NOTE(
+            job, "this format holds times and attributes, so --sum decides only what --min cuts"));
     if (question->exclude.count)
         PROFDB_TRY(PROFDB_JOB_NOTE(job, "calls keep their recorded times, so what --exclude drops "
                                         "counts as its caller's own"));

@@ -6,6 +6,7 @@
 #include "query/options.h"
 
 #include "base/array.h"
+#include "base/characters.h"
 #include "base/number.h"
 
 #include <inttypes.h>
@@ -215,10 +216,39 @@ profdb_error *profdb_options_refuse(const struct profdb_query *query, const char
 
 /* ---- Writing ---- */
 
+static bool take_unprintable(struct profdb_text *rest)
+{
+    uint32_t character = profdb_character_take(rest);
+    return profdb_character_is_control(character) || character == PROFDB_REPLACEMENT_CHARACTER;
+}
+
+/* A table would print such bytes as escapes, which a shell reads back only within $'...'. */
+static void append_escaped_word(struct profdb_buffer *command, struct profdb_text word)
+{
+    profdb_buffer_puts(command, " $'");
+    while (word.length) {
+        const char *byte = word.data;
+        bool escapes = take_unprintable(&word) || *byte == '\'' || *byte == '\\';
+        for (; byte < word.data; byte++) {
+            if (escapes)
+                profdb_buffer_printf(command, "\\%03o", (unsigned char)*byte);
+            else
+                profdb_buffer_put(command, *byte);
+        }
+    }
+    profdb_buffer_put(command, '\'');
+}
+
 void profdb_options_append_word(struct profdb_buffer *command, struct profdb_text word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%_+=:,./-";
+    for (struct profdb_text rest = word; rest.length;) {
+        if (take_unprintable(&rest)) {
+            append_escaped_word(command, word);
+            return;
+        }
+    }
     bool is_plain = word.length;
     for (size_t i = 0; i < word.length; i++)
         is_plain &= profdb_is_one_of(word.data[i], plain);

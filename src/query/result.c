@@ -109,6 +109,7 @@ profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_res
                    .summary.regressions = summary->regressions, .summary.is_tree = summary->is_tree,
                    .summary.per_call = summary->per_call));
     PROFDB_TRY(copy_string(made, summary->command, &made->summary.command));
+    PROFDB_TRY(copy_string(made, summary->keys, &made->summary.keys));
     PROFDB_TRY(copy_string(made, summary->report, &made->summary.report));
     PROFDB_TRY(copy_string(made, summary->metric, &made->summary.metric));
     PROFDB_TRY(copy_string(made, summary->unit, &made->summary.unit));

@@ -52,8 +52,8 @@ static void append_scratch(struct profdb_render *render)
     const char *plain = rest.data;
     while (rest.length) {
         const char *start = rest.data;
-        uint32_t character = profdb_terminal_next(&rest);
-        if (profdb_terminal_is_control(character) || character == PROFDB_REPLACEMENT_CHARACTER) {
+        uint32_t character = profdb_character_take(&rest);
+        if (profdb_character_is_control(character) || character == PROFDB_REPLACEMENT_CHARACTER) {
             profdb_buffer_append(&render->line, profdb_text_between(plain, start));
             profdb_buffer_printf(&render->line, "\\u%04x", character);
             plain = rest.data;

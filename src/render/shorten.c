@@ -1,5 +1,6 @@
 #include "render/shorten.h"
 
+#include "base/file_path.h"
 #include "base/template_names.h"
 #include "render/terminal.h"
 
@@ -38,7 +39,7 @@ bool profdb_shorten_text(struct profdb_buffer *out, struct profdb_text text, siz
 
 bool profdb_shorten_value(struct profdb_buffer *out, struct profdb_text value, size_t width)
 {
-    if (fits(value, width) || width < 2 || !profdb_text_starts(value, "/"))
+    if (fits(value, width) || width < 2 || !profdb_text_is_path(value))
         return profdb_shorten_text(out, value, width);
     struct profdb_text tail = profdb_terminal_tail(value, width - 1);
     const char *folder = memchr(tail.data, '/', tail.length);
@@ -49,11 +50,11 @@ bool profdb_shorten_value(struct profdb_buffer *out, struct profdb_text value, s
 
 struct profdb_text profdb_split_path(struct profdb_text name)
 {
-    struct profdb_text function, path;
-    if (!profdb_text_strip_suffix(&name, "]") || !profdb_text_split(name, "=/", &function, &path) ||
-        !profdb_text_contains(function, "["))
-        return (struct profdb_text){0};
-    return (struct profdb_text){path.data - 1, path.length + 1};
+    struct profdb_text before, path;
+    bool is_split = profdb_text_strip_suffix(&name, "]") &&
+                    profdb_text_split(name, "[", &before, &name) &&
+                    profdb_text_split(name, "=", &before, &path);
+    return is_split && profdb_text_is_path(path) ? path : (struct profdb_text){0};
 }
 
 static void collapse(struct profdb_buffer *out, struct profdb_text name, struct detail detail)

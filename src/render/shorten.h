@@ -14,10 +14,10 @@
 /* Drops template arguments, then parameters, then leading scopes or folders. */
 bool profdb_shorten_name(struct profdb_buffer *out, struct profdb_text name, size_t width);
 
-/* Drops the start of an absolute path, and the middle of any other value. */
+/* Drops the start of a path, and the middle of any other value. */
 bool profdb_shorten_value(struct profdb_buffer *out, struct profdb_text value, size_t width);
 
-/* The value in a split row's name, "NAME[KEY=VALUE]", if it is an absolute path; else empty. */
+/* The value in a split row's name, "NAME[KEY=VALUE]", if it is a path; else empty. */
 struct profdb_text profdb_split_path(struct profdb_text name);
 
 /* Drops the middle. */

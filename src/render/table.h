@@ -77,6 +77,7 @@ struct profdb_table_row {
     bool is_edge; /* graph: a caller or a callee */
     bool last_sibling;
     bool others;
+    bool has_cut_children; /* it is the others row for one row and its children */
     bool regressed;
 };
 

@@ -291,18 +291,25 @@ static profdb_error *keep_safe(struct profdb_table *table, const char *string, u
     return keep_scratch(table, text);
 }
 
-static profdb_error *keep_name(struct profdb_table *table, const char *string, uint32_t *text)
+/* The mark of a lone row whose children are cut is kept apart, so that the name before it is
+ * resolved and shortened as any other. */
+static profdb_error *keep_name(struct profdb_table *table, const char *string,
+                               struct profdb_table_row *row)
 {
+    struct profdb_buffer *out = &table->render->scratch;
     struct profdb_text name = profdb_text_of(string);
+    row->has_cut_children = row->others && profdb_text_strip_suffix(&name, " …");
     struct profdb_text path = profdb_table_names_values(table) ? name : profdb_split_path(name);
-    if (!table->render->options.resolve_paths || !profdb_text_starts(path, "/"))
-        return keep_safe(table, string, text);
-    PROFDB_AUTO(buffer) struct profdb_buffer resolved = {0};
-    profdb_path_extend(&resolved, path);
-    PROFDB_TRY(profdb_buffer_check(&resolved));
-    profdb_terminal_append(&table->render->scratch, profdb_text_between(string, path.data));
-    profdb_terminal_append(&table->render->scratch, profdb_buffer_text(&resolved));
-    return keep_safe(table, path.data + path.length, text);
+    if (table->render->options.resolve_paths && profdb_text_is_path(path)) {
+        PROFDB_AUTO(buffer) struct profdb_buffer resolved = {0};
+        profdb_path_resolve(&resolved, path);
+        PROFDB_TRY(profdb_buffer_check(&resolved));
+        profdb_terminal_append(out, profdb_text_between(name.data, path.data));
+        profdb_terminal_append(out, profdb_buffer_text(&resolved));
+        name = profdb_text_between(path.data + path.length, name.data + name.length);
+    }
+    profdb_terminal_append(out, name);
+    return keep_scratch(table, &row->name);
 }
 
 static profdb_error *add_cell(struct profdb_table *table, struct profdb_field *field,
@@ -349,8 +356,7 @@ profdb_error *profdb_table_add_row(struct profdb_table *table, const struct prof
         added.entry = integer_in(table, "entry");
         added.index = integer_in(table, "index");
         added.is_edge = is_edge(table);
-        PROFDB_TRY(
-            keep_name(table, row->values[PROFDB_LAST(&table->fields).index].text, &added.name));
+        PROFDB_TRY(keep_name(table, row->values[PROFDB_LAST(&table->fields).index].text, &added));
         PROFDB_TRY(keep_safe(table, row->file, &added.file));
         PROFDB_TRY(keep_safe(table, row->library, &added.library));
         append_pairs(&table->render->scratch,

@@ -86,7 +86,7 @@ static struct profdb_text format_tag(const struct profdb_table_row *row, char *t
     if (row->index > 0)
         snprintf(tag, size, " [%" PRId64 "]", row->index);
     else
-        snprintf(tag, size, "%s", row->regressed ? " !" : "");
+        snprintf(tag, size, "%s%s", row->has_cut_children ? " …" : "", row->regressed ? " !" : "");
     return profdb_text_of(tag);
 }
 
@@ -100,7 +100,7 @@ size_t profdb_table_name_width(const struct profdb_table *table, const struct pr
     char tag[32];
     return row->depth * GUIDE_WIDTH + (row->is_edge ? EDGE_INDENT : 0) +
            profdb_terminal_width(profdb_table_text(table, row->name)) + place_width(table, row) +
-           format_tag(row, tag, sizeof tag).length;
+           profdb_terminal_width(format_tag(row, tag, sizeof tag));
 }
 
 /* How many of a row's levels are not drawn. They go in groups, so that neighbours stay aligned. */
@@ -187,7 +187,7 @@ profdb_error *profdb_table_put_name(struct profdb_table *table, const struct pro
     char tag_text[32];
     struct profdb_text tag = format_tag(row, tag_text, sizeof tag_text);
     PROFDB_TRY(append_guides(table, row, room, scratch));
-    room = room_after(room, put_scratch(table, PROFDB_STYLE_FAINT) + tag.length);
+    room = room_after(room, put_scratch(table, PROFDB_STYLE_FAINT) + profdb_terminal_width(tag));
 
     size_t for_place = place_width(table, row);
     PROFDB_TRY(append_name(table, row,

@@ -169,6 +169,8 @@ static profdb_error *add_view(struct profdb_table *table, const struct profdb_fi
         if (!find_column(summary, field.column, &field.index) ||
             (total_repeats && !strcmp(field.column, "total")))
             continue;
+        if (field.kind == PROFDB_FIELD_NAME && summary->keys)
+            field.title = summary->keys;
         table->fixed_estimates |= field.is_estimate;
         table->whole |= field.kind == PROFDB_FIELD_BAR;
         PROFDB_TRY(PROFDB_PUSH(&table->fields, field));

@@ -8,33 +8,14 @@ enum {
     ESCAPE_SIZE = 16
 };
 
-uint32_t profdb_terminal_next(struct profdb_text *rest)
-{
-    const unsigned char *bytes = (const unsigned char *)rest->data;
-    size_t length = bytes[0] < 0x80 ? 1 : profdb_text_character(*rest);
-    uint32_t character = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++)
-        character = character << 6 | (bytes[i] & 0x3fU);
-    rest->data += length ? length : 1;
-    rest->length -= length ? length : 1;
-    return length ? character : PROFDB_REPLACEMENT_CHARACTER;
-}
-
-bool profdb_terminal_is_control(uint32_t character)
-{
-    return character < 0x20 || (character >= 0x7f && character <= 0x9f) ||
-           (character >= 0x2028 && character <= 0x202e) ||
-           (character >= 0x2066 && character <= 0x2069);
-}
-
 /* Takes a character off `rest`, and gives it or its escape, which is built in `escape`. */
 static struct profdb_text next_safe(struct profdb_text *rest, char escape[ESCAPE_SIZE])
 {
     const char *start = rest->data;
-    uint32_t character = profdb_terminal_next(rest);
+    uint32_t character = profdb_character_take(rest);
     struct profdb_text bytes = profdb_text_between(start, rest->data);
     bool invalid = character == PROFDB_REPLACEMENT_CHARACTER && bytes.length == 1;
-    if (!invalid && !profdb_terminal_is_control(character))
+    if (!invalid && !profdb_character_is_control(character))
         return bytes;
     if (character == '\n' || character == '\r' || character == '\t')
         return profdb_text_of(character == '\n' ? "\\n" : character == '\r' ? "\\r" : "\\t");
@@ -63,7 +44,7 @@ void profdb_render_text(const char *text, size_t length, FILE *out)
 
 static size_t next_width(struct profdb_text *rest)
 {
-    uint32_t character = profdb_terminal_next(rest);
+    uint32_t character = profdb_character_take(rest);
     int width = character < 0x80 ? 1 : wcwidth((wchar_t)character);
     return width < 0 ? 1 : (size_t)width;
 }

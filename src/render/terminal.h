@@ -8,16 +8,10 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/characters.h"
 
-#define PROFDB_REPLACEMENT_CHARACTER 0xfffdU /* stands for a byte that is not UTF-8 */
-
-/* Takes a character off `rest`, which must not be empty. */
-uint32_t profdb_terminal_next(struct profdb_text *rest);
-
-/* Whether a character can move the cursor, start an escape sequence or reorder its line. */
-bool profdb_terminal_is_control(uint32_t character);
-
-/* Appends text with such characters, and bytes that are not UTF-8, escaped as \n, \x1b or \u202e.
+/* Appends text with control characters, and bytes that are not UTF-8, escaped as \n, \x1b or
+ * \u202e.
  */
 void profdb_terminal_append(struct profdb_buffer *out, struct profdb_text text);
 

@@ -98,6 +98,17 @@ static void tables_show_the_details_of_clang(void **state)
     assert_contains(ASK("tree", "--format", "json"), "\"name\":\"Source\",");
     assert_contains(ASK("breakdown", "Source", "detail", "--format", "csv"),
                     "/usr/bin/../include/./a.h");
+    assert_contains(ASK("tree", "--depth", "1"), "└─Source[detail=/usr/include/a.h] …\n");
+    assert_contains(ASK("breakdown", "Source", "function", "detail"), "  function, detail\n");
+
+    /* clang-format off */
+    import_text(*state,
+        CALL("ExecuteCompiler", "", 0, 100, "")
+          CALL("Source", "", 10, 40, "\"detail\":\"src/../../inc/./a.h\"")
+          CALL("Source", "", 60, 10, "\"detail\":\"/usr/bin/../include/c++/vector\""));
+    /* clang-format on */
+    assert_contains(ASK("tree"), "─Source[detail=../inc/a.h]\n");
+    assert_contains(ASK("top", "detail=/usr/include/c++/vector"), "detail~*/include/c++/vector");
 
     import_text(*state, CALL("serve", "", 0, 100, "\"detail\":\"/static/../secret\""));
     assert_contains(ASK("tree"), "  serve\n");

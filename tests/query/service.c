@@ -7,6 +7,8 @@ struct recording {
     profdb_writer *writer;
     struct service service;
     int64_t now;
+    int tenant;    /* of the session */
+    double factor; /* likewise, of each cost */
 };
 
 static double uniform(struct recording *recording)
@@ -33,13 +35,26 @@ static void leave(struct recording *recording)
     assert_ok(profdb_writer_leave(recording->writer, 1, recording->now += 100));
 }
 
+static double lognormal(struct recording *recording, double deviation)
+{
+    double size = sqrt(-2 * log(uniform(recording)));
+    return exp(deviation * size * cos(2 * M_PI * uniform(recording)));
+}
+
 static void work(struct recording *recording, const char *name, double microseconds)
 {
-    double size = sqrt(-2 * log(uniform(recording))),
-           normal = size * cos(2 * M_PI * uniform(recording));
+    double cost =
+        1000 * microseconds * recording->factor * lognormal(recording, recording->service.noise);
+    int64_t tick = recording->service.tick;
     enter(recording, name);
-    recording->now += llround(1000 * microseconds * exp(recording->service.noise * normal));
-    leave(recording);
+    if (tick) {
+        recording->now += (int64_t)(cost / (double)tick + uniform(recording)) * tick;
+        assert_ok(profdb_writer_leave(recording->writer, 1, recording->now));
+        recording->now += tick;
+    } else {
+        recording->now += llround(cost);
+        leave(recording);
+    }
 }
 
 static void set_word(struct recording *recording, const char *key, int number)
@@ -70,16 +85,16 @@ static void record_request(struct recording *recording, int serial)
     request.size = (int)(50 * pow(100, uniform(recording)));
     request.region = below(recording, 7);
     request.codec = below(recording, 7);
-    request.tenant = below(recording, 5);
+    request.tenant = recording->tenant;
+    request.chance = uniform(recording);
     request.has_error = !below(recording, 50);
     if (recording->service.plant)
         recording->service.plant(&request);
 
-    enter(recording, "session");
-    set_word(recording, "tenant", request.tenant);
     enter(recording, "handle");
     assert_ok(profdb_writer_set_integer(recording->writer, 1, "size", request.size));
-    assert_ok(profdb_writer_set_integer(recording->writer, 1, "serial", serial));
+    if (!recording->service.without_serial)
+        assert_ok(profdb_writer_set_integer(recording->writer, 1, "serial", serial));
     set_word(recording, "region", request.region);
     set_word(recording, "codec", request.codec);
     if (request.has_error)
@@ -93,6 +108,16 @@ static void record_request(struct recording *recording, int serial)
     if (uniform(recording) < recording->service.stalls)
         work(recording, "gc", 500000);
     leave(recording);
+}
+
+static void record_session(struct recording *recording, int first, int end)
+{
+    recording->tenant = below(recording, 5);
+    recording->factor = lognormal(recording, recording->service.session_noise);
+    enter(recording, "session");
+    set_word(recording, "tenant", recording->tenant);
+    for (int serial = first; serial < end; serial++)
+        record_request(recording, serial);
     leave(recording);
 }
 
@@ -101,8 +126,9 @@ void record_service(struct fixture *fixture, struct service service)
     struct recording recording = {.service = service};
     recording.service.seed *= 0xd6e8feb86659fd93U;
     assert_ok(profdb_writer_open(fixture->db, NULL, &recording.writer));
-    for (int i = 0; i < service.requests; i++)
-        record_request(&recording, i);
+    int in_session = service.requests_in_session ?: 1;
+    for (int i = 0; i < service.requests; i += in_session)
+        record_session(&recording, i, i + in_session);
     assert_ok(profdb_writer_commit(recording.writer, NULL));
     profdb_writer_free(recording.writer);
 }

@@ -1,6 +1,7 @@
 /* What the oracle's histories lack for `sum`, `merge_templates`, `repeats` and a diff of
  * selections: fractions, spellings and C++ names. */
 #include "base/template_names.h"
+#include "query/result.h"
 #include "support/reports.h"
 
 #include <stdio.h>
@@ -46,13 +47,23 @@ static void sums_fractions_exactly(void **state)
                      QUERY(.old_run = "1", .new_run = "2", .sum = "x", .selector = "f"),
                      "old_total total"),
         "2300 3000");
+    assert_contains(summary_text(*state, profdb_report_history, QUERY(.sum = "x")),
+                    "no number for 'x' was recorded in run 3");
+    assert_contains(summary_text(*state, diff, QUERY(.old_run = "2", .new_run = "3", .sum = "x")),
+                    "no number for 'x' was recorded in run 3");
 }
 
 static void rounds_what_a_sum_has_no_room_for(void **state)
 {
     IMPORT(*state, "f 0 1 \"x\":0.30000000000000004", "f 2 1 \"x\":12345678901.23456789");
     assert_report(*state, top, "f 2/12345678901534568/12345678901534568", .sum = "x");
-    assert_contains(summary_text(*state, profdb_report_top, QUERY(.sum = "x")), "rounded");
+    assert_contains(summary_text(*state, profdb_report_top, QUERY(.sum = "x")),
+                    "rounded to millionths");
+    IMPORT(*state, "f 0 1 \"x\":0.30000000000000004", "f 2 1 \"x\":10000000000");
+    assert_report(*state, top, "f 2/10000000000300000/10000000000300000", .sum = "x");
+    /* A large integer of another key, at the same place of a template, costs no decimal places. */
+    IMPORT(*state, "f 0 1 \"x\":0.5", "f 2 1 \"x\":1", "g 4 1 \"address\":9000000000000000000");
+    assert_report(*state, top, "f 2/1500/1500", .selector = "f", .sum = "x");
     IMPORT(*state, "f 0 1 \"x\":1e30");
     assert_refused(*state, top, PROFDB_ERROR_LIMIT, "", .sum = "x");
 }
@@ -96,11 +107,37 @@ static void exports_by_a_sum(void **state)
     assert_null(strstr(csv, ",small,"));
 }
 
+static void keep_note(void *buffer, const char *note)
+{
+    profdb_buffer_puts(buffer, note);
+}
+
+static const char *export_notes(struct fixture *fixture, enum profdb_export_format format)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer notes = {0};
+    struct profdb_export_options options = {sizeof options, format, .stream = tmpfile(),
+                                            .on_note = keep_note, .context = &notes};
+    assert_ok(profdb_export(fixture->db, QUERY(.sum = "x"), &options));
+    assert_int_equal(fclose(options.stream), 0);
+    return format_text(fixture, "%s", profdb_buffer_string(&notes));
+}
+
+static void exports_say_what_became_of_a_sum(void **state)
+{
+    IMPORT(*state, "f 0 1 \"x\":2.5");
+    assert_contains(export_notes(*state, PROFDB_EXPORT_FOLDED), "x is written in thousandths");
+    assert_contains(export_notes(*state, PROFDB_EXPORT_CSV), "--sum decides only what --min cuts");
+    assert_contains(export_notes(*state, PROFDB_EXPORT_CHROME),
+                    "--sum decides only what --min cuts");
+}
+
 static void drops_template_arguments(void **state)
 {
     static const char *const names[][2] = {
         {"std::map<int, std::pair<int, char> >::find(int const&)", "std::map<>::find(int const&)"},
         {"f<(a->b)>(std::vector<int>)", "f<>(std::vector<>)"},
+        {"x<(1>2)>", "x<>"},
+        {"x<f(A<int>), (1<2)>::y", "x<>::y"},
         {"operator<< <char>(S<char>&)", "operator<< <>(S<>&)"},
         {"A<int>::operator==<long>", "A<>::operator==<>"},
         {"A<int>::operator<(B<int>)", "A<>::operator<(B<>)"},
@@ -156,9 +193,23 @@ static void repeats_ignore_order_and_spelling(void **state)
            "f 30 8 \"a\":1", "f 40 16");
     assert_columns(*state, repeats, "name calls distinct repeated total", "f 4 3 1 2000",
                    .selector = "f");
+    IMPORT(*state, "f 0 1 \"a\":[1,2,\"1.0\"]", "f 2 1 \"a\":[1.0,2e0,\"1.0\"]",
+           "f 4 1 \"a\":[1,2,\"1\"]");
+    assert_columns(*state, repeats, "distinct repeated", "2 1", .selector = "f");
     IMPORT(*state, "f 0 1");
     assert_contains(summary_text(*state, profdb_report_repeats, QUERY(.selector = NULL)),
                     "no call here has attributes");
+}
+
+static void repeats_offer_no_command_that_would_not_check_them(void **state)
+{
+    PROFDB_AUTO(result) profdb_result *anywhere = NULL, *within = NULL;
+    profdb *db = ((struct fixture *)*state)->db;
+    IMPORT(*state, "request 0 5", "f 1 1 \"a\":1", "request 10 5", "f 11 1 \"a\":1");
+    assert_ok(profdb_report_repeats(db, QUERY(.selector = NULL), &anywhere));
+    assert_contains(profdb_result_summary(anywhere)->command, " f a --sort calls");
+    assert_ok(profdb_report_repeats(db, QUERY(.within = "request"), &within));
+    assert_null(profdb_result_summary(within)->command);
 }
 
 static void compares_selections_by_the_call(void **state)
@@ -192,10 +243,12 @@ int main(void)
         FIXTURE_TEST(rounds_what_a_sum_has_no_room_for),
         FIXTURE_TEST(says_what_can_be_summed),
         FIXTURE_TEST(exports_by_a_sum),
+        FIXTURE_TEST(exports_say_what_became_of_a_sum),
         cmocka_unit_test(drops_template_arguments),
         FIXTURE_TEST(merges_names_and_values),
         FIXTURE_TEST(sorts_a_breakdown_by_value),
         FIXTURE_TEST(repeats_ignore_order_and_spelling),
+        FIXTURE_TEST(repeats_offer_no_command_that_would_not_check_them),
         FIXTURE_TEST(compares_selections_by_the_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,6 +61,127 @@ static void stalls_in_the_function_itself_do_not_bend_it(void **state)
     assert_near(figure_of(*state, "parse", "fit"), 1, 0.03);
 }
 
+static const char *notes(struct fixture *fixture)
+{
+    return summary_text(fixture, profdb_report_growth, QUERY(.selector = "handle", .key = "size"));
+}
+
+static void plant_fixed_part(struct request *request)
+{
+    request->parse = request->size;
+    request->extra = 5000 + request->size * (double)request->size / 5000;
+}
+
+static void sees_past_a_fixed_part(void **state)
+{
+    for (uint64_t seed = 1; seed <= (uint64_t)sample_unless_thorough(5, 100); seed++) {
+        record_service(*state, (struct service){seed, .requests = 2000, .noise = 0.1,
+                                                .plant = plant_fixed_part});
+        assert_near(figure_of(*state, "extra", "exponent"), 2, 0.25);
+        assert_near(figure_of(*state, "extra", "projected"), 505 / 555.3, 0.06);
+    }
+    assert_contains(notes(*state), "plus a fixed part");
+}
+
+static void plant_late_start(struct request *request)
+{
+    request->extra = request->size > 3000 ? request->size * (double)request->size / 100 : 0;
+}
+
+static void fits_work_that_starts_at_some_size(void **state)
+{
+    for (uint64_t seed = 1; seed <= (uint64_t)sample_unless_thorough(5, 100); seed++) {
+        record_service(*state, (struct service){seed, .requests = 2000, .noise = 0.1,
+                                                .plant = plant_late_start});
+        assert_near(figure_of(*state, "extra", "exponent"), 2, 0.25);
+    }
+    assert_contains(notes(*state), "extra grows as size");
+}
+
+static void plant_early_stop(struct request *request)
+{
+    request->extra = request->size < 500 ? request->size * (double)request->size : 0;
+}
+
+static void projects_nothing_for_work_that_stops_at_some_size(void **state)
+{
+    record_service(*state,
+                   (struct service){.requests = 2000, .noise = 0.1, .plant = plant_early_stop});
+    assert_near(figure_of(*state, "extra", "projected"), 0, 0);
+}
+
+static void plant_narrow_range(struct request *request)
+{
+    request->extra = request->size > 4700 ? 1e6 : 0;
+}
+
+static void a_failed_fit_is_not_called_flat(void **state)
+{
+    record_service(*state,
+                   (struct service){.requests = 2000, .noise = 0.5, .plant = plant_narrow_range});
+    assert_true(isnan(figure_of(*state, "extra", "exponent")));
+    assert_contains(notes(*state), "extra has too few or too scattered costs to tell");
+    assert_null(strstr(notes(*state), "does not grow"));
+}
+
+static void plant_less_than_a_tick(struct request *request)
+{
+    request->parse = request->size / 2000.0;
+}
+
+static void sees_through_a_coarse_clock(void **state)
+{
+    for (uint64_t seed = 1; seed <= (uint64_t)sample_unless_thorough(5, 100); seed++) {
+        record_service(*state, (struct service){seed, .requests = 3000, .noise = 0.2, .tick = 1000,
+                                                .plant = plant_less_than_a_tick});
+        assert_near(figure_of(*state, "parse", "exponent"), 1, 0.3);
+    }
+}
+
+static void equal_costs_have_no_fit(void **state)
+{
+    record_service(*state, (struct service){.requests = 500});
+    assert_near(figure_of(*state, "send", "exponent"), 0, 0);
+    assert_near(figure_of(*state, "send", "fit"), 0, 0);
+    assert_contains(notes(*state), "send does not grow with size");
+}
+
+static void noise_alone_is_not_projected_to_grow(void **state)
+{
+    for (uint64_t seed = 1; seed <= (uint64_t)sample_unless_thorough(20, 500); seed++) {
+        record_service(
+            *state, (struct service){seed, .requests = 100 + (int)(seed % 5) * 300, .noise = 0.4});
+        assert_near(figure_of(*state, "send", "projected"), 0.6, 0.15);
+    }
+}
+
+static const char *command_of(struct fixture *fixture)
+{
+    PROFDB_AUTO(result) profdb_result *result = NULL;
+    assert_ok(profdb_report_growth(fixture->db, QUERY(.selector = "h", .key = "n"), &result));
+    return format_text(fixture, "%s", profdb_result_summary(result)->command);
+}
+
+static void checks_with_a_breakdown_only_if_that_has_the_same_values(void **state)
+{
+    const char *calls = "function,start_ns,duration_ns,n\nh,0,20,1\nq,1,15,\nh,100,50,2\nq,101,45,"
+                        "\nh,200,170,4\nq,201,165,";
+    import_text(*state, format_text(*state, "%s\n", calls));
+    assert_contains(command_of(*state), " q '^n' --buckets 10 --wide --under h");
+    import_text(*state, format_text(*state, "%s7\n", calls));
+    assert_contains(command_of(*state), "profdb top ");
+}
+
+static void helps_with_keys_of_callers_and_times(void **state)
+{
+    record_service(*state, (struct service){.requests = 200, .noise = 0.1, .plant = plant_powers});
+    assert_refused(*state, growth, PROFDB_ERROR_UNAVAILABLE, "use ^size", .selector = "parse",
+                   .key = "size");
+    assert_contains(
+        summary_text(*state, profdb_report_growth, QUERY(.selector = "handle", .key = "duration")),
+        "0 ns, 10 times the largest");
+}
+
 static void the_total_is_the_self_cost_in_top(void **state)
 {
     record_service(*state, (struct service){.requests = 500, .noise = 0.2, .plant = plant_powers});
@@ -118,6 +239,15 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(finds_the_exponents_among_noise_and_stalls),
         FIXTURE_TEST(stalls_in_the_function_itself_do_not_bend_it),
+        FIXTURE_TEST(sees_past_a_fixed_part),
+        FIXTURE_TEST(fits_work_that_starts_at_some_size),
+        FIXTURE_TEST(projects_nothing_for_work_that_stops_at_some_size),
+        FIXTURE_TEST(a_failed_fit_is_not_called_flat),
+        FIXTURE_TEST(sees_through_a_coarse_clock),
+        FIXTURE_TEST(equal_costs_have_no_fit),
+        FIXTURE_TEST(noise_alone_is_not_projected_to_grow),
+        FIXTURE_TEST(checks_with_a_breakdown_only_if_that_has_the_same_values),
+        FIXTURE_TEST(helps_with_keys_of_callers_and_times),
         FIXTURE_TEST(the_total_is_the_self_cost_in_top),
         FIXTURE_TEST(three_calls_are_enough),
         FIXTURE_TEST(refuses_what_cannot_show_growth),

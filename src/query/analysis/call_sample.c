@@ -4,11 +4,15 @@
 #include "query/rewrite/walk.h"
 #include "query/rows/leaders.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum {
     FEWEST_SAMPLED = 1 << 13,
     MOST_SAMPLED = 1 << 16,
     MOST_VALUES = 1 << 20, /* over all keys, unless the fewest calls have more */
-    LONGEST_VALUE = 256,
+    /* Longer texts have an allowance of their own, so that they cannot crowd out the short ones. */
+    LONGEST_SHORT_TEXT = 256,
     MOST_TEXT_BYTES = 16 << 20,
     BUILT_IN_KEYS = 5,
 };
@@ -16,6 +20,7 @@ enum {
 struct column {
     const struct profdb_key *key;
     PROFDB_ARRAY(uint32_t) numbers; /* of each sampled call's value, in the key's set */
+    struct profdb_map cluster_of_caller;
 };
 
 struct sampler {
@@ -27,13 +32,15 @@ struct sampler {
     int64_t slowest[PROFDB_SLOWEST_CALLS];
     PROFDB_ARRAY(size_t) open; /* each open call's place in the sample, or SIZE_MAX */
     struct profdb_buffer scratch;
-    size_t text_bytes;
+    size_t short_text_bytes, long_text_bytes;
 };
 
 static void profdb_sampler_cleanup(struct sampler *sampler)
 {
-    for (size_t i = 0; i < sampler->columns.count; i++)
+    for (size_t i = 0; i < sampler->columns.count; i++) {
         free(sampler->columns.items[i].numbers.items);
+        profdb_map_cleanup(&sampler->columns.items[i].cluster_of_caller);
+    }
     free(sampler->columns.items);
     profdb_question_free(sampler->question);
     free(sampler->names.items);
@@ -47,6 +54,9 @@ void profdb_call_sample_cleanup(struct profdb_call_sample *sample)
         profdb_feature_cleanup(&sample->features.items[i]);
     for (size_t i = 0; i < sample->values.count; i++)
         profdb_value_set_cleanup(&sample->values.items[i]);
+    for (size_t i = 0; i < sample->clusters.count; i++)
+        free(sample->clusters.items[i].of_call.items);
+    free(sample->clusters.items);
     free(sample->features.items);
     free(sample->values.items);
     free(sample->calls.items);
@@ -113,6 +123,7 @@ static profdb_error *open_question(struct sampler *sampler, const struct profdb_
     for (size_t i = 0; i < sampler->question->more_keys.count; i++)
         PROFDB_TRY(PROFDB_PUSH(&sampler->columns,
                                (struct column){.key = &sampler->question->more_keys.items[i]}));
+    PROFDB_TRY(PROFDB_EXTEND(&sampler->sample->clusters, sampler->columns.count));
     return PROFDB_EXTEND(&sampler->sample->values, sampler->columns.count);
 }
 
@@ -140,35 +151,69 @@ static profdb_error *find_slowest(struct sampler *sampler, struct profdb_questio
     return NULL;
 }
 
+/* The condition `v=1` selects both the number 1 and the text "1", so they are one value here. */
+static struct profdb_group_value as_selected(struct profdb_group_value value)
+{
+    if (!value.text)
+        return value;
+    struct profdb_text plain = profdb_key_plain(profdb_group_value_text(value));
+    if (!plain.length || plain.data[0] == '"')
+        return value;
+    struct profdb_group_value unquoted = profdb_group_value_of(plain);
+    char digits[24] = "";
+    if (!unquoted.text)
+        snprintf(digits, sizeof digits, "%" PRId64, unquoted.number);
+    return unquoted.text || profdb_text_is(plain, digits) ? unquoted : value;
+}
+
 static profdb_error *number_value(struct sampler *sampler, struct profdb_value_set *values,
                                   struct profdb_group_value value, uint32_t *number)
 {
-    size_t bytes = value.text ? (size_t)value.number : 0;
-    if ((*number = profdb_value_set_find(values, value)) != PROFDB_NONE || bytes > LONGEST_VALUE ||
-        (bytes && sampler->text_bytes > MOST_TEXT_BYTES))
+    if ((*number = profdb_value_set_find(values, value)) != PROFDB_NONE)
         return NULL;
-    sampler->text_bytes += bytes;
+    size_t bytes = value.text ? (size_t)value.number : 0;
+    size_t *used =
+        bytes > LONGEST_SHORT_TEXT ? &sampler->long_text_bytes : &sampler->short_text_bytes;
+    if (*used + bytes > MOST_TEXT_BYTES) {
+        sampler->sample->values_left_out = true;
+        return NULL;
+    }
+    *used += bytes;
     *number = (uint32_t)values->members.count;
     return profdb_value_set_add(values, value);
+}
+
+static profdb_error *add_to_cluster(struct column *column, struct profdb_clusters *clusters)
+{
+    int64_t caller = profdb_key_inherited_from(column->key);
+    uint32_t cluster = PROFDB_NONE;
+    if (caller != PROFDB_UNKNOWN)
+        PROFDB_TRY(profdb_map_number(&column->cluster_of_caller, (uint64_t)caller, &cluster));
+    clusters->count = column->cluster_of_caller.count;
+    return PROFDB_PUSH(&clusters->of_call, cluster);
 }
 
 static profdb_error *enter(struct sampler *sampler, const struct profdb_frame *frame)
 {
     struct profdb_call_sample *sample = sampler->sample;
-    if (profdb_uniform_hash(frame->id) >= sampler->share &&
-        !bsearch(&frame->id, sampler->slowest, PROFDB_SLOWEST_CALLS, sizeof(int64_t),
-                 profdb_compare_integers))
+    bool is_forced = bsearch(&frame->id, sampler->slowest, PROFDB_SLOWEST_CALLS, sizeof(int64_t),
+                             profdb_compare_integers) &&
+                     sampler->share < 1;
+    if (!is_forced && profdb_uniform_hash(frame->id) >= sampler->share)
         return PROFDB_PUSH(&sampler->open, SIZE_MAX);
     for (size_t i = 0; i < sampler->columns.count; i++) {
         struct column *column = &sampler->columns.items[i];
         struct profdb_group_value value;
         uint32_t number;
         PROFDB_TRY(profdb_group_value_read(column->key, frame, &sampler->scratch, &value));
-        PROFDB_TRY(number_value(sampler, &sample->values.items[i], value, &number));
+        PROFDB_TRY(number_value(sampler, &sample->values.items[i], as_selected(value), &number));
         PROFDB_TRY(PROFDB_PUSH(&column->numbers, number));
+        if (column->key->own_holders)
+            PROFDB_TRY(add_to_cluster(column, &sample->clusters.items[i]));
     }
     PROFDB_TRY(PROFDB_PUSH(&sampler->open, sample->calls.count));
-    return PROFDB_PUSH(&sample->calls, (struct profdb_sampled_call){frame->id, PROFDB_UNKNOWN});
+    return PROFDB_PUSH(&sample->calls,
+                       (struct profdb_sampled_call){frame->id, PROFDB_UNKNOWN, is_forced});
 }
 
 static profdb_error *leave(struct sampler *sampler, int64_t total)
@@ -186,13 +231,28 @@ static void drop_unrecorded(struct sampler *sampler)
     struct profdb_call_sample *sample = sampler->sample;
     size_t kept = 0;
     for (size_t call = 0; call < sample->calls.count; call++) {
-        for (size_t i = 0; kept < call && i < sampler->columns.count; i++)
-            sampler->columns.items[i].numbers.items[kept] =
-                sampler->columns.items[i].numbers.items[call];
+        for (size_t i = 0; kept < call && i < sampler->columns.count; i++) {
+            uint32_t *numbers = sampler->columns.items[i].numbers.items;
+            uint32_t *clusters = sample->clusters.items[i].of_call.items;
+            numbers[kept] = numbers[call];
+            if (clusters)
+                clusters[kept] = clusters[call];
+        }
         sample->calls.items[kept] = sample->calls.items[call];
         kept += sample->calls.items[call].total != PROFDB_UNKNOWN;
     }
     sample->calls.count = kept;
+}
+
+static void drop_if_single_calls(struct profdb_clusters *clusters)
+{
+    size_t inheriting = 0;
+    for (size_t i = 0; i < clusters->of_call.count; i++)
+        inheriting += clusters->of_call.items[i] != PROFDB_NONE;
+    if (inheriting > clusters->count)
+        return;
+    free(clusters->of_call.items);
+    *clusters = (struct profdb_clusters){.count = 0};
 }
 
 static profdb_error *read_calls(struct sampler *sampler)
@@ -202,6 +262,8 @@ static profdb_error *read_calls(struct sampler *sampler)
     PROFDB_TRY(profdb_walk_open(sampler->question, PROFDB_WALK_ATTRS, &walk));
     for (PROFDB_EACH_STEP(step, walk))
         PROFDB_TRY(step->frame ? enter(sampler, step->frame) : leave(sampler, step->figures.total));
+    for (size_t i = 0; i < sampler->columns.count; i++)
+        drop_if_single_calls(&sampler->sample->clusters.items[i]);
     drop_unrecorded(sampler);
     return NULL;
 }

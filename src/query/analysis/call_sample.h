@@ -17,10 +17,18 @@ enum {
     PROFDB_MOST_KEYS_TRIED = 256,
 };
 
+/* The calls that inherit a key from the same caller are a cluster. */
+struct profdb_clusters {
+    /* For each call, its cluster, or PROFDB_NONE if it inherits no value. It is empty for a key
+     * that is not inherited, and for one whose clusters each have a single call. */
+    PROFDB_ARRAY(uint32_t) of_call;
+    size_t count;
+};
+
 /* One way to look at a key: by which value a call has or, if it is `ordered`, by how large that is.
  * A numeric key has both. */
 struct profdb_feature {
-    uint32_t key; /* an index into the sample's `keys` and `values` */
+    uint32_t key; /* an index into the sample's `keys`, `values` and `clusters` */
     bool ordered;
     /* For each call, the number of its value or, if ordered, how many calls have a smaller one.
      * PROFDB_NONE for a value that no condition can name. */
@@ -47,17 +55,25 @@ static inline bool profdb_test_passes(const struct profdb_test *test, size_t cal
            (test->feature->places[call] - test->low < test->high - test->low) != test->negated;
 }
 
+/* Whether it is a range with two bounds. */
+static inline bool profdb_test_is_band(const struct profdb_test *test)
+{
+    return test->feature->ordered && test->low && test->high < test->feature->numbers;
+}
+
 struct profdb_sampled_call {
     int64_t id, total;
+    bool is_forced; /* it is in the sample for being one of the slowest */
 };
 
 struct profdb_call_sample {
     int64_t selected; /* how many calls there are, in the sample or not */
     int64_t sum;      /* of their totals */
-    bool keys_left_out;
+    bool keys_left_out, values_left_out;
     PROFDB_ARRAY(struct profdb_sampled_call) calls;
     struct profdb_intern keys; /* as a selector spells them */
     PROFDB_ARRAY(struct profdb_value_set) values;
+    PROFDB_ARRAY(struct profdb_clusters) clusters;
     PROFDB_ARRAY(struct profdb_feature) features;
 };
 
@@ -72,6 +88,6 @@ profdb_error *profdb_features_add(struct profdb_call_sample *sample, uint32_t ke
                                   uint32_t **numbers);
 void profdb_feature_cleanup(struct profdb_feature *feature);
 
-/* Appends a test as a condition of a selector. An ordered one must reach one end of its feature. */
+/* Appends a test as a condition of a selector. An ordered one must not be negated. */
 profdb_error *profdb_test_append(const struct profdb_call_sample *sample,
                                  const struct profdb_test *test, struct profdb_buffer *out);

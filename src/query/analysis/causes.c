@@ -1,5 +1,6 @@
 #include "query/analysis/causes.h"
 
+#include "query/analysis/contrast.h"
 #include "query/analysis/suspects.h"
 
 #include <math.h>
@@ -15,25 +16,30 @@ enum {
 
 /* For a test that the search has chosen already, and so needs no correction. */
 static const double least_z = 3;
+/* A few outliers often all pass some second test by chance, so that takes more. */
+static const double least_z_of_second_test = 4;
 /* Two causes are also a row as a pair if together they cost this many times more than expected. */
 static const double least_interaction = 1.5;
 /* Of the cost of all the calls. */
 static const double least_excess_share = 0.001;
-/* How many times its stratum's median a call costs to need an explanation: if nothing else has one,
- * and if something does. */
+/* One of the slowest calls is reported as unexplained if it costs `slow_ratio` times the median of
+ * its stratum. Where causes were found, such a note matters less, and takes `stall_ratio`. */
 static const double slow_ratio = 2, stall_ratio = 10;
 
 struct finder {
     struct profdb_strata strata;
     struct profdb_causes *causes;
-    bool
-        *graded; /* for each feature, whether its values are known to have several levels of cost */
+    /* Suspects that get no row. They divide strata, so that the search does not meet them again. */
+    PROFDB_ARRAY(struct profdb_suspect) set_aside;
+    /* For each feature, whether its values are known to have several levels of cost. */
+    bool *graded;
     double least_excess;
 };
 
 static void profdb_finder_cleanup(struct finder *finder)
 {
     profdb_strata_cleanup(&finder->strata);
+    free(finder->set_aside.items);
     free(finder->graded);
 }
 
@@ -48,9 +54,16 @@ static bool is_pair(const struct profdb_suspect *suspect)
     return suspect->tests[1].feature;
 }
 
-static bool is_trend(const struct profdb_cause *cause)
+static bool is_one_bound(const struct profdb_suspect *suspect)
 {
-    return cause->is_shown && !is_pair(&cause->suspect) && cause->suspect.tests[0].feature->ordered;
+    return !is_pair(suspect) && suspect->tests[0].feature->ordered &&
+           !profdb_test_is_band(&suspect->tests[0]);
+}
+
+static void remove_cause(struct profdb_causes *causes, size_t index)
+{
+    struct profdb_cause *cause = &causes->found.items[index];
+    memmove(cause, cause + 1, (--causes->found.count - index) * sizeof *cause);
 }
 
 /* Whether a cause is that one test alone, or a trend in its key. */
@@ -59,8 +72,9 @@ static bool covers(const struct profdb_cause *cause, const struct profdb_test *t
     const struct profdb_test *own = &cause->suspect.tests[0];
     if (!test->feature || is_pair(&cause->suspect))
         return false;
-    return is_trend(cause) ? own->feature->key == test->feature->key
-                           : own->feature == test->feature && own->low == test->low;
+    return cause->is_gradual
+               ? own->feature->key == test->feature->key
+               : own->feature == test->feature && own->low == test->low && own->high == test->high;
 }
 
 static bool is_covered(const struct finder *finder, const struct profdb_test *test)
@@ -77,7 +91,7 @@ static size_t ranges_for_a_trend(const struct finder *finder)
 {
     double trends = 0, calls = (double)finder->strata.sample->calls.count;
     for (size_t i = 0; i < finder->causes->found.count; i++)
-        trends += is_trend(&finder->causes->found.items[i]);
+        trends += finder->causes->found.items[i].is_gradual;
     return (size_t)fmax(fmin(pow(calls / CALLS_IN_STRATUM, 1 / fmax(trends, 1)), MOST_RANGES),
                         FEWEST_RANGES);
 }
@@ -94,14 +108,40 @@ static profdb_error *stratify(struct finder *finder, const struct profdb_suspect
         if (!judged || (judged != &cause->suspect && !covers(cause, &judged->tests[0]) &&
                         !covers(cause, &judged->tests[1])))
             PROFDB_TRY(profdb_strata_split(&finder->strata, &cause->suspect,
-                                           is_trend(cause) ? ranges : 0));
+                                           cause->is_gradual ? ranges : 0));
     }
+    for (size_t i = 0; i < finder->set_aside.count; i++)
+        PROFDB_TRY(profdb_strata_split(&finder->strata, &finder->set_aside.items[i], 0));
     return profdb_strata_score(&finder->strata);
+}
+
+static bool stands_out_by_rank(struct profdb_contrast contrast)
+{
+    return contrast.z[PROFDB_BY_RANK] >= least_z && contrast.effect >= PROFDB_LEAST_EFFECT;
 }
 
 static bool stands_out(struct profdb_contrast contrast)
 {
-    return contrast.z >= least_z && contrast.effect >= PROFDB_LEAST_EFFECT;
+    return stands_out_by_rank(contrast) || contrast.z[PROFDB_BY_OUTLIERS] >= least_z;
+}
+
+static double larger_z(struct profdb_contrast contrast)
+{
+    return fmax(contrast.z[PROFDB_BY_RANK], contrast.z[PROFDB_BY_OUTLIERS]);
+}
+
+/* Whether outliers are a minority of the calls, and yet the better evidence. They are then the
+ * cause's own, and not stalls to be set aside. */
+static bool is_in_outliers(struct profdb_contrast contrast)
+{
+    return contrast.z[PROFDB_BY_OUTLIERS] >= least_z && contrast.outlier_share < 0.5 &&
+           (!stands_out_by_rank(contrast) ||
+            contrast.z[PROFDB_BY_OUTLIERS] > contrast.z[PROFDB_BY_RANK]);
+}
+
+static double excess_of(struct profdb_contrast contrast)
+{
+    return is_in_outliers(contrast) ? contrast.outlier_excess : contrast.excess;
 }
 
 /* How one test of a pair matters among the calls that pass the other, or that fail it. */
@@ -111,12 +151,17 @@ static profdb_error *contrast_within(struct finder *finder, const struct profdb_
     struct profdb_test other = pair->tests[!which];
     other.negated ^= failing;
     PROFDB_TRY(stratify(finder, pair, &other));
-    *contrast = profdb_strata_contrast(&finder->strata,
-                                       &(struct profdb_suspect){.tests = {pair->tests[which]}});
-    return NULL;
+    return profdb_contrast_find(&finder->strata,
+                                &(struct profdb_suspect){.tests = {pair->tests[which]}}, contrast);
 }
 
 /* ---- Searching ---- */
+
+static bool is_needed(struct profdb_contrast within_other)
+{
+    return stands_out_by_rank(within_other) ||
+           within_other.z[PROFDB_BY_OUTLIERS] >= least_z_of_second_test;
+}
 
 /* Drops a test of a pair if the calls that pass the other are as costly without it. */
 static profdb_error *simplify(struct finder *finder, struct profdb_suspect *suspect)
@@ -126,62 +171,124 @@ static profdb_error *simplify(struct finder *finder, struct profdb_suspect *susp
         return NULL;
     for (size_t i = 0; i < 2; i++)
         PROFDB_TRY(contrast_within(finder, suspect, i, false, &within[i]));
-    if (!stands_out(within[0]) || !stands_out(within[1]))
-        *suspect = (struct profdb_suspect){.tests = {suspect->tests[within[1].z > within[0].z]}};
+    if (!is_needed(within[0]) || !is_needed(within[1]))
+        *suspect = (struct profdb_suspect){
+            .tests = {suspect->tests[larger_z(within[1]) > larger_z(within[0])]}};
     return NULL;
 }
 
-static void drop_unshown(struct profdb_causes *causes)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < causes->found.count; i++)
-        if (causes->found.items[i].is_shown)
-            causes->found.items[kept++] = causes->found.items[i];
-    causes->found.count = kept;
-}
-
-/* "All but this value" describes a feature only while its other values cost alike. Says whether the
- * suspect has shown that they do not, so that such a cause was dropped. */
-static bool drops_negation(struct finder *finder, const struct profdb_suspect *suspect)
+/* "All but this value" describes a feature only while its other values cost alike. A second cause
+ * in one feature shows that they do not, so this drops that feature's negated causes, and keeps the
+ * search from finding more. `*is_stale` says that the suspect is negated too, or was found in the
+ * strata of a dropped cause. */
+static void drop_negations(struct finder *finder, const struct profdb_suspect *suspect,
+                           bool *is_stale)
 {
     const struct profdb_feature *feature = suspect->tests[0].feature;
     struct profdb_causes *causes = finder->causes;
-    size_t kept = 0, count = causes->found.count;
-    bool shares = false;
-    for (size_t i = 0; !is_pair(suspect) && i < count; i++) {
+    *is_stale = false;
+    for (size_t i = causes->found.count; i-- > 0;) {
         const struct profdb_suspect *known = &causes->found.items[i].suspect;
-        bool is_alike = !is_pair(known) && known->tests[0].feature == feature;
-        shares |= is_alike;
-        if (!is_alike || !known->tests[0].negated)
-            causes->found.items[kept++] = causes->found.items[i];
+        if (is_pair(suspect) || is_pair(known) || known->tests[0].feature != feature)
+            continue;
+        finder->graded[feature - finder->strata.sample->features.items] = true;
+        *is_stale |= known->tests[0].negated || suspect->tests[0].negated;
+        if (known->tests[0].negated)
+            remove_cause(causes, i);
     }
-    if (!shares)
-        return false;
-    causes->found.count = kept;
-    finder->graded[feature - finder->strata.sample->features.items] = true;
-    return kept < count || suspect->tests[0].negated;
+}
+
+/* The start of a code that is nearest the middle of some places, or `low` if none divides them. */
+static uint32_t middle_of(const struct profdb_feature *feature, uint32_t low, uint32_t high)
+{
+    uint32_t middle = low, most = 0;
+    for (size_t i = 0; i < feature->starts.count; i++) {
+        uint32_t start = feature->starts.items[i];
+        if (low < start && start < high && MIN(start - low, high - start) > most) {
+            most = MIN(start - low, high - start);
+            middle = start;
+        }
+    }
+    return middle;
+}
+
+/* Tries a bound in the same direction at the middle of each side of the cause's own. The cause is
+ * among those found, and is not yet gradual. */
+static profdb_error *find_if_gradual(struct finder *finder, struct profdb_cause *cause)
+{
+    const struct profdb_test *test = &cause->suspect.tests[0];
+    if (!is_one_bound(&cause->suspect))
+        return NULL;
+    PROFDB_TRY(stratify(finder, NULL, NULL));
+    uint32_t bound = test->low ?: test->high, numbers = (uint32_t)test->feature->numbers;
+    const uint32_t middles[] = {middle_of(test->feature, 0, bound),
+                                middle_of(test->feature, bound, numbers)};
+    for (size_t i = 0; i < PROFDB_COUNT(middles); i++) {
+        struct profdb_suspect moved = cause->suspect;
+        struct profdb_contrast contrast;
+        *(test->low ? &moved.tests[0].low : &moved.tests[0].high) = middles[i];
+        PROFDB_TRY(profdb_contrast_find(&finder->strata, &moved, &contrast));
+        cause->is_gradual |= contrast.z[PROFDB_BY_RANK] >= least_z;
+    }
+    return NULL;
+}
+
+/* The cause that bounds the same number in the same direction as the suspect; NULL if none does. */
+static struct profdb_cause *find_same_bound(const struct finder *finder,
+                                            const struct profdb_suspect *suspect)
+{
+    for (size_t i = 0; is_one_bound(suspect) && i < finder->causes->found.count; i++) {
+        struct profdb_cause *cause = &finder->causes->found.items[i];
+        const struct profdb_test *own = &cause->suspect.tests[0];
+        if (is_one_bound(&cause->suspect) && own->feature == suspect->tests[0].feature &&
+            !own->low == !suspect->tests[0].low)
+            return cause;
+    }
+    return NULL;
+}
+
+static profdb_error *add_suspect(struct finder *finder, const struct profdb_suspect *found)
+{
+    struct profdb_suspect simpler = *found;
+    bool is_stale;
+    PROFDB_TRY(simplify(finder, &simpler));
+    if (!is_pair(&simpler) && is_covered(finder, &simpler.tests[0]))
+        return PROFDB_PUSH(&finder->set_aside, *found);
+    /* Other causes may have hidden the rest of a trend when its first bound was found. */
+    struct profdb_cause *earlier = find_same_bound(finder, &simpler);
+    if (earlier) {
+        earlier->is_gradual = true;
+        return NULL;
+    }
+    drop_negations(finder, &simpler, &is_stale);
+    if (is_stale)
+        return NULL;
+    PROFDB_TRY(PROFDB_PUSH(&finder->causes->found, (struct profdb_cause){.suspect = simpler}));
+    return find_if_gradual(finder, &PROFDB_LAST(&finder->causes->found));
 }
 
 static profdb_error *search(struct finder *finder, struct profdb_task *task)
 {
-    for (int round = 0, small = 0; round < MOST_ROUNDS && small < MOST_SMALL_SUSPECTS; round++) {
-        struct profdb_suspect found, simpler;
+    for (int round = 0, small = 0; small < MOST_SMALL_SUSPECTS; round++) {
+        struct profdb_best_suspect best;
+        struct profdb_contrast contrast;
         PROFDB_TRY(stratify(finder, NULL, NULL));
-        PROFDB_TRY(profdb_suspect_find(&finder->strata, finder->graded, task, &found));
-        if (!found.tests[0].feature)
+        PROFDB_TRY(profdb_suspect_find(&finder->strata, finder->graded, task, &best));
+        if (!round)
+            finder->causes->fewest_calls = best.fewest_calls;
+        if (!best.suspect.tests[0].feature)
             break;
-        bool matters =
-            profdb_strata_contrast(&finder->strata, &found).excess >= finder->least_excess;
+        PROFDB_TRY(profdb_contrast_find(&finder->strata, &best.suspect, &contrast));
+        bool matters = excess_of(contrast) >= finder->least_excess;
+        if (round == MOST_ROUNDS) {
+            finder->causes->is_cut_short = matters;
+            break;
+        }
         small += !matters;
-        simpler = found;
-        if (matters)
-            PROFDB_TRY(simplify(finder, &simpler));
-        bool is_new = matters && (is_pair(&simpler) || !is_covered(finder, &simpler.tests[0]));
-        if (!is_new || !drops_negation(finder, &simpler))
-            PROFDB_TRY(
-                PROFDB_PUSH(&finder->causes->found,
-                            (struct profdb_cause){is_new ? simpler : found, .is_shown = is_new}));
+        PROFDB_TRY(matters ? add_suspect(finder, &best.suspect)
+                           : PROFDB_PUSH(&finder->set_aside, best.suspect));
     }
+    finder->set_aside.count = 0;
     return NULL;
 }
 
@@ -194,8 +301,8 @@ static profdb_error *interacts(struct finder *finder, const struct profdb_suspec
     PROFDB_TRY(contrast_within(finder, pair, 0, true, &without));
     /* An effect over its z is about its standard error. */
     double gain = with.effect - without.effect;
-    *does = stands_out(with) && gain >= log(least_interaction) &&
-            gain >= least_z * with.effect / with.z;
+    *does = stands_out_by_rank(with) && gain >= log(least_interaction) &&
+            gain >= least_z * with.effect / with.z[PROFDB_BY_RANK];
     return NULL;
 }
 
@@ -204,20 +311,20 @@ static profdb_error *interacts(struct finder *finder, const struct profdb_suspec
 static profdb_error *settle_pairs(struct finder *finder)
 {
     struct profdb_causes *causes = finder->causes;
-    for (size_t i = 0; i < causes->found.count; i++) {
-        struct profdb_cause *cause = &causes->found.items[i];
-        cause->is_shown &= !is_covered(finder, &cause->suspect.tests[0]) ||
-                           !is_covered(finder, &cause->suspect.tests[1]);
+    for (size_t i = causes->found.count; i-- > 0;) {
+        const struct profdb_test *tests = causes->found.items[i].suspect.tests;
+        if (is_covered(finder, &tests[0]) && is_covered(finder, &tests[1]))
+            remove_cause(causes, i);
     }
-    drop_unshown(causes);
     for (size_t count = causes->found.count, i = 0; i < count * count; i++) {
         const struct profdb_suspect *a = &causes->found.items[i / count].suspect,
                                     *b = &causes->found.items[i % count].suspect;
-        struct profdb_cause pair = {{{a->tests[0], b->tests[0]}}, .is_shown = false};
+        struct profdb_cause pair = {.suspect = {{a->tests[0], b->tests[0]}}};
+        bool is_row = false;
         if (a < b && !is_pair(a) && !is_pair(b) &&
             a->tests[0].feature->key != b->tests[0].feature->key)
-            PROFDB_TRY(interacts(finder, &pair.suspect, &pair.is_shown));
-        if (pair.is_shown)
+            PROFDB_TRY(interacts(finder, &pair.suspect, &is_row));
+        if (is_row)
             PROFDB_TRY(PROFDB_PUSH(&causes->found, pair));
     }
     return NULL;
@@ -231,14 +338,25 @@ static profdb_error *measure_each(struct finder *finder)
     for (size_t i = 0; i < causes->found.count;) {
         struct profdb_cause *cause = &causes->found.items[i++];
         PROFDB_TRY(stratify(finder, &cause->suspect, NULL));
-        struct profdb_contrast contrast = profdb_strata_contrast(&finder->strata, &cause->suspect);
-        cause->excess = contrast.excess;
-        if (!(cause->is_shown = stands_out(contrast) && contrast.excess >= finder->least_excess)) {
-            drop_unshown(causes);
+        struct profdb_contrast contrast;
+        PROFDB_TRY(profdb_contrast_find(&finder->strata, &cause->suspect, &contrast));
+        cause->excess = excess_of(contrast);
+        cause->outlier_share = is_in_outliers(contrast) ? contrast.outlier_share : 0;
+        if (!stands_out(contrast) || cause->excess < finder->least_excess) {
+            remove_cause(causes, i - 1);
             i = 0;
         }
     }
     return NULL;
+}
+
+static bool has_cause_of_outliers(const struct profdb_causes *causes, size_t call)
+{
+    for (size_t i = 0; i < causes->found.count; i++)
+        if (causes->found.items[i].outlier_share > 0 &&
+            profdb_suspect_has(&causes->found.items[i].suspect, call))
+            return true;
+    return false;
 }
 
 static profdb_error *find_unexplained(struct finder *finder)
@@ -252,8 +370,8 @@ static profdb_error *find_unexplained(struct finder *finder)
     for (size_t rank = 1; rank <= slowest; rank++) {
         uint32_t index = strata->by_cost[calls - rank];
         const struct profdb_sampled_call *call = &strata->sample->calls.items[index];
-        double median = fmax(strata->strata.items[strata->calls[index].stratum].median, 0);
-        if ((double)call->total <= least * median)
+        double median = fmax(strata->strata.items[strata->calls[index].stratum].median_cost, 0);
+        if ((double)call->total <= least * median || has_cause_of_outliers(causes, index))
             continue;
         /* A few stalls should not be blurred by the slowest of the ordinary calls. */
         if (causes->unexplained.count &&
@@ -274,17 +392,14 @@ static profdb_error *drop_cheap(struct finder *finder)
     struct profdb_causes *causes = finder->causes;
     profdb_strata_reset(&finder->strata, NULL);
     PROFDB_TRY(profdb_strata_score(&finder->strata));
-    for (size_t i = 0; i < causes->found.count; i++)
-        causes->found.items[i].is_shown =
-            profdb_strata_contrast(&finder->strata, &causes->found.items[i].suspect).excess > 0;
-    drop_unshown(causes);
+    for (size_t i = causes->found.count; i-- > 0;) {
+        const struct profdb_cause *cause = &causes->found.items[i];
+        struct profdb_contrast contrast;
+        PROFDB_TRY(profdb_contrast_find(&finder->strata, &cause->suspect, &contrast));
+        if ((cause->outlier_share > 0 ? contrast.outlier_excess : contrast.excess) <= 0)
+            remove_cause(causes, i);
+    }
     return NULL;
-}
-
-static int compare_excess(const void *a, const void *b)
-{
-    return PROFDB_ORDER(((const struct profdb_cause *)b)->excess,
-                        ((const struct profdb_cause *)a)->excess);
 }
 
 profdb_error *profdb_causes_find(const struct profdb_call_sample *sample, struct profdb_task *task,
@@ -298,11 +413,8 @@ profdb_error *profdb_causes_find(const struct profdb_call_sample *sample, struct
     finder.least_excess = least_excess_share * fabs((double)sample->sum) *
                           (double)sample->calls.count / (double)sample->selected;
     PROFDB_TRY(search(&finder, task));
-    drop_unshown(causes);
     PROFDB_TRY(settle_pairs(&finder));
     PROFDB_TRY(measure_each(&finder));
     PROFDB_TRY(find_unexplained(&finder));
-    PROFDB_TRY(drop_cheap(&finder));
-    PROFDB_SORT(&causes->found, compare_excess);
-    return NULL;
+    return drop_cheap(&finder);
 }

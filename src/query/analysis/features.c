@@ -52,8 +52,8 @@ static profdb_error *add_by_value(struct profdb_call_sample *sample, uint32_t ke
     PROFDB_TRY(PROFDB_ALLOCATE(counts, values));
     PROFDB_TRY(PROFDB_ALLOCATE(feature.codes, calls));
     for (size_t i = 0; i < calls; i++)
-        counts[MIN(feature.places[i], values)]++;
-    counts[values] = 0;
+        if (feature.places[i] != PROFDB_NONE)
+            counts[feature.places[i]]++;
     for (uint32_t number = 0; number < values; number++) {
         bool is_tested = counts[number] >= PROFDB_FEWEST_CALLS && counts[number] < calls &&
                          feature.starts.count < UINT16_MAX && has_condition(sample, key, number);
@@ -62,7 +62,8 @@ static profdb_error *add_by_value(struct profdb_call_sample *sample, uint32_t ke
         counts[number] = is_tested ? (uint32_t)feature.starts.count : 0;
     }
     for (size_t i = 0; i < calls; i++)
-        feature.codes[i] = (uint16_t)counts[MIN(feature.places[i], values)];
+        if (feature.places[i] != PROFDB_NONE)
+            feature.codes[i] = (uint16_t)counts[feature.places[i]];
     return feature.starts.count ? keep_feature(sample, &feature) : NULL;
 }
 
@@ -72,8 +73,6 @@ static profdb_error *add_by_value(struct profdb_call_sample *sample, uint32_t ke
 static double real_of(const struct profdb_value_set *values, uint32_t number)
 {
     double real = NAN;
-    if (number == PROFDB_NONE)
-        return real;
     struct profdb_group_value value = profdb_value_set_get(values, number);
     if (!value.text)
         return (double)value.number;
@@ -126,20 +125,17 @@ static profdb_error *make_ordered(const struct profdb_call_sample *sample, const
     PROFDB_TRY(PROFDB_ALLOCATE(reals, values->members.count));
     for (uint32_t number = 0; number < values->members.count; number++)
         distinct += isnan(reals[number] = real_of(values, number)) ? 0U : 1U;
-    reals[values->members.count] = NAN;
     if (distinct <= 2 || profdb_key_is_built_in(profdb_intern_text(&sample->keys, feature->key)))
         return NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(feature->sorted, calls));
     PROFDB_TRY(PROFDB_ALLOCATE(feature->places, calls));
-    for (size_t i = 0; i < calls; i++) {
-        double real = feature->sorted[feature->numbers] =
-            reals[MIN(numbers[i], values->members.count)];
-        feature->numbers += isnan(real) ? 0U : 1U;
-    }
+    for (size_t i = 0; i < calls; i++)
+        if (numbers[i] != PROFDB_NONE && !isnan(reals[numbers[i]]))
+            feature->sorted[feature->numbers++] = reals[numbers[i]];
     qsort(feature->sorted, feature->numbers, sizeof(double), profdb_compare_reals);
     for (size_t i = 0; i < calls; i++) {
-        double real = reals[MIN(numbers[i], values->members.count)];
-        feature->places[i] = isnan(real) ? PROFDB_NONE : count_smaller(feature, real);
+        bool is_number = numbers[i] != PROFDB_NONE && !isnan(reals[numbers[i]]);
+        feature->places[i] = is_number ? count_smaller(feature, reals[numbers[i]]) : PROFDB_NONE;
     }
     return feature->numbers ? choose_codes(feature, calls) : NULL;
 }
@@ -173,11 +169,13 @@ static double roundest(double low, double high)
     return high;
 }
 
-static void append_bound(const struct profdb_test *test, struct profdb_buffer *out)
+static void append_bound(struct profdb_text key, const struct profdb_test *test, bool is_lower,
+                         struct profdb_buffer *out)
 {
-    const double *above = &test->feature->sorted[test->low ?: test->high];
+    const double *above = &test->feature->sorted[is_lower ? test->low : test->high];
     double bound = roundest(above[-1], *above);
-    if (test->low)
+    profdb_selector_append_literal(out, key);
+    if (is_lower)
         profdb_buffer_puts(out, bound > above[-1] ? ">=" : ">");
     else
         profdb_buffer_puts(out, bound > above[-1] ? "<" : "<=");
@@ -188,14 +186,20 @@ profdb_error *profdb_test_append(const struct profdb_call_sample *sample,
                                  const struct profdb_test *test, struct profdb_buffer *out)
 {
     const struct profdb_feature *feature = test->feature;
-    struct profdb_group_value value = {NULL, 0};
-    if (!feature->ordered)
-        value = profdb_value_set_get(&sample->values.items[feature->key], test->low);
-    profdb_buffer_puts(out, test->negated != is_absent(value) ? "not " : "");
-    profdb_selector_append_literal(out, profdb_intern_text(&sample->keys, feature->key));
+    struct profdb_text key = profdb_intern_text(&sample->keys, feature->key);
     if (feature->ordered) {
-        append_bound(test, out);
-    } else if (is_absent(value)) {
+        append_bound(key, test, test->low > 0, out);
+        if (profdb_test_is_band(test)) {
+            profdb_buffer_puts(out, " and ");
+            append_bound(key, test, false, out);
+        }
+        return profdb_buffer_check(out);
+    }
+    struct profdb_group_value value =
+        profdb_value_set_get(&sample->values.items[feature->key], test->low);
+    profdb_buffer_puts(out, test->negated != is_absent(value) ? "not " : "");
+    profdb_selector_append_literal(out, key);
+    if (is_absent(value)) {
         profdb_buffer_puts(out, "~*");
     } else if (value.text) {
         profdb_buffer_put(out, '=');

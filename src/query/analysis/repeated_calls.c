@@ -68,7 +68,10 @@ static profdb_error *add_member(void *context, struct profdb_text key, struct pr
     struct finder *finder = context;
     size_t start = finder->members.length;
     profdb_buffer_clear(&finder->value);
-    profdb_key_append_canonical(&finder->value, value);
+    if (profdb_text_starts(value, "["))
+        profdb_key_append_respelt(&finder->value, value);
+    else
+        profdb_key_append_canonical(&finder->value, value);
     profdb_buffer_append(&finder->members, key);
     profdb_buffer_put(&finder->members, '\0');
     profdb_number_append_integer(&finder->members, (int64_t)finder->value.length);

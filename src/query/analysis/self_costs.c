@@ -5,6 +5,7 @@
 void profdb_self_costs_cleanup(struct profdb_self_costs *costs)
 {
     free(costs->of_function);
+    free(costs->calls_of_function);
     free(costs->is_callee);
 }
 
@@ -13,6 +14,7 @@ profdb_error *profdb_self_costs_find(struct profdb_question *question,
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(costs->of_function, question->functions->all.count));
+    PROFDB_TRY(PROFDB_ALLOCATE(costs->calls_of_function, question->functions->all.count));
     PROFDB_TRY(PROFDB_ALLOCATE(costs->is_callee, question->functions->all.count));
     for (size_t i = 0; i < question->functions->all.count; i++)
         costs->of_function[i] = PROFDB_UNKNOWN;
@@ -22,6 +24,8 @@ profdb_error *profdb_self_costs_find(struct profdb_question *question,
             continue;
         PROFDB_TRY(profdb_number_add(&costs->of_function[step->function], step->figures.self));
         PROFDB_TRY(profdb_number_add(&costs->calls, step->figures.calls));
+        PROFDB_TRY(
+            profdb_number_add(&costs->calls_of_function[step->function], step->figures.calls));
         costs->is_callee[step->function] |= step->depth > 0;
         if (!step->depth)
             PROFDB_TRY(profdb_number_add(&costs->outermost, step->figures.calls));

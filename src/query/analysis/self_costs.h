@@ -5,7 +5,8 @@
 
 struct profdb_self_costs {
     int64_t *of_function; /* PROFDB_UNKNOWN for one with no recorded cost there */
-    bool *is_callee;      /* for each function, whether it is called beneath a selected call */
+    int64_t *calls_of_function;
+    bool *is_callee; /* for each function, whether it is called beneath a selected call */
     int64_t total;
     int64_t calls;     /* in the scope */
     int64_t outermost; /* selected calls that are beneath no other */

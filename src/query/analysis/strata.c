@@ -4,9 +4,12 @@
 
 #include <math.h>
 
-/* The costliest calls of each side beyond this share count only as much as the last within it. */
-static const double unstalled_share = 0.98;
+/* An outlier costs at least this many times the median. On a logarithmic scale it is also this many
+ * times as far above the median as the upper quartile is, which is 2.7 standard deviations. */
+static const double outlier_ratio = 3, outlier_quartiles = 4;
 
+/* A cost may be 0 or, with `sum`, negative. Unlike log, asinh has a value there, and for costs
+ * above a few units the two differ only by a constant. */
 static double logarithm_of(double cost)
 {
     return asinh(cost);
@@ -84,11 +87,24 @@ profdb_error *profdb_strata_split(struct profdb_strata *strata,
     return NULL;
 }
 
-/* NULL for a call that is left out. */
-static struct profdb_stratum *stratum_of(const struct profdb_strata *strata, size_t call)
+static void score_outliers(struct profdb_strata *strata)
 {
-    uint32_t stratum = strata->calls[call].stratum;
-    return stratum == PROFDB_NONE ? NULL : &strata->strata.items[stratum];
+    size_t count = strata->sample->calls.count;
+    struct profdb_stratum *stratum;
+    for (size_t i = 0; i < count; i++) {
+        struct profdb_scored_call *call = &strata->calls[i];
+        if (!(stratum = profdb_stratum_of(strata, i)))
+            continue;
+        call->residual = call->logarithm - (float)stratum->median;
+        call->is_outlier =
+            call->residual > log(outlier_ratio) &&
+            call->residual > outlier_quartiles * (stratum->upper_quartile - stratum->median);
+        stratum->outliers += call->is_outlier;
+    }
+    for (size_t i = 0; i < count; i++)
+        if ((stratum = profdb_stratum_of(strata, i)))
+            strata->calls[i].scores[PROFDB_BY_OUTLIERS] =
+                (float)(strata->calls[i].is_outlier - stratum->outliers / stratum->count);
 }
 
 profdb_error *profdb_strata_score(struct profdb_strata *strata)
@@ -98,66 +114,21 @@ profdb_error *profdb_strata_score(struct profdb_strata *strata)
     strata->strata.count = 0;
     PROFDB_TRY(PROFDB_EXTEND(&strata->strata, strata->count));
     for (size_t i = 0; i < count; i++)
-        if ((stratum = stratum_of(strata, i)))
+        if ((stratum = profdb_stratum_of(strata, i)))
             stratum->count++;
     for (const uint32_t *call = strata->by_cost; call < strata->by_cost + count; call++) {
-        if (!(stratum = stratum_of(strata, *call)))
+        if (!(stratum = profdb_stratum_of(strata, *call)))
             continue;
         double score = normal_score((stratum->seen + 0.5) / stratum->count);
-        strata->calls[*call].score = (float)score;
+        strata->calls[*call].scores[PROFDB_BY_RANK] = (float)score;
         stratum->squares += score * score;
-        if (2 * stratum->seen++ < stratum->count)
-            stratum->median = (double)strata->sample->calls.items[*call].total;
+        if (2 * stratum->seen < stratum->count) {
+            stratum->median = strata->calls[*call].logarithm;
+            stratum->median_cost = (double)strata->sample->calls.items[*call].total;
+        }
+        if (4 * stratum->seen++ < 3 * stratum->count)
+            stratum->upper_quartile = strata->calls[*call].logarithm;
     }
-    for (size_t i = 0; i < count; i++)
-        if ((stratum = stratum_of(strata, i)))
-            strata->calls[i].residual =
-                strata->calls[i].logarithm - (float)logarithm_of(stratum->median);
+    score_outliers(strata);
     return NULL;
-}
-
-static void add_up_sides(struct profdb_strata *strata, const struct profdb_suspect *suspect)
-{
-    size_t count = strata->sample->calls.count;
-    struct profdb_stratum *stratum;
-    for (size_t i = 0; i < strata->count; i++)
-        memset(strata->strata.items[i].sides, 0, sizeof strata->strata.items->sides);
-    for (size_t i = 0; i < count; i++)
-        if ((stratum = stratum_of(strata, i)))
-            stratum->sides[profdb_suspect_has(suspect, i)].count++;
-    for (const uint32_t *call = strata->by_cost; call < strata->by_cost + count; call++) {
-        if (!(stratum = stratum_of(strata, *call)))
-            continue;
-        struct profdb_stratum_side *side = &stratum->sides[profdb_suspect_has(suspect, *call)];
-        if (side->seen++ < unstalled_share * side->count)
-            side->ceiling = (double)strata->sample->calls.items[*call].total;
-        side->costs += side->ceiling;
-        side->logarithms += strata->calls[*call].logarithm;
-        side->scores += strata->calls[*call].score;
-    }
-}
-
-struct profdb_contrast profdb_strata_contrast(struct profdb_strata *strata,
-                                              const struct profdb_suspect *suspect)
-{
-    struct profdb_contrast contrast = {.z = 0};
-    double variance = 0, weights = 0;
-    add_up_sides(strata, suspect);
-    for (size_t i = 0; i < strata->count; i++) {
-        const struct profdb_stratum *stratum = &strata->strata.items[i];
-        const struct profdb_stratum_side *rest = &stratum->sides[0], *own = &stratum->sides[1];
-        if (own->count == 0 || rest->count == 0)
-            continue;
-        double weight = own->count * rest->count / stratum->count;
-        weights += weight;
-        variance += weight * stratum->squares / (stratum->count - 1);
-        contrast.z += own->scores;
-        contrast.effect += weight * (own->logarithms / own->count - rest->logarithms / rest->count);
-        contrast.excess += own->costs - own->count * rest->costs / rest->count;
-    }
-    if (weights > 0) {
-        contrast.z /= sqrt(variance);
-        contrast.effect /= weights;
-    }
-    return contrast;
 }

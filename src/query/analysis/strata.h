@@ -2,12 +2,13 @@
  * causes that are already known.
  *
  *     profdb_strata_reset(&strata, NULL);
- *     PROFDB_TRY(profdb_strata_split(&strata, &known));
+ *     PROFDB_TRY(profdb_strata_split(&strata, &known, 0));
  *     PROFDB_TRY(profdb_strata_score(&strata));
- *     struct profdb_contrast contrast = profdb_strata_contrast(&strata, &suspected);
  *
- * A call's score is that of its rank in its stratum under a normal curve (van der Waerden). So a
- * stall weighs no more than any slow call, and it does not matter whether causes add or multiply.
+ * Each call has two scores. One is that of its rank in its stratum under a normal curve (van der
+ * Waerden). So a stall weighs no more than any slow call, and it does not matter whether causes add
+ * or multiply. Ranks barely move where only a few of a condition's calls are slow, so the other
+ * score says whether the call is an outlier: far slower than is usual in its stratum.
  */
 #pragma once
 
@@ -24,25 +25,27 @@ static inline bool profdb_suspect_has(const struct profdb_suspect *suspect, size
            profdb_test_passes(&suspect->tests[1], call);
 }
 
-/* The calls of a stratum on one side of a contrast. */
-struct profdb_stratum_side {
-    double count, seen;
-    double ceiling; /* the greatest cost so far that is not taken for a stall */
-    double costs, logarithms, scores;
+enum profdb_score_kind {
+    PROFDB_BY_RANK,
+    PROFDB_BY_OUTLIERS,
+    PROFDB_SCORE_KINDS
 };
 
 struct profdb_stratum {
     double count, seen;
-    double median;  /* cost */
-    double squares; /* of the scores */
-    struct profdb_stratum_side sides[2];
+    double median_cost;
+    double median, upper_quartile; /* of the logarithms of the costs */
+    double squares;                /* of the scores by rank */
+    double outliers;
 };
 
 struct profdb_scored_call {
     uint32_t stratum; /* PROFDB_NONE for a call that is left out */
-    float logarithm;  /* of its cost */
-    float score;
-    float residual; /* its logarithm less that of its stratum's median */
+    bool is_outlier;
+    float logarithm; /* of its cost */
+    float residual;  /* its logarithm less that of its stratum's median */
+    /* Each kind adds up to 0 in a stratum. By outliers, it is 1 or 0 less the stratum's rate. */
+    float scores[PROFDB_SCORE_KINDS];
 };
 
 struct profdb_strata {
@@ -70,12 +73,10 @@ profdb_error *profdb_strata_split(struct profdb_strata *strata,
 /* Sets the scores and residuals, after the last split. */
 profdb_error *profdb_strata_score(struct profdb_strata *strata);
 
-/* How a suspect's calls differ from the others of their strata. All is 0 if they have no others. */
-struct profdb_contrast {
-    double z;      /* of the sum of their scores */
-    double effect; /* the mean difference of the logarithms of the costs */
-    double excess; /* what they cost more in all, stalls aside */
-};
-
-struct profdb_contrast profdb_strata_contrast(struct profdb_strata *strata,
-                                              const struct profdb_suspect *suspect);
+/* NULL for a call that is left out. */
+static inline struct profdb_stratum *profdb_stratum_of(const struct profdb_strata *strata,
+                                                       size_t call)
+{
+    uint32_t stratum = strata->calls[call].stratum;
+    return stratum == PROFDB_NONE ? NULL : &strata->strata.items[stratum];
+}

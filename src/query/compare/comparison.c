@@ -302,6 +302,7 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     PROFDB_TRY(choose_metric(comparison, query, PROFDB_OLD));
     PROFDB_TRY(choose_metric(comparison, query, PROFDB_NEW));
     PROFDB_TRY(unite_sides(comparison->runs, &loader.among));
+    PROFDB_TRY(profdb_metric_note_lacking(&comparison->metric, &loader.among, &comparison->notes));
     PROFDB_TRY(
         PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.matched_id = PROFDB_NONE}));
 

@@ -294,6 +294,9 @@ profdb_error *profdb_make_history(profdb *db, const struct profdb_query *query,
         PROFDB_TRY(profdb_result_note(history.result, "%zu %s left out, for lack of the metric %s",
                                       left_out, left_out == 1 ? "run is" : "runs are",
                                       history.metric.name));
+    PROFDB_AUTO(intern) struct profdb_intern notes = {0};
+    PROFDB_TRY(profdb_metric_note_lacking(&history.metric, &history.runs, &notes));
+    PROFDB_TRY(profdb_result_add_notes(history.result, &notes));
     PROFDB_TRY(study_selector(&history));
     PROFDB_TRY(append_runs(&history));
     *result = PROFDB_MOVE(history.result);

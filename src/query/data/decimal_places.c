@@ -1,6 +1,7 @@
 #include "query/data/decimal_places.h"
 
 #include "base/attrs.h"
+#include "base/attrs_template.h"
 #include "base/number.h"
 #include "sql/stacks.h"
 #include "store/packs/decoder.h"
@@ -21,7 +22,8 @@ struct search {
     struct profdb_buffer plain;
     struct profdb_text key;
     int needed;     /* more than MOST_PLACES once a number cannot be held exactly */
-    double largest; /* the magnitude of a number that is not an integer */
+    double largest; /* magnitude of a number */
+    bool reads_integers;
 };
 
 static void profdb_search_cleanup(struct search *search)
@@ -41,18 +43,42 @@ static bool is_exact(struct profdb_text number, int places)
     return profdb_number_compare(profdb_text_of(spelling), number) == 0;
 }
 
-static profdb_error *look_at(struct search *search, struct profdb_text attrs)
+/* The header bounds the integers at one place of all the templates, which may be those of other
+ * keys. So the integers themselves are read later, if those bounds would cost decimal places. */
+static profdb_error *look_at_integers(struct search *search, size_t template, int place)
+{
+    struct profdb_pack *pack = &search->pack;
+    if (!search->reads_integers) {
+        struct profdb_bounds bounds = pack->header.integers[place];
+        search->largest =
+            fmax(search->largest, fmax(fabs((double)bounds.least), fabs((double)bounds.most)));
+        return NULL;
+    }
+    enum profdb_pack_column column = PROFDB_PACK_INTEGER + (unsigned)place;
+    PROFDB_TRY(profdb_pack_load(pack, PROFDB_PACK_TEMPLATE));
+    PROFDB_TRY(profdb_pack_load(pack, column));
+    for (size_t i = 0; i < pack->count; i++)
+        if (pack->values[PROFDB_PACK_TEMPLATE][i] == (int64_t) template)
+            search->largest = fmax(search->largest, fabs((double)pack->values[column][i]));
+    return NULL;
+}
+
+/* `template` is the index of `attrs` in the open pack, or 0 if it is no template. */
+static profdb_error *look_at(struct search *search, struct profdb_text attrs, size_t template)
 {
     struct profdb_text value;
     int64_t integer;
     double real;
     if (!profdb_attrs_find(attrs, search->key, &value))
         return NULL;
+    if (template && profdb_template_placeholder(value) >= 0)
+        return look_at_integers(search, template, profdb_template_placeholder(value));
     profdb_buffer_clear(&search->plain);
     value = profdb_attrs_plain(value, &search->plain);
-    if (!profdb_number_integer(value, &integer) && profdb_number_real(value, &real)) {
+    if (profdb_number_real(value, &real)) {
         search->largest = fmax(search->largest, fabs(real));
-        while (search->needed <= MOST_PLACES && !is_exact(value, search->needed))
+        while (search->needed <= MOST_PLACES && !profdb_number_integer(value, &integer) &&
+               !is_exact(value, search->needed))
             search->needed += STEP;
     }
     return profdb_buffer_check(&search->plain);
@@ -60,7 +86,7 @@ static profdb_error *look_at(struct search *search, struct profdb_text attrs)
 
 static profdb_error *look_at_call(void *search, const struct profdb_stored_call *call)
 {
-    return call->attrs.length ? look_at(search, call->attrs) : NULL;
+    return call->attrs.length ? look_at(search, call->attrs, 0) : NULL;
 }
 
 static profdb_error *search_pack(struct search *search, const struct profdb_stripe *stripe,
@@ -73,7 +99,7 @@ static profdb_error *search_pack(struct search *search, const struct profdb_stri
                                          look_at_call, search);
     PROFDB_TRY(profdb_pack_load_templates(pack));
     for (size_t i = PROFDB_TEMPLATE_FIRST; i < pack->templates.count; i++)
-        PROFDB_TRY(look_at(search, pack->templates.items[i]));
+        PROFDB_TRY(look_at(search, pack->templates.items[i], i));
     return NULL;
 }
 
@@ -89,10 +115,10 @@ static profdb_error *search_calls(struct search *search, int64_t first, int64_t 
     return NULL;
 }
 
-profdb_error *profdb_decimal_places_find(profdb *db, int64_t run, const char *key,
-                                         struct profdb_decimal_places *places)
+static profdb_error *search_run(profdb *db, int64_t run, const char *key, bool reads_integers,
+                                struct profdb_decimal_places *places)
 {
-    PROFDB_AUTO(search) struct search search = {.reader.db = db};
+    PROFDB_AUTO(search) struct search search = {.reader.db = db, .reads_integers = reads_integers};
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_stacks_numeric_key, &stmt, profdb_sql_integer(run),
                              profdb_sql_text(profdb_text_of(key))));
@@ -107,6 +133,14 @@ profdb_error *profdb_decimal_places_find(profdb *db, int64_t run, const char *ke
     int count = MIN(search.needed, MOST_PLACES);
     while (count && search.largest * numbers * pow(10, count) >= (double)INT64_MAX)
         count -= STEP;
-    *places = (struct profdb_decimal_places){count, count < search.needed};
+    *places = (struct profdb_decimal_places){count, count < search.needed, numbers == 0};
     return NULL;
+}
+
+profdb_error *profdb_decimal_places_find(profdb *db, int64_t run, const char *key,
+                                         struct profdb_decimal_places *places)
+{
+    PROFDB_TRY(search_run(db, run, key, false, places));
+    return places->rounded && places->count < MOST_PLACES ? search_run(db, run, key, true, places)
+                                                          : NULL;
 }

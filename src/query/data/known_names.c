@@ -1,5 +1,12 @@
 #include "query/data/known_names.h"
 
+#include "base/file_path.h"
+
+enum {
+    LONGEST_PATH = 60,
+    COMPONENTS_OF_LONG_PATH = 3
+};
+
 profdb_error *profdb_known_names_add(struct profdb_intern *choices, struct profdb_text choice)
 {
     if (profdb_intern_count(choices) > PROFDB_MOST_KNOWN_NAMES)
@@ -25,7 +32,11 @@ profdb_error *profdb_known_names_write(const struct profdb_intern *choices,
     for (uint32_t i = 0; i < profdb_intern_count(choices); i++) {
         struct profdb_text choice =
             i < PROFDB_MOST_KNOWN_NAMES ? profdb_intern_text(choices, i) : profdb_text_of("...");
-        profdb_buffer_printf(list, "%s%.*s", i ? ", " : "", PROFDB_SHOW(choice));
+        struct profdb_text shown = choice.length > LONGEST_PATH && profdb_text_is_path(choice)
+                                       ? profdb_path_tail(choice, COMPONENTS_OF_LONG_PATH)
+                                       : choice;
+        profdb_buffer_printf(list, "%s%s%.*s", i ? ", " : "",
+                             shown.length < choice.length ? "…/" : "", PROFDB_SHOW(shown));
     }
     return profdb_buffer_check(list);
 }

@@ -34,6 +34,7 @@ static profdb_error *find_summed(profdb *db, struct profdb_run *run, const char 
                                PROFDB_SCALE_COUNT,   places.count,
                                PROFDB_METRIC_OF_KEY, places.rounded};
     run->fraction_digits = places.count;
+    run->lacks_sum = places.no_numbers;
     return metric->name && metric->unit ? NULL : profdb_error_no_memory();
 }
 
@@ -75,6 +76,23 @@ profdb_error *profdb_metric_missing(profdb *db, const struct profdb_run *run, co
         return profdb_database_damaged(db, "a run has no metric");
     return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "run %" PRId64 " has no metric '%s'; it has %s",
                             run->id, name, list.data);
+}
+
+profdb_error *profdb_metric_note_lacking(const struct profdb_metric *metric,
+                                         const struct profdb_run_set *runs,
+                                         struct profdb_intern *notes)
+{
+    PROFDB_AUTO(intern) struct profdb_intern ids = {0};
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    for (size_t i = 0; i < runs->count && profdb_intern_count(&ids) <= PROFDB_MOST_KNOWN_NAMES; i++)
+        if (runs->items[i].lacks_sum)
+            PROFDB_TRY(profdb_intern_printf(&ids, "%" PRId64, runs->items[i].id));
+    if (!profdb_intern_count(&ids))
+        return NULL;
+    PROFDB_TRY(profdb_known_names_write(&ids, &list));
+    return profdb_intern_printf(
+        notes, "no number for '%s' was recorded in %s %s, so it counts as 0 there", metric->name,
+        profdb_intern_count(&ids) == 1 ? "run" : "runs", list.data);
 }
 
 bool profdb_metric_merge(struct profdb_metric *merged, struct profdb_metric *other)

@@ -53,6 +53,11 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
 profdb_error *profdb_metric_missing(profdb *db, const struct profdb_run *run, const char *name,
                                     const char *sum);
 
+/* Adds a note that names the runs which lack the attribute that is summed, if any do. */
+profdb_error *profdb_metric_note_lacking(const struct profdb_metric *metric,
+                                         const struct profdb_run_set *runs,
+                                         struct profdb_intern *notes);
+
 /* Says whether costs of the two can be added, which they can if `merged` is none. If so, they are
  * swapped where that leaves `merged` with the smaller unit. */
 bool profdb_metric_merge(struct profdb_metric *merged, struct profdb_metric *other);

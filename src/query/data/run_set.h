@@ -21,6 +21,7 @@ struct profdb_run {
     /* These are set once a metric has been looked up in the run: see metric.h. */
     int64_t metric;      /* the id in table `metric` */
     int fraction_digits; /* of the unit that the run stores that metric in */
+    bool lacks_sum;      /* the metric is an attribute for which no call of the run has a number */
 };
 
 /* An array, oldest first. */

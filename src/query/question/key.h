@@ -32,6 +32,7 @@ bool profdb_key_is_built_in(struct profdb_text name);
 struct profdb_inherited_value {
     uint32_t depth;
     size_t offset; /* of its JSON */
+    int64_t call;  /* the id of that frame, if it is a single call */
 };
 
 /* What reading an attribute changes. */
@@ -124,6 +125,12 @@ struct profdb_key_value {
  * must be told, in pre-order, and any other before the key is read on it. */
 profdb_error *profdb_key_enter(const struct profdb_key *key, const struct profdb_frame *frame);
 
+/* The id of the call from which `^KEY` has its present value; PROFDB_UNKNOWN if there is none. */
+static inline int64_t profdb_key_inherited_from(const struct profdb_key *key)
+{
+    return key->state->inherited.count ? PROFDB_LAST(&key->state->inherited).call : PROFDB_UNKNOWN;
+}
+
 /* The value lasts as long as the frame. */
 struct profdb_key_value profdb_key_read(const struct profdb_key *key,
                                         const struct profdb_frame *frame);
@@ -148,6 +155,10 @@ profdb_error *profdb_key_canonical(const struct profdb_key *key, const struct pr
 
 /* Appends a JSON value in that form. */
 void profdb_key_append_canonical(struct profdb_buffer *value, struct profdb_text json);
+
+/* Appends JSON with each number in it spelt as in that form. A condition compares an array as text,
+ * so that form itself leaves arrays as they are. */
+void profdb_key_append_respelt(struct profdb_buffer *value, struct profdb_text json);
 
 /* Such a value as people write it. */
 static inline struct profdb_text profdb_key_plain(struct profdb_text value)

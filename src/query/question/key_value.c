@@ -7,9 +7,21 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* Takes off the bytes from `start` on, unless they spell that number. */
+static bool keep_if_equal(struct profdb_buffer *value, size_t start, struct profdb_text number)
+{
+    struct profdb_text spelling = profdb_buffer_text(value);
+    profdb_text_take(&spelling, start);
+    if (spelling.length && profdb_number_compare(spelling, number) == 0)
+        return true;
+    profdb_buffer_truncate(value, start);
+    return false;
+}
+
 /* Spells 1.0 as 1, and 1.50 as 1.5, where that is the very same number. */
 static void append_number(struct profdb_buffer *value, struct profdb_text json)
 {
+    size_t start = value->length;
     int64_t integer;
     double real;
     if (profdb_number_integer(json, &integer) && (integer || json.length == 1)) {
@@ -18,17 +30,32 @@ static void append_number(struct profdb_buffer *value, struct profdb_text json)
     }
     if (profdb_number_scaled(json, 0, &integer)) {
         profdb_buffer_printf(value, "%" PRId64, integer);
-        if (profdb_number_compare(profdb_buffer_text(value), json) == 0)
+        if (keep_if_equal(value, start, json))
             return;
-        profdb_buffer_clear(value);
     }
     if (profdb_number_real(json, &real)) {
         profdb_number_append_real(value, real);
-        if (profdb_number_compare(profdb_buffer_text(value), json) == 0)
+        if (keep_if_equal(value, start, json))
             return;
-        profdb_buffer_clear(value);
     }
     profdb_buffer_append(value, json);
+}
+
+void profdb_key_append_respelt(struct profdb_buffer *value, struct profdb_text json)
+{
+    for (bool in_string = false; json.length;) {
+        size_t length = 0;
+        while (!in_string && length < json.length &&
+               profdb_is_one_of(json.data[length], length ? "0123456789+-.eE" : "0123456789-"))
+            length++;
+        if (length) {
+            append_number(value, profdb_text_take(&json, length));
+            continue;
+        }
+        in_string ^= json.data[0] == '"';
+        profdb_buffer_append(
+            value, profdb_text_take(&json, json.data[0] == '\\' && json.length > 1 ? 2 : 1));
+    }
 }
 
 void profdb_key_append_canonical(struct profdb_buffer *value, struct profdb_text json)
@@ -71,7 +98,7 @@ profdb_error *profdb_key_enter(const struct profdb_key *key, const struct profdb
     if (own.type == PROFDB_NULL)
         return NULL;
     PROFDB_TRY(PROFDB_PUSH(&state->inherited,
-                           (struct profdb_inherited_value){frame->depth, json->length}));
+                           (struct profdb_inherited_value){frame->depth, json->length, frame->id}));
     if (own.type == PROFDB_INTEGER)
         profdb_number_append_integer(json, own.integer);
     else

@@ -1,5 +1,7 @@
 #include "query/question/question.h"
 
+#include <stdio.h>
+
 static profdb_error *note_key(struct profdb_question *question, const struct profdb_key *key)
 {
     question->has_start |= key->kind == PROFDB_KEY_START;
@@ -177,8 +179,13 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
     if (question->sum.some_text)
         notes[count++] = "values of the attribute that are not numbers count as 0";
-    if (dataset->metric.rounded)
-        notes[count++] = "values of the attribute are rounded to the unit before they are added up";
+    char rounding[96];
+    if (dataset->metric.rounded) {
+        snprintf(rounding, sizeof rounding,
+                 "values of the attribute are rounded to %s before they are added up",
+                 dataset->metric.fraction_digits ? dataset->metric.unit : "whole numbers");
+        notes[count++] = rounding;
+    }
     if (question->hid_roots)
         notes[count++] = "the self cost of hidden frames that have no caller is left out";
     summary.notes = notes;

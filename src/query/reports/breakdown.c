@@ -234,10 +234,16 @@ static profdb_error *new_result(const struct breakdown *breakdown, profdb_result
         columns[count++] =
             (struct profdb_column){statistics[i], i ? PROFDB_MEASURE_COST : PROFDB_MEASURE_COUNT};
     columns[count++] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
+    PROFDB_AUTO(buffer) struct profdb_buffer keys = {0};
+    for (size_t i = 0; i < question->more_keys.count; i++)
+        profdb_buffer_printf(&keys, "%s, %s", i ? "" : profdb_buffer_string(&question->key.name),
+                             profdb_buffer_string(&question->more_keys.items[i].name));
+    PROFDB_TRY(profdb_buffer_check(&keys));
     struct profdb_summary summary = {.report = "breakdown",
                                      .total = breakdown->groups.calls.total,
                                      .columns = columns,
-                                     .column_count = count};
+                                     .column_count = count,
+                                     .keys = keys.data};
     PROFDB_TRY(profdb_question_result(question, summary, result));
     if (!breakdown->groups.calls.overlaps)
         return NULL;

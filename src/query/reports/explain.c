@@ -3,6 +3,7 @@
  * They are found in a sample of the calls. Each is then put to all of them as a selector, so every
  * figure but `excess` is exact, and is what another report gives for that selector.
  */
+#include "query/analysis/callees.h"
 #include "query/analysis/causes.h"
 #include "query/analysis/check_command.h"
 #include "query/analysis/self_costs.h"
@@ -20,11 +21,18 @@ static const struct profdb_column columns[] = {
     {"estimated", PROFDB_MEASURE_NONE},
 };
 
+/* A smaller ratio of the means would be written as 1.0. */
+static const double least_ratio_shown = 1.05;
+/* A row's callee holds this many times as much of the extra cost as the next function. */
+static const double least_lead = 2;
+
 struct report {
     struct profdb_question *question;
     struct profdb_call_sample sample;
     struct profdb_causes causes;
     struct profdb_self_costs scope;
+    PROFDB_ARRAY(struct profdb_part) parts; /* for each cause */
+    struct profdb_part unexplained;
     struct profdb_buffer condition, selector, command;
     profdb_result *result;
 };
@@ -34,6 +42,10 @@ static void profdb_report_cleanup(struct report *report)
     profdb_call_sample_cleanup(&report->sample);
     profdb_causes_cleanup(&report->causes);
     profdb_self_costs_cleanup(&report->scope);
+    for (size_t i = 0; i < report->parts.count; i++)
+        profdb_self_costs_cleanup(&report->parts.items[i].costs);
+    free(report->parts.items);
+    profdb_self_costs_cleanup(&report->unexplained.costs);
     profdb_buffer_cleanup(&report->condition);
     profdb_buffer_cleanup(&report->selector);
     profdb_buffer_cleanup(&report->command);
@@ -42,13 +54,7 @@ static void profdb_report_cleanup(struct report *report)
 
 /* ---- Some of the selected calls ---- */
 
-struct part {
-    int64_t calls, sum;
-    const char *callee;  /* NULL if no function costs more in them than in the rest */
-    double callee_share; /* of their extra cost */
-};
-
-static profdb_error *add_up_calls(struct profdb_question *question, struct part *part)
+static profdb_error *add_up_calls(struct profdb_question *question, struct profdb_part *part)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
@@ -61,33 +67,8 @@ static profdb_error *add_up_calls(struct profdb_question *question, struct part 
     return NULL;
 }
 
-static double for_each_call(const struct profdb_self_costs *costs, size_t function)
-{
-    return (double)profdb_number_or_zero(costs->of_function[function]) /
-           (double)MAX(costs->outermost, 1);
-}
-
-static profdb_error *find_callee(const struct report *report, struct profdb_question *question,
-                                 struct part *part)
-{
-    const struct profdb_function_table *functions = report->question->functions;
-    PROFDB_AUTO(self_costs) struct profdb_self_costs own = {0};
-    PROFDB_TRY(profdb_self_costs_find(question, &own));
-    double most = 0, all = 0;
-    for (uint32_t i = 0; i < functions->all.count; i++) {
-        double extra = for_each_call(&own, i) - for_each_call(&report->scope, i);
-        all += fmax(extra, 0);
-        if (extra > most) {
-            most = extra;
-            part->callee = profdb_function_table_get(functions, i).name.data;
-        }
-    }
-    part->callee_share = all > 0 ? most / all : 0;
-    return NULL;
-}
-
 /* Measures the calls that the report's `selector` picks. */
-static profdb_error *measure_part(const struct report *report, struct part *part)
+static profdb_error *measure_part(const struct report *report, struct profdb_part *part)
 {
     PROFDB_AUTO(question) struct profdb_question *question = NULL;
     struct profdb_query query = report->question->query;
@@ -95,7 +76,37 @@ static profdb_error *measure_part(const struct report *report, struct part *part
     PROFDB_TRY(profdb_buffer_check(&report->selector));
     PROFDB_TRY(profdb_question_open(report->question->db, &query, NULL, &question));
     PROFDB_TRY(add_up_calls(question, part));
-    return find_callee(report, question, part);
+    return profdb_self_costs_find(question, &part->costs);
+}
+
+static profdb_error *find_callees(const struct report *report, struct profdb_part *parts,
+                                  size_t count)
+{
+    return profdb_callees_find(&report->sample, &report->scope,
+                               report->question->functions->all.count, parts, count);
+}
+
+static struct profdb_text name_of(const struct report *report, struct profdb_callee callee)
+{
+    return profdb_function_table_get(report->question->functions, callee.function).name;
+}
+
+static bool has_clear_callee(const struct profdb_part *part)
+{
+    return part->callees[0].extra > least_lead * part->callees[1].extra;
+}
+
+static void append_callees(const struct report *report, const struct profdb_part *part,
+                           const char *of, struct profdb_buffer *note)
+{
+    const struct profdb_callee *callees = part->callees;
+    if (callees[0].extra > 0)
+        profdb_buffer_printf(note, "; %.0f%% of %s is in %.*s",
+                             100 * callees[0].extra / part->extra, of,
+                             PROFDB_SHOW(name_of(report, callees[0])));
+    if (callees[1].extra > 0 && !has_clear_callee(part))
+        profdb_buffer_printf(note, ", and %.0f%% in %.*s", 100 * callees[1].extra / part->extra,
+                             PROFDB_SHOW(name_of(report, callees[1])));
 }
 
 /* ---- Rows ---- */
@@ -121,65 +132,143 @@ static profdb_error *write_selectors(struct report *report, const struct profdb_
     return profdb_buffer_check(&report->selector);
 }
 
-static profdb_error *describe_row(struct report *report, const struct part *part, int64_t rest_mean)
+/* The cause's excess is scaled from the sample to all the calls. Under recursion one selected
+ * call's total includes another's, so it is also scaled from the sum of the totals to the cost they
+ * cover. */
+static double excess_of(const struct report *report, const struct profdb_part *part)
+{
+    double excess =
+        part->cause->excess * (double)report->sample.selected / (double)report->sample.calls.count;
+    bool is_nested = part->sum > part->costs.total && part->costs.total > 0;
+    return is_nested ? excess * (double)part->costs.total / (double)part->sum : excess;
+}
+
+static int compare_excess(const void *a, const void *b, void *report)
+{
+    return PROFDB_ORDER(excess_of(report, b), excess_of(report, a));
+}
+
+static profdb_error *measure_causes(struct report *report)
+{
+    PROFDB_TRY(PROFDB_EXTEND(&report->parts, report->causes.found.count));
+    for (size_t i = 0; i < report->parts.count; i++) {
+        report->parts.items[i].cause = &report->causes.found.items[i];
+        PROFDB_TRY(write_selectors(report, report->parts.items[i].cause));
+        PROFDB_TRY(measure_part(report, &report->parts.items[i]));
+    }
+    PROFDB_SORT_WITH(&report->parts, compare_excess, report);
+    return find_callees(report, report->parts.items, report->parts.count);
+}
+
+static profdb_error *describe_row(struct report *report, const struct profdb_part *part,
+                                  int64_t rest_mean, bool is_first)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer note = {0};
-    profdb_buffer_printf(&note, "calls where %s cost ", report->condition.data);
-    if (rest_mean > 0 && profdb_mean(part->sum, part->calls) > rest_mean) {
-        append_ratio(&note, (double)part->sum / (double)part->calls / (double)rest_mean);
+    const char *condition = report->condition.data;
+    double outlier_share = part->cause->outlier_share;
+    double ratio = (double)part->sum / (double)MAX(part->calls, 1) / (double)MAX(rest_mean, 1);
+    if (outlier_share > 0) {
+        profdb_buffer_printf(&note,
+                             "calls where %s are far slower than usual more often than the rest: "
+                             "about %.2g%% of them are",
+                             condition, 100 * outlier_share);
+    } else if (rest_mean > 0 && ratio < least_ratio_shown) {
+        profdb_buffer_printf(&note,
+                             "calls where %s cost more than similar calls when stalls are set "
+                             "aside; the means include them",
+                             condition);
+    } else if (is_first && rest_mean <= 0) {
+        profdb_buffer_printf(&note, "calls where %s cost more than similar calls", condition);
+    } else if (is_first) {
+        profdb_buffer_printf(&note, "calls where %s cost ", condition);
+        append_ratio(&note, ratio);
         profdb_buffer_puts(&note, " as much as the rest");
     } else {
-        profdb_buffer_puts(&note, "more than similar calls");
+        return NULL;
     }
-    if (part->callee)
-        profdb_buffer_printf(&note, "; %.0f%% of the difference is in %.*s",
-                             100 * part->callee_share, PROFDB_SHOW(profdb_text_of(part->callee)));
+    if (is_first)
+        append_callees(report, part, "the difference", &note);
     PROFDB_TRY(profdb_buffer_check(&note));
     return profdb_result_note(report->result, "%s", note.data);
 }
 
-static profdb_error *append_row(struct report *report, const struct profdb_cause *cause)
+static profdb_error *append_row(struct report *report, const struct profdb_part *part)
 {
     const struct profdb_call_sample *sample = &report->sample;
-    struct part part = {.calls = 0};
     int64_t rest_sum = sample->sum;
-    PROFDB_TRY(write_selectors(report, cause));
-    PROFDB_TRY(measure_part(report, &part));
-    PROFDB_TRY(profdb_number_add(&rest_sum, -part.sum));
-    int64_t rest_mean = profdb_mean(rest_sum, sample->selected - part.calls);
-    double excess = cause->excess * (double)sample->selected / (double)sample->calls.count;
-    if (cause == report->causes.found.items)
-        PROFDB_TRY(describe_row(report, &part, rest_mean));
+    PROFDB_TRY(write_selectors(report, part->cause));
+    PROFDB_TRY(profdb_number_add(&rest_sum, -part->sum));
+    int64_t rest_mean = profdb_mean(rest_sum, sample->selected - part->calls);
+    PROFDB_TRY(describe_row(report, part, rest_mean, part == report->parts.items));
     return PROFDB_APPEND(
-        report->result, profdb_value_text(report->condition.data), profdb_value_integer(part.calls),
-        profdb_value_integer(profdb_mean(part.sum, part.calls)), profdb_value_integer(rest_mean),
-        profdb_value_integer(llround(fmin(excess, 9e18))), profdb_value_text(part.callee),
+        report->result, profdb_value_text(report->condition.data),
+        profdb_value_integer(part->calls),
+        profdb_value_integer(profdb_mean(part->sum, part->calls)), profdb_value_integer(rest_mean),
+        profdb_value_integer(llround(fmin(excess_of(report, part), 9e18))),
+        profdb_value_text(has_clear_callee(part) ? name_of(report, part->callees[0]).data : NULL),
         profdb_value_boolean(true));
 }
 
 /* ---- Notes ---- */
 
+static bool is_too_few(const struct report *report, double calls)
+{
+    return !report->parts.count && calls < report->causes.fewest_calls;
+}
+
+static profdb_error *describe_no_rows(struct report *report)
+{
+    const struct profdb_call_sample *sample = &report->sample;
+    if (!sample->features.count || sample->selected / 2 < PROFDB_FEWEST_CALLS)
+        return profdb_result_note(report->result,
+                                  "no key tells these %" PRId64
+                                  " calls apart, or they are too few; record their parameters, or "
+                                  "a caller's, as attributes",
+                                  sample->selected);
+    if (is_too_few(report, (double)sample->selected))
+        return profdb_result_note(report->result,
+                                  "%" PRId64 " calls are too few to tell whether a key explains "
+                                  "their cost; with these keys that takes about %.0f",
+                                  sample->selected, ceil(report->causes.fewest_calls / 10) * 10);
+    PROFDB_TRY(profdb_result_note(
+        report->result, "no key explains why some of these %" PRId64 " calls cost more than others",
+        sample->selected));
+    for (size_t i = 0; i < sample->features.count; i++) {
+        uint32_t key = sample->features.items[i].key;
+        size_t callers = sample->clusters.items[key].count;
+        if (callers && is_too_few(report, (double)callers))
+            return profdb_result_note(
+                report->result,
+                "%.*s comes from only %zu %s, too few to tell it from other differences between "
+                "callers; `breakdown` shows the cost by its values",
+                PROFDB_SHOW(profdb_intern_text(&sample->keys, key)), callers,
+                callers == 1 ? "caller" : "callers");
+    }
+    return NULL;
+}
+
 static profdb_error *describe_tail(struct report *report)
 {
     const struct profdb_causes *causes = &report->causes;
     size_t count = causes->unexplained.count;
-    struct part part = {.calls = 0};
+    struct profdb_part *part = &report->unexplained;
     PROFDB_AUTO(buffer) struct profdb_buffer note = {0};
     profdb_buffer_clear(&report->selector);
     for (size_t i = 0; i < count; i++)
         profdb_buffer_printf(&report->selector, "%s@id=%" PRId64, i ? " or " : "",
                              causes->unexplained.items[i]);
-    PROFDB_TRY(measure_part(report, &part));
-    profdb_buffer_printf(&note, "no key explains %zu of the slowest calls, such as @id=%" PRId64,
+    PROFDB_TRY(measure_part(report, part));
+    PROFDB_TRY(find_callees(report, part, 1));
+    profdb_buffer_printf(&note, "no key %s %zu of the slowest calls, such as @id=%" PRId64,
+                         is_too_few(report, (double)report->sample.selected) ? "was found for"
+                                                                             : "explains",
                          count, causes->unexplained.items[0]);
     if (causes->unexplained_ratio > 0) {
         profdb_buffer_puts(&note, ", at ");
         append_ratio(&note, causes->unexplained_ratio);
         profdb_buffer_puts(&note, " the cost of similar calls");
     }
-    if (part.callee)
-        profdb_buffer_printf(&note, "; %.0f%% of their extra cost is in %.*s",
-                             100 * part.callee_share, PROFDB_SHOW(profdb_text_of(part.callee)));
+    append_callees(report, part, "their extra cost", &note);
     PROFDB_TRY(profdb_buffer_check(&note));
     return profdb_result_note(report->result, "%s", note.data);
 }
@@ -189,18 +278,20 @@ static profdb_error *add_notes(struct report *report, size_t shown)
     const struct profdb_call_sample *sample = &report->sample;
     size_t found = report->causes.found.count;
     if (!found && sample->selected)
-        PROFDB_TRY(profdb_result_note(
-            report->result,
-            sample->features.count && sample->selected / 2 >= PROFDB_FEWEST_CALLS
-                ? "no key explains why some of these %" PRId64 " calls cost more than others"
-                : "no key tells these %" PRId64 " calls apart, or they are too few; "
-                  "record their parameters, or a caller's, as attributes",
-            sample->selected));
+        PROFDB_TRY(describe_no_rows(report));
     if (report->causes.unexplained.count)
         PROFDB_TRY(describe_tail(report));
     if (shown < found)
         PROFDB_TRY(profdb_result_note(report->result, "these are the first %zu of %zu conditions",
                                       shown, found));
+    if (report->causes.is_cut_short)
+        PROFDB_TRY(profdb_result_note(report->result,
+                                      "the search stopped before it had found every condition; to "
+                                      "see more, leave these out of the selector with `not`"));
+    if (sample->values_left_out)
+        PROFDB_TRY(profdb_result_note(
+            report->result,
+            "the attributes have too much text, so some of their rarer values were not tried"));
     if (sample->keys_left_out)
         PROFDB_TRY(profdb_result_note(report->result, "only the %d most common keys were tried",
                                       PROFDB_MOST_KEYS_TRIED));
@@ -225,8 +316,9 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     PROFDB_TRY(profdb_call_sample_take(question, &report.sample));
     PROFDB_TRY(profdb_causes_find(&report.sample, &question->db->task, &report.causes));
     PROFDB_TRY(profdb_self_costs_find(question, &report.scope));
-    if (report.causes.found.count) {
-        PROFDB_TRY(write_selectors(&report, report.causes.found.items));
+    PROFDB_TRY(measure_causes(&report));
+    if (report.parts.count) {
+        PROFDB_TRY(write_selectors(&report, report.parts.items->cause));
         const char *arguments[] = {report.selector.data, "function", NULL};
         PROFDB_TRY(profdb_check_command(
             question, (struct profdb_check){"breakdown", .arguments = arguments}, &report.command));
@@ -239,7 +331,7 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     PROFDB_TRY(profdb_question_result(question, summary, &report.result));
     size_t shown = (size_t)MIN((int64_t)report.causes.found.count, question->cut.limit);
     for (size_t i = 0; i < shown; i++)
-        PROFDB_TRY(append_row(&report, &report.causes.found.items[i]));
+        PROFDB_TRY(append_row(&report, &report.parts.items[i]));
     PROFDB_TRY(add_notes(&report, shown));
     *result = PROFDB_MOVE(report.result);
     return NULL;

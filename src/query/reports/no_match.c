@@ -1,6 +1,8 @@
 #include "query/reports/no_match.h"
 
+#include "base/file_path.h"
 #include "query/data/known_names.h"
+#include "query/question/selector_text.h"
 #include "query/rewrite/walk.h"
 
 /* What the calls that a selector names have for the key of one of its conditions. */
@@ -8,8 +10,9 @@ struct found_values {
     struct profdb_condition *condition;
     bool any_call; /* is left by the other options */
     bool met;
-    struct profdb_intern values;          /* the first few */
-    struct profdb_buffer similar;         /* the shortest value that contains the wanted one */
+    struct profdb_intern values;  /* the first few */
+    struct profdb_buffer similar; /* the shortest value that contains the wanted one */
+    size_t shared_components;     /* the most with which both the wanted path and a value end */
     struct profdb_buffer least, greatest; /* of the values that read as numbers */
     struct profdb_buffer value;
 };
@@ -37,12 +40,25 @@ static bool is_similar(const struct profdb_condition *condition, struct profdb_t
     return strcasestr(value.data, wanted.data) != NULL;
 }
 
+/* Tables resolve and shorten paths, so one that is pasted from there ends as a stored one does. */
+static size_t count_shared_components(struct profdb_text wanted, struct profdb_text value)
+{
+    size_t count = 0;
+    struct profdb_text a, b;
+    while (profdb_text_split_last(wanted, "/", &wanted, &a) &&
+           profdb_text_split_last(value, "/", &value, &b) && a.length && profdb_text_equal(a, b))
+        count++;
+    return count;
+}
+
 /* `value` is followed by a NUL. */
 static profdb_error *add_value(struct found_values *found, struct profdb_text value)
 {
     if ((!found->similar.length || value.length < found->similar.length) &&
         is_similar(found->condition, value))
         PROFDB_TRY(replace(&found->similar, value));
+    size_t shared = count_shared_components(profdb_buffer_text(&found->condition->value), value);
+    found->shared_components = MAX(found->shared_components, shared);
     if (profdb_number_is_decimal(value)) {
         bool first = !found->least.length;
         if (first || profdb_number_compare(value, profdb_buffer_text(&found->least)) < 0)
@@ -89,6 +105,22 @@ static void append_quoted(struct profdb_buffer *out, struct profdb_text value)
     out->failed |= escaped.failed;
 }
 
+static profdb_error *suggest_glob(const struct found_values *found, struct profdb_buffer *reason)
+{
+    const char *key = profdb_buffer_string(&found->condition->key.name);
+    struct profdb_text tail =
+        profdb_path_tail(profdb_buffer_text(&found->condition->value), found->shared_components);
+    PROFDB_AUTO(buffer) struct profdb_buffer glob = {0};
+    profdb_buffer_puts(&glob, "*/");
+    for (size_t i = 0; i < tail.length; i++)
+        profdb_buffer_printf(&glob, profdb_is_one_of(tail.data[i], "*?[") ? "[%c]" : "%c",
+                             tail.data[i]);
+    profdb_buffer_printf(reason, "no value of '%s' is exactly that, but some end alike; try %s~",
+                         key, key);
+    profdb_selector_append_literal(reason, profdb_buffer_text(&glob));
+    return profdb_buffer_check(&glob);
+}
+
 static profdb_error *describe_values(const struct found_values *found, struct profdb_buffer *reason)
 {
     const struct profdb_condition *condition = found->condition;
@@ -98,6 +130,8 @@ static profdb_error *describe_values(const struct found_values *found, struct pr
     if (by_text && found->similar.length) {
         profdb_buffer_printf(reason, "no value of '%s' is exactly that; try %s=", key, key);
         append_quoted(reason, profdb_buffer_text(&found->similar));
+    } else if (by_text && found->shared_components && condition->accepts == PROFDB_EQUAL) {
+        return suggest_glob(found, reason);
     } else if (found->least.length && (!by_text || !condition->key.some_text)) {
         profdb_buffer_printf(reason, "'%s' is between %.80s and %.80s%s in these calls", key,
                              found->least.data, found->greatest.data,

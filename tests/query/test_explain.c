@@ -114,11 +114,24 @@ static void finds_a_value_of_which_few_calls_are_slow(void **state)
     record_service(*state,
                    (struct service){1, .requests = 3000, .noise = 0.3, .plant = plant_tail});
     assert_string_equal(explained(*state, "selector callee"), "region=r3 extra");
-    assert_contains(notes(*state), "region=r3 are far slower than usual more often than the rest");
+    assert_contains(notes(*state), "region=r3 cost far more than usual more often than the rest");
     assert_null(strstr(notes(*state), "no key explains"));
     double planted =
         atof(columns_text(*state, profdb_report_top, QUERY(.selector = "extra"), "self"));
     assert_true(fabs(atof(explained(*state, "excess")) / planted - 1) < 0.05);
+}
+
+static void plant_spread(struct request *request)
+{
+    if (request->region == 3)
+        request->parse = request->send = request->chance < 0.1 ? 1500 : 110;
+}
+
+static void a_wider_spread_with_the_same_mean_is_no_cause(void **state)
+{
+    record_service(*state,
+                   (struct service){1, .requests = 3000, .noise = 0.1, .plant = plant_spread});
+    assert_null(strstr(format_text(*state, ",%s", explained(*state, "selector")), ",region=r3"));
 }
 
 static void plant_band(struct request *request)
@@ -367,7 +380,7 @@ static void says_when_stalls_hide_a_row(void **state)
             (struct made_call){"handle", i % 2 ? "\"k\":1" : "\"k\":0", i % 2 ? 200 : 100, 0, 0};
     import_cycle(*state, 2, kinds);
     assert_string_equal(explained(*state, "selector"), "k=1");
-    assert_contains(notes(*state), "when stalls are set aside");
+    assert_contains(notes(*state), "with stalls set aside");
 }
 
 static const char *command_of(struct fixture *fixture, const char *selector)
@@ -430,6 +443,7 @@ int main(void)
         FIXTURE_TEST(says_whether_the_calls_were_enough),
         FIXTURE_TEST(counts_the_callers_of_an_inherited_key),
         FIXTURE_TEST(finds_a_value_of_which_few_calls_are_slow),
+        FIXTURE_TEST(a_wider_spread_with_the_same_mean_is_no_cause),
         FIXTURE_TEST(finds_a_range_with_two_bounds),
         FIXTURE_TEST(finds_such_a_range_together_with_a_value),
         FIXTURE_TEST(finds_both_ends_of_a_number),

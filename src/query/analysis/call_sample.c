@@ -28,8 +28,8 @@ struct sampler {
     struct profdb_question *question; /* the caller's, with all the keys */
     PROFDB_ARRAY(const char *) names;
     PROFDB_ARRAY(struct column) columns;
-    double share; /* of the calls that are wanted */
-    int64_t slowest[PROFDB_SLOWEST_CALLS];
+    double share;              /* of the calls that are wanted */
+    struct profdb_map slowest; /* its keys are the ids of calls */
     PROFDB_ARRAY(size_t) open; /* each open call's place in the sample, or SIZE_MAX */
     struct profdb_buffer scratch;
     size_t short_text_bytes, long_text_bytes;
@@ -44,6 +44,7 @@ static void profdb_sampler_cleanup(struct sampler *sampler)
     free(sampler->columns.items);
     profdb_question_free(sampler->question);
     free(sampler->names.items);
+    profdb_map_cleanup(&sampler->slowest);
     free(sampler->open.items);
     profdb_buffer_cleanup(&sampler->scratch);
 }
@@ -135,19 +136,25 @@ static profdb_error *find_slowest(struct sampler *sampler, struct profdb_questio
     PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) open = {0};
     PROFDB_AUTO(array) struct profdb_leaders leaders = {0};
     PROFDB_TRY(PROFDB_RESERVE(&open, 1));
-    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
+    bool can_skip;
+    PROFDB_TRY(profdb_plan_can_skip(question, &can_skip));
+    PROFDB_TRY(profdb_walk_open(
+        question, can_skip ? PROFDB_WALK_CALLS | PROFDB_WALK_LARGEST : PROFDB_WALK_ATTRS, &walk));
     for (PROFDB_EACH_STEP(step, walk)) {
+        if (step->frame) {
+            PROFDB_TRY(
+                PROFDB_PUSH(&open, step->frame->described ? step->frame->id : PROFDB_UNKNOWN));
+            continue;
+        }
+        struct profdb_rank rank = {step->figures.total, open.items[--open.count]};
         bool leads;
-        PROFDB_TRY(step->frame
-                       ? PROFDB_PUSH(&open, step->frame->id)
-                       : profdb_leaders_offer(
-                             &leaders, PROFDB_SLOWEST_CALLS,
-                             (struct profdb_rank){step->figures.total, open.items[--open.count]},
-                             &leads));
+        if (rank.tie != PROFDB_UNKNOWN)
+            PROFDB_TRY(profdb_leaders_offer(&leaders, PROFDB_SLOWEST_CALLS, rank, &leads));
+        if (can_skip && leaders.count == PROFDB_SLOWEST_CALLS)
+            profdb_walk_set_floor(walk, PROFDB_SORT_TOTAL, leaders.items[0].score);
     }
     for (size_t i = 0; i < leaders.count; i++)
-        sampler->slowest[i] = leaders.items[i].tie;
-    qsort(sampler->slowest, PROFDB_SLOWEST_CALLS, sizeof(int64_t), profdb_compare_integers);
+        PROFDB_TRY(profdb_map_put(&sampler->slowest, (uint64_t)leaders.items[i].tie, 0));
     return NULL;
 }
 
@@ -196,9 +203,7 @@ static profdb_error *add_to_cluster(struct column *column, struct profdb_cluster
 static profdb_error *enter(struct sampler *sampler, const struct profdb_frame *frame)
 {
     struct profdb_call_sample *sample = sampler->sample;
-    bool is_forced = bsearch(&frame->id, sampler->slowest, PROFDB_SLOWEST_CALLS, sizeof(int64_t),
-                             profdb_compare_integers) &&
-                     sampler->share < 1;
+    bool is_forced = profdb_map_get(&sampler->slowest, (uint64_t)frame->id) != PROFDB_NONE;
     if (!is_forced && profdb_uniform_hash(frame->id) >= sampler->share)
         return PROFDB_PUSH(&sampler->open, SIZE_MAX);
     for (size_t i = 0; i < sampler->columns.count; i++) {

@@ -19,7 +19,7 @@ struct profdb_callee {
 /* Some of the selected calls. */
 struct profdb_part {
     const struct profdb_cause *cause; /* NULL for unexplained calls, which come as the only part */
-    int64_t calls, sum;
+    struct profdb_selected_sum selected;
     struct profdb_self_costs costs;
 
     /* These are found here: the two functions with most of the extra cost, and all of it. */

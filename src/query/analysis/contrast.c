@@ -13,6 +13,7 @@ struct side {
     double ceiling; /* the greatest cost so far that is not taken for a stall */
     double costs, logarithms, scores;
     double outliers, outlier_costs; /* the latter beyond the median */
+    double usual_costs;             /* of the calls that are no outliers */
 };
 
 struct sides {
@@ -48,14 +49,28 @@ static void add_up_sides(const struct profdb_strata *strata, const struct profdb
         side->costs += side->ceiling;
         side->logarithms += call->logarithm;
         side->scores += call->scores[PROFDB_BY_RANK];
-        if (!call->is_outlier)
+        if (!call->is_outlier) {
+            side->usual_costs += cost;
             continue;
+        }
         /* A call that was forced into the sample stands for no others. */
         double weight =
             sample->calls.items[*index].is_forced ? (double)count / (double)sample->selected : 1;
         side->outliers++;
         side->outlier_costs += weight * (cost - stratum->median_cost);
     }
+}
+
+static double outlier_excess_of(const struct side *own, const struct side *rest)
+{
+    double excess = 0, expected = own->count * rest->outliers / rest->count;
+    if (own->outliers > 0)
+        excess = own->outlier_costs * (1 - expected / own->outliers);
+    if (rest->count > rest->outliers)
+        excess += fmin(own->usual_costs - (own->count - own->outliers) * rest->usual_costs /
+                                              (rest->count - rest->outliers),
+                       0);
+    return excess;
 }
 
 /* Lowers z for calls that share callers. The suspect has some calls, and lacks some. */
@@ -90,7 +105,7 @@ profdb_error *profdb_contrast_find(const struct profdb_strata *strata,
     add_up_sides(strata, suspect, sides);
     *contrast = (struct profdb_contrast){.effect = 0};
     double scores = 0, variance = 0, weights = 0, calls = 0;
-    double observed = 0, expected = 0, outliers = 0;
+    double observed = 0, expected = 0, outliers = 0, usual_cost = 0;
     for (size_t i = 0; i < strata->count; i++) {
         const struct profdb_stratum *stratum = &strata->strata.items[i];
         const struct side *rest = &sides[i].of[0], *own = &sides[i].of[1];
@@ -107,17 +122,17 @@ profdb_error *profdb_contrast_find(const struct profdb_strata *strata,
         observed += own->outliers;
         expected += own->count * stratum->outliers / stratum->count;
         outliers += stratum->outliers;
-        if (own->outliers > 0)
-            contrast->outlier_excess += own->outlier_costs * (1 - own->count * rest->outliers /
-                                                                      rest->count / own->outliers);
+        contrast->outlier_excess += outlier_excess_of(own, rest);
+        usual_cost += own->count * fabs(rest->costs) / rest->count;
     }
     if (weights == 0)
         return NULL;
     contrast->effect /= weights;
     contrast->outlier_share = observed / calls;
     contrast->z[PROFDB_BY_RANK] = scores / sqrt(variance);
-    contrast->z[PROFDB_BY_OUTLIERS] =
-        sqrt(fmax(profdb_outliers_statistic(observed, expected, outliers), 0));
+    if (contrast->outlier_excess >= PROFDB_LEAST_EFFECT * usual_cost)
+        contrast->z[PROFDB_BY_OUTLIERS] =
+            sqrt(fmax(profdb_outliers_statistic(observed, expected, outliers), 0));
     PROFDB_TRY(allow_for_clusters(strata, suspect, PROFDB_BY_RANK, &contrast->z[PROFDB_BY_RANK]));
     return allow_for_clusters(strata, suspect, PROFDB_BY_OUTLIERS,
                               &contrast->z[PROFDB_BY_OUTLIERS]);

@@ -7,13 +7,18 @@
 
 #include "query/analysis/strata.h"
 
+/* Calls that cost less than a tenth more are not worth a row, however sure that is. */
+#define PROFDB_LEAST_EFFECT 0.095
+
 /* All is 0 if they have no others. */
 struct profdb_contrast {
     double z[PROFDB_SCORE_KINDS];
     double effect; /* the mean difference of the logarithms of the costs */
     double excess; /* what they cost more in all, stalls aside */
-    /* The share of them that are outliers, and what those beyond the others' rate cost more. */
-    double outlier_share, outlier_excess;
+    double outlier_share;
+    /* What their outliers beyond the others' rate cost more, less what their other calls save. If
+     * that is too small a part of their cost, z by outliers is 0. */
+    double outlier_excess;
 };
 
 profdb_error *profdb_contrast_find(const struct profdb_strata *strata,

@@ -12,7 +12,13 @@ struct profdb_self_costs {
     int64_t outermost; /* selected calls that are beneath no other */
 };
 
-/* Fills a zeroed struct. */
+/* Selected calls whose total is recorded, and the sum of those totals, nested ones included. */
+struct profdb_selected_sum {
+    int64_t calls, sum;
+};
+
+/* Fills zeroed structs. `selected` may be NULL. */
 profdb_error *profdb_self_costs_find(struct profdb_question *question,
-                                     struct profdb_self_costs *costs);
+                                     struct profdb_self_costs *costs,
+                                     struct profdb_selected_sum *selected);
 void profdb_self_costs_cleanup(struct profdb_self_costs *costs);

@@ -12,9 +12,6 @@
 #include "base/task.h"
 #include "query/analysis/strata.h"
 
-/* Calls that cost less than a tenth more are not worth a row, however sure that is. */
-#define PROFDB_LEAST_EFFECT 0.095
-
 struct profdb_best_suspect {
     struct profdb_suspect suspect; /* it has no test if none passes */
     /* With fewer calls, or callers for an inherited key, even a strong cause might not pass. */

@@ -195,6 +195,8 @@ void profdb_snapshot_release(struct profdb_snapshot *snapshot)
     free(snapshot->path_pages.items);
     free(snapshot->costs.items);
     profdb_buffer_cleanup(&snapshot->costs_key);
+    profdb_buffer_cleanup(&snapshot->percentiles_key);
+    free(snapshot->percentiles.items);
     free(snapshot);
 }
 

@@ -49,6 +49,10 @@ struct profdb_snapshot {
     PROFDB_ARRAY(struct profdb_path_cost) costs; /* by path */
     uint32_t first_root;
     struct profdb_buffer costs_key; /* the lanes and metrics of `costs`; empty if there are none */
+
+    /* The latest percentile that was found, since a report may ask several questions with it. */
+    struct profdb_buffer percentiles_key; /* its rank, its column and its runs */
+    PROFDB_ARRAY(int64_t) percentiles;    /* by function; PROFDB_UNKNOWN where it was not sought */
 };
 
 enum {

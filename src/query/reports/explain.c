@@ -9,7 +9,7 @@
 #include "query/analysis/self_costs.h"
 #include "query/answers.h"
 #include "query/question/selector_text.h"
-#include "query/rewrite/walk.h"
+#include "query/source/plan.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -33,6 +33,7 @@ struct report {
     struct profdb_self_costs scope;
     PROFDB_ARRAY(struct profdb_part) parts; /* for each cause */
     struct profdb_part unexplained;
+    bool has_low_mean; /* in some row, the mean does not show that the calls cost more */
     struct profdb_buffer condition, selector, command;
     profdb_result *result;
 };
@@ -54,19 +55,6 @@ static void profdb_report_cleanup(struct report *report)
 
 /* ---- Some of the selected calls ---- */
 
-static profdb_error *add_up_calls(struct profdb_question *question, struct profdb_part *part)
-{
-    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
-    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
-    for (PROFDB_EACH_STEP(step, walk)) {
-        if (step->frame || step->figures.total == PROFDB_UNKNOWN)
-            continue;
-        part->calls++;
-        PROFDB_TRY(profdb_number_add(&part->sum, step->figures.total));
-    }
-    return NULL;
-}
-
 /* Measures the calls that the report's `selector` picks. */
 static profdb_error *measure_part(const struct report *report, struct profdb_part *part)
 {
@@ -75,8 +63,7 @@ static profdb_error *measure_part(const struct report *report, struct profdb_par
     query.selector = report->selector.data;
     PROFDB_TRY(profdb_buffer_check(&report->selector));
     PROFDB_TRY(profdb_question_open(report->question->db, &query, NULL, &question));
-    PROFDB_TRY(add_up_calls(question, part));
-    return profdb_self_costs_find(question, &part->costs);
+    return profdb_self_costs_find(question, &part->costs, &part->selected);
 }
 
 static profdb_error *find_callees(const struct report *report, struct profdb_part *parts,
@@ -139,8 +126,8 @@ static double excess_of(const struct report *report, const struct profdb_part *p
 {
     double excess =
         part->cause->excess * (double)report->sample.selected / (double)report->sample.calls.count;
-    bool is_nested = part->sum > part->costs.total && part->costs.total > 0;
-    return is_nested ? excess * (double)part->costs.total / (double)part->sum : excess;
+    bool is_nested = part->selected.sum > part->costs.total && part->costs.total > 0;
+    return is_nested ? excess * (double)part->costs.total / (double)part->selected.sum : excess;
 }
 
 static int compare_excess(const void *a, const void *b, void *report)
@@ -161,30 +148,26 @@ static profdb_error *measure_causes(struct report *report)
 }
 
 static profdb_error *describe_row(struct report *report, const struct profdb_part *part,
-                                  int64_t rest_mean, bool is_first)
+                                  int64_t rest_mean)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer note = {0};
-    const char *condition = report->condition.data;
     double outlier_share = part->cause->outlier_share;
-    double ratio = (double)part->sum / (double)MAX(part->calls, 1) / (double)MAX(rest_mean, 1);
+    double ratio = (double)part->selected.sum / (double)MAX(part->selected.calls, 1) /
+                   (double)MAX(rest_mean, 1);
+    bool is_first = part == report->parts.items;
+    report->has_low_mean |= rest_mean > 0 && ratio < least_ratio_shown;
+    if (!is_first && outlier_share == 0)
+        return NULL;
+    profdb_buffer_printf(&note, "calls where %s cost ", report->condition.data);
     if (outlier_share > 0) {
-        profdb_buffer_printf(&note,
-                             "calls where %s are far slower than usual more often than the rest: "
-                             "about %.2g%% of them are",
-                             condition, 100 * outlier_share);
-    } else if (rest_mean > 0 && ratio < least_ratio_shown) {
-        profdb_buffer_printf(&note,
-                             "calls where %s cost more than similar calls when stalls are set "
-                             "aside; the means include them",
-                             condition);
-    } else if (is_first && rest_mean <= 0) {
-        profdb_buffer_printf(&note, "calls where %s cost more than similar calls", condition);
-    } else if (is_first) {
-        profdb_buffer_printf(&note, "calls where %s cost ", condition);
+        profdb_buffer_printf(
+            &note, "far more than usual more often than the rest: about %.2g%% of them do",
+            100 * outlier_share);
+    } else if (rest_mean > 0 && ratio >= least_ratio_shown) {
         append_ratio(&note, ratio);
         profdb_buffer_puts(&note, " as much as the rest");
     } else {
-        return NULL;
+        profdb_buffer_puts(&note, "more than similar calls");
     }
     if (is_first)
         append_callees(report, part, "the difference", &note);
@@ -197,13 +180,14 @@ static profdb_error *append_row(struct report *report, const struct profdb_part 
     const struct profdb_call_sample *sample = &report->sample;
     int64_t rest_sum = sample->sum;
     PROFDB_TRY(write_selectors(report, part->cause));
-    PROFDB_TRY(profdb_number_add(&rest_sum, -part->sum));
-    int64_t rest_mean = profdb_mean(rest_sum, sample->selected - part->calls);
-    PROFDB_TRY(describe_row(report, part, rest_mean, part == report->parts.items));
+    PROFDB_TRY(profdb_number_add(&rest_sum, -part->selected.sum));
+    int64_t rest_mean = profdb_mean(rest_sum, sample->selected - part->selected.calls);
+    PROFDB_TRY(describe_row(report, part, rest_mean));
     return PROFDB_APPEND(
         report->result, profdb_value_text(report->condition.data),
-        profdb_value_integer(part->calls),
-        profdb_value_integer(profdb_mean(part->sum, part->calls)), profdb_value_integer(rest_mean),
+        profdb_value_integer(part->selected.calls),
+        profdb_value_integer(profdb_mean(part->selected.sum, part->selected.calls)),
+        profdb_value_integer(rest_mean),
         profdb_value_integer(llround(fmin(excess_of(report, part), 9e18))),
         profdb_value_text(has_clear_callee(part) ? name_of(report, part->callees[0]).data : NULL),
         profdb_value_boolean(true));
@@ -279,6 +263,10 @@ static profdb_error *add_notes(struct report *report, size_t shown)
     size_t found = report->causes.found.count;
     if (!found && sample->selected)
         PROFDB_TRY(describe_no_rows(report));
+    if (report->has_low_mean)
+        PROFDB_TRY(profdb_result_note(report->result,
+                                      "a mean may be no higher than the rest's, because rows are "
+                                      "found among similar calls, with stalls set aside"));
     if (report->causes.unexplained.count)
         PROFDB_TRY(describe_tail(report));
     if (shown < found)
@@ -315,7 +303,7 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     PROFDB_TRY(profdb_plan_require_calls(question));
     PROFDB_TRY(profdb_call_sample_take(question, &report.sample));
     PROFDB_TRY(profdb_causes_find(&report.sample, &question->db->task, &report.causes));
-    PROFDB_TRY(profdb_self_costs_find(question, &report.scope));
+    PROFDB_TRY(profdb_self_costs_find(question, &report.scope, NULL));
     PROFDB_TRY(measure_causes(&report));
     if (report.parts.count) {
         PROFDB_TRY(write_selectors(&report, report.parts.items->cause));

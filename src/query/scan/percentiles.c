@@ -161,6 +161,29 @@ static profdb_error *search_all(struct finder *finder, int64_t *thresholds)
 
 /* ---- Conditions ---- */
 
+/* Empties the snapshot's percentiles, unless they are those that the finder seeks. */
+static profdb_error *choose_kept(const struct finder *finder)
+{
+    const struct profdb_question *question = finder->question;
+    struct profdb_snapshot *snapshot = question->snapshot;
+    PROFDB_AUTO(buffer) struct profdb_buffer key = {0};
+    profdb_buffer_append(&key, PROFDB_BYTES(finder->condition->percentile));
+    profdb_buffer_append(&key, PROFDB_BYTES(finder->column));
+    for (size_t i = 0; i < question->dataset.runs.count; i++)
+        profdb_buffer_append(&key, PROFDB_BYTES(question->dataset.runs.items[i].id));
+    PROFDB_TRY(profdb_buffer_check(&key));
+    if (!profdb_text_equal(profdb_buffer_text(&key),
+                           profdb_buffer_text(&snapshot->percentiles_key))) {
+        struct profdb_buffer replaced = snapshot->percentiles_key;
+        snapshot->percentiles_key = key;
+        key = replaced;
+        snapshot->percentiles.count = 0;
+    }
+    while (snapshot->percentiles.count < question->functions->all.count)
+        PROFDB_TRY(PROFDB_PUSH(&snapshot->percentiles, PROFDB_UNKNOWN));
+    return NULL;
+}
+
 static profdb_error *find_for(const struct profdb_question *question,
                               const struct profdb_selector *selector,
                               struct profdb_condition *condition)
@@ -173,8 +196,14 @@ static profdb_error *find_for(const struct profdb_question *question,
     PROFDB_TRY(PROFDB_ALLOCATE(thresholds, functions));
     PROFDB_TRY(PROFDB_ALLOCATE(finder.searches, functions));
     PROFDB_TRY(PROFDB_ALLOCATE(finder.unsettled.admits, functions));
-    memcpy(finder.unsettled.admits, selector->admits, functions);
+    PROFDB_TRY(choose_kept(&finder));
+    int64_t *kept = question->snapshot->percentiles.items;
+    for (size_t i = 0; i < functions; i++)
+        finder.unsettled.admits[i] = selector->admits[i] && kept[i] == PROFDB_UNKNOWN;
     PROFDB_TRY(search_all(&finder, thresholds));
+    for (size_t i = 0; i < functions; i++)
+        if (selector->admits[i])
+            thresholds[i] = kept[i] = kept[i] == PROFDB_UNKNOWN ? thresholds[i] : kept[i];
     condition->thresholds = PROFDB_MOVE(thresholds);
     return NULL;
 }

@@ -51,11 +51,11 @@ struct profdb_field {
     int drop_order;   /* on a narrow line the highest goes first; 0 never does, and 1 last */
     bool is_estimate; /* in every row */
 
-    size_t index; /* of the column */
-    size_t width;
     bool is_text; /* so it is aligned left, and may be shortened */
     bool used;    /* some row has a value in it */
     bool hidden;
+    size_t index; /* of the column */
+    size_t width;
     uint64_t largest; /* in a field of bars */
 };
 

@@ -72,6 +72,7 @@ static profdb_error *find_functions(struct profdb_question *question, bool *sele
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(array) PROFDB_ARRAY(bool) leads = {0}; /* by depth: a selected call is beneath */
+    PROFDB_TRY(PROFDB_RESERVE(&leads, 1));
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ABOVE, &walk));
     for (PROFDB_EACH_STEP(step, walk)) {
         PROFDB_TRY(PROFDB_EXTEND(&leads, step->depth + 2));

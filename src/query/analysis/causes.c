@@ -56,8 +56,9 @@ static bool is_pair(const struct profdb_suspect *suspect)
 
 static bool is_one_bound(const struct profdb_suspect *suspect)
 {
-    return !is_pair(suspect) && suspect->tests[0].feature->ordered &&
-           !profdb_test_is_band(&suspect->tests[0]);
+    const struct profdb_test *test = &suspect->tests[0];
+    return !is_pair(suspect) && test->feature && test->feature->ordered &&
+           !profdb_test_is_band(test);
 }
 
 static void remove_cause(struct profdb_causes *causes, size_t index)

@@ -32,9 +32,10 @@ profdb_error *profdb_known_names_write(const struct profdb_intern *choices,
     for (uint32_t i = 0; i < profdb_intern_count(choices); i++) {
         struct profdb_text choice =
             i < PROFDB_MOST_KNOWN_NAMES ? profdb_intern_text(choices, i) : profdb_text_of("...");
-        struct profdb_text shown = choice.length > LONGEST_PATH && profdb_text_is_path(choice)
-                                       ? profdb_path_tail(choice, COMPONENTS_OF_LONG_PATH)
-                                       : choice;
+        struct profdb_text shown =
+            choice.data && choice.length > LONGEST_PATH && profdb_text_is_path(choice)
+                ? profdb_path_tail(choice, COMPONENTS_OF_LONG_PATH)
+                : choice;
         profdb_buffer_printf(list, "%s%s%.*s", i ? ", " : "",
                              shown.length < choice.length ? "…/" : "", PROFDB_SHOW(shown));
     }

@@ -1,6 +1,5 @@
 #include "query/reports/no_match.h"
 
-#include "base/file_path.h"
 #include "query/data/known_names.h"
 #include "query/question/selector_text.h"
 #include "query/rewrite/walk.h"
@@ -10,9 +9,9 @@ struct found_values {
     struct profdb_condition *condition;
     bool any_call; /* is left by the other options */
     bool met;
-    struct profdb_intern values;  /* the first few */
-    struct profdb_buffer similar; /* the shortest value that contains the wanted one */
-    size_t shared_components;     /* the most with which both the wanted path and a value end */
+    struct profdb_intern values;          /* the first few */
+    struct profdb_buffer similar;         /* the shortest value that contains the wanted one */
+    struct profdb_text shared_tail;       /* the longest end of the wanted path that a value has */
     struct profdb_buffer least, greatest; /* of the values that read as numbers */
     struct profdb_buffer value;
 };
@@ -41,14 +40,14 @@ static bool is_similar(const struct profdb_condition *condition, struct profdb_t
 }
 
 /* Tables resolve and shorten paths, so one that is pasted from there ends as a stored one does. */
-static size_t count_shared_components(struct profdb_text wanted, struct profdb_text value)
+static struct profdb_text find_shared_tail(struct profdb_text wanted, struct profdb_text value)
 {
-    size_t count = 0;
-    struct profdb_text a, b;
+    struct profdb_text shared = {0}, a, b;
+    const char *end = wanted.data + wanted.length;
     while (profdb_text_split_last(wanted, "/", &wanted, &a) &&
            profdb_text_split_last(value, "/", &value, &b) && a.length && profdb_text_equal(a, b))
-        count++;
-    return count;
+        shared = profdb_text_between(a.data, end);
+    return shared;
 }
 
 /* `value` is followed by a NUL. */
@@ -57,8 +56,10 @@ static profdb_error *add_value(struct found_values *found, struct profdb_text va
     if ((!found->similar.length || value.length < found->similar.length) &&
         is_similar(found->condition, value))
         PROFDB_TRY(replace(&found->similar, value));
-    size_t shared = count_shared_components(profdb_buffer_text(&found->condition->value), value);
-    found->shared_components = MAX(found->shared_components, shared);
+    struct profdb_text shared =
+        find_shared_tail(profdb_buffer_text(&found->condition->value), value);
+    if (shared.length > found->shared_tail.length)
+        found->shared_tail = shared;
     if (profdb_number_is_decimal(value)) {
         bool first = !found->least.length;
         if (first || profdb_number_compare(value, profdb_buffer_text(&found->least)) < 0)
@@ -108,8 +109,7 @@ static void append_quoted(struct profdb_buffer *out, struct profdb_text value)
 static profdb_error *suggest_glob(const struct found_values *found, struct profdb_buffer *reason)
 {
     const char *key = profdb_buffer_string(&found->condition->key.name);
-    struct profdb_text tail =
-        profdb_path_tail(profdb_buffer_text(&found->condition->value), found->shared_components);
+    struct profdb_text tail = found->shared_tail;
     PROFDB_AUTO(buffer) struct profdb_buffer glob = {0};
     profdb_buffer_puts(&glob, "*/");
     for (size_t i = 0; i < tail.length; i++)
@@ -130,7 +130,7 @@ static profdb_error *describe_values(const struct found_values *found, struct pr
     if (by_text && found->similar.length) {
         profdb_buffer_printf(reason, "no value of '%s' is exactly that; try %s=", key, key);
         append_quoted(reason, profdb_buffer_text(&found->similar));
-    } else if (by_text && found->shared_components && condition->accepts == PROFDB_EQUAL) {
+    } else if (by_text && found->shared_tail.length && condition->accepts == PROFDB_EQUAL) {
         return suggest_glob(found, reason);
     } else if (found->least.length && (!by_text || !condition->key.some_text)) {
         profdb_buffer_printf(reason, "'%s' is between %.80s and %.80s%s in these calls", key,

@@ -11,10 +11,10 @@ enum {
     MOST_KEYS_SHOWN = 12
 };
 
-/* Its label is its function. It has no self cost. */
+/* Its label is its function. Its only figure is the total, so `compare_counts` breaks ties. */
 struct row {
     struct profdb_pending_row base;
-    int64_t repeated;
+    int64_t calls, repeated;
 };
 
 struct report {
@@ -35,6 +35,16 @@ static void profdb_report_cleanup(struct report *report)
     profdb_result_free(report->result);
 }
 
+static int compare_counts(const struct profdb_row_list *list, const void *a, const void *b)
+{
+    const struct row *left = a, *right = b;
+    int order =
+        PROFDB_ORDER(right->repeated, left->repeated) ?: PROFDB_ORDER(right->calls, left->calls);
+    return order
+               ?: profdb_labels_compare(((const struct profdb_profile *)list)->labels,
+                                        left->base.label, right->base.label);
+}
+
 static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, size_t count,
                                 void *others)
 {
@@ -45,6 +55,7 @@ static profdb_error *merge_rows(struct profdb_row_list *list, const void *rows, 
     PROFDB_TRY(profdb_profile_merge(list, rows, count, others));
     for (const struct row *row = rows; count--; row++) {
         cut[row->base.label] = true;
+        sum->calls += row->calls;
         sum->repeated += row->repeated;
     }
     return profdb_repeated_calls_cost(&report->repeats, cut, &sum->base.marked.figures.total);
@@ -55,12 +66,11 @@ static profdb_error *write_row(struct profdb_row_list *list, const void *pending
 {
     struct report *report = (struct report *)list;
     const struct row *row = pending;
-    const struct profdb_figures *figures = &row->base.marked.figures;
     PROFDB_TRY(profdb_profile_write_label(&report->profile, &row->base, others, &value));
-    *value++ = profdb_value_integer(figures->calls);
-    *value++ = profdb_value_integer(figures->calls - row->repeated);
+    *value++ = profdb_value_integer(row->calls);
+    *value++ = profdb_value_integer(row->calls - row->repeated);
     *value++ = profdb_value_integer(row->repeated);
-    *value++ = profdb_value_integer(figures->total);
+    *value++ = profdb_value_integer(row->base.marked.figures.total);
     *value = profdb_value_boolean(others);
     return NULL;
 }
@@ -95,7 +105,8 @@ static profdb_error *add_rows(struct report *report)
     for (uint32_t i = 0; i < report->labels.question->functions->all.count; i++) {
         const struct profdb_repeat_counts *counts = &report->repeats.of_function[i];
         struct row row = {
-            {.marked.figures = {counts->calls, PROFDB_UNKNOWN, counts->total}, .label = i},
+            {.marked.figures = {PROFDB_UNKNOWN, PROFDB_UNKNOWN, counts->total}, .label = i},
+            counts->calls,
             counts->repeated};
         if (!counts->calls)
             continue;
@@ -142,6 +153,7 @@ profdb_error *profdb_answer_repeats(struct profdb_question *question, profdb_res
     profdb_cut_set_total(&question->cut, scope.total);
     profdb_profile_init(&report.profile, &report.labels, PROFDB_PROFILE_FLAT_CALLERS,
                         sizeof(struct row));
+    report.profile.list.break_tie = compare_counts;
     report.profile.list.merge = merge_rows;
     report.profile.list.write = write_row;
     PROFDB_TRY(add_rows(&report));

@@ -26,6 +26,8 @@ CAUSE_QUESTIONS = [shlex.split(question) for question in [
     "explain run_statement",
     "explain sqlite3Malloc",
     "explain sqlite3_mutex_enter",
+    "explain duration>p99",
+    "explain function~*",
     "growth run_round arg2",
     "growth sqlite3Malloc arg1",
     "repeats",

@@ -368,7 +368,7 @@ static void counts_the_excess_once_under_recursion(void **state)
                          root % 2 ? "\"k\":1" : "\"k\":0");
     import_text(*state, format_text(*state, "%s]", json.data));
     /* Each of 50 outermost calls costs 900 µs more. */
-    assert_string_equal(explained(*state, "selector"), "k=1");
+    assert_string_equal(explained(*state, "selector calls mean"), "k=1 400 993000");
     assert_true(fabs(atof(explained(*state, "excess")) / 45e6 - 1) < 0.01);
 }
 

@@ -17,8 +17,9 @@ struct profdb_selected_sum {
     int64_t calls, sum;
 };
 
-/* Fills zeroed structs. `selected` may be NULL. */
+/* Each fills a zeroed struct. */
+profdb_error *profdb_selected_sum_find(struct profdb_question *question,
+                                       struct profdb_selected_sum *selected);
 profdb_error *profdb_self_costs_find(struct profdb_question *question,
-                                     struct profdb_self_costs *costs,
-                                     struct profdb_selected_sum *selected);
+                                     struct profdb_self_costs *costs);
 void profdb_self_costs_cleanup(struct profdb_self_costs *costs);

@@ -63,7 +63,8 @@ static profdb_error *measure_part(const struct report *report, struct profdb_par
     query.selector = report->selector.data;
     PROFDB_TRY(profdb_buffer_check(&report->selector));
     PROFDB_TRY(profdb_question_open(report->question->db, &query, NULL, &question));
-    return profdb_self_costs_find(question, &part->costs, &part->selected);
+    PROFDB_TRY(profdb_selected_sum_find(question, &part->selected));
+    return profdb_self_costs_find(question, &part->costs);
 }
 
 static profdb_error *find_callees(const struct report *report, struct profdb_part *parts,
@@ -303,7 +304,7 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     PROFDB_TRY(profdb_plan_require_calls(question));
     PROFDB_TRY(profdb_call_sample_take(question, &report.sample));
     PROFDB_TRY(profdb_causes_find(&report.sample, &question->db->task, &report.causes));
-    PROFDB_TRY(profdb_self_costs_find(question, &report.scope, NULL));
+    PROFDB_TRY(profdb_self_costs_find(question, &report.scope));
     PROFDB_TRY(measure_causes(&report));
     if (report.parts.count) {
         PROFDB_TRY(write_selectors(&report, report.parts.items->cause));

@@ -51,11 +51,11 @@ struct profdb_field {
     int drop_order;   /* on a narrow line the highest goes first; 0 never does, and 1 last */
     bool is_estimate; /* in every row */
 
-    size_t index; /* of the column */
-    size_t width;
     bool is_text; /* so it is aligned left, and may be shortened */
     bool used;    /* some row has a value in it */
     bool hidden;
+    size_t index; /* of the column */
+    size_t width;
     uint64_t largest; /* in a field of bars */
 };
 
@@ -77,6 +77,7 @@ struct profdb_table_row {
     bool is_edge; /* graph: a caller or a callee */
     bool last_sibling;
     bool others;
+    bool has_cut_children; /* it is the others row for one row and its children */
     bool regressed;
 };
 

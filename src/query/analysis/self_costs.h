@@ -5,12 +5,21 @@
 
 struct profdb_self_costs {
     int64_t *of_function; /* PROFDB_UNKNOWN for one with no recorded cost there */
+    int64_t *calls_of_function;
+    bool *is_callee; /* for each function, whether it is called beneath a selected call */
     int64_t total;
     int64_t calls;     /* in the scope */
     int64_t outermost; /* selected calls that are beneath no other */
 };
 
-/* Fills a zeroed struct. */
+/* Selected calls whose total is recorded, and the sum of those totals, nested ones included. */
+struct profdb_selected_sum {
+    int64_t calls, sum;
+};
+
+/* Each fills a zeroed struct. */
+profdb_error *profdb_selected_sum_find(struct profdb_question *question,
+                                       struct profdb_selected_sum *selected);
 profdb_error *profdb_self_costs_find(struct profdb_question *question,
                                      struct profdb_self_costs *costs);
 void profdb_self_costs_cleanup(struct profdb_self_costs *costs);

@@ -1,9 +1,11 @@
 #include "query/question/question.h"
 
+#include <stdio.h>
+
 static profdb_error *note_key(struct profdb_question *question, const struct profdb_key *key)
 {
     question->has_start |= key->kind == PROFDB_KEY_START;
-    return key->givers ? PROFDB_PUSH(&question->inherited, key) : NULL;
+    return key->own_holders ? PROFDB_PUSH(&question->inherited, key) : NULL;
 }
 
 static profdb_error *parse(struct profdb_question *question, const char *text,
@@ -55,7 +57,7 @@ static profdb_error *resolve_sum(struct profdb_question *question)
 {
     struct profdb_key *sum = &question->sum;
     PROFDB_TRY(profdb_key_resolve(question->snapshot, profdb_text_of(question->query.sum), sum));
-    bool is_own = sum->kind == PROFDB_KEY_ATTRIBUTE && !sum->givers;
+    bool is_own = sum->kind == PROFDB_KEY_ATTRIBUTE && !sum->own_holders;
     if (is_own && sum->some_numeric)
         return NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
@@ -193,8 +195,13 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
     if (question->sum.some_text)
         notes[count++] = "values of the attribute that are not numbers count as 0";
-    if (dataset->metric.rounded)
-        notes[count++] = "values of the attribute are rounded to the unit before they are added up";
+    char rounding[96];
+    if (dataset->metric.rounded) {
+        snprintf(rounding, sizeof rounding,
+                 "values of the attribute are rounded to %s before they are added up",
+                 dataset->metric.fraction_digits ? dataset->metric.unit : "whole numbers");
+        notes[count++] = rounding;
+    }
     if (question->hid_roots)
         notes[count++] = "the self cost of hidden frames that have no caller is left out";
     summary.notes = notes;

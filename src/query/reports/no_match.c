@@ -1,6 +1,7 @@
 #include "query/reports/no_match.h"
 
 #include "query/data/known_names.h"
+#include "query/question/selector_text.h"
 #include "query/rewrite/walk.h"
 
 /* What the calls that a selector names have for the key of one of its conditions. */
@@ -10,6 +11,7 @@ struct found_values {
     bool met;
     struct profdb_intern values;          /* the first few */
     struct profdb_buffer similar;         /* the shortest value that contains the wanted one */
+    struct profdb_text shared_tail;       /* the longest end of the wanted path that a value has */
     struct profdb_buffer least, greatest; /* of the values that read as numbers */
     struct profdb_buffer value;
 };
@@ -37,12 +39,27 @@ static bool is_similar(const struct profdb_condition *condition, struct profdb_t
     return strcasestr(value.data, wanted.data) != NULL;
 }
 
+/* Tables resolve and shorten paths, so one that is pasted from there ends as a stored one does. */
+static struct profdb_text find_shared_tail(struct profdb_text wanted, struct profdb_text value)
+{
+    struct profdb_text shared = {0}, a, b;
+    const char *end = wanted.data + wanted.length;
+    while (profdb_text_split_last(wanted, "/", &wanted, &a) &&
+           profdb_text_split_last(value, "/", &value, &b) && a.length && profdb_text_equal(a, b))
+        shared = profdb_text_between(a.data, end);
+    return shared;
+}
+
 /* `value` is followed by a NUL. */
 static profdb_error *add_value(struct found_values *found, struct profdb_text value)
 {
     if ((!found->similar.length || value.length < found->similar.length) &&
         is_similar(found->condition, value))
         PROFDB_TRY(replace(&found->similar, value));
+    struct profdb_text shared =
+        find_shared_tail(profdb_buffer_text(&found->condition->value), value);
+    if (shared.length > found->shared_tail.length)
+        found->shared_tail = shared;
     if (profdb_number_is_decimal(value)) {
         bool first = !found->least.length;
         if (first || profdb_number_compare(value, profdb_buffer_text(&found->least)) < 0)
@@ -89,6 +106,21 @@ static void append_quoted(struct profdb_buffer *out, struct profdb_text value)
     out->failed |= escaped.failed;
 }
 
+static profdb_error *suggest_glob(const struct found_values *found, struct profdb_buffer *reason)
+{
+    const char *key = profdb_buffer_string(&found->condition->key.name);
+    struct profdb_text tail = found->shared_tail;
+    PROFDB_AUTO(buffer) struct profdb_buffer glob = {0};
+    profdb_buffer_puts(&glob, "*/");
+    for (size_t i = 0; i < tail.length; i++)
+        profdb_buffer_printf(&glob, profdb_is_one_of(tail.data[i], "*?[") ? "[%c]" : "%c",
+                             tail.data[i]);
+    profdb_buffer_printf(reason, "no value of '%s' is exactly that, but some end alike; try %s~",
+                         key, key);
+    profdb_selector_append_literal(reason, profdb_buffer_text(&glob));
+    return profdb_buffer_check(&glob);
+}
+
 static profdb_error *describe_values(const struct found_values *found, struct profdb_buffer *reason)
 {
     const struct profdb_condition *condition = found->condition;
@@ -98,6 +130,8 @@ static profdb_error *describe_values(const struct found_values *found, struct pr
     if (by_text && found->similar.length) {
         profdb_buffer_printf(reason, "no value of '%s' is exactly that; try %s=", key, key);
         append_quoted(reason, profdb_buffer_text(&found->similar));
+    } else if (by_text && found->shared_tail.length && condition->accepts == PROFDB_EQUAL) {
+        return suggest_glob(found, reason);
     } else if (found->least.length && (!by_text || !condition->key.some_text)) {
         profdb_buffer_printf(reason, "'%s' is between %.80s and %.80s%s in these calls", key,
                              found->least.data, found->greatest.data,

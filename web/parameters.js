@@ -208,7 +208,7 @@ function withGaps(found) {
 }
 
 /**
- * Adds up the functions' fitted costs in one call.
+ * Adds up the functions' estimated costs in one call.
  * @param {GrowthRow[]} rows
  * @returns {[number, number][]}
  */

@@ -36,7 +36,7 @@ static const struct function functions[] = {
      "old_calls,calls,old_self,self,old_total,total,change,estimated,others,regressed,spread"},
     {"profdb_explain", false, "position,selector,calls,mean,rest_mean,excess,callee,estimated"},
     {"profdb_growth", true,
-     "position," FUNCTION "exponent,fit,total,projected,shape,estimated,others"},
+     "position," FUNCTION "exponent,fit,total,projected,shape,low,high,estimated,others"},
     {"profdb_repeats", false, "position," FUNCTION "calls,distinct,repeated,total,others"},
 };
 

@@ -181,11 +181,13 @@ static profdb_error *write_row(struct profdb_row_list *list, const void *pending
         value[0] = rounded(fit.curve.exponent, 3);
         value[1] = rounded(fit.quality, 3);
         value[4] = profdb_value_json(report->shape.data);
+        value[5] = profdb_value_real(report->sample.least);
+        value[6] = profdb_value_real(report->sample.most);
     }
     value[2] = profdb_value_integer(row->total);
     value[3] = rounded(row->share, 6);
-    value[5] = profdb_value_boolean(true);
-    value[6] = profdb_value_boolean(others);
+    value[7] = profdb_value_boolean(true);
+    value[8] = profdb_value_boolean(others);
     return NULL;
 }
 
@@ -300,7 +302,8 @@ profdb_error *profdb_answer_growth(struct profdb_question *question, profdb_resu
     static const struct profdb_column figures[] = {
         {"exponent", PROFDB_MEASURE_NONE}, {"fit", PROFDB_MEASURE_NONE},
         {"total", PROFDB_MEASURE_COST},    {"projected", PROFDB_MEASURE_NONE},
-        {"shape", PROFDB_MEASURE_NONE},    {"estimated", PROFDB_MEASURE_NONE},
+        {"shape", PROFDB_MEASURE_NONE},    {"low", PROFDB_MEASURE_NONE},
+        {"high", PROFDB_MEASURE_NONE},     {"estimated", PROFDB_MEASURE_NONE},
         {"others", PROFDB_MEASURE_NONE}};
     PROFDB_AUTO(report) struct report report = {.labels.question = question};
     PROFDB_TRY(check_question(question));

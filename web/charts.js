@@ -19,7 +19,14 @@ function columnChart(columns, onRange) {
   const items = columns.map(({ value, title, tick, chosen }, index) => {
     const bar = element("span", "column");
     bar.style.height = value > 0 ? `max(2px, ${(100 * value) / tallest}%)` : "0";
-    const content = [bar, element("span", "tick", index % tickEvery ? "" : tick)];
+    const content = [
+      bar,
+      element(
+        "span",
+        "tick",
+        index % tickEvery || index > columns.length - tickEvery / 2 ? "" : tick,
+      ),
+    ];
     const item = element(
       onRange && value ? "button" : "span",
       chosen ? "bin chosen" : "bin",

@@ -306,6 +306,8 @@ function listenToKeys(page) {
   };
   document.addEventListener("keydown", (event) => {
     const action = actions[event.key];
+    /* Whoever moves by keyboard means the cursor, wherever the mouse was left. */
+    if (!action) for (const view of [picture.flame, picture.timeline]) view.hover(null);
     const typing =
       event.target instanceof Element && event.target.matches("input:not([type=radio]), select");
     const elsewhere = typing || document.querySelector("dialog[open]");

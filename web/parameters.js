@@ -84,7 +84,7 @@ class ParametersTab {
       this.narrow(state, rangeCondition("duration", buckets[first].low, high, timeWord));
     };
     const { server } = this.page;
-    const hint = server ? "; drag over the ones to keep" : "";
+    const hint = server ? "; drag to narrow" : "";
     byId("durations-summary").textContent =
       `${countText(all)} ${all === 1 ? "call" : "calls"}${hint}`;
     byId("histogram").replaceChildren(columnChart(columns, server && narrow));

@@ -17,11 +17,12 @@ const FRACTIONS = new Map([
   ["millionths", 1e6],
   ["billionths", 1e9],
 ]);
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
 const UNKNOWN = "–";
 
 /** @param {Cost} count */
 function countText(count) {
-  return count === null ? UNKNOWN : count.toLocaleString("en-US", { maximumFractionDigits: 9 });
+  return count === null ? UNKNOWN : GROUPED.format(count);
 }
 
 /** @param {number} number */
@@ -139,11 +140,8 @@ function fitName(name, fits) {
   if (fits(bare)) return bare;
   let rest = withoutInsides(bare, "()");
   if (fits(rest)) return rest;
-  const separator = rest.includes("::")
-    ? /::/
-    : rest.includes("/")
-      ? /\//
-      : /\.(?=[A-Za-z_(<]\S{3})/;
+  /* A dot before a file's type, or before a compiler's suffix such as "isra.0", separates nothing. */
+  const separator = [/::/, /\//].find((each) => each.test(rest)) ?? /\.(?=\D\S{3})(?![\w.]*\.\d+$)/;
   let mark = "";
   for (let found; (found = separator.exec(rest)) && found.index + found[0].length < rest.length;) {
     rest = rest.slice(found.index + found[0].length);

@@ -333,7 +333,7 @@ class Timeline extends CanvasView {
    */
   drawThread({ name, calls }, top, fill) {
     const place = { left: 0, top, width: this.scroller.clientWidth + 1 };
-    const figure = () => (calls === null ? "" : `${countText(calls)} calls`);
+    const figure = () => (calls === null ? "" : `${countText(calls)} calls start in this span`);
     this.drawBox(place, { fill }, 0, `Thread ${nameText(name)}`, figure);
   }
 

@@ -85,6 +85,8 @@ class Toolbar {
     if (!runs || (runs[0]?.id ?? 0) === this.latest) return;
     this.latest = runs[0]?.id ?? 0;
     this.server.forget();
+    /* A choice such as "all" now means other runs. */
+    if (!/^\d+$/.test(this.page.state.run)) for (const panel of Panel.all) panel.cancel();
     this.page.render();
   }
 

@@ -206,7 +206,7 @@ int profdb_cli_export(struct profdb_cli *cli, struct profdb_export_options optio
 /* importing.c */
 
 /* Imports files as the options ask, opening the database unless it is open. Prints the
- * progress, the repairs and a summary, and gives an exit status. `name` stands in for --name, and
- * may be NULL. `exit_status` is the profiled program's. */
-int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name,
-                      int exit_status);
+ * progress, the repairs and a summary, and gives an exit status. `options` has what the command
+ * itself knows, and its `name` stands in for --name. */
+int profdb_cli_import(struct profdb_cli *cli, const char *const *paths,
+                      struct profdb_import_options options);

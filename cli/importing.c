@@ -94,25 +94,22 @@ static void print_summary(const struct profdb_cli *cli, int64_t run, int64_t ela
     profdb_result_free(runs);
 }
 
-int profdb_cli_import(struct profdb_cli *cli, const char *const *paths, const char *name,
-                      int exit_status)
+int profdb_cli_import(struct profdb_cli *cli, const char *const *paths,
+                      struct profdb_import_options options)
 {
     int64_t start_ms = profdb_cli_now_ms(), run, copied = 0;
     const char *given_name = profdb_cli_value(cli, "name");
-    struct profdb_import_options options = {
-        .size = sizeof options,
-        .name = given_name ? given_name : name,
-        .labels = profdb_cli_values(cli, "label"),
-        .format = profdb_cli_value(cli, "input-format"),
-        .executable = profdb_cli_value(cli, "exe"),
-        .time_unit = profdb_cli_value(cli, "time-unit"),
-        .strict = profdb_cli_value(cli, "strict"),
-        .on_progress = show_progress,
-        .on_repair = show_repair,
-        .on_copy = count_copy,
-        .context = &copied,
-        .exit_status = exit_status,
-    };
+    options.size = sizeof options;
+    options.name = given_name ? given_name : options.name;
+    options.labels = profdb_cli_values(cli, "label");
+    options.format = profdb_cli_value(cli, "input-format");
+    options.executable = profdb_cli_value(cli, "exe");
+    options.time_unit = profdb_cli_value(cli, "time-unit");
+    options.strict = profdb_cli_value(cli, "strict");
+    options.on_progress = show_progress;
+    options.on_repair = show_repair;
+    options.on_copy = count_copy;
+    options.context = &copied;
     if (!cli->db)
         PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_CREATE));
     PROFDB_CLI_TRY(profdb_import(cli->db, paths, &options, &run));

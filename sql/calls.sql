@@ -1,7 +1,8 @@
 -- Reading single calls.
 
 -- name: from
-SELECT id, path, self, descendant_count, start, duration, cpu, self_cpu, parent_offset, attrs
+-- Format 1 lacks the last columns.
+SELECT *
 FROM call
 WHERE id >= ?1
 ORDER BY id;
@@ -18,7 +19,20 @@ WHERE id BETWEEN ?1 AND ?2
         CASE WHEN attrs IS NULL OR (attrs GLOB '{*' AND (json_valid(attrs) OR json_valid(attrs || '')))
              THEN 1 END,
         attrs, self_cpu, cpu, self, duration, start, descendant_count, parent_offset, path, thread,
-        id)
+        id, net, self_net)
+ORDER BY id;
+
+-- name: visit_without_net
+-- The same for a file of format 1.
+SELECT 1
+FROM main.call
+WHERE id BETWEEN ?1 AND ?2
+  AND _profdb_take_call(
+        ?3,
+        CASE WHEN attrs IS NULL OR (attrs GLOB '{*' AND (json_valid(attrs) OR json_valid(attrs || '')))
+             THEN 1 END,
+        attrs, self_cpu, cpu, self, duration, start, descendant_count, parent_offset, path, thread,
+        id, NULL, NULL)
 ORDER BY id;
 
 -- name: lane

@@ -282,8 +282,8 @@ ORDER BY thread.first_call, thread.last_call;
 SELECT parent, function FROM path WHERE id = ?1;
 
 -- name: costs
--- The costs of the thread ?2 in the run ?1.
-SELECT metric.name = 'cpu', cost.path, cost.calls, cost.self
+-- The costs of the thread ?2 in the run ?1, each after 0 for wall, 1 for cpu or 2 for net.
+SELECT (metric.name = 'cpu') + 2 * (metric.name = 'net'), cost.path, cost.calls, cost.self
 FROM metric
 CROSS JOIN cost ON cost.run = ?1 AND cost.metric = metric.id AND cost.thread = ?2
 WHERE metric.run = ?1;

@@ -1,4 +1,4 @@
--- Copying runs from another file. All but insert_run read that file.
+-- Copying runs from another file. All but insert_run and column_count read that file.
 
 -- name: functions
 SELECT id, name, file, line, library FROM function;
@@ -41,3 +41,6 @@ WHERE run.id = ?1;
 -- name: samples
 -- As `rows`, for a table that a file of format 1 lacks.
 SELECT '_sample', * FROM _sample WHERE run = ?1;
+
+-- name: column_count
+SELECT count(*) FROM pragma_table_info(?1, 'main');

@@ -47,11 +47,12 @@ SELECT calls IS NOT NULL FROM cost WHERE run = ?1 AND metric = ?2 LIMIT 1;
 SELECT origin FROM run WHERE id = ?1;
 
 -- name: lanes
--- The lanes of run ?1, each with whether it is the thread ?2.
+-- The lanes of run ?1, each with whether it is the thread ?2. Format 1 lacks the last column.
 SELECT id, first_call, last_call, async,
        CASE WHEN ?2 IS NULL THEN NOT async
             WHEN async THEN ?2 = 'async'
-            ELSE name IS ?2 OR CAST(tid AS TEXT) IS ?2 END
+            ELSE name IS ?2 OR CAST(tid AS TEXT) IS ?2 END,
+       *
 FROM thread
 WHERE run = ?1
 ORDER BY first_call, id;
@@ -80,3 +81,14 @@ ORDER BY first_call, id;
 
 -- name: calls
 SELECT first_call, last_call FROM run WHERE id = ?1 AND first_call IS NOT NULL;
+
+-- name: inherited
+-- Not for format 1.
+SELECT coalesce(inherited, 0) FROM thread WHERE id = ?1;
+
+-- name: overhead
+-- The wall time of the run ?1, and how much of it was the recorder's.
+SELECT wall.total, wall.total - net.total
+FROM metric AS wall
+JOIN metric AS net ON net.run = ?1 AND net.name = 'net'
+WHERE wall.run = ?1 AND wall.name = 'wall';

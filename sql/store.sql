@@ -36,7 +36,7 @@ INSERT INTO run(name, kind, imported, labels)
 VALUES (?, ?, strftime('%Y-%m-%dT%H:%M:%SZ', 'now'), ?)
 
 -- name: insert_source
-INSERT INTO source(run, position, path, format) VALUES (?, ?, ?, ?)
+INSERT INTO source(run, position, path, format, calibration) VALUES (?, ?, ?, ?, ?)
 
 -- name: insert_repair
 INSERT INTO repair(run, what, count, routine) VALUES (?, ?, ?, ?)
@@ -51,8 +51,9 @@ INSERT INTO metric(id, run, name, unit, total) VALUES (?, ?, ?, ?, ?)
 SELECT max(id) FROM thread;
 
 -- name: insert_thread
-INSERT INTO thread(id, run, source, pid, tid, name, process, lane, async, first_call, last_call)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO thread(id, run, source, pid, tid, name, process, lane, async, first_call, last_call,
+                   inherited)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 
 -- name: find_function
 -- IS, because file, line and library may be NULL.
@@ -85,20 +86,22 @@ SELECT max(id) FROM call;
 -- _new_calls is a virtual table over a batch in memory. :id is NULL but for a run's first call,
 -- which spares a search for each row. With every column given in order, SQLite builds it in place.
 INSERT OR FAIL INTO call
-SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, NULL, NULL, attrs
+SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, NULL, NULL,
+       attrs, NULL, NULL
 FROM _new_calls
 
--- name: insert_calls_with_cpu
--- As insert_calls, for a run that has CPU times.
+-- name: insert_calls_in_full
+-- As insert_calls, for a run that has CPU times or net times.
 INSERT OR FAIL INTO call
 SELECT :id, :thread, path, parent_offset, descendant_count, start, duration, self, cpu, self_cpu,
-       attrs
+       attrs, net, self_net
 FROM _new_calls
 
 -- name: finish_call
 -- Completes a call that was still open when its row was inserted.
 UPDATE OR FAIL call
-SET descendant_count = ?, duration = ?, self = ?, cpu = ?, self_cpu = ?, attrs = coalesce(?, attrs)
+SET descendant_count = ?, duration = ?, self = ?, cpu = ?, self_cpu = ?, net = ?, self_net = ?,
+    attrs = coalesce(?, attrs)
 WHERE id = ?
 
 -- name: insert_call_index

@@ -3,7 +3,7 @@
 
 static int run(struct profdb_cli *cli)
 {
-    return profdb_cli_import(cli, cli->arguments + 1, NULL, 0);
+    return profdb_cli_import(cli, cli->arguments + 1, (struct profdb_import_options){0});
 }
 
 const struct profdb_command profdb_command_import = {

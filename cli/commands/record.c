@@ -9,6 +9,9 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,37 +19,130 @@
 #define SUFFIX ".trace"
 
 enum {
-    MOST_STACKS_LISTED = 10
+    MOST_STACKS_LISTED = 10,
+    POLL_MS = 20,
+    /* A process that outlives the program gets this long to start recording, as after an exec. */
+    GRACE_MS = 1000,
+    LEAST_HOLE = 128 << 20,
+    BYTES_IN_A_STAT_BLOCK = 512,
 };
 
-/* `held` signals are blocked, SIGCHLD among them. Gives an errno. */
-static int wait_for(pid_t pid, const sigset_t *held, int *status)
+struct recording {
+    char path[PATH_MAX];
+    int inherited;    /* a descriptor of the trace, for programs that may not open it */
+    sigset_t held;    /* the signals that are blocked, SIGCHLD among them */
+    bool interrupted; /* one of the others came */
+    int status;       /* the program's */
+};
+
+/* A process that has no descriptor of the trace can write only within its length. So if the
+ * recorder has begun the file with a hole, this keeps one ahead. Unlike ftruncate, it never
+ * shortens it. */
+static void keep_hole_ahead(const char *path)
 {
-    pid_t ended;
-    while (!(ended = waitpid(pid, status, WNOHANG))) {
+    struct stat status;
+    struct rlimit limit;
+    if (stat(path, &status) || status.st_size < LEAST_HOLE || getrlimit(RLIMIT_FSIZE, &limit))
+        return;
+    off_t used = status.st_blocks * BYTES_IN_A_STAT_BLOCK, wanted = used + 2 * (off_t)LEAST_HOLE;
+    if (used >= status.st_size || used + LEAST_HOLE < status.st_size ||
+        (rlim_t)wanted >= limit.rlim_cur)
+        return;
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    posix_fallocate(descriptor, wanted, 1);
+    close(descriptor);
+}
+
+/* Waits briefly, and gives any signal that asks to stop, or 0. */
+static int wait_briefly(const struct recording *recording, siginfo_t *info)
+{
+    keep_hole_ahead(recording->path);
+    int number =
+        sigtimedwait(&recording->held, info, &(struct timespec){.tv_nsec = POLL_MS * 1000000L});
+    return number < 0 || number == SIGCHLD ? 0 : number;
+}
+
+/* Gives an errno. */
+static int wait_for_program(struct recording *recording, pid_t pid)
+{
+    for (;;) {
+        int status;
+        pid_t ended = waitpid(-1, &status, WNOHANG);
+        if (ended < 0)
+            return errno;
+        if (ended == pid) {
+            recording->status = status;
+            return 0;
+        }
         siginfo_t info;
-        int number = sigwaitinfo(held, &info);
+        int number = ended ? 0 : wait_briefly(recording, &info);
+        if (!number)
+            continue;
+        recording->interrupted = true;
         /* The terminal sends its keys to the program too. Other signals were meant for it. */
-        if (number > 0 && number != SIGCHLD && (info.si_code != SI_KERNEL || number == SIGHUP))
+        if (info.si_code != SI_KERNEL || number == SIGHUP)
             kill(pid, number);
     }
-    int failure = ended < 0 ? errno : 0;
-    /* One that came as the program ended must not stop the import. */
-    while (sigtimedwait(held, NULL, &(struct timespec){0}) > 0)
+}
+
+/* Orphans become this process's children, so none is missed. */
+static bool has_descendants(void)
+{
+    pid_t ended;
+    while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
         continue;
-    return failure;
+    return !ended;
+}
+
+/* Each process that records holds a lock on the trace. */
+static bool is_being_recorded(const char *path)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool locked = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return locked;
+}
+
+/* After a signal that was meant to stop the program, the others get only the grace to follow it. */
+static void wait_for_others(struct recording *recording, const char *program)
+{
+    bool said = false;
+    for (int64_t until = profdb_cli_now_ms() + GRACE_MS;
+         has_descendants() && profdb_cli_now_ms() < until;) {
+        if (wait_briefly(recording, NULL))
+            return;
+        if (recording->interrupted || !is_being_recorded(recording->path))
+            continue;
+        until = profdb_cli_now_ms() + GRACE_MS;
+        if (!said)
+            profdb_cli_say("waiting for processes of %s that are still recording; press Ctrl-C to "
+                           "import what there is",
+                           program);
+        said = true;
+    }
+}
+
+static void report_status(const char *program, int status)
+{
+    if (WIFSIGNALED(status))
+        profdb_cli_say("%s was killed by signal %d (%s)", program, WTERMSIG(status),
+                       strsignal(WTERMSIG(status)));
+    else
+        profdb_cli_say("%s exited with status %d", program, WEXITSTATUS(status));
 }
 
 /* Runs the program, and outlives any signal that asks it to stop. Gives an errno. */
-static int run_to_end(const char *const *words, int *status)
+static int run_to_end(struct recording *recording, const char *const *words)
 {
     static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD};
-    sigset_t held, mask;
-    sigemptyset(&held);
+    sigset_t mask;
+    sigemptyset(&recording->held);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        sigaddset(&held, numbers[i]);
-    sigprocmask(SIG_BLOCK, &held, &mask);
+        sigaddset(&recording->held, numbers[i]);
+    sigprocmask(SIG_BLOCK, &recording->held, &mask);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, there would be no status to wait for */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     pid_t pid;
     posix_spawnattr_t attributes;
@@ -55,30 +151,68 @@ static int run_to_end(const char *const *words, int *status)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     int failure = posix_spawnp(&pid, words[0], NULL, &attributes, (char *const *)words, environ);
     posix_spawnattr_destroy(&attributes);
+    close(recording->inherited);
     if (!failure)
-        failure = wait_for(pid, &held, status);
+        failure = wait_for_program(recording, pid);
+    if (!failure) {
+        report_status(words[0], recording->status);
+        wait_for_others(recording, words[0]);
+    }
+    /* One that came as the program ended must not stop the import. */
+    while (sigtimedwait(&recording->held, NULL, &(struct timespec){0}) > 0)
+        continue;
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return failure;
 }
 
-/* Makes an empty file beside the database, since the temporary folder may be in memory, and tells
- * the recorder of it. Gives its absolute path. */
-static bool prepare_trace(const struct profdb_cli *cli, char path[PATH_MAX])
+static bool tell_recorder(const struct profdb_cli *cli, const struct recording *recording)
+{
+    struct stat status;
+    char setting[1 + PATH_MAX], inherited[48];
+    if (fstat(recording->inherited, &status))
+        return false;
+    snprintf(setting, sizeof setting, "+%s", recording->path);
+    snprintf(inherited, sizeof inherited, "%d:%ju", recording->inherited, (uintmax_t)status.st_ino);
+    return setenv("PROFDB_TRACE", setting, true) == 0 &&
+           setenv("PROFDB_TRACE_INHERITED", inherited, true) == 0 &&
+           (!profdb_cli_value(cli, "cpu") || setenv("PROFDB_TRACE_CPU", "1", true) == 0);
+}
+
+/* Makes an empty file beside the database, since the temporary folder may be in memory. */
+static bool prepare_trace(const struct profdb_cli *cli, struct recording *recording)
 {
     char name[PATH_MAX + sizeof "-XXXXXX" SUFFIX];
     snprintf(name, sizeof name, "%s-XXXXXX" SUFFIX, cli->arguments[0]);
     int descriptor = mkstemps(name, sizeof SUFFIX - 1);
     if (descriptor < 0)
         return false;
+    /* A high number leaves the program's own descriptors the numbers that they would have had. */
+    recording->inherited = fcntl(descriptor, F_DUPFD, MIN(100, getdtablesize() - 1));
     close(descriptor);
-    char setting[1 + PATH_MAX];
-    if (realpath(name, path) && snprintf(setting, sizeof setting, "+%s", path) > 0 &&
-        setenv("PROFDB_TRACE", setting, true) == 0 &&
-        (!profdb_cli_value(cli, "cpu") || setenv("PROFDB_TRACE_CPU", "1", true) == 0))
+    if (realpath(name, recording->path) && tell_recorder(cli, recording))
         return true;
     int saved = errno;
     unlink(name);
     errno = saved;
+    return false;
+}
+
+/* Reads a time such as "2.5us". */
+static bool read_time(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; unit != text && i < sizeof units / sizeof *units; i++) {
+        double value = number * units[i].ns;
+        if (strcmp(unit + strspn(unit, " "), units[i].name) == 0 && value >= 0 && value < 1e18) {
+            *ns = (int64_t)(value + 0.5);
+            return true;
+        }
+    }
     return false;
 }
 
@@ -97,15 +231,6 @@ static void explain_building(const char *program)
           "                   with PROFDB_TRACE_FUNCTION() from <profdb/trace.h> in each\n"
           "  with -flto, put -Wl,--no-as-needed before -lprofdb-trace\n",
           stderr);
-}
-
-static void report_status(const char *program, int status)
-{
-    if (WIFSIGNALED(status))
-        profdb_cli_say("%s was killed by signal %d (%s)", program, WTERMSIG(status),
-                       strsignal(WTERMSIG(status)));
-    else
-        profdb_cli_say("%s exited with status %d", program, WEXITSTATUS(status));
 }
 
 /* The importer marks the innermost call of each thread that died. */
@@ -141,16 +266,20 @@ static profdb_error *check_database(const char *path)
     return err;
 }
 
-static int import_trace(struct profdb_cli *cli, const char *trace, const char *program, int status)
+static int import_trace(struct profdb_cli *cli, const struct recording *recording,
+                        struct profdb_import_options options)
 {
+    const char *trace = recording->path, *program = cli->arguments[1];
+    PROFDB_CLI_TRY(profdb_recording_end(trace));
     if (!has_records(trace)) {
         unlink(trace);
         explain_building(program);
         return PROFDB_EXIT_FAILED;
     }
-    int outcome =
-        profdb_cli_import(cli, (const char *const[]){trace, NULL}, basename(program),
-                          WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+    int status = recording->status;
+    options.name = basename(program);
+    options.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    int outcome = profdb_cli_import(cli, (const char *const[]){trace, NULL}, options);
     if (outcome == PROFDB_EXIT_DONE)
         unlink(trace);
     else
@@ -162,27 +291,32 @@ static int import_trace(struct profdb_cli *cli, const char *trace, const char *p
 static int run(struct profdb_cli *cli)
 {
     const char *program = cli->arguments[1];
+    const char *min = profdb_cli_value(cli, "min");
+    struct profdb_import_options options = {.only = profdb_cli_values(cli, "only"),
+                                            .skip = profdb_cli_values(cli, "skip")};
+    if (min && !read_time(min, &options.min))
+        return profdb_cli_misuse(cli, "--min takes a time with its unit, such as 10us, not '%s'",
+                                 min);
     PROFDB_CLI_TRY(check_database(cli->arguments[0]));
-    char trace[PATH_MAX];
-    if (!prepare_trace(cli, trace)) {
+    struct recording recording = {.inherited = -1};
+    if (!prepare_trace(cli, &recording)) {
         profdb_cli_say("cannot make a file beside %s: %s", cli->arguments[0], strerror(errno));
         return PROFDB_EXIT_FAILED;
     }
-    int status = 0, failure = run_to_end(cli->arguments + 1, &status);
+    int failure = run_to_end(&recording, cli->arguments + 1);
     if (failure) {
-        unlink(trace);
+        unlink(recording.path);
         profdb_cli_say("cannot run %s: %s%s", program, strerror(failure),
                        !strchr(program, '/') && access(program, X_OK) == 0
                            ? "; put ./ before the name of a program in this folder"
                            : "");
         return PROFDB_EXIT_FAILED;
     }
-    report_status(program, status);
-    int outcome = import_trace(cli, trace, program, status);
+    int outcome = import_trace(cli, &recording, options);
     if (outcome != PROFDB_EXIT_DONE)
         return outcome;
     fflush(stdout);
-    if (!status)
+    if (!recording.status)
         return PROFDB_EXIT_DONE;
     list_last_stacks(cli); /* whatever the status: a script may have run the program that died */
     return PROFDB_EXIT_FAILED;
@@ -198,11 +332,14 @@ const struct profdb_command profdb_command_record = {
         "Link the program with -lprofdb-trace. Compile it with -g -finstrument-functions to record "
         "every function, or with -DPROFDB_TRACE to use the macros of <profdb/trace.h>, or with "
         "both.\n\n"
-        "A program that crashes, or is stopped with Ctrl-C, is imported all the same, and the "
+        "It waits for processes that are still recording when PROGRAM ends, such as a daemon; "
+        "Ctrl-C imports what there is. A program that crashes, or is stopped with Ctrl-C, is "
+        "imported all the same, and the "
         "command that shows its last stack is printed. If the import fails, the recording is kept "
         "beside DB. The exit status is 1 if the program or the import failed.",
     .examples = "profdb record app.pdb -- ./app input.txt\n"
-                "profdb record app.pdb --cpu --name nightly -- make test\n",
+                "profdb record app.pdb --cpu --name nightly -- make test\n"
+                "profdb record app.pdb --skip 'std::*' --min 1us -- ./app\n",
     .least_arguments = 2,
     .runs_program = true,
     .groups = PROFDB_CLI_NEW_RUN,
@@ -210,6 +347,10 @@ const struct profdb_command profdb_command_record = {
         (const struct profdb_option[]){
             {"cpu", PROFDB_OPTION_FLAG,
              .help = "also record each call's thread CPU time, which costs more"},
+            {"only", PROFDB_OPTION_LIST, "GLOB", .help = "keep only the functions that match"},
+            {"skip", PROFDB_OPTION_LIST, "GLOB", .help = "leave out the functions that match"},
+            {"min", PROFDB_OPTION_TEXT, "TIME",
+             .help = "leave out shorter calls that have no attributes"},
             {0}},
     .run = run,
 };

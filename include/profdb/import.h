@@ -34,6 +34,12 @@ struct profdb_import_options {
     void *context;
     /* Of the profiled program, as a shell gives it. The gate judges no run where it is not 0. */
     int exit_status;
+    /* These choose among the calls of the recorder's traces, and mean nothing to other inputs. The
+     * time of a call that is left out stays in its caller's self. The lists are of shell patterns
+     * for a function's name, with or without its parameters, and end with NULL. */
+    const char *const *only; /* NULL keeps every function */
+    const char *const *skip;
+    int64_t min; /* ns; a shorter call is left out, unless it or one beneath it has attributes */
 };
 
 /* Imports files as one new run, all or nothing, and gives its id unless `run` is NULL. `paths`
@@ -42,6 +48,11 @@ struct profdb_import_options {
 PROFDB_API PROFDB_MUST_CHECK profdb_error *
 profdb_import(profdb *db, const char *const *paths, const struct profdb_import_options *options,
               int64_t *run);
+
+/* Ends a recording to the recorder's trace at `path`, so that it can be imported and removed. Any
+ * process that is still recording runs on, and records no more. A file that is no trace is left
+ * as it is. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_recording_end(const char *path);
 
 #ifdef __cplusplus
 }

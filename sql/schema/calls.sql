@@ -11,7 +11,9 @@ CREATE TABLE call(
   self INTEGER NOT NULL, -- duration less its children's
   cpu INTEGER, -- ns of thread CPU time; NULL if not recorded
   self_cpu INTEGER, -- cpu less that recorded beneath it; NULL if not recorded
-  attrs TEXT -- JSON object of parameters, return value and labels; NULL if none
+  attrs TEXT, -- JSON object of parameters, return value and labels; NULL if none
+  net INTEGER, -- duration less the recorder's own time, an estimate; NULL if that is not known
+  self_net INTEGER -- net less its children's; NULL likewise
 ) STRICT;
 
 CREATE TABLE _call_index(

@@ -18,6 +18,7 @@ CREATE TABLE source(
   position INTEGER NOT NULL, -- its place among the run's files, from 1
   path TEXT NOT NULL, -- as it was given; '-' is standard input
   format TEXT NOT NULL, -- as --input-format spells it
+  calibration TEXT, -- JSON object of what recording cost, in ns; NULL if that is not known
   PRIMARY KEY (run, position)
 ) STRICT, WITHOUT ROWID;
 
@@ -34,7 +35,7 @@ CREATE TABLE metric(
   -- Something that a run measures.
   id INTEGER PRIMARY KEY, -- a run's lowest is its default
   run INTEGER NOT NULL REFERENCES run, -- the run
-  name TEXT NOT NULL, -- 'wall', 'cpu', 'samples', or the input's own name
+  name TEXT NOT NULL, -- 'wall', 'net', 'cpu', 'samples', or the input's own name
   unit TEXT NOT NULL, -- of its costs: 'ns', 'bytes', 'count', or the input's own word
   total INTEGER, -- cost of the whole run, async lanes left out; NULL if not recorded
   UNIQUE (run, name)
@@ -52,6 +53,7 @@ CREATE TABLE thread(
   lane INTEGER NOT NULL, -- 0 for the thread itself, from 1 for events that overlap others
   async INTEGER NOT NULL, -- 1 for a lane of async spans, which reports and totals leave out
   first_call INTEGER, -- its calls are the ids first_call to last_call; NULL unless kind is 'calls'
-  last_call INTEGER -- NULL unless kind is 'calls'
+  last_call INTEGER, -- NULL unless kind is 'calls'
+  inherited INTEGER -- how many first calls began before a fork, and are not counted; NULL if none
 ) STRICT;
 CREATE INDEX _thread_by_run ON thread(run);

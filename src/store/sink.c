@@ -149,6 +149,11 @@ profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pi
     return profdb_catalog_thread(&sink->catalog, pid_text, tid_text, false, thread);
 }
 
+profdb_error *profdb_sink_lane(struct profdb_sink *sink, uint32_t beside, uint32_t *lane)
+{
+    return profdb_catalog_add_lane(&sink->catalog, beside, lane);
+}
+
 profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
                                       struct profdb_text name)
 {
@@ -190,6 +195,25 @@ profdb_error *profdb_sink_event(struct profdb_sink *sink, const struct profdb_ev
     if (event->type != PROFDB_EVENT_TICK)
         PROFDB_TRY(require_kind(sink, CALLS));
     return profdb_events_add(&sink->events, event);
+}
+
+profdb_error *profdb_sink_expect_overhead(struct profdb_sink *sink)
+{
+    PROFDB_TRY(PROFDB_EXTEND(&sink->events.stats, sink->catalog.sources.count + 1));
+    sink->events.stats.items[sink->catalog.sources.count].has_overhead = true;
+    sink->events.has_net = true;
+    return NULL;
+}
+
+profdb_error *profdb_sink_calibration(struct profdb_sink *sink, struct profdb_text json)
+{
+    return profdb_catalog_add_text(&sink->catalog, json,
+                                   &PROFDB_LAST(&sink->catalog.sources).calibration);
+}
+
+void profdb_sink_inherit(struct profdb_sink *sink, uint32_t lane)
+{
+    sink->catalog.lanes.items[lane].inherited++;
 }
 
 profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,

@@ -59,6 +59,10 @@ profdb_error *profdb_sink_function(struct profdb_sink *sink, const struct profdb
 /* A thread of the current file. Either id may be empty; those that are integers are stored so. */
 profdb_error *profdb_sink_thread(struct profdb_sink *sink, struct profdb_text pid,
                                  struct profdb_text tid, uint32_t *thread);
+
+/* A new lane beside a thread or lane, which takes events as a thread does. */
+profdb_error *profdb_sink_lane(struct profdb_sink *sink, uint32_t beside, uint32_t *lane);
+
 profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
                                       struct profdb_text name);
 profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid,
@@ -72,6 +76,18 @@ profdb_error *profdb_sink_metric(struct profdb_sink *sink, struct profdb_text na
 /* ---- Runs of kind `calls`: events, in any order ---- */
 
 profdb_error *profdb_sink_event(struct profdb_sink *sink, const struct profdb_event *event);
+
+/* Says, before the current file's first event, that its begins and ends have an `overhead`: a clock
+ * of the time that recording has taken. The run's default metric is then `net`, which leaves that
+ * time out. The file must have no whole or async events. */
+profdb_error *profdb_sink_expect_overhead(struct profdb_sink *sink);
+
+/* Keeps a JSON object of how that overhead was found, with the current file. */
+profdb_error *profdb_sink_calibration(struct profdb_sink *sink, struct profdb_text json);
+
+/* Says that one more of a lane's first calls, each inside the last, began in the process that it
+ * was forked from. Such a call has costs, but is not counted again. */
+void profdb_sink_inherit(struct profdb_sink *sink, uint32_t lane);
 
 profdb_error *profdb_sink_call_kind(struct profdb_sink *sink, uint32_t function,
                                     enum profdb_call_kind kind);

@@ -20,6 +20,8 @@ enum argument {
     PATH,
     THREAD,
     ID,
+    NET,
+    SELF_NET,
     ARGUMENTS
 };
 
@@ -51,6 +53,8 @@ static void take_row(sqlite3_context *result, int count, sqlite3_value **values)
         .self = sqlite3_value_int64(values[SELF]),
         .cpu = optional(values[CPU]),
         .self_cpu = optional(values[SELF_CPU]),
+        .net = optional(values[NET]),
+        .self_net = optional(values[SELF_NET]),
         .attrs = {attrs, attrs ? (size_t)sqlite3_value_bytes(values[ATTRS]) : 0},
         .attrs_valid = sqlite3_value_int(values[ATTRS_VALID]),
     };
@@ -82,8 +86,9 @@ profdb_error *profdb_stored_calls_visit(profdb *db, int64_t first, int64_t last,
     PROFDB_TRY(require_function(db));
     struct visiting visiting = {visit, context, .next = first};
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_calls_visit, &stmt, profdb_sql_integer(first),
-                             profdb_sql_integer(last)));
+    PROFDB_TRY(PROFDB_SELECT(
+        db, db->format > 1 ? profdb_sql_calls_visit : profdb_sql_calls_visit_without_net, &stmt,
+        profdb_sql_integer(first), profdb_sql_integer(last)));
     if (sqlite3_bind_pointer(stmt, 3, &visiting, pointer_type, NULL) != SQLITE_OK)
         return profdb_sql_error(db);
     profdb_error *err;

@@ -14,6 +14,7 @@ struct profdb_stored_call {
     int64_t parent_offset; /* PROFDB_UNKNOWN for a root */
     int64_t descendant_count, start, duration, self;
     int64_t cpu, self_cpu; /* PROFDB_UNKNOWN if not recorded */
+    int64_t net, self_net; /* likewise */
     struct profdb_text attrs;
     bool attrs_valid; /* they are absent, or a JSON object */
 };

@@ -23,6 +23,7 @@ profdb_error *profdb_upgrade_begin(profdb *db)
                                 "sqlite3, and try again",
                                 db->path, PROFDB_SHOW(type), PROFDB_SHOW(name));
     }
+    PROFDB_TRY(profdb_sql_script(db, profdb_sql_schema_columns));
     PROFDB_TRY(profdb_sql_script(db, profdb_sql_schema_packs));
     return profdb_sql_script(db, profdb_sql_schema_samples);
 }

@@ -13,6 +13,10 @@ file(GLOB trace_sources CONFIGURE_DEPENDS *.c)
 add_library(profdb_trace SHARED ${trace_sources})
 add_library(profdb_trace_static STATIC ${trace_sources})
 
+# Its swapcontext must end in a jump, in a build of any type.
+set_source_files_properties(contexts.c PROPERTIES COMPILE_OPTIONS
+                            "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
+
 foreach(target profdb_trace profdb_trace_static)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -30,3 +34,5 @@ set_target_properties(profdb_trace PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 # Threads call into the library as they end, so it must outlast a dlclose.
 target_link_options(profdb_trace PRIVATE LINKER:-z,nodelete)
+# The program's copy of the unwinder locks and allocates once a JIT compiler has given it tables.
+target_link_options(profdb_trace PRIVATE -static-libgcc)

@@ -1,6 +1,8 @@
 /* Making or joining the trace file, and handing out its chunks. */
 #include "trace/file.h"
 
+#include "trace/critical.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,6 +10,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -15,11 +18,26 @@
 
 #define VARIABLE "PROFDB_TRACE"
 
+/* Set by `profdb record` to "DESCRIPTOR:INODE" of its file, which programs inherit. */
+#define RECORD_VARIABLE "PROFDB_TRACE_INHERITED"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* since Linux 5.14 */
+#endif
+
+enum {
+    /* High, so that the program's own descriptors get the numbers that they would without it. */
+    LEAST_DESCRIPTOR = 200,
+    BYTES_IN_A_STAT_BLOCK = 512,
+    FIRST_HOLE = 256 << 20,
+};
+
 /* VARIABLE's value for child processes. The "+" has them add to the file, and not replace it. */
 static char setting[1 + PATH_MAX] = "+";
 static char *const path = setting + 1;
 static struct profdb_trace_header *header;
-static ino_t inode;
+static struct stat identity;
+static int kept_descriptor = -1;
 
 /* The program has no call that could return the error. This is safe in a signal handler. */
 static void print_failure(const char *name, const char *reason)
@@ -31,26 +49,48 @@ static void print_failure(const char *name, const char *reason)
     (void)!writev(STDERR_FILENO, pieces, sizeof parts / sizeof *parts);
 }
 
-static void close_scoped(const int *descriptor)
+/* strerror would translate the text, which takes a lock and allocates. */
+static const char *describe_errno(void)
 {
-    int saved = errno;
-    if (*descriptor >= 0)
-        close(*descriptor);
-    errno = saved;
+    const char *text = strerrordesc_np(errno);
+    return text ? text : "unknown error";
+}
+
+/* Going past it would raise SIGXFSZ. */
+static uint64_t longest_file(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) ? UINT64_MAX : limit.rlim_cur;
 }
 
 static void *map_reserved(int descriptor, uint64_t offset, size_t size)
 {
-    /* Going past the limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
-        errno = EFBIG;
-    else
-        errno = posix_fallocate(descriptor, (off_t)offset, (off_t)size);
+    errno = offset + size > longest_file()
+                ? EFBIG
+                : posix_fallocate(descriptor, (off_t)offset, (off_t)size);
     if (errno)
         return NULL;
     void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
-    return bytes == MAP_FAILED ? NULL : bytes;
+    if (bytes == MAP_FAILED)
+        return NULL;
+    /* Page faults would otherwise fall on the calls that are being timed. */
+    for (size_t at = 0; at < size && offset; at += PROFDB_TRACE_BLOCK)
+        ((volatile char *)bytes)[at] = 0;
+    return bytes;
+}
+
+/* With an old size of 0, mremap maps the same file again. Populating reserves the disk space, and
+ * fails where a write would raise SIGBUS. */
+static void *map_without_descriptor(uint64_t offset, size_t size)
+{
+    char *file = mremap(header, 0, offset + size, MREMAP_MAYMOVE);
+    if (file == MAP_FAILED)
+        return NULL;
+    munmap(file, offset);
+    if (madvise(file + offset, size, MADV_POPULATE_WRITE) == 0)
+        return file + offset;
+    munmap(file + offset, size);
+    return NULL;
 }
 
 static bool is_trace(int descriptor)
@@ -58,45 +98,77 @@ static bool is_trace(int descriptor)
     struct profdb_trace_header found;
     return pread(descriptor, &found, sizeof found, 0) == sizeof found &&
            memcmp(found.magic, PROFDB_TRACE_MAGIC, sizeof found.magic) == 0 &&
-           found.version == PROFDB_TRACE_VERSION;
+           profdb_trace_knows_version(found.version);
 }
 
 /* Unlinking, unlike truncating, does no harm to a program that is still writing. */
 static void remove_old_trace(const char *name)
 {
-    __attribute__((cleanup(close_scoped))) int old = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    PROFDB_TRACE_DESCRIPTOR old = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (old >= 0 && is_trace(old) && realpath(name, path))
         unlink(path);
 }
 
-/* Gives NULL, or the reason for a failure. So does open_and_map. */
-static const char *map_header(int descriptor)
+/* The descriptor that `profdb record` passed down, or -1. `*inode` is that of its file, or 0. */
+static int find_inherited(ino_t *inode)
+{
+    char *rest = secure_getenv(RECORD_VARIABLE);
+    int descriptor = rest ? (int)strtol(rest, &rest, 10) : -1;
+    *inode = rest && *rest == ':' ? strtoull(rest + 1, NULL, 10) : 0;
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && status.st_ino == *inode ? descriptor : -1;
+}
+
+/* A small hole is tried first, since a file system without holes would fill a large one. */
+static void add_hole(int descriptor)
 {
     struct stat status;
-    if (fstat(descriptor, &status))
-        return strerror(errno);
-    if (!S_ISREG(status.st_mode) || (status.st_size && !is_trace(descriptor)))
+    if (longest_file() >= FIRST_HOLE && ftruncate(descriptor, PROFDB_TRACE_MAX_CHUNK) == 0 &&
+        fstat(descriptor, &status) == 0 &&
+        status.st_blocks * BYTES_IN_A_STAT_BLOCK < status.st_size)
+        (void)!ftruncate(descriptor, FIRST_HOLE);
+}
+
+/* Gives NULL, or the reason for a failure. So does open_and_map. */
+static const char *map_header(int descriptor, ino_t temporary_inode)
+{
+    if (fstat(descriptor, &identity))
+        return describe_errno();
+    if (!S_ISREG(identity.st_mode) || (identity.st_size && !is_trace(descriptor)))
         return "it exists, and is not a trace; choose another name";
     size_t page = (size_t)getpagesize();
     header = map_reserved(descriptor, 0, page);
     if (!header)
-        return strerror(errno);
-    if (!status.st_size)
-        *header =
-            (struct profdb_trace_header){PROFDB_TRACE_MAGIC, PROFDB_TRACE_VERSION, .end = page};
-    inode = status.st_ino;
+        return describe_errno();
+    if (!identity.st_size) {
+        *header = (struct profdb_trace_header){PROFDB_TRACE_MAGIC, .end = page};
+        if (identity.st_ino == temporary_inode)
+            add_hole(descriptor);
+    }
+    header->version = PROFDB_TRACE_VERSION;
+    /* The header's mapping holds this lock, whichever descriptors the program closes. */
+    fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
     return NULL;
 }
 
 static const char *open_and_map(const char *name)
 {
-    __attribute__((cleanup(close_scoped))) int descriptor =
-        open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-    if (descriptor < 0 || !realpath(name, path) || flock(descriptor, LOCK_EX))
-        return strerror(errno);
-    const char *reason = map_header(descriptor);
+    ino_t temporary_inode;
+    int inherited = find_inherited(&temporary_inode);
+    PROFDB_TRACE_DESCRIPTOR opened = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    /* A wrapper may have started the program as another user. */
+    int descriptor = opened < 0 && errno == EACCES ? inherited : opened;
+    if (descriptor < 0 || flock(descriptor, LOCK_EX))
+        return describe_errno();
+    const char *reason = map_header(descriptor, temporary_inode);
     flock(descriptor, LOCK_UN); /* the mapping would hold it past the close */
-    return reason;
+    if (reason)
+        return reason;
+    if (!realpath(name, path))
+        strncpy(path, name, PATH_MAX - 1);
+    for (int least = LEAST_DESCRIPTOR; kept_descriptor < 0 && least > STDERR_FILENO; least /= 2)
+        kept_descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, least);
+    return NULL;
 }
 
 bool profdb_trace_file_open(void)
@@ -110,10 +182,25 @@ bool profdb_trace_file_open(void)
         remove_old_trace(name);
     const char *reason = open_and_map(name);
     if (!reason && setenv(VARIABLE, setting, true))
-        reason = strerror(errno);
+        reason = describe_errno();
     if (reason)
         print_failure(name, reason);
     return !reason;
+}
+
+/* The program may have closed the descriptor, and reused its number. */
+static bool leads_to_trace(int descriptor, struct stat *status)
+{
+    return fstat(descriptor, status) == 0 && status->st_ino == identity.st_ino &&
+           status->st_dev == identity.st_dev;
+}
+
+void profdb_trace_file_close(void)
+{
+    struct stat status;
+    if (leads_to_trace(kept_descriptor, &status))
+        close(kept_descriptor);
+    munmap(header, (size_t)getpagesize());
 }
 
 void profdb_trace_file_stop(void)
@@ -121,30 +208,37 @@ void profdb_trace_file_stop(void)
     uint32_t none = 0;
     if (__atomic_compare_exchange_n(&header->failure, &none, (uint32_t)errno, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
-        errno != ENOENT) /* ENOENT only means that a daemon has outlived `profdb record` */
-        print_failure(path, strerror(errno));
+        errno != ENOENT) /* ENOENT only means that the trace is no longer wanted */
+        print_failure(path, describe_errno());
 }
 
-static struct profdb_trace_chunk *map_next(size_t size)
+static struct profdb_trace_chunk *map_chunk(uint64_t offset, size_t size)
 {
-    __attribute__((cleanup(close_scoped))) int descriptor = open(path, O_RDWR | O_CLOEXEC);
     struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status))
-        return NULL;
-    if (status.st_ino != inode) { /* a later recording has taken the name */
+    if (leads_to_trace(kept_descriptor, &status)) {
         errno = ENOENT;
-        return NULL;
+        return status.st_nlink ? map_reserved(kept_descriptor, offset, size) : NULL;
     }
-    return map_reserved(descriptor, __atomic_fetch_add(&header->end, size, __ATOMIC_RELAXED), size);
+    PROFDB_TRACE_DESCRIPTOR opened = open(path, O_RDWR | O_CLOEXEC);
+    int failure = opened < 0 ? errno : ENOENT; /* a later recording may have taken the name */
+    if (leads_to_trace(opened, &status))
+        return map_reserved(opened, offset, size);
+    struct profdb_trace_chunk *chunk = map_without_descriptor(offset, size);
+    errno = failure;
+    return chunk;
 }
 
 struct profdb_trace_chunk *profdb_trace_file_add_chunk(size_t *size)
 {
+    size_t page = (size_t)getpagesize();
+    *size = roundup(*size, page);
     if (__atomic_load_n(&header->failure, __ATOMIC_RELAXED))
         return NULL;
-    size_t page = (size_t)getpagesize();
-    *size = (*size + page - 1) / page * page;
-    struct profdb_trace_chunk *chunk = map_next(*size);
+    /* Whoever stops the recording then cuts the file at its end, so the test is made again. */
+    uint64_t offset = __atomic_fetch_add(&header->end, *size, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&header->failure, __ATOMIC_SEQ_CST))
+        return NULL;
+    struct profdb_trace_chunk *chunk = map_chunk(offset, *size);
     if (!chunk)
         profdb_trace_file_stop();
     return chunk;

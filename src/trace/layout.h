@@ -8,22 +8,30 @@
  * A record starts with the number (ns since the stream's last record) << 2 | kind. In a stream with
  * CPU time, the CPU ns since the last record follow. Numbers are LEB128, and a text is its length
  * and its bytes. Processes, streams, modules and sites take their ids, from 1, from one counter;
- * each is defined earlier in the file than it is used.
+ * each is defined earlier in the file than it is used. So do fibers, which need no definition.
+ *
+ * A process that is recording holds a read lock on the file, of the kind F_OFD_SETLK.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PROFDB_TRACE_MAGIC "\x89profdb\n"
 
 enum {
-    PROFDB_TRACE_VERSION = 1,
+    PROFDB_TRACE_VERSION = 2, /* version 1 lacks the types from PROFDB_TRACE_INHERIT on */
     PROFDB_TRACE_CHUNK_MARK = 0x4b4e4843,
     PROFDB_TRACE_BLOCK = 4096,
     PROFDB_TRACE_MAX_CHUNK = 1 << 20,
     PROFDB_TRACE_MAX_TEXT = 1 << 16, /* bytes; a longer text is written with one more, and cut */
     PROFDB_TRACE_KIND_BITS = 2,
 };
+
+static inline bool profdb_trace_knows_version(uint32_t version)
+{
+    return version >= 1 && version <= PROFDB_TRACE_VERSION;
+}
 
 struct profdb_trace_header {
     char magic[8];
@@ -65,6 +73,25 @@ enum profdb_trace_type {
     PROFDB_TRACE_UNWIND,    /* the depth that is left; calls above it were jumped out of */
     PROFDB_TRACE_THREAD_END,
     PROFDB_TRACE_PROCESS_END,
+    PROFDB_TRACE_INHERIT, /* site, whether inline; a call that was open when the process forked */
+    /* The fiber that runs from now on, or 0 for the thread's own stack; and how often it has run
+     * before, on any thread. Depths and calls are of that stack. */
+    PROFDB_TRACE_SWITCH,
+    PROFDB_TRACE_LATE_END,    /* site; its scope ends, but is not open, as a coroutine's does */
+    PROFDB_TRACE_CALIBRATION, /* each profdb_trace_cost, from now on */
+    PROFDB_TRACE_PAUSE,       /* the ns that a slow path of the recorder took after this time */
+};
+
+/* What the recorder adds, in ps. The part in a call lies between its two times, and the part around
+ * it falls on its caller. */
+enum profdb_trace_cost {
+    PROFDB_TRACE_COST_IN_HOOK,
+    PROFDB_TRACE_COST_AROUND_HOOK,
+    PROFDB_TRACE_COST_IN_SCOPE,
+    PROFDB_TRACE_COST_AROUND_SCOPE,
+    PROFDB_TRACE_COST_OF_ATTRIBUTE,
+    PROFDB_TRACE_COST_OF_BYTE, /* of an attribute's text */
+    PROFDB_TRACE_COSTS,
 };
 
 enum profdb_trace_value_type {

@@ -2,8 +2,10 @@
 #include "trace/modules.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -108,18 +110,44 @@ static bool define(struct profdb_trace_module *module, struct profdb_trace_strea
                               {.number = (uint64_t)status.st_size}, {.number = modified});
 }
 
-/* The program may have changed its folder since it loaded "./plugin.so", so the loader is asked for
- * the library's folder. This is not inlined, since a signal handler's stack may have no room for
+/* Reads a line without its end, and cuts it to fit. stdio would allocate. */
+struct line_reader {
+    int file;
+    char bytes[256];
+    ssize_t at, length;
+};
+
+static bool read_line(struct line_reader *reader, char *line, size_t size)
+{
+    for (size_t length = 0;;) {
+        if (reader->at == reader->length) {
+            reader->at = 0;
+            reader->length = read(reader->file, reader->bytes, sizeof reader->bytes);
+        }
+        if (reader->length <= 0)
+            return false;
+        line[length] = reader->bytes[reader->at++];
+        if (line[length] == '\n') {
+            line[length] = '\0';
+            return true;
+        }
+        length += length + 1 < size;
+    }
+}
+
+/* The program may have changed its folder since it loaded "./plugin.so", so the kernel is asked for
+ * the library's path. This is not inlined, since a signal handler's stack may have no room for
  * the path. */
 __attribute__((noinline)) static bool define_relative(struct profdb_trace_module *module,
                                                       struct profdb_trace_stream *stream,
-                                                      struct link_map *map,
-                                                      struct build_id build_id)
+                                                      const char *name, struct build_id build_id)
 {
-    char path[PATH_MAX + NAME_MAX + 2] = ".";
-    dlinfo(map, RTLD_DI_ORIGIN, path);
-    strncat(stpcpy(path + strlen(path), "/"), basename(map->l_name), NAME_MAX);
-    return define(module, stream, path, build_id);
+    char line[PATH_MAX];
+    PROFDB_TRACE_DESCRIPTOR maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    for (struct line_reader reader = {.file = maps}; read_line(&reader, line, sizeof line);)
+        if (strtoull(line, NULL, 16) == (uintptr_t)module->start && strchr(line, '/'))
+            return define(module, stream, strchr(line, '/'), build_id);
+    return define(module, stream, name, build_id);
 }
 
 static bool define_library(struct profdb_trace_module *module, struct profdb_trace_stream *stream,
@@ -140,7 +168,7 @@ static bool define_library(struct profdb_trace_module *module, struct profdb_tra
         memcpy(module->build_id_head, id.bytes, sizeof module->build_id_head);
     }
     return name[0] == '/' ? define(module, stream, name, id)
-                          : define_relative(module, stream, library->map, id);
+                          : define_relative(module, stream, name, id);
 }
 
 bool profdb_trace_modules_find(struct profdb_trace_modules *modules,

@@ -1,7 +1,7 @@
 /* Describing new sites. */
 #include "trace/sites.h"
 
-#define FIRST_CAPACITY 64
+#define FIRST_CAPACITY 128
 
 bool profdb_trace_sites_grow(struct profdb_trace_sites *sites)
 {
@@ -52,11 +52,11 @@ struct profdb_trace_site *profdb_trace_sites_define(struct profdb_trace_sites *s
                                                     struct profdb_trace_registers registers,
                                                     const struct profdb_trace_source *source)
 {
-    PROFDB_TRACE_CRITICAL_SECTION();
+    PROFDB_TRACE_PAUSE(stream);
     struct profdb_trace_site site = {.key = key,
                                      .id = profdb_trace_file_next_id(),
                                      .frame = profdb_trace_frame_measure(registers, key.caller)};
-    bool has_room = 2 * sites->count < sites->capacity || profdb_trace_sites_grow(sites);
+    bool has_room = 4 * sites->count < sites->capacity || profdb_trace_sites_grow(sites);
     if (!has_room || !describe(&sites->modules, stream, &site, source)) {
         stream->stopped = true;
         return NULL;

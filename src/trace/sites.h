@@ -28,8 +28,9 @@ struct profdb_trace_source {
 struct profdb_trace_site {
     struct profdb_trace_site_key key; /* zeroed in a free entry */
     uint32_t id;
-    uint32_t module; /* an index into `modules` */
-    uint32_t parent; /* the id of the site last verified to call this one directly */
+    uint32_t module;    /* an index into `modules` */
+    const void *parent; /* the address of the site last verified to lead directly to this one */
+    bool inlined;       /* whether the two then shared a stack frame */
     struct profdb_trace_frame frame;
 };
 

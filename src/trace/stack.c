@@ -9,50 +9,73 @@ enum {
     SIGNAL_FRAME_WORDS = 128 / sizeof(void *),
 };
 
+#ifdef __aarch64__
+#define FRAMES_ARE_CHAINED true
+#else
+#define FRAMES_ARE_CHAINED false
+#endif
+
+void profdb_trace_stack_free(const struct profdb_trace_stack *stack)
+{
+    profdb_trace_free(stack->calls, stack->capacity * sizeof *stack->calls);
+}
+
 static bool on_stack(const struct profdb_trace_stack *stack, profdb_trace_slot pointer)
 {
-    return (uintptr_t)pointer >= (uintptr_t)stack->bottom &&
-           (uintptr_t)pointer < (uintptr_t)stack->top;
+    return profdb_trace_within(stack->bounds, pointer);
 }
 
-/* The alternate stack may be an array on the ordinary one. Gives its extent if it is in use. */
-static bool on_signal_stack(struct profdb_trace_stack *extent)
+/* Whether an open call's slot still holds its return address, as far as can be seen. */
+PROFDB_TRACE_READS_FRAMES static inline bool is_intact(const struct profdb_trace_stack *stack,
+                                                       const struct profdb_trace_call *open,
+                                                       const struct profdb_trace_call *running)
 {
-    stack_t current;
-    if (sigaltstack(NULL, &current) || !(current.ss_flags & SS_ONSTACK))
-        return false;
-    extent->bottom = current.ss_sp;
-    extent->top = extent->bottom + current.ss_size / sizeof(void *);
-    return true;
+    if (stack->fiber)
+        return open->slot != running->slot || open->key.caller == running->key.caller;
+    return *(open->slot - open->below) == open->key.caller;
 }
 
-PROFDB_TRACE_READS_FRAMES static inline bool is_intact(const struct profdb_trace_call *call)
+PROFDB_TRACE_READS_FRAMES static inline profdb_trace_slot
+find_slot(const struct profdb_trace_stack *stack, const struct profdb_trace_site *site,
+          struct profdb_trace_registers registers)
 {
-    return *call->slot == call->key.caller;
+    profdb_trace_slot slot = profdb_trace_site_slot(site, registers);
+    bool found = site->frame.base != PROFDB_TRACE_UNMEASURED && on_stack(stack, slot) &&
+                 slot >= registers.stack && *(slot - site->frame.below) == site->key.caller;
+    return found ? slot : NULL;
 }
 
-static inline void find_slot(const struct profdb_trace_stack *stack,
-                             const struct profdb_trace_frame *frame,
-                             struct profdb_trace_registers registers,
-                             struct profdb_trace_call *call)
+static profdb_trace_slot frame_pointer(const struct profdb_trace_call *call)
 {
-    profdb_trace_slot base =
-        frame->base == PROFDB_TRACE_FROM_FRAME ? registers.frame : registers.stack;
-    if (frame->base == PROFDB_TRACE_UNMEASURED || !on_stack(stack, base) ||
-        frame->words >= (size_t)(stack->top - base))
-        return;
-    call->slot = base + frame->words;
-    if (!is_intact(call))
-        call->slot = NULL;
+    return call->slot && call->linked ? call->slot - call->below - 1 : NULL;
 }
 
-/* Gives how many open calls are still running, if the running function's slot is `floor`. */
-static size_t count_running(const struct profdb_trace_stack *stack, profdb_trace_slot floor)
+/* On aarch64 a call overwrites nothing of a frame that was jumped out of. But there each frame
+ * points to its caller's, so an open call that this chain passes over has ended. `*link` is how far
+ * the chain has been followed, or NULL once it has left the stack. */
+PROFDB_TRACE_READS_FRAMES static bool is_passed_over(const struct profdb_trace_stack *stack,
+                                                     const struct profdb_trace_call *open,
+                                                     profdb_trace_slot *link)
+{
+    profdb_trace_slot wanted = frame_pointer(open);
+    while (*link && wanted && *link < wanted) {
+        profdb_trace_slot next = **link;
+        *link =
+            on_stack(stack, next) && next > *link && !((uintptr_t)next % sizeof next) ? next : NULL;
+    }
+    return *link && wanted && *link != wanted && open->slot < *link;
+}
+
+/* Gives how many open calls are still running, given the function that is running now. */
+static size_t count_running(const struct profdb_trace_stack *stack,
+                            const struct profdb_trace_call *running)
 {
     size_t depth = stack->depth;
+    profdb_trace_slot link = FRAMES_ARE_CHAINED && !stack->fiber ? frame_pointer(running) : NULL;
     for (size_t index = depth; index-- && depth - index <= CALLS_TO_CHECK;) {
         const struct profdb_trace_call *call = &stack->calls[index];
-        if (call->on_other_stack || (call->slot && (call->slot < floor || !is_intact(call))))
+        if (call->on_other_stack || is_passed_over(stack, call, &link) ||
+            (call->slot && (call->slot < running->slot || !is_intact(stack, call, running))))
             depth = index;
     }
     return depth;
@@ -77,26 +100,24 @@ size_t profdb_trace_stack_locate(const struct profdb_trace_stack *stack,
                                  struct profdb_trace_registers registers,
                                  struct profdb_trace_call *call)
 {
-    *call = (struct profdb_trace_call){site->key, registers.stack, .site = site->id,
+    *call = (struct profdb_trace_call){site->key,
+                                       registers.stack,
+                                       .site = site->id,
                                        .module = site->module,
+                                       .below = site->frame.below,
+                                       .linked = site->frame.base == PROFDB_TRACE_FROM_FRAME,
                                        .on_other_stack = !on_stack(stack, registers.stack)};
     if (!call->on_other_stack)
-        find_slot(stack, &site->frame, registers, call);
+        call->slot = find_slot(stack, site, registers);
     size_t depth = stack->depth;
     if (!depth)
         return 0;
 
-    /* The usual case is that the parent made this call itself. But untraced code may happen to
-     * call from where an ended parent's frame was, so the first time is checked in full. */
     const struct profdb_trace_call *parent = &stack->calls[depth - 1];
-    bool direct =
-        call->slot && parent->slot && call->slot + 1 == parent->pointer && is_intact(parent);
-    if (direct && site->parent == parent->site)
-        return depth;
-    if (call->slot && (call->slot != parent->slot || !is_intact(parent)))
-        depth = count_running(stack, call->slot);
-    struct profdb_trace_stack extent;
-    if (depth < stack->depth && on_signal_stack(&extent)) {
+    if (call->slot && (call->slot != parent->slot || !is_intact(stack, parent, call)))
+        depth = count_running(stack, call);
+    struct profdb_trace_bounds signal_stack;
+    if (depth < stack->depth && profdb_trace_on_signal_stack(&signal_stack)) {
         call->slot = NULL;
         call->on_other_stack = true;
     }
@@ -105,10 +126,14 @@ size_t profdb_trace_stack_locate(const struct profdb_trace_stack *stack,
         return stack->depth;
     }
 
-    if (direct && depth == stack->depth)
-        site->parent = parent->site;
     depth = drop_replaced_calls(stack, depth, call, site->frame.code == call->key.callee);
     call->inlined = depth && stack->calls[depth - 1].slot == call->slot;
+    /* Untraced code may happen to call from where an ended parent's frame was. So a parent is
+     * trusted only once it has passed the full test. */
+    if (depth == stack->depth && (call->inlined || call->slot + 1 == parent->pointer)) {
+        site->parent = parent->key.address;
+        site->inlined = call->inlined;
+    }
     return depth;
 }
 
@@ -119,7 +144,7 @@ size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack, cons
     for (size_t depth = stack->depth; depth; depth--) {
         const struct profdb_trace_call *call = &stack->calls[depth - 1];
         bool matches = call->key.callee == function;
-        if (!call->on_other_stack && !on_stack(stack, pointer))
+        if (!call->on_other_stack && !on_stack(stack, pointer - 1))
             break;
         if (call->slot && call->slot < pointer)
             below = matches ? depth : below;
@@ -131,19 +156,19 @@ size_t profdb_trace_stack_find_exit(const struct profdb_trace_stack *stack, cons
     return below;
 }
 
-PROFDB_TRACE_READS_FRAMES bool profdb_trace_stack_interrupts(const struct profdb_trace_stack *stack,
+PROFDB_TRACE_READS_FRAMES bool profdb_trace_stack_interrupts(struct profdb_trace_bounds own,
                                                              profdb_trace_slot earlier,
                                                              profdb_trace_slot pointer,
                                                              const void *caller)
 {
-    struct profdb_trace_stack extent = *stack;
-    on_signal_stack(&extent);
-    if (!on_stack(&extent, pointer))
+    struct profdb_trace_bounds bounds = own;
+    bool on_signal_stack = profdb_trace_on_signal_stack(&bounds);
+    if (!profdb_trace_within(bounds, pointer))
         return true;
-    if (!on_stack(&extent, earlier))
-        return extent.top != stack->top;
+    if (!profdb_trace_within(bounds, earlier))
+        return on_signal_stack;
     for (profdb_trace_slot slot = pointer - 1; slot < earlier - SIGNAL_FRAME_WORDS; slot++)
-        if (*slot == caller)
+        if (!caller || *slot == caller)
             return true;
     return false;
 }

@@ -1,40 +1,46 @@
-/* The slow paths of a stream: new chunks and memory. */
+/* The slow paths of a stream: pauses, new chunks and memory. */
 #include "trace/stream.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 enum {
     THREAD_NAME_SIZE = 16,
     FIRST_CAPACITY = 64,
+    /* The records of a name and of a pause follow the header of a new chunk. */
+    FIRST_RECORDS = 2 * (PROFDB_TRACE_RECORD_HEAD + 2 * PROFDB_VARINT_MAX) + THREAD_NAME_SIZE,
 };
 
-PROFDB_TRACE_TLS bool profdb_trace_in_critical_section;
-
-void profdb_trace_critical_begin(struct profdb_trace_critical *section)
+void profdb_trace_write_pause(struct profdb_trace_stream *stream, uint64_t start)
 {
-    sigset_t all;
-    section->saved_errno = errno;
-    section->was_inside = profdb_trace_in_critical_section;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &section->signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &section->cancel_state);
-    profdb_trace_in_critical_section = true;
+    uint64_t end = profdb_trace_clock_now(&stream->clock);
+    if (end > start && !stream->stopped)
+        PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_PAUSE, {.number = end - start});
 }
 
-void profdb_trace_critical_end(const struct profdb_trace_critical *section)
+void profdb_trace_pause_begin(struct profdb_trace_pause *pause, struct profdb_trace_stream *stream)
 {
-    profdb_trace_in_critical_section = section->was_inside;
-    pthread_setcancelstate(section->cancel_state, NULL);
-    pthread_sigmask(SIG_SETMASK, &section->signals, NULL);
-    errno = section->saved_errno;
+    pause->start = profdb_trace_clock_now(&stream->clock);
+    profdb_trace_critical_begin(&pause->section);
+    /* No record may come before the one that begins a stream. */
+    pause->stream = stream->pausing || !stream->chunk ? NULL : stream;
+    stream->pausing |= pause->stream != NULL;
 }
 
+void profdb_trace_pause_end(const struct profdb_trace_pause *pause)
+{
+    if (pause->stream) {
+        pause->stream->pausing = false;
+        profdb_trace_write_pause(pause->stream, pause->start);
+    }
+    profdb_trace_critical_end(&pause->section);
+}
+
+/* Page faults would otherwise come after the pause, and fall on the calls that are being timed. */
 void *profdb_trace_allocate(size_t size)
 {
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (bytes != MAP_FAILED)
         return bytes;
     profdb_trace_file_stop();
@@ -61,9 +67,8 @@ void *profdb_trace_grow(void *items, size_t *capacity, size_t item_size)
 
 bool profdb_trace_next_chunk(struct profdb_trace_stream *stream, size_t size, size_t room)
 {
-    PROFDB_TRACE_CRITICAL_SECTION();
-    size_t least = sizeof *stream->chunk + room + PROFDB_TRACE_RECORD_HEAD + THREAD_NAME_SIZE +
-                   PROFDB_VARINT_MAX;
+    PROFDB_TRACE_PAUSE(stream);
+    size_t least = sizeof *stream->chunk + FIRST_RECORDS + room;
     size = size > PROFDB_TRACE_MAX_CHUNK ? PROFDB_TRACE_MAX_CHUNK : size < least ? least : size;
     struct profdb_trace_chunk *chunk = profdb_trace_file_add_chunk(&size);
     if (!chunk) {
@@ -76,6 +81,7 @@ bool profdb_trace_next_chunk(struct profdb_trace_stream *stream, size_t size, si
 
     struct profdb_trace_chunk *full = stream->chunk;
     stream->chunk = chunk;
+    stream->wants_costs = true;
     if (full) {
         munmap(full, full->size);
         /* Threads are often named after they start, and may never reach their end. */

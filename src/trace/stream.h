@@ -2,24 +2,15 @@
  *
  *     PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_NAME, profdb_trace_text_field(name));
  *
- * A record counts only once it is committed. The recorder may be running inside a signal handler,
- * or inside the program's own malloc, so its memory comes from mmap.
+ * A record counts only once it is committed. Memory comes from mmap: see critical.h.
  */
 #pragma once
 
 #include "base/varint.h"
+#include "trace/clock.h"
 #include "trace/file.h"
 
-#include <signal.h>
 #include <string.h>
-#include <time.h>
-
-#define PROFDB_TRACE_TLS __thread __attribute__((tls_model("initial-exec")))
-#define PROFDB_TRACE_INLINE static inline __attribute__((always_inline))
-#define PROFDB_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-
-/* Keeps stores in order, as a signal handler on this thread sees them. */
-#define PROFDB_TRACE_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /* The most bytes that a record's time and CPU time take, with its type if it has one. */
 #define PROFDB_TRACE_RECORD_HEAD (3 * PROFDB_VARINT_MAX)
@@ -29,30 +20,31 @@ struct profdb_trace_stream {
     uint32_t id;
     bool has_cpu;
     bool stopped;
+    bool wants_costs; /* the chunk is new */
+    bool pausing;
+    struct profdb_trace_clock clock;
     uint64_t now; /* the clocks, as last read */
     uint64_t cpu_now;
     uint64_t time; /* the clocks at the last record */
     uint64_t cpu;
 };
 
-/* While this is set, the hooks do nothing on this thread. */
-extern PROFDB_TRACE_TLS bool profdb_trace_in_critical_section;
-
-struct profdb_trace_critical {
-    sigset_t signals;
-    int cancel_state;
-    int saved_errno;
-    bool was_inside;
+struct profdb_trace_pause {
+    struct profdb_trace_stream *stream; /* NULL within another pause */
+    uint64_t start;
+    struct profdb_trace_critical section;
 };
 
-/* Until the end of the block no signal handler runs, the thread cannot be cancelled, and calls
- * back into the program go unrecorded. Then errno is put back. Every slow path is one. */
-#define PROFDB_TRACE_CRITICAL_SECTION()                                                        \
-    __attribute__((cleanup(profdb_trace_critical_end))) struct profdb_trace_critical section_; \
-    profdb_trace_critical_begin(&section_)
+/* A critical section that records how long it took, as the recorder's own time. */
+#define PROFDB_TRACE_PAUSE(stream)                                                     \
+    __attribute__((cleanup(profdb_trace_pause_end))) struct profdb_trace_pause pause_; \
+    profdb_trace_pause_begin(&pause_, stream)
 
-void profdb_trace_critical_begin(struct profdb_trace_critical *section);
-void profdb_trace_critical_end(const struct profdb_trace_critical *section);
+/* Records a pause from `start` until now. */
+void profdb_trace_write_pause(struct profdb_trace_stream *stream, uint64_t start);
+
+void profdb_trace_pause_begin(struct profdb_trace_pause *pause, struct profdb_trace_stream *stream);
+void profdb_trace_pause_end(const struct profdb_trace_pause *pause);
 
 /* Maps zeroed memory. A failure gives NULL, and stops the recording. Freeing accepts NULL. */
 void *profdb_trace_allocate(size_t size);
@@ -67,21 +59,26 @@ bool profdb_trace_next_chunk(struct profdb_trace_stream *stream, size_t size, si
 /* Records the thread's name as it is now. */
 void profdb_trace_stream_name(struct profdb_trace_stream *stream);
 
-PROFDB_TRACE_INLINE uint64_t profdb_trace_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* Sets the time of the records that follow, which never goes back. */
 PROFDB_TRACE_INLINE void profdb_trace_read_clocks(struct profdb_trace_stream *stream)
 {
-    uint64_t now = profdb_trace_clock(CLOCK_MONOTONIC);
+    uint64_t now = profdb_trace_clock_now(&stream->clock);
     if (now > stream->now)
         stream->now = now;
     if (PROFDB_UNLIKELY(stream->has_cpu))
-        stream->cpu_now = profdb_trace_clock(CLOCK_THREAD_CPUTIME_ID);
+        stream->cpu_now = profdb_trace_system_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Like profdb_varint_put, but may write one byte more. Whether a site's id takes one byte or two is
+ * hard to predict, and a mispredicted branch is a cost that calibration does not see. */
+PROFDB_TRACE_INLINE uint8_t *profdb_trace_put_short(uint8_t *at, uint64_t value)
+{
+    if (PROFDB_UNLIKELY(value >> 14))
+        return profdb_varint_put(at, value);
+    size_t has_second = value > 0x7f;
+    at[0] = (uint8_t)(value | has_second << 7);
+    at[1] = (uint8_t)(value >> 7);
+    return at + 1 + has_second;
 }
 
 /* Starts a record with `room` bytes to follow. NULL once the recording has stopped. */

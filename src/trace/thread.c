@@ -1,16 +1,18 @@
 /* Starting and ending the recorders of threads and processes. */
 #include "trace/thread.h"
 
+#include "trace/calibration.h"
+#include "trace/fibers.h"
+
+#include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     LEVELS = 4, /* the thread, and signal handlers that each interrupt the recorder of the last */
-    SCOPE_COUNTER_BITS = 40,
-    FIRST_PRIORITY = 101, /* constructed before the program's own objects, and destroyed after */
+    KEYS_IN_DESCRIPTOR = 32, /* glibc allocates memory for the value of any later key */
 };
 
 static struct {
@@ -19,19 +21,14 @@ static struct {
     bool recording;
     bool has_cpu;
     bool has_streams; /* atomic */
+    bool key_deleted; /* atomic */
     uint32_t id;
-} process = {.once = PTHREAD_ONCE_INIT};
+    pthread_mutex_t lock; /* of the list */
+    struct profdb_trace_recorder *recorders;
+} process = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-PROFDB_TRACE_TLS struct profdb_trace_recorder *profdb_trace_first_recorder;
 PROFDB_TRACE_TLS bool profdb_trace_thread_stopped;
 static PROFDB_TRACE_TLS struct profdb_trace_recorder *recorders[LEVELS];
-
-void profdb_trace_unwind(struct profdb_trace_recorder *recorder, size_t depth)
-{
-    recorder->stack.depth = depth;
-    PROFDB_TRACE_FENCE();
-    PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_UNWIND, {.number = depth});
-}
 
 /* Begins a stream at the time last read. After a fork, it begins with the calls that were open. */
 static void start_stream(struct profdb_trace_recorder *recorder)
@@ -44,11 +41,12 @@ static void start_stream(struct profdb_trace_recorder *recorder)
                                            .time = stream->now,
                                            .cpu_now = stream->cpu_now,
                                            .cpu = stream->cpu_now};
-    recorder->forked = false;
+    recorder->process = process.id;
     __atomic_store_n(&process.has_streams, true, __ATOMIC_RELAXED);
     struct profdb_trace_field program = profdb_trace_text_field(program_invocation_short_name);
     /* START must come first, so it must fit in the first chunk, whatever the name's length. */
     size_t room = 6 * PROFDB_VARINT_MAX + profdb_trace_text_length(program);
+    uint64_t start = profdb_trace_clock_now(&stream->clock);
     if (!profdb_trace_next_chunk(stream, 0, room))
         return;
     PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_START, {.number = process.id},
@@ -56,61 +54,55 @@ static void start_stream(struct profdb_trace_recorder *recorder)
                        {.number = process.has_cpu}, program);
     stream->has_cpu = process.has_cpu;
     profdb_trace_stream_name(stream);
-    for (size_t i = 0; i < recorder->stack.depth; i++)
-        profdb_trace_write_enter(stream, &recorder->stack.calls[i]);
+    profdb_trace_announce_stack(recorder);
+    profdb_trace_write_pause(stream, start);
 }
 
-static void find_stack_bounds(struct profdb_trace_stack *stack)
+static void add_to_list(struct profdb_trace_recorder *recorder)
 {
-    pthread_attr_t attributes;
-    void *bottom;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes))
+    recorder->previous = NULL;
+    recorder->next = process.recorders;
+    if (recorder->next)
+        recorder->next->previous = recorder;
+    process.recorders = recorder;
+}
+
+static void discard(struct profdb_trace_recorder *recorder)
+{
+    *(recorder->previous ? &recorder->previous->next : &process.recorders) = recorder->next;
+    if (recorder->next)
+        recorder->next->previous = recorder->previous;
+    profdb_trace_recorder_free(recorder);
+}
+
+/* Has end_thread called. A library that is loaded late may have got a key that needs memory, and
+ * then a thread that only ever records in signal handlers or fibers goes without. */
+static void watch_thread(struct profdb_trace_recorder *recorder)
+{
+    if (__atomic_load_n(&process.key_deleted, __ATOMIC_RELAXED))
         return;
-    if (pthread_attr_getstack(&attributes, &bottom, &size) == 0) {
-        stack->bottom = bottom;
-        stack->top = stack->bottom + size / sizeof(void *);
-    }
-    pthread_attr_destroy(&attributes);
+    if (process.thread_key < KEYS_IN_DESCRIPTOR || !profdb_trace_may_be_in_handler())
+        pthread_setspecific(process.thread_key, recorder);
 }
 
 static struct profdb_trace_recorder *new_recorder(size_t level)
 {
-    struct profdb_trace_recorder *recorder = profdb_trace_allocate(sizeof *recorder);
+    struct profdb_trace_recorder *recorder =
+        profdb_trace_recorder_new(profdb_trace_thread_bounds(), process.has_cpu);
     if (!recorder)
         return NULL;
-    if (level) {
-        recorder->stack.bottom = recorders[0]->stack.bottom;
-        recorder->stack.top = recorders[0]->stack.top;
-    } else {
-        find_stack_bounds(&recorder->stack);
-        pthread_setspecific(process.thread_key, recorder);
-    }
-    recorder->stream.has_cpu = process.has_cpu;
-    profdb_trace_read_clocks(&recorder->stream);
+    recorder->of_handler = level;
+    if (!level)
+        watch_thread(recorder);
     start_stream(recorder);
-    if (!profdb_trace_sites_grow(&recorder->sites))
-        recorder->stream.stopped = true;
-    /* A coroutine may end a scope on another thread, where it must match nothing. */
-    recorder->last_scope = (uint64_t)recorder->stream.id << SCOPE_COUNTER_BITS;
+    PROFDB_TRACE_LOCKED(&process.lock);
+    add_to_list(recorder);
     return recorder;
-}
-
-static void free_recorder(struct profdb_trace_recorder *recorder)
-{
-    const struct profdb_trace_stack *stack = &recorder->stack;
-    const struct profdb_trace_sites *sites = &recorder->sites;
-    if (recorder->stream.chunk)
-        munmap(recorder->stream.chunk, recorder->stream.chunk->size);
-    profdb_trace_free(stack->calls, stack->capacity * sizeof *stack->calls);
-    profdb_trace_free(sites->entries, sites->capacity * sizeof *sites->entries);
-    profdb_trace_free(sites->modules.items, sites->modules.capacity * sizeof *sites->modules.items);
-    profdb_trace_free(recorder, sizeof *recorder);
 }
 
 static bool is_writable(const struct profdb_trace_recorder *recorder)
 {
-    return !recorder->stream.stopped && !recorder->forked;
+    return !recorder->stream.stopped && recorder->process == process.id;
 }
 
 /* Makes a recorder usable after a signal handler jumped out of it, keeping `depth` calls. A record
@@ -140,15 +132,21 @@ static void end_thread(void *unused)
 {
     (void)unused;
     PROFDB_TRACE_CRITICAL_SECTION();
+    PROFDB_TRACE_LOCKED(&process.lock);
     profdb_trace_first_recorder = NULL;
-    for (size_t level = LEVELS; level--;) {
-        if (!recorders[level])
+    for (size_t level = LEVELS; process.recording && level--;) {
+        struct profdb_trace_recorder *recorder = recorders[level];
+        if (!recorder)
             continue;
-        write_end(recorders[level], PROFDB_TRACE_THREAD_END);
-        free_recorder(recorders[level]);
+        if (is_writable(recorder) && !recorder->busy && !level)
+            profdb_trace_fibers_leave(recorder);
+        write_end(recorder, PROFDB_TRACE_THREAD_END);
+        discard(recorder);
         recorders[level] = NULL;
     }
 }
+
+static struct profdb_trace_recorder *start_recorder(size_t level);
 
 static PROFDB_TRACE_TLS struct profdb_trace_critical forking;
 
@@ -159,8 +157,18 @@ static void before_fork(void)
     profdb_trace_first_recorder = NULL;
 }
 
-static void after_fork(void)
+/* Lets the importer tell an exit from a crash. */
+static void note_exit(void)
 {
+    if (__atomic_load_n(&process.has_streams, __ATOMIC_RELAXED) && start_recorder(0))
+        write_end(recorders[0], PROFDB_TRACE_PROCESS_END);
+}
+
+/* daemon() ends the parent with _exit, which runs no destructor. */
+static void after_fork_in_parent(void)
+{
+    if (recorders[0] && !recorders[0]->busy && profdb_trace_called_from(daemon))
+        note_exit();
     profdb_trace_critical_end(&forking);
 }
 
@@ -169,9 +177,13 @@ static void after_fork_in_child(void)
 {
     process.id = profdb_trace_file_next_id();
     process.has_streams = false;
+    process.recorders = NULL;
+    pthread_mutex_init(&process.lock, NULL);
+    profdb_trace_fibers_after_fork();
+    profdb_trace_calibration_after_fork();
     for (size_t level = 0; level < LEVELS && recorders[level]; level++) {
         struct profdb_trace_stream *stream = &recorders[level]->stream;
-        recorders[level]->forked = true;
+        add_to_list(recorders[level]);
         profdb_trace_read_clocks(stream);
         if (!stream->chunk)
             continue;
@@ -182,7 +194,7 @@ static void after_fork_in_child(void)
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
             stream->chunk->size = size;
     }
-    after_fork();
+    profdb_trace_critical_end(&forking);
 }
 
 static void start_process(void)
@@ -191,7 +203,7 @@ static void start_process(void)
         return;
     errno = pthread_key_create(&process.thread_key, end_thread);
     if (!errno)
-        errno = pthread_atfork(before_fork, after_fork, after_fork_in_child);
+        errno = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     if (errno) {
         profdb_trace_file_stop();
         return;
@@ -200,6 +212,7 @@ static void start_process(void)
     process.has_cpu = cpu && cpu[0] && strcmp(cpu, "0") != 0;
     process.id = profdb_trace_file_next_id();
     profdb_trace_modules_prepare();
+    profdb_trace_clock_prepare();
     process.recording = true;
 }
 
@@ -209,7 +222,7 @@ static struct profdb_trace_recorder *start_recorder(size_t level)
     pthread_once(&process.once, start_process);
     if (process.recording && !recorders[level])
         recorders[level] = new_recorder(level);
-    else if (process.recording && recorders[level]->forked)
+    else if (process.recording && recorders[level]->process != process.id)
         start_stream(recorders[level]);
     if (!recorders[level] || recorders[level]->stream.stopped) {
         profdb_trace_thread_stopped = true;
@@ -231,36 +244,68 @@ static void recover_from_level(size_t level)
     recover(recorders[level], recorders[level]->stack.depth);
 }
 
+/* A thread that switches stacks has no one order of calls in which the importer could place a
+ * handler's. So they become a fiber. */
+static void set_handler_apart(struct profdb_trace_recorder *recorder)
+{
+    if (recorders[0]->has_switched && !recorder->stack.depth) {
+        PROFDB_TRACE_CRITICAL_SECTION();
+        PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_SWITCH,
+                           {.number = profdb_trace_file_next_id()}, {.number = 0});
+    }
+}
+
 struct profdb_trace_recorder *profdb_trace_find_recorder(profdb_trace_slot pointer,
                                                          const void *caller)
 {
     for (size_t level = 0; level < LEVELS && !profdb_trace_in_critical_section; level++) {
         struct profdb_trace_recorder *recorder = recorders[level];
         if (recorder && recorder->busy) {
-            if (profdb_trace_stack_interrupts(&recorder->stack, recorder->busy, pointer, caller))
+            if (profdb_trace_stack_interrupts(recorder->own.bounds, recorder->busy, pointer,
+                                              caller))
                 continue;
             recover_from_level(level);
         }
-        return level && recorder && is_writable(recorder) ? recorder : start_recorder(level);
+        if (!level || !recorder || !is_writable(recorder))
+            recorder = start_recorder(level);
+        if (level && recorder)
+            set_handler_apart(recorder);
+        return recorder;
     }
     return NULL;
 }
 
 /* The first call would do this too, but by then the program may have changed its folder or its
  * environment, or started threads. */
-__attribute__((constructor(FIRST_PRIORITY))) static void at_start(void)
+__attribute__((constructor(PROFDB_TRACE_FIRST_PRIORITY))) static void at_start(void)
 {
     PROFDB_TRACE_CRITICAL_SECTION();
     pthread_once(&process.once, start_process);
 }
 
-/* Lets the importer tell exit() from a crash. Calls may still follow, from any thread. */
-__attribute__((destructor(FIRST_PRIORITY))) static void at_exit(void)
+/* Leaves nothing that would call into a plugin which has the static recorder, once that is gone. */
+static void unload(void)
 {
-    if (!__atomic_load_n(&process.has_streams, __ATOMIC_RELAXED))
+    PROFDB_TRACE_LOCKED(&process.lock);
+    process.recording = false;
+    while (process.recorders)
+        discard(process.recorders);
+    memset(recorders, 0, sizeof recorders);
+    profdb_trace_first_recorder = NULL;
+    profdb_trace_fibers_free();
+    profdb_trace_calibration_free();
+    profdb_trace_file_close();
+}
+
+/* Calls may still follow, from any thread, unless this is dlclose. */
+__attribute__((destructor(PROFDB_TRACE_FIRST_PRIORITY))) static void at_exit(void)
+{
+    if (!process.recording)
         return;
     PROFDB_TRACE_CRITICAL_SECTION();
-    struct profdb_trace_recorder *recorder = start_recorder(0);
-    if (recorder)
-        write_end(recorder, PROFDB_TRACE_PROCESS_END);
+    note_exit();
+    __atomic_store_n(&process.key_deleted, true, __ATOMIC_RELAXED);
+    pthread_key_delete(process.thread_key);
+    if (profdb_trace_called_from(dlclose))
+        unload();
 }

@@ -21,7 +21,9 @@ endif()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/recorder_toolchain.h
      CONTENT "#define COMPILERS ${compilers}\n#define SANITIZE \"${sanitize}\"\n")
 
-foreach(test test_recorder_trees test_recorder_names test_recorder_file test_record_command)
+file(GLOB tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.c)
+foreach(source ${tests})
+  get_filename_component(test ${source} NAME_WE)
   target_sources(${test} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/building.c)
   add_dependencies(${test} profdb_cli profdb_trace profdb_trace_static)
 endforeach()

@@ -14,17 +14,43 @@ size_t count_compilers(void)
     return PROFDB_COUNT(compilers);
 }
 
+const char *emulated_recorder(void)
+{
+    return getenv("PROFDB_TEST_AARCH64");
+}
+
+static const char *compiler_command(struct fixture *fixture, const char *name)
+{
+    if (!emulated_recorder())
+        return name;
+    return format_text(
+        fixture, strstr(name, "clang") ? "%s --target=aarch64-linux-gnu" : "aarch64-linux-gnu-%s",
+        name);
+}
+
+static void wrap_in_emulator(struct fixture *fixture)
+{
+    assert_status(run_shell(fixture,
+                            "mkdir -p aarch64 && mv app aarch64 && printf '%s\\n' '#!/bin/sh' "
+                            "\"exec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 '$PWD/app' \""
+                            "\"'$PWD/aarch64/app' \"'\"$@\"' > app && chmod +x app"),
+                  0);
+}
+
 void build(struct fixture *fixture, const struct compiler *compiler, const char *flags,
            const char *source)
 {
+    const char *recorder = emulated_recorder() ? emulated_recorder() : BUILD_DIR;
     const char *command = format_text(
         fixture,
         "%s -Wall -Wextra -Wconversion -Wshadow -Werror -D_GNU_SOURCE -pthread " SANITIZE
         " -I'%s/include' '%s/tests/recorder/programs/%s' %s %s -L'%s' -Wl,-rpath,'%s' "
         "-lprofdb-trace",
-        strstr(source, ".cpp") ? compiler->cpp : compiler->c, SOURCE_DIR, SOURCE_DIR, source,
-        strstr(flags, "-o ") ? "" : "-o app", flags, BUILD_DIR, BUILD_DIR);
+        compiler_command(fixture, strstr(source, ".cpp") ? compiler->cpp : compiler->c), SOURCE_DIR,
+        SOURCE_DIR, source, strstr(flags, "-o ") ? "" : "-o app", flags, recorder, recorder);
     assert_status(run_shell(fixture, command), 0);
+    if (emulated_recorder() && !strstr(flags, "-o "))
+        wrap_in_emulator(fixture);
 }
 
 void with_each_build(struct fixture *fixture, const char *flags, const char *source,

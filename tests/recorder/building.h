@@ -12,7 +12,11 @@
 
 #define HOOKS "-g -finstrument-functions"
 #define MACROS "-g -DPROFDB_TRACE"
+#define STATIC_RECORDER " -l:libprofdb-trace.a -Wl,--as-needed"
 #define BOTH HOOKS " -DPROFDB_TRACE"
+
+/* LeakSanitizer needs descriptors and privileges as a program ends. */
+#define NO_LEAK_CHECK "ASAN_OPTIONS=detect_leaks=0 "
 
 #define LATEST_RUN "run = (SELECT max(id) FROM run)"
 
@@ -22,6 +26,10 @@ struct compiler {
 };
 
 extern const struct compiler compilers[];
+
+/* The folder of a recorder built for aarch64, if PROFDB_TEST_AARCH64 names one; else NULL. The
+ * programs are then built for that processor, and "app" is a script that runs one under qemu. */
+const char *emulated_recorder(void);
 
 /* How many compilers this build can try. Leaving out gcc or clang is noted as a skip. */
 size_t count_compilers(void);

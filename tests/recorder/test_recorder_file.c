@@ -58,7 +58,7 @@ static void records_only_when_asked(void **state)
 
 static void replaces_a_trace_or_adds_to_it(void **state)
 {
-    build(*state, compilers, MACROS " '" BUILD_DIR "/libprofdb-trace.a'", "scopes.c");
+    build(*state, compilers, MACROS STATIC_RECORDER, "scopes.c");
     run_and_import(*state, "export PROFDB_TRACE=run.trace; ./app many && ./app nested");
     assert_query(*state, STEPS, "2");
     run_and_import(*state, "PROFDB_TRACE=+run.trace ./app many");
@@ -92,6 +92,28 @@ static void lets_the_program_go_on_when_the_file_cannot_grow(void **state)
     import_file(*state, trace_path(*state));
     assert_contains(repairs_text(*state), "1 x recording that stopped early (File too large)");
     assert_in_range(strtol(query_text(*state, STEPS), NULL, 10), 1000, 19999);
+}
+
+/* The file holds `scopes.c nested` and `scopes.c values`, as 0.1.0 recorded them. */
+static void imports_and_adds_to_a_trace_of_version_1(void **state)
+{
+    run_and_import(*state, "gzip -dc '" DATA_DIR "/format/version1.trace.gz' > run.trace");
+    assert_calls(*state, "nested, .load, ..step, .step, values");
+    assert_query(*state, "SELECT attrs FROM calls WHERE function = 'step'",
+                 "{\"size\":1}, {\"size\":2}");
+    assert_string_equal(repairs_text(*state), "");
+    build(*state, compilers, MACROS, "scopes.c");
+    run_and_import(*state, "PROFDB_TRACE=+run.trace ./app nested");
+    assert_query(*state, STEPS, "4");
+}
+
+/* That header's guard keeps today's out. */
+static void records_a_program_built_with_the_released_header(void **state)
+{
+    build(*state, compilers, MACROS " -include '" DATA_DIR "/format/version1-trace.h'", "scopes.c");
+    assert_records(*state, "./app nested", "nested, .load, ..step, .step");
+    assert_query(*state, "SELECT attrs FROM calls WHERE function = 'step'",
+                 "{\"size\":1}, {\"size\":2}");
 }
 
 static void keeps_what_is_whole_of_a_cut_file(void **state)
@@ -141,6 +163,8 @@ int main(void)
         FIXTURE_TEST(leaves_other_files_alone),
         FIXTURE_TEST(survives_a_program_that_closes_every_file),
         FIXTURE_TEST(lets_the_program_go_on_when_the_file_cannot_grow),
+        FIXTURE_TEST(imports_and_adds_to_a_trace_of_version_1),
+        FIXTURE_TEST(records_a_program_built_with_the_released_header),
         FIXTURE_TEST(keeps_what_is_whole_of_a_cut_file),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(imports_or_refuses_any_changed_byte),

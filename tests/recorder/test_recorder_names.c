@@ -122,6 +122,8 @@ static void takes_no_names_from_a_rebuilt_file(void **state)
 static void reads_a_separate_debug_file(void **state)
 {
     require_libdw();
+    if (emulated_recorder())
+        skip_case(SKIP_BUILD, "objcopy is for this machine's programs");
     build(*state, compilers, HOOKS " -Wl,--build-id", "processes.c");
     assert_status(run_shell(*state, "objcopy --only-keep-debug app app.debug && strip app"), 0);
     assert_status(record(*state, "./app leaf"), 0);

@@ -110,6 +110,17 @@ static void follows_fork_exec_and_exit(void **state)
     assert_records(*state, "sh -c './app leaf; ./app leaf'", "main, .leaf, main, .leaf");
 }
 
+static void follows_a_stack_past_its_first_limit(void **state)
+{
+    require_libdw();
+    if (emulated_recorder() || SANITIZE[0])
+        skip_case(SKIP_BUILD, "qemu and the sanitizers fix the size of the stack");
+    build(*state, compilers, HOOKS, "processes.c");
+    assert_records(
+        *state, "sh -c 'ulimit -S -s 4096; ./app raises_stack_limit'",
+        "main, .raises_stack_limit, ..sink, ...sink, ....sink, .....sink, ......sink, .......sink");
+}
+
 static void keeps_the_last_stack_of_a_program_that_died(void **state)
 {
     require_libdw();
@@ -164,6 +175,7 @@ int main(void)
         FIXTURE_TEST(counts_a_function_with_a_hook_and_a_macro_once),
         FIXTURE_TEST(keeps_threads_apart),
         FIXTURE_TEST(follows_fork_exec_and_exit),
+        FIXTURE_TEST(follows_a_stack_past_its_first_limit),
         FIXTURE_TEST(keeps_the_last_stack_of_a_program_that_died),
         FIXTURE_TEST(places_signal_handlers),
     };

@@ -62,11 +62,14 @@ static const char *tables_with_rows_only_in(struct fixture *fixture, const char 
     const char *other = strcmp(one, "old") == 0 ? "main" : "old";
     const char *query = query_text(
         fixture,
-        format_text(fixture,
-                    "%s SELECT group_concat(printf('SELECT %%Q WHERE EXISTS (SELECT * FROM %s.%%s "
-                    "EXCEPT SELECT * FROM %s.%%s)', name, name, name), ';') "
-                    "FROM old.sqlite_schema WHERE type = 'table' AND name NOT GLOB '*_sequence'",
-                    attach, one, other));
+        format_text(
+            fixture,
+            "%s SELECT group_concat(printf('SELECT %%Q WHERE EXISTS (SELECT %%s FROM %s.%%s "
+            "EXCEPT SELECT %%s FROM %s.%%s)', name, columns, name, columns, name), ';') "
+            "FROM (SELECT name, (SELECT group_concat(name) FROM pragma_table_info(tbl_name, "
+            "'old')) AS columns "
+            "FROM old.sqlite_schema WHERE type = 'table' AND name NOT GLOB '*_sequence')",
+            attach, one, other));
     assert_contains(query, "FROM old.call");
     return query_text(fixture, format_text(fixture, "%s %s", attach, query));
 }

@@ -16,10 +16,17 @@ void use_version1(struct fixture *fixture)
 void downgrade_to_version1(struct fixture *fixture)
 {
     profdb_close(PROFDB_MOVE(fixture->db));
-    assert_query(fixture,
-                 "DROP TABLE _pack; DROP TABLE _stripe; DROP TABLE _sample;"
-                 "PRAGMA user_version = 1; PRAGMA user_version",
-                 "1");
+    assert_query(
+        fixture,
+        "DROP TABLE _pack; DROP TABLE _stripe; DROP TABLE _sample;"
+        "ALTER TABLE source DROP calibration; PRAGMA writable_schema = ON;"
+        /* DROP COLUMN stumbles over the commas in the comments before a last column. */
+        "UPDATE sqlite_schema SET sql = substr(sql, 1, instr(sql, 'attrs TEXT,') - 1) || "
+        "'attrs TEXT) STRICT' WHERE name = 'call';"
+        "UPDATE sqlite_schema SET sql = substr(sql, 1, instr(sql, 'last_call INTEGER,') - 1) || "
+        "'last_call INTEGER) STRICT' WHERE name = 'thread';"
+        "PRAGMA user_version = 1; PRAGMA user_version",
+        "1");
     struct profdb_open_options options = {.size = sizeof options, .mode = PROFDB_WRITE};
     assert_ok(profdb_open(fixture->path, &options, &fixture->db));
 }

@@ -3,22 +3,19 @@
  * Calls that are open when a process exits or execs end there. If it died instead, they are counted
  * as a repair, and each thread's innermost one gets the attribute unfinished=true.
  */
-#include "base/json_writer.h"
-#include "base/varint.h"
-#include "import/recorder/calls.h"
+#include "import/recorder/fibers.h"
+#include "import/recorder/fields.h"
+#include "import/recorder/overhead.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#define REPAIR_LONG_TEXT "text of more than 64 KiB: kept its start"
 #define UNFINISHED "{\"unfinished\":true}"
-
-/* Some 146 years, which leaves room to add to. */
-#define LATEST_TIME (UINT64_C(1) << 62)
 
 struct process {
     int64_t exit_time; /* 0 if it never called exit */
     bool replaced;     /* by an exec */
+    bool reuses_pid;
 };
 
 /* One thread of one process. It has a second stream if a signal handler interrupted the first. */
@@ -29,13 +26,20 @@ struct thread {
 };
 
 struct stream {
-    struct profdb_recorded_calls calls;
-    uint32_t thread; /* an index; PROFDB_NONE before the stream's first record */
+    struct profdb_recorded_calls own; /* those on the thread's own stack */
+    uint32_t thread;                  /* an index; PROFDB_NONE before the stream's first record */
+    uint32_t sink_thread;
+    uint32_t fiber, turn; /* as its last SWITCH gave them */
+    bool has_cpu;
+    struct profdb_moment now;   /* of its current record */
+    struct profdb_moment given; /* up to when its time has been given to some stack */
+    struct profdb_overhead overhead;
 };
 
 struct reader {
     struct profdb_sink *sink;
     struct profdb_recorded_sites sites;
+    struct profdb_recorded_fibers fibers;
     PROFDB_ARRAY(struct process) processes;
     PROFDB_ARRAY(struct thread) threads;
     PROFDB_ARRAY(struct stream) streams;
@@ -44,21 +48,15 @@ struct reader {
     struct profdb_map thread_by_pair; /* of its process and the sink's thread */
     struct profdb_map stream_by_id;
     struct profdb_buffer attrs;
+    struct profdb_calibrations calibrations;
     bool has_calls;
     bool cut_short;
-};
-
-/* What is left of a chunk. Reading past its end gives zeros, and sets `overrun`. */
-struct cursor {
-    const uint8_t *at;
-    const uint8_t *end;
-    bool overrun;
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
 {
     for (size_t i = 0; i < reader->streams.count; i++)
-        free(reader->streams.items[i].calls.open.items);
+        free(reader->streams.items[i].own.open.items);
     free(reader->streams.items);
     free(reader->threads.items);
     free(reader->processes.items);
@@ -67,26 +65,28 @@ static void profdb_reader_cleanup(struct reader *reader)
     profdb_map_cleanup(&reader->thread_by_pair);
     profdb_map_cleanup(&reader->stream_by_id);
     profdb_buffer_cleanup(&reader->attrs);
+    profdb_recorded_fibers_cleanup(&reader->fibers);
     profdb_recorded_sites_cleanup(&reader->sites);
 }
 
-static inline uint64_t take_number(struct cursor *cursor)
+/* Gives a step, with the time since the last, to the stack that the stream is running on. */
+static inline profdb_error *take_step(struct reader *reader, struct stream *stream,
+                                      struct profdb_recorded_step *step)
 {
-    uint64_t number = 0;
-    cursor->overrun |= !profdb_varint_get(&cursor->at, cursor->end, &number);
-    return number;
+    step->thread = stream->sink_thread;
+    step->has_cpu = stream->has_cpu;
+    step->time = stream->now.time;
+    step->elapsed = (struct profdb_moment){stream->now.time - stream->given.time,
+                                           stream->now.cpu - stream->given.cpu,
+                                           stream->now.overhead - stream->given.overhead};
+    stream->given = stream->now;
+    return stream->fiber
+               ? profdb_recorded_fibers_add(&reader->fibers, stream->fiber, stream->turn, step)
+               : profdb_recorded_calls_apply(&stream->own, step);
 }
 
-static struct profdb_text take_text(struct cursor *cursor)
-{
-    uint64_t length = take_number(cursor);
-    if (length > (size_t)(cursor->end - cursor->at)) {
-        cursor->overrun = true;
-        length = 0;
-    }
-    cursor->at += length;
-    return (struct profdb_text){(const char *)cursor->at - length, (size_t)length};
-}
+#define TAKE_STEP(...) \
+    take_step(reader, stream, &(struct profdb_recorded_step){.action = __VA_ARGS__})
 
 static profdb_error *find_process(struct reader *reader, uint64_t id, uint64_t pid, uint32_t *index)
 {
@@ -96,64 +96,70 @@ static profdb_error *find_process(struct reader *reader, uint64_t id, uint64_t p
     uint32_t earlier = profdb_map_get(&reader->process_by_pid, pid);
     if (earlier != PROFDB_NONE)
         reader->processes.items[earlier].replaced = true;
-    PROFDB_TRY(PROFDB_PUSH(&reader->processes, (struct process){0}));
+    PROFDB_TRY(
+        PROFDB_PUSH(&reader->processes, (struct process){.reuses_pid = earlier != PROFDB_NONE}));
     return profdb_map_put(&reader->process_by_pid, pid, *index);
 }
 
-static profdb_error *read_start(struct reader *reader, struct stream *stream, struct cursor *cursor)
+static profdb_error *read_start(struct reader *reader, struct stream *stream,
+                                struct profdb_fields *fields)
 {
-    uint64_t id = take_number(cursor), pid = take_number(cursor), tid = take_number(cursor);
-    stream->calls.has_cpu = take_number(cursor);
-    struct profdb_text program = take_text(cursor);
-    if (cursor->overrun)
+    uint64_t id = profdb_fields_number(fields), pid = profdb_fields_number(fields),
+             tid = profdb_fields_number(fields);
+    stream->has_cpu = profdb_fields_number(fields);
+    struct profdb_text program = profdb_fields_text(fields);
+    if (fields->overrun)
         return NULL;
 
     char pid_text[24], tid_text[24];
     snprintf(pid_text, sizeof pid_text, "%" PRIu64, pid);
     snprintf(tid_text, sizeof tid_text, "%" PRIu64, tid);
     PROFDB_TRY(profdb_sink_thread(reader->sink, profdb_text_of(pid_text), profdb_text_of(tid_text),
-                                  &stream->calls.thread));
+                                  &stream->sink_thread));
     PROFDB_TRY(profdb_sink_name_process(reader->sink, profdb_text_of(pid_text), program));
 
     uint32_t process, thread;
     PROFDB_TRY(find_process(reader, id, pid, &process));
     PROFDB_TRY(profdb_map_number(&reader->thread_by_pair,
-                                 profdb_map_pair(process, stream->calls.thread), &thread));
+                                 profdb_map_pair(process, stream->sink_thread), &thread));
     if (thread == reader->threads.count)
         PROFDB_TRY(PROFDB_PUSH(&reader->threads, (struct thread){.process = process}));
     stream->thread = thread;
+    stream->given = stream->now;
+    stream->own.lane = stream->sink_thread;
+    stream->own.lane_is_used = reader->processes.items[process].reuses_pid;
     return NULL;
 }
 
-static profdb_error *read_module(struct reader *reader, struct cursor *cursor)
+static profdb_error *read_module(struct reader *reader, struct profdb_fields *fields)
 {
     struct profdb_recorded_module module;
-    uint64_t id = take_number(cursor);
-    module.path = take_text(cursor);
-    module.build_id = take_text(cursor);
-    module.size = take_number(cursor);
-    module.modified = take_number(cursor);
-    return cursor->overrun ? NULL : profdb_recorded_sites_add_module(&reader->sites, id, &module);
+    uint64_t id = profdb_fields_number(fields);
+    module.path = profdb_fields_text(fields);
+    module.build_id = profdb_fields_text(fields);
+    module.size = profdb_fields_number(fields);
+    module.modified = profdb_fields_number(fields);
+    return fields->overrun ? NULL : profdb_recorded_sites_add_module(&reader->sites, id, &module);
 }
 
 static profdb_error *read_site(struct reader *reader, enum profdb_trace_type type,
-                               struct cursor *cursor)
+                               struct profdb_fields *fields)
 {
     struct profdb_recorded_place place = {.type = type};
-    uint64_t id = take_number(cursor);
-    place.module = take_number(cursor);
-    place.address = take_number(cursor);
-    place.caller = place.address + (uint64_t)profdb_unzigzag(take_number(cursor));
+    uint64_t id = profdb_fields_number(fields);
+    place.module = profdb_fields_number(fields);
+    place.address = profdb_fields_number(fields);
+    place.caller = place.address + (uint64_t)profdb_unzigzag(profdb_fields_number(fields));
     if (type == PROFDB_TRACE_HOOK_SITE) {
-        place.function_module = take_number(cursor);
-        place.function = take_number(cursor);
+        place.function_module = profdb_fields_number(fields);
+        place.function = profdb_fields_number(fields);
     } else if (type == PROFDB_TRACE_SCOPE_SITE) {
-        place.scope.name = take_text(cursor);
-        place.signature = take_text(cursor);
-        place.scope.file = take_text(cursor);
-        place.scope.line = (uint32_t)take_number(cursor);
+        place.scope.name = profdb_fields_text(fields);
+        place.signature = profdb_fields_text(fields);
+        place.scope.file = profdb_fields_text(fields);
+        place.scope.line = (uint32_t)profdb_fields_number(fields);
     }
-    return cursor->overrun ? NULL : profdb_recorded_sites_add(&reader->sites, id, &place);
+    return fields->overrun ? NULL : profdb_recorded_sites_add(&reader->sites, id, &place);
 }
 
 static profdb_error *find_site(const struct reader *reader, uint64_t id, uint32_t *site)
@@ -163,144 +169,158 @@ static profdb_error *find_site(const struct reader *reader, uint64_t id, uint32_
                                 : NULL;
 }
 
-/* Cuts a text that the recorder marked as too long, between characters. */
-static profdb_error *shorten(struct reader *reader, struct profdb_text *text)
+static inline profdb_error *read_enter(struct reader *reader, struct stream *stream,
+                                       enum profdb_recorded_action action, uint64_t id,
+                                       bool inlined)
 {
-    if (text->length <= PROFDB_TRACE_MAX_TEXT)
-        return NULL;
-    text->length = PROFDB_TRACE_MAX_TEXT;
-    for (int i = 0; i < 3 && (text->data[text->length] & 0xc0) == 0x80; i++)
-        text->length--;
-    return profdb_sink_repair(reader->sink, REPAIR_LONG_TEXT, 1);
-}
-
-static profdb_error *append_value(struct reader *reader, uint64_t type, uint64_t number,
-                                  struct profdb_text text)
-{
-    double real;
-    switch (type) {
-    case PROFDB_TRACE_VALUE_NULL:
-        profdb_buffer_puts(&reader->attrs, "null");
-        return NULL;
-    case PROFDB_TRACE_VALUE_POSITIVE:
-    case PROFDB_TRACE_VALUE_NEGATIVE:
-        profdb_buffer_printf(&reader->attrs, "%s%" PRIu64,
-                             type == PROFDB_TRACE_VALUE_NEGATIVE ? "-" : "", number);
-        return NULL;
-    case PROFDB_TRACE_VALUE_REAL:
-        memcpy(&real, &number, sizeof real);
-        profdb_json_put_real(&reader->attrs, NULL, real);
-        return NULL;
-    case PROFDB_TRACE_VALUE_TEXT:
-        PROFDB_TRY(shorten(reader, &text));
-        return profdb_sink_repair(reader->sink, PROFDB_REPAIR_NOT_UTF8,
-                                  profdb_json_quote(&reader->attrs, text));
-    default:
-        return PROFDB_BAD_INPUT("an attribute has the unknown type %" PRIu64, type);
-    }
+    uint32_t site;
+    PROFDB_TRY(find_site(reader, id, &site));
+    reader->has_calls = true;
+    bool is_scope = reader->sites.sites.items[site].type == PROFDB_TRACE_SCOPE_SITE;
+    /* A leave does not say of which kind its call is, so any difference is counted here. */
+    const uint64_t *costs = stream->overhead.costs;
+    uint64_t around = costs[PROFDB_TRACE_COST_AROUND_HOOK];
+    uint64_t scope = costs[PROFDB_TRACE_COST_IN_SCOPE] + costs[PROFDB_TRACE_COST_AROUND_SCOPE];
+    profdb_overhead_add_ps(&stream->overhead,
+                           is_scope ? scope - MIN(scope, around) : costs[PROFDB_TRACE_COST_IN_HOOK],
+                           action == PROFDB_STEP_ENTER);
+    return TAKE_STEP(action, .site = site, .inlined = inlined);
 }
 
 static profdb_error *read_attribute(struct reader *reader, struct stream *stream,
-                                    struct cursor *cursor)
+                                    struct profdb_fields *fields)
 {
-    uint64_t id = take_number(cursor), inlined = take_number(cursor);
-    struct profdb_text key = take_text(cursor), text = {0};
-    uint64_t type = take_number(cursor), number = 0;
-    if (type == PROFDB_TRACE_VALUE_TEXT)
-        text = take_text(cursor);
-    else
-        number = take_number(cursor);
-    if (cursor->overrun)
+    uint64_t id = profdb_fields_number(fields), inlined = profdb_fields_number(fields);
+    size_t text_bytes;
+    PROFDB_TRY(profdb_fields_attribute(fields, reader->sink, &reader->attrs, &text_bytes));
+    if (fields->overrun)
         return NULL;
-
     uint32_t site;
     PROFDB_TRY(find_site(reader, id, &site));
-    PROFDB_TRY(shorten(reader, &key));
-    profdb_buffer_clear(&reader->attrs);
-    profdb_json_put_key(&reader->attrs, key);
-    PROFDB_TRY(append_value(reader, type, number, text));
-    profdb_json_end_object(&reader->attrs);
-    PROFDB_TRY(profdb_buffer_check(&reader->attrs));
-    return profdb_recorded_calls_annotate(&stream->calls, site, inlined,
-                                          profdb_buffer_text(&reader->attrs));
+    profdb_overhead_add(&stream->overhead, PROFDB_TRACE_COST_OF_ATTRIBUTE, 1);
+    profdb_overhead_add(&stream->overhead, PROFDB_TRACE_COST_OF_BYTE, text_bytes);
+    return TAKE_STEP(PROFDB_STEP_ANNOTATE, .site = site, .inlined = inlined,
+                     .attrs = profdb_buffer_text(&reader->attrs));
 }
 
-static profdb_error *end_thread(struct stream *stream)
+static profdb_error *end_thread(struct reader *reader, struct stream *stream)
 {
-    int64_t running = 0;
-    PROFDB_TRY(profdb_recorded_calls_stop(&stream->calls, (struct profdb_text){0}, &running));
-    free(PROFDB_MOVE(stream->calls.open.items));
-    stream->calls.open.capacity = 0;
+    PROFDB_TRY(TAKE_STEP(PROFDB_STEP_PASS));
+    PROFDB_TRY(profdb_recorded_calls_end(&stream->own));
+    free(PROFDB_MOVE(stream->own.open.items));
+    stream->own.open.capacity = 0;
+    stream->fiber = 0;
     return NULL;
 }
 
+/* Reads a record whose fields are all numbers. */
+static profdb_error *read_numbers(struct reader *reader, struct stream *stream, uint64_t type,
+                                  struct profdb_fields *fields, size_t count)
+{
+    uint64_t numbers[PROFDB_TRACE_COSTS] = {0};
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = profdb_fields_number(fields);
+    if (fields->overrun)
+        return NULL;
+    uint32_t site;
+    switch (type) {
+    case PROFDB_TRACE_UNWIND:
+        return TAKE_STEP(PROFDB_STEP_UNWIND, .depth = (uint32_t)MIN(numbers[0], UINT32_MAX));
+    case PROFDB_TRACE_INHERIT:
+        return read_enter(reader, stream, PROFDB_STEP_INHERIT, numbers[0], numbers[1]);
+    case PROFDB_TRACE_SWITCH:
+        PROFDB_TRY(TAKE_STEP(PROFDB_STEP_PASS));
+        stream->fiber = (uint32_t)numbers[0];
+        stream->turn = (uint32_t)numbers[1];
+        return NULL;
+    case PROFDB_TRACE_LATE_END:
+        /* The thread that began the scope may describe its site later in the file. */
+        site = profdb_map_get(&reader->sites.site_by_id, numbers[0]);
+        return site == PROFDB_NONE ? NULL : TAKE_STEP(PROFDB_STEP_LATE_END, .site = site);
+    case PROFDB_TRACE_CALIBRATION:
+        memcpy(stream->overhead.costs, numbers, sizeof numbers);
+        profdb_calibrations_add(&reader->calibrations, numbers);
+        return NULL;
+    default:
+        reader->calibrations.pauses += (double)numbers[0];
+        profdb_overhead_add_ps(&stream->overhead, PROFDB_PS_IN_A_NS, numbers[0]);
+        return NULL;
+    }
+}
+
 static profdb_error *read_other(struct reader *reader, struct stream *stream, uint64_t type,
-                                struct cursor *cursor)
+                                struct profdb_fields *fields)
 {
     switch (type) {
     case PROFDB_TRACE_START:
-        return read_start(reader, stream, cursor);
+        return read_start(reader, stream, fields);
     case PROFDB_TRACE_NAME: {
-        struct profdb_text name = take_text(cursor);
-        return cursor->overrun ? NULL
-                               : profdb_sink_name_thread(reader->sink, stream->calls.thread, name);
+        struct profdb_text name = profdb_fields_text(fields);
+        return fields->overrun ? NULL
+                               : profdb_sink_name_thread(reader->sink, stream->sink_thread, name);
     }
     case PROFDB_TRACE_MODULE:
-        return read_module(reader, cursor);
+        return read_module(reader, fields);
     case PROFDB_TRACE_HOOK_SITE:
     case PROFDB_TRACE_SCOPE_SITE:
     case PROFDB_TRACE_ATTRIBUTE_SITE:
-        return read_site(reader, (enum profdb_trace_type)type, cursor);
+        return read_site(reader, (enum profdb_trace_type)type, fields);
     case PROFDB_TRACE_ATTRIBUTE:
-        return read_attribute(reader, stream, cursor);
-    case PROFDB_TRACE_UNWIND: {
-        uint64_t depth = take_number(cursor);
-        return cursor->overrun ? NULL : profdb_recorded_calls_unwind(&stream->calls, depth);
-    }
+        return read_attribute(reader, stream, fields);
+    case PROFDB_TRACE_UNWIND:
+    case PROFDB_TRACE_LATE_END:
+    case PROFDB_TRACE_PAUSE:
+        return read_numbers(reader, stream, type, fields, 1);
+    case PROFDB_TRACE_INHERIT:
+    case PROFDB_TRACE_SWITCH:
+        return read_numbers(reader, stream, type, fields, 2);
+    case PROFDB_TRACE_CALIBRATION:
+        return read_numbers(reader, stream, type, fields, PROFDB_TRACE_COSTS);
     case PROFDB_TRACE_THREAD_END:
-        return end_thread(stream);
+        return end_thread(reader, stream);
     case PROFDB_TRACE_PROCESS_END:
         reader->processes.items[reader->threads.items[stream->thread].process].exit_time =
-            stream->calls.now.time;
+            stream->now.time;
         return NULL;
     default:
         return PROFDB_BAD_INPUT("a record has the unknown type %" PRIu64, type);
     }
 }
 
-static void advance(struct profdb_moment *moment, struct profdb_moment later)
+static inline void advance(struct stream *stream, int64_t time, int64_t cpu)
 {
-    moment->time = MAX(later.time, moment->time);
-    moment->cpu = MAX(later.cpu, moment->cpu);
+    time = MAX(time, stream->now.time);
+    stream->now.overhead += profdb_overhead_take(&stream->overhead, time - stream->now.time);
+    stream->now.time = time;
+    stream->now.cpu = MAX(cpu, stream->now.cpu);
 }
 
 /* `clocks` is the chunk's header, whose times this advances. */
 static profdb_error *read_record(struct reader *reader, struct stream *stream,
-                                 struct profdb_trace_chunk *clocks, struct cursor *cursor)
+                                 struct profdb_trace_chunk *clocks, struct profdb_fields *fields)
 {
-    uint64_t head = take_number(cursor), cpu = stream->calls.has_cpu ? take_number(cursor) : 0;
+    uint64_t head = profdb_fields_number(fields),
+             cpu = stream->has_cpu ? profdb_fields_number(fields) : 0;
     uint64_t kind = head & ((1 << PROFDB_TRACE_KIND_BITS) - 1);
-    uint64_t operand = kind == PROFDB_TRACE_LEAVE ? 0 : take_number(cursor);
-    if (cursor->overrun)
+    uint64_t operand = kind == PROFDB_TRACE_LEAVE ? 0 : profdb_fields_number(fields);
+    if (fields->overrun)
         return NULL;
     if ((stream->thread == PROFDB_NONE) !=
         (kind == PROFDB_TRACE_OTHER && operand == PROFDB_TRACE_START))
         return PROFDB_BAD_INPUT("a thread's records do not begin with its description, once");
     clocks->time += head >> PROFDB_TRACE_KIND_BITS;
     clocks->cpu += cpu;
-    if (clocks->time > LATEST_TIME || clocks->cpu > LATEST_TIME)
+    if (clocks->time > PROFDB_LATEST_TIME || clocks->cpu > PROFDB_LATEST_TIME)
         return PROFDB_BAD_INPUT("a time is out of range");
-    advance(&stream->calls.now,
-            (struct profdb_moment){(int64_t)clocks->time, (int64_t)clocks->cpu});
+    advance(stream, (int64_t)clocks->time, (int64_t)clocks->cpu);
 
-    if (kind == PROFDB_TRACE_LEAVE)
-        return profdb_recorded_calls_leave(&stream->calls);
     if (kind == PROFDB_TRACE_OTHER)
-        return read_other(reader, stream, operand, cursor);
-    uint32_t site;
-    PROFDB_TRY(find_site(reader, operand, &site));
-    reader->has_calls = true;
-    return profdb_recorded_calls_enter(&stream->calls, site, kind == PROFDB_TRACE_ENTER_INLINE);
+        return read_other(reader, stream, operand, fields);
+    if (kind != PROFDB_TRACE_LEAVE)
+        return read_enter(reader, stream, PROFDB_STEP_ENTER, operand,
+                          kind == PROFDB_TRACE_ENTER_INLINE);
+    profdb_overhead_add(&stream->overhead, PROFDB_TRACE_COST_AROUND_HOOK, 1);
+    return TAKE_STEP(PROFDB_STEP_LEAVE);
 }
 
 /* Reads the records of the chunk that the input's window starts with. */
@@ -310,19 +330,20 @@ static profdb_error *read_chunk(struct reader *reader, struct profdb_input *inpu
     uint32_t index;
     PROFDB_TRY(profdb_map_number(&reader->stream_by_id, chunk.stream, &index));
     if (index == reader->streams.count)
-        PROFDB_TRY(
-            PROFDB_PUSH(&reader->streams, (struct stream){{.sites = &reader->sites}, PROFDB_NONE}));
+        PROFDB_TRY(PROFDB_PUSH(
+            &reader->streams, (struct stream){.own.sites = &reader->sites, .thread = PROFDB_NONE}));
     struct stream *stream = &reader->streams.items[index];
 
     bool whole = profdb_input_need(input, chunk.used);
-    struct cursor cursor = {(const uint8_t *)input->at + sizeof chunk,
-                            (const uint8_t *)(whole ? input->at + chunk.used : input->end), false};
-    while (cursor.at < cursor.end && !cursor.overrun)
-        PROFDB_TRY(read_record(reader, stream, &chunk, &cursor));
-    if (cursor.overrun && whole)
+    struct profdb_fields fields = {(const uint8_t *)input->at + sizeof chunk,
+                                   (const uint8_t *)(whole ? input->at + chunk.used : input->end),
+                                   false};
+    while (fields.at < fields.end && !fields.overrun)
+        PROFDB_TRY(read_record(reader, stream, &chunk, &fields));
+    if (fields.overrun && whole)
         return PROFDB_BAD_INPUT("a record runs past the end of its chunk");
     if (stream->thread != PROFDB_NONE)
-        advance(&reader->threads.items[stream->thread].last, stream->calls.now);
+        profdb_moment_raise(&reader->threads.items[stream->thread].last, stream->now);
     return NULL;
 }
 
@@ -352,23 +373,22 @@ static profdb_error *read_chunks(struct reader *reader, struct profdb_input *inp
 /* Ends the calls that are still open. `complete` says that the file recorded the whole run. */
 static profdb_error *stop_streams(struct reader *reader, bool complete)
 {
-    int64_t unfinished = 0, finished = 0;
     for (size_t i = 0; i < reader->streams.count; i++) {
         struct stream *stream = &reader->streams.items[i];
-        if (!stream->calls.open.count)
+        if (!stream->own.open.count && !stream->fiber)
             continue;
         struct thread *thread = &reader->threads.items[stream->thread];
         const struct process *process = &reader->processes.items[thread->process];
         bool died = !process->exit_time && !process->replaced;
-        advance(&stream->calls.now, thread->last);
-        advance(&stream->calls.now,
-                (struct profdb_moment){.time = complete ? process->exit_time : 0});
+        advance(stream, MAX(thread->last.time, complete ? process->exit_time : 0),
+                thread->last.cpu);
         const char *attrs = died && complete && !thread->marked ? UNFINISHED : NULL;
         thread->marked = true;
-        PROFDB_TRY(profdb_recorded_calls_stop(&stream->calls, profdb_text_of(attrs),
-                                              died || !complete ? &unfinished : &finished));
+        PROFDB_TRY(TAKE_STEP(died || !complete ? PROFDB_STEP_BREAK_OFF : PROFDB_STEP_PASS,
+                             .attrs = profdb_text_of(attrs)));
+        PROFDB_TRY(profdb_recorded_calls_end(&stream->own));
     }
-    return profdb_sink_repair(reader->sink, PROFDB_REPAIR_LEFT_OPEN, unfinished);
+    return profdb_recorded_fibers_replay(&reader->fibers);
 }
 
 static profdb_error *report_failure(struct reader *reader, uint32_t failure)
@@ -396,12 +416,15 @@ static profdb_error *read_recording(const struct profdb_source *source)
     if (!at_header(source->input))
         return PROFDB_BAD_INPUT("it does not start with the recorder's header");
     memcpy(&header, source->input->at, sizeof header);
-    if (header.version != PROFDB_TRACE_VERSION)
+    if (!profdb_trace_knows_version(header.version))
         return PROFDB_BAD_INPUT(
             "it comes from another version of the recorder, or a machine of another byte order; "
             "import it with the profdb that came with that");
 
     PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .sites.source = source};
+    reader.fibers.sites = &reader.sites;
+    if (header.version > 1)
+        PROFDB_TRY(profdb_sink_expect_overhead(reader.sink));
     PROFDB_TRY(read_chunks(&reader, source->input, header.end));
     if (!reader.cut_short && at_header(source->input))
         return PROFDB_BAD_INPUT("a second recording follows the first; give each as its own file");
@@ -412,7 +435,12 @@ static profdb_error *read_recording(const struct profdb_source *source)
         PROFDB_TRY(report_failure(&reader, header.failure));
     else if (reader.cut_short && !source->input->gzip_cut)
         PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, 1));
-    return stop_streams(&reader, !header.failure && !reader.cut_short);
+    PROFDB_TRY(profdb_calibrations_store(&reader.calibrations, reader.sink));
+    PROFDB_TRY(stop_streams(&reader, !header.failure && !reader.cut_short));
+    return reader.sites.keeps_a_call
+               ? NULL
+               : PROFDB_BAD_USAGE("`only`, `skip` and `min` leave out every call; a pattern must "
+                                  "match a whole name, as 'parse*' does");
 }
 
 const struct profdb_format profdb_format_recorder = {.name = "recorder",

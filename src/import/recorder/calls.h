@@ -1,4 +1,4 @@
-/* The open calls of one stream of a recording, which become the sink's events.
+/* The open calls of one machine stack of a recording, which become the sink's events.
  *
  * The recorder notices when an exception or longjmp leaves a stack frame. It cannot notice when one
  * leaves an inlined call or a scope whose frame lives on, and learns of that only when the caller
@@ -6,36 +6,68 @@
  * call's block of code. If the call then ends in the ordinary way, the note is dropped, because
  * debug information is not exact. Otherwise the call ends at the noted time, which is possible
  * because the sink takes events in any order.
+ *
+ * A stack's clock stands still while another stack runs, so that a suspended call is not charged
+ * for that time. It catches up whenever no call is open.
  */
 #pragma once
 
 #include "import/recorder/sites.h"
 
+/* Some 146 years, which leaves room to add to. */
+#define PROFDB_LATEST_TIME (INT64_C(1) << 62)
+
 struct profdb_moment {
     int64_t time; /* 0 for never */
     int64_t cpu;
+    int64_t overhead; /* the recorder's own time so far */
 };
 
+static inline void profdb_moment_raise(struct profdb_moment *moment, struct profdb_moment later)
+{
+    moment->time = MAX(later.time, moment->time);
+    moment->cpu = MAX(later.cpu, moment->cpu);
+    moment->overhead = MAX(later.overhead, moment->overhead);
+}
+
+enum profdb_recorded_action {
+    PROFDB_STEP_PASS, /* only time passes */
+    PROFDB_STEP_ENTER,
+    PROFDB_STEP_INHERIT, /* enters a call that began before a fork */
+    PROFDB_STEP_ANNOTATE,
+    PROFDB_STEP_LEAVE,
+    PROFDB_STEP_UNWIND,    /* the calls above `depth` were jumped out of */
+    PROFDB_STEP_LATE_END,  /* a scope that was taken to be over ends only now */
+    PROFDB_STEP_BREAK_OFF, /* the open calls never ended; the innermost gets `attrs` */
+};
+
+/* What happened next on a stack. */
+struct profdb_recorded_step {
+    enum profdb_recorded_action action;
+    uint32_t site; /* an index into the sites */
+    uint32_t depth;
+    uint32_t thread; /* the sink's id of the thread that ran it */
+    bool inlined;    /* the site is in the stack frame of the innermost open call */
+    bool has_cpu;
+    int64_t time;
+    struct profdb_moment elapsed; /* on this stack, since its last step */
+    struct profdb_text attrs;
+};
+
+/* Set `sites` and `lane`, and zero the rest. */
 struct profdb_recorded_calls {
     struct profdb_recorded_sites *sites;
-    uint32_t thread; /* the sink's id */
+    uint32_t lane;     /* the sink's id */
+    bool lane_is_used; /* by an earlier process with the same ids */
     bool has_cpu;
-    struct profdb_moment now; /* of the current record; the reader sets it, and never lowers it */
+    struct profdb_moment clock;
+    struct profdb_moment now; /* the clock, or just ahead of it to keep events in order */
     PROFDB_ARRAY(struct profdb_recorded_call) open;
+    size_t begun; /* how many of those the sink has been told of, or is never to be */
 };
 
-/* `site` is an index into `sites`. `inlined` says that the site is in the stack frame of the
- * innermost open call. */
-profdb_error *profdb_recorded_calls_enter(struct profdb_recorded_calls *calls, uint32_t site,
-                                          bool inlined);
-profdb_error *profdb_recorded_calls_annotate(struct profdb_recorded_calls *calls, uint32_t site,
-                                             bool inlined, struct profdb_text attrs);
-profdb_error *profdb_recorded_calls_leave(struct profdb_recorded_calls *calls);
+profdb_error *profdb_recorded_calls_apply(struct profdb_recorded_calls *calls,
+                                          const struct profdb_recorded_step *step);
 
-/* Ends the calls above `depth`, which were jumped out of. */
-profdb_error *profdb_recorded_calls_unwind(struct profdb_recorded_calls *calls, uint64_t depth);
-
-/* Ends every call, because the thread has stopped. The innermost that is still running gets
- * `attrs`. Adds the number of calls that were still running to `*running`. */
-profdb_error *profdb_recorded_calls_stop(struct profdb_recorded_calls *calls,
-                                         struct profdb_text attrs, int64_t *running);
+/* Ends the open calls in the ordinary way, because their thread or process has ended. */
+profdb_error *profdb_recorded_calls_end(struct profdb_recorded_calls *calls);

@@ -47,6 +47,20 @@ void profdb_signature_append_name(struct profdb_buffer *name, struct profdb_text
     profdb_buffer_append(name, rest);
 }
 
+size_t profdb_signature_find_parameters(struct profdb_text name)
+{
+    struct profdb_text with;
+    struct profdb_text head = name;
+    profdb_text_split(name, " [", &head, &with); /* as in "f(T) [with T = int]" */
+    size_t depth = 0;
+    for (size_t at = head.length; at--;) {
+        depth += head.data[at] == ')';
+        if (depth && head.data[at] == '(' && !--depth)
+            return at;
+    }
+    return name.length;
+}
+
 bool profdb_signature_has_name(struct profdb_text name, struct profdb_text bare)
 {
     for (size_t at = 0; bare.length && at + bare.length <= name.length; at++) {

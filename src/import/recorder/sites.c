@@ -2,6 +2,7 @@
 
 #include "import/recorder/signature.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -30,6 +31,8 @@ void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
     profdb_intern_cleanup(&sites->module_keys);
     profdb_intern_cleanup(&sites->site_keys);
     profdb_intern_cleanup(&sites->names);
+    profdb_intern_cleanup(&sites->code_names);
+    free(sites->coroutines.items);
     profdb_buffer_cleanup(&sites->scratch);
 }
 
@@ -106,6 +109,34 @@ static profdb_error *name_by_address(struct profdb_recorded_sites *sites,
                               binary->symbols ? REPAIR_STRIPPED : REPAIR_CHANGED, is_new);
 }
 
+/* A pattern may match the whole name, or the name without its parameters. */
+static bool matches_any(const char *const *patterns, char *name)
+{
+    char *parameters = name + profdb_signature_find_parameters(profdb_text_of(name));
+    char opening = *parameters;
+    bool found = false;
+    for (; patterns && *patterns && !found; patterns++) {
+        *parameters = '\0';
+        found = fnmatch(*patterns, name, 0) == 0;
+        *parameters = opening;
+        found = found || fnmatch(*patterns, name, 0) == 0;
+    }
+    return found;
+}
+
+/* The function's name must be in `scratch`. */
+static profdb_error *add_function(struct profdb_recorded_sites *sites,
+                                  struct profdb_recorded_site *site, struct profdb_identity frame)
+{
+    const struct profdb_import_options *options = sites->source->options;
+    PROFDB_TRY(profdb_buffer_check(&sites->scratch));
+    frame.name = profdb_buffer_text(&sites->scratch);
+    char empty[] = "", *name = frame.name.length ? sites->scratch.data : empty;
+    site->skipped = (options->only && *options->only && !matches_any(options->only, name)) ||
+                    matches_any(options->skip, name);
+    return profdb_sink_function(sites->source->sink, &frame, &site->function);
+}
+
 static profdb_error *name_hook(struct profdb_recorded_sites *sites,
                                struct profdb_recorded_site *site, uint32_t module, uint64_t address)
 {
@@ -127,10 +158,9 @@ static profdb_error *name_hook(struct profdb_recorded_sites *sites,
                       : name_by_address(sites, binary, address));
     profdb_signature_append_name(&sites->scratch, frame.name);
     PROFDB_TRY(profdb_buffer_check(&sites->scratch));
-    frame.name = profdb_buffer_text(&sites->scratch);
-    PROFDB_TRY(profdb_intern_add(&sites->names, frame.name, &site->name));
+    PROFDB_TRY(profdb_intern_add(&sites->names, profdb_buffer_text(&sites->scratch), &site->name));
     frame.library = profdb_intern_text(&sites->names, binary->library);
-    return profdb_sink_function(sites->source->sink, &frame, &site->function);
+    return add_function(sites, site, frame);
 }
 
 static profdb_error *name_scope(struct profdb_recorded_sites *sites,
@@ -142,13 +172,42 @@ static profdb_error *name_scope(struct profdb_recorded_sites *sites,
     if (place->signature.length) {
         PROFDB_TRY(profdb_intern_add(&sites->names, place->scope.name, &site->name));
         profdb_signature_append_name(&sites->scratch, place->signature);
-        PROFDB_TRY(profdb_buffer_check(&sites->scratch));
-        frame.name = profdb_buffer_text(&sites->scratch);
+    } else {
+        profdb_buffer_append(&sites->scratch, frame.name);
     }
+    site->line = frame.line;
     if (binary->symbols)
         PROFDB_TRY(profdb_symbols_source_path(binary->symbols, site->address, &frame.file));
     frame.library = profdb_intern_text(&sites->names, binary->library);
-    return profdb_sink_function(sites->source->sink, &frame, &site->function);
+    return add_function(sites, site, frame);
+}
+
+/* gcc moves a coroutine's body to NAME.actor, and clang copies it to the other three. */
+static bool is_resumable(const struct profdb_symbol *symbol)
+{
+    static const char *const suffixes[] = {".actor", ".resume", ".destroy", ".cleanup"};
+    for (size_t i = 0; symbol && i < PROFDB_COUNT(suffixes); i++)
+        if (strstr(symbol->name, suffixes[i]))
+            return true;
+    return false;
+}
+
+static profdb_error *find_code(struct profdb_recorded_sites *sites,
+                               struct profdb_recorded_site *site)
+{
+    const struct profdb_recorded_binary *binary = &sites->modules.items[site->module];
+    bool is_attribute = site->type == PROFDB_TRACE_ATTRIBUTE_SITE;
+    site->in_callee = is_attribute && !is_resumable(symbol_at(binary, site->address)) &&
+                      is_resumable(symbol_at(binary, site->caller));
+    uint64_t address = site->in_callee ? site->caller : site->address;
+    const struct profdb_symbol *symbol = symbol_at(binary, address);
+    site->resumable = is_resumable(symbol);
+    if (is_attribute && site->resumable)
+        PROFDB_TRY(profdb_symbols_line(binary->symbols, address, &site->line));
+    const char *name = symbol ? symbol->name : "";
+    PROFDB_TRY(profdb_intern_add(&sites->code_names, (struct profdb_text){name, strcspn(name, ".")},
+                                 &site->code));
+    return PROFDB_EXTEND(&sites->coroutines, (size_t)site->code + 1);
 }
 
 profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
@@ -167,8 +226,13 @@ profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uin
     PROFDB_TRY(profdb_intern_add(&sites->site_keys, PROFDB_BYTES(key), &index));
     if (index == sites->sites.count) {
         /* Return addresses follow their call, which may be the last thing in its block. */
-        struct profdb_recorded_site site = {place->type,       module,      place->address - 1,
-                                            place->caller - 1, PROFDB_NONE, PROFDB_NONE};
+        struct profdb_recorded_site site = {.type = place->type,
+                                            .module = module,
+                                            .address = place->address - 1,
+                                            .caller = place->caller - 1,
+                                            .function = PROFDB_NONE,
+                                            .name = PROFDB_NONE};
+        PROFDB_TRY(find_code(sites, &site));
         profdb_buffer_clear(&sites->scratch);
         if (is_hook)
             PROFDB_TRY(name_hook(sites, &site, owner, place->function));

@@ -171,9 +171,10 @@ static profdb_error *enter(struct sampler *sampler, const struct profdb_frame *f
     return PROFDB_PUSH(&sample->calls, (struct profdb_sampled_call){frame->id, PROFDB_UNKNOWN});
 }
 
-static profdb_error *leave(struct sampler *sampler, int64_t total)
+static profdb_error *leave(struct sampler *sampler, const struct profdb_figures *figures)
 {
     struct profdb_call_sample *sample = sampler->sample;
+    int64_t total = figures->calls ? figures->total : PROFDB_UNKNOWN; /* unless it is inherited */
     size_t place = sampler->open.items[--sampler->open.count];
     if (place != SIZE_MAX)
         sample->calls.items[place].total = total;
@@ -201,7 +202,7 @@ static profdb_error *read_calls(struct sampler *sampler)
     PROFDB_TRY(PROFDB_RESERVE(&sampler->open, 1));
     PROFDB_TRY(profdb_walk_open(sampler->question, PROFDB_WALK_ATTRS, &walk));
     for (PROFDB_EACH_STEP(step, walk))
-        PROFDB_TRY(step->frame ? enter(sampler, step->frame) : leave(sampler, step->figures.total));
+        PROFDB_TRY(step->frame ? enter(sampler, step->frame) : leave(sampler, &step->figures));
     drop_unrecorded(sampler);
     return NULL;
 }

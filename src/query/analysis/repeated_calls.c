@@ -119,7 +119,7 @@ static profdb_error *enter(struct finder *finder, const struct profdb_step *step
     const struct profdb_frame *frame = step->frame;
     struct open_call open = {.call.number = finder->entered++,
                              .set_start = finder->open_sets.length};
-    if (frame->attrs.length) {
+    if (frame->attrs.length && frame->calls) { /* an inherited call is not one more */
         while (finder->lane + 1 < dataset->lanes.count &&
                dataset->lanes.items[finder->lane].id != frame->thread)
             finder->lane++;

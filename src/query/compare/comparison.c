@@ -164,7 +164,8 @@ static profdb_error *add_answer(struct loader *loader, profdb_result *result,
     if (comparison->is_tree && run->kind == PROFDB_RUN_GRAPH)
         PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", graph_tree_note));
     for (size_t i = 0; i < summary->note_count; i++)
-        PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", summary->notes[i]));
+        if (!profdb_text_starts(profdb_text_of(summary->notes[i]), PROFDB_NET_NOTE))
+            PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", summary->notes[i]));
     struct run_row whole = {.node = PROFDB_WHOLE, .figures = {0, summary->total, summary->total}};
     PROFDB_TRY(PROFDB_PUSH(&loader->side.rows, whole));
     for (size_t i = first; i < loader->side.rows.count; i++) {
@@ -291,6 +292,17 @@ static profdb_error *note_empty_side(struct loader *loader)
     return profdb_intern_printf(&comparison->notes, "no call is selected on the new side");
 }
 
+/* One note stands for those of each run. */
+static profdb_error *note_estimate(struct profdb_comparison *comparison,
+                                   const struct profdb_run_set *runs)
+{
+    if (comparison->metric.source != PROFDB_METRIC_OF_NET)
+        return NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer note = {0};
+    PROFDB_TRY(profdb_metric_net_note(comparison->db, runs, &note));
+    return profdb_intern_printf(&comparison->notes, "%s", note.data);
+}
+
 profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
                                      const struct profdb_query *query, const char *const *selectors)
 {
@@ -299,9 +311,12 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     loader.asking = (struct profdb_per_run){.db = comparison->db, .runs = &loader.among};
     loader.query.depth = loader.query.limit = 0;
     comparison->match.of_paths = query->by != PROFDB_BY_FUNCTION;
-    PROFDB_TRY(choose_metric(comparison, query, PROFDB_OLD));
-    PROFDB_TRY(choose_metric(comparison, query, PROFDB_NEW));
     PROFDB_TRY(unite_sides(comparison->runs, &loader.among));
+    if (!query->metric && !query->sum)
+        PROFDB_TRY(profdb_metric_in_common(comparison->db, &loader.among, &loader.query.metric));
+    PROFDB_TRY(choose_metric(comparison, &loader.query, PROFDB_OLD));
+    PROFDB_TRY(choose_metric(comparison, &loader.query, PROFDB_NEW));
+    PROFDB_TRY(note_estimate(comparison, &loader.among));
     PROFDB_TRY(
         PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.matched_id = PROFDB_NONE}));
 

@@ -82,6 +82,8 @@ static void profdb_history_cleanup(struct history *history)
 static profdb_error *choose_runs(struct history *history, size_t *left_out)
 {
     struct profdb_run_set *runs = &history->runs;
+    if (!history->query.metric && !history->query.sum)
+        PROFDB_TRY(profdb_metric_in_common(history->db, runs, &history->query.metric));
     for (size_t i = runs->count; i-- > 0;) {
         PROFDB_AUTO(metric) struct profdb_metric own = {0};
         const char *wanted = history->metric.name ? history->metric.name : history->query.metric;

@@ -24,6 +24,8 @@ static profdb_error *choose_metric(profdb *db, const struct profdb_query *query,
                                    struct profdb_dataset *dataset)
 {
     const char *wanted = query->metric;
+    if (!wanted && !query->sum)
+        PROFDB_TRY(profdb_metric_in_common(db, &dataset->runs, &wanted));
     for (size_t i = dataset->runs.count; i-- > 0; wanted = dataset->metric.name) {
         struct profdb_run *run = &dataset->runs.items[i];
         PROFDB_AUTO(metric) struct profdb_metric own = {0};
@@ -80,8 +82,12 @@ static profdb_error *add_lane(profdb *db, sqlite3_stmt *stmt, const struct profd
         lane.first_call = sqlite3_column_int64(stmt, 1);
         lane.last_call = sqlite3_column_int64(stmt, 2);
     }
+    if (db->format > 1)
+        lane.inherited = sqlite3_column_int64(stmt, sqlite3_column_count(stmt) - 1);
+    dataset->has_inherited |= lane.inherited > 0;
     /* Ids in this range leave room for the arithmetic on them. */
-    if (lane.first_call < 0 || lane.last_call < 0 || lane.last_call > INT64_MAX / 2)
+    if (lane.first_call < 0 || lane.last_call < 0 || lane.last_call > INT64_MAX / 2 ||
+        lane.inherited < 0 || lane.inherited > profdb_lane_calls(&lane))
         return profdb_database_damaged(db, "a thread has an impossible range of calls");
     return PROFDB_PUSH(&dataset->lanes, lane);
 }

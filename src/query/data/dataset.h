@@ -11,6 +11,7 @@ struct profdb_lane {
     int64_t first_call; /* the range is empty unless the run is of kind `calls` */
     int64_t last_call;
     const struct profdb_run *run;
+    int64_t inherited; /* how many of its first calls began before a fork, and count as none */
 };
 
 struct profdb_dataset {
@@ -21,6 +22,7 @@ struct profdb_dataset {
     PROFDB_ARRAY(struct profdb_lane) lanes;
     bool every_lane;     /* no thread of the runs is left out */
     bool async_left_out; /* there are async lanes, and no thread was asked for */
+    bool has_inherited;
     bool windowed;
     int64_t from, to; /* ns since each run's first event; `to` is outside the window */
 };

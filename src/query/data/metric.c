@@ -53,13 +53,59 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
                                          profdb_unit_fraction_digits(unit),
                                          .source = PROFDB_METRIC_OF_STACKS};
         if (run->kind == PROFDB_RUN_CALLS)
-            metric->source =
-                profdb_text_is(stored, "cpu") ? PROFDB_METRIC_OF_CPU : PROFDB_METRIC_OF_WALL;
+            metric->source = profdb_text_is(stored, "cpu")   ? PROFDB_METRIC_OF_CPU
+                             : profdb_text_is(stored, "net") ? PROFDB_METRIC_OF_NET
+                                                             : PROFDB_METRIC_OF_WALL;
         run->metric = sqlite3_column_int64(stmt, 1);
         run->fraction_digits = metric->fraction_digits;
         return metric->name && metric->unit ? NULL : profdb_error_no_memory();
     }
     return NULL;
+}
+
+profdb_error *profdb_metric_in_common(profdb *db, const struct profdb_run_set *runs,
+                                      const char **name)
+{
+    if (runs->count < 2)
+        return NULL;
+    bool has_net = false, has_wall = false;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_metrics, &stmt));
+    for (size_t i = 0; i < runs->count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
+        if (!PROFDB_TRY_ROW(db, stmt))
+            continue;
+        has_net |= profdb_text_is(profdb_sql_column_text(stmt, 0), "net");
+        has_wall |= profdb_text_is(profdb_sql_column_text(stmt, 0), "wall");
+    }
+    if (has_net && has_wall)
+        *name = "wall";
+    return NULL;
+}
+
+profdb_error *profdb_metric_net_note(profdb *db, const struct profdb_run_set *runs,
+                                     struct profdb_buffer *note)
+{
+    double wall = 0, taken = 0;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_overhead, &stmt));
+    for (size_t i = 0; i < runs->count; i++) {
+        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(runs->items[i].id)));
+        if (PROFDB_TRY_ROW(db, stmt)) {
+            wall += sqlite3_column_double(stmt, 0);
+            taken += sqlite3_column_double(stmt, 1);
+        }
+    }
+    bool in_ms = taken >= 1e7;
+    profdb_buffer_printf(note, PROFDB_NET_NOTE ": the recorder's own time, %.0f %s or %.0f%% of ",
+                         taken / (in_ms ? 1e6 : 1e3), in_ms ? "ms" : "µs",
+                         wall > 0 ? 100 * taken / wall : 0);
+    if (runs->count == 1)
+        profdb_buffer_printf(note, "run %" PRId64, runs->items->id);
+    else
+        profdb_buffer_puts(note, "the runs");
+    profdb_buffer_puts(note, ", is taken off; --metric wall keeps it");
+    return profdb_buffer_check(note);
 }
 
 profdb_error *profdb_metric_missing(profdb *db, const struct profdb_run *run, const char *name,

@@ -16,6 +16,7 @@ enum profdb_metric_source {
     PROFDB_METRIC_OF_STACKS, /* only sums are stored, for each stack or edge */
     PROFDB_METRIC_OF_WALL,   /* each call's `duration` and `self` */
     PROFDB_METRIC_OF_CPU,    /* each call's `cpu` and `self_cpu`, which a call may lack */
+    PROFDB_METRIC_OF_NET,    /* each call's `net` and `self_net`, which are estimates */
     PROFDB_METRIC_OF_KEY,    /* an attribute of each call; totals must be added up */
 };
 
@@ -33,12 +34,16 @@ struct profdb_metric {
  * those of wall time. */
 static inline enum profdb_pack_column profdb_metric_self_column(const struct profdb_metric *metric)
 {
-    return metric->source == PROFDB_METRIC_OF_CPU ? PROFDB_PACK_SELF_CPU : PROFDB_PACK_SELF;
+    return metric->source == PROFDB_METRIC_OF_CPU   ? PROFDB_PACK_SELF_CPU
+           : metric->source == PROFDB_METRIC_OF_NET ? PROFDB_PACK_SELF_NET
+                                                    : PROFDB_PACK_SELF;
 }
 
 static inline enum profdb_pack_column profdb_metric_total_column(const struct profdb_metric *metric)
 {
-    return metric->source == PROFDB_METRIC_OF_CPU ? PROFDB_PACK_CPU : PROFDB_PACK_DURATION;
+    return metric->source == PROFDB_METRIC_OF_CPU   ? PROFDB_PACK_CPU
+           : metric->source == PROFDB_METRIC_OF_NET ? PROFDB_PACK_NET
+                                                    : PROFDB_PACK_DURATION;
 }
 
 void profdb_metric_cleanup(struct profdb_metric *metric);
@@ -48,6 +53,17 @@ void profdb_metric_cleanup(struct profdb_metric *metric);
  * the run has none of that name, or has no single calls to take the attribute from. */
 profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
                                  const char *sum, struct profdb_metric *metric);
+
+/* For a query that names no metric: sets `*name` to "wall" if that is the default of some of the
+ * runs, and `net` that of others. */
+profdb_error *profdb_metric_in_common(profdb *db, const struct profdb_run_set *runs,
+                                      const char **name);
+
+/* How the note starts that says of the metric `net` how much was taken off the runs. */
+#define PROFDB_NET_NOTE "net is an estimate"
+
+profdb_error *profdb_metric_net_note(profdb *db, const struct profdb_run_set *runs,
+                                     struct profdb_buffer *note);
 
 /* The error for a run in which that found none. */
 profdb_error *profdb_metric_missing(profdb *db, const struct profdb_run *run, const char *name,

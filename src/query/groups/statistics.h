@@ -78,7 +78,7 @@ static inline profdb_error *profdb_statistics_add_call(struct profdb_statistics 
     PROFDB_TRY(profdb_number_add(&sums->figures.self, call->figures.self));
     if (call->outermost)
         PROFDB_TRY(profdb_number_add(&sums->figures.total, total));
-    if (!statistics->of_single_calls || total == PROFDB_UNKNOWN)
+    if (!statistics->of_single_calls || total == PROFDB_UNKNOWN || !call->figures.calls)
         return NULL;
     if (sums->timed)
         PROFDB_TRY(profdb_statistics_add_timing(statistics, group, total));

@@ -176,7 +176,8 @@ static profdb_error *read_lane(struct encoder *encoder, struct profdb_scan *scan
             PROFDB_TRY(profdb_number_add(&encoder->calls->total, frame.total));
         PROFDB_TRY(enter(encoder, &frame));
         PROFDB_LAST(&encoder->open).last = call.last;
-        PROFDB_LAST(&encoder->open).figures = (struct profdb_figures){1, frame.self, frame.total};
+        PROFDB_LAST(&encoder->open).figures =
+            (struct profdb_figures){frame.calls, frame.self, frame.total};
     }
     return leave_before(encoder, INT64_MAX);
 }

@@ -169,12 +169,17 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
                                     struct profdb_summary summary, profdb_result **result)
 {
     const struct profdb_dataset *dataset = &question->dataset;
-    const char *notes[5];
+    const char *notes[6];
+    PROFDB_AUTO(buffer) struct profdb_buffer estimate = {0};
     size_t count = 0;
     if (dataset->async_left_out)
         notes[count++] = "async spans are left out; --thread async shows them";
     if (dataset->windowed && dataset->metric.source == PROFDB_METRIC_OF_CPU)
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
+    if (dataset->metric.source == PROFDB_METRIC_OF_NET) {
+        PROFDB_TRY(profdb_metric_net_note(question->db, &dataset->runs, &estimate));
+        notes[count++] = estimate.data;
+    }
     if (question->sum.some_text)
         notes[count++] = "values of the attribute that are not numbers count as 0";
     if (dataset->metric.rounded)

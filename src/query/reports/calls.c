@@ -100,7 +100,8 @@ static profdb_error *choose_counting(struct listing *listing)
     if (!can_skip)
         return NULL;
     PROFDB_TRY(profdb_plan_needs_no_walk(question, &can_tally));
-    if (!question->selector || !question->selector->per_call)
+    /* An inherited call has a row here, but stacks do not count it. */
+    if ((!question->selector || !question->selector->per_call) && !question->dataset.has_inherited)
         PROFDB_TRY(try_stacks(listing, can_tally));
     /* A `min` in percent needs the total before any call is chosen. */
     if (listing->counting == BY_WALK && can_tally && question->selector && !question->cut.share &&

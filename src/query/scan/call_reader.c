@@ -4,15 +4,18 @@
 
 enum column {
     ID,
+    THREAD,
     PATH,
-    SELF,
+    PARENT_OFFSET,
     DESCENDANTS,
     START,
     DURATION,
+    SELF,
     CPU,
     SELF_CPU,
-    PARENT_OFFSET,
-    ATTRS
+    ATTRS,
+    NET,
+    SELF_NET,
 };
 
 struct profdb_id_cursor profdb_call_cursor(profdb *db)
@@ -33,6 +36,9 @@ profdb_error *profdb_call_read(struct profdb_id_cursor *cursor, const struct pro
     call->cpu = profdb_sql_column_integer(row, CPU);
     call->self_cpu =
         call->cpu == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : profdb_sql_column_integer(row, SELF_CPU);
+    bool has_net = cursor->db->format > 1;
+    call->net = has_net ? sqlite3_column_int64(row, NET) : 0;
+    call->self_net = has_net ? sqlite3_column_int64(row, SELF_NET) : 0;
     call->attrs = profdb_sql_column_text(row, ATTRS);
     int64_t offset = profdb_sql_column_integer(row, PARENT_OFFSET);
     PROFDB_TRY(profdb_call_last(cursor->db, lane, id, sqlite3_column_int64(row, DESCENDANTS),

@@ -14,6 +14,7 @@ struct profdb_call {
     int64_t self;
     int64_t cpu; /* this and the next are PROFDB_UNKNOWN if not recorded */
     int64_t self_cpu;
+    int64_t net, self_net;    /* 0 if not recorded */
     struct profdb_text attrs; /* until the cursor moves */
 };
 
@@ -23,8 +24,9 @@ static inline void profdb_call_costs(const struct profdb_call *call,
                                      int64_t *total)
 {
     bool by_cpu = metric->source == PROFDB_METRIC_OF_CPU;
-    *self = by_cpu ? call->self_cpu : call->self;
-    *total = by_cpu ? call->cpu : call->duration;
+    bool by_net = metric->source == PROFDB_METRIC_OF_NET;
+    *self = by_cpu ? call->self_cpu : by_net ? call->self_net : call->self;
+    *total = by_cpu ? call->cpu : by_net ? call->net : call->duration;
 }
 
 /* A cursor for the functions below. */

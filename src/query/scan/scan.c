@@ -72,7 +72,7 @@ static profdb_error *describe_row(struct profdb_scan *scan, const struct profdb_
     frame->recorded = (struct profdb_recorded){call.duration, call.self, call.cpu, call.start};
     if (found->clipped_self != PROFDB_UNKNOWN)
         profdb_window_clip(&scan->window, found->clipped_self, &call);
-    frame->calls = 1;
+    frame->calls = call.id - scan->window.lane->first_call >= scan->window.lane->inherited;
     profdb_call_costs(&call, &scan->dataset->metric, &frame->self, &frame->total);
     frame->attrs = call.attrs;
     frame->template_id = 0;

@@ -96,6 +96,29 @@ static profdb_error *find_self_times(struct profdb_window *window)
     return take_calls_before(window, &next, INT64_MAX);
 }
 
+/* Inherited calls come first in their lane, each inside the last. So those that are clipped already
+ * are the outermost of them, and the others go just before those. */
+static profdb_error *add_inherited(struct profdb_window *window)
+{
+    int64_t first = window->first;
+    int64_t last = MIN(window->last, window->lane->first_call + window->lane->inherited - 1);
+    size_t place = window->clipped.count;
+    for (; place && window->clipped.items[place - 1].id <= last; place--)
+        first = MAX(first, window->clipped.items[place - 1].id + 1);
+    if (first > last)
+        return NULL;
+    size_t count = (size_t)(last - first + 1), after = window->clipped.count - place;
+    PROFDB_TRY(PROFDB_EXTEND(&window->clipped, window->clipped.count + count));
+    struct profdb_clipped_call *added = window->clipped.items + place;
+    memmove(added + count, added, after * sizeof *added);
+    for (int64_t id = first; id <= last; id++) {
+        struct profdb_call call;
+        PROFDB_TRY(read_call(window, id, &call));
+        added[last - id] = (struct profdb_clipped_call){id, call.last, call.path, call.self};
+    }
+    return NULL;
+}
+
 profdb_error *profdb_window_place(struct profdb_window *window, const struct profdb_lane *lane)
 {
     window->lane = lane;
@@ -103,13 +126,14 @@ profdb_error *profdb_window_place(struct profdb_window *window, const struct pro
     window->last = lane->last_call;
     window->clipped.count = 0;
     if (!window->dataset->windowed)
-        return NULL;
+        return add_inherited(window);
     PROFDB_TRY(first_starting(window, lane->first_call, window->dataset->from, &window->first));
     PROFDB_TRY(first_starting(window, window->first, window->dataset->to, &window->last));
     window->last--;
     PROFDB_TRY(find_clipped(window, window->last, window->first));
     PROFDB_TRY(find_clipped(window, window->first - 1, lane->first_call));
-    return find_self_times(window);
+    PROFDB_TRY(find_self_times(window));
+    return add_inherited(window);
 }
 
 static int64_t in_proportion(int64_t cost, int64_t part, int64_t whole)
@@ -124,6 +148,8 @@ void profdb_window_clip(const struct profdb_window *window, int64_t self, struct
     int64_t duration = overlap(window->dataset, call);
     call->cpu = in_proportion(call->cpu, duration, call->duration);
     call->self_cpu = in_proportion(call->self_cpu, self, call->self);
+    call->net = in_proportion(call->net, duration, call->duration);
+    call->self_net = in_proportion(call->self_net, self, call->self);
     call->start = MAX(call->start, window->dataset->from);
     call->duration = duration;
     call->self = self;

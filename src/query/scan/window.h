@@ -2,6 +2,7 @@
  *
  * In pre-order, starts never fall. So the calls that start in the window are one range of ids. The
  * calls that it clips are among the callers of the call before that range, and of its last.
+ * A call that was inherited at a fork is listed as clipped too, since stored sums count it as one.
  */
 #pragma once
 

@@ -18,13 +18,15 @@ profdb_error *profdb_plan_require_calls(const struct profdb_question *question)
 }
 
 /* A call may lack a CPU time while calls beneath it have one, and a window clips each call's CPU
- * time in its own proportion. In both cases totals must be added up, as those of attributes must.
+ * or net time in its own proportion. In both cases totals must be added up, as those of attributes
+ * must.
  */
 profdb_error *profdb_plan_can_skip(const struct profdb_question *question, bool *can)
 {
     PROFDB_TRY(profdb_plan_require_calls(question));
     bool by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
-    bool must_add = question->query.sum || (by_cpu && question->dataset.windowed);
+    bool by_net = question->dataset.metric.source == PROFDB_METRIC_OF_NET;
+    bool must_add = question->query.sum || ((by_cpu || by_net) && question->dataset.windowed);
     if (by_cpu && !must_add)
         PROFDB_TRY(profdb_stripes_lack_cpu(question->snapshot, &question->dataset, &must_add));
     *can = !must_add;

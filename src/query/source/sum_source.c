@@ -138,7 +138,7 @@ static profdb_error *enter(struct sum_source *source, const struct profdb_found_
     /* What is stored of a clipped call is not its cost here, so it is in no range. */
     source->next = call->id + 1;
     PROFDB_TRY(profdb_scan_describe(&source->scan, call, &source->frame));
-    return profdb_sum_tree_add(&source->tree, PROFDB_LAST(&source->open).node, 1,
+    return profdb_sum_tree_add(&source->tree, PROFDB_LAST(&source->open).node, source->frame.calls,
                                source->frame.self);
 }
 

@@ -2,7 +2,7 @@
 
 static const char declaration[] =
     "CREATE TABLE x(parent_offset, start, descendant_count, duration, "
-    "self, cpu, self_cpu, path, attrs)";
+    "self, cpu, self_cpu, net, self_net, path, attrs)";
 
 /* Where a row has each of the columns before `path`. */
 static const size_t offsets[] = {
@@ -13,6 +13,8 @@ static const size_t offsets[] = {
     offsetof(struct profdb_batch_call, outcome.costs.self),
     offsetof(struct profdb_batch_call, outcome.costs.cpu),
     offsetof(struct profdb_batch_call, outcome.costs.self_cpu),
+    offsetof(struct profdb_batch_call, outcome.costs.net),
+    offsetof(struct profdb_batch_call, outcome.costs.self_net),
 };
 
 enum {

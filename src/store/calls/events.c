@@ -104,6 +104,8 @@ profdb_error *profdb_events_add(struct profdb_events *events, const struct profd
         record.tag |= PROFDB_TAG_HAS_CPU;
         events->has_cpu = true;
     }
+    if (profdb_events_have_overhead(events, event->thread))
+        profdb_spool_prefix(spool, PROFDB_BYTES(event->overhead));
     return profdb_spool_add(spool, &record);
 }
 

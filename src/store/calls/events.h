@@ -5,7 +5,8 @@
  *     worker:  pairing.c -> nesting.c -> numbering.c  =batches=>  caller:  rows.c
  *
  * A record's group is its lane and its key its time. A whole event's rank is its duration negated,
- * so that the longer comes first. The payload is the CPU time, if any, and then the attributes.
+ * so that the longer comes first. The payload is the CPU time and the overhead, if any, and then
+ * the attributes.
  */
 #pragma once
 
@@ -23,9 +24,10 @@ struct profdb_timeline {
 /* What a source file's events show of the program that wrote it. */
 struct profdb_source_stats {
     bool below_microseconds; /* some time is not a whole number of microseconds */
-    int64_t parents_first;   /* how often a whole event is followed by its child */
-    int64_t children_first;  /* how often one is followed by its parent */
-    int64_t origin;          /* the time on its clock that is the run's time 0 */
+    bool has_overhead;
+    int64_t parents_first;  /* how often a whole event is followed by its child */
+    int64_t children_first; /* how often one is followed by its parent */
+    int64_t origin;         /* the time on its clock that is the run's time 0 */
 };
 
 struct profdb_events {
@@ -40,7 +42,7 @@ struct profdb_events {
     call_kinds; /* by function; those past its end are unspecified */
     int64_t call_count;
     int64_t earliest; /* the time of the first event; set with the origins */
-    bool has_cpu, has_wholes;
+    bool has_cpu, has_net, has_wholes;
 };
 
 struct profdb_async_header {
@@ -94,6 +96,13 @@ enum {
     PROFDB_TAG_FUNCTION_SHIFT = 4, /* holds the function plus one, so that NONE is 0 */
 };
 
+static inline bool profdb_events_have_overhead(const struct profdb_events *events, uint32_t lane)
+{
+    return events->has_net &&
+           events->stats.items[events->catalog->lanes.items[lane].source].has_overhead;
+}
+
+/* Any overhead is left at the front of the attributes. */
 static inline struct profdb_event profdb_events_decode(const struct profdb_record *record)
 {
     int64_t cpu = PROFDB_UNKNOWN;

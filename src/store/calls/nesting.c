@@ -79,7 +79,7 @@ static profdb_error *close_before(struct nesting *nesting, const struct profdb_s
     call_stack *stack = &nesting->stack;
     for (; stack->count && (!span || is_over(&PROFDB_LAST(stack), span)); stack->count--)
         PROFDB_TRY(profdb_numbering_close(nesting->numbering, PROFDB_LAST(stack).end,
-                                          PROFDB_LAST(stack).cpu, (struct profdb_text){0}));
+                                          PROFDB_LAST(stack).cpu, 0, (struct profdb_text){0}));
     return NULL;
 }
 
@@ -143,7 +143,7 @@ static profdb_error *resolve_overlaps(struct nesting *nesting, const struct prof
             break;
         }
         PROFDB_TRY(profdb_numbering_close(nesting->numbering, span->start, PROFDB_LAST(stack).cpu,
-                                          (struct profdb_text){0}));
+                                          0, (struct profdb_text){0}));
     }
     return NULL;
 }

@@ -35,14 +35,15 @@ static void pad_open_calls(struct profdb_numbering *numbering)
 {
     struct profdb_batch *batch = numbering->batch;
     int64_t wide = INT64_C(1) << 40;
-    int64_t cpu =
-        numbering->storing->catalog->metrics.count > PROFDB_METRIC_CPU ? wide : PROFDB_UNKNOWN;
+    int64_t cpu = numbering->has_cpu ? wide : PROFDB_UNKNOWN;
+    int64_t net = numbering->has_net ? wide : PROFDB_UNKNOWN;
     for (size_t depth = numbering->stack.count; depth-- > 0;) {
         int64_t place = numbering->stack.items[depth].id - batch->first_id;
         if (place < 0)
             break;
         struct profdb_call_outcome *outcome = &batch->calls.items[place].outcome;
-        *outcome = (struct profdb_call_outcome){{wide, wide, wide, cpu, cpu}, outcome->attrs};
+        *outcome =
+            (struct profdb_call_outcome){{wide, wide, wide, cpu, cpu, net, net}, outcome->attrs};
     }
 }
 
@@ -120,7 +121,7 @@ static profdb_error *find_path(struct profdb_numbering *numbering, uint32_t pare
     if (*path < numbering->lane_costs.count)
         return NULL;
     PROFDB_TRY(
-        PROFDB_PUSH(&numbering->lane_costs, (struct profdb_lane_cost){0, 0, PROFDB_UNKNOWN}));
+        PROFDB_PUSH(&numbering->lane_costs, (struct profdb_lane_cost){.self_cpu = PROFDB_UNKNOWN}));
     return PROFDB_PUSH(&numbering->batch->new_paths, paths->nodes.items[*path]);
 }
 
@@ -134,7 +135,9 @@ profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t
     }
     if (!numbering->thread) {
         numbering->thread = profdb_storing_thread(numbering->storing, numbering->lane);
-        numbering->storing->catalog->lanes.items[numbering->lane].first_call = id;
+        struct profdb_new_lane *lane = &numbering->storing->catalog->lanes.items[numbering->lane];
+        lane->first_call = id;
+        numbering->first_counted = id + lane->inherited;
     }
     struct profdb_batch_call row = {
         .thread = numbering->thread,
@@ -148,10 +151,19 @@ profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t
     }
     PROFDB_TRY(find_path(numbering, parent, function, &path));
     row.path = path;
-    if (numbering->lane_costs.items[path].calls++ == 0)
+    /* Each inherited call is inside the last, unless the input is damaged. */
+    bool inherited =
+        id < numbering->first_counted && numbering->stack.count == numbering->inherited;
+    numbering->inherited += inherited;
+    if (!inherited)
+        numbering->first_counted = 0;
+    struct profdb_lane_cost *cost = &numbering->lane_costs.items[path];
+    cost->calls += !inherited;
+    if (!cost->used)
         PROFDB_TRY(PROFDB_PUSH(&numbering->lane_paths, path));
+    cost->used = true;
     PROFDB_TRY(PROFDB_PUSH(&numbering->stack,
-                           (struct profdb_numbered_call){id, start, 0, 0, path, function}));
+                           (struct profdb_numbered_call){id, start, 0, 0, 0, path, function}));
     PROFDB_TRY(PROFDB_PUSH(&numbering->batch->calls, row));
     PROFDB_TRY(chain_call(numbering, function, id));
     PROFDB_TRY(profdb_packer_open_call(numbering->packer,
@@ -182,8 +194,21 @@ static profdb_error *add_cpu_time(struct profdb_numbering *numbering,
                              cpu == PROFDB_UNKNOWN ? call->children_cpu : outcome->costs.cpu);
 }
 
+/* A signal handler's overhead is on a clock of its own, so a caller's may not include it. */
+static void add_net_time(struct profdb_numbering *numbering,
+                         const struct profdb_numbered_call *call, int64_t overhead,
+                         struct profdb_call_costs *costs)
+{
+    int64_t net = costs->duration - MAX(MIN(overhead, costs->duration), 0);
+    costs->self_net = MAX(MIN(net - call->children_net, costs->self), 0);
+    costs->net = costs->self_net + call->children_net;
+    numbering->lane_costs.items[call->path].self_net += costs->self_net;
+    if (numbering->stack.count)
+        PROFDB_LAST(&numbering->stack).children_net += costs->net;
+}
+
 profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t end, int64_t cpu,
-                                     struct profdb_text attrs)
+                                     int64_t overhead, struct profdb_text attrs)
 {
     const struct profdb_numbered_call *call = &numbering->stack.items[--numbering->stack.count];
     if (numbering->batch->late.count == PROFDB_BLOCK_SIZE)
@@ -209,6 +234,9 @@ profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t
         numbering->latest_end = end - numbering->origin;
     if (cpu != PROFDB_UNKNOWN || call->children_cpu)
         PROFDB_TRY(add_cpu_time(numbering, call, cpu, outcome));
+    outcome->costs.net = outcome->costs.self_net = PROFDB_UNKNOWN;
+    if (numbering->has_net)
+        add_net_time(numbering, call, overhead, &outcome->costs);
     PROFDB_TRY(profdb_packer_close_call(numbering->packer, call->id, &outcome->costs, attrs,
                                         &batch->packs));
     return attrs.length ? keep_attrs(numbering, call->function, attrs, &outcome->attrs) : NULL;
@@ -217,17 +245,21 @@ profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t
 profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering)
 {
     struct profdb_storing *storing = numbering->storing;
+    struct profdb_new_lane *lane = &storing->catalog->lanes.items[numbering->lane];
     if (numbering->thread)
-        storing->catalog->lanes.items[numbering->lane].last_call = numbering->next_id - 1;
+        lane->last_call = numbering->next_id - 1;
+    lane->inherited = numbering->inherited;
+    numbering->inherited = 0;
     for (size_t i = 0; i < numbering->lane_paths.count; i++) {
         uint32_t path = numbering->lane_paths.items[i];
         struct profdb_lane_cost *cost = &numbering->lane_costs.items[path];
-        for (uint32_t metric = 0; metric < storing->catalog->metrics.count; metric++) {
-            int64_t self = metric == PROFDB_METRIC_CPU ? cost->self_cpu : cost->self;
+        const int64_t selves[] = {cost->self_net, cost->self, cost->self_cpu};
+        for (uint32_t metric = 0; metric < 1U + numbering->has_net + numbering->has_cpu; metric++) {
+            int64_t self = selves[metric + !numbering->has_net];
             struct profdb_sample sum = {numbering->lane, path, metric, self, .calls = cost->calls};
             PROFDB_TRY(profdb_costs_add(numbering->costs, &sum));
         }
-        *cost = (struct profdb_lane_cost){0, 0, PROFDB_UNKNOWN};
+        *cost = (struct profdb_lane_cost){.self_cpu = PROFDB_UNKNOWN};
     }
     int64_t raised = numbering->cpu_raised;
     numbering->lane_paths.count = 0;

@@ -2,7 +2,7 @@
  * their costs.
  *
  *     profdb_numbering_open(numbering, function, start, attrs);
- *     profdb_numbering_close(numbering, end, cpu, (struct profdb_text){0});
+ *     profdb_numbering_close(numbering, end, cpu, overhead, (struct profdb_text){0});
  *     profdb_numbering_end_lane(numbering);
  *
  * It runs no SQL. Give a call's attributes when it opens or when it closes, not both.
@@ -14,21 +14,17 @@
 #include "store/packs/packer.h"
 #include "store/run/costs.h"
 
-enum {
-    PROFDB_METRIC_WALL,
-    PROFDB_METRIC_CPU,
-};
-
 struct profdb_numbered_call {
     int64_t id;
     int64_t start;
-    int64_t children_wall, children_cpu;
+    int64_t children_wall, children_cpu, children_net;
     uint32_t path;
     uint32_t function;
 };
 
 struct profdb_lane_cost {
-    int64_t calls, self, self_cpu;
+    int64_t calls, self, self_cpu, self_net;
+    bool used;
 };
 
 /* A function's calls within the current block of ids, as a list linked by `next_call`. */
@@ -43,13 +39,16 @@ struct profdb_numbering {
     struct profdb_costs *costs;
     struct profdb_channel *channel;
     struct profdb_batch *batches;
+    bool has_net, has_cpu; /* the metrics are net, wall and cpu, or those of them that it has */
     int64_t next_id;
     int64_t origin; /* the run's time 0 on the lane's clock */
     uint32_t lane;  /* may change after profdb_numbering_end_lane */
 
-    int64_t latest_end; /* since the origin */
-    int64_t thread;     /* the lane's row; 0 before its first call */
-    int64_t cpu_raised; /* the lane's calls that had less CPU time than their children */
+    int64_t latest_end;    /* since the origin */
+    int64_t thread;        /* the lane's row; 0 before its first call */
+    int64_t first_counted; /* the id after the lane's inherited calls */
+    uint32_t inherited;    /* how many of those have come */
+    int64_t cpu_raised;    /* the lane's calls that had less CPU time than their children */
     struct profdb_batch *batch;
     struct profdb_packer *packer;
     PROFDB_ARRAY(struct profdb_numbered_call) stack;
@@ -64,7 +63,7 @@ profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering);
 profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t function,
                                     int64_t start, struct profdb_text attrs);
 profdb_error *profdb_numbering_close(struct profdb_numbering *numbering, int64_t end, int64_t cpu,
-                                     struct profdb_text attrs);
+                                     int64_t overhead, struct profdb_text attrs);
 profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering);
 
 /* Sends the last batch. */

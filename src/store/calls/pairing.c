@@ -7,6 +7,7 @@ struct open_call {
     uint32_t tag; /* of its begin's record */
     int64_t start;
     int64_t cpu_clock;
+    int64_t overhead;
     int64_t ordinal; /* how many calls of the lane began before it */
     size_t attrs_offset;
 };
@@ -19,6 +20,7 @@ struct pairing {
     PROFDB_ARRAY(struct open_call) stack;
     struct profdb_buffer attrs; /* of the open calls, end to end */
     struct profdb_buffer merged;
+    int64_t overhead; /* at the latest event */
     int64_t opened, stray_ends, stray_annotations, closed_inside, cpu_went_back;
 };
 
@@ -57,9 +59,10 @@ static profdb_error *begin_call(struct pairing *pairing, const struct profdb_eve
 {
     if (pairing->stack.count == PROFDB_MAX_DEPTH)
         return profdb_stack_too_deep();
-    PROFDB_TRY(PROFDB_PUSH(&pairing->stack,
-                           (struct open_call){event->function, tag, event->time, event->cpu,
-                                              pairing->opened++, pairing->attrs.length}));
+    PROFDB_TRY(
+        PROFDB_PUSH(&pairing->stack,
+                    (struct open_call){event->function, tag, event->time, event->cpu,
+                                       event->overhead, pairing->opened++, pairing->attrs.length}));
     pairing->open_counts[pairing->without_library[event->function]]++;
     if (event->attrs.length)
         PROFDB_TRY(annotate(pairing, event->attrs));
@@ -82,7 +85,8 @@ static profdb_error *close_innermost(struct pairing *pairing, int64_t time, int6
         pairing->cpu_went_back++;
     }
     PROFDB_TRY(pairing->numbering
-                   ? profdb_numbering_close(pairing->numbering, time, span.cpu, span.attrs)
+                   ? profdb_numbering_close(pairing->numbering, time, span.cpu,
+                                            pairing->overhead - call->overhead, span.attrs)
                    : profdb_span_spool(pairing->spool, 0, call->ordinal, &span));
     pairing->open_counts[pairing->without_library[call->function]]--;
     profdb_buffer_truncate(&pairing->attrs, call->attrs_offset);
@@ -112,10 +116,16 @@ profdb_error *profdb_pair_events(struct profdb_events *events, uint32_t lane, ui
     PROFDB_AUTO(pairing)
     struct pairing pairing = {numbering, spool, events->catalog->without_library.items,
                               .open_counts = open_counts};
+    bool has_overhead = profdb_events_have_overhead(events, lane);
     for (const struct profdb_record *record;
          (record = profdb_spool_peek_group(events->unpaired, lane));
          profdb_spool_pop(events->unpaired)) {
         struct profdb_event event = profdb_events_decode(record);
+        if (has_overhead) {
+            event.attrs = profdb_record_split(&(struct profdb_record){.payload = event.attrs},
+                                              &event.overhead, sizeof event.overhead);
+            pairing.overhead = event.overhead;
+        }
         if (event.type == PROFDB_EVENT_BEGIN)
             PROFDB_TRY(begin_call(&pairing, &event, record->tag));
         else if (event.type == PROFDB_EVENT_END)

@@ -92,6 +92,7 @@ static profdb_error *store_batch(struct inserter *inserter, struct profdb_batch 
             inserter->db, inserter->finish, profdb_sql_integer(outcome->costs.descendant_count),
             profdb_sql_integer(outcome->costs.duration), profdb_sql_integer(outcome->costs.self),
             profdb_sql_integer(outcome->costs.cpu), profdb_sql_integer(outcome->costs.self_cpu),
+            profdb_sql_integer(outcome->costs.net), profdb_sql_integer(outcome->costs.self_net),
             profdb_sql_optional(bytes_of(batch, outcome->attrs)),
             profdb_sql_integer(batch->late.items[i].id)));
     }
@@ -142,6 +143,8 @@ profdb_error *profdb_calls_prepare(struct profdb_events *events)
     struct profdb_text ns = profdb_text_of("ns");
     catalog->metrics.count = 0;
     profdb_map_cleanup(&catalog->source_units);
+    if (events->has_net)
+        PROFDB_TRY(profdb_catalog_metric(catalog, profdb_text_of("net"), ns, &metric));
     PROFDB_TRY(profdb_catalog_metric(catalog, profdb_text_of("wall"), ns, &metric));
     return events->has_cpu ? profdb_catalog_metric(catalog, profdb_text_of("cpu"), ns, &metric)
                            : NULL;
@@ -166,6 +169,8 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
                       .costs = costs,
                       .channel = &inserter.channel,
                       .batches = inserter.batches,
+                      .has_net = events->has_net,
+                      .has_cpu = events->has_cpu,
                       .next_id = block * PROFDB_BLOCK_SIZE + 1},
     };
     int64_t last_stored;
@@ -175,8 +180,9 @@ profdb_error *profdb_calls_store(struct profdb_events *events, struct profdb_cos
     db->new_calls = &inserter.range;
     PROFDB_TRY(profdb_batch_table_create(db));
     PROFDB_TRY(profdb_sql_prepare(db,
-                                  events->has_cpu ? profdb_sql_store_insert_calls_with_cpu
-                                                  : profdb_sql_store_insert_calls,
+                                  events->has_cpu || events->has_net
+                                      ? profdb_sql_store_insert_calls_in_full
+                                      : profdb_sql_store_insert_calls,
                                   &inserter.insert));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_store_finish_call, &inserter.finish));
     storing->task->progress.total = events->call_count;

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/varint.h"
 #include "sql/check.h"
+#include "sql/runs.h"
 #include "store/maintenance/check_packs.h"
 #include "store/stored_calls.h"
 
@@ -18,12 +19,13 @@ struct open_call {
     struct profdb_stored_call call;
     int64_t next_start; /* the earliest that its next child may start */
     wide children;      /* their durations */
+    wide children_net;
 };
 
 /* What one thread's calls add up to on one path. */
 struct path_sums {
     int64_t parent, function;
-    int64_t calls, self, self_cpu;
+    int64_t calls, self, self_cpu, self_net;
 };
 
 struct check {
@@ -32,9 +34,11 @@ struct check {
     int64_t duration;
     struct profdb_task *task;
     sqlite3_stmt *path, *costs, *index;
-    struct profdb_pack_check *packs; /* NULL in format 1 */
+    sqlite3_stmt *inherited; /* this and the next are NULL in format 1 */
+    struct profdb_pack_check *packs;
 
     int64_t thread;
+    int64_t first_counted;                /* the id after the thread's inherited calls */
     PROFDB_ARRAY(struct open_call) stack; /* the first stands for the whole thread */
     struct profdb_map sums_of_path;
     PROFDB_ARRAY(struct path_sums) all_sums;
@@ -57,6 +61,7 @@ static void profdb_check_cleanup(struct check **scoped)
     sqlite3_finalize(check->path);
     sqlite3_finalize(check->costs);
     sqlite3_finalize(check->index);
+    sqlite3_finalize(check->inherited);
     profdb_pack_check_free(check->packs);
     free(check->stack.items);
     profdb_map_cleanup(&check->sums_of_path);
@@ -169,7 +174,8 @@ static profdb_error *add_path_sums(struct check *check, const struct profdb_stor
         return bad_call(check, call->id, "has a path that does not exist");
     struct path_sums sums = {.parent = profdb_sql_column_integer(check->path, 0),
                              .function = sqlite3_column_int64(check->path, 1),
-                             .self_cpu = PROFDB_UNKNOWN};
+                             .self_cpu = PROFDB_UNKNOWN,
+                             .self_net = PROFDB_UNKNOWN};
     PROFDB_TRY(PROFDB_PUSH(&check->all_sums, sums));
     return profdb_map_put(&check->sums_of_path, (uint64_t)call->path,
                           (uint32_t)check->all_sums.count - 1);
@@ -182,7 +188,8 @@ static profdb_error *check_costs(struct check *check)
                            profdb_sql_integer(check->thread)));
     size_t unlisted = check->all_sums.count;
     for (size_t i = 0; i < check->all_sums.count; i++)
-        unlisted += check->all_sums.items[i].self_cpu != PROFDB_UNKNOWN;
+        unlisted += (size_t)(check->all_sums.items[i].self_cpu != PROFDB_UNKNOWN) +
+                    (check->all_sums.items[i].self_net != PROFDB_UNKNOWN);
 
     bool valid = true;
     while (valid && PROFDB_TRY_ROW(check->db, stmt)) {
@@ -190,8 +197,11 @@ static profdb_error *check_costs(struct check *check)
             profdb_map_get(&check->sums_of_path, (uint64_t)sqlite3_column_int64(stmt, 1));
         const struct path_sums *sums = index == PROFDB_NONE ? NULL : &check->all_sums.items[index];
         int64_t self = profdb_sql_column_integer(stmt, 3);
+        int metric = sqlite3_column_int(stmt, 0);
         valid = sums && sums->calls == profdb_sql_column_integer(stmt, 2) &&
-                self == (sqlite3_column_int(stmt, 0) ? sums->self_cpu : sums->self);
+                self == (!metric       ? sums->self
+                         : metric == 1 ? sums->self_cpu
+                                       : sums->self_net);
         unlisted -= self != PROFDB_UNKNOWN;
     }
     if (!valid || unlisted)
@@ -210,7 +220,9 @@ static profdb_error *close_before(struct check *check, int64_t id)
         const struct open_call *open = &PROFDB_LAST(&check->stack);
         if (open->call.id + open->call.descendant_count >= id)
             break;
-        if (open->call.self != open->call.duration - open->children)
+        if (open->call.self != open->call.duration - open->children ||
+            (open->call.net != PROFDB_UNKNOWN &&
+             open->call.self_net != open->call.net - open->children_net))
             return bad_call(check, open->call.id, "has a self time that its children contradict");
     }
     return NULL;
@@ -239,6 +251,11 @@ static const char *nesting_fault(const struct check *check, const struct profdb_
     if ((call->cpu == PROFDB_UNKNOWN) != (call->self_cpu == PROFDB_UNKNOWN) ||
         (call->cpu != PROFDB_UNKNOWN && (call->self_cpu < 0 || call->self_cpu > call->cpu)))
         return "has an impossible CPU time";
+    if ((call->net == PROFDB_UNKNOWN) != (call->self_net == PROFDB_UNKNOWN) ||
+        (call->net != PROFDB_UNKNOWN && (call->self_net < 0 || call->self_net > call->self)))
+        return "has an impossible net time";
+    if (call->id < check->first_counted && call->id != caller->id + 1)
+        return "is inherited, but not the first call of its caller";
     return NULL;
 }
 
@@ -258,12 +275,14 @@ static profdb_error *check_place(struct check *check, const struct profdb_stored
     struct open_call *caller = &PROFDB_LAST(&check->stack);
     caller->next_start = call->start + call->duration;
     caller->children += call->duration;
+    caller->children_net += profdb_number_or_zero(call->net);
     PROFDB_TRY(PROFDB_PUSH(&check->stack, (struct open_call){*call, .next_start = call->start}));
 
-    sums->calls++;
+    sums->calls += call->id >= check->first_counted;
     if (__builtin_add_overflow(sums->self, call->self, &sums->self))
         return bad_call(check, call->id, "has an impossible self time");
     PROFDB_TRY(profdb_number_add(&sums->self_cpu, call->self_cpu));
+    PROFDB_TRY(profdb_number_add(&sums->self_net, call->self_net));
     check->function = sums->function;
     return add_to_block(check, call->id, sums->function);
 }
@@ -285,6 +304,14 @@ static profdb_error *check_thread(struct check *check, int64_t first, int64_t la
                                        .path = PROFDB_UNKNOWN,
                                        .descendant_count = last - first + 1,
                                        .duration = check->duration};
+    int64_t inherited = 0;
+    if (check->inherited) {
+        PROFDB_TRY(PROFDB_BIND(check->db, check->inherited, profdb_sql_integer(check->thread)));
+        PROFDB_TRY(profdb_sql_first(check->db, check->inherited, &inherited));
+    }
+    if (inherited < 0 || inherited > whole.descendant_count)
+        return profdb_run_damaged(check->db, check->run, "a thread inherits calls that it lacks");
+    check->first_counted = first + inherited;
     check->stack.count = check->all_sums.count = 0;
     profdb_map_cleanup(&check->sums_of_path);
     PROFDB_TRY(PROFDB_PUSH(&check->stack, (struct open_call){.call = whole}));
@@ -326,8 +353,10 @@ profdb_error *profdb_check_calls(profdb *db, int64_t run, struct profdb_task *ta
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_path, &check->path));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_costs, &check->costs));
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_check_index, &check->index));
-    if (db->format > 1)
+    if (db->format > 1) {
+        PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_inherited, &check->inherited));
         PROFDB_TRY(profdb_pack_check_new(db, run, &check->packs));
+    }
 
     PROFDB_TRY(check_threads(check));
     PROFDB_TRY(check_block(check));

@@ -175,6 +175,14 @@ static profdb_error *plan_insert(struct copying *copying, sqlite3_stmt *stmt,
         kinds[i] = kind_of_column(table, column);
         profdb_buffer_puts(sql, i == 1 ? "(?" : ",?");
     }
+    /* A file of format 1 lacks the last columns of some tables. */
+    PROFDB_AUTO(stmt) sqlite3_stmt *ours = NULL;
+    int64_t columns;
+    PROFDB_TRY(PROFDB_SELECT(copying->storing.db, profdb_sql_copy_column_count, &ours,
+                             profdb_sql_text(table)));
+    PROFDB_TRY(profdb_sql_first(copying->storing.db, ours, &columns));
+    for (int i = sqlite3_column_count(stmt); i <= columns && copying->source->format == 1; i++)
+        profdb_buffer_puts(sql, ",NULL");
     profdb_buffer_put(sql, ')');
     return profdb_buffer_check(sql);
 }

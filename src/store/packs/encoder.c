@@ -1,5 +1,6 @@
 #include "store/packs/encoder.h"
 
+#include "base/number.h"
 #include "store/packs/bit_packing.h"
 
 /* Past these, attributes are not repeated in a pack, so that they cannot double the file. */
@@ -274,6 +275,8 @@ profdb_error *profdb_encode_calls(struct profdb_encoder *encoder,
         PUT_COLUMN(encoder, PROFDB_PACK_SELF_CPU, plus_one(rows[i].costs.self_cpu));
     }
     PUT_COLUMN(encoder, PROFDB_PACK_SELF, rows[i].costs.self);
+    PUT_COLUMN(encoder, PROFDB_PACK_NET, profdb_number_or_zero(rows[i].costs.net));
+    PUT_COLUMN(encoder, PROFDB_PACK_SELF_NET, profdb_number_or_zero(rows[i].costs.self_net));
     PROFDB_TRY(put_paths(encoder, calls, target, out));
     return end_pack(encoder, out);
 }
@@ -287,6 +290,7 @@ profdb_error *profdb_encode_sums(struct profdb_encoder *encoder,
     if (profdb_maximum(&target->most, PROFDB_PACK_CPU) >= 0)
         PUT_COLUMN(encoder, PROFDB_PACK_SELF_CPU, sums[i].self_cpu + 1);
     PUT_COLUMN(encoder, PROFDB_PACK_SELF, sums[i].self);
+    PUT_COLUMN(encoder, PROFDB_PACK_SELF_NET, sums[i].self_net);
     PUT_COLUMN(encoder, PROFDB_PACK_CALLS, sums[i].calls);
     for (size_t i = 0; i < target->sum_count; i++)
         out->paths.items[out->paths.count++] = sums[i].path;

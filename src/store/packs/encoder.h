@@ -14,6 +14,7 @@
 struct profdb_call_costs {
     int64_t descendant_count, duration, self;
     int64_t cpu, self_cpu; /* PROFDB_UNKNOWN if not recorded */
+    int64_t net, self_net; /* likewise; packs then have 0 */
 };
 
 static inline void profdb_maxima_join(struct profdb_maxima *most, const struct profdb_maxima *other)
@@ -54,7 +55,7 @@ profdb_error *profdb_pack_calls_copy(struct profdb_pack_calls *calls,
 /* Sums wrap around, since a run whose costs overflow is refused elsewhere. */
 struct profdb_pack_sum {
     int64_t path;
-    uint64_t calls, self, self_cpu;
+    uint64_t calls, self, self_cpu, self_net;
 };
 
 /* A pack whose paths are not yet encoded, since during an import another thread gives them ids. */

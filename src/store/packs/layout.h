@@ -35,6 +35,8 @@ enum profdb_pack_column {
     PROFDB_PACK_CPU,
     PROFDB_PACK_SELF_CPU,
     PROFDB_PACK_SELF,
+    PROFDB_PACK_NET,
+    PROFDB_PACK_SELF_NET,
     PROFDB_PACK_CALLS, /* only in sums */
     PROFDB_PACK_PATH,  /* an index into the next; sums have none, as theirs would count up */
     PROFDB_PACK_PATHS, /* the distinct ids in table `path`, in order of first use */
@@ -54,9 +56,12 @@ struct profdb_maxima {
 
 #define PROFDB_NO_MAXIMA ((struct profdb_maxima){{-1, -1, -1, -1}})
 
+/* Net times have no maxima of their own, and never exceed wall times. */
 static inline int64_t profdb_maximum(const struct profdb_maxima *maxima,
                                      enum profdb_pack_column column)
 {
+    if (column > PROFDB_PACK_SELF)
+        column = column == PROFDB_PACK_NET ? PROFDB_PACK_DURATION : PROFDB_PACK_SELF;
     return maxima->of[column - PROFDB_PACK_DURATION];
 }
 

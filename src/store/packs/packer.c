@@ -143,6 +143,7 @@ static profdb_error *end_block(struct profdb_packer *packer, struct profdb_new_p
         }
         sum->self += (uint64_t)call->costs.self;
         sum->self_cpu += (uint64_t)profdb_number_or_zero(call->costs.self_cpu);
+        sum->self_net += (uint64_t)profdb_number_or_zero(call->costs.self_net);
         profdb_maxima_raise(&target.most, &call->costs);
         add_to_row(&stripe->row, &call->costs);
         PROFDB_TRY(profdb_function_lists_add(&packer->lists, packer->list_of_sum.items[call->path],

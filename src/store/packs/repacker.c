@@ -104,11 +104,11 @@ profdb_error *profdb_repacker_add(struct profdb_repacker *repacker,
 {
     struct batch *batch = &repacker->batches[repacker->filling];
     int64_t self_cpu = call->cpu == PROFDB_UNKNOWN ? PROFDB_UNKNOWN : call->self_cpu;
-    PROFDB_TRY(PROFDB_PUSH(&batch->calls,
-                           (struct waiting_call){{call->id, call->path, function, call->start},
-                                                 {call->descendant_count, call->duration,
-                                                  call->self, call->cpu, self_cpu},
-                                                 call->attrs.length}));
+    PROFDB_TRY(PROFDB_PUSH(
+        &batch->calls, (struct waiting_call){{call->id, call->path, function, call->start},
+                                             {call->descendant_count, call->duration, call->self,
+                                              call->cpu, self_cpu, call->net, call->self_net},
+                                             call->attrs.length}));
     if (call->attrs.length)
         profdb_buffer_append(&batch->attrs, call->attrs);
     PROFDB_TRY(profdb_buffer_check(&batch->attrs));

@@ -105,7 +105,7 @@ profdb_error *profdb_catalog_add_source(struct profdb_catalog *catalog, const ch
     PROFDB_AUTO(buffer) struct profdb_buffer escaped = {0};
     profdb_buffer_append_utf8(&escaped, profdb_text_of(path));
     PROFDB_TRY(profdb_buffer_check(&escaped));
-    struct profdb_catalog_source source;
+    struct profdb_catalog_source source = {.calibration = PROFDB_NONE};
     PROFDB_TRY(profdb_catalog_add_text(catalog, profdb_buffer_text(&escaped), &source.path));
     PROFDB_TRY(profdb_catalog_add_text(catalog, profdb_text_of(format), &source.format));
     return PROFDB_PUSH(&catalog->sources, source);
@@ -150,7 +150,7 @@ profdb_error *profdb_catalog_add_lane(struct profdb_catalog *catalog, uint32_t b
     struct profdb_new_lane *owner = &catalog->lanes.items[catalog->lanes.items[beside].owner];
     struct profdb_new_lane added = *owner;
     added.number = ++owner->lane_count;
-    added.row = 0;
+    added.row = added.inherited = 0;
     *lane = (uint32_t)catalog->lanes.count;
     return push_lane(catalog, added);
 }

@@ -20,6 +20,7 @@ struct profdb_new_lane {
     uint32_t owner;      /* the thread that this is a lane of, or itself */
     uint32_t number;     /* 0 for the thread itself */
     uint32_t lane_count; /* of an owner: how many lanes it has beside it */
+    uint32_t inherited;  /* how many of its first calls began before a fork */
     bool async;
     int64_t row; /* its id in table `thread`; 0 while it holds no call or cost */
     int64_t first_call, last_call;
@@ -31,7 +32,7 @@ struct profdb_catalog_metric {
 };
 
 struct profdb_catalog_source {
-    uint32_t path, format;
+    uint32_t path, format, calibration;
 };
 
 struct profdb_catalog {

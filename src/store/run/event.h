@@ -21,6 +21,7 @@ struct profdb_event {
     int64_t time;             /* ns, on any clock */
     int64_t duration;         /* ns, of a whole event; PROFDB_UNKNOWN if it never ended */
     int64_t cpu;              /* ns: the thread's CPU clock, or a whole event's CPU time */
+    int64_t overhead;         /* ns so far: see profdb_sink_expect_overhead */
     struct profdb_text attrs; /* a compact, valid JSON object, or empty */
 };
 

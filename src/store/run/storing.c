@@ -124,7 +124,8 @@ static profdb_error *store_threads(struct profdb_storing *storing)
             profdb_sql_optional(profdb_catalog_text(catalog, lane->name)),
             profdb_sql_optional(profdb_catalog_text(catalog, process)),
             profdb_sql_integer(lane->number), profdb_sql_integer(lane->async),
-            profdb_sql_integer(lane->first_call), profdb_sql_integer(lane->last_call)));
+            profdb_sql_integer(lane->first_call), profdb_sql_integer(lane->last_call),
+            profdb_sql_integer(lane->inherited ? lane->inherited : PROFDB_UNKNOWN)));
     }
     return profdb_bulk_flush(&rows);
 }
@@ -135,10 +136,11 @@ profdb_error *profdb_storing_finish(struct profdb_storing *storing)
     struct profdb_sql_value run = profdb_sql_integer(storing->run);
     for (uint32_t i = 0; i < catalog->sources.count; i++) {
         struct profdb_catalog_source source = catalog->sources.items[i];
-        PROFDB_TRY(PROFDB_EXECUTE(storing->db, profdb_sql_store_insert_source, run,
-                                  profdb_sql_integer(i + 1),
-                                  profdb_sql_text(profdb_catalog_text(catalog, source.path)),
-                                  profdb_sql_text(profdb_catalog_text(catalog, source.format))));
+        PROFDB_TRY(PROFDB_EXECUTE(
+            storing->db, profdb_sql_store_insert_source, run, profdb_sql_integer(i + 1),
+            profdb_sql_text(profdb_catalog_text(catalog, source.path)),
+            profdb_sql_text(profdb_catalog_text(catalog, source.format)),
+            profdb_sql_optional(profdb_catalog_text(catalog, source.calibration))));
     }
     for (uint32_t i = 0; i < catalog->metrics.count; i++) {
         struct profdb_catalog_metric metric = catalog->metrics.items[i];

@@ -1,9 +1,12 @@
 /* Threads, processes, and the ways that they end. */
 #include "cases.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,8 +62,9 @@ CALLED void forks(void)
 
 CALLED void execs(void)
 {
-    if (chdir("/") == 0)
-        execl("/proc/self/exe", "app", "leaf", NULL);
+    char program[PATH_MAX];
+    if (realpath(program_invocation_name, program) && chdir("/") == 0)
+        execl(program, "app", "leaf", NULL);
 }
 
 static void farewell(void)
@@ -107,6 +111,25 @@ CALLED void closes_files(void)
     fclose(own);
 }
 
+CALLED void sink(int levels)
+{
+    volatile char megabyte[1 << 20];
+    megabyte[work] = 0;
+    if (levels)
+        sink(levels - 1);
+    work = megabyte[0] & 0;
+}
+
+/* The test starts it with a limit of 4 MB. */
+CALLED void raises_stack_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_STACK, &limit);
+    limit.rlim_cur = 8 << 20;
+    setrlimit(RLIMIT_STACK, &limit);
+    sink(5);
+}
+
 CALLED void sleeps(void)
 {
     usleep(20000);
@@ -123,6 +146,7 @@ int main(int argc, char **argv)
     CASE(killed);
     CASE(waits);
     CASE(closes_files);
+    CASE(raises_stack_limit);
     CASE(sleeps);
     CASE(leaf);
     return argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;

@@ -29,16 +29,17 @@ UNTRACED static void set_timer(long first_us, long interval_us)
     setitimer(ITIMER_REAL, &(struct itimerval){{0, interval_us}, {0, first_us}}, NULL);
 }
 
-CALLED void spin(int until)
+/* It sets the timer itself, so that no handler comes before the recorder has seen the last jump. */
+CALLED void spin(int until, long interval_us)
 {
+    set_timer(100, interval_us);
     while (handled < until)
         leaf();
 }
 
 CALLED void storm(void)
 {
-    set_timer(100, 100);
-    spin(200);
+    spin(200, 100);
     set_timer(0, 0);
 }
 
@@ -47,8 +48,7 @@ CALLED void timeouts(void)
     while (handled < 100) {
         if (!sigsetjmp(landing, 1)) {
             jumping = 1;
-            set_timer(100, 0);
-            spin(1000);
+            spin(1000, 0);
         }
     }
 }

@@ -1,0 +1,89 @@
+/* What servers do to their processes. Each argument is a step, and the steps run in order. */
+#include "cases.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    NOBODY = 65534,
+    MOST_DESCRIPTORS = 256,
+};
+
+#define STEP(name)                   \
+    if (strcmp(argv[i], #name) == 0) \
+    name()
+
+UNTRACED static void require(int condition)
+{
+    if (!condition)
+        abort();
+}
+
+CALLED void serve(void)
+{
+    for (int i = 0; i < 100000; i++)
+        leaf();
+}
+
+/* The pause lets the first process end. */
+UNTRACED static void detach(void)
+{
+    require(daemon(1, 1) == 0);
+    usleep(100000);
+}
+
+UNTRACED static void close_all(void)
+{
+    for (int descriptor = 3; descriptor < MOST_DESCRIPTORS; descriptor++)
+        close(descriptor);
+}
+
+/* Every number then leads to a file of the program's own. */
+UNTRACED static void use_all(void)
+{
+    require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_DESCRIPTORS, MOST_DESCRIPTORS}) == 0);
+    while (open("own.txt", O_RDWR | O_CREAT, 0666) >= 0)
+        continue;
+}
+
+/* A user who has no privileges to drop loses the right to open the trace in another way. */
+UNTRACED static void drop(void)
+{
+    require(getuid() ? system("chmod 0 *.trace") == 0 : setuid(NOBODY) == 0);
+}
+
+/* Runs until the file "stop" appears, and then says so with the file "stopped". */
+CALLED void linger(void)
+{
+    for (int tries = 0; tries < 6000 && access("stop", F_OK); tries++)
+        usleep(10000);
+    serve();
+    close(creat("stopped", 0666));
+}
+
+CALLED void spawn(void)
+{
+    for (int i = 0; i < 3; i++) {
+        if (!fork()) {
+            leaf();
+            exit(0);
+        }
+        wait(NULL);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        STEP(serve);
+        STEP(detach);
+        STEP(close_all);
+        STEP(use_all);
+        STEP(drop);
+        STEP(linger);
+        STEP(spawn);
+    }
+}

@@ -201,7 +201,8 @@ static profdb_error *add_view(struct profdb_table *table, const struct profdb_fi
 profdb_error *profdb_table_choose_fields(struct profdb_table *table)
 {
     const struct profdb_summary *summary = table->render->summary;
-    bool has_ranges = find_column(summary, "low", &(size_t){0});
+    bool has_ranges = profdb_text_is(profdb_text_of(summary->report), "breakdown") &&
+                      find_column(summary, "low", &(size_t){0});
     for (size_t i = 0; i < PROFDB_COUNT(views); i++)
         if (profdb_text_is(profdb_text_of(summary->report), views[i].report))
             return add_view(table, has_ranges ? ranges : views[i].fields);

@@ -232,7 +232,8 @@ static profdb_error *try_all(struct search *search, const bool *graded, struct p
     for (size_t i = 0; i < 2 * count; i++)
         if (i < count || !(features[i % count].ordered || graded[i % count]))
             PROFDB_TRY(try_features(search, &features[i % count], NULL, i >= count));
-    for (const struct profdb_feature *a = features; a < features + count; a++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct profdb_feature *a = &features[i];
         PROFDB_TRY(profdb_task_report(task));
         if (a->ordered)
             PROFDB_TRY(try_bands(search, a));

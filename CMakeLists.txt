@@ -6,6 +6,8 @@ option(PROFDB_TESTS "Build the tests, where cmocka is installed" ${top_level})
 option(PROFDB_INSTALL "Add the rules that install and package profdb" ${top_level})
 option(PROFDB_WERROR "Treat warnings as errors" OFF)
 option(PROFDB_MICROHTTPD "Build the explorer's server, where libmicrohttpd is installed" ON)
+option(PROFDB_ZSTD "Read zstd data with libzstd, where it is installed" ON)
+option(PROFDB_LIBARCHIVE "Read tar archives with libarchive, where it is installed" ON)
 option(PROFDB_LIBDW "Resolve addresses with elfutils' libdw, where it is installed" ON)
 set(PROFDB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -18,7 +18,7 @@ export CMAKE_GENERATOR ?= Ninja
 
 NEED = @scripts/install-packages
 BUILD_PACKAGES = gcc cmake ninja-build libsqlite3-dev zlib1g-dev libiberty-dev libdw-dev \
-	libmicrohttpd-dev
+	libmicrohttpd-dev libzstd-dev libarchive-dev
 TEST_PACKAGES = g++ libcmocka-dev sqlite3 python3
 LINT_PACKAGES = git clang-format clang-tidy clang-tools shellcheck flake8 mypy
 BROWSER_PACKAGES = chromium firefox-esr sqlite3 valgrind graphviz golang-go

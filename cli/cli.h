@@ -211,6 +211,17 @@ int profdb_cli_report(struct profdb_cli *cli);
  * status. The options need only their format and base. */
 int profdb_cli_export(struct profdb_cli *cli, struct profdb_export_options options);
 
+/* sampling.c */
+
+/* Whether perf may sample here. If not, it has printed the remedy. */
+bool profdb_cli_can_sample(void);
+
+/* Sets errno if not. perf would report such a program only as a recording without samples. */
+bool profdb_cli_can_run(const char *program);
+
+/* The command that samples a program into the file at `path`. Free the list, but not its words. */
+const char **profdb_cli_sampling_command(const char *path, const char *const *program);
+
 /* importing.c */
 
 /* Imports files as the options ask, opening the database unless it is open. Prints the

@@ -9,7 +9,7 @@ set_target_properties(profdb_extension PROPERTIES OUTPUT_NAME profdb PREFIX ""
 target_include_directories(profdb_extension PRIVATE include src ${PROJECT_BINARY_DIR}/generated
                            ${SQLite3_INCLUDE_DIRS})
 target_compile_definitions(profdb_extension PRIVATE PROFDB_EXTENSION)
-target_link_libraries(profdb_extension PRIVATE ZLIB::ZLIB Threads::Threads m)
+target_link_libraries(profdb_extension PRIVATE ZLIB::ZLIB ${ZSTD_LIBRARIES} Threads::Threads m)
 target_link_options(profdb_extension PRIVATE LINKER:--gc-sections LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/extension/entry.map)
 if(NOT PROFDB_SANITIZE) # whose run time may be left to the program

@@ -1,6 +1,6 @@
 # find_package(profdb) gives the shared libraries, profdb::profdb and profdb::trace.
 # COMPONENTS static adds profdb::static and profdb::trace_static, which need the development files
-# of SQLite, zlib and libiberty, and of libdw if profdb was built with it.
+# of SQLite, zlib and libiberty, and of the optional libraries that profdb was built with.
 
 include(${CMAKE_CURRENT_LIST_DIR}/profdb-shared.cmake)
 

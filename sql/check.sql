@@ -215,7 +215,7 @@ WHERE NOT EXISTS (SELECT 1 FROM call WHERE id BETWEEN block << 13 AND (block << 
 
 SELECT printf('there are samples of run %d, which is not a run of stacks with times', run)
 FROM (SELECT DISTINCT run FROM _sample)
-WHERE run NOT IN (SELECT id FROM run WHERE kind = 'stacks' AND origin IS NOT NULL);
+WHERE run NOT IN (SELECT id FROM run WHERE kind <> 'graph' AND origin IS NOT NULL);
 
 -- name: samples
 -- What must hold of the samples of the run ?1, once its costs are checked.
@@ -240,8 +240,14 @@ FROM (SELECT metric, thread, path, coalesce(attrs, '{}') AS attrs,
       WHERE run = ?1
       UNION ALL
       SELECT metric, thread, path, attrs, frame_attrs, NULL, iif(calls IS NULL, self, NULL)
-      FROM run CROSS JOIN cost ON cost.run = run.id
-      WHERE run.id = ?1 AND kind = 'stacks' AND origin IS NOT NULL)
+      FROM run
+      CROSS JOIN metric ON metric.run = run.id
+      CROSS JOIN cost ON cost.run = run.id AND cost.metric = metric.id
+      WHERE run.id = ?1
+        AND iif(kind = 'calls',
+                metric.name NOT IN ('wall', 'net', 'cpu')
+                  AND EXISTS (SELECT 1 FROM _sample WHERE run = ?1),
+                origin IS NOT NULL))
 GROUP BY metric, thread, path, attrs, frame_attrs
 HAVING (sum(self) = sum(cost)) IS NOT TRUE;
 
@@ -272,10 +278,15 @@ WHERE CASE WHEN part.total > metric.total
 LIMIT 1;
 
 -- name: threads
--- The threads of the run ?1 in order of their calls, with the run's own bounds.
+-- The threads of the run ?1 in order of their calls, with the run's own bounds. One that has only
+-- samples is left out.
 SELECT thread.id, thread.first_call, thread.last_call, run.first_call, run.last_call, run.duration
 FROM thread JOIN run ON run.id = thread.run
 WHERE run.id = ?1
+  AND (coalesce(thread.first_call, thread.last_call) IS NOT NULL
+       OR EXISTS (SELECT 1 FROM metric CROSS JOIN cost ON cost.run = ?1 AND cost.metric = metric.id
+                  WHERE metric.run = ?1 AND metric.name IN ('wall', 'net', 'cpu')
+                    AND cost.thread = thread.id))
 ORDER BY thread.first_call, thread.last_call;
 
 -- name: path
@@ -286,11 +297,16 @@ SELECT parent, function FROM path WHERE id = ?1;
 SELECT (metric.name = 'cpu') + 2 * (metric.name = 'net'), cost.path, cost.calls, cost.self
 FROM metric
 CROSS JOIN cost ON cost.run = ?1 AND cost.metric = metric.id AND cost.thread = ?2
-WHERE metric.run = ?1;
+WHERE metric.run = ?1 AND metric.name IN ('wall', 'net', 'cpu');
 
 -- name: index
 -- The rows of the index of calls for the block ?1.
 SELECT function, first, last, gaps FROM _call_index WHERE block = ?1;
 
 -- name: attributes
-SELECT function, key, count, numeric FROM attribute WHERE run = ?1;
+-- The keys of the run ?1, less the lines of any samples beside its calls.
+SELECT function, key, count, numeric FROM attribute WHERE run = ?1
+UNION ALL
+SELECT function, 'line', -1, -1
+FROM cost JOIN path ON path.id = cost.path
+WHERE run = ?1 AND frame_attrs <> '{}';

@@ -43,8 +43,9 @@ SELECT name, id, unit FROM metric WHERE run = ?1 ORDER BY id;
 -- name: counts_calls
 SELECT calls IS NOT NULL FROM cost WHERE run = ?1 AND metric = ?2 LIMIT 1;
 
--- name: origin
-SELECT origin FROM run WHERE id = ?1;
+-- name: has_samples
+-- Not for format 1.
+SELECT EXISTS (SELECT 1 FROM _sample WHERE run = ?1);
 
 -- name: lanes
 -- The lanes of run ?1, each with whether it is the thread ?2. Format 1 lacks the last column.
@@ -105,3 +106,11 @@ SELECT wall.total, wall.total - net.total
 FROM metric AS wall
 JOIN metric AS net ON net.run = ?1 AND net.name = 'net'
 WHERE wall.run = ?1 AND wall.name = 'wall';
+
+-- name: metrics_of_function
+-- The metrics of the run ?1 in which the function ?2 has a cost.
+SELECT metric.name
+FROM metric
+CROSS JOIN _function_total AS total ON (total.run, total.metric, total.function) = (?1, metric.id, ?2)
+WHERE metric.run = ?1
+ORDER BY metric.id;

@@ -123,7 +123,8 @@ INSERT OR FAIL INTO _sample(run, metric, thread, time, position, path, self, las
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 
 -- name: set_run_times
-UPDATE run SET origin = ?, duration = ? WHERE id = ?
+-- Calls beside the samples may have set a later end.
+UPDATE run SET origin = ?, duration = max(?, coalesce(duration, 0)) WHERE id = ?
 
 -- name: add_attribute
 -- One function's counts of a key may arrive in several parts, which add up.

@@ -1,4 +1,4 @@
-/* profdb record: run a program that was built with the recorder, and import what it did. */
+/* profdb record: run a program with the recorder, or under perf, and import what it did. */
 #include "cli.h"
 
 #include <errno.h>
@@ -30,6 +30,7 @@ enum {
 struct recording {
     char path[PATH_MAX];
     int inherited;    /* a descriptor of the trace, for programs that may not open it */
+    bool sampled;     /* perf writes the file, and not the recorder */
     sigset_t held;    /* the signals that are blocked, SIGCHLD among them */
     bool interrupted; /* one of the others came */
     int status;       /* the program's */
@@ -133,7 +134,7 @@ static void report_status(const char *program, int status)
 }
 
 /* Runs the program, and outlives any signal that asks it to stop. Gives an errno. */
-static int run_to_end(struct recording *recording, const char *const *words)
+static int run_to_end(struct recording *recording, const char *program, const char *const *words)
 {
     static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD};
     sigset_t mask;
@@ -155,8 +156,8 @@ static int run_to_end(struct recording *recording, const char *const *words)
     if (!failure)
         failure = wait_for_program(recording, pid);
     if (!failure) {
-        report_status(words[0], recording->status);
-        wait_for_others(recording, words[0]);
+        report_status(program, recording->status);
+        wait_for_others(recording, program);
     }
     /* One that came as the program ended must not stop the import. */
     while (sigtimedwait(&recording->held, NULL, &(struct timespec){0}) > 0)
@@ -187,9 +188,10 @@ static bool prepare_trace(const struct profdb_cli *cli, struct recording *record
     if (descriptor < 0)
         return false;
     /* A high number leaves the program's own descriptors the numbers that they would have had. */
-    recording->inherited = fcntl(descriptor, F_DUPFD, MIN(100, getdtablesize() - 1));
+    if (!recording->sampled)
+        recording->inherited = fcntl(descriptor, F_DUPFD, MIN(100, getdtablesize() - 1));
     close(descriptor);
-    if (realpath(name, recording->path) && tell_recorder(cli, recording))
+    if (realpath(name, recording->path) && (recording->sampled || tell_recorder(cli, recording)))
         return true;
     int saved = errno;
     unlink(name);
@@ -229,7 +231,8 @@ static void explain_building(const char *program)
     fputs("  every function:  cc -g -finstrument-functions app.c -lprofdb-trace\n"
           "  chosen ones:     cc -g -DPROFDB_TRACE app.c -lprofdb-trace\n"
           "                   with PROFDB_TRACE_FUNCTION() from <profdb/trace.h> in each\n"
-          "  with -flto, put -Wl,--no-as-needed before -lprofdb-trace\n",
+          "  with -flto, put -Wl,--no-as-needed before -lprofdb-trace\n"
+          "or profile it as it is, with --sample\n",
           stderr);
 }
 
@@ -270,8 +273,9 @@ static int import_trace(struct profdb_cli *cli, const struct recording *recordin
                         struct profdb_import_options options)
 {
     const char *trace = recording->path, *program = cli->arguments[1];
-    PROFDB_CLI_TRY(profdb_recording_end(trace));
-    if (!has_records(trace)) {
+    if (!recording->sampled)
+        PROFDB_CLI_TRY(profdb_recording_end(trace));
+    if (!recording->sampled && !has_records(trace)) {
         unlink(trace);
         explain_building(program);
         return PROFDB_EXIT_FAILED;
@@ -288,6 +292,28 @@ static int import_trace(struct profdb_cli *cli, const struct recording *recordin
     return outcome;
 }
 
+static int cannot_run(const char *program, int failure)
+{
+    profdb_cli_say("cannot run %s: %s%s", program, strerror(failure),
+                   !strchr(program, '/') && access(program, X_OK) == 0
+                       ? "; put ./ before the name of a program in this folder"
+                       : "");
+    return PROFDB_EXIT_FAILED;
+}
+
+/* Gives an errno. */
+static int run_program(struct recording *recording, const char *const *words)
+{
+    if (!recording->sampled)
+        return run_to_end(recording, words[0], words);
+    if (!profdb_cli_can_run(words[0]))
+        return errno;
+    const char **under_perf = profdb_cli_sampling_command(recording->path, words);
+    int failure = under_perf ? run_to_end(recording, words[0], under_perf) : ENOMEM;
+    free(under_perf);
+    return failure;
+}
+
 static int run(struct profdb_cli *cli)
 {
     const char *program = cli->arguments[1];
@@ -297,20 +323,22 @@ static int run(struct profdb_cli *cli)
     if (min && !read_time(min, &options.min))
         return profdb_cli_misuse(cli, "--min takes a time with its unit, such as 10us, not '%s'",
                                  min);
+    struct recording recording = {.inherited = -1, .sampled = profdb_cli_value(cli, "sample")};
+    if (recording.sampled && (min || profdb_cli_value(cli, "only") ||
+                              profdb_cli_value(cli, "skip") || profdb_cli_value(cli, "cpu")))
+        return profdb_cli_misuse(cli, "--cpu, --only, --skip and --min are for recorded calls, "
+                                      "which --sample has none of");
     PROFDB_CLI_TRY(check_database(cli->arguments[0]));
-    struct recording recording = {.inherited = -1};
+    if (recording.sampled && !profdb_cli_can_sample())
+        return PROFDB_EXIT_FAILED;
     if (!prepare_trace(cli, &recording)) {
         profdb_cli_say("cannot make a file beside %s: %s", cli->arguments[0], strerror(errno));
         return PROFDB_EXIT_FAILED;
     }
-    int failure = run_to_end(&recording, cli->arguments + 1);
+    int failure = run_program(&recording, cli->arguments + 1);
     if (failure) {
         unlink(recording.path);
-        profdb_cli_say("cannot run %s: %s%s", program, strerror(failure),
-                       !strchr(program, '/') && access(program, X_OK) == 0
-                           ? "; put ./ before the name of a program in this folder"
-                           : "");
-        return PROFDB_EXIT_FAILED;
+        return cannot_run(program, failure);
     }
     int outcome = import_trace(cli, &recording, options);
     if (outcome != PROFDB_EXIT_DONE)
@@ -325,19 +353,20 @@ static int run(struct profdb_cli *cli)
 const struct profdb_command profdb_command_record = {
     .name = "record",
     .section = PROFDB_SECTION_COLLECT,
-    .summary = "run a C or C++ program, and add its calls to a database",
+    .summary = "run a program, and add its calls or samples to a database",
     .arguments = "DB -- PROGRAM [ARGUMENT...]",
     .description =
         "Runs PROGRAM, and adds its calls and those of its child processes to DB as one new run. "
         "Link the program with -lprofdb-trace. Compile it with -g -finstrument-functions to record "
         "every function, or with -DPROFDB_TRACE to use the macros of <profdb/trace.h>, or with "
-        "both.\n\n"
+        "both. With --sample, any program is profiled as it is, through perf.\n\n"
         "It waits for processes that are still recording when PROGRAM ends, such as a daemon; "
         "Ctrl-C imports what there is. A program that crashes, or is stopped with Ctrl-C, is "
         "imported all the same, and the "
         "command that shows its last stack is printed. If the import fails, the recording is kept "
         "beside DB. The exit status is 1 if the program or the import failed.",
     .examples = "profdb record app.pdb -- ./app input.txt\n"
+                "profdb record app.pdb --sample -- ./any-program\n"
                 "profdb record app.pdb --cpu --name nightly -- make test\n"
                 "profdb record app.pdb --skip 'std::*' --min 1us -- ./app\n",
     .least_arguments = 2,
@@ -345,6 +374,8 @@ const struct profdb_command profdb_command_record = {
     .groups = PROFDB_CLI_NEW_RUN,
     .options =
         (const struct profdb_option[]){
+            {"sample", PROFDB_OPTION_FLAG,
+             .help = "sample stacks with perf, which needs no rebuild"},
             {"cpu", PROFDB_OPTION_FLAG,
              .help = "also record each call's thread CPU time, which costs more"},
             {"only", PROFDB_OPTION_LIST, "GLOB", .help = "keep only the functions that match"},

@@ -1,5 +1,5 @@
 CREATE TABLE _sample(
-  -- The single samples of a run of kind 'stacks' that has an origin. They add up to table cost.
+  -- The single samples of a run whose samples all have times. They add up to table cost.
   run INTEGER NOT NULL REFERENCES run, -- the run
   metric INTEGER NOT NULL REFERENCES metric, -- what is measured
   thread INTEGER NOT NULL REFERENCES thread, -- where

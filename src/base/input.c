@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "base/readahead.h"
+#include "base/temporary_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -21,40 +22,56 @@ struct stream {
     profdb_error *error;
 };
 
-static profdb_error *open_stream(const char *path, bool raw, struct profdb_task *task,
+/* Takes over the descriptor, which is negative if it could not be opened. */
+static profdb_error *open_stream(int descriptor, const char *name, bool raw,
+                                 const struct profdb_file_range *range, struct profdb_task *task,
                                  struct profdb_input **input)
 {
     static const char empty_window[PROFDB_INPUT_PADDING];
+    PROFDB_AUTO(descriptor) int file = descriptor;
+    struct stat status;
+    if (file < 0 || fstat(file, &status) != 0)
+        return profdb_error_from_errno("cannot open %s", name);
     struct stream *stream = calloc(1, sizeof *stream);
     if (!stream)
         return profdb_error_no_memory();
     PROFDB_AUTO(input) struct profdb_input *opened = &stream->input;
     opened->at = opened->end = empty_window;
     stream->task = task;
-    stream->descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
-        return profdb_error_from_errno("cannot open %s", path);
+    stream->descriptor = file;
+    file = -1;
     if (task && !raw)
         task->progress.total = S_ISREG(status.st_mode) ? status.st_size : 0;
     if (S_ISFIFO(status.st_mode))
         fcntl(stream->descriptor, F_SETPIPE_SZ, 1 << 20); /* fewer switches to the producer */
-    PROFDB_TRY(profdb_readahead_start(stream->descriptor, raw, &stream->reader));
+    PROFDB_TRY(profdb_readahead_start(stream->descriptor, raw, range, &stream->reader));
     *input = PROFDB_MOVE(opened);
     return NULL;
+}
+
+static int open_path(const char *path)
+{
+    return strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : open(path, O_RDONLY | O_CLOEXEC);
 }
 
 profdb_error *profdb_input_open(const char *path, struct profdb_task *task,
                                 struct profdb_input **input)
 {
-    return open_stream(path, false, task, input);
+    return open_stream(open_path(path), path, false, NULL, task, input);
 }
 
 profdb_error *profdb_input_open_raw(const char *path, struct profdb_task *task,
                                     struct profdb_input **input)
 {
-    return open_stream(path, true, task, input);
+    return open_stream(open_path(path), path, true, NULL, task, input);
+}
+
+profdb_error *profdb_input_of_descriptor(int descriptor, const struct profdb_file_range *range,
+                                         struct profdb_task *task, struct profdb_input **input)
+{
+    return open_stream(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "another descriptor", true, range,
+                       task, input);
 }
 
 void profdb_input_close(struct profdb_input *input)
@@ -131,10 +148,13 @@ static profdb_error *add_chunk(struct stream *stream)
     } while (!profdb_channel_await(channel));
 
     size_t slot;
-    if (!profdb_channel_take(channel, &slot)) {
+    bool has_chunk = profdb_channel_take(channel, &slot);
+    enum profdb_compression kind = stream->reader->decompressor.kind;
+    stream->input.compression = kind == PROFDB_UNCOMPRESSED ? NULL : profdb_compression_name(kind);
+    if (!has_chunk) {
         end_with(stream, profdb_channel_finish(channel));
-        stream->input.gzip_cut = stream->reader->gzip_cut;
-        stream->input.gzip_followed = stream->reader->gzip_followed;
+        stream->input.stream_cut = stream->reader->stream_cut;
+        stream->input.stream_followed = stream->reader->stream_followed;
         return NULL;
     }
     PROFDB_TRY(slide(stream, &stream->reader->chunks[slot]));

@@ -5,7 +5,7 @@
  *         PROFDB_TRY(read_line(reader, line));
  *     PROFDB_TRY(profdb_input_check(input));
  *
- * Another thread reads and inflates ahead. A byte order mark is removed, and the UTF-16 that it
+ * Another thread reads and decompresses ahead. A byte order mark is removed, and the UTF-16 that it
  * may announce becomes UTF-8. A failure looks like the end of input until it is checked for.
  */
 #pragma once
@@ -18,13 +18,14 @@ enum {
 };
 
 struct profdb_input {
-    const char *at;     /* the next byte; readers advance it */
-    const char *end;    /* of the window */
-    bool line_unended;  /* the last line given had no line break, so the file may be cut short */
-    bool gzip_cut;      /* the gzip stream ended early; known once the input has ended */
-    bool gzip_followed; /* other bytes came after the gzip stream; known likewise */
-    int64_t line;       /* how many lines have been given */
-    int64_t end_offset; /* how many bytes precede `end`, after inflating */
+    const char *at;       /* the next byte; readers advance it */
+    const char *end;      /* of the window */
+    bool line_unended;    /* the last line given had no line break, so the file may be cut short */
+    bool stream_cut;      /* the compressed stream ended early; known once the input has ended */
+    bool stream_followed; /* other bytes came after that stream; known likewise */
+    const char *compression; /* "gzip", "zstd" or NULL; known once bytes have been asked for */
+    int64_t line;            /* how many lines have been given */
+    int64_t end_offset;      /* how many bytes precede `end`, after decompressing */
 };
 
 /* "-" is standard input. The task, which may be NULL, counts the bytes that are read towards the
@@ -36,6 +37,12 @@ profdb_error *profdb_input_open(const char *path, struct profdb_task *task,
  * chance. Nothing is decoded, and the task's total is left to the caller. */
 profdb_error *profdb_input_open_raw(const char *path, struct profdb_task *task,
                                     struct profdb_input **input);
+
+/* Likewise for a descriptor, which stays the caller's: a pipe, or with a `range`, a regular file.
+ */
+struct profdb_file_range;
+profdb_error *profdb_input_of_descriptor(int descriptor, const struct profdb_file_range *range,
+                                         struct profdb_task *task, struct profdb_input **input);
 
 /* An input over a copy of the text. */
 profdb_error *profdb_input_of_text(struct profdb_text text, struct profdb_input **input);

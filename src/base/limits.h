@@ -21,6 +21,7 @@ enum {
 /* Of single formats. */
 enum {
     PROFDB_MAX_JSON_NUMBER = 4096, /* bytes */
+    PROFDB_MAX_RECORD = 64 << 20,  /* bytes in a record of pprof, Perfetto or JFR */
     PROFDB_MAX_CSV_COLUMNS = 16384,
     PROFDB_MAX_PYINSTRUMENT_STACK = 32 << 20, /* bytes held for the open frames */
     PROFDB_MAX_XDEBUG_LINES = 100,            /* in a record; each means reading its values again */
@@ -48,3 +49,4 @@ enum {
 PROFDB_NEVER_NULL profdb_error *profdb_name_too_long(void);
 PROFDB_NEVER_NULL profdb_error *profdb_attrs_too_long(void);
 PROFDB_NEVER_NULL profdb_error *profdb_stack_too_deep(void);
+PROFDB_NEVER_NULL profdb_error *profdb_record_too_long(void);

@@ -5,6 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
+static ssize_t read_some(const struct profdb_readahead *reader, char *into, size_t size)
+{
+    if (!reader->has_range)
+        return read(reader->descriptor, into, size);
+    size_t left = (size_t)(reader->range.length - reader->file_offset);
+    return pread(reader->descriptor, into, MIN(size, left),
+                 reader->range.offset + reader->file_offset);
+}
+
 /* Fills `into` unless the file ends. Polling lets a close of the channel end a wait on a pipe. */
 static profdb_error *read_file(struct profdb_readahead *reader, void *into, size_t size,
                                size_t *length)
@@ -14,7 +23,7 @@ static profdb_error *read_file(struct profdb_readahead *reader, void *into, size
             reader->file_ended = profdb_channel_is_closed(&reader->channel);
             continue;
         }
-        ssize_t got = read(reader->descriptor, (char *)into + *length, size - *length);
+        ssize_t got = read_some(reader, (char *)into + *length, size - *length);
         if (got < 0 && errno != EINTR && errno != EAGAIN)
             return profdb_error_from_errno("cannot read the file");
         reader->file_ended = got == 0;
@@ -28,61 +37,43 @@ static profdb_error *read_file(struct profdb_readahead *reader, void *into, size
 
 static profdb_error *read_compressed(struct profdb_readahead *reader)
 {
-    size_t length;
-    PROFDB_TRY(read_file(reader, reader->compressed, sizeof reader->compressed, &length));
-    reader->gzip.next_in = reader->compressed;
-    reader->gzip.avail_in = (uInt)length;
-    return NULL;
+    reader->unused.data = reader->compressed;
+    return read_file(reader, reader->compressed, sizeof reader->compressed, &reader->unused.length);
 }
 
-static profdb_error *inflate_into(struct profdb_readahead *reader, char *into, size_t size,
-                                  size_t *length)
+static profdb_error *decompress(struct profdb_readahead *reader, char *into, size_t size,
+                                size_t *length)
 {
-    z_stream *gzip = &reader->gzip;
-    gzip->next_out = (Bytef *)into;
-    gzip->avail_out = (uInt)size;
-    while (gzip->avail_out && !reader->gzip_followed) {
-        if (!gzip->avail_in)
+    struct profdb_decompressor *state = &reader->decompressor;
+    struct profdb_text *unused = &reader->unused;
+    for (*length = 0; *length < size && !reader->stream_followed && !reader->stream_cut;) {
+        if (!unused->length)
             PROFDB_TRY(read_compressed(reader));
-        if (!reader->within_member && !gzip->avail_in)
+        bool has_ended = !unused->length;
+        size_t added = 0;
+        if (state->within_member ||
+            (!has_ended && profdb_compression_may_start(state->kind, *unused)))
+            PROFDB_TRY(
+                profdb_decompressor_run(state, unused, into + *length, size - *length, &added));
+        else if (has_ended)
             break;
-        if (!reader->within_member && !*gzip->next_in) { /* padding, which gzip itself allows */
-            gzip->next_in++;
-            gzip->avail_in--;
-            continue;
-        }
-        if (!reader->within_member &&
-            memcmp(gzip->next_in, "\x1f\x8b", gzip->avail_in < 2 ? 1 : 2) != 0) {
-            reader->gzip_followed = true;
-            break;
-        }
-        int status = inflate(gzip, Z_NO_FLUSH);
-        reader->within_member = status != Z_STREAM_END;
-        if (status == Z_STREAM_END) {
-            inflateReset(gzip);
-        } else if (status == Z_BUF_ERROR) {
-            reader->gzip_cut = true;
-            break;
-        } else if (status == Z_MEM_ERROR) {
-            return profdb_error_no_memory();
-        } else if (status != Z_OK) {
-            return PROFDB_BAD_INPUT("the gzip data is damaged (%s)",
-                                    gzip->msg ? gzip->msg : "not a gzip stream");
-        }
+        else /* Zeros are padding, which gzip itself allows. */
+            reader->stream_followed = *profdb_text_take(unused, 1).data;
+        reader->stream_cut = has_ended && !added && state->within_member;
+        *length += added;
     }
-    *length = size - gzip->avail_out;
     return NULL;
 }
 
 static profdb_error *read_bytes(struct profdb_readahead *reader, char *into, size_t size,
                                 size_t *length)
 {
-    if (reader->gzipped)
-        return inflate_into(reader, into, size, length);
-    /* What was read to look for the gzip mark comes first. */
-    size_t held = reader->gzip.avail_in;
+    if (reader->decompressor.kind != PROFDB_UNCOMPRESSED)
+        return decompress(reader, into, size, length);
+    /* What was read to look for a mark of compression comes first. */
+    size_t held = reader->unused.length;
     memcpy(into, reader->compressed, held);
-    reader->gzip.avail_in = 0;
+    reader->unused.length = 0;
     PROFDB_TRY(read_file(reader, into + held, size - held, length));
     *length += held;
     return NULL;
@@ -106,11 +97,8 @@ static profdb_error *read_utf16(struct profdb_readahead *reader, struct profdb_c
 static profdb_error *read_first_chunk(struct profdb_readahead *reader, struct profdb_chunk *chunk)
 {
     PROFDB_TRY(read_compressed(reader));
-    if (reader->gzip.avail_in >= 2 && memcmp(reader->compressed, "\x1f\x8b", 2) == 0) {
-        if (inflateInit2(&reader->gzip, 16 + MAX_WBITS) != Z_OK)
-            return profdb_error_no_memory();
-        reader->gzipped = true;
-    }
+    PROFDB_TRY(
+        profdb_decompressor_start(&reader->decompressor, profdb_compression_of(reader->unused)));
     char *bytes = chunk->bytes;
     PROFDB_TRY(read_bytes(reader, bytes, sizeof reader->utf16_bytes, &chunk->length));
     if (chunk->length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
@@ -168,7 +156,9 @@ static profdb_error *read_chunks(void *context)
     return NULL;
 }
 
-profdb_error *profdb_readahead_start(int descriptor, bool raw, struct profdb_readahead **reader)
+profdb_error *profdb_readahead_start(int descriptor, bool raw,
+                                     const struct profdb_file_range *range,
+                                     struct profdb_readahead **reader)
 {
     PROFDB_AUTO(memory) struct profdb_readahead *started = malloc(sizeof *started);
     if (!started)
@@ -176,6 +166,9 @@ profdb_error *profdb_readahead_start(int descriptor, bool raw, struct profdb_rea
     memset(started, 0, offsetof(struct profdb_readahead, compressed));
     started->descriptor = descriptor;
     started->raw = raw;
+    started->has_range = range;
+    if (range)
+        started->range = *range;
     PROFDB_TRY(profdb_channel_start(&started->channel, PROFDB_CHUNK_COUNT, read_chunks, started));
     *reader = PROFDB_MOVE(started);
     return NULL;
@@ -186,8 +179,7 @@ void profdb_readahead_free(struct profdb_readahead *reader)
     if (!reader)
         return;
     profdb_error_free(profdb_channel_finish(&reader->channel));
-    if (reader->gzipped)
-        inflateEnd(&reader->gzip);
+    profdb_decompressor_cleanup(&reader->decompressor);
     if (reader->utf16)
         iconv_close(reader->utf16);
     free(reader);

@@ -1,10 +1,10 @@
-/* Reads and inflates a file on a thread of its own, for base/input.c. */
+/* Reads and decompresses a file on a thread of its own, for base/input.c. */
 #pragma once
 
 #include "base/channel.h"
+#include "base/decompressor.h"
 
 #include <iconv.h>
-#include <zlib.h>
 
 enum {
     PROFDB_CHUNK_SIZE = 256 * 1024,
@@ -18,25 +18,35 @@ struct profdb_chunk {
     char bytes[PROFDB_CHUNK_SIZE];
 };
 
+/* Some bytes of a regular file. */
+struct profdb_file_range {
+    int64_t offset, length;
+};
+
 struct profdb_readahead {
     struct profdb_channel channel; /* its slots are the chunks */
     int descriptor;
-    bool raw;
-    bool gzip_cut, gzip_followed; /* to be read once the channel has finished */
+    bool raw, has_range;
+    struct profdb_file_range range;
+    bool stream_cut, stream_followed; /* to be read once the channel has finished */
 
     /* Only the worker thread uses these. */
     int64_t file_offset;
-    bool file_ended, gzipped, within_member;
-    z_stream gzip;
-    iconv_t utf16; /* NULL unless a byte order mark announced it */
+    bool file_ended;
+    struct profdb_decompressor decompressor; /* its kind may be read once a chunk has come */
+    struct profdb_text unused;               /* of `compressed` */
+    iconv_t utf16;                           /* NULL unless a byte order mark announced it */
     size_t utf16_length;
 
     /* Left uninitialised, so that a small file touches few pages. */
-    unsigned char compressed[PROFDB_CHUNK_SIZE / 4];
+    char compressed[PROFDB_CHUNK_SIZE / 4];
     char utf16_bytes[PROFDB_CHUNK_SIZE / 2];
     struct profdb_chunk chunks[PROFDB_CHUNK_COUNT];
 };
 
-/* The descriptor stays the caller's. With `raw`, the bytes are given as they are in the file. */
-profdb_error *profdb_readahead_start(int descriptor, bool raw, struct profdb_readahead **reader);
+/* The descriptor stays the caller's. With `raw`, the bytes are given as they are in the file.
+ * Without a `range`, it reads on from the descriptor's position. */
+profdb_error *profdb_readahead_start(int descriptor, bool raw,
+                                     const struct profdb_file_range *range,
+                                     struct profdb_readahead **reader);
 void profdb_readahead_free(struct profdb_readahead *reader);

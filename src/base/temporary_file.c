@@ -23,3 +23,21 @@ profdb_error *profdb_temporary_file(const char *folder, mode_t mode, int *descri
     *descriptor = file;
     return NULL;
 }
+
+profdb_error *profdb_temporary_file_write(int descriptor, struct profdb_text bytes)
+{
+    while (bytes.length) {
+        ssize_t written = write(descriptor, bytes.data, bytes.length);
+        if (written < 0 && errno != EINTR)
+            return profdb_error_from_errno("cannot write a temporary file");
+        profdb_text_take(&bytes, (size_t)MAX(written, 0));
+    }
+    return NULL;
+}
+
+void profdb_descriptor_cleanup(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}

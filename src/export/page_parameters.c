@@ -116,10 +116,10 @@ static void append_histogram(struct profdb_buffer *json, const struct histogram 
 
 profdb_error *profdb_page_add_histograms(struct profdb_page_level *level)
 {
-    if (level->job->question->dataset.kind != PROFDB_RUN_CALLS)
-        return NULL;
     PROFDB_AUTO(durations) struct durations durations = {.level = level};
     PROFDB_TRY(profdb_question_open(level->job->db, &level->query, NULL, &durations.question));
+    if (durations.question->dataset.kind != PROFDB_RUN_CALLS)
+        return NULL;
     durations.labels.question = durations.question;
     size_t count = MIN(level->totals.count, MOST_HISTOGRAMS);
     PROFDB_TRY(PROFDB_EXTEND(&durations.histograms, count));
@@ -326,7 +326,8 @@ static profdb_error *find_labels(const struct profdb_page_level *level, bool *la
 profdb_error *profdb_page_add_breakdowns(struct profdb_page_level *level)
 {
     bool labelled = false;
-    if (level->job->question->dataset.kind == PROFDB_RUN_STACKS)
+    bool of_single_calls = level->has_attrs.count == level->totals.count;
+    if (!of_single_calls && level->job->question->dataset.kind != PROFDB_RUN_GRAPH)
         PROFDB_TRY(find_labels(level, &labelled));
     struct budget budget = {.end = level->json->length +
                                    profdb_page_budget(level, PROFDB_BUDGET_BREAKDOWNS),

@@ -13,7 +13,7 @@ profdb_error *profdb_source_allow_cut(const struct profdb_source *source, profdb
 profdb_error *profdb_source_count_cut(const struct profdb_source *source, bool cut)
 {
     return profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT,
-                              cut && !source->input->gzip_cut);
+                              cut && !source->input->stream_cut);
 }
 
 profdb_error *profdb_graph_target_start(struct profdb_sink *sink, struct profdb_text metric,

@@ -18,7 +18,7 @@
  * functions, and sampled.h to add its samples.
  *
  * A reader streams its input, and contains no SQL. Its errors give only the cause: import.c adds
- * the file and the position, and reports a failed read or a gzip stream that ends early.
+ * the file and the position, and reports a failed read or a compressed stream that ends early.
  */
 #pragma once
 
@@ -50,6 +50,7 @@ struct profdb_format {
     const char *name;  /* the value of the option `input_format` */
     const char *title; /* for the list of what is supported */
     bool binary;       /* positions are given in bytes, not lines */
+    bool is_container; /* it holds other files, so its errors give their own positions */
     /* Is given the first PROFDB_HEAD_SIZE bytes, or all of a shorter file. */
     enum profdb_match (*recognise)(struct profdb_text head);
     /* Set instead by a format that is a folder. */
@@ -80,7 +81,8 @@ profdb_error *profdb_source_finish_json(const struct profdb_source *source,
 profdb_error *profdb_source_allow_cut(const struct profdb_source *source, profdb_error *error,
                                       bool *cut);
 
-/* Counts a file that was cut as a repair, unless its gzip stream was cut and is counted instead. */
+/* Counts a file that was cut as a repair, unless its compressed stream was cut and is counted
+ * instead. */
 profdb_error *profdb_source_count_cut(const struct profdb_source *source, bool cut);
 
 /* Where the costs go, for a call graph with one thread and one metric. */

@@ -60,7 +60,7 @@ bool profdb_frame_unpack_sampled(struct profdb_text packed, struct profdb_identi
         !profdb_text_split_last(inside, ":", &place, &column) ||
         !read_line_number(column, &found.line) || !read_place(place, &found))
         return false;
-    *frame = (struct profdb_identity){.name = profdb_text_trim(found.name), .file = found.file};
+    *frame = (struct profdb_identity){profdb_text_trim(found.name), found.file, .line = found.line};
     return true;
 }
 
@@ -101,6 +101,17 @@ struct profdb_text profdb_frame_without_offset(struct profdb_text symbol)
         return symbol;
     profdb_text_split(offset, "/0x", &offset, &size);
     return profdb_number_hex(offset, &number) ? name : symbol;
+}
+
+struct profdb_text profdb_frame_without_any_offset(struct profdb_text symbol)
+{
+    struct profdb_text name, offset;
+    int64_t number;
+    symbol = profdb_frame_without_offset(symbol);
+    bool has_offset = profdb_text_split_last(symbol, "+", &name, &offset) && name.length &&
+                      !strchr("+ ", name.data[name.length - 1]) &&
+                      profdb_number_integer(offset, &number);
+    return has_offset ? name : symbol;
 }
 
 static void append_stable_name(struct profdb_buffer *out, struct profdb_text name)
@@ -148,6 +159,27 @@ profdb_error *profdb_frame_add_native(struct profdb_sink *sink, const struct pro
     stable.name = profdb_buffer_text(&name);
     stable.library = stable_library(frame->library);
     return profdb_sink_function(sink, &stable, function);
+}
+
+/* One line can define several functions of one name, above all in minified code. Whether a name
+ * gets its column must depend on that function alone, or it would differ from run to run. So the
+ * column is left out only where such a namesake is unlikely to come earlier in the line. */
+static bool needs_column(struct profdb_text name, int64_t column)
+{
+    bool may_be_minified = name.length <= 2;
+    return column > (!name.length ? 0 : may_be_minified ? 20 : 80);
+}
+
+profdb_error *profdb_frame_add_script(struct profdb_sink *sink, struct profdb_identity frame,
+                                      int64_t column, uint32_t *function)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
+    profdb_buffer_append(&name, frame.name.length ? frame.name : profdb_text_of("(anonymous)"));
+    if (needs_column(frame.name, column))
+        profdb_buffer_printf(&name, " (column %lld)", (long long)column);
+    PROFDB_TRY(profdb_buffer_check(&name));
+    frame.name = profdb_buffer_text(&name);
+    return profdb_sink_function(sink, &frame, function);
 }
 
 profdb_error *profdb_frame_add_python(struct profdb_sink *sink, struct profdb_text class,

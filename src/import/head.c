@@ -1,5 +1,9 @@
 #include "import/head.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
 /* Takes a JSON string off `rest`, which starts at its quote, and gives it still escaped. */
 static struct profdb_text take_string(struct profdb_text *rest)
 {
@@ -46,4 +50,11 @@ bool profdb_head_line(struct profdb_text *head, struct profdb_text *line)
     profdb_text_strip_prefix(head, "\r");
     profdb_text_strip_prefix(head, "\n");
     return true;
+}
+
+bool profdb_folder_holds(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
+           access(path, F_OK) == 0;
 }

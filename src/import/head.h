@@ -11,3 +11,6 @@ bool profdb_head_has_key(struct profdb_text head, const char *key);
 
 /* Takes the next line off the head of a file, whichever way its lines end. */
 bool profdb_head_line(struct profdb_text *head, struct profdb_text *line);
+
+/* Whether a folder has an entry of this name. */
+bool profdb_folder_holds(const char *folder, const char *name);

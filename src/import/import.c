@@ -1,9 +1,11 @@
 /* profdb_import: finds each file's format, and has its reader fill one sink. */
 #include "base/json.h"
 #include "import/format.h"
+#include "import/unread_formats.h"
 #include "store/database_path.h"
 #include "store/maintenance/copy.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define ENTRY(name) extern const struct profdb_format profdb_format_##name;
@@ -77,10 +79,11 @@ static profdb_error *read_head(struct profdb_input *input, struct profdb_text *h
 {
     *head = profdb_format_head(input);
     PROFDB_TRY(profdb_input_check(input));
-    if (!profdb_text_trim(*head).length && head->length < PROFDB_HEAD_SIZE)
-        return PROFDB_BAD_INPUT(input->gzip_cut ? "the gzip data ends before anything in it"
-                                                : "the file is empty");
-    return NULL;
+    if (profdb_text_trim(*head).length || head->length == PROFDB_HEAD_SIZE)
+        return NULL;
+    return input->stream_cut
+               ? PROFDB_BAD_INPUT("the %s data ends before anything in it", input->compression)
+               : PROFDB_BAD_INPUT("the file is empty");
 }
 
 /* Sets `*format`, unless it is set already or none matches. */
@@ -109,7 +112,10 @@ static profdb_error *recognise(const struct profdb_source *source,
             *format = formats[i];
         }
     }
-    return NULL;
+    if (best == PROFDB_MATCH_CERTAIN)
+        return NULL;
+    return source->input ? profdb_refuse_unread_file(head)
+                         : profdb_refuse_unread_folder(source->path);
 }
 
 static bool is_about_input(const profdb_error *err)
@@ -118,12 +124,13 @@ static bool is_about_input(const profdb_error *err)
     return code == PROFDB_ERROR_INPUT || code == PROFDB_ERROR_LIMIT;
 }
 
-static profdb_error *add_position(profdb_error *err, const struct profdb_input *input, bool binary)
+static profdb_error *add_position(profdb_error *err, const struct profdb_input *input,
+                                  const struct profdb_format *format)
 {
-    if (!is_about_input(err))
+    if (!is_about_input(err) || format->is_container)
         return err;
     long long offset = profdb_input_offset(input);
-    if (binary)
+    if (format->binary)
         return profdb_error_at(err, "byte %lld", offset);
     if (input->line)
         return profdb_error_at(err, "line %lld", (long long)input->line);
@@ -142,13 +149,17 @@ static profdb_error *read_source(const struct profdb_source *source,
     if (!input)
         return format->read(source);
     PROFDB_AUTO(error) profdb_error *err = format->read(source);
-    PROFDB_TRY(add_position(profdb_input_check(input), input, format->binary));
-    PROFDB_TRY(add_position(PROFDB_MOVE(err), input, format->binary));
-    PROFDB_TRY(profdb_sink_repair(source->sink,
-                                  "gzip stream with other bytes after it: left them out",
-                                  input->gzip_followed));
-    return profdb_sink_repair(source->sink, "gzip stream that ends early: read what is there",
-                              input->gzip_cut);
+    PROFDB_TRY(add_position(profdb_input_check(input), input, format));
+    PROFDB_TRY(add_position(PROFDB_MOVE(err), input, format));
+    if (!input->compression)
+        return NULL;
+    char what[64];
+    snprintf(what, sizeof what, "%s stream with other bytes after it: left them out",
+             input->compression);
+    PROFDB_TRY(profdb_sink_repair(source->sink, what, input->stream_followed));
+    snprintf(what, sizeof what, "%s stream that ends early: read what is there",
+             input->compression);
+    return profdb_sink_repair(source->sink, what, input->stream_cut);
 }
 
 static profdb_error *import_file(struct profdb_source source, const struct profdb_format *format)

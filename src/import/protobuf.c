@@ -1,6 +1,7 @@
 #include "import/protobuf.h"
 
 #include "base/byte_order.h"
+#include "base/limits.h"
 #include "base/varint.h"
 
 enum wire_type {
@@ -59,6 +60,22 @@ bool profdb_protobuf_next(struct profdb_protobuf *message, struct profdb_protobu
     return true;
 }
 
+profdb_error *profdb_protobuf_read(struct profdb_input *input, struct profdb_protobuf_field *field,
+                                   bool *cut)
+{
+    bool near_end = !profdb_input_need(input, 2 * PROFDB_VARINT_MAX);
+    struct profdb_protobuf window = profdb_protobuf_of(profdb_text_between(input->at, input->end));
+    if (!profdb_protobuf_header(&window, field)) {
+        *cut = near_end;
+        return near_end ? NULL : profdb_protobuf_check(&window);
+    }
+    input->at = (const char *)window.at;
+    if (field->delimited && field->value > PROFDB_MAX_RECORD)
+        return profdb_record_too_long();
+    *cut = field->delimited && !profdb_input_take(input, (size_t)field->value, &field->bytes);
+    return NULL;
+}
+
 profdb_error *profdb_protobuf_check(const struct profdb_protobuf *message)
 {
     if (message->at == message->end)
@@ -73,6 +90,17 @@ profdb_error *profdb_protobuf_scalars(struct profdb_text bytes, uint64_t *values
     for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);)
         if (field.number < count && !field.delimited)
             values[field.number] = field.value;
+    return profdb_protobuf_check(&message);
+}
+
+profdb_error *profdb_protobuf_fields(struct profdb_text bytes, struct profdb_protobuf_field *fields,
+                                     size_t count)
+{
+    memset(fields, 0, count * sizeof *fields);
+    struct profdb_protobuf message = profdb_protobuf_of(bytes);
+    for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);)
+        if (field.number < count)
+            fields[field.number] = field;
     return profdb_protobuf_check(&message);
 }
 

@@ -175,6 +175,15 @@ static profdb_error *read_functions(struct profdb_symbols *symbols)
     return NULL;
 }
 
+static uint64_t first_address_of(Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            return segment.p_vaddr;
+    return 0;
+}
+
 profdb_error *profdb_symbols_open(const char *path, struct profdb_symbols **symbols)
 {
     PROFDB_AUTO(symbols) struct profdb_symbols *opened = NULL;
@@ -188,6 +197,7 @@ profdb_error *profdb_symbols_open(const char *path, struct profdb_symbols **symb
     opened->binary.address_size = gelf_getclass(opened->elf) == ELFCLASS32 ? 4 : 8;
     opened->binary.big_endian = identity && identity[EI_DATA] == ELFDATA2MSB;
     opened->binary.build_id = build_id_of(opened->elf);
+    opened->binary.first_address = first_address_of(opened->elf);
 
     PROFDB_TRY(profdb_debuginfo_open(opened->elf, &opened->debuginfo));
     if (!opened->debuginfo)

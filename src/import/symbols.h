@@ -28,8 +28,9 @@ struct profdb_binary {
     PROFDB_ARRAY(struct profdb_symbol) functions; /* by address, one name for each */
     struct profdb_text build_id;                  /* raw bytes; empty if it has none */
     size_t address_size;                          /* 4 or 8 */
-    uint64_t text_end; /* the symbol etext, which -pg links in; 0 without it */
-    bool counts_calls; /* it has or uses mcount, as code built with -pg does */
+    uint64_t first_address; /* of its first segment; 0 unless it must be loaded there */
+    uint64_t text_end;      /* the symbol etext, which -pg links in; 0 without it */
+    bool counts_calls;      /* it has or uses mcount, as code built with -pg does */
     bool big_endian;
     bool stripped; /* only exported functions are listed */
 };

@@ -16,7 +16,8 @@
 
 struct node {
     uint32_t name, url; /* in the profile's texts */
-    int64_t line, column, hits;
+    int64_t line, column;
+    int64_t hits; /* or bytes, in a heap profile */
     uint32_t parent;
     uint32_t function, path; /* PROFDB_NONE for the root */
     enum {
@@ -28,8 +29,10 @@ struct node {
 };
 
 enum list {
+    LINES, /* in the order that the spool gives them back */
     SAMPLES,
-    DELTAS
+    DELTAS,
+    LISTS
 };
 
 struct profdb_v8 {
@@ -38,11 +41,11 @@ struct profdb_v8 {
     struct profdb_intern texts;
     struct profdb_map by_id;
     PROFDB_ARRAY(struct node) nodes;
-    struct profdb_spool *lists; /* by position and list; the payload is a node or a delta */
-    int64_t lengths[2];
+    struct profdb_spool *lists; /* by position and list; the payload is the list's number */
+    int64_t lengths[LISTS];
     int64_t start, end; /* ns; in the old layout, set from the next two once all has been read */
     int64_t start_if_seconds, end_if_seconds;
-    bool old_layout;
+    bool old_layout, of_heap;
     bool timestamps; /* the list of deltas holds times instead */
     struct profdb_sample sample;
     uint32_t wall, samples; /* metrics */
@@ -77,6 +80,9 @@ void profdb_v8_free(struct profdb_v8 *profile)
 static profdb_error *read_id(struct profdb_v8 *profile, uint32_t *node)
 {
     uint64_t id = (uint64_t)profdb_json_scaled(profile->json, 0);
+    *node = PROFDB_NONE;
+    if (profile->json->error)
+        return NULL;
     return PROFDB_FIND_OR_PUSH(&profile->by_id, id, &profile->nodes, node,
                                (struct node){.parent = PROFDB_NONE});
 }
@@ -154,7 +160,7 @@ static profdb_error *read_node_member(struct profdb_v8 *profile, struct profdb_t
     if (profdb_text_is(key, "callFrame")) {
         for (profdb_json_object(json); profdb_json_member(json, &key);)
             PROFDB_TRY(read_frame_member(profile, key, 0, &open->node));
-    } else if (profdb_text_is(key, "hitCount")) {
+    } else if (profdb_text_is(key, profile->of_heap ? "selfSize" : "hitCount")) {
         open->node.hits = profdb_json_scaled(json, 0);
     } else if (profdb_text_is(key, "children") && profdb_json_peek(json) != PROFDB_JSON_WORD) {
         profdb_json_array(json);
@@ -199,13 +205,17 @@ static profdb_error *read_node(struct profdb_v8 *profile)
             PROFDB_TRY(open_node(profile, &tree));
         } else if (open->in_children) {
             PROFDB_TRY(read_id(profile, &child));
-            PROFDB_TRY(PROFDB_PUSH(&tree.children, child));
+            if (child != PROFDB_NONE)
+                PROFDB_TRY(PROFDB_PUSH(&tree.children, child));
         } else if (profdb_json_member(json, &key)) {
             PROFDB_TRY(read_node_member(profile, key, open));
         } else if (!json->error) {
             PROFDB_TRY(close_node(profile, &tree));
         }
     }
+    /* A heap profile is one tree, so a cut would otherwise leave what was read without callers. */
+    while (profile->of_heap && json->ended_early && tree.nodes.count)
+        PROFDB_TRY(close_node(profile, &tree));
     return NULL;
 }
 
@@ -245,8 +255,14 @@ static profdb_error *read_time(struct profdb_json *json, int64_t *if_microsecond
 static profdb_error *read_member(struct profdb_v8 *profile, struct profdb_text key)
 {
     struct profdb_json *json = profile->json;
+    if (profile->of_heap && !profdb_text_is(key, "head")) {
+        profdb_json_skip(json); /* its samples only repeat the sizes in the tree */
+        return NULL;
+    }
     if (profdb_text_is(key, "samples"))
         return read_list(profile, SAMPLES);
+    if (profdb_text_is(key, "lines"))
+        return read_list(profile, LINES);
     if (profdb_text_is(key, "timeDeltas") && !profile->timestamps)
         return read_list(profile, DELTAS);
     if (profdb_text_is(key, "timestamps") && !profile->lengths[DELTAS]) {
@@ -280,6 +296,7 @@ profdb_error *profdb_v8_read(struct profdb_v8 *profile, struct profdb_json *json
 {
     struct profdb_text key;
     profile->json = json;
+    profile->lengths[LINES] = profile->lengths[SAMPLES]; /* since a chunk may have none */
     profdb_json_object(json);
     for (size_t depth = 1; depth;) {
         if (!profdb_json_member(json, &key)) {
@@ -294,6 +311,12 @@ profdb_error *profdb_v8_read(struct profdb_v8 *profile, struct profdb_json *json
         }
     }
     return NULL;
+}
+
+profdb_error *profdb_v8_read_heap(struct profdb_v8 *profile, struct profdb_json *json)
+{
+    profile->of_heap = true;
+    return profdb_v8_read(profile, json);
 }
 
 bool profdb_v8_has_samples(const struct profdb_v8 *profile)
@@ -322,18 +345,8 @@ profdb_error *profdb_v8_check(const struct profdb_v8 *profile, bool cut_short)
 
 /* ---- The tree ---- */
 
-/* One line can define several functions of one name, above all in minified code. Whether a name
- * gets its column must depend on that function alone, or it would differ from run to run. So the
- * column is left out only where such a namesake is unlikely to come earlier in the line. */
-static bool needs_column(struct profdb_text name, int64_t column)
-{
-    bool may_be_minified = name.length <= 2;
-    return column > (!name.length ? 0 : may_be_minified ? 20 : 80);
-}
-
 static profdb_error *add_function(struct profdb_v8 *profile, struct node *node)
 {
-    PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
     struct profdb_identity frame = {.name = profdb_intern_text(&profile->texts, node->name),
                                     .file = profdb_intern_text(&profile->texts, node->url),
                                     .line = node->line};
@@ -342,12 +355,7 @@ static profdb_error *add_function(struct profdb_v8 *profile, struct node *node)
         return NULL;
     if (profdb_text_is(frame.name, "(anonymous function)")) /* the old layout's word */
         frame.name.length = 0;
-    profdb_buffer_append(&name, frame.name.length ? frame.name : profdb_text_of("(anonymous)"));
-    if (needs_column(frame.name, node->column))
-        profdb_buffer_printf(&name, " (column %" PRId64 ")", node->column);
-    PROFDB_TRY(profdb_buffer_check(&name));
-    frame.name = profdb_buffer_text(&name);
-    return profdb_sink_function(profile->sink, &frame, &node->function);
+    return profdb_frame_add_script(profile->sink, frame, node->column, &node->function);
 }
 
 static profdb_error *add_functions(struct profdb_v8 *profile)
@@ -417,10 +425,16 @@ static profdb_error *add_cost(struct profdb_v8 *profile, uint32_t node, uint32_t
 static profdb_error *pair_lists(struct profdb_v8 *profile, struct profdb_spool *timeline)
 {
     struct profdb_record sample = {.key = profile->start == PROFDB_UNKNOWN ? 0 : profile->start};
+    int64_t line = 0, next_line = 0;
+    sample.payload = PROFDB_BYTES(line);
     for (PROFDB_EACH_RECORD(record, profile->lists)) {
         int64_t value;
         memcpy(&value, record->payload.data, sizeof value);
-        if (record->rank == SAMPLES) {
+        if (record->rank == LINES) {
+            next_line = value;
+        } else if (record->rank == SAMPLES) {
+            line = next_line;
+            next_line = 0;
             sample.tag = profdb_map_get(&profile->by_id, (uint64_t)value);
             if (sample.tag == PROFDB_NONE)
                 return PROFDB_BAD_INPUT("node %" PRId64 " is sampled but never defined", value);
@@ -479,6 +493,7 @@ static profdb_error *add_samples(struct profdb_v8 *profile, struct profdb_v8_spa
         else
             PROFDB_TRY(add_timed(profile, &last, next->key, *covered));
         last = *next;
+        profdb_record_split(next, &profile->sample.line, sizeof profile->sample.line);
     }
     if (last.tag == PROFDB_NONE)
         return NULL;
@@ -515,6 +530,7 @@ profdb_error *profdb_v8_store(struct profdb_v8 *profile, uint32_t thread,
     profile->sample = (struct profdb_sample){.thread = thread, .calls = PROFDB_UNKNOWN};
     if (profile->lengths[DELTAS])
         PROFDB_TRY(profdb_sampled_metric(profile->sink, "wall", "ns", &profile->wall));
-    PROFDB_TRY(profdb_sampled_metric(profile->sink, "samples", "count", &profile->samples));
+    PROFDB_TRY(profdb_sampled_metric(profile->sink, profile->of_heap ? "bytes" : "samples",
+                                     profile->of_heap ? "bytes" : "count", &profile->samples));
     return profile->lengths[SAMPLES] ? add_samples(profile, covered) : add_hits(profile);
 }

@@ -25,6 +25,9 @@ PROFDB_DEFINE_CLEANUP(v8, struct profdb_v8 *, profdb_v8_free)
 /* Reads an object that holds the profile, or its next part. The caller checks the parser. */
 profdb_error *profdb_v8_read(struct profdb_v8 *profile, struct profdb_json *json);
 
+/* The same for a sampling heap profile, which has the same tree, with bytes in its nodes. */
+profdb_error *profdb_v8_read_heap(struct profdb_v8 *profile, struct profdb_json *json);
+
 /* Fails unless each sample has its time, or the input was cut short after some sample. */
 profdb_error *profdb_v8_check(const struct profdb_v8 *profile, bool cut_short);
 

@@ -70,10 +70,8 @@ profdb_error *profdb_sample_times_add(struct profdb_sample_times *times,
 
 profdb_error *profdb_sample_times_prepare(struct profdb_sample_times *times)
 {
-    if (!times->spool)
+    if (!times->spool || !times->some_lack_time)
         return NULL;
-    if (!times->some_lack_time)
-        return profdb_events_find_origins(times->events);
     profdb_sample_times_cleanup(times);
     return profdb_repairs_count(&times->events->catalog->repairs,
                                 "run in which only some samples have times: kept no times", 1,
@@ -107,7 +105,7 @@ static profdb_error *write_sample(struct writing *writing)
     const char *frame_attrs = attrs + header.attrs_length;
     return PROFDB_BULK_ADD(
         &writing->inserts, profdb_sql_integer(storing->run),
-        profdb_sql_integer(storing->first_metric + sample.group),
+        profdb_sql_integer(profdb_storing_metric(storing, sample.group)),
         profdb_sql_integer(profdb_storing_thread(storing, thread)), profdb_sql_integer(time),
         profdb_sql_integer(position), profdb_sql_integer(writing->paths->ids.items[sample.tag]),
         profdb_sql_integer(header.self), profdb_sql_integer(lasts),

@@ -21,10 +21,11 @@ struct profdb_sample_times {
 profdb_error *profdb_sample_times_add(struct profdb_sample_times *times,
                                       const struct profdb_sample *sample);
 
-/* Finds the run's time 0, or drops the times if some samples have none. */
+/* Drops the times if some samples have none. */
 profdb_error *profdb_sample_times_prepare(struct profdb_sample_times *times);
 
-/* Writes the samples, and the run's origin and duration. All paths must have their rows. */
+/* Writes the samples, and the run's origin and duration. All paths must have their rows,
+ * and the events their origins. */
 profdb_error *profdb_sample_times_store(struct profdb_sample_times *times,
                                         const struct profdb_path_rows *paths);
 void profdb_sample_times_cleanup(struct profdb_sample_times *times);

@@ -11,6 +11,10 @@
 
 #include <stdio.h>
 
+enum {
+    ID_DIGITS = 24
+};
+
 enum kind {
     UNDECIDED,
     CALLS,
@@ -25,6 +29,8 @@ struct profdb_sink {
     struct profdb_import_options options; /* its strings are the caller's, and are not kept */
     struct profdb_buffer name, labels;
     enum kind kind;
+    bool samples_beside_calls; /* in the current file */
+    struct profdb_buffer line_attrs;
     struct profdb_task task;
     struct profdb_catalog catalog;
     struct profdb_events events;
@@ -86,6 +92,7 @@ void profdb_sink_free(struct profdb_sink *sink)
     profdb_catalog_cleanup(&sink->catalog);
     profdb_buffer_cleanup(&sink->name);
     profdb_buffer_cleanup(&sink->labels);
+    profdb_buffer_cleanup(&sink->line_attrs);
     free(sink);
 }
 
@@ -104,6 +111,7 @@ profdb_error *profdb_sink_source(struct profdb_sink *sink, const char *path, con
         profdb_buffer_append_utf8(&sink->name, name);
         PROFDB_TRY(profdb_buffer_check(&sink->name));
     }
+    sink->samples_beside_calls = false;
     return profdb_catalog_add_source(&sink->catalog, path, format);
 }
 
@@ -160,6 +168,11 @@ profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
     return profdb_catalog_add_text(&sink->catalog, name, &sink->catalog.lanes.items[thread].name);
 }
 
+bool profdb_sink_has_name(const struct profdb_sink *sink, uint32_t thread)
+{
+    return sink->catalog.lanes.items[thread].name != PROFDB_NONE;
+}
+
 profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid,
                                        struct profdb_text name)
 {
@@ -172,9 +185,31 @@ profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_t
                           name_text);
 }
 
+static struct profdb_text spell(int64_t id, char digits[static ID_DIGITS])
+{
+    snprintf(digits, ID_DIGITS, "%lld", (long long)id);
+    return profdb_text_of(id == PROFDB_UNKNOWN ? "" : digits);
+}
+
+profdb_error *profdb_sink_numbered_thread(struct profdb_sink *sink, int64_t pid, int64_t tid,
+                                          uint32_t *thread)
+{
+    char digits[2][ID_DIGITS];
+    return profdb_sink_thread(sink, spell(pid, digits[0]), spell(tid, digits[1]), thread);
+}
+
+profdb_error *profdb_sink_name_numbered_process(struct profdb_sink *sink, int64_t pid,
+                                                struct profdb_text name)
+{
+    char digits[ID_DIGITS];
+    return profdb_sink_name_process(sink, spell(pid, digits), name);
+}
+
 profdb_error *profdb_sink_metric(struct profdb_sink *sink, struct profdb_text name,
                                  struct profdb_text unit, uint32_t *metric)
 {
+    if (sink->samples_beside_calls && profdb_text_is(name, "wall"))
+        name = profdb_text_of("sampled_wall");
     return profdb_catalog_metric(&sink->catalog, name, unit, metric);
 }
 
@@ -231,17 +266,41 @@ profdb_error *profdb_sink_async_event(struct profdb_sink *sink, const struct pro
     return profdb_events_add_async(&sink->events, event, id);
 }
 
+void profdb_sink_allow_samples(struct profdb_sink *sink)
+{
+    sink->samples_beside_calls = sink->kind == CALLS;
+}
+
 profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent, uint32_t function,
                                uint32_t *path)
 {
-    PROFDB_TRY(require_kind(sink, STACKS));
+    if (!sink->samples_beside_calls)
+        PROFDB_TRY(require_kind(sink, STACKS));
     return profdb_paths_child(&sink->costs.paths, parent, function, path);
 }
 
 profdb_error *profdb_sink_sample(struct profdb_sink *sink, const struct profdb_sample *sample)
 {
-    PROFDB_TRY(profdb_costs_add(&sink->costs, sample));
-    return profdb_sample_times_add(&sink->sample_times, sample);
+    struct profdb_sample stored = *sample;
+    if (sample->line > 0) {
+        struct profdb_buffer *json = &sink->line_attrs;
+        profdb_buffer_set(json, profdb_attrs_unless_empty(sample->frame_attrs));
+        profdb_buffer_truncate(json, json->length - 1); /* reopens the object, if there is one */
+        profdb_buffer_puts(json, json->length ? ",\"" : "{\"");
+        profdb_number_append_integer(json, sink->costs.paths.nodes.items[sample->path].depth);
+        profdb_buffer_puts(json, "\":{\"line\":");
+        profdb_number_append_integer(json, sample->line);
+        profdb_buffer_puts(json, "}}");
+        PROFDB_TRY(profdb_buffer_check(json));
+        stored.frame_attrs = profdb_buffer_text(json);
+    }
+    PROFDB_TRY(profdb_costs_add(&sink->costs, &stored));
+    return profdb_sample_times_add(&sink->sample_times, &stored);
+}
+
+bool profdb_sink_has_samples(const struct profdb_sink *sink)
+{
+    return sink->costs.sample_count;
 }
 
 profdb_error *profdb_sink_graph(struct profdb_sink *sink, struct profdb_graph **graph)
@@ -257,7 +316,7 @@ profdb_error *profdb_sink_graph(struct profdb_sink *sink, struct profdb_graph **
 
 static profdb_error *refuse_if_empty(const struct profdb_sink *sink)
 {
-    if (sink->graph || sink->events.call_count || sink->costs.sample_count)
+    if (sink->graph || (sink->kind == CALLS ? sink->events.call_count : sink->costs.sample_count))
         return NULL;
     const struct profdb_catalog *catalog = &sink->catalog;
     profdb_error *err = PROFDB_BAD_INPUT("there are no calls or samples to store");
@@ -273,13 +332,11 @@ static profdb_error *store_costs(struct profdb_sink *sink, struct profdb_storing
         return profdb_graph_store(sink->graph, storing);
     PROFDB_AUTO(path_rows) struct profdb_path_rows paths = {0};
     PROFDB_TRY(profdb_path_rows_begin(&paths, storing));
-    if (sink->kind == STACKS) {
-        PROFDB_TRY(profdb_costs_store(&sink->costs, &paths));
-        return profdb_sample_times_store(&sink->sample_times, &paths);
-    }
-    PROFDB_TRY(profdb_calls_store(&sink->events, &sink->costs, &paths));
-    profdb_events_cleanup(&sink->events);
-    return profdb_costs_store(&sink->costs, &paths);
+    if (sink->kind == CALLS)
+        PROFDB_TRY(profdb_calls_store(&sink->events, &sink->costs, &paths));
+    profdb_events_free_spools(&sink->events);
+    PROFDB_TRY(profdb_costs_store(&sink->costs, &paths));
+    return profdb_sample_times_store(&sink->sample_times, &paths);
 }
 
 static profdb_error *store_run(struct profdb_sink *sink, int64_t *run)
@@ -305,11 +362,23 @@ profdb_error *profdb_sink_may_commit(const struct profdb_sink *sink)
     return profdb_database_require_idle(sink->db);
 }
 
-profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run)
+static profdb_error *prepare(struct profdb_sink *sink)
 {
+    /* An earlier file may have declared metrics, and then had no sample. */
+    if (sink->kind == CALLS && !sink->costs.sample_count) {
+        sink->catalog.metrics.count = 0;
+        profdb_map_cleanup(&sink->catalog.source_units);
+    }
     if (sink->kind == CALLS)
         PROFDB_TRY(profdb_calls_prepare(&sink->events));
     PROFDB_TRY(profdb_sample_times_prepare(&sink->sample_times));
+    bool has_times = sink->kind == CALLS || sink->sample_times.spool;
+    return has_times ? profdb_events_find_origins(&sink->events) : NULL;
+}
+
+profdb_error *profdb_sink_commit(struct profdb_sink *sink, int64_t *run)
+{
+    PROFDB_TRY(prepare(sink));
     PROFDB_TRY(refuse_if_empty(sink));
     int64_t stored;
     PROFDB_AUTO(transaction) struct profdb_transaction change = {0};

@@ -65,8 +65,15 @@ profdb_error *profdb_sink_lane(struct profdb_sink *sink, uint32_t beside, uint32
 
 profdb_error *profdb_sink_name_thread(struct profdb_sink *sink, uint32_t thread,
                                       struct profdb_text name);
+bool profdb_sink_has_name(const struct profdb_sink *sink, uint32_t thread);
 profdb_error *profdb_sink_name_process(struct profdb_sink *sink, struct profdb_text pid,
                                        struct profdb_text name);
+
+/* The same as two of those, for ids that are numbers. Either may be PROFDB_UNKNOWN. */
+profdb_error *profdb_sink_numbered_thread(struct profdb_sink *sink, int64_t pid, int64_t tid,
+                                          uint32_t *thread);
+profdb_error *profdb_sink_name_numbered_process(struct profdb_sink *sink, int64_t pid,
+                                                struct profdb_text name);
 
 /* A metric of a `stacks` or `graph` run. The first declared is the run's default. Give times in
  * "ns", and call other units "bytes" or "count" where they are. */
@@ -100,12 +107,18 @@ profdb_error *profdb_sink_async_event(struct profdb_sink *sink, const struct pro
 
 /* ---- Runs of kind `stacks`: samples, in any order ---- */
 
+/* Lets the rest of the current file give samples although the run has calls, as a DevTools trace
+ * does. The run stays of kind `calls`, and the samples' `wall` is stored as `sampled_wall`. */
+void profdb_sink_allow_samples(struct profdb_sink *sink);
+
 /* The stack `parent` with one more frame. A root's parent is PROFDB_NONE. */
 profdb_error *profdb_sink_path(struct profdb_sink *sink, uint32_t parent, uint32_t function,
                                uint32_t *path);
 
 /* Samples are added up by stack. They are also kept singly if every one of them has a time. */
 profdb_error *profdb_sink_sample(struct profdb_sink *sink, const struct profdb_sample *sample);
+
+bool profdb_sink_has_samples(const struct profdb_sink *sink);
 
 /* ---- Runs of kind `graph`: see store/run/graph.h ---- */
 

@@ -18,7 +18,7 @@ static const char *lines_of(struct fixture *fixture, const char *path)
         profdb_buffer_printf(&all, "%.*s|", (int)line.length, line.data);
     PROFDB_AUTO(error) profdb_error *err = profdb_input_check(input);
     return format_text(fixture, "%s%s%s", profdb_buffer_string(&all),
-                       err ? profdb_error_message(err) : "", input->gzip_cut ? "cut" : "");
+                       err ? profdb_error_message(err) : "", input->stream_cut ? "cut" : "");
 }
 
 #define LINES(bytes) lines_of(*state, write_file(*state, "text", bytes, sizeof(bytes) - 1))
@@ -59,6 +59,19 @@ static void gzip_may_have_several_members_or_end_early(void **state)
     assert_contains(LINES("\x1f\x8b\x08\0\0\0\0\0\0\x03\xff\xff\xff"), "the gzip data is damaged");
 }
 
+/* A frame of one block of two bytes, which are stored as they are. */
+#define ZSTD_FRAME(bytes) "\x28\xb5\x2f\xfd\x20\x02\x11\0\0" bytes
+
+static void so_may_zstd(void **state)
+{
+    require_zstd();
+    assert_string_equal(LINES("\x50\x2a\x4d\x18\1\0\0\0x" ZSTD_FRAME("a\n") ZSTD_FRAME("b\n")),
+                        "a|b|");
+    assert_string_equal(LINES(ZSTD_FRAME("a\n") ZSTD_FRAME("")), "a|cut");
+    assert_contains(LINES("\x28\xb5\x2f\xfd\x20\x02\x17\0\0ab"), "the zstd data is damaged");
+    assert_contains(LINES("\x28\xb5\x2f\xfd\0\xa0\x11\0\0ab"), "window larger than the limit");
+}
+
 static void an_endless_line_is_refused(void **state)
 {
     const char *path = write_file(*state, "text.gz", "", 0);
@@ -71,6 +84,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(line_ends_and_byte_order_marks_do_not_matter),
         FIXTURE_TEST(gzip_may_have_several_members_or_end_early),
+        FIXTURE_TEST(so_may_zstd),
         FIXTURE_TEST(an_endless_line_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -153,6 +153,8 @@ static profdb_error *save_gzipped(const char *path, struct profdb_text bytes)
 profdb_error *fuzz_recognition(struct workspace *space, struct profdb_text input)
 {
     struct profdb_import_options options = {0};
+    if (profdb_text_contains(input, "PERFILE2") || profdb_text_contains(input, "2ELIFREP"))
+        return NULL; /* its parser is perf's */
     if (profdb_text_contains(input, PROFDB_TRACE_MAGIC))
         return NULL; /* see put_without_slash */
     size_t accepted = space->accepted;

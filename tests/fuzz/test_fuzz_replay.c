@@ -9,11 +9,12 @@
 #include "formats.inc"
 #undef ENTRY
 
+/* perf.data is parsed by perf, whose output is the target perf-script. */
 static void every_format_has_a_target(void **state)
 {
     (void)state;
-#define ENTRY(stem)                               \
-    if (!target_named(profdb_format_##stem.name)) \
+#define ENTRY(stem)                                                                  \
+    if (!target_named(profdb_format_##stem.name) && strcmp(#stem, "perf_data") != 0) \
         fail_msg("%s needs a line in tests/fuzz/target.c, and seeds", profdb_format_##stem.name);
 #include "formats.inc"
 #undef ENTRY

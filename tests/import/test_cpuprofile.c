@@ -63,6 +63,21 @@ static void reads_the_old_layout(void **state)
     assert_totals(*state, "samples", "f -/2/2, main -/1/3");
 }
 
+static void a_heap_profile_is_in_bytes(void **state)
+{
+    const char *tree =
+        "{'head':{'callFrame':{'functionName':'(root)'},'selfSize':0,'id':1,'children':["
+        "{'callFrame':{'functionName':'load','url':'a.js','lineNumber':2},'selfSize':64,'id':2,"
+        "'children':[{'callFrame':{'functionName':'push'},'selfSize':512,'id':3,'children':[";
+    import_trace(*state,
+                 format_text(*state, "%s]}]}]},'samples':[{'size':512,'nodeId':3}]}", tree));
+    assert_totals(*state, "bytes", "load -/64/576, push -/512/512");
+    assert_query(*state, "SELECT unit, line FROM metric, function WHERE file = 'a.js'", "bytes|3");
+    import_trace(*state, tree);
+    assert_totals(*state, "bytes", "load -/64/576, push -/512/512");
+    assert_contains(repairs_text(*state), "1 x file that ends early");
+}
+
 static void keeps_what_is_whole(void **state)
 {
     import_text(*state,
@@ -160,11 +175,11 @@ static void a_trace_may_hold_a_whole_profile(void **state)
     assert_totals(*state, "wall", "(anonymous) -/0/7000, f -/7000/7000");
 }
 
-static void calls_win_over_chunks(void **state)
+static void calls_outlive_a_profile_that_lacks_its_start(void **state)
 {
     import_trace(*state, "[" LATE ",{'ph':'X','name':'task','ts':1,'dur':2}," LAST "]");
     assert_calls(*state, "task 0-2");
-    assert_contains(repairs_text(*state), "2 x part of a CPU profile");
+    assert_contains(repairs_text(*state), "1 x CPU profile that lacks some of its parts");
     assert_fails(try_import_trace(*state, "[" LATE "]"), PROFDB_ERROR_INPUT, "never defined");
 }
 
@@ -176,6 +191,7 @@ int main(void)
         FIXTURE_TEST(uses_hit_counts_only_without_samples),
         FIXTURE_TEST(a_column_in_a_name_does_not_depend_on_what_else_ran),
         FIXTURE_TEST(reads_the_old_layout),
+        FIXTURE_TEST(a_heap_profile_is_in_bytes),
         FIXTURE_TEST(keeps_what_is_whole),
         FIXTURE_TEST(refuses_damage),
         FIXTURE_TEST(leaves_trace_events_to_their_reader),
@@ -184,7 +200,7 @@ int main(void)
         FIXTURE_TEST(each_process_numbers_its_own_profiles),
         FIXTURE_TEST(time_that_two_profiles_watch_counts_once),
         FIXTURE_TEST(a_trace_may_hold_a_whole_profile),
-        FIXTURE_TEST(calls_win_over_chunks),
+        FIXTURE_TEST(calls_outlive_a_profile_that_lacks_its_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -43,7 +43,6 @@ static void reads_samples_without_call_graphs(void **state)
                         "      app 7 1.2: PERF_RECORD_EXIT(7:7):(1:1)\n"
                         "      app 7 1.3: sched:sched_switch: prev_comm=app prev_pid=7\n");
     assert_totals(*state, "faults", "add -/3/3, g -/4/4");
-    assert_contains(repairs_text(*state), "1 x sampled source line");
     assert_contains(repairs_text(*state), "1 x record that is not a sample");
     assert_contains(repairs_text(*state), "1 x sample with an empty stack");
 }
@@ -55,7 +54,7 @@ static void leaves_out_source_code(void **state)
                         "app 7 1.000003: 4 faults:\n\t            1147 f (/app)\n\n"
                         "|12       }");
     assert_totals(*state, "faults", "f -/7/7");
-    assert_string_equal(repairs_text(*state), "2 x sampled source line: left out");
+    assert_string_equal(repairs_text(*state), "2 x sampled source code: left out");
 }
 
 static void reads_chosen_fields(void **state)
@@ -87,11 +86,6 @@ static void refuses_damage(void **state)
     assert_fails(try_import_text(*state, "app 7 1.0: 1 cycles: \n"), PROFDB_ERROR_INPUT,
                  "perf record -g");
     assert_query(*state, "SELECT count(*) FROM run", "0");
-}
-
-static void sends_perf_data_to_perf_script(void **state)
-{
-    assert_fails(try_import_text(*state, "PERFILE2h"), PROFDB_ERROR_INPUT, "run 'perf script");
 }
 
 static void reads_real_output(void **state)
@@ -223,7 +217,6 @@ int main(void)
         FIXTURE_TEST(reads_frames_that_lost_their_tab),
         FIXTURE_TEST(compiled_code_is_the_same_in_every_process),
         FIXTURE_TEST(refuses_damage),
-        FIXTURE_TEST(sends_perf_data_to_perf_script),
         FIXTURE_TEST(reads_real_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

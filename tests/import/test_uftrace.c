@@ -503,8 +503,6 @@ static void refuses_damage(void **state)
 static void asks_for_the_folder(void **state)
 {
     struct fixture *fixture = *state;
-    assert_fails(try_import_file(fixture, DATA_DIR "/uftrace/shop.tar.gz"), PROFDB_ERROR_INPUT,
-                 "unpack it");
     assert_fails(try_import_file(fixture, format_text(fixture, "%s/data/info", fixture->folder)),
                  PROFDB_ERROR_INPUT, "import all of uftrace.data");
 }
@@ -526,6 +524,34 @@ static void reads_a_recording_with_chosen_arguments(void **state)
                  "SELECT attrs FROM calls WHERE function = 'shop::take_order' AND "
                  "json_extract(attrs, '$.arg1') = 100",
                  "{\"arg1\":100,\"arg2\":\"customer-100\",\"arg3\":0,\"retval\":50}");
+}
+
+static void reads_a_tar_as_it_does_the_folder(void **state)
+{
+    struct fixture *fixture = *state;
+    require_libarchive();
+    import_archive(fixture, DATA_DIR "/uftrace/shop-sched.tar.gz");
+    const char *totals = totals_text(fixture, "wall");
+    assert_status(
+        run_shell(fixture,
+                  "mkdir -p a/uftrace.data.old && touch a/uftrace.data.old/task.txt && "
+                  "cp -r uftrace.data a && tar -cf nested.tar a && "
+                  "tar -cf bare.tar -C uftrace.data . && head -c 9000 bare.tar >cut.tar && "
+                  "tar -cf two.tar a uftrace.data && tar -cf other.tar cut.tar"),
+        0);
+    const char *whole[] = {DATA_DIR "/uftrace/shop-sched.tar.gz",
+                           format_text(fixture, "%s/nested.tar", fixture->folder),
+                           format_text(fixture, "%s/bare.tar", fixture->folder)};
+    for (size_t i = 0; i < PROFDB_COUNT(whole); i++) {
+        import_file(fixture, whole[i]);
+        assert_string_equal(totals_text(fixture, "wall"), totals);
+    }
+    const char *refused[][2] = {
+        {"cut", "ends early"}, {"two", "more than one uftrace.data"}, {"other", "no uftrace.data"}};
+    for (size_t i = 0; i < PROFDB_COUNT(refused); i++)
+        assert_fails(try_import_file(fixture, format_text(fixture, "%s/%s.tar", fixture->folder,
+                                                          refused[i][0])),
+                     PROFDB_ERROR_INPUT, refused[i][1]);
 }
 
 static void reads_a_recording_with_library_calls_and_switches(void **state)
@@ -569,6 +595,7 @@ int main(void)
         FOLDER_TEST(refuses_damage),
         FOLDER_TEST(asks_for_the_folder),
         FIXTURE_TEST(reads_a_recording_with_chosen_arguments),
+        FIXTURE_TEST(reads_a_tar_as_it_does_the_folder),
         FIXTURE_TEST(reads_a_recording_with_library_calls_and_switches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,6 +37,24 @@ void require_libdw(void)
 #endif
 }
 
+void require_zstd(void)
+{
+#if defined ZSTD_TURNED_OFF
+    skip_case(SKIP_BUILD, "PROFDB_ZSTD is off");
+#elif !defined PROFDB_HAVE_ZSTD
+    skip_case(SKIP_MISSING, "libzstd-dev is not installed");
+#endif
+}
+
+void require_libarchive(void)
+{
+#if defined LIBARCHIVE_TURNED_OFF
+    skip_case(SKIP_BUILD, "PROFDB_LIBARCHIVE is off");
+#elif !defined PROFDB_HAVE_LIBARCHIVE
+    skip_case(SKIP_MISSING, "libarchive-dev is not installed");
+#endif
+}
+
 static bool is_thorough(void)
 {
     return getenv("PROFDB_TEST_THOROUGH") != NULL;

@@ -27,6 +27,10 @@ void reset_skips(void);
 /* Skips the case if the library was built without libdw, and so cannot name addresses. */
 void require_libdw(void);
 
+/* Likewise for the other optional libraries. */
+void require_zstd(void);
+void require_libarchive(void);
+
 /* Skips the rest of the case unless `make test-thorough` runs it, which sets PROFDB_TEST_THOROUGH.
  */
 void require_thorough(void);

@@ -49,17 +49,6 @@ static bool is_java_method(struct profdb_text name)
     return class.length && *class.data >= 'A' && *class.data <= 'Z';
 }
 
-/* "parse+64" is a place within "parse", but "c++11" and "a + 1" are names. */
-static struct profdb_text without_decimal_offset(struct profdb_text symbol)
-{
-    struct profdb_text name, offset;
-    int64_t number;
-    bool has_offset = profdb_text_split_last(symbol, "+", &name, &offset) && name.length &&
-                      !strchr("+ ", name.data[name.length - 1]) &&
-                      profdb_number_integer(offset, &number);
-    return has_offset ? name : symbol;
-}
-
 /* py-spy writes "name (file)" where it has no line, rbspy "name - file:line", and Austin and
  * Python's own sampler "file:name:line". */
 static struct profdb_identity unpack(struct profdb_text packed, bool any_script)
@@ -67,7 +56,7 @@ static struct profdb_identity unpack(struct profdb_text packed, bool any_script)
     struct profdb_identity frame = profdb_frame_unpack(packed);
     struct profdb_text name, file;
     if (frame.file.length)
-        return (struct profdb_identity){.name = frame.name, .file = frame.file};
+        return frame;
     if (profdb_text_ends(packed, ")") && profdb_text_split_last(packed, " (", &name, &file) &&
         profdb_text_strip_suffix(&file, ")") && has_extension(file))
         return (struct profdb_identity){.name = name, .file = file};
@@ -76,10 +65,10 @@ static struct profdb_identity unpack(struct profdb_text packed, bool any_script)
         return frame;
     if (profdb_text_split_last(packed, " - ", &name, &file) && has_extension(file) &&
         !profdb_text_contains(file, ".py:"))
-        return (struct profdb_identity){.name = name, .file = file};
+        return (struct profdb_identity){name, file, .line = line};
     if (profdb_text_split_last(packed, ":", &file, &name) && is_script(file, any_script) &&
         !profdb_text_ends(file, ":") && name.length && !strchr("0123456789/\\", *name.data))
-        return (struct profdb_identity){.name = name, .file = file};
+        return (struct profdb_identity){name, file, .line = line};
     return frame;
 }
 
@@ -115,8 +104,8 @@ static const char *take_mark(struct profdb_text *name)
     return java ? "_[j]" : "";
 }
 
-profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_text stack,
-                                     struct profdb_text written, uint32_t *function)
+profdb_error *profdb_folded_frame(struct profdb_sink *sink, struct profdb_text stack,
+                                  struct profdb_text written, struct profdb_folded_frame *found)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer plain = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};
@@ -126,12 +115,16 @@ profdb_error *profdb_folded_function(struct profdb_sink *sink, struct profdb_tex
     const char *mark = take_mark(&frame.name);
     struct profdb_text method = frame.name;
     int64_t line;
+    found->line = frame.line;
+    frame.line = 0;
     if (profdb_frame_take_line(&method, &line) &&
-        (strcmp(mark, "_[j]") == 0 || is_java_method(method)))
+        (strcmp(mark, "_[j]") == 0 || is_java_method(method))) {
         frame.name = method;
-    profdb_buffer_append(&name, without_decimal_offset(profdb_frame_without_offset(frame.name)));
+        found->line = line;
+    }
+    profdb_buffer_append(&name, profdb_frame_without_any_offset(frame.name));
     profdb_buffer_puts(&name, mark);
     PROFDB_TRY(profdb_buffer_check(&name));
     frame.name = profdb_buffer_text(&name);
-    return profdb_frame_add_native(sink, &frame, function);
+    return profdb_frame_add_native(sink, &frame, &found->function);
 }

@@ -8,19 +8,21 @@
  */
 #pragma once
 
+#include "import/folded/frames.h"
 #include "import/folded/syntax.h"
 
 struct profdb_folded_sum {
     int64_t count;
-    bool has_line; /* a line ends at this path, if only with a count of 0 */
+    uint32_t path, line;
 };
 
 struct profdb_folded_stacks {
     struct profdb_sink *sink;
-    PROFDB_ARRAY(struct profdb_folded_sum) sums; /* by path */
-    int power;                                   /* of ten, by which counts are multiplied */
-    struct profdb_intern frames;                 /* as written, so that each is parsed once */
-    PROFDB_ARRAY(uint32_t) functions;            /* the sink's function for each of `frames` */
+    PROFDB_ARRAY(struct profdb_folded_sum) sums;
+    struct profdb_map sum_of;    /* from a path and a line to an index in `sums` */
+    int power;                   /* of ten, by which counts are multiplied */
+    struct profdb_intern frames; /* as written, so that each is parsed once */
+    PROFDB_ARRAY(struct profdb_folded_frame) parsed; /* each of `frames` */
 };
 
 profdb_error *profdb_folded_stacks_add(struct profdb_folded_stacks *stacks,

@@ -79,7 +79,7 @@ static profdb_error *read_row(struct reader *reader, struct profdb_text line)
             break;
         PROFDB_TRY(profdb_csv_row_add(row, line));
     }
-    bool is_cut = reader->input->gzip_cut ||
+    bool is_cut = reader->input->stream_cut ||
                   (reader->input->line_unended && reader->input->line == first_line);
     if (!row->open || is_cut)
         return NULL;
@@ -113,7 +113,7 @@ static bool is_cut_short(struct reader *reader)
     if (!reader->input->line_unended)
         reader->omits_cells |= is_short;
     return reader->row.open || (reader->input->line_unended &&
-                                (reader->input->gzip_cut || (is_short && !reader->omits_cells)));
+                                (reader->input->stream_cut || (is_short && !reader->omits_cells)));
 }
 
 /* The header is repeated where files were joined. */
@@ -178,8 +178,8 @@ static profdb_error *read_csv(const struct profdb_source *source)
         if (is_comment_or_header(&reader))
             reader.skipped++;
         else if (is_cut_short(&reader))
-            PROFDB_TRY(
-                profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, !reader.input->gzip_cut));
+            PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT,
+                                          !reader.input->stream_cut));
         else if (reader.row.cells.count)
             PROFDB_TRY(add_row(&reader));
     }

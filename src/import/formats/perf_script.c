@@ -11,8 +11,6 @@
 #include "import/perf/stacks.h"
 #include "import/sampled.h"
 
-#define ROUTINE_SOURCE_LINE "sampled source line: left out"
-
 struct reader {
     struct profdb_sink *sink;
     struct profdb_perf_stacks stacks;
@@ -26,6 +24,10 @@ struct reader {
     struct profdb_perf_header header; /* within that line, which is empty between samples */
     bool ended;                       /* an empty line or other fields followed its frames */
     bool tabbed;                      /* its frames have kept their tabs */
+    bool has_frame;                   /* its latest frame waits here for any source line */
+    struct profdb_perf_frame frame;
+    struct profdb_buffer frame_texts;
+    struct profdb_buffer source_line; /* of a sample that has no call graph */
     struct profdb_buffer attrs, metric;
 };
 
@@ -33,6 +35,8 @@ static void profdb_reader_cleanup(struct reader *reader)
 {
     profdb_perf_stacks_cleanup(&reader->stacks);
     profdb_buffer_cleanup(&reader->header_line);
+    profdb_buffer_cleanup(&reader->frame_texts);
+    profdb_buffer_cleanup(&reader->source_line);
     profdb_buffer_cleanup(&reader->attrs);
     profdb_buffer_cleanup(&reader->metric);
 }
@@ -130,6 +134,7 @@ static profdb_error *close_sample(struct reader *reader)
         reader->call_graphs = true;
     } else if (profdb_perf_only_frame(reader->header.rest, &frame)) {
         reader->call_graphs = false;
+        profdb_perf_source_line(profdb_buffer_text(&reader->source_line), &frame);
         PROFDB_TRY(profdb_perf_stacks_push(&reader->stacks, &frame));
     }
     if (profdb_perf_stacks_has_frames(&reader->stacks))
@@ -143,7 +148,8 @@ static profdb_error *close_sample(struct reader *reader)
     profdb_perf_stacks_clear(&reader->stacks);
     reader->header = (struct profdb_perf_header){0};
     profdb_buffer_clear(&reader->header_line);
-    return NULL;
+    profdb_buffer_clear(&reader->source_line);
+    return profdb_buffer_check(&reader->source_line);
 }
 
 static profdb_error *open_sample(struct reader *reader, struct profdb_text line)
@@ -240,13 +246,38 @@ static bool is_trailer(const struct reader *reader, struct profdb_text line)
             (reader->tabbed && profdb_number_hex(profdb_text_trim(line), &address)));
 }
 
+static profdb_error *push_frame(struct reader *reader)
+{
+    bool has_frame = reader->has_frame;
+    reader->has_frame = false;
+    return has_frame ? profdb_perf_stacks_push(&reader->stacks, &reader->frame) : NULL;
+}
+
+/* Keeps a copy of the frame, whose texts point into the line. */
+static profdb_error *hold_frame(struct reader *reader, struct profdb_perf_frame frame, bool tabbed)
+{
+    profdb_buffer_set(&reader->frame_texts, frame.symbol);
+    profdb_buffer_append(&reader->frame_texts, frame.object);
+    PROFDB_TRY(profdb_buffer_check(&reader->frame_texts));
+    frame.symbol.data = profdb_buffer_string(&reader->frame_texts);
+    frame.object.data = frame.symbol.data + frame.symbol.length;
+    reader->frame = frame;
+    reader->has_frame = true;
+    reader->ended = false;
+    reader->tabbed = tabbed;
+    return NULL;
+}
+
 static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 {
     struct profdb_perf_header header;
     struct profdb_perf_frame frame;
     bool tabbed = line.length && *line.data == '\t';
+    if (reader->has_frame && is_source_line(line) && !profdb_perf_frame(line, &frame))
+        profdb_perf_source_line(line, &reader->frame);
+    PROFDB_TRY(push_frame(reader));
     if (is_source_code(line))
-        return profdb_sink_routine(reader->sink, ROUTINE_SOURCE_LINE, 1);
+        return profdb_sink_routine(reader->sink, "sampled source code: left out", 1);
     if (!tabbed && profdb_perf_timed_header(line, &header) && !is_trace_error(line)) {
         reader->ended = false;
         return open_sample(reader, line);
@@ -260,13 +291,13 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
         return NULL;
     if (!tabbed && is_trace_error(line))
         return profdb_sink_routine(reader->sink, "gap in a hardware trace: left out", 1);
-    if (profdb_perf_frame(line, &frame) && (tabbed || may_be_frame(reader, line))) {
-        reader->ended = false;
-        reader->tabbed = tabbed;
-        return profdb_perf_stacks_push(&reader->stacks, &frame);
+    if (profdb_perf_frame(line, &frame) && (tabbed || may_be_frame(reader, line)))
+        return hold_frame(reader, frame, tabbed);
+    if (is_source_line(line) && !is_one_line_sample(line)) {
+        reader->stacks.has_source_lines = true;
+        profdb_buffer_set(&reader->source_line, line);
+        return NULL;
     }
-    if (is_source_line(line) && !is_one_line_sample(line))
-        return profdb_sink_routine(reader->sink, ROUTINE_SOURCE_LINE, 1);
     if (tabbed)
         return PROFDB_BAD_INPUT("the frame '%.*s' does not start with an address",
                                 PROFDB_SHOW(profdb_text_trim(line)));
@@ -276,9 +307,6 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
 
 static profdb_error *read_perf_script(const struct profdb_source *source)
 {
-    if (profdb_input_need(source->input, 8) && !memcmp(source->input->at, "PERFILE2", 8))
-        return PROFDB_BAD_INPUT(
-            "perf.data is not read directly; run 'perf script -i FILE | profdb import DB -'");
     PROFDB_AUTO(reader)
     struct reader reader = {
         .first_time = PROFDB_UNKNOWN, .sink = source->sink, .stacks.sink = source->sink};
@@ -290,7 +318,8 @@ static profdb_error *read_perf_script(const struct profdb_source *source)
         if (!cut_short)
             PROFDB_TRY(read_line(&reader, line));
     }
-    cut_short |= source->input->gzip_cut;
+    PROFDB_TRY(push_frame(&reader));
+    cut_short |= source->input->stream_cut;
     if (!cut_short && !reader.ended)
         PROFDB_TRY(check_last_sample(&reader, &cut_short));
     PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, cut_short));
@@ -306,8 +335,6 @@ static profdb_error *read_perf_script(const struct profdb_source *source)
 
 static enum profdb_match recognise(struct profdb_text head)
 {
-    if (profdb_text_starts(head, "PERFILE2"))
-        return PROFDB_MATCH_CERTAIN;
     /* On a large machine, --header alone can fill the head. */
     if (profdb_text_starts(head, "# ========") && profdb_text_contains(head, "# perf version"))
         return PROFDB_MATCH_CERTAIN;

@@ -47,6 +47,7 @@ struct frame {
     uint32_t function; /* PROFDB_NONE before the first frame of each location */
     bool nameless;
     uint64_t address; /* within its file, if the mapping is known */
+    int64_t line;
 };
 
 struct sample_type {
@@ -145,20 +146,9 @@ static profdb_error *keep_field(struct reader *reader, const struct profdb_proto
 static profdb_error *read_fields(struct reader *reader, struct profdb_input *input)
 {
     while (!reader->cut_short && profdb_input_need(input, 1)) {
-        bool near_end = !profdb_input_need(input, 2 * PROFDB_VARINT_MAX);
-        struct profdb_protobuf window =
-            profdb_protobuf_of(profdb_text_between(input->at, input->end));
         struct profdb_protobuf_field field;
-        if (!profdb_protobuf_header(&window, &field)) {
-            reader->cut_short = near_end;
-            return near_end ? NULL : profdb_protobuf_check(&window);
-        }
-        input->at = (const char *)window.at;
-        if (field.delimited && field.value > PROFDB_MAX_LINE)
-            return PROFDB_PAST_LIMIT("a record is longer than %d bytes", PROFDB_MAX_LINE);
-        if (field.delimited && !profdb_input_take(input, (size_t)field.value, &field.bytes))
-            reader->cut_short = true;
-        else
+        PROFDB_TRY(profdb_protobuf_read(input, &field, &reader->cut_short));
+        if (!reader->cut_short)
             PROFDB_TRY(keep_field(reader, &field));
     }
     return NULL;
@@ -293,8 +283,10 @@ static bool start_line_was_sampled(const struct reader *reader, const struct fun
 }
 
 /* Adds a frame to the location being read. */
-static profdb_error *add_frame(struct reader *reader, const uint64_t *location, uint64_t id)
+static profdb_error *add_frame(struct reader *reader, const uint64_t *location,
+                               const uint64_t *line)
 {
+    uint64_t id = line[LINE_FUNCTION];
     struct profdb_identity frame = {0};
     struct frame added = {.address = location[LOCATION_ADDRESS]};
     uint32_t function = profdb_map_get(&reader->function_ids, id);
@@ -312,24 +304,25 @@ static profdb_error *add_frame(struct reader *reader, const uint64_t *location, 
         added.address -= reader->mappings.items[mapping].base;
     }
     added.nameless = !frame.name.length;
+    added.line = added.nameless ? 0 : (int64_t)line[LINE_NUMBER];
     PROFDB_TRY(profdb_frame_add_native(reader->sink, &frame, &added.function));
     return PROFDB_PUSH(&reader->frames, added);
 }
 
 static profdb_error *read_location(struct reader *reader, struct profdb_text bytes)
 {
-    uint64_t location[LOCATION_ADDRESS + 1], line[LINE_FUNCTION + 1];
+    uint64_t location[LOCATION_ADDRESS + 1], line[LINE_NUMBER + 1] = {0};
     PROFDB_TRY(profdb_protobuf_scalars(bytes, location, PROFDB_COUNT(location)));
     PROFDB_TRY(PROFDB_PUSH(&reader->frames, (struct frame){.function = PROFDB_NONE}));
     struct profdb_protobuf message = profdb_protobuf_of(bytes);
     for (struct profdb_protobuf_field field; profdb_protobuf_next(&message, &field);) {
         if (field.number == LOCATION_LINE) {
             PROFDB_TRY(profdb_protobuf_scalars(field.bytes, line, PROFDB_COUNT(line)));
-            PROFDB_TRY(add_frame(reader, location, line[LINE_FUNCTION]));
+            PROFDB_TRY(add_frame(reader, location, line));
         }
     }
     if (PROFDB_LAST(&reader->frames).function == PROFDB_NONE)
-        PROFDB_TRY(add_frame(reader, location, 0));
+        PROFDB_TRY(add_frame(reader, location, line));
     return define(&reader->locations, "location", location[LOCATION_ID], reader->frames.count - 1);
 }
 
@@ -403,6 +396,7 @@ static profdb_error *find_path(struct reader *reader)
         for (const struct frame *frame = &reader->frames.items[last];
              frame->function != PROFDB_NONE; frame--, depth++) {
             PROFDB_TRY(profdb_sink_path(reader->sink, *path, frame->function, path));
+            reader->sample.line = frame->line;
             if (frame->nameless) {
                 char key[24], address[24];
                 snprintf(key, sizeof key, "%zu", depth);
@@ -496,7 +490,7 @@ static profdb_error *read_pprof(const struct profdb_source *source)
     PROFDB_AUTO(reader) struct reader reader = {.sink = source->sink, .last_path = PROFDB_NONE};
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.spool));
     PROFDB_TRY(read_fields(&reader, source->input));
-    reader.cut_short |= source->input->gzip_cut;
+    reader.cut_short |= source->input->stream_cut;
     PROFDB_TRY(declare_metrics(&reader));
     PROFDB_TRY(profdb_sampled_start(source->sink, NULL, NULL, &reader.sample));
     for (PROFDB_EACH_RECORD(record, reader.spool))

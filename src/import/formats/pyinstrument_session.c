@@ -2,8 +2,9 @@
  *
  *     [["MainThread\0<thread>\0001", "add\0shop.py\00025\1l27\1cMoney"], 0.001]
  *
- * A frame is a name, a file and a line of definition, then attributes, of which "c" is the class.
- * As in pyinstrument's own reports, the frames of its launcher are not part of the profile.
+ * A frame is a name, a file and a line of definition, then attributes, of which "c" is the class
+ * and "l" the sampled line. As in pyinstrument's own reports, the frames of its launcher are not
+ * part of the profile.
  */
 #include "base/array.h"
 #include "base/json.h"
@@ -70,9 +71,12 @@ static profdb_error *read_frame(struct reader *reader, struct profdb_text text)
     profdb_text_field(&identifier, '\0', &frame.name);
     profdb_text_field(&identifier, '\0', &frame.file);
     profdb_text_field(&identifier, '\0', &line);
+    reader->sample.line = 0;
     for (struct profdb_text attribute; profdb_text_field(&text, '\1', &attribute);)
         if (profdb_text_strip_prefix(&attribute, "c"))
             class = attribute;
+        else if (profdb_text_strip_prefix(&attribute, "l"))
+            profdb_number_integer(attribute, &reader->sample.line);
     if (!frame.name.length)
         return PROFDB_BAD_INPUT("a frame has no name");
     if (profdb_text_is(frame.file, "<thread>")) {

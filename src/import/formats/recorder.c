@@ -433,7 +433,7 @@ static profdb_error *read_recording(const struct profdb_source *source)
                                 "-finstrument-functions, or use the macros with -DPROFDB_TRACE");
     if (header.failure)
         PROFDB_TRY(report_failure(&reader, header.failure));
-    else if (reader.cut_short && !source->input->gzip_cut)
+    else if (reader.cut_short && !source->input->stream_cut)
         PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, 1));
     PROFDB_TRY(profdb_calibrations_store(&reader.calibrations, reader.sink));
     PROFDB_TRY(stop_streams(&reader, !header.failure && !reader.cut_short));

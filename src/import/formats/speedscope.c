@@ -25,7 +25,7 @@ enum part {
 
 struct frame {
     uint32_t name, file; /* in the reader's texts */
-    int64_t line;
+    int64_t line;        /* once it has its function, the line that was sampled, or 0 */
     bool has_column;
     bool is_self; /* pyinstrument's "[self]", which stands for the self time of its caller */
     uint32_t function;
@@ -255,8 +255,9 @@ static profdb_error *add_functions(struct reader *reader)
                                         .line = given->line};
         if (!frame.file.length && frame.line <= 0)
             frame = profdb_frame_unpack(frame.name);
-        if (frame.line < 0 || !(reader->lines_define || given->has_column))
-            frame.line = 0;
+        bool defines = reader->lines_define || given->has_column;
+        given->line = defines ? 0 : frame.line;
+        frame.line = defines ? frame.line : 0;
         if (!frame.name.length)
             frame.name = profdb_text_of("(anonymous)");
         given->is_self = reader->by_pyinstrument && profdb_text_is(frame.name, "[self]");
@@ -332,6 +333,7 @@ static profdb_error *replay_stack(struct reader *reader, struct profdb_text fram
          profdb_varint_get(&at, (const uint8_t *)frames.data + frames.length, &frame);) {
         PROFDB_TRY(check_frame(reader, frame));
         PROFDB_TRY(extend_path(reader, &reader->frames.items[frame], path));
+        reader->sample.line = reader->frames.items[frame].line;
     }
     return NULL;
 }
@@ -390,6 +392,7 @@ static profdb_error *advance(struct reader *reader, int64_t time)
     reader->sample.path = current_path(reader);
     if (reader->sample.path == PROFDB_NONE)
         return NULL;
+    reader->sample.line = reader->frames.items[PROFDB_LAST(&reader->stack).frame].line;
     if (__builtin_sub_overflow(time, reader->time, &reader->sample.self))
         return profdb_number_overflow();
     return profdb_sink_sample(reader->sink, &reader->sample);

@@ -9,12 +9,9 @@
  */
 #include "base/byte_order.h"
 #include "base/number.h"
+#include "import/head.h"
 #include "import/uftrace/replay.h"
 #include "import/uftrace/switches.h"
-
-#include <limits.h>
-#include <stdio.h>
-#include <unistd.h>
 
 enum {
     HEADER_SIZE = 40,
@@ -22,7 +19,6 @@ enum {
     FEATURE_KERNEL = 1 << 2,
     FEATURE_RELATIVE_SYMBOLS = 1 << 5,
     FEATURE_ESTIMATE_RETURN = 1 << 11,
-    TAR_MAGIC_OFFSET = 257,
 };
 
 static bool is_info(struct profdb_text text)
@@ -30,47 +26,28 @@ static bool is_info(struct profdb_text text)
     return text.length >= HEADER_SIZE && memcmp(text.data, "Ftrace!", 8) == 0;
 }
 
-static void profdb_folder_cleanup(struct profdb_uftrace_folder *folder)
-{
-    profdb_intern_cleanup(&folder->names);
-}
-
-static bool holds(const char *folder, const char *name)
-{
-    char path[PATH_MAX];
-    return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
-           access(path, F_OK) == 0;
-}
-
-static bool is_tar(struct profdb_text head)
-{
-    return head.length >= TAR_MAGIC_OFFSET + 5 &&
-           memcmp(head.data + TAR_MAGIC_OFFSET, "ustar", 5) == 0;
-}
-
 static enum profdb_match recognise_folder(const char *path)
 {
-    return holds(path, "task.txt") || (holds(path, "info") && holds(path, "default.opts"))
+    return profdb_folder_holds(path, "task.txt") ||
+                   (profdb_folder_holds(path, "info") && profdb_folder_holds(path, "default.opts"))
                ? PROFDB_MATCH_CERTAIN
                : PROFDB_MATCH_NO;
 }
 
-/* Recognises the files that people give instead of the folder, to tell them what to import. */
+/* Also recognises the files that people give instead of the folder, to tell them what to import. */
 static enum profdb_match recognise(struct profdb_text head)
 {
-    bool is_archive =
-        is_tar(head) && (profdb_text_contains(head, ".dat") || profdb_text_contains(head, ".sym"));
-    return is_archive || is_info(head) || profdb_text_starts(head, "SESS timestamp=")
+    return profdb_is_tar(head) || is_info(head) || profdb_text_starts(head, "SESS timestamp=")
                ? PROFDB_MATCH_CERTAIN
                : PROFDB_MATCH_NO;
 }
 
-static profdb_error *refuse_file(struct profdb_input *input)
+static profdb_error *list_files(struct profdb_uftrace_folder *folder, struct profdb_input *input)
 {
-    if (profdb_input_need(input, TAR_MAGIC_OFFSET + 5) &&
-        is_tar(profdb_text_between(input->at, input->end)))
-        return PROFDB_BAD_INPUT("this is a tar archive; unpack it with `tar -xf`, and import the "
-                                "uftrace.data folder in it");
+    if (!input)
+        return profdb_uftrace_folder_list(folder);
+    if (profdb_is_tar(profdb_format_head(input)))
+        return profdb_uftrace_folder_unpack(folder, input);
     return PROFDB_BAD_INPUT(
         "a uftrace recording is a folder; import all of uftrace.data, not one of its files");
 }
@@ -133,11 +110,9 @@ static int exit_status(struct profdb_text info)
 
 static profdb_error *read_uftrace(const struct profdb_source *source)
 {
-    if (source->input)
-        return refuse_file(source->input);
-    PROFDB_AUTO(folder)
+    PROFDB_AUTO(uftrace_folder)
     struct profdb_uftrace_folder folder = {.path = source->path, .sink = source->sink};
-    PROFDB_TRY(profdb_uftrace_folder_list(&folder));
+    PROFDB_TRY(list_files(&folder, source->input));
 
     PROFDB_AUTO(buffer) struct profdb_buffer info = {0};
     PROFDB_TRY(profdb_uftrace_folder_load(&folder, &info, "info"));
@@ -165,7 +140,7 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
 const struct profdb_format profdb_format_uftrace = {
     .name = "uftrace",
     .title = "uftrace's uftrace.data folder",
-    .binary = true,
+    .is_container = true,
     .recognise = recognise,
     .recognise_folder = recognise_folder,
     .read = read_uftrace,

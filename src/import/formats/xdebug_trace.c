@@ -75,7 +75,7 @@ static profdb_error *end_trace(struct reader *reader)
     if (reader->ended)
         reader->stopped += (int64_t)reader->stack.calls.count;
     else
-        reader->cut += reader->traces && !reader->input->gzip_cut;
+        reader->cut += reader->traces && !reader->input->stream_cut;
     return profdb_xdebug_stack_finish(&reader->stack, reader->ended);
 }
 
@@ -84,10 +84,8 @@ static profdb_error *start_trace(struct reader *reader, struct profdb_text date)
     PROFDB_TRY(end_trace(reader));
     reader->ended = false;
     reader->origin = reader->stack.time = parse_date(date);
-    char tid[16];
-    snprintf(tid, sizeof tid, "%d", ++reader->traces);
-    return profdb_sink_thread(reader->sink, (struct profdb_text){0}, profdb_text_of(tid),
-                              &reader->stack.thread);
+    return profdb_sink_numbered_thread(reader->sink, PROFDB_UNKNOWN, ++reader->traces,
+                                       &reader->stack.thread);
 }
 
 /* ---- Values ---- */

@@ -139,6 +139,7 @@ static struct profdb_text take_object(struct profdb_text *text)
 
 bool profdb_perf_frame(struct profdb_text line, struct profdb_perf_frame *frame)
 {
+    *frame = (struct profdb_perf_frame){0};
     if (!profdb_number_hex(profdb_text_word(&line), &frame->address))
         return false;
     frame->symbol = profdb_text_trim(line);
@@ -150,6 +151,16 @@ bool profdb_perf_frame(struct profdb_text line, struct profdb_perf_frame *frame)
     if (!frame->symbol.length)
         frame->symbol = profdb_text_of("[unknown]");
     return true;
+}
+
+void profdb_perf_source_line(struct profdb_text line, struct profdb_perf_frame *frame)
+{
+    struct profdb_text remark;
+    line = profdb_text_trim(line);
+    frame->inlined |= profdb_text_strip_suffix(&line, " (inlined)") && !frame->object.length;
+    profdb_text_split_last(line, " (discriminator ", &line, &remark);
+    if (profdb_frame_take_line(&line, &frame->line) && !profdb_text_starts(line, "??"))
+        frame->file = line;
 }
 
 static bool ends_in_object(struct profdb_text line)

@@ -20,6 +20,8 @@ struct profdb_perf_frame {
     struct profdb_text symbol; /* without its offset */
     struct profdb_text object; /* empty if it is not printed, is unknown or the frame is inlined */
     bool inlined;
+    struct profdb_text file; /* from its source line; empty if there is none */
+    int64_t line;
 };
 
 /* False if the line has no time, and then the header is not written. */
@@ -30,6 +32,10 @@ void profdb_perf_untimed_header(struct profdb_text line, struct profdb_perf_head
 
 /* Reads a line of a call graph. False unless it starts with an address. */
 bool profdb_perf_frame(struct profdb_text line, struct profdb_perf_frame *frame);
+
+/* Adds what -F +srcline prints under a frame: "  app.c:12", or "  app[4011a0]" if perf knows no
+ * line. perf then puts an inlined frame's mark here, and not on the frame's own line. */
+void profdb_perf_source_line(struct profdb_text line, struct profdb_perf_frame *frame);
 
 /* Finds the frame in the `rest` of a header, which is where a sample without a call graph has it.
  */

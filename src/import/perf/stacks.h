@@ -10,6 +10,9 @@
  * is part of, which has the same address. But perf also calls a compiler's clone or an alias
  * inlined, and then no frame at that address has an object. These samples are held until the end
  * of the file, where the symbol gets the object that it has in other samples, if there is just one.
+ *
+ * Samples with source lines are held too. A line may be in code that was inlined from another file,
+ * so only all of a symbol's lines together show which file is its own.
  */
 #pragma once
 
@@ -20,9 +23,19 @@
 
 /* A distinct pair of a symbol and an object. */
 struct profdb_perf_symbol {
-    uint32_t function; /* PROFDB_NONE while the object of an inlined symbol is not known */
-    bool seen;         /* an earlier sample has it */
-    bool outermost;    /* an earlier sample has it as its outermost frame */
+    uint32_t function; /* PROFDB_NONE until a path needs it */
+    uint32_t same_as;  /* the symbol that has the object of this inlined one, or itself */
+    uint32_t file;     /* in `files`, or PROFDB_NONE */
+    uint64_t address;  /* at which it had that file */
+    bool awaits_object;
+    bool seen;      /* an earlier sample has it */
+    bool outermost; /* an earlier sample has it as its outermost frame */
+};
+
+/* An inlined frame of the open sample, which waits for an object. */
+struct profdb_perf_inlined {
+    uint64_t address;
+    uint32_t name, file; /* in `names` and `files` */
 };
 
 /* Set the sink, and zero the rest. */
@@ -30,11 +43,14 @@ struct profdb_perf_stacks {
     struct profdb_sink *sink;
     struct profdb_intern keys; /* of `symbols`: the name, a line break, the object */
     PROFDB_ARRAY(struct profdb_perf_symbol) symbols;
+    struct profdb_intern names, files;
+    bool has_source_lines; /* the reader sets this at the first, even one that names no file */
     struct profdb_buffer scratch;
     /* The open sample. */
     PROFDB_ARRAY(uint32_t) stack; /* indexes into `symbols`, innermost first */
-    struct profdb_buffer inlined; /* names that wait for an object, a line each */
-    uint64_t inlined_address;
+    PROFDB_ARRAY(struct profdb_perf_inlined) inlined;
+    uint32_t file;       /* of its innermost frame */
+    int64_t line;        /* likewise */
     uint32_t path;       /* once it is closed, unless it is held */
     uint32_t held_stack; /* its id in `held_stacks`, or PROFDB_NONE */
     /* The samples that are held. */
@@ -46,7 +62,7 @@ void profdb_perf_stacks_cleanup(struct profdb_perf_stacks *stacks);
 
 static inline bool profdb_perf_stacks_has_frames(const struct profdb_perf_stacks *stacks)
 {
-    return stacks->stack.count || stacks->inlined.length;
+    return stacks->stack.count || stacks->inlined.count;
 }
 
 profdb_error *profdb_perf_stacks_push(struct profdb_perf_stacks *stacks,

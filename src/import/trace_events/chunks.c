@@ -23,8 +23,24 @@ bool profdb_trace_is_chunk(const struct profdb_trace_event *event, char phase)
     return (phase == 'I' || phase == 'i') && is_named(event, "CpuProfile");
 }
 
-static profdb_error *find_profile(struct profdb_trace_chunks *chunks,
-                                  const struct profdb_trace_event *event, uint32_t *profile)
+profdb_error *profdb_trace_chunks_keep(struct profdb_trace_chunks *chunks,
+                                       const struct profdb_trace_chunk *chunk)
+{
+    struct profdb_record record = {.key = chunk->time, .payload = chunk->args};
+    PROFDB_TRY(profdb_intern_add(&chunks->ids, chunk->profile, &record.group));
+    /* Chunks come from the profiler's own thread; only "Profile" is on the one that it watches. */
+    if (record.group == chunks->threads.count || chunk->is_first) {
+        PROFDB_TRY(PROFDB_EXTEND(&chunks->threads, (size_t)record.group + 1));
+        chunks->threads.items[record.group] = chunk->thread;
+    }
+    if (!chunks->spool)
+        PROFDB_TRY(profdb_spool_new(profdb_sink_folder(chunks->names->sink), &chunks->spool));
+    chunks->count++;
+    return profdb_spool_add(chunks->spool, &record);
+}
+
+profdb_error *profdb_trace_chunks_add(struct profdb_trace_chunks *chunks,
+                                      const struct profdb_trace_event *event)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer id = {0};
     profdb_buffer_append(&id, profdb_trace_text(event, PROFDB_TRACE_PID));
@@ -33,24 +49,11 @@ static profdb_error *find_profile(struct profdb_trace_chunks *chunks,
     if (is_named(event, "CpuProfile")) /* whole, so it shares its profile with no other event */
         profdb_buffer_write(&id, &chunks->count, sizeof chunks->count);
     PROFDB_TRY(profdb_buffer_check(&id));
-    return profdb_intern_add(&chunks->ids, profdb_buffer_text(&id), profile);
-}
-
-profdb_error *profdb_trace_chunks_add(struct profdb_trace_chunks *chunks,
-                                      const struct profdb_trace_event *event)
-{
-    struct profdb_record chunk = {.key = event->times[PROFDB_TRACE_START],
-                                  .payload = profdb_buffer_text(&event->args)};
-    PROFDB_TRY(find_profile(chunks, event, &chunk.group));
-    /* Chunks come from the profiler's own thread; only "Profile" is on the one that it watches. */
-    if (chunk.group == chunks->threads.count || is_named(event, "Profile")) {
-        PROFDB_TRY(PROFDB_EXTEND(&chunks->threads, (size_t)chunk.group + 1));
-        PROFDB_TRY(profdb_trace_thread(chunks->names, event, &chunks->threads.items[chunk.group]));
-    }
-    if (!chunks->spool)
-        PROFDB_TRY(profdb_spool_new(profdb_sink_folder(chunks->names->sink), &chunks->spool));
-    chunks->count++;
-    return profdb_spool_add(chunks->spool, &chunk);
+    struct profdb_trace_chunk chunk = {profdb_buffer_text(&id), is_named(event, "Profile"),
+                                       .time = event->times[PROFDB_TRACE_START],
+                                       .args = profdb_buffer_text(&event->args)};
+    PROFDB_TRY(profdb_trace_thread(chunks->names, event, &chunk.thread));
+    return profdb_trace_chunks_keep(chunks, &chunk);
 }
 
 static profdb_error *read_chunk(struct profdb_v8 *profile, struct profdb_text args)
@@ -78,7 +81,7 @@ static profdb_error *store_profile(struct profdb_trace_chunks *chunks, uint32_t 
     return profdb_v8_store(profile, chunks->threads.items[group], covered);
 }
 
-profdb_error *profdb_trace_chunks_finish(struct profdb_trace_chunks *chunks)
+profdb_error *profdb_trace_chunks_finish(struct profdb_trace_chunks *chunks, bool beside_calls)
 {
     if (!chunks->count)
         return NULL;
@@ -87,7 +90,14 @@ profdb_error *profdb_trace_chunks_finish(struct profdb_trace_chunks *chunks)
     for (uint32_t group = 0; group < chunks->threads.count; group++) {
         uint32_t thread = chunks->threads.items[group];
         PROFDB_TRY(PROFDB_EXTEND(&covered, (size_t)thread + 1));
-        PROFDB_TRY(store_profile(chunks, group, &covered.items[thread]));
+        PROFDB_AUTO(error) profdb_error *err = store_profile(chunks, group, &covered.items[thread]);
+        if (err && (!beside_calls || profdb_error_code(err) != PROFDB_ERROR_INPUT))
+            return PROFDB_MOVE(err);
+        PROFDB_TRY(profdb_sink_repair(chunks->names->sink,
+                                      "CPU profile that lacks some of its parts: left out",
+                                      err != NULL));
+        while (profdb_spool_peek_group(chunks->spool, group))
+            profdb_spool_pop(chunks->spool);
     }
     return NULL;
 }

@@ -1,11 +1,9 @@
 #include "import/trace_events/ftrace.h"
 
-#include "base/json_writer.h"
 #include "base/number.h"
 #include "base/spool.h"
 #include "import/sampled.h"
-
-static const char unreadable[] = "line of systemTraceEvents that cannot be read: skipped";
+#include "import/trace_events/marks.h"
 
 struct line {
     struct profdb_text task, tid;
@@ -14,23 +12,18 @@ struct line {
 };
 
 struct ftrace {
-    struct profdb_trace *trace;
     struct profdb_sink *sink;
     /* The lines of marks are spooled, because the mark that relates the two clocks may come last.
      */
     struct profdb_spool *marks;
     int64_t offset; /* from ftrace's clock to that of the trace events */
-    struct profdb_intern tids;
-    PROFDB_ARRAY(uint32_t) threads; /* for each of those, since an end need not give its pid */
-    struct profdb_buffer attrs;
+    struct profdb_trace_marks calls;
 };
 
 static void profdb_ftrace_cleanup(struct ftrace *ftrace)
 {
     profdb_spool_free(ftrace->marks);
-    profdb_intern_cleanup(&ftrace->tids);
-    profdb_buffer_cleanup(&ftrace->attrs);
-    free(ftrace->threads.items);
+    profdb_trace_marks_cleanup(&ftrace->calls);
 }
 
 /* "TASK-TID (PID) [CPU] FLAGS SECONDS: EVENT: TEXT", where the pid and flags may be absent. */
@@ -64,10 +57,11 @@ static profdb_error *read_line(struct ftrace *ftrace, struct profdb_text text)
     if (!text.length || *text.data == '#')
         return NULL;
     if (!parse_line(text, &line))
-        return profdb_sink_repair(ftrace->sink, unreadable, 1);
+        return profdb_sink_repair(ftrace->sink,
+                                  "line of systemTraceEvents that cannot be read: skipped", 1);
     /* A kernel that hides its symbols names the event 0. */
     if (!profdb_text_is(line.event, "tracing_mark_write") && !profdb_text_is(line.event, "0"))
-        return profdb_sink_routine(ftrace->sink, "kernel event: not a call", 1);
+        return profdb_sink_routine(ftrace->sink, PROFDB_ROUTINE_KERNEL_EVENT, 1);
     int64_t time;
     if (profdb_text_strip_prefix(&line.text, "trace_event_clock_sync: parent_ts=") &&
         profdb_number_scaled(line.text, 9, &time) && time &&
@@ -76,82 +70,17 @@ static profdb_error *read_line(struct ftrace *ftrace, struct profdb_text text)
     return profdb_spool_add(ftrace->marks, &(struct profdb_record){.payload = text});
 }
 
-static profdb_error *find_thread(struct ftrace *ftrace, const struct line *line,
-                                 struct profdb_text pid, uint32_t *thread)
-{
-    uint32_t id;
-    PROFDB_TRY(profdb_intern_add(&ftrace->tids, line->tid, &id));
-    if (id < ftrace->threads.count && !pid.length) {
-        *thread = ftrace->threads.items[id];
-        return NULL;
-    }
-    PROFDB_TRY(profdb_sink_thread(ftrace->sink, pid, line->tid, thread));
-    PROFDB_TRY(PROFDB_EXTEND(&ftrace->threads, (size_t)id + 1));
-    ftrace->threads.items[id] = *thread;
-    /* The kernel cuts names short, so one from the trace events is better. */
-    struct profdb_trace_names *names = &ftrace->trace->names;
-    if (*thread < names->thread_count || profdb_text_is(line->task, "<...>"))
-        return NULL;
-    names->thread_count = (size_t)*thread + 1;
-    return profdb_sink_name_thread(ftrace->sink, *thread, line->task);
-}
-
-/* Chromium follows a name with "|KEY=VALUE;KEY=VALUE|CATEGORY". */
-static profdb_error *describe_call(struct ftrace *ftrace, struct profdb_text name,
-                                   struct profdb_event *call)
-{
-    struct profdb_text rest, args = {0}, category = {0}, last, pair, key, value;
-    if (profdb_text_split_last(name, "|", &rest, &last) &&
-        profdb_text_split(rest, "|", &key, &value) &&
-        (!value.length || profdb_text_contains(value, "="))) {
-        name = key;
-        args = value;
-        category = last;
-    }
-    profdb_buffer_clear(&ftrace->attrs);
-    while (args.length && profdb_text_field(&args, ';', &pair)) {
-        key = pair;
-        value = (struct profdb_text){0};
-        profdb_text_split(pair, "=", &key, &value);
-        profdb_json_put_key(&ftrace->attrs, key);
-        PROFDB_TRY(profdb_sink_repair(ftrace->sink, PROFDB_REPAIR_NOT_UTF8,
-                                      profdb_json_quote(&ftrace->attrs, value)));
-    }
-    profdb_json_end_object(&ftrace->attrs);
-    PROFDB_TRY(profdb_buffer_check(&ftrace->attrs));
-    call->attrs = profdb_buffer_text(&ftrace->attrs);
-    return profdb_trace_function(&ftrace->trace->names, name, category, &call->function);
-}
-
-/* "B|PID|NAME", "E" with anything after it, or "S|PID|NAME|ID" and F likewise. */
 static profdb_error *add_mark(struct ftrace *ftrace, const struct line *line)
 {
-    struct profdb_text name = line->text, phase = {0}, pid = {0}, id;
-    profdb_text_field(&name, '|', &phase);
-    profdb_text_field(&name, '|', &pid);
-    if (phase.length != 1 || !*phase.data || !strchr("BESF", *phase.data))
-        return profdb_sink_routine(ftrace->sink, "counter or other mark: not a call", 1);
-    bool begins = strchr("BS", *phase.data), async = strchr("SF", *phase.data);
-    if (async && !profdb_text_split_last(name, "|", &name, &id))
-        return profdb_sink_repair(ftrace->sink, unreadable, 1);
-
-    struct profdb_event call = {.type = begins ? PROFDB_EVENT_BEGIN : PROFDB_EVENT_END,
-                                .function = PROFDB_NONE};
-    if (__builtin_add_overflow(line->time, ftrace->offset, &call.time))
+    struct profdb_trace_mark mark = {.task = line->task, .tid = line->tid, .text = line->text};
+    if (__builtin_add_overflow(line->time, ftrace->offset, &mark.time))
         return profdb_number_overflow();
-    PROFDB_TRY(find_thread(ftrace, line, pid, &call.thread));
-    if (begins || async)
-        PROFDB_TRY(describe_call(ftrace, name, &call));
-    PROFDB_TRY(profdb_trace_expect_calls(ftrace->trace));
-    if (!async)
-        return profdb_sink_event(ftrace->sink, &call);
-    return profdb_sink_async_event(ftrace->sink, &call,
-                                   profdb_text_between(pid.data, id.data + id.length));
+    return profdb_trace_marks_add(&ftrace->calls, &mark);
 }
 
 profdb_error *profdb_trace_read_ftrace(struct profdb_trace *trace, struct profdb_json *json)
 {
-    PROFDB_AUTO(ftrace) struct ftrace ftrace = {.trace = trace, .sink = trace->names.sink};
+    PROFDB_AUTO(ftrace) struct ftrace ftrace = {.calls.trace = trace, .sink = trace->names.sink};
     enum profdb_json_type type = profdb_json_peek(json);
     if (type != PROFDB_JSON_STRING) {
         profdb_json_skip(json);

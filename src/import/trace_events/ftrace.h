@@ -2,8 +2,7 @@
  *
  *     viewer-410 ( 410) [001] ...1 52.000100: tracing_mark_write: B|410|drawFrame
  *
- * B and E begin and end a call of the thread that wrote them, and S and F an async span. The
- * kernel's own events are only counted.
+ * marks.h says what the marks mean. The kernel's own events are only counted.
  */
 #pragma once
 

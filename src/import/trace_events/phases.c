@@ -10,8 +10,6 @@ enum {
     UNFINISHED = -1000, /* the duration, in ns, that Perfetto gives a call that never ended */
 };
 
-static const char unused_chunk[] = "part of a CPU profile in a trace that has calls: left out";
-
 void profdb_trace_cleanup(struct profdb_trace *trace)
 {
     profdb_trace_names_cleanup(&trace->names);
@@ -215,17 +213,16 @@ static profdb_error *add_other(struct profdb_trace *trace, const struct profdb_t
     if (phase == 'P' && profdb_trace_text(event, PROFDB_TRACE_FRAME).length)
         return profdb_trace_samples_add(&trace->samples, event);
     if (profdb_trace_is_chunk(event, phase))
-        return trace->has_calls ? count_non_call(trace, event, unused_chunk)
-                                : profdb_trace_chunks_add(&trace->chunks, event);
+        return profdb_trace_chunks_add(&trace->chunks, event);
     if (!phase && !event->present && !event->args.length &&
         event->times[PROFDB_TRACE_START] == PROFDB_UNKNOWN)
         return NULL; /* a last {}, written to follow the last comma */
     if (!phase || !strchr("iIRnTpCstfPNODVvc()=", phase))
         return profdb_sink_repair(trace->names.sink, "event with no known phase: skipped", 1);
     return count_non_call(trace, event,
-                          strchr("iIRnTp", phase) ? "instant event: not a call"
+                          strchr("iIRnTp", phase) ? PROFDB_ROUTINE_INSTANT
                           : strchr("stf", phase)  ? "flow event: not a call"
-                          : phase == 'C'          ? "counter event: not a call"
+                          : phase == 'C'          ? PROFDB_ROUTINE_COUNTER
                                                   : "event of another phase: not a call");
 }
 
@@ -264,12 +261,10 @@ profdb_error *profdb_trace_finish(struct profdb_trace *trace)
     PROFDB_TRY(add_pending_source(trace));
     if (trace->has_calls || (!trace->samples.count && !trace->chunks.count)) {
         PROFDB_TRY(profdb_trace_expect_calls(trace));
-        PROFDB_TRY(profdb_sink_routine(sink, unused_chunk, trace->chunks.count));
-        return profdb_sink_routine(sink, "sample in a trace that has calls: left out",
-                                   trace->samples.count);
+        profdb_sink_allow_samples(sink);
     }
     PROFDB_TRY(profdb_sink_routine(sink, "event of no length among samples: left out",
                                    (int64_t)trace->empty_calls.count));
-    PROFDB_TRY(profdb_trace_chunks_finish(&trace->chunks));
+    PROFDB_TRY(profdb_trace_chunks_finish(&trace->chunks, trace->has_calls));
     return trace->samples.count ? profdb_trace_samples_finish(&trace->samples) : NULL;
 }

@@ -9,6 +9,10 @@
 #include "import/trace_events/chunks.h"
 #include "import/trace_events/samples.h"
 
+#define PROFDB_ROUTINE_INSTANT "instant event: not a call"
+#define PROFDB_ROUTINE_COUNTER "counter event: not a call"
+#define PROFDB_ROUTINE_KERNEL_EVENT "kernel event: not a call"
+
 struct profdb_trace {
     struct profdb_trace_names names; /* its sink is the trace's */
     struct profdb_trace_samples samples;
@@ -33,6 +37,6 @@ profdb_error *profdb_trace_add(struct profdb_trace *trace, const struct profdb_t
 /* Call this before giving the sink a call that is not from a trace event. */
 profdb_error *profdb_trace_expect_calls(struct profdb_trace *trace);
 
-/* Samples are kept only if there were no calls, as a run is of one kind. */
+/* Adds the samples, which wait until it is known whether they lie beside calls. */
 profdb_error *profdb_trace_finish(struct profdb_trace *trace);
 void profdb_trace_cleanup(struct profdb_trace *trace);

@@ -40,14 +40,16 @@ profdb_error *profdb_trace_samples_add(struct profdb_trace_samples *samples,
 
 /* Hermes names a frame by where it was sampled, and gives its function's own line apart. */
 static profdb_error *find_function(struct profdb_trace_names *names, struct profdb_text name,
-                                   struct profdb_text category, int64_t line, uint32_t *function)
+                                   struct profdb_text category, int64_t line,
+                                   struct profdb_trace_node *node)
 {
     struct profdb_identity frame;
     if (!profdb_frame_unpack_sampled(name, &frame))
-        return profdb_trace_function(names, name, category, function);
+        return profdb_trace_function(names, name, category, &node->function);
+    node->line = frame.line;
     frame.library = category;
     frame.line = MAX(line, 0);
-    return profdb_sink_function(names->sink, &frame, function);
+    return profdb_sink_function(names->sink, &frame, &node->function);
 }
 
 static profdb_error *read_frame(struct profdb_trace_samples *samples, struct profdb_json *json,
@@ -74,7 +76,7 @@ static profdb_error *read_frame(struct profdb_trace_samples *samples, struct pro
     PROFDB_TRY(profdb_buffer_check(&name));
     PROFDB_TRY(profdb_buffer_check(&category));
     PROFDB_TRY(find_function(samples->names, profdb_buffer_text(&name),
-                             profdb_buffer_text(&category), line, &frame.function));
+                             profdb_buffer_text(&category), line, &frame));
     samples->frames.items[place] = frame;
     return NULL;
 }
@@ -127,6 +129,7 @@ profdb_error *profdb_trace_samples_finish(struct profdb_trace_samples *samples)
         PROFDB_TRY(resolve(samples, held.frame));
         sample.thread = held.thread;
         sample.path = samples->frames.items[held.frame].path;
+        sample.line = samples->frames.items[held.frame].line;
         sample.timing = held.time == PROFDB_UNKNOWN ? PROFDB_SAMPLE_UNTIMED : PROFDB_SAMPLE_INSTANT;
         sample.time = held.time;
         sample.self = held.weight;

@@ -9,6 +9,7 @@
 struct profdb_trace_node {
     bool defined;
     uint32_t function;
+    int64_t line;    /* that was sampled, or 0 */
     uint32_t parent; /* PROFDB_NONE for a root */
     uint32_t path;   /* PROFDB_NONE until it is needed */
 };

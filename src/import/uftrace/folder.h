@@ -1,4 +1,4 @@
-/* Lists and reads the files of a uftrace.data folder.
+/* Lists and reads the files of a uftrace.data folder, which may be in a tar archive.
  *
  *     PROFDB_TRY(profdb_uftrace_folder_list(&folder));
  *     PROFDB_TRY(profdb_uftrace_folder_load(&folder, &text, "task.txt"));
@@ -10,15 +10,23 @@
 #include "base/file_path.h"
 #include "base/intern.h"
 #include "import/format.h"
+#include "import/tar.h"
 
 struct profdb_uftrace_folder {
     const char *path;
     struct profdb_sink *sink; /* for repairs */
     struct profdb_intern names;
     struct profdb_task *task; /* its total is the size of the .dat files */
+    struct profdb_tar tar;
+    PROFDB_ARRAY(struct profdb_file_range) members; /* in the tar, of each name; or empty */
 };
 
 profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder);
+
+/* Lists, instead, the one recording that an archive holds. */
+profdb_error *profdb_uftrace_folder_unpack(struct profdb_uftrace_folder *folder,
+                                           struct profdb_input *archive);
+void profdb_uftrace_folder_cleanup(struct profdb_uftrace_folder *folder);
 
 static inline bool profdb_uftrace_folder_has(const struct profdb_uftrace_folder *folder,
                                              const char *name)

@@ -260,15 +260,12 @@ static profdb_error *next_task(struct replay *replay)
 static profdb_error *name_thread(struct replay *replay)
 {
     const struct profdb_uftrace_tasks *tasks = replay->callees->tasks;
-    char pid[16], tid[16];
-    snprintf(pid, sizeof pid, "%u", replay->task->pid);
-    snprintf(tid, sizeof tid, "%u", replay->task->tid);
-    PROFDB_TRY(profdb_sink_thread(replay->sink, profdb_text_of(pid), profdb_text_of(tid),
-                                  &replay->thread));
+    PROFDB_TRY(profdb_sink_numbered_thread(replay->sink, replay->task->pid, replay->task->tid,
+                                           &replay->thread));
     struct profdb_text program =
         profdb_path_tail(tasks->sessions.items[replay->task->session].program, 1);
     struct profdb_text name = profdb_text_of(tasks->threads.items[replay->thread_index].name);
-    PROFDB_TRY(profdb_sink_name_process(replay->sink, profdb_text_of(pid), program));
+    PROFDB_TRY(profdb_sink_name_numbered_process(replay->sink, replay->task->pid, program));
     return profdb_sink_name_thread(replay->sink, replay->thread, name.length ? name : program);
 }
 

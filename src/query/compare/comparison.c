@@ -293,6 +293,17 @@ static profdb_error *note_empty_side(struct loader *loader)
     return profdb_intern_printf(&comparison->notes, "no call is selected on the new side");
 }
 
+static profdb_error *choose_common_metric(struct profdb_comparison *comparison,
+                                          struct profdb_query *query)
+{
+    PROFDB_AUTO(array) struct profdb_run_set all = {0};
+    PROFDB_TRY(unite_sides(comparison->runs, &all));
+    if (!query->metric && !query->sum)
+        PROFDB_TRY(profdb_metric_in_common(comparison->db, &all, &query->metric));
+    PROFDB_TRY(choose_metric(comparison, query, PROFDB_OLD));
+    return choose_metric(comparison, query, PROFDB_NEW);
+}
+
 /* One note stands for those of each run. */
 static profdb_error *note_estimate(struct profdb_comparison *comparison,
                                    const struct profdb_run_set *runs)
@@ -313,11 +324,8 @@ profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,
     loader.query.depth = loader.query.limit = 0;
     loader.query.branch = NULL;
     comparison->match.of_paths = query->by != PROFDB_BY_FUNCTION;
+    PROFDB_TRY(choose_common_metric(comparison, &loader.query));
     PROFDB_TRY(unite_sides(comparison->runs, &loader.among));
-    if (!query->metric && !query->sum)
-        PROFDB_TRY(profdb_metric_in_common(comparison->db, &loader.among, &loader.query.metric));
-    PROFDB_TRY(choose_metric(comparison, &loader.query, PROFDB_OLD));
-    PROFDB_TRY(choose_metric(comparison, &loader.query, PROFDB_NEW));
     PROFDB_TRY(note_estimate(comparison, &loader.among));
     PROFDB_TRY(
         PROFDB_PUSH(&comparison->nodes, (struct profdb_compared){.matched_id = PROFDB_NONE}));

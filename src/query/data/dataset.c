@@ -6,11 +6,10 @@
 
 #include <inttypes.h>
 
-static profdb_error *check_kinds(struct profdb_dataset *dataset)
+static profdb_error *check_kinds(const struct profdb_dataset *dataset)
 {
     const struct profdb_run *least_detailed = profdb_run_set_least_detailed(&dataset->runs);
-    dataset->kind = least_detailed->kind;
-    for (size_t i = 0; dataset->kind == PROFDB_RUN_GRAPH && i < dataset->runs.count; i++)
+    for (size_t i = 0; least_detailed->kind == PROFDB_RUN_GRAPH && i < dataset->runs.count; i++)
         if (dataset->runs.items[i].kind != PROFDB_RUN_GRAPH)
             return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                                     "run %" PRId64 " records no whole stacks, so it cannot merge "
@@ -106,7 +105,7 @@ static profdb_error *choose_lanes(profdb *db, const char *wanted, struct profdb_
                 PROFDB_TRY(add_lane(db, stmt, run, dataset));
             else
                 dataset->every_lane = false;
-            dataset->async_left_out |= !wanted && sqlite3_column_int(stmt, 3);
+            dataset->async_left_out |= !wanted && !run->beside_calls && sqlite3_column_int(stmt, 3);
         }
     }
     return wanted && !dataset->lanes.count ? no_such_thread(db, wanted, &dataset->runs) : NULL;
@@ -124,15 +123,18 @@ static profdb_error *parse_bound(const char *option, const char *text, int64_t *
 static profdb_error *require_sample_times(profdb *db, const struct profdb_run_set *runs)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_origin, &stmt));
+    if (db->format > 1)
+        PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_has_samples, &stmt));
     const struct profdb_run *of_calls = NULL;
     for (const struct profdb_run *run = runs->items; run < runs->items + runs->count; run++) {
-        int64_t origin;
-        PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run->id)));
-        PROFDB_TRY(profdb_sql_first(db, stmt, &origin));
+        int64_t has_samples = false;
+        if (stmt) {
+            PROFDB_TRY(PROFDB_BIND(db, stmt, profdb_sql_integer(run->id)));
+            PROFDB_TRY(profdb_sql_first(db, stmt, &has_samples));
+        }
         if (run->kind == PROFDB_RUN_CALLS)
             of_calls = run;
-        else if (origin == PROFDB_UNKNOWN)
+        else if (!has_samples)
             return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                                     "run %" PRId64 " has no times to cut a window by, as its input "
                                     "lacks them or profdb 0.1.0 imported it; leave out `from` and "
@@ -168,6 +170,7 @@ profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *quer
 {
     PROFDB_TRY(check_kinds(dataset));
     PROFDB_TRY(choose_metric(db, query, dataset));
+    dataset->kind = profdb_run_set_least_detailed(&dataset->runs)->kind;
     PROFDB_TRY(check_counts(db, dataset));
     PROFDB_TRY(choose_lanes(db, query->thread, dataset));
     return choose_window(db, query, dataset);

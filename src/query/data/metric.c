@@ -38,9 +38,20 @@ static profdb_error *find_summed(profdb *db, struct profdb_run *run, const char 
     return metric->name && metric->unit ? NULL : profdb_error_no_memory();
 }
 
+static enum profdb_metric_source source_of(const struct profdb_run *run, struct profdb_text name)
+{
+    return run->kind != PROFDB_RUN_CALLS  ? PROFDB_METRIC_OF_STACKS
+           : profdb_text_is(name, "wall") ? PROFDB_METRIC_OF_WALL
+           : profdb_text_is(name, "net")  ? PROFDB_METRIC_OF_NET
+           : profdb_text_is(name, "cpu")  ? PROFDB_METRIC_OF_CPU
+                                          : PROFDB_METRIC_OF_STACKS;
+}
+
 profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char *name,
                                  const char *sum, struct profdb_metric *metric)
 {
+    if (run->beside_calls)
+        *run = (struct profdb_run){run->id, .kind = PROFDB_RUN_CALLS};
     if (sum)
         return find_summed(db, run, name, sum, metric);
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
@@ -52,11 +63,11 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
         struct profdb_text unit = profdb_sql_column_text(stmt, 2);
         *metric = (struct profdb_metric){copy_of(stored), copy_of(unit), profdb_unit_scale(unit),
                                          profdb_unit_fraction_digits(unit),
-                                         .source = PROFDB_METRIC_OF_STACKS};
-        if (run->kind == PROFDB_RUN_CALLS)
-            metric->source = profdb_text_is(stored, "cpu")   ? PROFDB_METRIC_OF_CPU
-                             : profdb_text_is(stored, "net") ? PROFDB_METRIC_OF_NET
-                                                             : PROFDB_METRIC_OF_WALL;
+                                         .source = source_of(run, stored)};
+        run->beside_calls =
+            run->kind == PROFDB_RUN_CALLS && metric->source == PROFDB_METRIC_OF_STACKS;
+        if (run->beside_calls)
+            run->kind = PROFDB_RUN_STACKS;
         run->metric = sqlite3_column_int64(stmt, 1);
         run->fraction_digits = metric->fraction_digits;
         return metric->name && metric->unit ? NULL : profdb_error_no_memory();

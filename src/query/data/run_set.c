@@ -245,6 +245,11 @@ const struct profdb_run *profdb_run_set_least_detailed(const struct profdb_run_s
 
 profdb_error *profdb_run_lacks(const struct profdb_run *run, const char *what)
 {
+    if (run->beside_calls)
+        return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
+                                "this metric of run %" PRId64 " is sampled, so it has no %s; "
+                                "leave out `metric`",
+                                run->id, what);
     return profdb_error_new(PROFDB_ERROR_UNAVAILABLE,
                             "run %" PRId64 " records only the cost of each %s, so it has no %s; "
                             "import a trace of every call, such as `profdb record` makes",

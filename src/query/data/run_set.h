@@ -19,6 +19,7 @@ struct profdb_run {
     int64_t id;
     enum profdb_run_kind kind;
     /* These are set once a metric has been looked up in the run: see metric.h. */
+    bool beside_calls;   /* the metric is of samples in a run of calls, and `kind` is theirs */
     int64_t metric;      /* the id in table `metric` */
     int fraction_digits; /* of the unit that the run stores that metric in */
     bool lacks_sum;      /* the metric is an attribute for which no call of the run has a number */

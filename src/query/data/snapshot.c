@@ -228,7 +228,8 @@ static bool is_of_runs(const struct profdb_snapshot *snapshot, const struct prof
 {
     bool same = snapshot->runs.count == runs->count;
     for (size_t i = 0; same && i < runs->count; i++)
-        same = snapshot->runs.items[i].id == runs->items[i].id;
+        same = snapshot->runs.items[i].id == runs->items[i].id &&
+               snapshot->runs.items[i].kind == runs->items[i].kind;
     return same;
 }
 

@@ -30,7 +30,8 @@ static profdb_error *count_key(struct key_counts *counts, sqlite3_stmt *row)
         return profdb_number_add(&counts->usages.items[key].calls, sqlite3_column_int64(row, 2));
     /* Past the bound, only a key that many calls have is worth a place. */
     int64_t calls = sqlite3_column_int64(row, 2);
-    if ((uint64_t)calls <= counts->usages.count / MOST_COUNTED || memchr(name.data, 0, name.length))
+    if ((uint64_t)calls <= counts->usages.count / MOST_COUNTED ||
+        (name.length && memchr(name.data, 0, name.length)))
         return NULL;
     PROFDB_TRY(profdb_intern_add(&counts->keys, name, &key));
     return PROFDB_PUSH(&counts->usages, (struct usage){key, calls});

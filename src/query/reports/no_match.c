@@ -3,6 +3,7 @@
 #include "query/data/known_names.h"
 #include "query/question/selector_text.h"
 #include "query/rewrite/walk.h"
+#include "sql/runs.h"
 
 /* What the calls that a selector names have for the key of one of its conditions. */
 struct found_values {
@@ -173,6 +174,34 @@ static profdb_error *describe_absent_key(const struct profdb_question *question,
     return NULL;
 }
 
+/* Samples of allocations, say, are of other functions than samples of time. Writes nothing if a
+ * function that the selector names has a cost in the question's metric. */
+static profdb_error *describe_other_metrics(const struct profdb_question *question,
+                                            struct profdb_buffer *reason)
+{
+    const struct profdb_dataset *dataset = &question->dataset;
+    PROFDB_AUTO(intern) struct profdb_intern metrics = {0};
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(profdb_sql_prepare(question->db, profdb_sql_runs_metrics_of_function, &stmt));
+    for (size_t i = 0; i < question->functions->all.count; i++) {
+        for (size_t run = 0; question->selector->named[i] && run < dataset->runs.count; run++) {
+            PROFDB_TRY(PROFDB_BIND(question->db, stmt,
+                                   profdb_sql_integer(dataset->runs.items[run].id),
+                                   profdb_sql_integer(question->snapshot->function_ids.items[i])));
+            while (PROFDB_TRY_ROW(question->db, stmt)) {
+                if (profdb_text_is(profdb_sql_column_text(stmt, 0), dataset->metric.name))
+                    return NULL;
+                PROFDB_TRY(profdb_known_names_add(&metrics, profdb_sql_column_text(stmt, 0)));
+            }
+        }
+    }
+    if (!profdb_intern_count(&metrics))
+        return NULL;
+    profdb_buffer_printf(reason,
+                         "this has no cost in %s; choose another metric: ", dataset->metric.name);
+    return profdb_known_names_write(&metrics, reason);
+}
+
 /* Writes nothing if each part of the selector, taken alone, matches some call, or if it has
  * alternatives, so that no one part is to blame. */
 static profdb_error *find_reason(struct profdb_question *question, struct profdb_buffer *reason)
@@ -182,6 +211,8 @@ static profdb_error *find_reason(struct profdb_question *question, struct profdb
         profdb_buffer_puts(reason, "no function matches the selector");
         return NULL;
     }
+    if (!question->query.sum)
+        PROFDB_TRY(describe_other_metrics(question, reason));
     size_t count = selector->alternatives.count == 1 ? selector->conditions.count : 0;
     for (size_t i = 0; i < count && !reason->length; i++)
         if (!selector->conditions.items[i].negated)

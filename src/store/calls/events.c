@@ -12,15 +12,19 @@ profdb_error *profdb_events_init(struct profdb_events *events, struct profdb_cat
     return profdb_spool_new(folder, &events->async);
 }
 
+void profdb_events_free_spools(struct profdb_events *events)
+{
+    profdb_spool_free(PROFDB_MOVE(events->unpaired));
+    profdb_spool_free(PROFDB_MOVE(events->wholes));
+    profdb_spool_free(PROFDB_MOVE(events->async));
+}
+
 void profdb_events_cleanup(struct profdb_events *events)
 {
-    profdb_spool_free(events->unpaired);
-    profdb_spool_free(events->wholes);
-    profdb_spool_free(events->async);
+    profdb_events_free_spools(events);
     free(events->timelines.items);
     free(events->stats.items);
     free(events->call_kinds.items);
-    *events = (struct profdb_events){0};
 }
 
 /* Counts whether a whole event is the child or the parent of the one before it. */

@@ -73,6 +73,9 @@ profdb_error *profdb_events_init(struct profdb_events *events, struct profdb_cat
                                  const char *folder);
 void profdb_events_cleanup(struct profdb_events *events);
 
+/* Gives back their disk space and memory, once the calls are stored. */
+void profdb_events_free_spools(struct profdb_events *events);
+
 profdb_error *profdb_events_add(struct profdb_events *events, const struct profdb_event *event);
 profdb_error *profdb_events_add_async(struct profdb_events *events,
                                       const struct profdb_event *event, struct profdb_text id);

@@ -54,11 +54,24 @@ static profdb_error *next_batch(struct profdb_numbering *numbering)
     return claim_batch(numbering);
 }
 
+/* Takes note of the first path that it has not met. */
+static profdb_error *add_path(struct profdb_numbering *numbering)
+{
+    PROFDB_TRY(PROFDB_PUSH(&numbering->batch->new_paths,
+                           numbering->costs->paths.nodes.items[numbering->lane_costs.count]));
+    return PROFDB_PUSH(&numbering->lane_costs,
+                       (struct profdb_lane_cost){.self_cpu = PROFDB_UNKNOWN});
+}
+
 profdb_error *profdb_numbering_begin(struct profdb_numbering *numbering)
 {
     PROFDB_TRY(PROFDB_EXTEND(&numbering->chains, numbering->storing->catalog->functions.all.count));
     PROFDB_TRY(profdb_packer_new(&numbering->packer));
-    return claim_batch(numbering);
+    PROFDB_TRY(claim_batch(numbering));
+    /* Samples beside the calls have made paths already. */
+    while (numbering->lane_costs.count < numbering->costs->paths.nodes.count)
+        PROFDB_TRY(add_path(numbering));
+    return NULL;
 }
 
 static profdb_error *chain_call(struct profdb_numbering *numbering, uint32_t function, int64_t id)
@@ -118,11 +131,7 @@ static profdb_error *find_path(struct profdb_numbering *numbering, uint32_t pare
 {
     struct profdb_paths *paths = &numbering->costs->paths;
     PROFDB_TRY(profdb_paths_child(paths, parent, function, path));
-    if (*path < numbering->lane_costs.count)
-        return NULL;
-    PROFDB_TRY(
-        PROFDB_PUSH(&numbering->lane_costs, (struct profdb_lane_cost){.self_cpu = PROFDB_UNKNOWN}));
-    return PROFDB_PUSH(&numbering->batch->new_paths, paths->nodes.items[*path]);
+    return *path < numbering->lane_costs.count ? NULL : add_path(numbering);
 }
 
 profdb_error *profdb_numbering_open(struct profdb_numbering *numbering, uint32_t function,
@@ -256,7 +265,9 @@ profdb_error *profdb_numbering_end_lane(struct profdb_numbering *numbering)
         const int64_t selves[] = {cost->self_net, cost->self, cost->self_cpu};
         for (uint32_t metric = 0; metric < 1U + numbering->has_net + numbering->has_cpu; metric++) {
             int64_t self = selves[metric + !numbering->has_net];
-            struct profdb_sample sum = {numbering->lane, path, metric, self, .calls = cost->calls};
+            struct profdb_sample sum = {numbering->lane, path,
+                                        storing->catalog->default_metric + metric, self,
+                                        .calls = cost->calls};
             PROFDB_TRY(profdb_costs_add(numbering->costs, &sum));
         }
         *cost = (struct profdb_lane_cost){.self_cpu = PROFDB_UNKNOWN};

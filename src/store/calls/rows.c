@@ -136,13 +136,11 @@ profdb_error *profdb_calls_prepare(struct profdb_events *events)
 {
     uint32_t metric;
     PROFDB_TRY(profdb_events_place_async(events));
-    PROFDB_TRY(profdb_events_find_origins(events));
     PROFDB_TRY(profdb_spool_sort(events->unpaired));
     PROFDB_TRY(profdb_spool_sort(events->wholes));
     struct profdb_catalog *catalog = events->catalog;
     struct profdb_text ns = profdb_text_of("ns");
-    catalog->metrics.count = 0;
-    profdb_map_cleanup(&catalog->source_units);
+    catalog->default_metric = (uint32_t)catalog->metrics.count;
     if (events->has_net)
         PROFDB_TRY(profdb_catalog_metric(catalog, profdb_text_of("net"), ns, &metric));
     PROFDB_TRY(profdb_catalog_metric(catalog, profdb_text_of("wall"), ns, &metric));

@@ -45,6 +45,7 @@ struct profdb_catalog {
     struct profdb_map source_units;      /* from a source and a metric to the unit it has there */
     struct profdb_map process_names;     /* from a source and a pid to a text */
     PROFDB_ARRAY(struct profdb_catalog_metric) metrics;
+    uint32_t default_metric; /* 0, unless samples were given metrics before the calls were */
     PROFDB_ARRAY(struct profdb_catalog_source) sources;
     struct profdb_repairs repairs;
 };

@@ -129,7 +129,7 @@ static profdb_error *store_sum(struct summing *summing, const struct profdb_samp
         PROFDB_TRY(profdb_number_add(&cost->self, sum->self));
     }
     return PROFDB_BULK_ADD(&summing->inserts, profdb_sql_integer(storing->run),
-                           profdb_sql_integer(storing->first_metric + sum->metric),
+                           profdb_sql_integer(profdb_storing_metric(storing, sum->metric)),
                            profdb_sql_integer(thread),
                            profdb_sql_integer(summing->rows->ids.items[sum->path]),
                            object_value(sum->attrs), object_value(sum->frame_attrs),

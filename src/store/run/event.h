@@ -50,6 +50,7 @@ struct profdb_sample {
     int64_t calls; /* PROFDB_UNKNOWN where the format counts none; give it with every metric */
     struct profdb_text attrs;       /* JSON object of labels that hold for the whole stack */
     struct profdb_text frame_attrs; /* for single frames, by depth: {"0":{"id":7},"2":{"id":1}} */
+    int64_t line; /* if above 0, the attribute `line` of the innermost frame, which has no others */
     enum profdb_sample_timing timing;
     int64_t time; /* ns, on any clock; not read if it is untimed */
 };

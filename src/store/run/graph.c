@@ -158,9 +158,9 @@ static profdb_error *store_vertices(const struct profdb_graph *graph, uint32_t m
         struct profdb_vertex_costs costs = layer->vertices.items[i].costs;
         int64_t thread = profdb_storing_thread(storing, key.thread), function;
         PROFDB_TRY(profdb_storing_function(storing, key.function, &function));
-        rows[i] = (struct row){{storing->run, storing->first_metric + metric, thread, function,
-                                key.context, costs.flat ? PROFDB_UNKNOWN : costs.root, costs.calls,
-                                costs.outermost, costs.self, costs.total}};
+        rows[i] = (struct row){{storing->run, profdb_storing_metric(storing, metric), thread,
+                                function, key.context, costs.flat ? PROFDB_UNKNOWN : costs.root,
+                                costs.calls, costs.outermost, costs.self, costs.total}};
     }
     return insert_sorted(storing, profdb_sql_graph_insert_vertex, rows, layer->vertices.count,
                          VERTEX_COLUMNS);
@@ -178,7 +178,7 @@ static profdb_error *store_edges(const struct profdb_graph *graph, uint32_t metr
         struct vertex_key caller = key_of(graph, &layer->vertices.items[edge.caller]);
         struct vertex_key callee = key_of(graph, &layer->vertices.items[edge.callee]);
         rows[i] = (struct row){
-            {storing->run, storing->first_metric + metric,
+            {storing->run, profdb_storing_metric(storing, metric),
              profdb_storing_thread(storing, caller.thread), storing->function_rows[caller.function],
              caller.context, storing->function_rows[callee.function], callee.context,
              edge.costs.calls, edge.costs.self, edge.costs.total, edge.costs.summed}};

@@ -80,7 +80,7 @@ profdb_error *profdb_storing_rollup(struct profdb_storing *storing, uint32_t met
                                     enum profdb_level level, uint32_t group,
                                     const struct profdb_rollup *rollup)
 {
-    int64_t metric_row = storing->first_metric + metric, function;
+    int64_t metric_row = profdb_storing_metric(storing, metric), function;
     if (level != PROFDB_BY_FUNCTION)
         return PROFDB_BULK_ADD(
             &storing->group_totals, profdb_sql_integer(storing->run),
@@ -145,7 +145,7 @@ profdb_error *profdb_storing_finish(struct profdb_storing *storing)
     for (uint32_t i = 0; i < catalog->metrics.count; i++) {
         struct profdb_catalog_metric metric = catalog->metrics.items[i];
         PROFDB_TRY(PROFDB_EXECUTE(storing->db, profdb_sql_store_insert_metric,
-                                  profdb_sql_integer(storing->first_metric + i), run,
+                                  profdb_sql_integer(profdb_storing_metric(storing, i)), run,
                                   profdb_sql_text(profdb_catalog_text(catalog, metric.name)),
                                   profdb_sql_text(profdb_catalog_text(catalog, metric.unit)),
                                   profdb_sql_integer(storing->totals[i])));

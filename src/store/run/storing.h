@@ -15,7 +15,7 @@ struct profdb_storing {
     struct profdb_task *task;
     struct profdb_catalog *catalog;
     int64_t run;
-    int64_t first_metric;               /* the catalog's metric m is row first_metric + m */
+    int64_t first_metric;               /* the id of the default metric's row */
     int64_t totals[PROFDB_MAX_METRICS]; /* over the whole run; the caller fills them in */
 
     int64_t calls[PROFDB_MAX_METRICS]; /* summed only to refuse a sum that overflows */
@@ -39,6 +39,14 @@ profdb_error *profdb_storing_last_id(profdb *db, const char *sql, int64_t *id);
 /* Gives the id of the function's row, which it inserts if need be. */
 profdb_error *profdb_storing_function(struct profdb_storing *storing, uint32_t function,
                                       int64_t *row);
+
+/* Gives the id that the metric's row will have. */
+static inline int64_t profdb_storing_metric(const struct profdb_storing *storing, uint32_t metric)
+{
+    size_t count = storing->catalog->metrics.count;
+    return storing->first_metric +
+           (int64_t)((metric + count - storing->catalog->default_metric) % count);
+}
 
 /* Gives the id that the thread's row will have. It runs no SQL, so a worker may call it. */
 int64_t profdb_storing_thread(struct profdb_storing *storing, uint32_t thread);

@@ -14,6 +14,9 @@
 enum {
     MOST_CONNECTIONS = 256,
     REQUEST_BYTES = 256 * 1024, /* a zoom names every frame above it, and C++ names are long */
+    MOST_OPTIONS = 2000,
+    /* libmicrohttpd keeps the request here, and also a record of each option and header. */
+    CONNECTION_BYTES = 2 * REQUEST_BYTES,
     IDLE_SECONDS = 60,
 };
 
@@ -95,6 +98,35 @@ static enum MHD_Result route(struct profdb_server *server, struct MHD_Connection
         MHD_create_response_from_buffer(server->page_length, server->page, MHD_RESPMEM_PERSISTENT));
 }
 
+/* What a request's state points to if its address is too large. */
+static char too_large;
+
+/* Sees the address before its options are parsed, and gives the request's first state. If options
+ * use up the connection's memory, libmicrohttpd 0.9.75 answers nothing, and may crash. No response
+ * can be queued this early, so the options of an address that will be refused are joined into one,
+ * in the connection's own buffer. */
+static void *check_size(void *context, const char *address, struct MHD_Connection *connection)
+{
+    (void)context, (void)connection;
+    size_t length = 0, options = 1;
+    for (; address && address[length]; length++)
+        options += address[length] == '&';
+    if (length <= REQUEST_BYTES && options <= MOST_OPTIONS)
+        return NULL;
+    for (char *separator = (char *)address; (separator = strchr(separator, '&'));)
+        *separator = '_';
+    return &too_large;
+}
+
+static bool has_body(struct MHD_Connection *connection)
+{
+    const char *length =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return (length && strcmp(length, "0") != 0) ||
+           MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
+                                       MHD_HTTP_HEADER_TRANSFER_ENCODING);
+}
+
 /* libmicrohttpd calls this once with the headers, and again when the request is complete. Answering
  * the first call closes the connection, which is right only for a refusal. */
 static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *url,
@@ -112,13 +144,14 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return profdb_server_say(server, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
                                  "the explorer only reads; use GET");
+    if (*state == &too_large)
+        return profdb_server_say(server, connection, MHD_HTTP_URI_TOO_LONG,
+                                 "an address may have at most 256 KB and 2000 options");
     if (*upload_size)
         return MHD_NO;
     if (*state)
         return route(server, connection, path);
-    const char *length =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (length && strcmp(length, "0") != 0)
+    if (has_body(connection))
         return profdb_server_say(server, connection, MHD_HTTP_BAD_REQUEST,
                                  "a question has no body; put its options in the address");
     *state = server;
@@ -221,8 +254,8 @@ static int serve_until_stopped(struct profdb_server *server, uint16_t port, bool
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0,
         opens ? admit_own_user : NULL, &port, handle, server, MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)REQUEST_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-        MHD_OPTION_END);
+        (size_t)CONNECTION_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_URI_LOG_CALLBACK, check_size, NULL, MHD_OPTION_END);
     if (!daemon) {
         profdb_cli_say("cannot start the server: %s", strerror(errno));
         return PROFDB_EXIT_FAILED;

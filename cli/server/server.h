@@ -3,6 +3,7 @@
  *     server.c    listens, checks each request's host and token, and routes it
  *     api.c       turns a request for api/REPORT into a query, and its result into JSON
  *     handles.c   the few open handles that questions share, with their progress and cancelling
+ *     peer.c      asks the kernel which user is at the other end of a connection
  *
  * Each connection has a thread of its own.
  */

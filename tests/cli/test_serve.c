@@ -171,6 +171,29 @@ static void bad_requests_are_refused_with_their_reason(void **state)
     stop(server);
 }
 
+static const char *get_with_options(struct server server, int count)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer path = {0};
+    profdb_buffer_printf(&path, "api/top?hide=g");
+    for (int i = 1; i < count; i++)
+        profdb_buffer_printf(&path, "&hide=g");
+    return get(server, profdb_buffer_string(&path));
+}
+
+static void a_chunked_body_and_too_many_options_are_refused_in_words(void **state)
+{
+    struct server server = serve(*state);
+    const char *chunked = format_text(*state,
+                                      "GET %sapi/top HTTP/1.1\r\nHost: localhost\r\n"
+                                      "Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n",
+                                      server.root);
+    assert_contains(body_of(receive(server, send_text(server, chunked)), "400"), "has no body");
+    assert_contains(body_of(get_with_options(server, 2000), "200"), "\"main\"");
+    assert_contains(body_of(get_with_options(server, 2001), "414"), "2000 options");
+    assert_contains(body_of(get_with_options(server, 8000), "414"), "2000 options");
+    stop(server);
+}
+
 static void fifty_questions_at_once_are_all_answered(void **state)
 {
     struct server server = serve(*state);
@@ -239,6 +262,7 @@ int main(void)
         FIXTURE_TEST(answers_are_what_the_command_prints),
         FIXTURE_TEST(a_wrong_token_or_a_foreign_host_gets_nothing),
         FIXTURE_TEST(bad_requests_are_refused_with_their_reason),
+        FIXTURE_TEST(a_chunked_body_and_too_many_options_are_refused_in_words),
         FIXTURE_TEST(fifty_questions_at_once_are_all_answered),
         FIXTURE_TEST(an_idle_server_holds_no_lock_and_a_dropped_question_ends),
         FIXTURE_TEST(a_port_in_use_is_an_error),

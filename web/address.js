@@ -22,7 +22,7 @@ const BLANK_STATE = {
   old: "",
   new: "",
   pick: "",
-  where: "",
+  qualifier: "",
   tab: "callers",
   key: "",
   call: "",
@@ -72,7 +72,7 @@ class Address {
     return `#${given}`;
   }
 
-  /** Writes the slight changes so far. Browsers refuse to do so many times a second. */
+  /** Writes the changes that replace the current entry. Browsers refuse to do so many times a second. */
   settle() {
     clearTimeout(this.timer);
     if (this.timer) history.replaceState(null, "", this.spell(this.state));
@@ -80,10 +80,10 @@ class Address {
   }
 
   /** @type {Go} */
-  go = (change, slight) => {
+  go = (change, replacesEntry) => {
     const next = { ...this.state, ...change };
     if (this.spell(next) === this.spell(this.state)) return;
-    if (slight) this.timer ||= setTimeout(() => this.settle(), 150);
+    if (replacesEntry) this.timer ||= setTimeout(() => this.settle(), 150);
     else {
       this.settle();
       history.pushState(null, "", this.spell(next));

@@ -88,8 +88,8 @@ class CallsTab {
     const [{ start, duration, thread }] = rows;
     const margin = Math.ceil(duration / 2) + SHORTEST_SPAN;
     const span = `${Math.max(0, start - margin)}-${start + duration + margin}`;
-    const { pick, where } = state;
-    const locate = () => this.page.go({ view: "timeline", span, call, pick, where, large: "" });
+    const { pick, qualifier } = state;
+    const locate = () => this.page.go({ view: "timeline", span, call, pick, qualifier, large: "" });
     byId("call-heading").replaceChildren(
       element("span", "", `Call ${call}, thread ${nameText(thread ?? UNKNOWN)}`),
       button("", "Show on the timeline", locate),

@@ -62,7 +62,8 @@ class Details {
       table.show(costs, state.by);
       const [top] = costs.root.children;
       /* The direct callers or callees are what this table is opened for, so none is left out. */
-      if (page.server && top?.children.some((child) => !child.frame)) await this.graft(work, top);
+      if (page.server && top?.children.some((child) => !child.frame))
+        await this.openOthers(work, top);
       table.grid.moveTo(0);
     });
   }
@@ -71,11 +72,11 @@ class Details {
    * @param {Work} work
    * @param {TreeNode} node
    */
-  async graft(work, node) {
+  async openOthers(work, node) {
     const zoom = pathOf(node);
     const { root } = await this.ask(work, { zoom, min: "0", levels: 1 });
     work.commands.splice(1);
-    this.table.graft(node, follow(root, zoom));
+    this.table.replaceOthers(node, follow(root, zoom));
   }
 
   /** @param {TreeNode} node has an "others" row that is being opened */
@@ -83,7 +84,7 @@ class Details {
     const { loaded, work: first } = this.panel;
     this.panel.load(null, (work) => {
       work.commands = [...first.commands];
-      return this.graft(work, node);
+      return this.openOthers(work, node);
     });
     this.panel.loaded = loaded;
   }

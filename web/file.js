@@ -39,9 +39,9 @@ class Layer {
    * The picked frame's number, or -1.
    * @param {State} state
    */
-  find({ pick, where }) {
+  find({ pick, qualifier }) {
     return this.frames.findIndex(
-      (frame) => frame.name === pick && (!where || frame.where === where),
+      (frame) => frame.name === pick && (!qualifier || frame.qualifier === qualifier),
     );
   }
 
@@ -127,7 +127,7 @@ class FileSource {
   async tree(work, state, kind) {
     const { layer, level, ...measure } = this.open(state);
     if (kind === "flame") return { ...measure, root: layer.tree };
-    if (kind === "origins") return { ...measure, root: layer.treeOf(level.callers) };
+    if (kind === "selection-callers") return { ...measure, root: layer.treeOf(level.callers) };
     if (kind === "changes") return { ...measure, root: layer.treeOf(level.changes?.tree) };
     if (kind === "callers" && this.profile.selector !== null)
       work.notes.add("Callers within the selection. The flame graph can show the selection's own.");

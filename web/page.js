@@ -67,7 +67,7 @@ class Page {
       ["timeline", "Timeline", server && this.duration],
       ["changes", "Changes", server || profile.base],
       ["history", "History", server],
-      ["origins", "Callers of the selection", server ? selector : profile.selector],
+      ["selection-callers", "Callers of the selection", server ? selector : profile.selector],
       ["subtree", "Subtree", true],
       ["callers", "Callers", true],
     ];
@@ -87,13 +87,15 @@ class Page {
 
   /** @param {Frame | null} frame */
   isPicked = (frame) => {
-    const { pick, where } = this.state;
-    return frame?.name === pick && (!where || frame.where === where);
+    const { pick, qualifier } = this.state;
+    return frame?.name === pick && (!qualifier || frame.qualifier === qualifier);
   };
 
   /** @param {Frame | null} frame */
   picking(frame) {
-    return frame && !this.isPicked(frame) ? { pick: frame.name, where: frame.where, call: "" } : {};
+    return frame && !this.isPicked(frame)
+      ? { pick: frame.name, qualifier: frame.qualifier, call: "" }
+      : {};
   }
 
   /** @param {Frame | null} frame */
@@ -103,7 +105,7 @@ class Page {
     if (frame)
       this.go({
         pick: frame.name,
-        where: frame.where,
+        qualifier: frame.qualifier,
         ...this.picking(frame),
         zoom: ofPicked ? [] : zoom,
       });
@@ -115,7 +117,7 @@ class Page {
    */
   act(action, frame) {
     const { state } = this;
-    const target = frame ?? { name: state.pick, where: state.where };
+    const target = frame ?? { name: state.pick, qualifier: state.qualifier };
     if (this.server && target.name) this.go(frameActions(state, target)[action]);
   }
 
@@ -141,7 +143,7 @@ class Page {
 
   /** @param {LevelName} by */
   setLevel(by) {
-    this.go({ by, zoom: [], pick: "", where: "", call: "" });
+    this.go({ by, zoom: [], pick: "", qualifier: "", call: "" });
   }
 
   render() {
@@ -158,7 +160,7 @@ class Page {
       ? null
       : flat && firstPick(flat.root, view === "changes", this.isSelection(given));
     const state = (this.state = first
-      ? { ...this.state, pick: first.name, where: first.where }
+      ? { ...this.state, pick: first.name, qualifier: first.qualifier }
       : this.state);
     const row = flat?.root.children.find(({ frame }) => this.isPicked(frame));
     const gone =
@@ -202,7 +204,7 @@ class Page {
   showFlat(flat, state) {
     const { inputs } = this.table;
     this.table.show(flat, state, state.view === "changes");
-    const pick = JSON.stringify([this.address.state.pick, state.where]);
+    const pick = JSON.stringify([this.address.state.pick, state.qualifier]);
     const moved = pick !== this.revealed || inputs[0] !== flat;
     this.revealed = pick;
     if (moved && this.address.state.pick) this.table.reveal();

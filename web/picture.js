@@ -47,7 +47,7 @@ class Picture {
         go({
           by: "function",
           pick: row.name,
-          where: frame?.where,
+          qualifier: frame?.qualifier,
           tab: "calls",
           call: this.revealed,
         });

@@ -65,11 +65,11 @@ function globOf(text, anyCase) {
 /**
  * @param {LevelName} level
  * @param {string} name
- * @param {string} where
+ * @param {string} qualifier
  */
-function frameSelector(level, name, where) {
+function frameSelector(level, name, qualifier) {
   const value = level !== "function" && name === "(unknown)" ? "" : name;
-  return [`${level}=${quoted(value)}`, where].filter(Boolean).join(" and ");
+  return [`${level}=${quoted(value)}`, qualifier].filter(Boolean).join(" and ");
 }
 
 /**
@@ -86,12 +86,12 @@ function selection({ selector, under, exclude, hide, run, thread, metric, sum, f
  * about that frame stays as it is.
  * @param {State} state
  * @param {string} name
- * @param {string} where
+ * @param {string} qualifier
  */
-function within({ selector, under, by }, name, where) {
-  const own = frameSelector(by, name, where);
+function within({ selector, under, by }, name, qualifier) {
+  const own = frameSelector(by, name, qualifier);
   const starts = (/** @type {string} */ start) => `${selector} and `.startsWith(`${start} and `);
-  if ((starts(own) || (!where && starts(name))) && !/\bor\b/i.test(selector))
+  if ((starts(own) || (!qualifier && starts(name))) && !/\bor\b/i.test(selector))
     return { selector, under };
   return { selector: own, under: selector ? [...under, selector] : under };
 }
@@ -101,7 +101,7 @@ function within({ selector, under, by }, name, where) {
  * @param {State} state
  */
 function picked(state) {
-  return { ...selection(state), ...within(state, state.pick, state.where) };
+  return { ...selection(state), ...within(state, state.pick, state.qualifier) };
 }
 
 /**
@@ -122,9 +122,9 @@ function sides(state) {
  * @returns {Partial<State>}
  */
 function narrowed(state, condition) {
-  const { selector, under } = within(state, state.pick, state.where);
-  const { pick, where } = state;
-  return { selector: `${selector} and ${condition}`, under, pick, where, zoom: [], call: "" };
+  const { selector, under } = within(state, state.pick, state.qualifier);
+  const { pick, qualifier } = state;
+  return { selector: `${selector} and ${condition}`, under, pick, qualifier, zoom: [], call: "" };
 }
 
 /**
@@ -133,11 +133,11 @@ function narrowed(state, condition) {
  * @param {{name: string, where: string}} frame
  * @returns {Record<"focus" | "hide" | "exclude", Partial<State>>}
  */
-function frameActions(state, { name, where }) {
-  const own = frameSelector(state.by, name, where);
-  const afresh = { zoom: [], pick: "", where: "", call: "" };
+function frameActions(state, { name, qualifier }) {
+  const own = frameSelector(state.by, name, qualifier);
+  const afresh = { zoom: [], pick: "", qualifier: "", call: "" };
   return {
-    focus: { ...afresh, ...within(state, name, where) },
+    focus: { ...afresh, ...within(state, name, qualifier) },
     hide: { ...afresh, hide: [...new Set([...state.hide, own])] },
     exclude: { ...afresh, exclude: [...new Set([...state.exclude, own])] },
   };

@@ -121,7 +121,7 @@ class SelectorBox {
     const selector = this.input.value.trim();
     this.close();
     if (selector !== this.applied)
-      this.page.go({ selector, zoom: [], pick: "", where: "", call: "" });
+      this.page.go({ selector, zoom: [], pick: "", qualifier: "", call: "" });
   }
 
   /**

@@ -145,7 +145,8 @@ class ServerSource {
     const cut = { branch, min, depth: zoom.length + levels };
     if (kind === "changes")
       return this.costs(work, state, "diff", { ...sides(state), tree: true, ...cut });
-    const scope = kind === "flame" || kind === "origins" ? selection(state) : picked(state);
+    const scope =
+      kind === "flame" || kind === "selection-callers" ? selection(state) : picked(state);
     const report = kind === "flame" || kind === "subtree" ? "tree" : "callers";
     return this.costs(work, state, report, { ...scope, ...cut });
   }

@@ -2,7 +2,7 @@
 
 type Cost = number | null;
 type LevelName = "function" | "file" | "library";
-type TreeKind = "flame" | "subtree" | "callers" | "origins" | "changes";
+type TreeKind = "flame" | "subtree" | "callers" | "selection-callers" | "changes";
 type View = TreeKind | "timeline" | "history";
 type Tab = "subtree" | "callers" | "parameters" | "calls";
 
@@ -33,7 +33,7 @@ interface State {
 
   /** The name whose details are shown, and a condition that tells it from others of that name. */
   pick: string;
-  where: string;
+  qualifier: string;
   tab: Tab;
   key: string;
   /** The id of the call whose backtrace is shown. */
@@ -171,5 +171,5 @@ interface TreeCut {
   levels: number;
 }
 
-/** Changes the state. A `slight` change takes the place of the last one in the browser's history. */
-type Go = (change: Partial<State>, slight?: boolean) => void;
+/** Changes the state. With `replacesEntry`, it adds no entry to the browser's history. */
+type Go = (change: Partial<State>, replacesEntry?: boolean) => void;

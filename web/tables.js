@@ -261,7 +261,7 @@ class TreeTable {
    * @param {TreeNode} node
    * @param {TreeNode} finer the same node in that answer
    */
-  graft(node, finer) {
+  replaceOthers(node, finer) {
     const kept = node.children.filter(({ frame }) => frame);
     const listed = new Set(kept.map(({ frame }) => frame));
     const added = finer.children.filter(({ frame }) => !listed.has(frame));

@@ -78,7 +78,7 @@ class Timeline extends CanvasView {
     canvas.addEventListener("pointerup", () => this.drop());
     canvas.addEventListener("pointercancel", () => (this.drag = null));
     canvas.addEventListener("pointerleave", () => this.hover(null));
-    canvas.addEventListener("wheel", (event) => this.turn(event), { passive: false });
+    canvas.addEventListener("wheel", (event) => this.handleWheel(event), { passive: false });
     canvas.addEventListener("contextmenu", (event) =>
       host.menu(this.sliceAt(event)?.frame ?? null, event),
     );
@@ -147,7 +147,7 @@ class Timeline extends CanvasView {
    * @param {number} from
    * @param {number} length
    */
-  look(from, length) {
+  showSpan(from, length) {
     const kept = Math.round(Math.min(Math.max(length, SHORTEST_SPAN), this.end));
     const start = Math.round(Math.max(0, Math.min(from, this.end - kept)));
     this.host.setSpan([start, start + kept]);
@@ -160,22 +160,22 @@ class Timeline extends CanvasView {
   zoom(factor, x = this.scroller.clientWidth / 2) {
     const [from, to] = this.span;
     const length = Math.max((to - from) * factor, SHORTEST_SPAN);
-    this.look(this.timeAt(x) - (length * x) / this.scroller.clientWidth, length);
+    this.showSpan(this.timeAt(x) - (length * x) / this.scroller.clientWidth, length);
   }
 
   /** @param {number} share of the span */
   pan(share) {
     const [from, to] = this.span;
-    this.look(from + (to - from) * share, to - from);
+    this.showSpan(from + (to - from) * share, to - from);
   }
 
   /** @param {Slice} slice comes to fill most of the width */
   frameSlice({ row: { start, duration } }) {
-    this.look(start - duration / 10, duration * 1.2);
+    this.showSpan(start - duration / 10, duration * 1.2);
   }
 
   /** @param {WheelEvent} event with Ctrl, as a pinch also sends it, zooms; sideways it pans */
-  turn(event) {
+  handleWheel(event) {
     const scale = event.deltaMode ? BOX_HEIGHT : 1;
     const sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
     if (event.ctrlKey || event.metaKey)
@@ -194,7 +194,7 @@ class Timeline extends CanvasView {
     if (!drag.moved) return;
     const [from, to] = drag.span;
     if (drag.pans)
-      return this.look(from + this.timeAt(drag.x) - this.timeAt(event.offsetX), to - from);
+      return this.showSpan(from + this.timeAt(drag.x) - this.timeAt(event.offsetX), to - from);
     const ends = [drag.x, event.offsetX].map((x) =>
       Math.round(Math.max(from, Math.min(this.timeAt(x), to))),
     );

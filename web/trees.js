@@ -20,7 +20,7 @@ class Frame {
   }
 
   /** The condition that tells it from other functions of its name, if there are any. */
-  get where() {
+  get qualifier() {
     const { file, line, library } = this;
     const others = this.namesakes.filter((frame) => frame !== this);
     if (!others.length) return "";

@@ -171,7 +171,7 @@ test("a selection is the whole program, and has its own callers", async (t) => {
   assert.equal((await rows(page, "#flat"))[0], "f 2/20.0 µs/50.0 µs");
   await page.keyboard.press("p");
   assert.deepEqual(await names(page, "#values"), ["1"]);
-  await choose(page, "#views", "origins");
+  await choose(page, "#views", "selection-callers");
   await page.mouse.move(...(await spot(page, 2, 0.1)));
   assert.match(await text(page, "#status"), /^a.*total 30\.0 µs/);
 });

@@ -76,6 +76,8 @@ function shape(tag, attributes, ...content) {
   return made;
 }
 
+const MOST_TICKS = 6;
+
 /**
  * Maps values to places, and has round values to mark.
  * @param {number[]} values
@@ -87,9 +89,16 @@ function axisOf(values, logarithmic, [start, end]) {
   const [least, most] = [Math.min(...values), Math.max(...values)].map(bend);
   const range = most - least || 1;
   const step = logarithmic ? Math.ceil(range / 5) : roundStep(range / 5);
-  const ticks = [];
-  for (let tick = Math.ceil(least / step) * step; tick <= most; tick += step)
-    ticks.push(logarithmic ? 10 ** tick : +tick.toPrecision(12));
+  /* The ticks are counted, since adding a step to a far larger value would change nothing. */
+  const first = Math.ceil(least / step);
+  const places = Array.from({ length: MOST_TICKS }, (_, index) => (first + index) * step);
+  const ticks = [
+    ...new Set(
+      places
+        .filter((tick) => tick <= most)
+        .map((tick) => (logarithmic ? 10 ** tick : +tick.toPrecision(15))),
+    ),
+  ];
   return {
     ticks,
     at: (/** @type {number} */ value) => start + ((end - start) * (bend(value) - least)) / range,
@@ -115,7 +124,12 @@ function curveChart(rows, fit, unit, onChoose) {
     p95: row.p95 ?? 0,
   }));
   const widths = ranges.map(({ low, high }) => high - low);
-  const middles = ranges.map(({ low, high }) => (low + high) / 2);
+  /* The first and the last range reach past the values, whose ends the fit knows. */
+  const [least, most] = [fit[0]?.[0] ?? -Infinity, fit.at(-1)?.[0] ?? Infinity];
+  const middles = ranges.map(({ low, high }) => {
+    const [from, to] = [Math.max(low, least), Math.min(high, most)];
+    return from <= to && from < high ? (from + to) / 2 : (low + high) / 2;
+  });
   const spread = Math.max(...widths) > 10 * Math.min(...widths) && middles[0] > 0;
   const costs = [...ranges.flatMap(({ p50, p95 }) => [p50, p95]), ...fit.map(([, cost]) => cost)];
   const steep = spread && Math.min(...costs) > 0 && Math.max(...costs) > 30 * Math.min(...costs);

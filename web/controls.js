@@ -4,6 +4,7 @@
  */
 "use strict";
 /* exported byId, element, button, onClick, Switch, fillSelect, plainTable, showMenu, CanvasView */
+/* exported keepNamesFitted */
 
 /** @param {string} id */
 function byId(id) {
@@ -119,6 +120,29 @@ function plainTable(columns, rows) {
   for (const row of rows)
     body.insertRow().append(...columns.map(([, kind, cell]) => element("td", kind, cell(row))));
   return table;
+}
+
+/**
+ * Shortens the `data-name` of each element in a container to that element's room, whenever the
+ * container changes its size.
+ * @param {HTMLElement} container
+ * @returns {() => void} does so at once, for new content
+ */
+function keepNamesFitted(container) {
+  const fit = () => {
+    for (const target of container.querySelectorAll("[data-name]")) {
+      const fits = (/** @type {string} */ text) => {
+        if (target.textContent !== text) target.textContent = text;
+        return (
+          target.scrollWidth <= target.clientWidth && target.scrollHeight <= target.clientHeight + 1
+        );
+      };
+      fits(fitName(target.getAttribute("data-name") ?? "", fits));
+    }
+  };
+  /* Fitting may change the container's height, which an observer must not do at once. */
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(container);
+  return fit;
 }
 
 /**

@@ -4,6 +4,8 @@
 
 /* What a table starts with. Its "others" rows open, and ask for the rest. */
 const TABLE_CUT = { min: "0.1%", levels: 100, zoom: [] };
+/* Where each question reads single calls, a finer answer costs no more, and often saves a second. */
+const FINE_TABLE_CUT = { ...TABLE_CUT, min: "0.001%" };
 
 class Details {
   /** @param {Page} page */
@@ -11,6 +13,7 @@ class Details {
     const { server, go } = page;
     this.page = page;
     this.panel = new Panel("tree");
+    this.fitHeading = keepNamesFitted(byId("heading"));
     this.parameters = new ParametersTab(page);
     this.calls = server && new CallsTab(page, server);
     /** @type {Switch<Tab>} */
@@ -30,7 +33,9 @@ class Details {
   show(state, frame, gone) {
     const { page } = this;
     const { tab, pick } = state;
-    byId("picked").textContent = byId("picked").title = nameText(pick || "Details");
+    byId("picked").dataset.name = byId("picked").title = nameText(pick || "Details");
+    this.fitHeading();
+    byId("outside").hidden = !pick || !state.pickIsOutside;
     byId("place").textContent = [gone && "gone; the old side is shown", frame?.place()]
       .filter(Boolean)
       .join(" · ");
@@ -57,13 +62,12 @@ class Details {
     this.panel.load([kind, picked(state), state.by], async (work) => {
       const ask = (/** @type {Work} */ each, /** @type {TreeCut} */ cut) =>
         each.get(page.source.tree(each, state, kind, cut));
-      const costs = await ask(work, TABLE_CUT);
+      const costs = await ask(work, readsCalls(state) ? FINE_TABLE_CUT : TABLE_CUT);
       this.ask = ask;
       table.show(costs, state.by);
       const [top] = costs.root.children;
       /* The direct callers or callees are what this table is opened for, so none is left out. */
-      if (page.server && top?.children.some((child) => !child.frame))
-        await this.openOthers(work, top);
+      if (page.server && top && hasOthers(top)) await this.openOthers(work.aside(), top);
       table.grid.moveTo(0);
     });
   }
@@ -75,17 +79,11 @@ class Details {
   async openOthers(work, node) {
     const zoom = pathOf(node);
     const { root } = await this.ask(work, { zoom, min: "0", levels: 1 });
-    work.commands.splice(1);
     this.table.replaceOthers(node, follow(root, zoom));
   }
 
   /** @param {TreeNode} node has an "others" row that is being opened */
   refine(node) {
-    const { loaded, work: first } = this.panel;
-    this.panel.load(null, (work) => {
-      work.commands = [...first.commands];
-      return this.openOthers(work, node);
-    });
-    this.panel.loaded = loaded;
+    this.panel.extend((work) => this.openOthers(work, node));
   }
 }

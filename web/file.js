@@ -4,6 +4,9 @@
 
 const ALL_ESTIMATED = Mark.ESTIMATED | Mark.SELF_ESTIMATED | Mark.CALLS_ESTIMATED;
 
+/* The options of `report` that choose no calls, or that the page's own controls replace. */
+const PRESENTING_OPTIONS = ["--min", "--depth", "--limit", "--base", "--by", "--metric"];
+
 /** One metric of the profile at one level, ready to be shown. */
 class Layer {
   /** @param {Level} level */
@@ -15,6 +18,17 @@ class Layer {
     );
     this.flat = this.treeOf(level.flat);
     this.tree = this.treeOf(level.tree);
+    /** @type {Map<Frame | null, TreeNode[]>} In a call graph, the edges into each listed frame. */
+    this.callers = new Map();
+    let edges = [];
+    for (const row of level.edges) {
+      const node = this.nodeOf(null, row);
+      if (row[0]) edges.push(node);
+      else {
+        this.callers.set(node.frame, edges);
+        edges = [];
+      }
+    }
   }
 
   /**
@@ -51,16 +65,13 @@ class Layer {
    * @param {"subtree" | "callers"} kind
    */
   direct(index, kind) {
-    const nodes = [];
-    let callee = -1;
-    for (const row of [...this.level.edges].reverse()) {
-      const [depth, frame] = row;
-      if (!depth) callee = frame;
-      else if (kind === "callers" && callee === index) nodes.push(this.nodeOf(null, row));
-      else if (kind === "subtree" && frame === index && callee >= 0)
-        nodes.push(Object.assign(this.nodeOf(null, row), { frame: this.frames[callee] }));
-    }
-    return nodes;
+    const own = this.frames[index];
+    if (kind === "callers") return this.callers.get(own) ?? [];
+    return [...this.callers].flatMap(([callee, edges]) =>
+      edges
+        .filter(({ frame }) => frame === own)
+        .map((edge) => new TreeNode(null, callee).set(edge)),
+    );
   }
 
   /**
@@ -80,7 +91,7 @@ class Layer {
         (node) =>
           !!node.set({ ...node, calls: null, self: null, total: node.before, before: null }),
       );
-      work.notes.add("This has gone, so the figures are the old side's.");
+      work.addNote("This has gone, so the figures are the old side's.");
       return regroup(old, frame, level.changes.tree.some(([, at]) => at < 0) ? ALL_ESTIMATED : 0);
     }
     const rows = level.branches[index]?.[kind];
@@ -89,9 +100,9 @@ class Layer {
     if (known && !rows?.length) makeUp(root, known, marks);
     setDirect(root, this.direct(index, kind));
     const command = `profdb ${kind === "subtree" ? "tree" : "callers"}`;
-    if (!level.tree.length) work.notes.add("There is no tree to show.");
+    if (!level.tree.length) work.addNote("There is no tree to show.");
     else if (marks && !rows?.length)
-      work.notes.add(`Estimated from the flame graph. Ask \`${command}\` for its own figures.`);
+      work.addNote(`Estimated from the flame graph. Ask \`${command}\` for its own figures.`);
     return root;
   }
 }
@@ -118,8 +129,8 @@ class FileSource {
   /** @type {Source["flat"]} */
   async flat(work, state) {
     const { layer, level, total, ...measure } = this.open(state);
-    const root = state.view === "changes" ? layer.treeOf(level.changes?.flat) : layer.flat;
-    for (const note of this.profile.notes) work.notes.add(note);
+    const root = state.compares ? layer.treeOf(level.changes?.flat) : layer.flat;
+    for (const note of this.profile.notes) work.addNote(note);
     return { ...measure, root: Object.assign(root, { total, before: null }) };
   }
 
@@ -130,29 +141,58 @@ class FileSource {
     if (kind === "selection-callers") return { ...measure, root: layer.treeOf(level.callers) };
     if (kind === "changes") return { ...measure, root: layer.treeOf(level.changes?.tree) };
     if (kind === "callers" && this.profile.selector !== null)
-      work.notes.add("Callers within the selection. The flame graph can show the selection's own.");
+      work.addNote("Callers within the selection. The flame graph can show the selection's own.");
     const index = layer.find(state);
     return { ...measure, root: index < 0 ? layer.treeOf() : layer.branches(work, index, kind) };
   }
 
   /**
-   * Where the tree was cut, the flat table bounds what it hides.
+   * Where the tree was cut, the flat table and a call graph's edges bound what it hides.
    * @type {Source["matches"]}
    */
-  async matches(_, state) {
-    const { layer, level, total } = this.open(state);
+  async matches(work, state, flat) {
+    const { layer, level, total: whole } = this.open(state);
     const matches = matcherOf(state.search);
     const { seen, cut } = matchingCost(layer.tree, matches);
-    if (level.whole) return [seen, seen];
+    const isListed = layer.frames.some(matches);
+    const hasAllNames = level.whole || !hasOthers(layer.flat);
+    if (!isListed && hasAllNames && !hasOthers(flat.root)) return null;
+    if (level.whole && isListed) return { least: seen, most: seen, whole };
     const rows = layer.flat.children.filter(({ frame }) => frame && matches(frame));
-    const unlisted = layer.flat.children.find(({ frame }) => !frame)?.total ?? 0;
     const sum = (/** @type {"self" | "total"} */ figure) =>
       rows.reduce((so, row) => so + (row[figure] ?? 0), 0);
-    const least = rows.reduce((so, row) => Math.max(so, row.total ?? 0), sum("self"));
-    const most = Math.min(sum("total") + unlisted, total ?? Infinity);
     /* The tree of a call graph is an estimate, and so no bound. */
-    if (level.edges.length || !level.tree.length) return [least, most];
-    return [Math.max(least, seen), Math.min(most, seen + cut)];
+    const bounds = level.edges.length
+      ? matchingGraphCost(layer.flat.children, layer.callers, matches)
+      : { least: seen, most: level.tree.length ? seen + cut : Infinity, estimated: false };
+    const least = rows.reduce(
+      (so, row) => Math.max(so, row.total ?? 0),
+      Math.max(bounds.least, sum("self")),
+    );
+    const most = Math.max(least, Math.min(bounds.most, sum("total"), whole ?? Infinity));
+    if (!hasAllNames || !isListed || least < most) work.addCommand(this.searchCommand(state));
+    if (!isListed) return null;
+    return { ...bounds, least, most: hasAllNames ? most : null, whole };
+  }
+
+  /**
+   * The command whose total is a search's exact sum.
+   * @param {State} state
+   */
+  searchCommand(state) {
+    const { database, selector, options, metrics } = this.profile;
+    const presents = (/** @type {number} */ index) => PRESENTING_OPTIONS.includes(options[index]);
+    const words = [
+      database,
+      `${state.by}~${quoted(globOf(state.search.trim(), true))}`,
+      ...(selector ? ["--under", selector] : []),
+      ...options.filter((_, index) => !presents(index) && !presents(index - 1)),
+      ...(metrics.length > 1 || options.includes("--metric")
+        ? ["--metric", this.open(state).metric]
+        : []),
+      ...(state.by === "function" ? [] : ["--by", state.by]),
+    ];
+    return ["profdb", "top", ...words].map(shellWord).join(" ");
   }
 
   /** @type {Source["histogram"]} */
@@ -180,7 +220,7 @@ class FileSource {
   async breakdown(work, state, wanted) {
     const { rows = [], notes = [] } =
       this.breakdowns(state).find((b) => b.key === wanted.name) ?? {};
-    for (const note of notes) work.notes.add(note);
+    for (const note of notes) work.addNote(note);
     return {
       unit: this.open(state).unit,
       rows: rows.map(([name, marks, calls, self, total, min, mean, p50, p95, p99, max]) => {

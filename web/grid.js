@@ -78,6 +78,13 @@ class Grid {
     this.moveTo(cursor);
   }
 
+  /** @param {Item[]} items start with the present ones, so the cursor and the view stay */
+  extendItems(items) {
+    this.items = items;
+    this.table.ariaRowCount = String(items.length + 1);
+    this.draw();
+  }
+
   /** @param {number} index */
   moveTo(index) {
     const { scroller } = this;

@@ -14,9 +14,9 @@ function runTitle({ id, name, labels }) {
  * @param {Work} work
  * @param {ServerSource} server
  * @param {State} state
- * @param {Go} go
+ * @param {Toolbar} toolbar
  */
-async function showHistory(work, server, state, go) {
+async function showHistory(work, server, state, toolbar) {
   /** @type {Answer<RunRow>} */
   const answer = await server.ask(work, "history", {
     ...selection(state),
@@ -25,10 +25,12 @@ async function showHistory(work, server, state, go) {
   });
   const { unit } = answer;
   const runs = answer.rows.map((run, index) => ({ ...run, previous: answer.rows[index - 1] }));
+  /* The run that is chosen here keeps what the history measures, even if that is not its first. */
+  const measure = { metric: state.metric };
   /** @type {(old: RunRow, run: RunRow) => void} */
   const compare = (old, { id }) =>
-    go({ view: "changes", base: String(old.id), run: String(id), zoom: [], call: "" });
-  const choose = (/** @type {RunRow} */ { id }) => go({ run: String(id), call: "", span: "" });
+    toolbar.changeRun(String(id), { ...measure, view: "changes", base: String(old.id) });
+  const choose = (/** @type {RunRow} */ { id }) => toolbar.changeRun(String(id), measure);
   const columns = runs.map((run) => ({
     value: run.total ?? 0,
     tick: String(run.id),
@@ -54,7 +56,7 @@ async function showHistory(work, server, state, go) {
     ["Imported", "time minor", ({ imported }) => imported.replace("T", " ")],
     ["Calls", "number count minor", ({ calls }) => countText(calls)],
     ["Total", "number", ({ total }) => costText(total, unit)],
-    ["Change", "number", change],
+    ["Change", "number count", change],
   ];
   byId("history").replaceChildren(chart, plainTable(figures, [...runs].reverse()));
 }

@@ -5,6 +5,9 @@
  */
 "use strict";
 
+/* Under any other metric, a run of calls has only samples. */
+const CALL_METRICS = ["wall", "net", "cpu"];
+
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 
 class Page {
@@ -39,14 +42,35 @@ class Page {
     this.table = new FlatTable(byId("flat"), this, (sort) => this.go({ sort }, true));
     /** @type {Switch<LevelName>} */
     this.levels = new Switch("levels", (by) => this.setLevel(by));
-    this.search = /** @type {HTMLInputElement} */ (byId("search"));
+    this.search = new Search(this);
+    this.scopePanel = new Panel("scope");
+    /** The server's latest word on whether the pick is outside the selection. */
+    this.pickWasOutside = false;
     /** The pick that the flat table was last scrolled to. */
     this.revealed = "";
   }
 
-  /** Whether the chosen runs have single calls. */
+  /** The names of the chosen run's metrics, its default first. */
+  get metrics() {
+    const [run] = this.toolbar?.chosen?.runs ?? [];
+    return run ? metricsOf(run) : (this.profile.metrics?.map(({ name }) => name) ?? []);
+  }
+
+  /** The name of the chosen metric. */
+  get metric() {
+    return this.address.state.metric || this.metrics[0];
+  }
+
+  /** Whether the chosen runs have single calls, under the chosen metric. */
   get hasCalls() {
-    return this.toolbar?.chosen?.runs.every(({ kind }) => kind === "calls") ?? false;
+    const ofCalls = this.toolbar?.chosen?.runs.every(({ kind }) => kind === "calls") ?? false;
+    return ofCalls && (this.address.state.sum !== "" || CALL_METRICS.includes(this.metric));
+  }
+
+  /** Whether the data is a call graph, which has neither durations nor attributes. */
+  get isGraph() {
+    const runs = this.toolbar?.chosen?.runs;
+    return runs?.[0].kind === "graph" || this.profile.metrics?.[0].levels[0].edges.length > 0;
   }
 
   get duration() {
@@ -59,7 +83,7 @@ class Page {
   }
 
   /** @param {State} state */
-  views({ selector }) {
+  views({ selector, by }) {
     const { server, profile } = this;
     /** @type {[View, string, unknown][]} */
     const all = [
@@ -67,9 +91,9 @@ class Page {
       ["timeline", "Timeline", server && this.duration],
       ["changes", "Changes", server || profile.base],
       ["history", "History", server],
-      ["selection-callers", "Callers of the selection", server ? selector : profile.selector],
-      ["subtree", "Subtree", true],
-      ["callers", "Callers", true],
+      ["selection-callers", "Above selection", server ? selector : profile.selector],
+      ["subtree", `Below picked ${by}`, true],
+      ["callers", `Above picked ${by}`, true],
     ];
     return offered(all);
   }
@@ -79,7 +103,7 @@ class Page {
     const all = [
       ["callers", "Callers", true],
       ["subtree", "Subtree", true],
-      ["parameters", "Parameters", true],
+      ["parameters", "Parameters", !this.isGraph],
       ["calls", "Calls", this.hasCalls],
     ];
     return offered(all);
@@ -115,10 +139,57 @@ class Page {
    * @param {"focus" | "hide" | "exclude"} action
    * @param {Frame | null | undefined} frame if not the picked one
    */
-  act(action, frame) {
-    const { state } = this;
+  async act(action, frame) {
+    const { state, server, address } = this;
     const target = frame ?? { name: state.pick, qualifier: state.qualifier };
-    if (this.server && target.name) this.go(frameActions(state, target)[action]);
+    if (!server || !target.name) return;
+    const given = address.state;
+    const isOutside =
+      action === "focus" &&
+      (this.isOutside(state, target) ??
+        !(await server.hasFrame(new Work(), state, target).catch(() => true)));
+    if (address.state === given) this.go(frameActions(state, target, isOutside)[action]);
+  }
+
+  /**
+   * Whether the selection has no call of a frame, as for a caller above it. Null if the flat table
+   * cannot tell.
+   * @param {State} state
+   * @param {FrameName} frame
+   */
+  isOutside(state, frame) {
+    const { flat } = this;
+    if (!this.server || !this.isSelection(state) || isAbout(state, frame)) return false;
+    const isFrame = (/** @type {TreeNode} */ { frame: listed }) =>
+      listed?.name === frame.name && (!frame.qualifier || listed.qualifier === frame.qualifier);
+    if (flat?.root.children.some(isFrame)) return false;
+    return !flat || hasOthers(flat.root) || (state.compares && !state.base) ? null : true;
+  }
+
+  /**
+   * Asks the server where the flat table cannot tell. Until then, the pick is taken to be inside.
+   * @param {State} state
+   */
+  locatePick(state) {
+    const { server, scopePanel } = this;
+    const frame = { name: state.pick, qualifier: state.qualifier };
+    const known = state.pick !== "" && this.isOutside(state, frame);
+    if (known !== null || !this.flat || !server) {
+      scopePanel.clear();
+      return known ?? false;
+    }
+    scopePanel.load([selection(state), state.by, frame], async (work) => {
+      this.pickWasOutside = false;
+      this.pickWasOutside = !(await server.hasFrame(work, state, frame));
+      this.render();
+    });
+    return this.pickWasOutside;
+  }
+
+  /** Makes every panel ask again, since the database has changed. */
+  forget() {
+    for (const panel of Panel.all) panel.cancel();
+    this.picture.forget();
   }
 
   /** @type {(frame: Frame | null, event: MouseEvent) => void} */
@@ -147,39 +218,39 @@ class Page {
   }
 
   render() {
+    const { toolbar } = this;
     const given = this.address.state;
     this.paint(given);
-    if (this.toolbar && !this.toolbar.isReady(given)) return;
+    /* The address names its run, so that a link means the same after the next import. */
+    if (toolbar?.latest && !given.run) return this.go({ run: String(toolbar.latest) }, true);
+    toolbar?.load(given.run);
+    if (toolbar && !toolbar.knows(given.run)) return;
     const view = this.views(given).some(([each]) => each === given.view) ? given.view : "flame";
     const tab = this.tabs().some(([each]) => each === given.tab) ? given.tab : "callers";
-    this.state = { ...given, view, tab };
+    const compares = view === "changes" && (!toolbar || hasSides(given));
+    const scope = toolbar && compares && given.base ? toolbar.acrossRuns(given) : given;
+    this.state = { ...scope, view, tab, compares };
     this.loadFlat(this.state);
 
     const { flat } = this;
-    const first = given.pick
-      ? null
-      : flat && firstPick(flat.root, view === "changes", this.isSelection(given));
-    const state = (this.state = first
-      ? { ...this.state, pick: first.name, qualifier: first.qualifier }
-      : this.state);
-    const row = flat?.root.children.find(({ frame }) => this.isPicked(frame));
-    const gone =
-      view === "changes" &&
-      Boolean(state.base || !this.server) &&
-      Boolean(row?.before) &&
-      !row?.total;
+    const first = !given.pick && flat && firstPick(flat.root, compares, this.isSelection(given));
+    if (first) this.state = { ...this.state, pick: first.name, qualifier: first.qualifier };
+    const state = (this.state = { ...this.state, pickIsOutside: this.locatePick(this.state) });
+    const listed = flat && this.search.extend(flat);
+    const row = listed?.root.children.find(({ frame }) => this.isPicked(frame));
+    const gone = compares && Boolean(state.base || !toolbar) && Boolean(row?.before) && !row?.total;
     this.showHeading(state);
-    this.toolbar?.show(state);
+    toolbar?.show(given);
     this.selectorBox?.show(state);
     this.picture.show(state);
-    this.picture.showMatches(state, flat);
-    if (flat) this.showFlat(flat, state);
-    if (flat || (state.pick && view !== "changes")) this.details.show(state, row?.frame, gone);
+    this.search.show(state, flat);
+    if (listed) this.showFlat(listed, state);
+    if (flat || (state.pick && !compares)) this.details.show(state, row?.frame, gone);
   }
 
   /** @param {State} state */
   loadFlat(state) {
-    const compared = state.view === "changes" && [state.base, state.old, state.new];
+    const compared = state.compares && [state.base, state.old, state.new];
     this.flatPanel.load(
       [selection(state), state.by, compared],
       async (work) => {
@@ -203,7 +274,7 @@ class Page {
    */
   showFlat(flat, state) {
     const { inputs } = this.table;
-    this.table.show(flat, state, state.view === "changes");
+    this.table.show(flat, state, Boolean(state.compares));
     const pick = JSON.stringify([this.address.state.pick, state.qualifier]);
     const moved = pick !== this.revealed || inputs[0] !== flat;
     this.revealed = pick;
@@ -227,16 +298,14 @@ class Page {
       .filter(Boolean)
       .join(" · ");
 
-    const runs = this.toolbar?.chosen?.runs;
-    const metrics = runs?.[0].metrics.split(/, ?/) ?? profile.metrics.map(({ name }) => name);
+    const { metrics } = this;
     fillSelect(
       "metric",
       metrics.map((name, index) => [index ? name : "", name]),
-      state.metric,
+      state.metric === metrics[0] ? "" : state.metric,
     );
-    byId("metric").hidden = metrics.length < 2 && !state.metric;
+    byId("metric").hidden = metrics.length < 2 && this.metric === metrics[0];
     this.levels.show(/** @type {[LevelName, string][]} */ (Object.entries(LEVEL_TITLES)), state.by);
-    if (this.search.value !== state.search) this.search.value = state.search;
   }
 
   /** @param {State} state */
@@ -246,7 +315,7 @@ class Page {
     Object.assign(document.documentElement.dataset, { theme: dark ? "dark" : "light", large });
     byId("theme").textContent = dark ? "Light theme" : "Dark theme";
     for (const part of ["picture", "details"])
-      byId(`enlarge-${part}`).ariaPressed = String(large === part);
+      byId(`enlarge-${part}`).textContent = large === part ? "Shrink" : "Enlarge";
   }
 
   /** @param {State["large"]} part */
@@ -290,7 +359,7 @@ function listenToKeys(page) {
     picture.current ?? (table.grid.current ?? details.table.grid.current)?.frame;
   /** @type {Record<string, (() => void) | undefined>} */
   const actions = {
-    "/": () => page.search.select(),
+    "/": () => page.search.input.select(),
     q: () => page.selectorBox?.input.select(),
     "?": () => /** @type {HTMLDialogElement} */ (byId("help")).showModal(),
     t: () => page.flipTheme(),
@@ -322,22 +391,10 @@ function listenToKeys(page) {
 
 /** @param {Page} page */
 function listen(page) {
-  const { search, go, table } = page;
-  search.addEventListener("input", () => go({ search: search.value }, true));
-  search.addEventListener("keydown", ({ key }) => {
-    const best = key === "Enter" ? table.best(search.value) : null;
-    if (best) {
-      page.pick(best);
-      table.reveal();
-      table.grid.table.focus();
-    }
-    if (key !== "Escape") return;
-    go({ search: "" }, true);
-    byId("flame").focus();
-  });
+  const { go } = page;
   const metric = /** @type {HTMLSelectElement} */ (byId("metric"));
   metric.addEventListener("change", () => go({ metric: metric.value, sum: "" }));
-  byId("theme").addEventListener("click", () => page.flipTheme());
+  onClick(byId("theme"), () => page.flipTheme());
   onClick(byId("enlarge-picture"), () => page.enlarge("picture"));
   onClick(byId("enlarge-details"), () => page.enlarge("details"));
   darkSystem.addEventListener("change", () => page.render());

@@ -2,6 +2,9 @@
 "use strict";
 /* exported ParametersTab */
 
+/* Beside values of more characters, the lesser figures give way sooner. */
+const LONG_VALUE = 24;
+
 class ParametersTab {
   /** @param {Page} page */
   constructor(page) {
@@ -14,6 +17,19 @@ class ParametersTab {
     this.keySwitch = new Switch("keys", (key) => page.go({ key }));
     /** @type {KeyRow[] | null} */
     this.keys = null;
+    /** Whether the table of values has its rows, which decide where the curve comes to lie. */
+    this.hasValues = false;
+    this.fitCauses = keepNamesFitted(byId("cause-rows"));
+    this.fitValues = keepNamesFitted(byId("value-rows"));
+    new IntersectionObserver(() => page.render(), { root: byId("parameters") }).observe(
+      this.growth.root,
+    );
+  }
+
+  /** Whether any of the curve's panel is scrolled into view. */
+  get isCurveInView() {
+    const { top } = this.growth.root.getBoundingClientRect();
+    return top <= byId("parameters").getBoundingClientRect().bottom;
   }
 
   cancel() {
@@ -33,9 +49,8 @@ class ParametersTab {
       this.causes.load(inputs, (work) => this.showCauses(work, server, state));
     this.attributes.load(inputs, async (work) => {
       this.keys = null;
-      this.keys = await work.get(this.page.source.keys(work, state));
-      work.commands = [];
-      if (!this.keys.length) work.notes.add(noParameters(state, server));
+      this.keys = await work.get(this.page.source.keys(work.aside(), state));
+      if (!this.keys.length) work.addNote(noParameters(state, server));
       this.page.render();
     });
 
@@ -52,9 +67,13 @@ class ParametersTab {
       );
     if (key) this.values.load([inputs, key.name], (work) => this.showValues(work, state, key));
     else this.values.cancel();
-    if (grows)
+    /* The fit reads many calls, so it is left until it can be seen. */
+    if (grows && this.growth.isFor([inputs, key.name])) return;
+    this.growth.clear();
+    byId("curve").replaceChildren();
+    byId("growth-key").textContent = nameText(key?.name ?? "");
+    if (grows && this.hasValues && this.isCurveInView)
       this.growth.load([inputs, key.name], (work) => this.showGrowth(work, server, state, key));
-    else this.growth.cancel();
   }
 
   /**
@@ -62,6 +81,8 @@ class ParametersTab {
    * @param {string} condition
    */
   narrow(state, condition) {
+    /* What was clicked is about to be replaced, and would take the keyboard's focus with it. */
+    byId("parameters").focus({ preventScroll: true });
     this.page.go(narrowed(state, condition));
   }
 
@@ -70,8 +91,7 @@ class ParametersTab {
    * @param {State} state
    */
   async showDurations(work, state) {
-    const found = await work.get(this.page.source.histogram(work, state));
-    const buckets = withGaps(found);
+    const buckets = await work.get(this.page.source.histogram(work, state));
     const all = buckets.reduce((sum, { calls }) => sum + calls, 0);
     const columns = buckets.map(({ low, high, calls }) => ({
       value: calls,
@@ -110,9 +130,14 @@ class ParametersTab {
       ["Mean", "number", ({ mean }) => costText(mean, unit)],
       ["Others", "number minor", (row) => costText(row.rest_mean, unit)],
       ["Excess", "number estimated", ({ excess }) => marked(costText(excess, unit), 1)],
-      ["Mostly in", "callee minor", ({ callee }) => nameText(callee ?? UNKNOWN)],
+      [
+        "Mostly in",
+        "name callee minor",
+        ({ callee }) => fitted(element("span", ""), nameText(callee ?? UNKNOWN)),
+      ],
     ];
     byId("cause-rows").replaceChildren(rows.length ? plainTable(columns, rows) : "");
+    this.fitCauses();
   }
 
   /**
@@ -121,6 +146,7 @@ class ParametersTab {
    * @param {KeyRow} key
    */
   async showValues(work, state, key) {
+    this.hasValues = false;
     const { rows, unit } = await work.get(this.page.source.breakdown(work, state, key));
     const largest = Math.max(...rows.map(({ total }) => total ?? 0), 1);
     /** @param {ValueRow} row */
@@ -132,7 +158,7 @@ class ParametersTab {
         : element("span", row.others ? "others" : "", text);
       made.classList.add("value");
       made.style.setProperty("--share", `${(100 * (row.total ?? 0)) / largest}%`);
-      return Object.assign(made, { title: text });
+      return fitted(made, text);
     };
     /** @type {(title: string, className?: string) => PlainColumn<ValueRow>} */
     const cost = (title, className = "number") => [
@@ -156,7 +182,12 @@ class ParametersTab {
       cost("Total"),
       ...(rows.some(({ max }) => max !== null && max !== undefined) ? statistics : []),
     ];
+    const hasLongValues = rows.some(({ name }) => name.length > LONG_VALUE);
+    byId("value-rows").classList.toggle("long", hasLongValues);
     byId("value-rows").replaceChildren(plainTable(columns, rows));
+    this.fitValues();
+    this.hasValues = true;
+    this.page.render();
   }
 
   /**
@@ -168,7 +199,7 @@ class ParametersTab {
   async showGrowth(work, server, state, keyRow) {
     const options = { ...picked(state), key: keySelector(keyRow.name) };
     /** @type {Answer<ValueRow>} */
-    const { rows, unit } = await server.ask(work, "breakdown", { ...options, buckets: 30 });
+    const { rows, unit } = await server.ranges(work.withoutNotes(), state, keyRow.name);
     const ranges = rows.filter(({ low }) => low !== null);
     /** @param {[number, number][]} fit */
     const draw = (fit) =>
@@ -179,13 +210,11 @@ class ParametersTab {
             )
           : "",
       );
-    byId("growth-key").textContent = nameText(keyRow.name);
-    work.notes.clear();
     draw([]);
     /** @type {Answer<GrowthRow> | null} */
     const growth = await server.ask(work, "growth", options).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
-      work.notes.add(error.message);
+      work.addNote(error.message);
       return null;
     });
     draw(fittedTotal(growth?.rows ?? []));
@@ -193,18 +222,12 @@ class ParametersTab {
 }
 
 /**
- * A breakdown leaves out the empty ranges, but a histogram needs the room that they take.
- * @param {Bucket[]} found
+ * @param {HTMLElement} target gets a name that `keepNamesFitted` shortens
+ * @param {string} name
  */
-function withGaps(found) {
-  const widths = new Set(found.map(({ low, high }) => high - low));
-  const [width] = widths.size === 1 ? widths : [Infinity];
-  return found.flatMap((bucket, index) => {
-    const empty = [];
-    for (let low = found[index - 1]?.high ?? bucket.low; low < bucket.low; low += width)
-      empty.push({ low, high: Math.min(low + width, bucket.low), calls: 0 });
-    return [...empty, bucket];
-  });
+function fitted(target, name) {
+  target.textContent = target.title = target.dataset.name = name;
+  return target;
 }
 
 /**

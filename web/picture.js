@@ -3,7 +3,10 @@
 /* exported Picture */
 
 /* A narrower frame would take less than a pixel of a wide screen. */
-const FLAME_CUT = { min: "0.03%", levels: 300 };
+const VISIBLE_SHARE = 0.0003;
+/* Where each question reads single calls, a finer tree costs no more, and answers most zooms too. */
+const FINE_SHARE = 0.00003;
+const FLAME_LEVELS = 300;
 const PIXELS_IN_BUCKET = 3;
 const TIMELINE_CUT = { limit: 32, depth: 64 };
 
@@ -13,7 +16,6 @@ class Picture {
     const { go, palette } = page;
     this.page = page;
     this.panel = new Panel("picture");
-    this.matches = new Panel("matches");
     /** @type {Switch<View>} */
     this.views = new Switch("views", (view) => this.choose(view));
     /** @type {Costs} */
@@ -21,6 +23,8 @@ class Picture {
     /** What the flame graph's tree is of, whatever the zoom, and whether it is a comparison. */
     this.subject = "";
     this.compares = false;
+    /** The zoom that the tree was asked for, and the share of that frame below which it was cut. */
+    this.cut = { zoom: /** @type {string[]} */ ([]), share: VISIBLE_SHARE };
     /** The call that the timeline was last scrolled to. */
     this.revealed = "";
     this.flame = new Flame(byId("flame"), {
@@ -41,6 +45,7 @@ class Picture {
       colour: ({ frame, row }) =>
         page.searchPaint(frame) ?? palette.ofFrame(row.selected ? frame : null),
       isPicked: ({ row }) => String(row.id) === page.state.call,
+      isMarked: ({ frame }) => page.state.by === "function" && page.isPicked(frame),
       point: (slice) => this.describeSlice(slice),
       choose: ({ row, frame }) => {
         this.revealed = String(row.id);
@@ -111,26 +116,83 @@ class Picture {
     const { page } = this;
     const { view } = state;
     this.views.show(page.views(state), view);
-    const part = view === "timeline" || view === "history" ? view : "flame";
-    for (const id of ["flame", "timeline", "history"]) byId(id).hidden = id !== part;
-    byId("status").hidden = part === "history";
+    const graph = view === "changes" && !state.compares ? "prompt" : "flame";
+    const part = view === "timeline" || view === "history" ? view : graph;
+    for (const id of ["flame", "timeline", "history", "prompt"]) byId(id).hidden = id !== part;
+    byId("status").hidden = part === "history" || part === "prompt";
     byId("reset").hidden = !this.isZoomed;
-    byId("legend").hidden = view !== "changes";
+    byId("legend").hidden = !state.compares;
     byId("sides").hidden = view !== "changes" || !page.server;
     byId("selections").hidden = state.base !== "";
     byId("navigation").hidden = view !== "timeline";
     byId("to-window").hidden = !state.from && !state.to;
     if (part === "flame") return this.showFlame(state, /** @type {TreeKind} */ (view));
-    const { server, go, toolbar } = page;
-    if (server && view === "timeline") this.showTimeline(server, state);
-    else if (server)
-      this.panel.load([view, selection(state), toolbar?.latest], (work) =>
-        showHistory(work, server, state, go),
+    if (part === "prompt") return this.showPrompt(state);
+    const { server, toolbar } = page;
+    if (!server || !toolbar) return;
+    if (view === "timeline") return this.showTimeline(server, state);
+    const across = toolbar.acrossRuns(state);
+    this.panel.load([view, selection(across), state.thread, toolbar.version], (work) => {
+      this.noteThread(work, across);
+      return showHistory(work, server, across, toolbar);
+    });
+  }
+
+  /** Drops the tree at hand, which no longer answers any zoom. */
+  forget() {
+    this.subject = "";
+  }
+
+  /**
+   * Says what a comparison still needs.
+   * @param {State} state
+   */
+  showPrompt({ old, new: given, selector, pick }) {
+    const subject = selector ? "the selected calls" : pick ? `the calls of ${pick}` : "the calls";
+    this.panel.clear();
+    byId("prompt").textContent = nameText(
+      old || given
+        ? "Fill in the other side too, or type a selector, whose other calls then make that side."
+        : `Choose a run to compare with, or type after "new" which of ${subject} to compare with the rest.`,
+    );
+  }
+
+  /**
+   * @param {Work} work
+   * @param {State} asked
+   */
+  noteThread(work, asked) {
+    const { thread } = this.page.address.state;
+    if (thread && !asked.thread)
+      work.addNote(
+        `All threads count here: ${thread} has no name of its own to find it by in other runs.`,
       );
   }
 
   /**
-   * A zoom is drawn at once from the tree at hand, and then from its own answer.
+   * Whether the tree at hand has every frame that a zoom is wide enough to show.
+   * @param {string[]} zoom
+   */
+  answers(zoom) {
+    const { root } = this.flame;
+    const [asked, zoomed] = [follow(root, this.cut.zoom), follow(root, zoom)];
+    if (zoomed.depth < zoom.length || this.cut.zoom.some((step, at) => step !== zoom[at]))
+      return false;
+    /* A comparison is cut by its changes, so its widths say nothing about what is missing. */
+    const largestCut = this.compares ? Infinity : this.cut.share * asked.weight;
+    const visible = VISIBLE_SHARE * zoomed.weight;
+    let complete = true;
+    walk(zoomed, ({ frame, weight, depth }) => {
+      const tooDeep = depth > asked.depth + FLAME_LEVELS;
+      if (!frame && weight > visible && (tooDeep || largestCut > visible)) complete = false;
+      return complete;
+    });
+    return complete;
+  }
+
+  /**
+   * A zoom is drawn at once from the tree at hand, and then from its own answer if that would
+   * show more.
    * @param {State} state
    * @param {TreeKind} kind
    */
@@ -143,16 +205,22 @@ class Picture {
       (ofPicked ? picked : selection)(state),
       state.by,
       compared,
+      page.address.state.thread,
     ]);
     if (ofPicked && !state.pick) return flame.show(new TreeNode(null, null), []);
     if (subject === this.subject && flame.zoomed !== follow(flame.root, state.zoom))
       flame.show(flame.root, state.zoom);
     flame.draw();
-    this.panel.load([subject, page.server && state.zoom], async (work) => {
+    const isAnswered = subject === this.subject && this.answers(state.zoom);
+    const zoom = isAnswered ? this.cut.zoom : state.zoom;
+    const share = readsCalls(state) ? FINE_SHARE : VISIBLE_SHARE;
+    this.panel.load([subject, page.server && zoom], async (work) => {
+      const min = `${+(100 * share).toPrecision(3)}%`;
+      this.noteThread(work, state);
       const costs = await work.get(
-        page.source.tree(work, state, kind, { ...FLAME_CUT, zoom: state.zoom }),
+        page.source.tree(work, state, kind, { min, levels: FLAME_LEVELS, zoom }),
       );
-      Object.assign(this, { costs, subject, compares: kind === "changes" });
+      Object.assign(this, { costs, subject, compares: kind === "changes", cut: { zoom, share } });
       page.palette.learn(state, framesOf(costs.root));
       flame.show(costs.root, page.state.zoom);
     });
@@ -198,45 +266,20 @@ class Picture {
         { ...state, by: "function" },
         rows.filter(({ id }) => id).map((row) => frames.of(row)),
       );
-      timeline.show(rows, frames);
+      timeline.show(rows, frames, threadTitles(rows, page.toolbar?.chosen?.threads ?? [], state));
       this.describeSlice(null);
       reveal();
       if (!state.selector || !page.hasCalls) timeline.density = [];
       else {
-        const notes = new Set(work.notes);
         /** @type {Answer<Bucket>} */
-        const starts = await server.ask(work, "breakdown", { ...scope, key: "@start", buckets });
+        const starts = await server.ask(work.withoutNotes(), "breakdown", {
+          ...scope,
+          key: "@start",
+          buckets,
+        });
         timeline.density = starts.rows;
-        work.notes = notes;
       }
       timeline.draw();
-    });
-  }
-
-  /**
-   * The sum is always of the whole selection, whatever the view and the zoom.
-   * @param {State} state
-   * @param {Costs | null} flat
-   */
-  showMatches(state, flat) {
-    const output = byId("matched");
-    this.matches.root.hidden = !state.search.trim();
-    if (this.matches.root.hidden || !flat) return this.matches.cancel();
-    this.matches.load([selection(state), state.by, state.search], async (work) => {
-      const matches = matcherOf(state.search);
-      const whole = flat.root.total;
-      const bounds = flat.root.children.some(({ frame }) => !frame || matches(frame))
-        ? await work.get(this.page.source.matches(work, state, flat))
-        : [];
-      const [costs, shares] = [
-        (/** @type {number} */ cost) => costText(cost, flat.unit),
-        (/** @type {number} */ cost) => shareText(cost, whole),
-      ].map((text) => [...new Set(bounds.map(text))].join(" to "));
-      const scope = this.page.isSelection(state) ? "the selection" : "the whole profile";
-      output.textContent = bounds.length
-        ? `Matches: ${costs}, ${shares} of ${scope}`
-        : "No name matches";
-      output.title = work.commands.join("\n");
     });
   }
 
@@ -287,4 +330,32 @@ class Picture {
       this.describe("Samples", costText(row.total, this.costs.unit), times);
     else this.describe(`${countText(row.calls)} shorter calls`, "Zoom in to see them.", times);
   }
+}
+
+/**
+ * The titles of a timeline's threads. Its rows have only their names, but come in the order of the
+ * list of threads, so namesakes are told apart by that order wherever all of them are accounted for.
+ * @param {TimelineRow[]} rows
+ * @param {ThreadRow[]} all
+ * @param {State} state
+ */
+function threadTitles(rows, all, { thread: chosen }) {
+  const nameOf = (/** @type {ThreadRow} */ { name, tid }) => String(name ?? tid ?? "(thread)");
+  const shown = rows.filter(({ depth }) => !depth);
+  const threads = all.filter((each) =>
+    chosen ? [String(each.tid), each.name].includes(chosen) : each.name !== "async",
+  );
+  const byCalls = [...threads].sort((a, b) => (b.calls ?? 0) - (a.calls ?? 0));
+  const busiest = new Set(byCalls.slice(0, TIMELINE_CUT.limit));
+  const candidates = threads.filter((each) => busiest.has(each));
+  const inOrder = threads.every(({ lanes }) => lanes === 1) && candidates.length === shown.length;
+  return shown.map(({ name }, index) => {
+    const named = threads.filter((each) => nameOf(each) === name);
+    const own = named.length === 1 ? named[0] : inOrder ? candidates[index] : undefined;
+    if (!own || nameOf(own) !== name) return nameText(`Thread ${name}`);
+    const thread = [own.name ?? (own.tid === null && name), own.tid];
+    const process = [own.process, own.pid].filter((part) => part !== null).join(" ");
+    const title = thread.filter((part) => part !== null && part !== false).join(" ");
+    return nameText(`Thread ${title}${process && ` in process ${process}`}`);
+  });
 }

@@ -1,7 +1,7 @@
 /* The state as selectors and options, and a question as the command that asks it. */
 "use strict";
 /* exported quoted, keySelector, valueCondition, rangeCondition, globOf, selection, picked, sides */
-/* exported narrowed, frameActions, commandOf */
+/* exported narrowed, frameActions, commandOf, isAbout, hasSides, readsCalls */
 
 /** @param {string} text as a key or a value in a selector */
 function quoted(text) {
@@ -82,17 +82,38 @@ function selection({ selector, under, exclude, hide, run, thread, metric, sum, f
 }
 
 /**
+ * Whether a question about the selection reads single calls, and not only the sums of stacks.
+ * @param {State} state
+ */
+function readsCalls({ selector, under, exclude, hide, sum, from, to }) {
+  const selectors = [selector, ...under, ...exclude, ...hide].join(" ");
+  const conditions = selectors.replace(/\b(function|file|library)[=~]("(\\.|[^"\\])*")?/g, "");
+  return Boolean(sum || from || to) || /[=<>~]/.test(conditions);
+}
+
+/**
+ * Whether the selector picks calls of a frame and of no other.
+ * @param {State} state
+ * @param {FrameName} frame
+ */
+function isAbout({ selector, by }, { name, qualifier }) {
+  const starts = (/** @type {string} */ start) => `${selector} and `.startsWith(`${start} and `);
+  const named = starts(frameSelector(by, name, qualifier)) || (!qualifier && starts(name));
+  return named && !/\bor\b/i.test(selector);
+}
+
+/**
  * The selector and `under` for a frame's calls within the selection. A selector that is already
  * about that frame stays as it is.
  * @param {State} state
- * @param {string} name
- * @param {string} qualifier
+ * @param {FrameName} frame
+ * @param {boolean} [isOutside] the selection has none of its calls, so all of them are meant
  */
-function within({ selector, under, by }, name, qualifier) {
-  const own = frameSelector(by, name, qualifier);
-  const starts = (/** @type {string} */ start) => `${selector} and `.startsWith(`${start} and `);
-  if ((starts(own) || (!qualifier && starts(name))) && !/\bor\b/i.test(selector))
-    return { selector, under };
+function within(state, frame, isOutside) {
+  const { selector, under, by } = state;
+  const own = frameSelector(by, frame.name, frame.qualifier);
+  if (isAbout(state, frame)) return { selector, under };
+  if (isOutside) return { selector: own, under: [] };
   return { selector: own, under: selector ? [...under, selector] : under };
 }
 
@@ -101,7 +122,16 @@ function within({ selector, under, by }, name, qualifier) {
  * @param {State} state
  */
 function picked(state) {
-  return { ...selection(state), ...within(state, state.pick, state.qualifier) };
+  const frame = { name: state.pick, qualifier: state.qualifier };
+  return { ...selection(state), ...within(state, frame, state.pickIsOutside) };
+}
+
+/**
+ * Whether both sides of a comparison are known. A selector's other calls make a missing one.
+ * @param {State} state
+ */
+function hasSides(state) {
+  return Boolean(state.base) || [state.old, state.new, state.selector].filter(Boolean).length > 1;
 }
 
 /**
@@ -110,8 +140,6 @@ function picked(state) {
  */
 function sides(state) {
   if (state.base) return { ...selection(state), run: "", old: state.base, new: state.run };
-  if (!state.old && !state.new)
-    throw new Error("Choose a run to compare with, or type which calls to compare with the rest.");
   return { ...selection(state), old_selector: state.old, new_selector: state.new };
 }
 
@@ -122,7 +150,7 @@ function sides(state) {
  * @returns {Partial<State>}
  */
 function narrowed(state, condition) {
-  const { selector, under } = within(state, state.pick, state.qualifier);
+  const { selector, under } = picked(state);
   const { pick, qualifier } = state;
   return { selector: `${selector} and ${condition}`, under, pick, qualifier, zoom: [], call: "" };
 }
@@ -130,14 +158,15 @@ function narrowed(state, condition) {
 /**
  * What can be done to the selection with a frame.
  * @param {State} state
- * @param {{name: string, where: string}} frame
+ * @param {FrameName} frame
+ * @param {boolean} [isOutside] the selection has none of its calls
  * @returns {Record<"focus" | "hide" | "exclude", Partial<State>>}
  */
-function frameActions(state, { name, qualifier }) {
-  const own = frameSelector(state.by, name, qualifier);
+function frameActions(state, frame, isOutside) {
+  const own = frameSelector(state.by, frame.name, frame.qualifier);
   const afresh = { zoom: [], pick: "", qualifier: "", call: "" };
   return {
-    focus: { ...afresh, ...within(state, name, qualifier) },
+    focus: { ...afresh, ...within(state, frame, isOutside) },
     hide: { ...afresh, hide: [...new Set([...state.hide, own])] },
     exclude: { ...afresh, exclude: [...new Set([...state.exclude, own])] },
   };

@@ -3,7 +3,7 @@
  * This follows the rules of `profdb tree` and `profdb callers`, so a whole tree gives their figures.
  */
 "use strict";
-/* exported subtreeOf, callersOf, makeUp, setDirect, matchingCost */
+/* exported subtreeOf, callersOf, makeUp, setDirect, matchingCost, matchingGraphCost */
 
 /** A tree being put together from pieces of another. */
 class Merger {
@@ -147,4 +147,56 @@ function matchingCost(root, matches) {
     return false;
   });
   return { seen, cut };
+}
+
+/**
+ * Bounds the cost of the stacks that hold a matching frame, from a call graph's edges.
+ *
+ * An edge into a match counts for certain if no match can be above its caller, and not at all if one
+ * always is. The other edges make the difference between the bounds.
+ * @param {TreeNode[]} flat
+ * @param {Map<Frame | null, TreeNode[]>} callers the edges into each frame, if they are known
+ * @param {(frame: Frame) => boolean} matches
+ */
+function matchingGraphCost(flat, callers, matches) {
+  const isMatch = (/** @type {Frame | null} */ frame) => frame !== null && matches(frame);
+  /** @param {TreeNode[]} nodes */
+  const sum = (nodes) => nodes.reduce((so, { total }) => so + (total ?? 0), 0);
+  /** @param {TreeNode} node its cost as a root, apart from the rounding of estimates */
+  const uncalled = ({ frame, total }) => {
+    const edges = callers.get(frame) ?? [];
+    const rest = (total ?? 0) - sum(edges);
+    return rest > edges.filter(({ marks }) => marks & Mark.ESTIMATED).length ? rest : 0;
+  };
+  /** @type {Map<Frame | null, (Frame | null)[]>} */
+  const callees = new Map();
+  for (const [callee, edges] of callers)
+    for (const { frame } of edges) callees.get(frame)?.push(callee) ?? callees.set(frame, [callee]);
+  /** @param {(Frame | null)[]} starts these, and all that they reach without entering a match */
+  const reach = (starts) => {
+    const reached = new Set(starts);
+    for (const frame of reached)
+      for (const callee of callees.get(frame) ?? []) if (!isMatch(callee)) reached.add(callee);
+    return reached;
+  };
+  const frames = (/** @type {TreeNode[]} */ nodes) => nodes.map(({ frame }) => frame);
+  const found = flat.filter(({ frame }) => isMatch(frame));
+  const unknown = [...callees.keys()].filter((frame) => !callers.has(frame));
+  const roots = frames(flat.filter(uncalled));
+  const maybeOutside = reach([...roots, ...unknown].filter((frame) => !isMatch(frame)));
+  const maybeInside = reach([...frames(found), ...unknown]);
+
+  let [least, most, marks] = [0, 0, 0];
+  for (const node of found) {
+    const edges = callers.get(node.frame);
+    const entries = edges?.filter(({ frame }) => maybeOutside.has(frame)) ?? [];
+    const asRoot = uncalled(node);
+    if (edges) least += asRoot + sum(entries.filter(({ frame }) => !maybeInside.has(frame)));
+    if (!asRoot && !entries.length) continue;
+    /* Under recursion an edge holds only its innermost calls' cost, so it is no upper bound. */
+    const recursive = edges?.some((edge) => edge.marks & Mark.RECURSIVE);
+    most += recursive ? (node.total ?? 0) : asRoot + sum(entries);
+    for (const each of [node, ...entries]) marks |= each.marks;
+  }
+  return { least, most, estimated: Boolean(marks & Mark.ESTIMATED) };
 }

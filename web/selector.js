@@ -3,6 +3,7 @@
 /* exported SelectorBox */
 
 const MOST_COMPLETIONS = 12;
+const MOST_RARE_NAMES = 2000;
 const CALL_KEYS = [
   "function",
   "file",
@@ -18,6 +19,16 @@ const CALL_KEYS = [
 const DURATIONS = ["p50", "p95", "p99", "1us", "1ms", "1s"];
 
 /** @typedef {{text: string, insert: string, kind: string}} Completion */
+
+/** @type {(kind: string, text: string) => Completion} */
+const completionOf = (kind, text) => ({ kind, text, insert: quoted(text) });
+
+/** @param {NamedRow} row */
+function nameCompletions({ name, file, library }) {
+  return Object.entries({ function: name, file, library }).flatMap(([kind, text]) =>
+    text ? completionOf(kind, text) : [],
+  );
+}
 
 /**
  * Takes apart the text before the caret.
@@ -61,9 +72,14 @@ class SelectorBox {
     this.found = new Map();
     /** @type {Map<string, Work>} */
     this.asking = new Map();
+    /** @type {Set<Completion[]>} The lists among those that were cut short. */
+    this.cut = new Set();
+    /** @type {{text: string, work: Work, found: Completion[]} | null} The names that `top` cut. */
+    this.rare = null;
     this.input.addEventListener("input", () => this.complete());
     this.input.addEventListener("blur", () => this.close());
     this.input.addEventListener("keydown", (event) => {
+      if (event.key === "Tab" && event.shiftKey) return;
       if (this.press(event.key)) event.preventDefault();
     });
     this.list.addEventListener("mousedown", (event) => event.preventDefault());
@@ -138,9 +154,12 @@ class SelectorBox {
   }
 
   close() {
-    for (const work of this.asking.values()) work.controller.abort();
+    for (const work of this.asking.values()) work.cancel();
     this.asking.clear();
+    this.rare?.work.cancel();
+    this.rare = null;
     this.found.clear();
+    this.cut.clear();
     this.offer([], -1);
   }
 
@@ -158,7 +177,10 @@ class SelectorBox {
       this.asking.set(name, work);
       /** @param {Answer<ValueRow>} answer */
       const keep = ({ rows }) => {
-        this.found.set(name, rows.filter(({ others }) => !others).flatMap(completionsOf));
+        const listed = rows.filter(({ others }) => !others);
+        const found = listed.flatMap(completionsOf);
+        this.found.set(name, found);
+        if (listed.length < rows.length) this.cut.add(found);
         this.complete();
       };
       /* Half a selector is often wrong. Its error is shown once it is applied. */
@@ -168,37 +190,52 @@ class SelectorBox {
   }
 
   /**
+   * Asks for the names that hold what was typed. Until they come, it gives those of the last text.
+   * @param {string} level
+   * @param {string} typed
+   */
+  rareNames(level, typed) {
+    const text = `${level}~${quoted(globOf(typed, true))}`;
+    if (this.rare?.text === text) return this.rare.found;
+    this.rare?.work.cancel();
+    const rare = (this.rare = { text, work: new Work(), found: this.rare?.found ?? [] });
+    /** @param {Answer<CostRow>} answer */
+    const keep = ({ rows }) => {
+      rare.found = rows.filter(({ others }) => !others).flatMap(nameCompletions);
+      this.complete();
+    };
+    /* At depth 1, `callers` lists the selected functions alone. */
+    const options = { run: this.page.state.run, selector: text, depth: 1, limit: MOST_RARE_NAMES };
+    this.server.ask(rare.work, "callers", options).then(keep, () => {});
+    return rare.found;
+  }
+
+  /**
    * @param {string} key
    * @param {string} earlier
+   * @param {string} typed
    * @returns {Completion[]}
    */
-  candidates(key, earlier) {
-    /** @type {(kind: string, text: string) => Completion} */
-    const word = (kind, text) => ({ kind, text, insert: quoted(text) });
+  candidates(key, earlier, typed) {
     /** @param {string} text */
     const keyWord = (text) => ({
       kind: "key",
       text,
       insert: quoted(text) + (text === "duration" ? ">" : "="),
     });
-    if (key === "duration") return DURATIONS.map((text) => word("value", text));
+    if (key === "duration") return DURATIONS.map((text) => completionOf("value", text));
     if (key && !(key in LEVEL_TITLES)) {
       const selector = earlier || `${quoted(key)}~*`;
       return this.ask(
         "breakdown",
         { selector, key, sort: "calls", limit: 500 },
         ({ name, value }) =>
-          value === null ? [] : [word("value", typeof value === "string" ? value : name)],
+          value === null ? [] : [completionOf("value", typeof value === "string" ? value : name)],
       );
     }
-    const names = this.ask(
-      "top",
-      { sort: "total", limit: MOST_FLAT_ROWS },
-      ({ name, file, library }) =>
-        Object.entries({ function: name, file, library }).flatMap(([kind, text]) =>
-          text ? word(kind, text) : [],
-        ),
-    );
+    const common = this.ask("top", { sort: "total", limit: MOST_FLAT_ROWS }, nameCompletions);
+    const rare = typed && this.cut.has(common) ? this.rareNames(key || "function", typed) : [];
+    const names = [...common, ...rare];
     if (key) return names.filter(({ kind }) => kind === key);
     const keys = this.ask(
       "breakdown",
@@ -215,7 +252,7 @@ class SelectorBox {
     const { earlier, key, typed } = lastClause(input.value.slice(0, input.selectionStart ?? 0));
     const inherited = !key && typed.startsWith("^");
     const wanted = typed.slice(+inherited).toLowerCase();
-    const all = this.candidates(key, inherited ? "" : earlier)
+    const all = this.candidates(key, inherited ? "" : earlier, typed)
       .filter(({ kind, text }) => !inherited || (kind === "key" && !CALL_KEYS.includes(text)))
       .map((each) => (inherited ? { ...each, insert: `^${each.insert}` } : each));
     const ranked = [

@@ -22,6 +22,8 @@ interface State {
   by: LevelName;
 
   view: View;
+  /** Not in the address: the page sets it in the view "changes", once both sides are known. */
+  compares?: boolean;
   /** The flame graph's frames from a root down to the one that fills the width. */
   zoom: string[];
   /** The times that the timeline shows, as "FROM-TO". */
@@ -34,6 +36,8 @@ interface State {
   /** The name whose details are shown, and a condition that tells it from others of that name. */
   pick: string;
   qualifier: string;
+  /** Not in the address: the page sets it when the selection has no call of the pick. */
+  pickIsOutside?: boolean;
   tab: Tab;
   key: string;
   /** The id of the call whose backtrace is shown. */
@@ -133,8 +137,13 @@ interface RunRow extends CostRow {
 }
 
 interface ThreadRow {
+  run: number;
   name: string | null;
   tid: Cost;
+  process: string | null;
+  pid: Cost;
+  lanes: number;
+  calls: Cost;
 }
 
 /** A tree or, as the root's children, a flat table. */
@@ -151,14 +160,34 @@ interface Bucket {
   calls: number;
 }
 
+/** What the frames that a search finds cost together. */
+interface Matches {
+  least: number;
+  /** Null if names that the source does not list may match too. */
+  most: Cost;
+  /** What they are a share of. */
+  whole: Cost;
+  estimated?: boolean;
+  /** Their cost on the old side, in a comparison of runs. */
+  before?: Cost;
+  /** Their rows, if the flat table was cut and may lack some. */
+  rows?: TreeNode[];
+}
+
+/** A function, file or library, as the address names it. */
+interface FrameName {
+  name: string;
+  qualifier: string;
+}
+
 /** Where the figures come from: the server, or the profile that a report carries. */
 interface Source {
-  /** In the view "changes", it compares. */
+  /** It has both sides if the state `compares`. */
   flat(request: Work, state: State): Promise<Costs>;
   /** It may leave out what is below `min` of the zoomed frame, and beside it. */
   tree(request: Work, state: State, kind: TreeKind, cut: TreeCut): Promise<Costs>;
-  /** The least and the most that the frames which the search finds can cost. */
-  matches(request: Work, state: State, flat: Costs): Promise<[number, number]>;
+  /** Null if no name that the source knows of matches. */
+  matches(request: Work, state: State, flat: Costs): Promise<Matches | null>;
   /* The rest are about the picked function. */
   histogram(request: Work, state: State): Promise<Bucket[]>;
   keys(request: Work, state: State): Promise<KeyRow[]>;

@@ -1,6 +1,6 @@
 /* The flat table, which sorts and is searched, and the tree table, which folds. */
 "use strict";
-/* exported FlatTable, TreeTable, matcherOf, shareBar */
+/* exported FlatTable, TreeTable, matcherOf, shareBar, NameColumn */
 
 const LEVEL_TITLES = { function: "Function", file: "File", library: "Library" };
 
@@ -92,11 +92,20 @@ class NameColumn {
     this.indent = () => 0;
   }
 
-  /** @param {Grid<TreeNode>} grid */
-  measure(grid) {
+  /**
+   * @template Item
+   * @param {Grid<Item>} grid
+   * @param {number} [column] counted from the end if it is negative
+   */
+  measure(grid, column = 0) {
     const { fontSize, fontFamily } = getComputedStyle(grid.table);
     this.ruler.font = `${fontSize} ${fontFamily}`;
-    this.room = (grid.head.cells[0]?.clientWidth ?? 0) - 22;
+    this.room = ([...grid.head.cells].at(column)?.clientWidth ?? 0) - 22;
+  }
+
+  /** @param {string} text */
+  fits(text) {
+    return this.ruler.measureText(text).width <= this.room;
   }
 
   /** @param {TreeNode} node */

@@ -141,13 +141,21 @@ function fitName(name, fits) {
   let rest = withoutInsides(bare, "()");
   if (fits(rest)) return rest;
   /* A dot before a file's type, or before a compiler's suffix such as "isra.0", separates nothing. */
-  const separator = [/::/, /\//].find((each) => each.test(rest)) ?? /\.(?=\D\S{3})(?![\w.]*\.\d+$)/;
+  const dot = /\.(?=\D\S{3})(?![\w.]*\.\d+$)/;
+  /* A Go method has a path, and then its package and its receiver before dots. */
+  const separators = /\.\(.*\)\./.test(rest)
+    ? [/\//, /\./]
+    : [[/::/, /\//].find((each) => each.test(rest)) ?? dot];
   let mark = "";
-  for (let found; (found = separator.exec(rest)) && found.index + found[0].length < rest.length;) {
-    rest = rest.slice(found.index + found[0].length);
-    mark = "…";
-    if (fits(mark + found[0] + rest)) return mark + found[0] + rest;
-  }
+  for (const separator of separators)
+    for (
+      let found;
+      (found = separator.exec(rest)) && found.index + found[0].length < rest.length;
+    ) {
+      rest = rest.slice(found.index + found[0].length);
+      mark = "…";
+      if (fits(mark + found[0] + rest)) return mark + found[0] + rest;
+    }
   /* Names that share a prefix, as a C library's do, differ at their end. */
   const characters = [...rest.replace(/(?<=.)(<…>)?\(…?\).*/, "")];
   const cut = (/** @type {number} */ kept) => {

@@ -11,11 +11,12 @@ const LEAST_DRAG = 4; /* pixels */
 /**
  * @typedef {[from: number, to: number]} Span
  * @typedef {{row: TimelineRow, frame: Frame | null, line: Line}} Slice
- * @typedef {{kind: "thread" | "calls" | "samples", top: number, height: number, slices: Slice[]}} Line
+ * @typedef {{kind: "thread" | "calls" | "samples", top: number, height: number, slices: Slice[], title?: string}} Line
  *
  * @typedef {object} TimelineHost
  * @property {(slice: Slice) => Paint} colour
- * @property {(slice: Slice) => boolean} isPicked
+ * @property {(slice: Slice) => boolean} isPicked it is the chosen call
+ * @property {(slice: Slice) => boolean} isMarked it is a call of the picked function
  * @property {(slice: Slice | null) => void} point the mouse or the keys are on a slice
  * @property {(slice: Slice) => void} choose
  * @property {(frame: Frame | null, event: MouseEvent) => void} menu
@@ -98,11 +99,12 @@ class Timeline extends CanvasView {
   /**
    * @param {TimelineRow[]} rows
    * @param {Frames} frames
+   * @param {string[]} titles of the threads
    */
-  show(rows, frames) {
+  show(rows, frames, titles) {
     const { id } = this.cursor?.row ?? {};
     let top = RULER_HEIGHT + DENSITY_HEIGHT;
-    let first = 0;
+    let [first, threads] = [0, 0];
     this.lines = [];
     this.hovered = this.cursor = null;
     for (const row of rows) {
@@ -110,7 +112,8 @@ class Timeline extends CanvasView {
       if (!this.lines[first + row.depth]) {
         const kind = !row.depth ? "thread" : row.total === null ? "calls" : "samples";
         const height = kind === "samples" ? SAMPLES_HEIGHT : BOX_HEIGHT;
-        this.lines.push({ kind, top, height, slices: [] });
+        const title = row.depth ? undefined : titles[threads++];
+        this.lines.push({ kind, top, height, slices: [], title });
         top += height;
       }
       const line = this.lines[first + row.depth];
@@ -282,7 +285,7 @@ class Timeline extends CanvasView {
     for (const line of this.lines) {
       const top = line.top - scroller.scrollTop;
       if (top + line.height < 0 || top > height) continue;
-      if (line.kind === "thread") this.drawThread(line.slices[0].row, top, colour("hover"));
+      if (line.kind === "thread") this.drawThread(line, top, colour("hover"));
       for (const slice of line.slices) if (slice.frame) this.drawCall(slice, top);
       if (line.kind === "thread") continue;
       const bars = line.slices.filter(({ frame }) => !frame).map(({ row }) => barOf(row));
@@ -295,6 +298,7 @@ class Timeline extends CanvasView {
     const most = Math.max(...starts.map(([, , rate]) => rate));
     this.drawBars(starts, RULER_HEIGHT, DENSITY_HEIGHT - 2, colour("accent"), most);
     this.drawRuler(colour("faint"));
+    this.drawMoreBelow(height, colour("panel"), colour("accent"));
     if (!this.window) return;
     const [left, right] = this.window.map((time) => Math.max(-2, Math.min(this.xOf(time), 1e5)));
     context.fillStyle = colour("outside");
@@ -315,7 +319,8 @@ class Timeline extends CanvasView {
       Math.min(this.xOf(row.start + row.duration), this.scroller.clientWidth + 1) - left;
     if (width < 0) return;
     const focused = slice === this.cursor && this.scroller.matches(":focus-visible");
-    const outline = focused || this.host.isPicked(slice) ? 2 : +(slice === this.hovered);
+    const isMarked = slice === this.hovered || this.host.isMarked(slice);
+    const outline = focused || this.host.isPicked(slice) ? 2 : +isMarked;
     const figure = () => costText(row.duration, "ns");
     this.drawBox(
       { left, top, width },
@@ -324,17 +329,40 @@ class Timeline extends CanvasView {
       frame?.label ?? "",
       figure,
     );
+    /* A call that is too narrow for an outline is marked by a stroke beneath it. */
+    if (!outline || width > 4) return;
+    this.context.fillStyle = this.ink;
+    this.context.fillRect(left, top + BOX_HEIGHT - 4, Math.max(width, 2), 3);
   }
 
   /**
-   * @param {TimelineRow} row
+   * Says how many threads start below the part in view.
+   * @param {number} height of that part
+   * @param {string} fill
+   * @param {string} ink
+   */
+  drawMoreBelow(height, fill, ink) {
+    const { scrollTop, clientWidth } = this.scroller;
+    const { length } = this.lines.filter(
+      ({ kind, top }) => kind === "thread" && top + BOX_HEIGHT > scrollTop + height,
+    );
+    if (!length) return;
+    const text = `↓ ${length} more ${length > 1 ? "threads" : "thread"}`;
+    const width = this.context.measureText(text).width + 12;
+    const place = { left: clientWidth - width + 1, top: height - BOX_HEIGHT + 1, width };
+    this.drawBox(place, { fill, ink }, 0, text, () => "");
+  }
+
+  /**
+   * @param {Line} line
    * @param {number} top
    * @param {string} fill
    */
-  drawThread({ name, calls }, top, fill) {
+  drawThread({ title = "", slices }, top, fill) {
+    const { calls } = slices[0].row;
     const place = { left: 0, top, width: this.scroller.clientWidth + 1 };
     const figure = () => (calls === null ? "" : `${countText(calls)} calls start in this span`);
-    this.drawBox(place, { fill }, 0, `Thread ${nameText(name)}`, figure);
+    this.drawBox(place, { fill }, 0, title, figure);
   }
 
   /**

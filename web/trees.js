@@ -1,8 +1,8 @@
 /* Frames, and trees of their costs. Stacks can be deeper than JavaScript's own, so nothing recurses. */
 "use strict";
-/* exported Mark, Frames, addCosts, treeOf, pathOf, follow, framesOf, STEP_SEPARATOR */
+/* exported Mark, Frames, addCosts, treeOf, pathOf, follow, framesOf, STEP_SEPARATOR, hasOthers */
 
-const Mark = { ESTIMATED: 1, SELF_ESTIMATED: 2, CALLS_ESTIMATED: 4, OTHERS: 8 };
+const Mark = { ESTIMATED: 1, SELF_ESTIMATED: 2, CALLS_ESTIMATED: 4, OTHERS: 8, RECURSIVE: 16 };
 
 /** A function, file or library. */
 class Frame {
@@ -145,6 +145,11 @@ function treeOf(rows, depthOf, nodeOf) {
   const path = [new TreeNode(null, null)];
   for (const row of rows) path[depthOf(row) + 1] = nodeOf(path[depthOf(row)], row);
   return finish(path[0]);
+}
+
+/** @param {TreeNode} node did a cut leave out some of its children? */
+function hasOthers(node) {
+  return node.children.some(({ frame }) => !frame);
 }
 
 /** @param {TreeNode} root */

@@ -24,6 +24,7 @@ enum profdb_mark {
     PROFDB_MARK_SELF_ESTIMATED = 2,
     PROFDB_MARK_CALLS_ESTIMATED = 4,
     PROFDB_MARK_OTHERS = 8,
+    PROFDB_MARK_RECURSIVE = 16, /* on an edge whose callee runs beneath itself */
 };
 
 /* A level while it is written. A "frame" is an index into its JSON array of that name, which has

@@ -36,6 +36,7 @@ static const struct {
     SCRIPT(calls),
     SCRIPT(history),
     SCRIPT(selector),
+    SCRIPT(search),
     SCRIPT(toolbar),
     SCRIPT(picture),
     SCRIPT(details),

@@ -158,6 +158,9 @@ static profdb_error *add_row(struct profdb_page_level *level, struct part *part,
         (profdb_job_flag(result, "self_estimated") ? PROFDB_MARK_SELF_ESTIMATED : 0U) |
         (profdb_job_flag(result, "calls_estimated") ? PROFDB_MARK_CALLS_ESTIMATED : 0U) |
         (row->others ? PROFDB_MARK_OTHERS : 0U);
+    struct profdb_value summed = profdb_result_value(result, "summed");
+    if (summed.type == PROFDB_INTEGER && summed.integer != row->total)
+        marks |= PROFDB_MARK_RECURSIVE;
     part->marks |= marks;
     part->negative |= profdb_job_is_negative(row->total);
 

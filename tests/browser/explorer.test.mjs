@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { dirname, resolve } from "node:path";
+import { renameSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { after, test } from "node:test";
 import {
   choose,
@@ -73,6 +74,24 @@ async function drag(page, target, from, to, y = 0.5) {
 const stateOf = (page) =>
   page.evaluate(() => Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
 
+const errors = async (page) => {
+  await settle(page);
+  return page.locator(".error:visible").allTextContents();
+};
+
+/** The reports that the page asks for from now on, apart from its watch on the runs. */
+function questionsOf(page) {
+  const asked = [];
+  page.on("request", (request) => asked.push(/api\/(\w+)/.exec(request.url())?.[1]));
+  return () => asked.splice(0).filter((report) => report && report !== "runs");
+}
+
+/** A thread's name and its one call. */
+const thread = (tid, name, callee, dur) => [
+  { ph: "M", pid: 1, tid, name: "thread_name", args: { name } },
+  { ...call(callee, "", 0, dur), tid },
+];
+
 test("tables are the command's, for a selection at every level", async (t) => {
   const history = database("history.pdb", support.randomHistory(7).slice(0, 60));
   const page = await explore(
@@ -112,6 +131,12 @@ test("the selector completes names, keys and values, and marks an error", async 
   await select(page, 'lang="é" and colour=red');
   assert.equal(await text(page, "#selector-error mark"), "colour=red");
   assert.match(await text(page, "#selector-error"), /no call has the attribute 'colour'/);
+  await select(page, "nothing");
+  assert.equal((await errors(page)).length, 1);
+  await page.locator("#selector").fill("han");
+  await page.locator("#completions li").first().waitFor();
+  await page.keyboard.press("Shift+Tab");
+  assert.equal(await page.locator("#selector").inputValue(), "han");
 });
 
 test("frames and rows are focused, hidden and excluded, and Back undoes that", async (t) => {
@@ -203,13 +228,18 @@ test("a cause, a value and the slow tail each narrow the selection", async (t) =
   );
   await page.locator("#values").getByRole("button", { name: "de", exact: true }).click();
   assert.equal(await selector(), "handle and lang=de");
+  await settle(page);
+  assert.equal(await page.evaluate(() => document.activeElement.id), "parameters");
 
   await select(page, "handle");
   const { width } = await page.locator("#histogram").boundingBox();
   await drag(page, "#histogram .columns", 0.3, 1 - 1 / width);
-  assert.match(await selector(), /^handle and duration>=[\d.]+ms$/);
+  assert.match(await selector(), /^handle and duration>=[\d.]+[um]s$/);
   await select(page, "handle");
   await choose(page, "#keys", "rows");
+  await page.locator("#growth").scrollIntoViewIfNeeded();
+  await page.locator("#curve .mark").first().waitFor();
+  await settle(page);
   assert.equal(
     (await page.locator("#curve polyline").getAttribute("points")).split(" ").length,
     12,
@@ -266,7 +296,7 @@ test("a new import is offered, and can be compared and followed over runs", asyn
 
 test("two selections are compared", async (t) => {
   const page = await explore(t, example, { selector: "f", view: "changes" });
-  assert.match(await text(page, "#picture > .error"), /Choose a run/);
+  assert.match(await text(page, "#prompt"), /Choose a run/);
   await page.locator("#new").fill("n=2");
   await page.keyboard.press("Enter");
   const [first] = answer("diff", example, "f", "--new", "n=2").rows;
@@ -318,4 +348,189 @@ test("a question that waits shows progress, and is dropped for the next", async 
   }
   locker.stdin.end();
   assert.equal((await rows(page, "#branches"))[0], "f 3/32.0 µs/70.0 µs");
+});
+
+test("a huge number has a curve", async (t) => {
+  const calls = [1, 2, 3].map((i) => call("f", "", 10 * i, i, { stamp: 17e17 }));
+  const state = { tab: "parameters", large: "details" };
+  const page = await explore(t, database("huge.pdb", calls), state);
+  assert.equal(await page.locator("#curve .mark").count(), 1);
+  const ticks = await page.evaluate("axisOf([17e17, 17e17], false, [0, 1]).ticks");
+  assert.deepEqual(ticks, [17e17]);
+});
+
+test("a caller above the selection is shown whole, and Focus moves to it", async (t) => {
+  const page = await explore(t, example, { selector: "function=g" });
+  await page.locator("#branches").getByText("a", { exact: true }).click();
+  assert.deepEqual(await names(page, "#branches"), ["a", "main"]);
+  assert.ok(await page.locator("#outside").isVisible());
+  await page.getByRole("button", { name: "Focus" }).click();
+  await assertFlat(page, example, "a");
+  assert.equal((await stateOf(page)).under, undefined);
+  assert.ok(await page.locator("#outside").isHidden());
+
+  await choose(page, "#views", "timeline");
+  const { x, y, width } = await page.locator("#timeline canvas").boundingBox();
+  await page.mouse.click(x + width * 0.02, y + 38 + 19 + 9);
+  assert.deepEqual(await names(page, "#call-rows"), ["100"]);
+});
+
+test("History measures the chosen run's own metric", async (t) => {
+  const mixed = database("mixed.pdb", "main;f 5\n", "main;f 7\n", support.EXAMPLE);
+  const page = await explore(t, mixed, { run: "2", view: "history" });
+  assert.deepEqual(await names(page, "#history"), ["2:", "1:"]);
+  assert.equal((await rerun(page, "#picture")).metric, answer("top", mixed, "--run", "2").metric);
+});
+
+test("a thread is followed over runs by its name, or else set aside", async (t) => {
+  const run = (tid, dur) => [
+    ...thread(tid, "io", "read", dur),
+    ...thread(tid + 1, "worker", "work", 100),
+    ...thread(tid + 2, "worker", "work", 100),
+  ];
+  const file = database("tids.pdb", run(10, 4), run(20, 8));
+  const page = await explore(t, file, { thread: "20", view: "history" });
+  const totals = async () => (await rows(page, "#history")).map((row) => row.split("/").at(-2));
+  assert.deepEqual(await totals(), ["8.00 µs", "4.00 µs"]);
+  await choose(page, "#views", "changes");
+  assert.deepEqual(await rows(page, "#flat"), ["read 4.00 µs/8.00 µs/+100.0%/+4.00 µs"]);
+  await page.locator("#thread").selectOption("21");
+  assert.deepEqual(await names(page, "#flat"), ["read", "work"]);
+  assert.match(await text(page, "#picture > .foot"), /All threads count here/);
+  await choose(page, "#views", "history");
+  assert.deepEqual(await totals(), ["208 µs", "204 µs"]);
+});
+
+test("search and completion find a function that the flat table cut", async (t) => {
+  const stacks = Array.from({ length: 20010 }, (_, i) => `main;f${i} 9\n`).join("");
+  const page = await explore(t, database("wide.pdb", `${stacks}main;Needle;tip 2\n`), {
+    pick: "f1",
+  });
+  await page.locator("#search").fill("needle");
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await rows(page, "#flat"), ["Needle –/0/2"]);
+  assert.equal(await text(page, "#picked"), "Needle");
+  await page.locator("#search").fill("haystack");
+  assert.equal(await text(page, "#matched"), "No name matches");
+  await page.locator("#selector").fill("need");
+  await page.locator("#completions").getByText("Needle").waitFor();
+});
+
+test("the page follows a deleted run and a replaced file", async (t) => {
+  const file = database("live.pdb", "first 1\n", "second 2\n", "third 3\n");
+  const page = await explore(t, file, { run: "2" });
+  profdb("delete", file, "2");
+  await page.locator("#flat").getByText("third").waitFor();
+  assert.equal(await text(page, "#run-notice"), "Run 2 has gone.");
+  database("other.pdb", "a 1\n", "b 2\n", "replaced 4\n");
+  renameSync(join(support.folder, "other.pdb"), join(support.folder, file));
+  await page.locator("#flat").getByText("replaced").waitFor();
+  assert.deepEqual(await errors(page), []);
+});
+
+test("a change of run keeps only the choices that the new run has", async (t) => {
+  const timed = support.EXAMPLE.map((each) => ({ ...each, tts: each.ts, tdur: each.dur }));
+  const file = database("kinds.pdb", "main;other 5\n", timed, timed);
+  const kept = { sum: "n", from: "10000", to: "90000", pick: "f" };
+  const page = await explore(t, file, { ...kept, span: "5-50000" });
+  const change = async (run) => {
+    await page.locator("#run").selectOption(run);
+    assert.deepEqual(await errors(page), []);
+    return stateOf(page);
+  };
+  assert.deepEqual(await change("2"), { ...kept, run: "2" });
+  assert.deepEqual(await change("1"), { run: "1" });
+  await change("2");
+  await page.locator("#metric").selectOption("cpu");
+  assert.deepEqual(await change("1"), { run: "1" });
+});
+
+test("a condition alone compares the picked function's calls", async (t) => {
+  const page = await explore(t, service, { view: "changes", pick: "handle" });
+  assert.deepEqual(await errors(page), []);
+  assert.match(await text(page, "#prompt"), /the calls of handle/);
+  await page.locator("#new").fill("duration>p99");
+  await page.keyboard.press("Enter");
+  const { total } = answer("diff", service, "handle", "--new", "duration>p99");
+  assert.equal((await rerun(page, "#picture")).total, total);
+});
+
+test("a function that has gone is searched for, focused and found in the old run", async (t) => {
+  const main = call("main", "", 0, 100);
+  const file = database("gone.pdb", [main, call("went", "", 50, 50)], [main]);
+  const state = { view: "changes", base: "1", pick: "went", search: "went", tab: "calls" };
+  const page = await explore(t, file, state);
+  assert.equal(await text(page, "#matched"), "Matches: 50.0 µs → 0 ns (gone)");
+  await page.getByRole("button", { name: "Focus" }).click();
+  assert.deepEqual(await errors(page), []);
+  await page.getByRole("button", { name: "Show on the timeline" }).click();
+  assert.match(await text(page, "#status"), /^went.*for 50\.0 µs/);
+  assert.equal((await stateOf(page)).run, "1");
+});
+
+test("on a laptop, figures are whole and names keep their ends", async (t) => {
+  const name = "shop::pricing::Catalogue<std::string>::price_of_the_order(int, char const*)";
+  const path = (i) => `/usr/include/${"very/deep/".repeat(40)}header${i}.h`;
+  const calls = Array.from({ length: 200 }, (_, i) => [
+    call(name, "", 1000 * i, i % 2 ? 900 : 10, { path: path(i % 2) }),
+    call("shop::pricing::detail::look_up_rate", "", 1000 * i + 1, i % 2 ? 890 : 2),
+  ]).flat();
+  const file = database("laptop.pdb", [call("main", "", 0, 900)], calls);
+  const viewport = { width: 1366, height: 768 };
+  const page = await explore(t, file, { view: "history", pick: name }, { viewport });
+  const clipped = (selector) =>
+    page.$$eval(selector, (all) =>
+      all
+        .filter((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1)
+        .map((e) => e.textContent),
+    );
+  assert.equal(await text(page, "#picked"), name);
+  await choose(page, "#tabs", "parameters");
+  assert.match(await text(page, "#cause-rows td.callee >> nth=0"), /look_up_rate$/);
+  assert.match(await text(page, "#values .value >> nth=0"), /header1\.h$/);
+  assert.deepEqual(await clipped("#history .link, #picked, .value, td.callee span"), []);
+  await choose(page, "#tabs", "calls");
+  assert.match(await text(page, "#call-rows td.name >> nth=0"), /^path=.*header1\.h$/);
+  assert.deepEqual(await clipped("#call-rows td"), []);
+});
+
+test("durations are on the report's logarithmic scale", async (t) => {
+  const calls = [20, 25, 40, 90, 600].map((dur, i) => call("f", "", 1000 * i, dur));
+  const page = await explore(t, database("spread.pdb", calls), { tab: "parameters" });
+  const titles = await page.$$eval("#histogram .bin", (bars) => bars.map((bar) => bar.title));
+  assert.equal(titles.length, 9);
+  assert.equal(titles[0], "20 µs to 30 µs: 2 (40.0%)");
+  assert.equal(titles.at(-1), "500 µs to 700 µs: 1 (20.0%)");
+});
+
+test("what has no file is counted in a search", async (t) => {
+  const state = { by: "file", search: "(unknown)" };
+  const page = await explore(t, database("nowhere.pdb", "a (a.c:1) 3\nb 1\n"), state);
+  assert.equal(await text(page, "#matched"), "Matches: 1, 25.0% of the whole profile");
+});
+
+test("nothing is asked that the page has, or that is out of view", async (t) => {
+  const viewport = { width: 1366, height: 768 };
+  const page = await explore(t, service, { pick: "handle" }, { viewport });
+  const asked = questionsOf(page);
+  await page.mouse.click(...(await spot(page, 2, 0.1)));
+  await settle(page);
+  assert.ok(await page.locator("#reset").isVisible());
+  assert.ok(!asked().includes("tree"));
+
+  await pick(page, "handle");
+  await choose(page, "#tabs", "parameters");
+  await choose(page, "#keys", "rows");
+  assert.ok(!asked().includes("growth"));
+  await page.locator("#growth").scrollIntoViewIfNeeded();
+  await page.locator("#curve .mark").first().waitFor();
+  await settle(page);
+  assert.deepEqual(asked(), ["growth"]);
+
+  await choose(page, "#tabs", "calls");
+  const count = () => page.locator("#call-rows table").getAttribute("aria-rowcount");
+  assert.equal(await count(), "31");
+  await page.locator("#call-rows table").press("End");
+  await settle(page);
+  assert.equal(await count(), "201");
 });

@@ -254,6 +254,12 @@ test("a huge profile is cut to under 5 MB, keeps its total and says so", async (
   assert.ok(statSync(file).size < 5e6);
   assert.match(await text(page, "#notes"), /flame graph by function: cut with --min .*small/);
   await choose(page, "#views", "flame");
+  await page.locator("#search").fill("no such name");
+  assert.equal(await text(page, "#matched"), "No listed name matches");
+  assert.match(await text(page, "#matches .command"), /^profdb top huge.pdb 'function~.* --run 1$/);
+  await page.locator("#search").fill("group1");
+  assert.match(await text(page, "#matched"), /^Matches: at least /);
+  await page.locator("#search").fill("");
   const total = await page.locator("#flat tr[id] td:last-child").first().getAttribute("title");
   assert.equal(+total.replaceAll(",", ""), answer("top", huge, "--run", "1", "--limit", "1").total);
 });
@@ -332,6 +338,7 @@ test("a call graph lists every direct caller, however small", async (t) => {
   const graph = database("direct.pdb", `events: Ir\n${entries.join("")}fn=leaf\n0 1000003\n`);
   const page = await openReport(t, [graph]);
   assert.deepEqual((await rows(page, "#branches")).slice(2), ["small 1/2/2", "tiny 1/1/1"]);
+  assert.equal(await page.locator("#tabs [value=parameters]").count(), 0);
 });
 
 test("on a phone, a long name keeps its end and no figure is clipped", async (t) => {
@@ -348,4 +355,19 @@ test("on a phone, a long name keeps its end and no figure is clipped", async (t)
     all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent),
   );
   assert.deepEqual(clipped, []);
+});
+
+test("on a phone, a Go method keeps its own name", async (t) => {
+  const page = await openReport(t, [example]);
+  const name = "runtime/pprof.(*profileBuilder).pbSample";
+  const fit = (most) => page.evaluate(`fitName("${name}", (text) => text.length <= ${most})`);
+  assert.deepEqual([await fit(14), await fit(9)], ["….(…).pbSample", "…pbSample"]);
+});
+
+test("a call graph's edges bound a search closely", async (t) => {
+  profdb("import", "edges.pdb", resolve("tests/data/callgrind/diamond.callgrind"));
+  const page = await openReport(t, ["edges.pdb"]);
+  /* "shared" and "leaf" cost 80 and 40, but every call of the one is beneath the other. */
+  await page.locator("#search").fill("e");
+  assert.equal(await text(page, "#matched"), "Matches: 80, 76.2% of the whole profile");
 });

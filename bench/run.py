@@ -17,11 +17,12 @@ from asking import causes, cookbook, explorer, reports, whole
 from importing import callgrind, extremes, imports, orders, piped, scale
 from inputs import Bench
 from measure import output_of
+from readers import readers
 from recording import recorder
 from versus_duckdb import HISTORIES, duckdb
 
-USUAL_PARTS = [imports, reports, causes, duckdb, whole, orders, scale, extremes, cookbook, recorder,
-               callgrind]
+USUAL_PARTS = [imports, reports, causes, duckdb, whole, orders, scale, readers, extremes, cookbook,
+               recorder, callgrind]
 PARTS = {part.__name__: part for part in [*USUAL_PARTS, piped, explorer]}
 
 

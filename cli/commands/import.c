@@ -13,13 +13,14 @@ const struct profdb_command profdb_command_import = {
     .arguments = "DB FILE...",
     .description =
         "Adds the files to DB as one new run, and makes DB if there is none. Formats are "
-        "recognised by content, gzip is transparent, and - is standard input.\n\n"
+        "recognised by content, gzip and zstd are transparent, and - is standard input.\n\n"
         "An import is all or nothing: after an error or Ctrl-C, DB is as it was. Each kind of "
         "repair, such as closing the calls that a crash left open, is printed once and kept with "
         "the run.",
     .examples = "profdb import app.pdb trace.json\n"
                 "profdb import app.pdb uftrace.data --name nightly --label branch=main\n"
-                "perf script | profdb import app.pdb -\n",
+                "profdb import app.pdb perf.data\n"
+                "uftrace dump --chrome | profdb import app.pdb -\n",
     .least_arguments = 2,
     .groups = PROFDB_CLI_NEW_RUN | PROFDB_CLI_INPUT,
     .run = run,

@@ -52,8 +52,8 @@ CREATE TABLE thread(
   process TEXT, -- the process's name; NULL if not recorded
   lane INTEGER NOT NULL, -- 0 for the thread itself, from 1 for events that overlap others
   async INTEGER NOT NULL, -- 1 for a lane of async spans, which reports and totals leave out
-  first_call INTEGER, -- its calls are the ids first_call to last_call; NULL unless kind is 'calls'
-  last_call INTEGER, -- NULL unless kind is 'calls'
+  first_call INTEGER, -- its calls are the ids first_call to last_call; NULL if it has none
+  last_call INTEGER, -- NULL likewise
   inherited INTEGER -- how many first calls began before a fork, and are not counted; NULL if none
 ) STRICT;
 CREATE INDEX _thread_by_run ON thread(run);

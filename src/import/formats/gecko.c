@@ -124,7 +124,8 @@ static profdb_error *read_gecko(const struct profdb_source *source)
 {
     PROFDB_AUTO(json) struct profdb_json json = {.input = source->input};
     PROFDB_AUTO(reader)
-    struct reader reader = {source->sink, .stacks = {source->sink, &reader.profile, false},
+    struct reader reader = {source->sink,
+                            .stacks = {.sink = source->sink, .profile = &reader.profile},
                             .sample.calls = PROFDB_UNKNOWN};
     PROFDB_TRY(profdb_spool_new(profdb_sink_folder(source->sink), &reader.profile.samples));
     PROFDB_TRY(profdb_gecko_read(&reader.profile, &json));

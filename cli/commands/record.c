@@ -1,5 +1,6 @@
 /* profdb record: run a program that was built with the recorder, and import what it did. */
 #include "cli.h"
+#include "handover.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,7 +30,8 @@ enum {
 
 struct recording {
     char path[PATH_MAX];
-    int inherited;    /* a descriptor of the trace, for programs that may not open it */
+    struct profdb_cli_handover handover;
+    int descriptor;   /* of the trace, for programs that may not open it */
     sigset_t held;    /* the signals that are blocked, SIGCHLD among them */
     bool interrupted; /* one of the others came */
     int status;       /* the program's */
@@ -57,6 +59,7 @@ static void keep_hole_ahead(const char *path)
 static int wait_briefly(const struct recording *recording, siginfo_t *info)
 {
     keep_hole_ahead(recording->path);
+    profdb_cli_handover_serve(&recording->handover, recording->path);
     int number =
         sigtimedwait(&recording->held, info, &(struct timespec){.tv_nsec = POLL_MS * 1000000L});
     return number < 0 || number == SIGCHLD ? 0 : number;
@@ -143,6 +146,7 @@ static int run_to_end(struct recording *recording, const char *const *words)
     sigprocmask(SIG_BLOCK, &recording->held, &mask);
     signal(SIGCHLD, SIG_DFL); /* were it ignored, there would be no status to wait for */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    profdb_cli_handover_open(&recording->handover);
 
     pid_t pid;
     posix_spawnattr_t attributes;
@@ -151,13 +155,14 @@ static int run_to_end(struct recording *recording, const char *const *words)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     int failure = posix_spawnp(&pid, words[0], NULL, &attributes, (char *const *)words, environ);
     posix_spawnattr_destroy(&attributes);
-    close(recording->inherited);
+    close(recording->descriptor);
     if (!failure)
         failure = wait_for_program(recording, pid);
     if (!failure) {
         report_status(words[0], recording->status);
         wait_for_others(recording, words[0]);
     }
+    close(recording->handover.listener);
     /* One that came as the program ended must not stop the import. */
     while (sigtimedwait(&recording->held, NULL, &(struct timespec){0}) > 0)
         continue;
@@ -168,13 +173,14 @@ static int run_to_end(struct recording *recording, const char *const *words)
 static bool tell_recorder(const struct profdb_cli *cli, const struct recording *recording)
 {
     struct stat status;
-    char setting[1 + PATH_MAX], inherited[48];
-    if (fstat(recording->inherited, &status))
+    char setting[1 + PATH_MAX], temporary[48 + PATH_MAX];
+    if (fstat(recording->descriptor, &status))
         return false;
     snprintf(setting, sizeof setting, "+%s", recording->path);
-    snprintf(inherited, sizeof inherited, "%d:%ju", recording->inherited, (uintmax_t)status.st_ino);
+    snprintf(temporary, sizeof temporary, "%d:%ju:%s", recording->descriptor,
+             (uintmax_t)status.st_ino, recording->path);
     return setenv("PROFDB_TRACE", setting, true) == 0 &&
-           setenv("PROFDB_TRACE_INHERITED", inherited, true) == 0 &&
+           setenv("PROFDB_TRACE_TEMPORARY", temporary, true) == 0 &&
            (!profdb_cli_value(cli, "cpu") || setenv("PROFDB_TRACE_CPU", "1", true) == 0);
 }
 
@@ -187,7 +193,7 @@ static bool prepare_trace(const struct profdb_cli *cli, struct recording *record
     if (descriptor < 0)
         return false;
     /* A high number leaves the program's own descriptors the numbers that they would have had. */
-    recording->inherited = fcntl(descriptor, F_DUPFD, MIN(100, getdtablesize() - 1));
+    recording->descriptor = fcntl(descriptor, F_DUPFD, MIN(100, getdtablesize() - 1));
     close(descriptor);
     if (realpath(name, recording->path) && tell_recorder(cli, recording))
         return true;
@@ -279,11 +285,14 @@ static int import_trace(struct profdb_cli *cli, const struct recording *recordin
     int status = recording->status;
     options.name = basename(program);
     options.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    bool is_filtered =
+        (options.only && *options.only) || (options.skip && *options.skip) || options.min;
     int outcome = profdb_cli_import(cli, (const char *const[]){trace, NULL}, options);
     if (outcome == PROFDB_EXIT_DONE)
         unlink(trace);
     else
-        profdb_cli_say("the recording is kept; import it with: profdb import %s %s",
+        profdb_cli_say("the recording is kept; %s with: profdb import %s %s",
+                       is_filtered ? "import takes no filter, but stores every call" : "import it",
                        cli->arguments[0], trace);
     return outcome;
 }
@@ -298,7 +307,7 @@ static int run(struct profdb_cli *cli)
         return profdb_cli_misuse(cli, "--min takes a time with its unit, such as 10us, not '%s'",
                                  min);
     PROFDB_CLI_TRY(check_database(cli->arguments[0]));
-    struct recording recording = {.inherited = -1};
+    struct recording recording = {.descriptor = -1};
     if (!prepare_trace(cli, &recording)) {
         profdb_cli_say("cannot make a file beside %s: %s", cli->arguments[0], strerror(errno));
         return PROFDB_EXIT_FAILED;

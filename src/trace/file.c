@@ -2,6 +2,7 @@
 #include "trace/file.h"
 
 #include "trace/critical.h"
+#include "trace/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,9 +18,6 @@
 #include <unistd.h>
 
 #define VARIABLE "PROFDB_TRACE"
-
-/* Set by `profdb record` to "DESCRIPTOR:INODE" of its file, which programs inherit. */
-#define RECORD_VARIABLE "PROFDB_TRACE_INHERITED"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23 /* since Linux 5.14 */
@@ -109,16 +107,6 @@ static void remove_old_trace(const char *name)
         unlink(path);
 }
 
-/* The descriptor that `profdb record` passed down, or -1. `*inode` is that of its file, or 0. */
-static int find_inherited(ino_t *inode)
-{
-    char *rest = secure_getenv(RECORD_VARIABLE);
-    int descriptor = rest ? (int)strtol(rest, &rest, 10) : -1;
-    *inode = rest && *rest == ':' ? strtoull(rest + 1, NULL, 10) : 0;
-    struct stat status;
-    return fstat(descriptor, &status) == 0 && status.st_ino == *inode ? descriptor : -1;
-}
-
 /* A small hole is tried first, since a file system without holes would fill a large one. */
 static void add_hole(int descriptor)
 {
@@ -130,7 +118,7 @@ static void add_hole(int descriptor)
 }
 
 /* Gives NULL, or the reason for a failure. So does open_and_map. */
-static const char *map_header(int descriptor, ino_t temporary_inode)
+static const char *map_header(int descriptor, bool is_temporary)
 {
     if (fstat(descriptor, &identity))
         return describe_errno();
@@ -142,7 +130,7 @@ static const char *map_header(int descriptor, ino_t temporary_inode)
         return describe_errno();
     if (!identity.st_size) {
         *header = (struct profdb_trace_header){PROFDB_TRACE_MAGIC, .end = page};
-        if (identity.st_ino == temporary_inode)
+        if (is_temporary)
             add_hole(descriptor);
     }
     header->version = PROFDB_TRACE_VERSION;
@@ -153,14 +141,16 @@ static const char *map_header(int descriptor, ino_t temporary_inode)
 
 static const char *open_and_map(const char *name)
 {
-    ino_t temporary_inode;
-    int inherited = find_inherited(&temporary_inode);
-    PROFDB_TRACE_DESCRIPTOR opened = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-    /* A wrapper may have started the program as another user. */
-    int descriptor = opened < 0 && errno == EACCES ? inherited : opened;
+    /* Once `profdb record` has removed its file, nobody would read a new one. */
+    bool is_temporary = profdb_trace_is_temporary(name);
+    PROFDB_TRACE_DESCRIPTOR descriptor =
+        open(name, O_RDWR | O_CLOEXEC | O_NOCTTY | (is_temporary ? 0 : O_CREAT), 0666);
+    /* The program may have been started as another user, or under another root. */
+    if (descriptor < 0 && is_temporary)
+        descriptor = profdb_trace_obtain_temporary();
     if (descriptor < 0 || flock(descriptor, LOCK_EX))
         return describe_errno();
-    const char *reason = map_header(descriptor, temporary_inode);
+    const char *reason = map_header(descriptor, is_temporary);
     flock(descriptor, LOCK_UN); /* the mapping would hold it past the close */
     if (reason)
         return reason;

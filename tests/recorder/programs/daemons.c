@@ -85,5 +85,7 @@ int main(int argc, char **argv)
         STEP(drop);
         STEP(linger);
         STEP(spawn);
+        if (strcmp(argv[i], "exec") == 0)
+            require(execv(argv[0], argv + i) == 0);
     }
 }

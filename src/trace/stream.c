@@ -2,6 +2,7 @@
 #include "trace/stream.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 enum {
@@ -24,14 +25,23 @@ void profdb_trace_pause_begin(struct profdb_trace_pause *pause, struct profdb_tr
     profdb_trace_critical_begin(&pause->section);
     /* No record may come before the one that begins a stream. */
     pause->stream = stream->pausing || !stream->chunk ? NULL : stream;
-    stream->pausing |= pause->stream != NULL;
+    if (!pause->stream)
+        return;
+    stream->pausing = true;
+    /* The end of the section cannot be timed, since the signals that it unblocks would count. It
+     * makes the same system call as the beginning. Of two beginnings, the shorter is taken, as one
+     * may have been interrupted. */
+    uint64_t now = profdb_trace_clock_now(&stream->clock);
+    uint64_t opening = now - MIN(now, pause->start);
+    pause->closing = MIN(opening, stream->last_opening);
+    stream->last_opening = opening;
 }
 
 void profdb_trace_pause_end(const struct profdb_trace_pause *pause)
 {
     if (pause->stream) {
         pause->stream->pausing = false;
-        profdb_trace_write_pause(pause->stream, pause->start);
+        profdb_trace_write_pause(pause->stream, pause->start - pause->closing);
     }
     profdb_trace_critical_end(&pause->section);
 }

@@ -22,6 +22,7 @@ struct profdb_trace_stream {
     bool stopped;
     bool wants_costs; /* the chunk is new */
     bool pausing;
+    uint64_t last_opening; /* the ns that the last pause took to begin its critical section */
     struct profdb_trace_clock clock;
     uint64_t now; /* the clocks, as last read */
     uint64_t cpu_now;
@@ -32,6 +33,7 @@ struct profdb_trace_stream {
 struct profdb_trace_pause {
     struct profdb_trace_stream *stream; /* NULL within another pause */
     uint64_t start;
+    uint64_t closing; /* the ns that its critical section is expected to take to end */
     struct profdb_trace_critical section;
 };
 

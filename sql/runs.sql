@@ -100,8 +100,11 @@ ORDER BY async, min(id);
 SELECT coalesce(inherited, 0) FROM thread WHERE id = ?1;
 
 -- name: overhead
--- The wall time of the run ?1, and how much of it was the recorder's.
-SELECT wall.total, wall.total - net.total
+-- The wall time for which the run ?1 was not suspended, and how much of it was the recorder's.
+SELECT wall.total - suspended, wall.total - suspended - net.total
 FROM metric AS wall
 JOIN metric AS net ON net.run = ?1 AND net.name = 'net'
+JOIN (SELECT coalesce(sum(self), 0) AS suspended
+      FROM totals
+      WHERE run = ?1 AND metric = 'wall' AND function = '(suspended)' AND library IS NULL)
 WHERE wall.run = ?1 AND wall.name = 'wall';

@@ -197,26 +197,6 @@ static bool descend(Dwarf_Die *block, uint64_t address)
     return false;
 }
 
-profdb_error *profdb_debuginfo_line(struct profdb_debuginfo *info, uint64_t address, int64_t *line)
-{
-    Dwarf_Die *function, unit;
-    PROFDB_TRY(find_function(info, address, &function));
-    if (!function)
-        return NULL;
-    for (Dwarf_Die block = *function; descend(&block, address);) {
-        Dwarf_Attribute attribute;
-        Dwarf_Word called_at;
-        if (dwarf_formudata(dwarf_attr(&block, DW_AT_call_line, &attribute), &called_at) == 0) {
-            *line = (uint32_t)called_at;
-            return NULL;
-        }
-    }
-    int number;
-    if (!dwarf_lineno(dwarf_getsrc_die(dwarf_diecu(function, &unit, NULL, NULL), address), &number))
-        *line = number;
-    return NULL;
-}
-
 profdb_error *profdb_debuginfo_position(struct profdb_debuginfo *info, uint64_t from,
                                         uint64_t address, enum profdb_position *position)
 {

@@ -25,10 +25,6 @@ profdb_error *profdb_debuginfo_locate(struct profdb_debuginfo *info, uint64_t ad
 profdb_error *profdb_debuginfo_source_path(struct profdb_debuginfo *info, uint64_t address,
                                            struct profdb_text *file);
 
-/* The line that the function at the address has reached there, which for inlined code is that of
- * the call. Without an answer, `*line` stays as it is. */
-profdb_error *profdb_debuginfo_line(struct profdb_debuginfo *info, uint64_t address, int64_t *line);
-
 /* Where an address lies, seen from the innermost block or inlined call around the address `from`.
  */
 enum profdb_position {

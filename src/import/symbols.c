@@ -241,11 +241,6 @@ static struct profdb_text without_suffix(const struct profdb_symbol *symbol)
     return (struct profdb_text){symbol->name, strcspn(symbol->name, ".")};
 }
 
-profdb_error *profdb_symbols_line(struct profdb_symbols *symbols, uint64_t address, int64_t *line)
-{
-    return profdb_debuginfo_line(symbols->debuginfo, address, line);
-}
-
 profdb_error *profdb_symbols_position(struct profdb_symbols *symbols, uint64_t from,
                                       uint64_t address, enum profdb_position *position)
 {
@@ -293,11 +288,6 @@ profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
 
 profdb_error *profdb_symbols_source_path(struct profdb_symbols *symbols, uint64_t address,
                                          struct profdb_text *file)
-{
-    return unavailable();
-}
-
-profdb_error *profdb_symbols_line(struct profdb_symbols *symbols, uint64_t address, int64_t *line)
 {
     return unavailable();
 }

@@ -52,9 +52,6 @@ profdb_error *profdb_symbols_describe(struct profdb_symbols *symbols,
 profdb_error *profdb_symbols_source_path(struct profdb_symbols *symbols, uint64_t address,
                                          struct profdb_text *file);
 
-/* See profdb_debuginfo_line. */
-profdb_error *profdb_symbols_line(struct profdb_symbols *symbols, uint64_t address, int64_t *line);
-
 /* Like profdb_debuginfo_position, but without debug information the symbol table answers. */
 profdb_error *profdb_symbols_position(struct profdb_symbols *symbols, uint64_t from,
                                       uint64_t address, enum profdb_position *position);

@@ -24,6 +24,16 @@ static struct profdb_trace_bounds bounds_of(uintptr_t bottom, uintptr_t size)
     /* NOLINTEND(performance-no-int-to-ptr) */
 }
 
+/* Whether two words could be the address and size of a stack with the descriptor at its top. */
+static bool could_hold_descriptor(uintptr_t bottom, uintptr_t size, uintptr_t descriptor)
+{
+    uintptr_t top = bottom + size, descriptor_end = descriptor + DESCRIPTOR_BYTES;
+    bool is_size = size < bottom && size <= INT32_MAX;
+    bool starts_below = bottom < descriptor;
+    bool ends_just_above = top >= descriptor_end && top - descriptor_end < MOST_LOCAL_BYTES;
+    return is_size && starts_below && ends_just_above;
+}
+
 /* pthread_getattr_np allocates, so this finds the two numbers that it would read. glibc puts a
  * thread's descriptor at the top of its stack, and keeps there the stack's address followed by its
  * size. The main thread's has no such pair, and its stack starts with the program's path. */
@@ -35,8 +45,7 @@ PROFDB_TRACE_READS_FRAMES struct profdb_trace_bounds profdb_trace_thread_bounds(
         uintptr_t bottom = words[i], size = words[i + 1];
         struct profdb_trace_bounds found = bounds_of(bottom, self - bottom);
         /* After a fork, any thread may have become the first of its process. */
-        if (bottom < self && size < bottom && size <= INT32_MAX &&
-            bottom + size - self - DESCRIPTOR_BYTES < MOST_LOCAL_BYTES &&
+        if (could_hold_descriptor(bottom, size, self) &&
             (profdb_trace_within(found, PROFDB_TRACE_CALLERS_STACK()) || gettid() != getpid()))
             return found;
     }
@@ -85,6 +94,11 @@ static bool search_callers(const void *function, bool on_other_stack)
         return on_other_stack;
     unwind(visit_caller, &search);
     return search.found;
+}
+
+void profdb_trace_unwinder_prepare(void)
+{
+    search_callers(NULL, false);
 }
 
 bool profdb_trace_called_from(const void *function)

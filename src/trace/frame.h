@@ -34,6 +34,10 @@ struct profdb_trace_bounds profdb_trace_thread_bounds(void);
 /* Gives the bounds of sigaltstack's stack, if that is in use. It may be an array on another. */
 bool profdb_trace_on_signal_stack(struct profdb_trace_bounds *bounds);
 
+/* In a static program the unwinder's first search allocates, so no hook may be the one to make it.
+ */
+void profdb_trace_unwinder_prepare(void);
+
 /* These ask the unwinder, but only on the thread's own stack, as it may crash at the end of a
  * fiber's. On any other, the first says no and the second yes. */
 bool profdb_trace_called_from(const void *function);

@@ -80,6 +80,9 @@ enum profdb_trace_type {
     PROFDB_TRACE_LATE_END,    /* site; its scope ends, but is not open, as a coroutine's does */
     PROFDB_TRACE_CALIBRATION, /* each profdb_trace_cost, from now on */
     PROFDB_TRACE_PAUSE,       /* the ns that a slow path of the recorder took after this time */
+    /* A number that each exec changes. Recorders that share it and a pid are in one program, as a
+     * plugin's own copy is. */
+    PROFDB_TRACE_IMAGE,
 };
 
 /* What the recorder adds, in ps. The part in a call lies between its two times, and the part around

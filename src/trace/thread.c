@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -29,6 +30,17 @@ static struct {
 
 PROFDB_TRACE_TLS bool profdb_trace_thread_stopped;
 static PROFDB_TRACE_TLS struct profdb_trace_recorder *recorders[LEVELS];
+
+/* The kernel gives each exec new random bytes. The C library makes its stack and pointer guards of
+ * them, so they are folded into a number that gives away neither. */
+static uint32_t image_number(void)
+{
+    uint32_t words[4] = {0};
+    const void *bytes = (const void *)getauxval(AT_RANDOM); /* NOLINT(performance-no-int-to-ptr) */
+    if (bytes)
+        memcpy(words, bytes, sizeof words);
+    return words[0] ^ words[1] ^ words[2] ^ words[3];
+}
 
 /* Begins a stream at the time last read. After a fork, it begins with the calls that were open. */
 static void start_stream(struct profdb_trace_recorder *recorder)
@@ -53,6 +65,7 @@ static void start_stream(struct profdb_trace_recorder *recorder)
                        {.number = (uint64_t)getpid()}, {.number = (uint64_t)gettid()},
                        {.number = process.has_cpu}, program);
     stream->has_cpu = process.has_cpu;
+    PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_IMAGE, {.number = image_number()});
     profdb_trace_stream_name(stream);
     profdb_trace_announce_stack(recorder);
     profdb_trace_write_pause(stream, start);
@@ -283,6 +296,20 @@ __attribute__((constructor(PROFDB_TRACE_FIRST_PRIORITY))) static void at_start(v
     pthread_once(&process.once, start_process);
 }
 
+static const void *real_dlclose;
+
+/* A static program registers its unwind tables in the first constructor that has no priority. */
+__attribute__((constructor)) static void after_unwind_tables(void)
+{
+    if (!process.recording)
+        return;
+    PROFDB_TRACE_CRITICAL_SECTION();
+    profdb_trace_unwinder_prepare();
+    real_dlclose = dlsym(RTLD_NEXT, "dlclose");
+    if (!real_dlclose)
+        dlerror(); /* the program must not find an error that is not its own */
+}
+
 /* Leaves nothing that would call into a plugin which has the static recorder, once that is gone. */
 static void unload(void)
 {
@@ -306,6 +333,9 @@ __attribute__((destructor(PROFDB_TRACE_FIRST_PRIORITY))) static void at_exit(voi
     note_exit();
     __atomic_store_n(&process.key_deleted, true, __ATOMIC_RELAXED);
     pthread_key_delete(process.thread_key);
-    if (profdb_trace_called_from(dlclose))
+    /* If a program that is not position-independent takes the address of dlclose, that name leads
+     * to its stub. */
+    if (profdb_trace_called_from(dlclose) ||
+        (real_dlclose && profdb_trace_called_from(real_dlclose)))
         unload();
 }

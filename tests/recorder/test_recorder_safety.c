@@ -42,6 +42,31 @@ static void leaves_with_a_plugin_that_is_unloaded(void **state)
     assert_records(*state, "./app ./libtea.so ./libtea.so", "plugin_run, .tea, plugin_run, .tea");
 }
 
+static void leaves_a_host_that_is_not_position_independent(void **state)
+{
+    require_libdw();
+    build(*state, compilers, PLUGIN STATIC_RECORDER " -Wl,-Bsymbolic", "plugin.c");
+    build(*state, compilers, NO_RECORDER " -fno-pie -no-pie", "unloading.c");
+    assert_records(*state, "./app ./libtea.so", "plugin_run, .tea");
+}
+
+static void allocates_nothing_in_a_handler_of_a_static_program(void **state)
+{
+    require_libdw();
+    if (SANITIZE[0])
+        skip_case(SKIP_BUILD, "a sanitized program cannot be linked statically");
+    build(*state, compilers, HOOKS " -static -Wl,--wrap=malloc", "static_handler.c");
+    assert_records(*state, "./app", "handler, .leaf");
+}
+
+static void sees_a_crash_after_a_plugin_with_its_own_recorder(void **state)
+{
+    require_libdw();
+    build(*state, compilers, PLUGIN STATIC_RECORDER " -Wl,-Bsymbolic", "plugin.c");
+    build(*state, compilers, HOOKS " -DCRASH", "host.c");
+    assert_contains(record(*state, "./app ./libtea.so").err, "a thread stopped in main");
+}
+
 static void assert_serves(struct fixture *fixture, struct outcome outcome)
 {
     assert_status(outcome, 0);
@@ -80,6 +105,20 @@ static void needs_no_descriptor_at_all_under_record(void **state)
     build(*state, compilers, HOOKS STATIC_RECORDER, "daemons.c");
     assert_status(run_shell(*state, "chmod 755 ."), 0);
     assert_serves(*state, record(*state, "setpriv --reuid 65534 ./app serve"));
+    assert_serves(*state, record(*state, "env " NO_LEAK_CHECK "./app close_all drop exec serve"));
+    /* Without the secret, that user gets no descriptor. */
+    struct outcome refused =
+        record(*state, "sh -c 'PROFDB_TRACE_SOCKET=${PROFDB_TRACE_SOCKET%:*}:0 " NO_LEAK_CHECK
+                       "./app close_all drop exec serve'");
+    assert_contains(refused.err, "cannot record");
+    assert_string_equal(count_of(*state, "leaf"), "");
+}
+
+static void makes_no_trace_once_record_has_ended(void **state)
+{
+    build(*state, compilers, MACROS, "scopes.c");
+    assert_status(record(*state, "sh -c 'export -p | grep PROFDB_TRACE > late; ./app nested'"), 0);
+    assert_status(run_shell(*state, ". ./late && ./app nested && ! ls *.trace"), 0);
 }
 
 static void waits_for_a_daemon(void **state)
@@ -146,6 +185,10 @@ int main(void)
         FIXTURE_TEST(leaves_with_a_plugin_that_is_unloaded),
         FIXTURE_TEST(needs_no_new_descriptor_and_no_privilege),
         FIXTURE_TEST(needs_no_descriptor_at_all_under_record),
+        FIXTURE_TEST(leaves_a_host_that_is_not_position_independent),
+        FIXTURE_TEST(allocates_nothing_in_a_handler_of_a_static_program),
+        FIXTURE_TEST(sees_a_crash_after_a_plugin_with_its_own_recorder),
+        FIXTURE_TEST(makes_no_trace_once_record_has_ended),
         FIXTURE_TEST(waits_for_a_daemon),
         FIXTURE_TEST(does_not_wait_for_a_process_that_records_nothing),
         FIXTURE_TEST(imports_what_a_daemon_has_recorded_on_ctrl_c),

@@ -14,8 +14,9 @@
 
 struct process {
     int64_t exit_time; /* 0 if it never called exit */
+    uint64_t image;    /* as PROFDB_TRACE_IMAGE gives it; 0 in version 1 */
+    uint32_t earlier;  /* the index of the last one with its pid, or PROFDB_NONE */
     bool replaced;     /* by an exec */
-    bool reuses_pid;
 };
 
 /* One thread of one process. It has a second stream if a signal handler interrupted the first. */
@@ -94,10 +95,7 @@ static profdb_error *find_process(struct reader *reader, uint64_t id, uint64_t p
     if (*index < reader->processes.count)
         return NULL;
     uint32_t earlier = profdb_map_get(&reader->process_by_pid, pid);
-    if (earlier != PROFDB_NONE)
-        reader->processes.items[earlier].replaced = true;
-    PROFDB_TRY(
-        PROFDB_PUSH(&reader->processes, (struct process){.reuses_pid = earlier != PROFDB_NONE}));
+    PROFDB_TRY(PROFDB_PUSH(&reader->processes, (struct process){.earlier = earlier}));
     return profdb_map_put(&reader->process_by_pid, pid, *index);
 }
 
@@ -127,7 +125,7 @@ static profdb_error *read_start(struct reader *reader, struct stream *stream,
     stream->thread = thread;
     stream->given = stream->now;
     stream->own.lane = stream->sink_thread;
-    stream->own.lane_is_used = reader->processes.items[process].reuses_pid;
+    stream->own.lane_is_used = reader->processes.items[process].earlier != PROFDB_NONE;
     return NULL;
 }
 
@@ -241,10 +239,15 @@ static profdb_error *read_numbers(struct reader *reader, struct stream *stream, 
         memcpy(stream->overhead.costs, numbers, sizeof numbers);
         profdb_calibrations_add(&reader->calibrations, numbers);
         return NULL;
-    default:
+    case PROFDB_TRACE_IMAGE:
+        reader->processes.items[reader->threads.items[stream->thread].process].image = numbers[0];
+        return NULL;
+    case PROFDB_TRACE_PAUSE:
         reader->calibrations.pauses += (double)numbers[0];
         profdb_overhead_add_ps(&stream->overhead, PROFDB_PS_IN_A_NS, numbers[0]);
         return NULL;
+    default:
+        return PROFDB_BAD_INPUT("a record has the unknown type %" PRIu64, type);
     }
 }
 
@@ -270,6 +273,7 @@ static profdb_error *read_other(struct reader *reader, struct stream *stream, ui
     case PROFDB_TRACE_UNWIND:
     case PROFDB_TRACE_LATE_END:
     case PROFDB_TRACE_PAUSE:
+    case PROFDB_TRACE_IMAGE:
         return read_numbers(reader, stream, type, fields, 1);
     case PROFDB_TRACE_INHERIT:
     case PROFDB_TRACE_SWITCH:
@@ -370,6 +374,18 @@ static profdb_error *read_chunks(struct reader *reader, struct profdb_input *inp
     return NULL;
 }
 
+/* A later recorder with the same pid shows an exec, unless it is another copy in one program. */
+static void find_execs(struct reader *reader)
+{
+    for (size_t i = reader->processes.count; i--;) {
+        const struct process *later = &reader->processes.items[i];
+        if (later->earlier == PROFDB_NONE)
+            continue;
+        struct process *earlier = &reader->processes.items[later->earlier];
+        earlier->replaced = later->replaced || !later->image || later->image != earlier->image;
+    }
+}
+
 /* Ends the calls that are still open. `complete` says that the file recorded the whole run. */
 static profdb_error *stop_streams(struct reader *reader, bool complete)
 {
@@ -436,11 +452,10 @@ static profdb_error *read_recording(const struct profdb_source *source)
     else if (reader.cut_short && !source->input->gzip_cut)
         PROFDB_TRY(profdb_sink_repair(reader.sink, PROFDB_REPAIR_CUT_SHORT, 1));
     PROFDB_TRY(profdb_calibrations_store(&reader.calibrations, reader.sink));
+    find_execs(&reader);
     PROFDB_TRY(stop_streams(&reader, !header.failure && !reader.cut_short));
-    return reader.sites.keeps_a_call
-               ? NULL
-               : PROFDB_BAD_USAGE("`only`, `skip` and `min` leave out every call; a pattern must "
-                                  "match a whole name, as 'parse*' does");
+    PROFDB_TRY(profdb_coroutines_release(&reader.sites.coroutines, reader.sink));
+    return profdb_call_filter_report(&reader.sites.filter, source);
 }
 
 const struct profdb_format profdb_format_recorder = {.name = "recorder",

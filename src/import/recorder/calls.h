@@ -7,8 +7,8 @@
  * debug information is not exact. Otherwise the call ends at the noted time, which is possible
  * because the sink takes events in any order.
  *
- * A stack's clock stands still while another stack runs, so that a suspended call is not charged
- * for that time. It catches up whenever no call is open.
+ * Times are true on every stack. While another stack runs, the innermost call gets a child named
+ * "(suspended)", which has no net time and no CPU time.
  */
 #pragma once
 

@@ -1,48 +1,69 @@
-/* What is known of the suspended calls of one C++ coroutine.
+/* What is known of the calls of C++ coroutines, and the attributes that wait on that knowledge.
  *
- * A coroutine is suspended by returning, so its scope looks as if it had been jumped out of, and
- * nothing is recorded when it is resumed. An attribute that it sets then belongs to one of those
- * calls, and not to whichever is open. That call is known if it is the only one. It is known too if
- * the attribute is on the line after the scope, or after another such attribute, which leaves no
- * room for a co_await. Any other attribute is dropped.
+ *     if (profdb_coroutines_is_alone(coroutines, function))
+ *         PROFDB_TRY(profdb_coroutines_hold(coroutines, sink, function, lane, time, attrs));
+ *     PROFDB_TRY(profdb_coroutines_release(coroutines, sink));
+ *
+ * A coroutine is suspended by returning, and nothing is recorded then or when it is resumed. So
+ * between any two events one of its calls may have taken the place of another, in the same stack
+ * frame, even before the first has left the function that made it, by a symmetric transfer. An
+ * attribute is a call's for certain only if no other call could have set it.
+ *
+ * Threads are not read in order of time, so counts of calls hold only if all began on one lane.
+ * That is known at the end of the file, and an attribute that relies on a count is held until then.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "store/sink.h"
 
-/* A zeroed one has had no call. */
-struct profdb_coroutine {
-    int64_t suspended;
-    int64_t only_time; /* when the suspended call was innermost, if it is the only one; else 0 */
-    uint32_t lane;     /* on which its calls begin */
+#define PROFDB_REPAIR_NO_OWNER \
+    "attribute that a coroutine may have set, where it is not known for which call: skipped"
+
+/* The calls that one scope macro has begun, or those of all coroutines. */
+struct profdb_scope_calls {
+    int64_t live;      /* begun, and not ended by the program */
+    int64_t suspended; /* those of them that are no longer open */
+    uint32_t lane;     /* on which the first began */
     bool has_lane, has_several_lanes;
 };
 
-static inline void profdb_coroutine_begin(struct profdb_coroutine *coroutine, uint32_t lane)
+/* The call of a coroutine's machine code that was last found suspended. */
+struct profdb_suspended_call {
+    int64_t time; /* when it was innermost; 0 if it is to get no attribute */
+    uint32_t function;
+    bool is_set;
+};
+
+/* A zeroed one is ready. */
+struct profdb_coroutines {
+    PROFDB_ARRAY(struct profdb_scope_calls) scopes; /* by the sink's function */
+    struct profdb_scope_calls all;
+    PROFDB_ARRAY(struct profdb_suspended_call) last_suspended; /* by a site's `code` */
+    struct profdb_spool *held;                                 /* NULL until the first */
+};
+
+void profdb_coroutines_cleanup(struct profdb_coroutines *coroutines);
+
+/* Each counts what has become of a call. `scopes` must have an entry for its function. */
+void profdb_coroutines_begin(struct profdb_coroutines *coroutines, uint32_t function,
+                             uint32_t lane);
+void profdb_coroutines_suspend(struct profdb_coroutines *coroutines, uint32_t function);
+void profdb_coroutines_end_open(struct profdb_coroutines *coroutines, uint32_t function);
+void profdb_coroutines_end_suspended(struct profdb_coroutines *coroutines, uint32_t function,
+                                     uint32_t lane);
+
+static inline bool profdb_coroutines_is_alone(const struct profdb_coroutines *coroutines,
+                                              uint32_t function)
 {
-    coroutine->has_several_lanes |= coroutine->has_lane && coroutine->lane != lane;
-    coroutine->has_lane = true;
-    coroutine->lane = lane;
-    if (coroutine->has_several_lanes)
-        coroutine->only_time = 0;
+    return coroutines->scopes.items[function].live == 1;
 }
 
-/* Whether none is suspended. The records of different threads are not read in order of time. */
-static inline bool profdb_coroutine_is_alone(const struct profdb_coroutine *coroutine)
-{
-    return !coroutine->suspended && !coroutine->has_several_lanes;
-}
+/* Keeps attributes for the lane's innermost call at `time`, which no begin or end may follow within
+ * that ns. They rely on the count of `function`, or with PROFDB_NONE on that of all. */
+profdb_error *profdb_coroutines_hold(struct profdb_coroutines *coroutines, struct profdb_sink *sink,
+                                     uint32_t function, uint32_t lane, int64_t time,
+                                     struct profdb_text attrs);
 
-/* `time` is when the call was innermost, or 0 for a call that is not stored. */
-static inline void profdb_coroutine_suspend(struct profdb_coroutine *coroutine, int64_t time)
-{
-    coroutine->only_time = profdb_coroutine_is_alone(coroutine) ? time : 0;
-    coroutine->suspended++;
-}
-
-static inline void profdb_coroutine_end(struct profdb_coroutine *coroutine)
-{
-    coroutine->suspended -= coroutine->suspended > 0;
-    coroutine->only_time = 0;
-}
+/* Gives the sink those whose counts held, and counts the rest as a repair. */
+profdb_error *profdb_coroutines_release(struct profdb_coroutines *coroutines,
+                                        struct profdb_sink *sink);

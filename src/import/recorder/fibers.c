@@ -1,3 +1,4 @@
+/* Sorting the steps of fibers, and replaying each fiber on a lane that is free. */
 #include "import/recorder/fibers.h"
 
 #include "base/heap.h"

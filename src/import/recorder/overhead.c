@@ -1,3 +1,4 @@
+/* Adding up the calibrations of a trace, and storing their means. */
 #include "import/recorder/overhead.h"
 
 #include "base/json_writer.h"

@@ -61,6 +61,19 @@ size_t profdb_signature_find_parameters(struct profdb_text name)
     return name.length;
 }
 
+size_t profdb_signature_find_arguments(struct profdb_text name)
+{
+    size_t depth = 0;
+    for (size_t at = name.length; at--;) {
+        depth += name.data[at] == '>';
+        if (!depth)
+            break;
+        if (name.data[at] == '<' && !--depth)
+            return at;
+    }
+    return name.length;
+}
+
 bool profdb_signature_has_name(struct profdb_text name, struct profdb_text bare)
 {
     for (size_t at = 0; bare.length && at + bare.length <= name.length; at++) {

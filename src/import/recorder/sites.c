@@ -2,8 +2,8 @@
 
 #include "import/recorder/signature.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define REPAIR_CHANGED                                                                    \
@@ -12,9 +12,10 @@
 #define REPAIR_STRIPPED "function without a symbol, as in a stripped program: named by its address"
 
 struct profdb_recorded_binary {
-    uint32_t library;               /* in `names` */
-    struct profdb_symbols *symbols; /* NULL if the recorded build cannot be found */
-    profdb_error *unavailable;      /* set in a build without libdw */
+    uint32_t library;                           /* in `names` */
+    struct profdb_symbols *symbols;             /* NULL if the recorded build cannot be found */
+    profdb_error *unavailable;                  /* set in a build without libdw */
+    PROFDB_ARRAY(struct profdb_symbol) resumes; /* the resumable parts of coroutines */
 };
 
 void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
@@ -22,6 +23,7 @@ void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
     for (size_t i = 0; i < sites->modules.count; i++) {
         profdb_symbols_close(sites->modules.items[i].symbols);
         profdb_error_free(sites->modules.items[i].unavailable);
+        free(sites->modules.items[i].resumes.items);
     }
     free(sites->modules.items);
     free(sites->sites.items);
@@ -32,7 +34,8 @@ void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
     profdb_intern_cleanup(&sites->site_keys);
     profdb_intern_cleanup(&sites->names);
     profdb_intern_cleanup(&sites->code_names);
-    free(sites->coroutines.items);
+    profdb_coroutines_cleanup(&sites->coroutines);
+    profdb_intern_cleanup(&sites->filter.matched);
     profdb_buffer_cleanup(&sites->scratch);
 }
 
@@ -64,6 +67,26 @@ static profdb_error *try_binary(struct profdb_recorded_binary *binary,
     return NULL;
 }
 
+/* gcc moves a coroutine's body to NAME.actor, and clang copies it to the other three. */
+static bool is_resumable(const struct profdb_symbol *symbol)
+{
+    static const char *const suffixes[] = {".actor", ".resume", ".destroy", ".cleanup"};
+    for (size_t i = 0; symbol && i < PROFDB_COUNT(suffixes); i++)
+        if (strstr(symbol->name, suffixes[i]))
+            return true;
+    return false;
+}
+
+static profdb_error *find_resumes(struct profdb_recorded_binary *binary)
+{
+    const struct profdb_binary *file =
+        binary->symbols ? profdb_symbols_binary(binary->symbols) : NULL;
+    for (size_t i = 0; file && i < file->functions.count; i++)
+        if (is_resumable(&file->functions.items[i]))
+            PROFDB_TRY(PROFDB_PUSH(&binary->resumes, file->functions.items[i]));
+    return NULL;
+}
+
 profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sites, uint64_t id,
                                                const struct profdb_recorded_module *module)
 {
@@ -82,6 +105,7 @@ profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sit
                                      &binary->library));
         PROFDB_TRY(try_binary(binary, module, key->data));
         PROFDB_TRY(try_binary(binary, module, sites->source->options->executable));
+        PROFDB_TRY(find_resumes(binary));
     }
     return profdb_map_put(&sites->module_by_id, id, index);
 }
@@ -109,21 +133,6 @@ static profdb_error *name_by_address(struct profdb_recorded_sites *sites,
                               binary->symbols ? REPAIR_STRIPPED : REPAIR_CHANGED, is_new);
 }
 
-/* A pattern may match the whole name, or the name without its parameters. */
-static bool matches_any(const char *const *patterns, char *name)
-{
-    char *parameters = name + profdb_signature_find_parameters(profdb_text_of(name));
-    char opening = *parameters;
-    bool found = false;
-    for (; patterns && *patterns && !found; patterns++) {
-        *parameters = '\0';
-        found = fnmatch(*patterns, name, 0) == 0;
-        *parameters = opening;
-        found = found || fnmatch(*patterns, name, 0) == 0;
-    }
-    return found;
-}
-
 /* The function's name must be in `scratch`. */
 static profdb_error *add_function(struct profdb_recorded_sites *sites,
                                   struct profdb_recorded_site *site, struct profdb_identity frame)
@@ -132,9 +141,9 @@ static profdb_error *add_function(struct profdb_recorded_sites *sites,
     PROFDB_TRY(profdb_buffer_check(&sites->scratch));
     frame.name = profdb_buffer_text(&sites->scratch);
     char empty[] = "", *name = frame.name.length ? sites->scratch.data : empty;
-    site->skipped = (options->only && *options->only && !matches_any(options->only, name)) ||
-                    matches_any(options->skip, name);
-    return profdb_sink_function(sites->source->sink, &frame, &site->function);
+    PROFDB_TRY(profdb_call_filter_judge(&sites->filter, options, name, &site->verdict));
+    PROFDB_TRY(profdb_sink_function(sites->source->sink, &frame, &site->function));
+    return PROFDB_EXTEND(&sites->coroutines.scopes, (size_t)site->function + 1);
 }
 
 static profdb_error *name_hook(struct profdb_recorded_sites *sites,
@@ -175,39 +184,55 @@ static profdb_error *name_scope(struct profdb_recorded_sites *sites,
     } else {
         profdb_buffer_append(&sites->scratch, frame.name);
     }
-    site->line = frame.line;
     if (binary->symbols)
         PROFDB_TRY(profdb_symbols_source_path(binary->symbols, site->address, &frame.file));
     frame.library = profdb_intern_text(&sites->names, binary->library);
     return add_function(sites, site, frame);
 }
 
-/* gcc moves a coroutine's body to NAME.actor, and clang copies it to the other three. */
-static bool is_resumable(const struct profdb_symbol *symbol)
+static struct profdb_text code_name(const struct profdb_symbol *symbol)
 {
-    static const char *const suffixes[] = {".actor", ".resume", ".destroy", ".cleanup"};
-    for (size_t i = 0; symbol && i < PROFDB_COUNT(suffixes); i++)
-        if (strstr(symbol->name, suffixes[i]))
+    const char *name = symbol ? symbol->name : "";
+    return (struct profdb_text){name, strcspn(name, ".")};
+}
+
+/* A coroutine's first stretch may be in the function that makes it. clang names the other parts
+ * after that function, and gcc ends their names with its name. If it has been inlined elsewhere,
+ * only `scope`, the __func__ of the macro, tells: a mangled name has that after its length. */
+static bool starts_coroutine(const struct profdb_recorded_binary *binary, struct profdb_text code,
+                             struct profdb_text scope)
+{
+    char mangled[256] = "";
+    if (scope.length)
+        snprintf(mangled, sizeof mangled, "%zu%.*s", scope.length, (int)scope.length, scope.data);
+    for (size_t i = 0; i < binary->resumes.count; i++) {
+        const struct profdb_symbol *resume = &binary->resumes.items[i];
+        struct profdb_text name = code_name(resume);
+        bool is_part = code.length && code.length <= name.length &&
+                       memcmp(name.data + name.length - code.length, code.data, code.length) == 0;
+        if (is_part || (mangled[0] && strstr(resume->name, mangled)))
             return true;
+    }
     return false;
 }
 
 static profdb_error *find_code(struct profdb_recorded_sites *sites,
-                               struct profdb_recorded_site *site)
+                               struct profdb_recorded_site *site,
+                               const struct profdb_recorded_place *place)
 {
     const struct profdb_recorded_binary *binary = &sites->modules.items[site->module];
-    bool is_attribute = site->type == PROFDB_TRACE_ATTRIBUTE_SITE;
-    site->in_callee = is_attribute && !is_resumable(symbol_at(binary, site->address)) &&
-                      is_resumable(symbol_at(binary, site->caller));
-    uint64_t address = site->in_callee ? site->caller : site->address;
-    const struct profdb_symbol *symbol = symbol_at(binary, address);
-    site->resumable = is_resumable(symbol);
-    if (is_attribute && site->resumable)
-        PROFDB_TRY(profdb_symbols_line(binary->symbols, address, &site->line));
-    const char *name = symbol ? symbol->name : "";
-    PROFDB_TRY(profdb_intern_add(&sites->code_names, (struct profdb_text){name, strcspn(name, ".")},
-                                 &site->code));
-    return PROFDB_EXTEND(&sites->coroutines, (size_t)site->code + 1);
+    const struct profdb_symbol *own = symbol_at(binary, site->address);
+    const struct profdb_symbol *caller = symbol_at(binary, site->caller);
+    site->resumable = is_resumable(own);
+    site->caller_is_resumable = is_resumable(caller);
+    site->in_actor = site->resumable && strstr(own->name, ".actor");
+    struct profdb_text scope =
+        place->signature.length ? place->scope.name : (struct profdb_text){0};
+    site->in_coroutine = site->resumable || starts_coroutine(binary, code_name(own), scope);
+    PROFDB_TRY(profdb_intern_add(&sites->code_names, code_name(own), &site->code));
+    PROFDB_TRY(profdb_intern_add(&sites->code_names, code_name(caller), &site->callers_code));
+    return PROFDB_EXTEND(&sites->coroutines.last_suspended,
+                         profdb_intern_count(&sites->code_names));
 }
 
 profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
@@ -232,7 +257,7 @@ profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uin
                                             .caller = place->caller - 1,
                                             .function = PROFDB_NONE,
                                             .name = PROFDB_NONE};
-        PROFDB_TRY(find_code(sites, &site));
+        PROFDB_TRY(find_code(sites, &site, place));
         profdb_buffer_clear(&sites->scratch);
         if (is_hook)
             PROFDB_TRY(name_hook(sites, &site, owner, place->function));

@@ -10,6 +10,7 @@
 #include "base/intern.h"
 #include "import/format.h"
 #include "import/recorder/coroutine.h"
+#include "import/recorder/filter.h"
 #include "import/symbols.h"
 #include "trace/layout.h"
 
@@ -39,14 +40,14 @@ struct profdb_recorded_site {
     uint64_t caller;
     uint32_t function; /* the sink's id; PROFDB_NONE for an attribute */
     uint32_t name;     /* in `names`: a hook's function, or the __func__ of a function's scope */
-    bool skipped;      /* by the options `only` and `skip` */
+    enum profdb_call_verdict verdict; /* of the options `only` and `skip` */
 
-    /* Of the machine function that holds the site. For an attribute in a function that a coroutine
-     * calls, they are of that call. */
-    uint32_t code;  /* in `code_names`; the parts of a coroutine share one */
-    bool resumable; /* it is a part that runs when a coroutine is resumed */
-    bool in_callee;
-    int64_t line; /* 0 if it is not known, or not needed */
+    /* The machine functions that hold the site and its caller, in `code_names`. The parts of a
+     * coroutine share one. */
+    uint32_t code, callers_code;
+    bool resumable, caller_is_resumable; /* it is a part that runs when a coroutine is resumed */
+    bool in_actor;     /* in gcc's part, whose hooks make a call of each stretch that it runs */
+    bool in_coroutine; /* the call that begins here may be suspended */
 };
 
 struct profdb_recorded_sites {
@@ -59,9 +60,9 @@ struct profdb_recorded_sites {
     PROFDB_ARRAY(struct profdb_recorded_site) sites;
     struct profdb_intern names;
     struct profdb_intern code_names;
-    PROFDB_ARRAY(struct profdb_coroutine) coroutines; /* for each of those */
-    bool keeps_a_call;                                /* the sink has been given one */
-    struct profdb_map positions;                      /* caches profdb_recorded_sites_position */
+    struct profdb_coroutines coroutines;
+    struct profdb_call_filter filter;
+    struct profdb_map positions; /* caches profdb_recorded_sites_position */
     struct profdb_buffer scratch;
 };
 
@@ -71,13 +72,6 @@ profdb_error *profdb_recorded_sites_add_module(struct profdb_recorded_sites *sit
                                                const struct profdb_recorded_module *module);
 profdb_error *profdb_recorded_sites_add(struct profdb_recorded_sites *sites, uint64_t id,
                                         const struct profdb_recorded_place *place);
-
-static inline struct profdb_coroutine *
-profdb_recorded_sites_coroutine(struct profdb_recorded_sites *sites,
-                                const struct profdb_recorded_site *site)
-{
-    return &sites->coroutines.items[site->code];
-}
 
 /* The functions below take indexes into `sites`, not ids. */
 

@@ -31,10 +31,20 @@ struct Cart {
         return nullptr;
     }
 };
+
+#ifdef TEMPLATE
+template <typename Number> Number twice(Number number)
+{
+    return number + number;
+}
+#endif
 } // namespace shop
 
 int main()
 {
     PROFDB_TRACE_FUNCTION();
     shop::Cart().add(2);
+#ifdef TEMPLATE
+    shop::twice(2);
+#endif
 }

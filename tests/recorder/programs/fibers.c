@@ -166,6 +166,29 @@ CALLED void crashing(void)
     resume(0);
 }
 
+#ifdef SLOW_MASKS
+UNTRACED int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
+{
+    spend(1);
+    return sigprocmask(how, newmask, oldmask);
+}
+#endif
+
+CALLED void generate(void)
+{
+    PROFDB_TRACE_FUNCTION();
+    for (;;)
+        switch_context(&fibers[0], &scheduler);
+}
+
+CALLED void ping_pong(void)
+{
+    PROFDB_TRACE_FUNCTION();
+    start(0, generate, new_stack());
+    for (int i = 0; i < 100; i++)
+        resume(0);
+}
+
 UNTRACED int main(int argc, char **argv)
 {
     CASE(adjacent);
@@ -174,5 +197,6 @@ UNTRACED int main(int argc, char **argv)
     CASE(abandoned);
     CASE(forking);
     CASE(crashing);
+    CASE(ping_pong);
     CASE(leaf);
 }

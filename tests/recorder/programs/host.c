@@ -14,4 +14,7 @@ int main(int argc, char **argv)
         if (dlclose(library) || fchdir(home))
             return 1;
     }
+#ifdef CRASH
+    __builtin_trap();
+#endif
 }

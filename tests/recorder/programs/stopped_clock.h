@@ -19,7 +19,8 @@ UNTRACED int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     (void)clock_id;
     long long ns = __atomic_add_fetch(&clock_ns, clock_is_running * READING_NS, __ATOMIC_RELAXED);
-    *tp = (struct timespec){ns / 1000000000, ns % 1000000000};
+    struct timespec now = {ns / 1000000000, ns % 1000000000};
+    *tp = now;
     return 0;
 }
 

@@ -24,7 +24,8 @@ int main(int argc, char **argv)
         if (!library || pthread_create(&thread, NULL, run_and_wait, library))
             return 1;
         pthread_barrier_wait(&barrier);
-        dlclose(library);
+        int (*volatile close_library)(void *) = dlclose; /* without PIE, the address of a stub */
+        close_library(library);
         pthread_barrier_wait(&barrier);
         pthread_join(thread, NULL);
     }

@@ -56,6 +56,9 @@ static void calibrates_with_cpu_time(void **state)
     assert_status(run_shell(*state, "profdb record test.pdb --cpu ./app"), 0);
     assert_query(*state, "SELECT name, (total + 50000) / 1000000 FROM metric ORDER BY id",
                  "net|45, wall|53, cpu|53");
+    assert_contains(run_shell(*state, "profdb top test.pdb --metric cpu 2>&1").out,
+                    "cpu includes the recorder's own time, about 80 ns a call");
+    assert_contains(run_shell(*state, "profdb top test.pdb 2>&1").out, "With --cpu it is 80 ns");
 }
 
 static void assert_sums(struct fixture *fixture, const char *arguments, const char *columns,
@@ -114,6 +117,9 @@ static void compares_by_wall_with_a_run_that_lacks_net(void **state)
                     "\"metric\":\"net\"");
     assert_string_equal(run_shell(*state, "profdb diff test.pdb 2 3 2>&1 | grep -c estimate").out,
                         "1\n");
+    assert_contains(run_shell(*state, "profdb diff test.pdb 1 2 2>&1").out, "runs lack net");
+    assert_contains(run_shell(*state, "profdb history test.pdb step --last 2 2>&1").out,
+                    "% of the runs");
 }
 
 static void counts_no_inherited_call(void **state)
@@ -123,6 +129,8 @@ static void counts_no_inherited_call(void **state)
     assert_records(
         *state, "./app spawn",
         "main, .spawn, main, .spawn, ..leaf, main, .spawn, ..leaf, main, .spawn, ..leaf");
+    assert_string_equal(report(*state, "runs test.pdb", "calls"), "5");
+    assert_string_equal(report(*state, "threads test.pdb", "calls"), "2, 1, 1, 1");
     const char *const questions[] = {"", "'@id>0'", "--from 0ns", "--to 100s --metric wall",
                                      "--exclude '@id<0'"};
     for (size_t i = 0; i < PROFDB_COUNT(questions); i++)
@@ -146,7 +154,7 @@ static void assert_filtered(struct fixture *fixture, const char *options, const 
     assert_status(
         run_shell(fixture, format_text(fixture, "profdb record test.pdb %s ./app", options)), 0);
     assert_calls(fixture, calls);
-    assert_string_equal(repairs_text(fixture), "");
+    assert_query(fixture, "SELECT DISTINCT routine FROM repair WHERE " LATEST_RUN, "1");
 }
 
 #define SELF_TIMES                                                                   \
@@ -159,6 +167,12 @@ static void leaves_out_calls_on_request(void **state)
     require_libdw();
     build(*state, compilers, READINGS_OF_20_NS " -O2", "costs.c");
     assert_filtered(*state, "--only 'ma*' --skip main", "many, .marked, marked");
+    assert_string_equal(repairs_text(*state), "100001 x call that --only does not match: left out, "
+                                              "1 x call that --skip matches: left out");
+    assert_filtered(*state, "--min 10ms --skip nothing", "main, .many, ..marked, .slow, ..marked");
+    assert_string_equal(repairs_text(*state),
+                        "100000 x call shorter than --min: left out, "
+                        "1 x pattern 'nothing' of --skip that matches no function: had no effect");
     assert_filtered(*state, "--skip trivial --skip 'l?af' --skip marked", "main, .many, .slow");
     assert_query(*state, SELF_TIMES, "main|0|-, many|30|-, slow|420|-");
     assert_filtered(*state, "--min 10ms", "main, .many, ..marked, .slow, ..marked");
@@ -166,11 +180,12 @@ static void leaves_out_calls_on_request(void **state)
                  "main|0|-, many|30|-, marked|0|{\"size\":0}, slow|400|-, marked|20|{\"size\":2}");
     assert_filtered(*state, "--min 10ms --skip marked", "main, .slow");
 
-    build(*state, compilers, BOTH, "classes.cpp");
+    build(*state, compilers, BOTH " -DTEMPLATE", "classes.cpp");
     assert_filtered(*state, "--only shop::Cart::add", "shop::Cart::add");
+    assert_filtered(*state, "--only shop::twice", "shop::twice<int>");
     assert_filtered(*state, "--skip '*(int)*'", "main");
     assert_contains(run_shell(*state, "profdb record test.pdb --only add ./app").err,
-                    "leave out every call");
+                    "no recorded function matches --only 'add'");
     struct outcome outcome = run_shell(*state, "profdb record test.pdb --min 10 touch ran");
     assert_status(outcome, 2);
     assert_contains(outcome.err, "such as 10us");

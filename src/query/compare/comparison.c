@@ -1,6 +1,7 @@
 #include "query/compare/comparison.h"
 
 #include "query/compare/per_run.h"
+#include "query/data/recorder_note.h"
 
 #include <inttypes.h>
 
@@ -165,7 +166,7 @@ static profdb_error *add_answer(struct loader *loader, profdb_result *result,
     if (comparison->is_tree && run->kind == PROFDB_RUN_GRAPH)
         PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", graph_tree_note));
     for (size_t i = 0; i < summary->note_count; i++)
-        if (!profdb_text_starts(profdb_text_of(summary->notes[i]), PROFDB_NET_NOTE))
+        if (!profdb_is_recorder_note(summary->notes[i]))
             PROFDB_TRY(profdb_intern_printf(&comparison->notes, "%s", summary->notes[i]));
     struct run_row whole = {.node = PROFDB_WHOLE, .figures = {0, summary->total, summary->total}};
     PROFDB_TRY(PROFDB_PUSH(&loader->side.rows, whole));
@@ -297,11 +298,9 @@ static profdb_error *note_empty_side(struct loader *loader)
 static profdb_error *note_estimate(struct profdb_comparison *comparison,
                                    const struct profdb_run_set *runs)
 {
-    if (comparison->metric.source != PROFDB_METRIC_OF_NET)
-        return NULL;
     PROFDB_AUTO(buffer) struct profdb_buffer note = {0};
-    PROFDB_TRY(profdb_metric_net_note(comparison->db, runs, &note));
-    return profdb_intern_printf(&comparison->notes, "%s", note.data);
+    PROFDB_TRY(profdb_recorder_note(comparison->db, &comparison->metric, runs, &note));
+    return note.length ? profdb_intern_printf(&comparison->notes, "%s", note.data) : NULL;
 }
 
 profdb_error *profdb_comparison_load(struct profdb_comparison *comparison,

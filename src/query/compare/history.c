@@ -291,7 +291,7 @@ profdb_error *profdb_make_history(profdb *db, const struct profdb_query *query,
                                      .total = PROFDB_UNKNOWN,
                                      .columns = columns,
                                      .column_count = PROFDB_COUNT(columns)};
-    PROFDB_TRY(profdb_question_notes(history.question, summary, &history.result));
+    PROFDB_TRY(profdb_question_notes_on(history.question, &history.runs, summary, &history.result));
     if (left_out)
         PROFDB_TRY(profdb_result_note(history.result, "%zu %s left out, for lack of the metric %s",
                                       left_out, left_out == 1 ? "run is" : "runs are",

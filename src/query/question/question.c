@@ -1,5 +1,7 @@
 #include "query/question/question.h"
 
+#include "query/data/recorder_note.h"
+
 #include <stdio.h>
 
 static profdb_error *note_key(struct profdb_question *question, const struct profdb_key *key)
@@ -183,8 +185,9 @@ bool profdb_question_is_per_call(const struct profdb_question *question)
            profdb_key_is_per_call(&question->sum) || question->dataset.windowed;
 }
 
-profdb_error *profdb_question_notes(const struct profdb_question *question,
-                                    struct profdb_summary summary, profdb_result **result)
+profdb_error *profdb_question_notes_on(const struct profdb_question *question,
+                                       const struct profdb_run_set *runs,
+                                       struct profdb_summary summary, profdb_result **result)
 {
     const struct profdb_dataset *dataset = &question->dataset;
     const char *notes[6];
@@ -194,10 +197,9 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
         notes[count++] = "async spans are left out; --thread async shows them";
     if (dataset->windowed && dataset->metric.source == PROFDB_METRIC_OF_CPU)
         notes[count++] = "the CPU time of calls that cross the window is clipped in proportion";
-    if (dataset->metric.source == PROFDB_METRIC_OF_NET) {
-        PROFDB_TRY(profdb_metric_net_note(question->db, &dataset->runs, &estimate));
+    PROFDB_TRY(profdb_recorder_note(question->db, &dataset->metric, runs, &estimate));
+    if (estimate.length)
         notes[count++] = estimate.data;
-    }
     if (question->sum.some_text)
         notes[count++] = "values of the attribute that are not numbers count as 0";
     char rounding[96];
@@ -212,6 +214,12 @@ profdb_error *profdb_question_notes(const struct profdb_question *question,
     summary.notes = notes;
     summary.note_count = count;
     return profdb_result_new(&summary, result);
+}
+
+profdb_error *profdb_question_notes(const struct profdb_question *question,
+                                    struct profdb_summary summary, profdb_result **result)
+{
+    return profdb_question_notes_on(question, &question->dataset.runs, summary, result);
 }
 
 profdb_error *profdb_question_result(const struct profdb_question *question,

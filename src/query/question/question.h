@@ -90,6 +90,11 @@ bool profdb_question_is_per_call(const struct profdb_question *question);
 profdb_error *profdb_question_result(const struct profdb_question *question,
                                      struct profdb_summary summary, profdb_result **result);
 
-/* The same without the metric, for rows that are not costs. */
+/* Like the next, for a report that goes on to ask the same of other runs. */
+profdb_error *profdb_question_notes_on(const struct profdb_question *question,
+                                       const struct profdb_run_set *runs,
+                                       struct profdb_summary summary, profdb_result **result);
+
+/* Like profdb_question_result without the metric, for rows that are not costs. */
 profdb_error *profdb_question_notes(const struct profdb_question *question,
                                     struct profdb_summary summary, profdb_result **result);

@@ -2,6 +2,7 @@
 #include "sql/runs.h"
 #include "query/answers.h"
 #include "query/rows/sql_row.h"
+#include "sql/recorded.h"
 
 /* As in the query, whose last JSON_COLUMNS hold JSON. */
 static const struct profdb_column columns[] = {
@@ -15,8 +16,21 @@ static const struct profdb_column columns[] = {
 };
 
 enum {
+    CALLS_COLUMN = 4,
     JSON_COLUMNS = 2
 };
+
+static profdb_error *take_off_inherited(profdb *db, int64_t run, struct profdb_value *calls)
+{
+    if (db->format < 2)
+        return NULL;
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(
+        PROFDB_SELECT(db, profdb_sql_recorded_inherited_in_run, &stmt, profdb_sql_integer(run)));
+    if (PROFDB_TRY_ROW(db, stmt) && calls->integer > 0)
+        calls->integer -= MAX(sqlite3_column_int64(stmt, 0), 0);
+    return NULL;
+}
 
 static profdb_error *append_runs(profdb *db, sqlite3_stmt *stmt, int64_t run, profdb_result *result)
 {
@@ -27,6 +41,7 @@ static profdb_error *append_runs(profdb *db, sqlite3_stmt *stmt, int64_t run, pr
         PROFDB_TRY(profdb_sql_row_values(stmt, &texts, values));
         for (size_t i = PROFDB_COUNT(columns) - JSON_COLUMNS; i < PROFDB_COUNT(columns); i++)
             values[i] = profdb_value_json(values[i].text);
+        PROFDB_TRY(take_off_inherited(db, values[0].integer, &values[CALLS_COLUMN]));
         PROFDB_TRY(profdb_result_append(result, values));
     }
     return NULL;

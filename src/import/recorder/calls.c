@@ -191,12 +191,14 @@ static struct profdb_recorded_call *innermost(const struct profdb_recorded_calls
 static profdb_error *annotate_innermost(struct profdb_recorded_calls *calls,
                                         struct profdb_text attrs)
 {
-    struct profdb_recorded_call *call = innermost(calls);
-    if (!call || call->verdict == PROFDB_VERDICT_KEPT) {
+    if (!calls->open.count)
+        return emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs);
+    struct profdb_recorded_call *call = &PROFDB_LAST(&calls->open);
+    if (call->verdict == PROFDB_VERDICT_KEPT) {
         PROFDB_TRY(begin_open_calls(calls));
         PROFDB_TRY(emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs));
     }
-    if (call && site_of(calls, call)->in_coroutine)
+    if (site_of(calls, call)->in_coroutine)
         note_own_event(calls, call);
     return NULL;
 }
@@ -226,7 +228,7 @@ static profdb_error *annotate_coroutine(struct profdb_recorded_calls *calls, uin
 {
     struct profdb_coroutines *coroutines = &calls->sites->coroutines;
     const struct profdb_recorded_call *call = innermost(calls);
-    if (call && site_of(calls, call)->code == code) {
+    if (calls->open.count && site_of(calls, call)->code == code) {
         const struct profdb_recorded_site *scope = site_of(calls, call);
         if (is_stretch(calls, call))
             return annotate_innermost(calls, step->attrs);
@@ -255,7 +257,7 @@ static profdb_error *annotate(struct profdb_recorded_calls *calls,
         return annotate_innermost(calls, step->attrs);
     if (site->caller_is_resumable)
         return annotate_coroutine(calls, site->callers_code, step);
-    if (!call || site_of(calls, call)->code == site->callers_code)
+    if (!calls->open.count || site_of(calls, call)->code == site->callers_code)
         return annotate_innermost(calls, step->attrs);
     /* Frames that nothing recorded lie between the call and the attribute. Any coroutine that was
      * suspended may have been resumed among them. */

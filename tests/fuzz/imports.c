@@ -1,5 +1,6 @@
 /* The targets that import their input. What is accepted must pass profdb_check and give reports;
  * what is refused must be refused as bad input. */
+#include "base/decompressor.h"
 #include "fuzz/target.h"
 #include "trace/layout.h"
 
@@ -159,7 +160,8 @@ profdb_error *fuzz_recognition(struct workspace *space, struct profdb_text input
         return NULL; /* see put_without_slash */
     size_t accepted = space->accepted;
     PROFDB_TRY(examine_file(space, input, options));
-    if (profdb_text_starts(input, "\x1f\x8b") || (input.length % 4 && !space->thorough))
+    if (profdb_compression_of(input) != PROFDB_UNCOMPRESSED ||
+        (input.length % 4 && !space->thorough))
         return NULL;
     PROFDB_TRY(save_gzipped(space->input, input));
     PROFDB_AUTO(error) profdb_error *err = import(space, options);

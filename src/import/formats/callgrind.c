@@ -467,7 +467,7 @@ static enum profdb_match recognise(struct profdb_text head)
 
 const struct profdb_format profdb_format_callgrind = {
     .name = "callgrind",
-    .title = "callgrind (Valgrind, Xdebug, ruby-prof)",
+    .title = "callgrind",
     .recognise = recognise,
     .read = read_callgrind,
 };

@@ -192,7 +192,7 @@ static profdb_error *read_csv(const struct profdb_source *source)
 
 const struct profdb_format profdb_format_csv = {
     .name = "csv",
-    .title = "CSV or TSV with one call in each row",
+    .title = "CSV of calls",
     .recognise = recognise,
     .read = read_csv,
 };

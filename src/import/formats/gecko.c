@@ -152,4 +152,4 @@ static enum profdb_match recognise(struct profdb_text head)
 }
 
 const struct profdb_format profdb_format_gecko = {
-    .name = "gecko", .title = "Firefox Profiler JSON", .recognise = recognise, .read = read_gecko};
+    .name = "gecko", .title = "Firefox Profiler", .recognise = recognise, .read = read_gecko};

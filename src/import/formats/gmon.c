@@ -260,7 +260,7 @@ static enum profdb_match recognise(struct profdb_text head)
 
 const struct profdb_format profdb_format_gmon = {
     .name = "gmon",
-    .title = "gmon.out (with its program)",
+    .title = "gmon.out",
     .binary = true,
     .recognise = recognise,
     .read = read_gmon,

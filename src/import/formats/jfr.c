@@ -273,8 +273,5 @@ static enum profdb_match recognise(struct profdb_text head)
     return head.length >= sizeof "FLR" && has_mark(head) ? PROFDB_MATCH_CERTAIN : PROFDB_MATCH_NO;
 }
 
-const struct profdb_format profdb_format_jfr = {.name = "jfr",
-                                                .title = "JDK Flight Recorder",
-                                                .binary = true,
-                                                .recognise = recognise,
-                                                .read = read_jfr};
+const struct profdb_format profdb_format_jfr = {
+    .name = "jfr", .title = "JFR", .binary = true, .recognise = recognise, .read = read_jfr};

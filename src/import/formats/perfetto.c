@@ -306,7 +306,7 @@ static enum profdb_match recognise(struct profdb_text head)
 }
 
 const struct profdb_format profdb_format_perfetto = {.name = "perfetto",
-                                                     .title = "Perfetto's protobuf",
+                                                     .title = "Perfetto",
                                                      .binary = true,
                                                      .recognise = recognise,
                                                      .read = read_perfetto};

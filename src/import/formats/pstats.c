@@ -340,7 +340,7 @@ static enum profdb_match recognise(struct profdb_text head)
 
 const struct profdb_format profdb_format_pstats = {
     .name = "pstats",
-    .title = "Python's cProfile and pstats dumps",
+    .title = "cProfile dumps",
     .binary = true,
     .recognise = recognise,
     .read = read_pstats,

@@ -28,7 +28,7 @@ static profdb_error *read_stack_dump(const struct profdb_source *source)
 
 const struct profdb_format profdb_format_stack_dump = {
     .name = "stack-dump",
-    .title = "the stacks of bpftrace, bcc and DTrace",
+    .title = "bpftrace, bcc, DTrace",
     .recognise = recognise,
     .read = read_stack_dump,
 };

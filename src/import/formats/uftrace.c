@@ -139,7 +139,7 @@ static profdb_error *read_uftrace(const struct profdb_source *source)
 
 const struct profdb_format profdb_format_uftrace = {
     .name = "uftrace",
-    .title = "uftrace's uftrace.data folder",
+    .title = "uftrace.data",
     .is_container = true,
     .recognise = recognise,
     .recognise_folder = recognise_folder,

@@ -104,7 +104,8 @@ struct profdb_cli {
     struct profdb_query query; /* from the options, with the second argument as its selector */
     profdb *db;                /* set by profdb_cli_open, and closed after the command */
     bool suggested_upgrade, shows_clang_details;
-    char cut_note[96]; /* how to lift the default cut, if one is in force */
+    char cut_note[96];  /* how to lift the default cut, if one is in force */
+    bool input_was_bad; /* an import failed, and would fail again */
 };
 
 /* main.c */

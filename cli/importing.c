@@ -112,7 +112,9 @@ int profdb_cli_import(struct profdb_cli *cli, const char *const *paths,
     options.context = &copied;
     if (!cli->db)
         PROFDB_CLI_TRY(profdb_cli_open(cli, PROFDB_CREATE));
-    PROFDB_CLI_TRY(profdb_import(cli->db, paths, &options, &run));
+    profdb_error *err = profdb_import(cli->db, paths, &options, &run);
+    cli->input_was_bad = profdb_error_code(err) == PROFDB_ERROR_INPUT;
+    PROFDB_CLI_TRY(err);
     int64_t elapsed_ms = profdb_cli_now_ms() - start_ms;
     if (copied > 1)
         profdb_cli_print("Imported %" PRId64 " runs, as runs %" PRId64 " to %" PRId64

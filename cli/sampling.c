@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,16 +45,25 @@ static long paranoid_level(void)
     return level;
 }
 
+static bool is_program(const char *path)
+{
+    struct stat status;
+    if (access(path, X_OK) || stat(path, &status))
+        return false;
+    errno = EACCES;
+    return S_ISREG(status.st_mode);
+}
+
 bool profdb_cli_can_run(const char *program)
 {
     if (strchr(program, '/'))
-        return access(program, X_OK) == 0;
+        return is_program(program);
     for (const char *folder = getenv("PATH"); folder; folder = strchr(folder, ':')) {
         char path[PATH_MAX];
         folder += *folder == ':';
         int length = (int)strcspn(folder, ":");
         snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", program);
-        if (access(path, X_OK) == 0)
+        if (is_program(path))
             return true;
     }
     errno = ENOENT;

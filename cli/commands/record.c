@@ -292,7 +292,8 @@ static int import_trace(struct profdb_cli *cli, const struct recording *recordin
     bool is_filtered =
         (options.only && *options.only) || (options.skip && *options.skip) || options.min;
     int outcome = profdb_cli_import(cli, (const char *const[]){trace, NULL}, options);
-    if (outcome == PROFDB_EXIT_DONE)
+    bool is_useless = recording->sampled && cli->input_was_bad && !profdb_cli_value(cli, "strict");
+    if (outcome == PROFDB_EXIT_DONE || is_useless)
         unlink(trace);
     else
         profdb_cli_say("the recording is kept; %s with: profdb import %s %s",
@@ -369,7 +370,7 @@ const struct profdb_command profdb_command_record = {
         "Runs PROGRAM, and adds its calls and those of its child processes to DB as one new run. "
         "Link the program with -lprofdb-trace. Compile it with -g -finstrument-functions to record "
         "every function, or with -DPROFDB_TRACE to use the macros of <profdb/trace.h>, or with "
-        "both. With --sample, any program is profiled as it is, through perf.\n\n"
+        "both. With --sample, any program is profiled as it is, through perf, until it ends.\n\n"
         "It waits for processes that are still recording when PROGRAM ends, such as a daemon; "
         "Ctrl-C imports what there is. A program that crashes, or is stopped with Ctrl-C, is "
         "imported all the same, and the "

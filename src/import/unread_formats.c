@@ -35,6 +35,8 @@ static const struct {
      "give it to FlameGraph's stackcollapse-instruments.pl"},
     {STARTS_WITH, "Running Time\tSelf", NULL, "a call tree from Instruments",
      "give it to FlameGraph's stackcollapse-instruments.pl"},
+    {STARTS_WITH, "\xdc\xdfJSLB", NULL, "the binary form of a Firefox profile",
+     "give samply `-o profile.json.gz`"},
     {STARTS_WITH, "Nettrace", NULL, "a .NET trace", "run `dotnet-trace convert --format Chromium`"},
     {STARTS_WITH, "SIMPLEPERF", NULL, "a report of Android's simpleperf",
      "run its gecko_profile_generator.py on the perf.data"},

@@ -319,11 +319,15 @@ static profdb_error *refuse_if_empty(const struct profdb_sink *sink)
     if (sink->graph || (sink->kind == CALLS ? sink->events.call_count : sink->costs.sample_count))
         return NULL;
     const struct profdb_catalog *catalog = &sink->catalog;
-    profdb_error *err = PROFDB_BAD_INPUT("there are no calls or samples to store");
+    const struct profdb_intern *left_out = &catalog->repairs.descriptions;
+    bool has_reason = profdb_intern_count(left_out);
+    profdb_error *err = PROFDB_BAD_INPUT(
+        "there are no calls or samples to store%s%s%s", has_reason ? " (" : "",
+        has_reason ? profdb_intern_text(left_out, 0).data : "", has_reason ? ")" : "");
     if (catalog->sources.count != 1)
         return err;
-    return profdb_error_at(err, "%s",
-                           profdb_catalog_text(catalog, catalog->sources.items[0].path).data);
+    const char *path = profdb_catalog_text(catalog, catalog->sources.items[0].path).data;
+    return profdb_error_at(err, "%s", strcmp(path, "-") ? path : "standard input");
 }
 
 static profdb_error *store_costs(struct profdb_sink *sink, struct profdb_storing *storing)

@@ -61,6 +61,20 @@ static void reads_processed_tables_of_a_thread_or_shared(void **state)
     assert_query(*state, "SELECT duration FROM run WHERE id = 2", "2500000");
 }
 
+static void flags_say_which_cells_hold_a_value(void **state)
+{
+    import_trace(
+        *state,
+        "{" META(0) ",'libs':[{'name':'xul'}],'threads':[{'samples':{'stack':[2]}}],'shared':{"
+                    "'stringArray':['main','draw','0x12','a.js'],'sources':{'filename':[3]},"
+                    "'funcTable':{'flags':[4,57,4],'name':[0,1,2],'source':[0,0,0],'lineNumber':[0,"
+                    "7,0],'columnNumber':[0,3,0]},"
+                    "'frameTable':{'flags':[2,0,2],'func':[0,1,2],'lib':[0,0,0]},"
+                    "'stackTable':{'frame':[0,1,2],'prefixOffset':[0,1,1]}}}");
+    assert_query(*state, "SELECT function, file, library, self FROM totals ORDER BY 1",
+                 "draw|a.js|-|1, main|-|xul|0");
+}
+
 static void import_address(struct fixture *fixture, const char *path, const char *build_id,
                            uint64_t address)
 {
@@ -130,6 +144,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(charges_an_address_to_the_named_frame_above),
         FIXTURE_TEST(reads_processed_tables_of_a_thread_or_shared),
+        FIXTURE_TEST(flags_say_which_cells_hold_a_value),
         FIXTURE_TEST(names_addresses_only_from_the_same_build),
         FIXTURE_TEST(keeps_whole_threads_and_refuses_damage),
         FIXTURE_TEST(agrees_with_a_profile_of_firefox),

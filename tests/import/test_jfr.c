@@ -185,6 +185,9 @@ static void keeps_whole_chunks_and_refuses_damage(void **state)
     import_bytes(fixture, ((struct profdb_text){two.data, two.length - 9}));
     assert_contains(totals_text(fixture, "samples"), "shop.Cart.find(int, long) -/1/1");
     assert_contains(repairs_text(fixture), "1 x file that ends early");
+    import_bytes(fixture, JOIN({one.data, 64}, RAW("\2"), {one.data + 65, one.length - 65}));
+    assert_contains(repairs_text(fixture),
+                    "1 x file that ends early"); /* its JVM never closed it */
     assert_fails(try_import_bytes(fixture, (struct profdb_text){one.data, one.length - 9}),
                  PROFDB_ERROR_INPUT, "ends before the constants");
     assert_fails(try_import_bytes(fixture, JOIN(one, RAW("other bytes"))), PROFDB_ERROR_INPUT,

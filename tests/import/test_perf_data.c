@@ -69,6 +69,16 @@ static void gives_a_remedy_before_running_the_program(void **state)
     assert_status(run_shell(*state, "profdb record a.pdb --sample --cpu -- true"), 2);
 }
 
+static void says_that_a_program_was_too_short(void **state)
+{
+    struct outcome outcome = with_perf(*state,
+                                       "test $1 = script || for word; do test \"$last\" != "
+                                       "--output || cat perf.data >\"$word\"; last=$word; done",
+                                       "profdb record a.pdb --sample -- true; ls");
+    assert_contains(outcome.err, "too little CPU time");
+    assert_null(strstr(outcome.out, ".trace"));
+}
+
 static void samples_a_program_that_was_not_built_for_it(void **state)
 {
     if (run_shell(*state, "command -v perf").status)
@@ -90,6 +100,15 @@ static void samples_a_program_that_was_not_built_for_it(void **state)
     assert_contains(
         run_shell(*state, "profdb breakdown a.pdb spin '$.line' --limit 2 --format csv").out,
         "\n3,");
+    assert_contains(run_shell(*state, "perf record -q -e cpu-clock -g -o - ./app | head -c -3000 | "
+                                      "profdb import a.pdb -")
+                        .err,
+                    "file that ends early");
+    assert_contains(run_shell(*state,
+                              "perf record -q -e cpu-clock -g ./app; head -c 3000 perf.data | "
+                              "profdb import a.pdb -")
+                        .err,
+                    "the file ends early");
     assert_null(strstr(run_shell(*state, "ls").out, ".trace"));
 }
 
@@ -100,6 +119,7 @@ int main(void)
         FIXTURE_TEST(passes_on_a_failure_or_a_loss),
         FIXTURE_TEST(says_what_to_run_without_perf),
         FIXTURE_TEST(gives_a_remedy_before_running_the_program),
+        FIXTURE_TEST(says_that_a_program_was_too_short),
         FIXTURE_TEST(samples_a_program_that_was_not_built_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -173,6 +173,17 @@ static void reads_the_phases_of_older_chromium(void **state)
     assert_totals(fixture, "samples", "burn -/2/2");
 }
 
+static void an_event_with_only_a_phase_is_on_its_own_thread(void **state)
+{
+    struct fixture *fixture = *state;
+    struct profdb_text whole =
+        EVENT(NUMBER(11, 0), STRING(23, "task"), MESSAGE(6, NUMBER(2, 'X'), NUMBER(3, 9)));
+    import_bytes(fixture, JOIN(thread_track(fixture, 1, 11, "main"),
+                               interned_call(fixture, "send", 0), PACKET(NUMBER(8, 4), whole)));
+    assert_calls(fixture, "send 0-5, task 9-18");
+    assert_query(fixture, "SELECT tid FROM thread", "11");
+}
+
 static struct profdb_text mark(struct fixture *fixture, int us, int tid, const char *text)
 {
     return MESSAGE(2, NUMBER(1, us * 1000), NUMBER(2, tid), MESSAGE(3, STRING(2, text)));
@@ -256,6 +267,7 @@ int main(void)
         FIXTURE_TEST(converts_clocks_across_a_suspension),
         FIXTURE_TEST(annotations_are_attributes),
         FIXTURE_TEST(reads_the_phases_of_older_chromium),
+        FIXTURE_TEST(an_event_with_only_a_phase_is_on_its_own_thread),
         FIXTURE_TEST(pairs_ftrace_marks_across_processors),
         FIXTURE_TEST(reads_compressed_packets),
         FIXTURE_TEST(keeps_whole_packets_and_refuses_damage),

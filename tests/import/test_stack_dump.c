@@ -50,6 +50,29 @@ static void reads_the_variants_of_bcc(void **state)
                    .key = "comm");
 }
 
+static void tells_frames_from_what_surrounds_them(void **state)
+{
+    const char *inputs[][3] = {
+        {"Tracing off-CPU time (us) of all threads for 5 secs.\n    f\n    -  sh (12)\n        2\n",
+         "off_cpu", "f -/2000/2000"},
+        {"Tracing 1 functions for \"f\"... Hit Ctrl-C to end.\n\n06:05:13\n    sh [12]\n  f\n    "
+         "2\n\n06:05:14\n",
+         "samples", "f -/2/2"},
+        {"  #0  0x7f0000001000 f+0x10 (/a.so+0x1000)\n  -  sh (12)\n  1\n"
+         "  #0  0x7f0000001004 f+0x14 (/a.so+0x1004)\n  #1  0x7f0000002004 (/a.so+0x2004)\n  -  sh "
+         "(12)\n  1\n",
+         "samples", "[unknown] -/0/1, f -/2/2"},
+        {"^C@[\n\tffffffff81000010 f+1\n]: 30\n@[]: 90\n@[\n  add (int)+3\n]: 1\n", "samples",
+         "(no stack) -/90/90, add (int) -/1/1, f -/30/30"}};
+    for (size_t i = 0; i < PROFDB_COUNT(inputs); i++) {
+        import_text(*state, inputs[i][0]);
+        assert_totals(*state, inputs[i][1], inputs[i][2]);
+        assert_string_equal(repairs_text(*state), "");
+    }
+    assert_fails(try_import_text(*state, "@[\n  f+1\n]: count 3, average 4\n"), PROFDB_ERROR_INPUT,
+                 "value is not one number");
+}
+
 static void a_key_of_dtrace_is_an_attribute(void **state)
 {
     import_text(
@@ -99,6 +122,7 @@ int main(void)
         FIXTURE_TEST(kernel_frames_lie_beneath_user_frames_in_either_order),
         FIXTURE_TEST(each_map_of_bpftrace_is_a_metric),
         FIXTURE_TEST(reads_the_variants_of_bcc),
+        FIXTURE_TEST(tells_frames_from_what_surrounds_them),
         FIXTURE_TEST(a_key_of_dtrace_is_an_attribute),
         FIXTURE_TEST(keeps_whole_entries_and_refuses_damage),
         FIXTURE_TEST(agrees_with_whole_files),

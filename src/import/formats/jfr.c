@@ -252,9 +252,9 @@ static profdb_error *read_chunk(const struct profdb_source *source, bool *cut)
     for (PROFDB_EACH_RECORD(record, chunk.spool))
         PROFDB_TRY(record->group == CONSTANTS ? profdb_jfr_checkpoint(&chunk.pools, record->payload)
                                               : add_event(&chunk, record));
-    /* A JVM that was killed leaves the events since its last flush after the chunk. */
-    *cut = chunk.is_unfinished && profdb_input_need(input, 4) &&
-           !has_mark(profdb_text_between(input->at, input->end));
+    /* A JVM that was killed may leave the events since its last flush after the chunk. */
+    *cut = chunk.is_unfinished &&
+           !(profdb_input_need(input, 4) && has_mark(profdb_text_between(input->at, input->end)));
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 /* perf.data. Its samples are addresses, which only perf can unwind and name, so this runs the
  * installed `perf script` and reads what that prints. */
+#include "base/byte_order.h"
 #include "base/temporary_file.h"
 #include "import/format.h"
 #include "import/head.h"
@@ -15,6 +16,11 @@
 #define FIELDS "+pid,+ip,+sym,+dso,+srcline"
 #define COPY_PATH "/proc/self/fd/0"
 
+enum {
+    FILE_HEADER_SIZE = 104, /* a stream that perf piped out has a shorter one */
+    DATA_SECTION_AT = 40,   /* its offset and its size */
+};
+
 extern const struct profdb_format profdb_format_perf_script;
 
 struct perf {
@@ -22,6 +28,7 @@ struct perf {
     int copy;     /* of a file that perf cannot open by name; it becomes perf's standard input */
     int pipe[2];  /* from its standard output */
     int messages; /* a file that has its standard error */
+    uint64_t data_end; /* as the header gives it, or 0 */
 };
 
 /* Gives the status. A program that ignores SIGCHLD gets none, which counts as success. */
@@ -44,6 +51,22 @@ static void profdb_perf_cleanup(struct perf *perf)
     profdb_descriptor_cleanup(&perf->pipe[0]);
     profdb_descriptor_cleanup(&perf->pipe[1]);
     profdb_descriptor_cleanup(&perf->messages);
+}
+
+static uint64_t data_end_of(struct profdb_text head)
+{
+    if (head.length < FILE_HEADER_SIZE ||
+        profdb_little_endian(head.data + 8, 8) != FILE_HEADER_SIZE)
+        return 0;
+    return profdb_little_endian(head.data + DATA_SECTION_AT, 8) +
+           profdb_little_endian(head.data + DATA_SECTION_AT + 8, 8);
+}
+
+static bool ends_early(const struct profdb_source *source, const struct perf *perf)
+{
+    struct stat status;
+    return (perf->copy < 0 ? stat(source->path, &status) : fstat(perf->copy, &status)) == 0 &&
+           (uint64_t)status.st_size < perf->data_end;
 }
 
 /* perf seeks in its input, so one that is piped or compressed is copied first. */
@@ -121,21 +144,37 @@ static profdb_error *read_messages(const struct perf *perf, struct profdb_buffer
     return profdb_buffer_check(line);
 }
 
-static profdb_error *finish(const struct profdb_source *source, struct perf *perf)
+/* Waits for perf, whose own failure says more than `reading`, that of reading its output. */
+static profdb_error *finish(const struct profdb_source *source, struct perf *perf,
+                            profdb_error *reading)
 {
+    PROFDB_AUTO(error) profdb_error *err = reading;
     int status = wait_for(perf);
-    PROFDB_AUTO(buffer) struct profdb_buffer messages = {0};
-    PROFDB_TRY(read_messages(perf, &messages));
+    PROFDB_AUTO(buffer) struct profdb_buffer line = {0};
+    PROFDB_TRY(read_messages(perf, &line));
+    struct profdb_text messages = profdb_buffer_text(&line);
+    bool cut =
+        ends_early(source, perf) || profdb_text_contains(messages, "unexpected end of event");
+    if (cut && (status || err || !profdb_sink_has_samples(source->sink)))
+        return PROFDB_BAD_INPUT("the file ends early, and perf cannot read what is left of it");
+    if (status && profdb_text_contains(messages, "not owned by"))
+        return PROFDB_BAD_INPUT("perf reads only your own files and root's; import a copy of it");
     if (status)
         return PROFDB_BAD_INPUT("`perf script` failed: %.300s",
                                 messages.length ? messages.data : "it gave no reason");
+    PROFDB_TRY(PROFDB_MOVE(err));
+    if (!profdb_sink_has_samples(source->sink))
+        return PROFDB_BAD_INPUT("perf took no sample; the program used too little CPU time");
+    PROFDB_TRY(profdb_sink_repair(source->sink, PROFDB_REPAIR_CUT_SHORT, cut));
     return profdb_sink_repair(source->sink, "recording in which perf lost samples: read the rest",
-                              profdb_text_contains(profdb_buffer_text(&messages), " and lost "));
+                              profdb_text_contains(messages, " and lost "));
 }
 
 static profdb_error *read_perf_data(const struct profdb_source *source)
 {
     PROFDB_AUTO(perf) struct perf perf = {.copy = -1, .pipe = {-1, -1}, .messages = -1};
+    if (source->input)
+        perf.data_end = data_end_of(profdb_format_head(source->input));
     PROFDB_TRY(copy_if_streamed(source, &perf));
     PROFDB_TRY(start(source, &perf));
     PROFDB_AUTO(input) struct profdb_input *text = NULL;
@@ -145,10 +184,11 @@ static profdb_error *read_perf_data(const struct profdb_source *source)
     script.input = text;
     PROFDB_AUTO(error) profdb_error *err = profdb_format_perf_script.read(&script);
     PROFDB_TRY(profdb_input_check(text));
-    if (err && profdb_error_code(err) == PROFDB_ERROR_INPUT)
-        return profdb_error_at(PROFDB_MOVE(err), "line %lld of `perf script`",
-                               (long long)text->line);
-    return err ? PROFDB_MOVE(err) : finish(source, &perf);
+    if (err && profdb_error_code(err) != PROFDB_ERROR_INPUT)
+        return PROFDB_MOVE(err);
+    err = profdb_error_at(PROFDB_MOVE(err), "line %lld of `perf script`", (long long)text->line);
+    bool has_more = profdb_input_need(text, 1);
+    return has_more ? PROFDB_MOVE(err) : finish(source, &perf, PROFDB_MOVE(err));
 }
 
 static enum profdb_match recognise(struct profdb_text head)

@@ -36,6 +36,7 @@ enum packet_field {
     TRACK_DESCRIPTOR = 60,
     PERF_SAMPLE = 66,
     ZSTD_PACKETS = 133,
+    STACK_SAMPLE = 135,
 };
 
 enum {
@@ -159,6 +160,7 @@ static profdb_error *read_data(struct reader *reader, struct profdb_perfetto_seq
     case HEAP_PROFILE:
     case STREAMING_PROFILE:
     case PERF_SAMPLE:
+    case STACK_SAMPLE:
         reader->stack_samples++;
         return NULL;
     default:

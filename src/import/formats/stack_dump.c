@@ -6,9 +6,11 @@ static enum profdb_match recognise(struct profdb_text head)
 {
     if (memchr(head.data, '\0', head.length))
         return PROFDB_MATCH_NO;
-    return profdb_dump_is_bpftrace(head) || profdb_dump_is_bcc(head) || profdb_dump_is_dtrace(head)
-               ? PROFDB_MATCH_LIKELY
-               : PROFDB_MATCH_NO;
+    /* bpftrace can print frames as perf does, so its maps must outrank perf's frames. */
+    if (profdb_dump_is_bpftrace(head))
+        return PROFDB_MATCH_CERTAIN;
+    return profdb_dump_is_bcc(head) || profdb_dump_is_dtrace(head) ? PROFDB_MATCH_LIKELY
+                                                                   : PROFDB_MATCH_NO;
 }
 
 static profdb_error *read_stack_dump(const struct profdb_source *source)

@@ -25,6 +25,8 @@ static const struct {
     [PROFDB_GECKO_FRAME_FUNCTION] = {"frameTable", "func", 0, 0},
     [PROFDB_GECKO_FRAME_LINE] = {"frameTable", "line", 0, 0},
     [PROFDB_GECKO_FRAME_LIBRARY] = {"frameTable", "lib", 0, 0},
+    [PROFDB_GECKO_FRAME_FLAGS] = {"frameTable", "flags", 0, 0},
+    [PROFDB_GECKO_FUNCTION_FLAGS] = {"funcTable", "flags", 0, 0},
     [PROFDB_GECKO_FUNCTION_NAME] = {"funcTable", "name", 0, 0},
     [PROFDB_GECKO_FUNCTION_FILE] = {"funcTable", "fileName", 0, 0},
     [PROFDB_GECKO_FUNCTION_SOURCE] = {"funcTable", "source", 0, 0},

@@ -26,14 +26,30 @@ void profdb_gecko_stacks_use(struct profdb_gecko_stacks *stacks,
 
 /* ---- Cells ---- */
 
-/* PROFDB_UNKNOWN for null, and for a row that the column lacks. */
-static int64_t cell(const struct profdb_gecko_stacks *stacks, enum profdb_gecko_column column,
-                    int64_t row)
+static int64_t stored_cell(const struct profdb_gecko_stacks *stacks,
+                           enum profdb_gecko_column column, int64_t row)
 {
     const struct profdb_gecko_tables *tables =
         stacks->tables->columns[column].count ? stacks->tables : &stacks->profile->shared;
     return (uint64_t)row < tables->columns[column].count ? tables->columns[column].items[row]
                                                          : PROFDB_UNKNOWN;
+}
+
+/* PROFDB_UNKNOWN for null, and for a row that the column lacks. Since version 71, a cell that would
+ * be null holds 0, and a bit of its row's flags tells the two apart. */
+static int64_t cell(const struct profdb_gecko_stacks *stacks, enum profdb_gecko_column column,
+                    int64_t row)
+{
+    static const int bits[PROFDB_GECKO_COLUMNS] = {
+        [PROFDB_GECKO_FRAME_LIBRARY] = 1 << 1,     [PROFDB_GECKO_FRAME_LINE] = 1 << 4,
+        [PROFDB_GECKO_FUNCTION_RESOURCE] = 1 << 2, [PROFDB_GECKO_FUNCTION_SOURCE] = 1 << 3,
+        [PROFDB_GECKO_FUNCTION_LINE] = 1 << 4,     [PROFDB_GECKO_FUNCTION_COLUMN] = 1 << 5};
+    int64_t flags = stored_cell(stacks,
+                                column < PROFDB_GECKO_FRAME_FLAGS ? PROFDB_GECKO_FRAME_FLAGS
+                                                                  : PROFDB_GECKO_FUNCTION_FLAGS,
+                                row);
+    bool is_null = bits[column] && flags != PROFDB_UNKNOWN && !(flags & bits[column]);
+    return is_null ? PROFDB_UNKNOWN : stored_cell(stacks, column, row);
 }
 
 /* Of a column of texts. Empty where the cell is unknown. */
@@ -86,9 +102,7 @@ static profdb_error *open_library(struct profdb_gecko_stacks *stacks, int64_t li
     return NULL;
 }
 
-/* samply saves addresses, counted from the start of their library, and names them only to show
- * them.
- */
+/* samply saves addresses that count from the start of their library. */
 static profdb_error *name_address(struct profdb_gecko_stacks *stacks, int64_t library,
                                   uint64_t address, struct profdb_identity *identity, int64_t *line)
 {
@@ -125,8 +139,11 @@ static struct profdb_identity unpack(struct profdb_text location, int64_t *colum
         frame.name = name;
         return frame;
     }
-    if (profdb_text_ends(text, "]"))
-        profdb_text_split_last(text, "[", &text, &rest);
+    if (profdb_text_split_last(location, "[", &name, &rest) &&
+        profdb_text_strip_suffix(&rest, "]") && profdb_number_integer(rest, &last_number))
+        text = name;
+    if (profdb_text_contains(text, "://"))
+        frame.name = text;
     bool has_name =
         profdb_frame_split_parentheses(text, &name, &place) && profdb_text_strip_suffix(&name, " ");
     if (!has_name)

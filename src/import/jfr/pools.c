@@ -163,6 +163,8 @@ static profdb_error *add_function(struct profdb_jfr_pools *pools,
         profdb_java_append_parameters(&name, profdb_buffer_text(&descriptor));
     PROFDB_TRY(profdb_buffer_check(&name));
     frame.name = profdb_buffer_text(&name);
+    if (!name.length) /* a frame that stands for a class */
+        frame = (struct profdb_identity){.name = frame.library};
     return profdb_frame_add_native(pools->sink, &frame, function);
 }
 

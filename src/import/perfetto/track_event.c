@@ -182,10 +182,13 @@ static profdb_error *find_track(struct profdb_perfetto_events *events, const str
                                 uint32_t *track)
 {
     const struct profdb_perfetto_sequence *sequence = event->sequence;
-    if (!event->has_track && !sequence->default_track && sequence->has_thread)
+    /* Chromium gives an event that has only a phase the track 0, and means its own thread. */
+    bool has_type = event->phase;
+    if (event->track || (event->has_track && has_type))
+        return profdb_perfetto_track_of_uuid(events->tracks, event->track, track);
+    if (!sequence->default_track && sequence->has_thread)
         return profdb_perfetto_track_of_thread(events->tracks, sequence->pid, sequence->tid, track);
-    return profdb_perfetto_track_of_uuid(
-        events->tracks, event->has_track ? event->track : sequence->default_track, track);
+    return profdb_perfetto_track_of_uuid(events->tracks, sequence->default_track, track);
 }
 
 /* ---- Events that have a phase ---- */

@@ -18,6 +18,7 @@ struct reader {
     struct profdb_dump_entry *entry;
     struct profdb_buffer map; /* the name of the open entry's map, with its @; else empty */
     int position;             /* of the key that is being read, from 1 */
+    bool has_stack;           /* if only an empty one, which prints as an empty key */
 };
 
 static void profdb_reader_cleanup(struct reader *reader)
@@ -28,6 +29,7 @@ static void profdb_reader_cleanup(struct reader *reader)
 /* Takes "@NAME[" off the line, and gives the name. */
 static bool take_map(struct profdb_text *line, struct profdb_text *name)
 {
+    profdb_text_strip_prefix(line, "^C"); /* as a terminal shows it */
     if (!profdb_text_starts(*line, "@"))
         return false;
     size_t length = 1;
@@ -51,27 +53,22 @@ static bool split_value(struct profdb_text line, struct profdb_text *keys,
 
 bool profdb_dump_is_bpftrace(struct profdb_text head)
 {
+    bool is_open = false;
     for (struct profdb_text line, name, keys, value; profdb_head_line(&head, &line);) {
         line = profdb_text_trim(line);
-        if (take_map(&line, &name) && !split_value(line, &keys, &value))
+        if (take_map(&line, &name))
+            is_open = !split_value(line, &keys, &value);
+        else if (is_open && line.length && profdb_is_one_of(*line.data, ",]"))
             return true;
     }
     return false;
 }
 
-/* Frames that were printed with `perf` as their mode are "ADDRESS NAME (OBJECT)". */
+/* Newer versions put "@FILE:LINE" after a name. */
 static profdb_error *read_frame(struct reader *reader, struct profdb_text line)
 {
-    struct profdb_text rest = line, name, object = {0}, place;
-    uint64_t address;
+    struct profdb_text name, place;
     int64_t number;
-    if (profdb_number_hex(profdb_text_word(&rest), &address) && rest.length) {
-        line = profdb_text_trim(rest);
-        if (profdb_frame_split_parentheses(line, &name, &place) && profdb_text_ends(name, " ")) {
-            line = profdb_text_trim(name);
-            object = profdb_text_is(place, "[unknown]") ? object : place;
-        }
-    }
     profdb_text_strip_prefix(&line, "[inlined] ");
     if (profdb_text_split_last(line, "@", &name, &place) &&
         profdb_frame_take_line(&place, &number)) {
@@ -79,7 +76,7 @@ static profdb_error *read_frame(struct reader *reader, struct profdb_text line)
         if (!reader->entry->frames.count)
             reader->entry->sample.line = number;
     }
-    return profdb_dump_frame(reader->entry, line, object);
+    return profdb_dump_verbose_frame(reader->entry, line);
 }
 
 /* The keys that are not stacks have no names, so they are called by their positions. */
@@ -93,6 +90,7 @@ static profdb_error *read_keys(struct reader *reader, struct profdb_text keys)
         snprintf(name, sizeof name, "key%d", reader->position);
         if ((key = profdb_text_trim(key)).length)
             PROFDB_TRY(profdb_dump_key(reader->entry, name, key));
+        reader->has_stack |= !key.length;
     }
     return NULL;
 }
@@ -104,13 +102,14 @@ static profdb_error *finish(struct reader *reader, struct profdb_text value)
     struct profdb_text name = profdb_buffer_text(&reader->map);
     int64_t count;
     profdb_text_take(&name, 1);
-    if (!entry->frames.count)
+    if (!entry->frames.count && !reader->has_stack)
         return profdb_sink_routine(entry->sink, "entry of a map without a stack: left out", 1);
     if (!profdb_number_integer(value, &count))
         return profdb_sink_repair(
             entry->sink, "stack whose value is not one number, such as a histogram: skipped", 1);
     PROFDB_TRY(profdb_sink_metric(entry->sink, name.length ? name : profdb_text_of("samples"),
                                   profdb_text_of("count"), &entry->sample.metric));
+    PROFDB_TRY(profdb_dump_mark_empty(entry));
     return profdb_dump_finish(entry, count);
 }
 
@@ -124,6 +123,7 @@ static profdb_error *read_line(struct reader *reader, struct profdb_text line)
         profdb_buffer_set(&reader->map, name);
         PROFDB_TRY(profdb_buffer_check(&reader->map));
         reader->position = 1;
+        reader->has_stack = false;
         reader->entry->sample.line = 0;
     } else if (!reader->map.length || !line.length) {
         return NULL;

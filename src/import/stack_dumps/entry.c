@@ -40,6 +40,27 @@ profdb_error *profdb_dump_frame(struct profdb_dump_entry *entry, struct profdb_t
     return PROFDB_PUSH(&entry->frames, function);
 }
 
+profdb_error *profdb_dump_verbose_frame(struct profdb_dump_entry *entry, struct profdb_text line)
+{
+    struct profdb_text rest = line, word = profdb_text_word(&rest), name, object = {0};
+    uint64_t address;
+    /* A name such as "add" reads as an address too, but is shorter than any. */
+    if (word.length < 6 || !profdb_number_hex(word, &address) || !rest.length)
+        return profdb_dump_frame(entry, line, object);
+    if (profdb_frame_split_parentheses(rest, &name, &word) && profdb_text_ends(name, " ")) {
+        rest = name;
+        object = profdb_text_is(word, "[unknown]") ? object : profdb_frame_without_offset(word);
+    }
+    return profdb_dump_frame(entry, profdb_text_trim(rest), object);
+}
+
+profdb_error *profdb_dump_mark_empty(struct profdb_dump_entry *entry)
+{
+    return entry->frames.count
+               ? NULL
+               : profdb_dump_frame(entry, profdb_text_of("(no stack)"), (struct profdb_text){0});
+}
+
 void profdb_dump_end_stack(struct profdb_dump_entry *entry)
 {
     if (!entry->first_length)

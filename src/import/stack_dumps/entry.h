@@ -25,6 +25,12 @@ struct profdb_dump_entry {
 /* The name may end in an offset. */
 profdb_error *profdb_dump_frame(struct profdb_dump_entry *entry, struct profdb_text name,
                                 struct profdb_text library);
+
+/* The same for a line that may be "ADDRESS NAME (OBJECT)", or lack the name or the object. */
+profdb_error *profdb_dump_verbose_frame(struct profdb_dump_entry *entry, struct profdb_text line);
+
+/* Gives an entry whose stacks are empty the frame "(no stack)", so that its count is kept. */
+profdb_error *profdb_dump_mark_empty(struct profdb_dump_entry *entry);
 void profdb_dump_end_stack(struct profdb_dump_entry *entry);
 
 /* Makes a key of the entry an attribute of its samples. */

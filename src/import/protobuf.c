@@ -1,64 +1,6 @@
 #include "import/protobuf.h"
 
-#include "base/byte_order.h"
 #include "base/limits.h"
-#include "base/varint.h"
-
-enum wire_type {
-    WIRE_VARINT = 0,
-    WIRE_FIXED64 = 1,
-    WIRE_DELIMITED = 2,
-    WIRE_FIXED32 = 5,
-};
-
-struct profdb_protobuf profdb_protobuf_of(struct profdb_text bytes)
-{
-    const uint8_t *start = (const uint8_t *)(bytes.data ? bytes.data : "");
-    return (struct profdb_protobuf){start, start + bytes.length};
-}
-
-static bool take_fixed(struct profdb_protobuf *message, int size, uint64_t *value)
-{
-    if (message->end - message->at < size)
-        return false;
-    *value = profdb_little_endian(message->at, (size_t)size);
-    message->at += size;
-    return true;
-}
-
-bool profdb_protobuf_header(struct profdb_protobuf *message, struct profdb_protobuf_field *field)
-{
-    struct profdb_protobuf rest = *message;
-    uint64_t key;
-    if (!profdb_varint_get(&rest.at, rest.end, &key) || key >> 3 == 0)
-        return false;
-    uint64_t type = key & 7;
-    *field =
-        (struct profdb_protobuf_field){.number = key >> 3, .delimited = type == WIRE_DELIMITED};
-    bool taken = false;
-    if (type == WIRE_VARINT || type == WIRE_DELIMITED)
-        taken = profdb_varint_get(&rest.at, rest.end, &field->value);
-    else if (type == WIRE_FIXED64 || type == WIRE_FIXED32)
-        taken = take_fixed(&rest, type == WIRE_FIXED64 ? 8 : 4, &field->value);
-    if (taken)
-        *message = rest;
-    return taken;
-}
-
-bool profdb_protobuf_next(struct profdb_protobuf *message, struct profdb_protobuf_field *field)
-{
-    struct profdb_protobuf rest = *message;
-    if (!profdb_protobuf_header(&rest, field))
-        return false;
-    if (field->delimited) {
-        if (field->value > (uint64_t)(rest.end - rest.at))
-            return false;
-        field->bytes = (struct profdb_text){(const char *)rest.at, (size_t)field->value};
-        rest.at += field->value;
-    }
-    *message = rest;
-    return true;
-}
 
 profdb_error *profdb_protobuf_read(struct profdb_input *input, struct profdb_protobuf_field *field,
                                    bool *cut)
@@ -74,13 +16,6 @@ profdb_error *profdb_protobuf_read(struct profdb_input *input, struct profdb_pro
         return profdb_record_too_long();
     *cut = field->delimited && !profdb_input_take(input, (size_t)field->value, &field->bytes);
     return NULL;
-}
-
-profdb_error *profdb_protobuf_check(const struct profdb_protobuf *message)
-{
-    if (message->at == message->end)
-        return NULL;
-    return PROFDB_BAD_INPUT("a protocol buffer message is damaged");
 }
 
 profdb_error *profdb_protobuf_scalars(struct profdb_text bytes, uint64_t *values, size_t count)

@@ -46,11 +46,15 @@ enum {
     PIECE = 64 * 1024,
 };
 
+/* This is cleared for every packet, so it is kept small. */
 struct packet {
-    uint64_t timestamp, clock, sequence, flags;
+    uint64_t timestamp;
+    uint32_t clock, sequence;
+    uint32_t kind; /* the number of the field `data`: a packet holds one of many kinds */
+    uint8_t flags;
     bool has_timestamp, follows_loss;
-    struct profdb_text interned_data;
-    struct profdb_protobuf_field defaults, data; /* a packet holds one of many kinds of data */
+    struct profdb_text data, interned_data;
+    struct profdb_text defaults; /* which may be empty; its data is NULL if it is absent */
 };
 
 struct reader {
@@ -62,6 +66,7 @@ struct reader {
     struct profdb_perfetto_ftrace ftrace;
     struct profdb_map sequence_ids;
     PROFDB_ARRAY(struct profdb_perfetto_sequence) sequences;
+    uint32_t latest; /* of those, which the next packet most likely has too */
     struct profdb_buffer decompressed;
     int64_t stack_samples;
 };
@@ -91,13 +96,13 @@ static profdb_error *parse_packet(struct profdb_text bytes, struct packet *packe
             packet->timestamp = field.value;
             break;
         case CLOCK_ID:
-            packet->clock = field.value;
+            packet->clock = (uint32_t)field.value;
             break;
         case SEQUENCE_ID:
-            packet->sequence = field.value;
+            packet->sequence = (uint32_t)field.value;
             break;
         case SEQUENCE_FLAGS:
-            packet->flags |= field.value;
+            packet->flags |= (uint8_t)field.value;
             break;
         case STATE_CLEARED:
             packet->flags |= field.value ? FLAG_STATE_CLEARED : 0;
@@ -109,11 +114,13 @@ static profdb_error *parse_packet(struct profdb_text bytes, struct packet *packe
             packet->interned_data = field.bytes;
             break;
         case PACKET_DEFAULTS:
-            packet->defaults = field;
+            packet->defaults = field.bytes;
             break;
         default:
-            if (field.delimited)
-                packet->data = field;
+            if (field.delimited) {
+                packet->kind = (uint32_t)field.number;
+                packet->data = field.bytes;
+            }
         }
     }
     return profdb_protobuf_check(&message);
@@ -135,15 +142,15 @@ static profdb_error *read_thread(struct reader *reader, struct profdb_perfetto_s
 static profdb_error *read_data(struct reader *reader, struct profdb_perfetto_sequence *sequence,
                                const struct packet *packet)
 {
-    struct profdb_text bytes = packet->data.bytes;
-    if (packet->data.number == CLOCK_SNAPSHOT)
+    struct profdb_text bytes = packet->data;
+    if (packet->kind == CLOCK_SNAPSHOT)
         return profdb_perfetto_snapshot(&reader->clocks, sequence->id, bytes);
     struct profdb_perfetto_stamp stamp = {0};
     if (packet->has_timestamp)
         PROFDB_TRY(profdb_perfetto_stamp(&reader->clocks, sequence->id,
                                          packet->clock ? packet->clock : sequence->default_clock,
                                          packet->timestamp, &stamp));
-    switch (packet->data.number) {
+    switch (packet->kind) {
     case TRACK_EVENT:
         return profdb_perfetto_track_event(&reader->events, sequence,
                                            packet->has_timestamp ? &stamp : NULL, bytes);
@@ -170,10 +177,11 @@ static profdb_error *read_data(struct reader *reader, struct profdb_perfetto_seq
 
 static profdb_error *read_packet(struct reader *reader, const struct packet *packet)
 {
-    uint32_t index, id = (uint32_t)packet->sequence;
-    PROFDB_TRY(PROFDB_FIND_OR_PUSH(&reader->sequence_ids, id, &reader->sequences, &index,
-                                   (struct profdb_perfetto_sequence){.id = id}));
-    struct profdb_perfetto_sequence *sequence = &reader->sequences.items[index];
+    if (!reader->sequences.count || reader->sequences.items[reader->latest].id != packet->sequence)
+        PROFDB_TRY(PROFDB_FIND_OR_PUSH(&reader->sequence_ids, packet->sequence, &reader->sequences,
+                                       &reader->latest,
+                                       (struct profdb_perfetto_sequence){.id = packet->sequence}));
+    struct profdb_perfetto_sequence *sequence = &reader->sequences.items[reader->latest];
     /* A sequence's first packet always says that it follows a loss. */
     if (packet->follows_loss && sequence->is_whole)
         PROFDB_TRY(
@@ -184,8 +192,8 @@ static profdb_error *read_packet(struct reader *reader, const struct packet *pac
         sequence->is_whole = false;
     if (packet->flags & FLAG_NEEDS_STATE && !sequence->is_whole)
         return profdb_sink_repair(reader->sink, "packet that depends on a lost one: skipped", 1);
-    if (packet->defaults.number)
-        PROFDB_TRY(profdb_perfetto_packet_defaults(sequence, packet->defaults.bytes));
+    if (packet->defaults.data)
+        PROFDB_TRY(profdb_perfetto_packet_defaults(sequence, packet->defaults));
     if (packet->interned_data.length)
         PROFDB_TRY(profdb_perfetto_interned_data(sequence, packet->interned_data));
     return read_data(reader, sequence, packet);
@@ -193,31 +201,31 @@ static profdb_error *read_packet(struct reader *reader, const struct packet *pac
 
 static bool is_compressed(const struct packet *packet)
 {
-    return packet->data.number == DEFLATED_PACKETS || packet->data.number == ZSTD_PACKETS;
+    return packet->kind == DEFLATED_PACKETS || packet->kind == ZSTD_PACKETS;
 }
 
-static profdb_error *decompress(struct profdb_protobuf_field data, struct profdb_buffer *out)
+static profdb_error *decompress(const struct packet *packet, struct profdb_buffer *out)
 {
+    struct profdb_text data = packet->data;
     PROFDB_AUTO(decompressor) struct profdb_decompressor state = {0};
-    PROFDB_TRY(
-        profdb_decompressor_start(&state, data.number == ZSTD_PACKETS ? PROFDB_ZSTD : PROFDB_GZIP));
+    PROFDB_TRY(profdb_decompressor_start(&state,
+                                         packet->kind == ZSTD_PACKETS ? PROFDB_ZSTD : PROFDB_GZIP));
     profdb_buffer_clear(out);
-    for (size_t added = 1; data.bytes.length || (state.within_member && added);) {
+    for (size_t added = 1; data.length || (state.within_member && added);) {
         if (out->length > PROFDB_MAX_RECORD)
             return profdb_record_too_long();
         if (!profdb_buffer_reserve(out, PIECE))
             return profdb_error_no_memory();
-        PROFDB_TRY(
-            profdb_decompressor_run(&state, &data.bytes, out->data + out->length, PIECE, &added));
+        PROFDB_TRY(profdb_decompressor_run(&state, &data, out->data + out->length, PIECE, &added));
         out->length += added;
     }
     return state.within_member ? PROFDB_BAD_INPUT("a packet's compressed data ends early") : NULL;
 }
 
 /* Compressed packets are a trace within a packet. */
-static profdb_error *read_compressed(struct reader *reader, struct profdb_protobuf_field data)
+static profdb_error *read_compressed(struct reader *reader, const struct packet *outer)
 {
-    PROFDB_TRY(decompress(data, &reader->decompressed));
+    PROFDB_TRY(decompress(outer, &reader->decompressed));
     struct profdb_protobuf trace = profdb_protobuf_of(profdb_buffer_text(&reader->decompressed));
     for (struct profdb_protobuf_field field; profdb_protobuf_next(&trace, &field);) {
         struct packet packet;
@@ -240,7 +248,7 @@ static profdb_error *read_packets(struct reader *reader, struct profdb_input *in
         if (field.number != TRACE_PACKET || !field.delimited)
             return PROFDB_BAD_INPUT("the trace is damaged: no packet starts here");
         PROFDB_TRY(parse_packet(field.bytes, &packet));
-        PROFDB_TRY(is_compressed(&packet) ? read_compressed(reader, packet.data)
+        PROFDB_TRY(is_compressed(&packet) ? read_compressed(reader, &packet)
                                           : read_packet(reader, &packet));
     }
     return NULL;

@@ -56,7 +56,8 @@ static profdb_error *read_clock(struct profdb_perfetto_clocks *clocks, uint32_t 
     PROFDB_TRY(PROFDB_FIND_OR_PUSH(&clocks->by_id, key_of(sequence, reading->id), &clocks->all,
                                    &reading->index, (struct profdb_perfetto_clock){0}));
     clocks->all.items[reading->index] = (struct profdb_perfetto_clock){
-        unit, clock[CLOCK_IS_INCREMENTAL], reading->time, .global = reading->id};
+        key_of(sequence, reading->id), unit, clock[CLOCK_IS_INCREMENTAL], reading->time,
+        .global = reading->id};
     return NULL;
 }
 
@@ -111,13 +112,16 @@ profdb_error *profdb_perfetto_stamp(struct profdb_perfetto_clocks *clocks, uint3
                                     uint64_t id, uint64_t timestamp,
                                     struct profdb_perfetto_stamp *stamp)
 {
-    uint32_t index = profdb_map_get(&clocks->by_id, key_of(sequence, (uint32_t)id));
+    uint64_t key = key_of(sequence, (uint32_t)id);
+    uint32_t index = clocks->all.count && clocks->all.items[clocks->latest].key == key
+                         ? clocks->latest
+                         : profdb_map_get(&clocks->by_id, key);
     *stamp = (struct profdb_perfetto_stamp){(int64_t)timestamp, (uint32_t)id};
     if (index == PROFDB_NONE)
         return is_global(id)
                    ? NULL
                    : PROFDB_BAD_INPUT("clock %d is used before a snapshot defines it", (int)id);
-    struct profdb_perfetto_clock *clock = &clocks->all.items[index];
+    struct profdb_perfetto_clock *clock = &clocks->all.items[clocks->latest = index];
     int64_t time = profdb_clock_scale(timestamp, clock->unit);
     if (clock->is_incremental)
         time = clock->latest = profdb_clock_add(clock->latest, time);

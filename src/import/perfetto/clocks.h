@@ -24,6 +24,7 @@ struct profdb_perfetto_stamp {
 };
 
 struct profdb_perfetto_clock {
+    uint64_t key; /* in `by_id` */
     int64_t unit; /* in ns */
     bool is_incremental;
     int64_t latest;  /* ns, of an incremental clock */
@@ -40,6 +41,7 @@ typedef PROFDB_ARRAY(struct profdb_clock_offset) profdb_clock_offsets;
 struct profdb_perfetto_clocks {
     struct profdb_map by_id; /* from a sequence, or 0, and a clock's id to an index in `all` */
     PROFDB_ARRAY(struct profdb_perfetto_clock) all;
+    uint32_t latest;           /* of those, which the next timestamp is most likely on too */
     struct profdb_map by_pair; /* from two global clocks to an index in `offsets` */
     PROFDB_ARRAY(profdb_clock_offsets) offsets;
     uint32_t primary; /* as the trace declares it, or 0 */

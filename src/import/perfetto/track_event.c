@@ -288,9 +288,16 @@ profdb_error *profdb_perfetto_track_event(struct profdb_perfetto_events *events,
                                           const struct profdb_perfetto_stamp *stamp,
                                           struct profdb_text bytes)
 {
-    struct event event = {sequence, .has_stamp = stamp, .call.function = PROFDB_NONE};
-    if (stamp)
-        event.stamp = *stamp;
+    /* Clearing all of the struct at once would take a tenth of the time of reading an event. */
+    struct event event;
+    event.sequence = sequence;
+    event.stamp = stamp ? *stamp : (struct profdb_perfetto_stamp){0};
+    event.has_stamp = stamp;
+    event.has_track = false;
+    event.phase = 0;
+    event.track = event.name_id = 0;
+    event.name = event.legacy = (struct profdb_text){0};
+    event.call = (struct profdb_event){.function = PROFDB_NONE};
     events->attrs.sequence = sequence;
     profdb_buffer_clear(&events->attrs.json);
     profdb_buffer_clear(&events->categories);

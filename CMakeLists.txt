@@ -9,6 +9,7 @@ option(PROFDB_MICROHTTPD "Build the explorer's server, where libmicrohttpd is in
 option(PROFDB_ZSTD "Read zstd data with libzstd, where it is installed" ON)
 option(PROFDB_LIBARCHIVE "Read tar archives with libarchive, where it is installed" ON)
 option(PROFDB_LIBDW "Resolve addresses with elfutils' libdw, where it is installed" ON)
+option(PROFDB_PYTHON "Build the Python package's native module, as `pip install` does" OFF)
 set(PROFDB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(top_level)
@@ -39,6 +40,9 @@ include(cmake/Library.cmake)
 include(cmake/Extension.cmake)
 add_subdirectory(src/trace)
 add_subdirectory(cli)
+if(PROFDB_PYTHON)
+  add_subdirectory(python)
+endif()
 
 add_custom_target(profdb_products)
 add_dependencies(profdb_products profdb_cli profdb_shared profdb_static profdb_extension

@@ -42,9 +42,11 @@ function(profdb_objects target)
 endfunction()
 
 file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c)
-file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS src/import/*.c src/render/*.c src/export/*.c)
+file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS src/import/*.c src/render/*.c src/export/*.c
+     src/fleet/*.c)
 file(GLOB_RECURSE sqlite_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER sqlite_sources EXCLUDE REGEX "^src/(base/|import/|render/|export/|trace/|extension/entry)")
+list(FILTER sqlite_sources EXCLUDE REGEX
+     "^src/(base/|import/|render/|export/|fleet/|trace/|extension/entry)")
 file(GLOB sql_topics CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} sql/*.sql)
 profdb_registry(${PROJECT_SOURCE_DIR}/src/import/formats formats)
 

@@ -20,10 +20,12 @@
 #ifndef PROFDB_PROFDB_H
 #define PROFDB_PROFDB_H
 
+#include "arrow.h"
 #include "compare.h"
 #include "database.h"
 #include "error.h"
 #include "export.h"
+#include "fleet.h"
 #include "import.h"
 #include "inspect.h"
 #include "maintenance.h"

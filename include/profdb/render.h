@@ -1,4 +1,4 @@
-/* Writing a result as a table, CSV, JSON or markdown.
+/* Writing a result as a table, CSV, JSON, markdown, HTML or a flame graph.
  *
  *     struct profdb_render_options options = {.size = sizeof options, .width = 80};
  *     err = profdb_render(result, &options, stdout);
@@ -19,6 +19,8 @@ enum profdb_layout {
     PROFDB_LAYOUT_CSV,      /* a header and raw values; showing the notes is left to the caller */
     PROFDB_LAYOUT_JSON,     /* one object, with a line for each row */
     PROFDB_LAYOUT_MARKDOWN, /* the table in GitHub's markdown; `width` is that of a name */
+    PROFDB_LAYOUT_HTML,     /* likewise, as an element for a page or a notebook */
+    PROFDB_LAYOUT_SVG,      /* a flame graph, of a kept result of tree or callers */
 };
 
 struct profdb_render_options {
@@ -30,6 +32,9 @@ struct profdb_render_options {
     const char *cut_note;   /* goes beneath a table that has an `others` row */
     const char *width_note; /* goes beneath a table that lost something to `width` */
     bool resolve_paths;     /* a table resolves ".." in a value that is a path */
+    /* Unless it is 0, a kept result shows at most this many rows, with a note: the first or, of a
+     * tree, the largest. */
+    int64_t most_rows;
 };
 
 /* Writes the rows that are left in the result, in bounded memory, and flushes `out`. After a

@@ -46,6 +46,9 @@ enum profdb_measure {
 struct profdb_column {
     const char *name; /* as in JSON and CSV output */
     enum profdb_measure measure;
+    /* That of its values, where they are not null; PROFDB_NULL if it depends on the data. In a kept
+     * result it is never that, and can hold them all: PROFDB_REAL integers too, PROFDB_TEXT any. */
+    enum profdb_type type;
 };
 
 /* `values` is the whole row. The other members repeat the columns of the same name, and are NULL,
@@ -57,7 +60,7 @@ struct profdb_row {
     const char *library;
     int64_t line;
     int64_t id;
-    int64_t depth; /* 0 for a root, and in flat reports */
+    int64_t depth; /* in a tree, where it is 0 for a root; 0 in flat reports */
     int64_t calls;
     int64_t self;
     int64_t total;
@@ -81,6 +84,7 @@ struct profdb_summary {
     bool per_call;       /* diff of two selections: figures are for each outermost selected call */
     const char *command; /* NULL, or a command line with which another report shows the first row */
     const char *keys;    /* breakdown by several keys: their names, as "region, codec"; else NULL */
+    int64_t row_count;   /* of a kept result; else PROFDB_UNKNOWN */
 };
 
 /* Lasts as long as the result. */
@@ -92,6 +96,26 @@ PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_result_next(profdb_result *res
 
 /* The value in the named column of the current row: of type PROFDB_NULL if there is none. */
 PROFDB_API struct profdb_value profdb_result_value(const profdb_result *result, const char *column);
+
+struct profdb_keep_options {
+    size_t size; /* sizeof this struct, as the caller compiled it */
+    /* For single calls: keys of attributes, ending with NULL, that each get a column. One whose
+     * name is taken is named as in "$.file". */
+    const char *const *attributes;
+    bool all_attributes; /* every key that the calls have gets a column too */
+};
+
+/* Gives a *kept* result with the rows of one that has not been read, and may then only be freed. A
+ * kept result needs no database, holds what does not fit in memory in a temporary file, and can be
+ * copied. A tree gains the columns `position`, from 1, and `parent`, which is its parent's. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *
+profdb_result_keep(profdb_result *result, const struct profdb_keep_options *options,
+                   profdb_result **kept);
+
+/* Gives another kept result, at its first row. The two share their rows, and may be used by
+ * different threads and freed in any order. Several threads may copy one result at once. */
+PROFDB_API PROFDB_MUST_CHECK profdb_error *profdb_result_copy(const profdb_result *result,
+                                                              profdb_result **copy);
 
 PROFDB_API void profdb_result_free(profdb_result *result);
 

@@ -39,6 +39,7 @@ enum {
     PROFDB_MAX_SPLIT_BYTES = 16 << 20, /* of those values */
     PROFDB_MAX_SPLIT_NODES = 2000000,
     PROFDB_MAX_BUCKETS = 10000,
+    PROFDB_MAX_ATTRIBUTE_COLUMNS = 1000,
     PROFDB_MAX_ESTIMATES = 100000, /* rows in the tree of a call graph */
     PROFDB_MAX_ESTIMATING_STEPS = 200 * 1000 * 1000,
     PROFDB_MAX_HIDING_EDGES = 5 * 1000 * 1000, /* that --hide adds to a call graph */

@@ -10,8 +10,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "base/buffer.h"
 
 struct profdb_record {
     uint32_t group;
@@ -23,15 +22,20 @@ struct profdb_record {
 
 struct profdb_spool;
 
-/* `folder` is where the file goes, and must outlive the spool. */
+/* `folder` is where the file goes. */
 profdb_error *profdb_spool_new(const char *folder, struct profdb_spool **spool);
 void profdb_spool_free(struct profdb_spool *spool);
 PROFDB_DEFINE_CLEANUP(spool, struct profdb_spool *, profdb_spool_free)
 
 profdb_error *profdb_spool_add(struct profdb_spool *spool, const struct profdb_record *record);
 
-/* Appends bytes to the payload of the next record to be added, ahead of that record's own. */
-void profdb_spool_prefix(struct profdb_spool *spool, struct profdb_text bytes);
+/* What is appended to this goes in the payload of the next record to be added, ahead of its own. */
+struct profdb_buffer *profdb_spool_payload(struct profdb_spool *spool);
+
+static inline void profdb_spool_prefix(struct profdb_spool *spool, struct profdb_text bytes)
+{
+    profdb_buffer_append(profdb_spool_payload(spool), bytes);
+}
 
 /* Copies the first `size` bytes of a record's payload into `prefix`, and gives the rest. */
 static inline struct profdb_text profdb_record_split(const struct profdb_record *record,
@@ -70,3 +74,15 @@ profdb_error *profdb_spool_check(struct profdb_spool *spool);
         false;                                  \
     });                                         \
     profdb_spool_pop(spool)
+
+/* One more reading of a sorted spool, from its first record. Each may be on a thread of its own. */
+struct profdb_spool_reader;
+
+/* Sets `*reader` as soon as there is something to free. The spool must outlive it. */
+profdb_error *profdb_spool_reader_new(const struct profdb_spool *spool,
+                                      struct profdb_spool_reader **reader);
+void profdb_spool_reader_free(struct profdb_spool_reader *reader);
+
+/* Says whether there is a record, which lasts until the next call. */
+bool profdb_spool_reader_next(struct profdb_spool_reader *reader,
+                              const struct profdb_record **record, profdb_error **error);

@@ -3,6 +3,8 @@
 enum {
     DIGIT_BITS = 11,
     DIGIT_VALUES = 1 << DIGIT_BITS,
+    INDEX_BITS = 20, /* of a word, whose others hold part of a field */
+    PART_BITS = 64 - INDEX_BITS,
     FEW_TIES = 48, /* up to here, an insertion sort beats setting up a radix pass */
 };
 
@@ -12,9 +14,10 @@ enum field {
     RANK
 };
 
-/* The entries are in `held`. Each pass moves them to `spare`, and swaps the two. */
+/* The entries are in `held`. Sorting by a field moves them to `spare`, and swaps the two. */
 struct sorting {
     struct profdb_spool_entry *held, *spare;
+    uint64_t *words; /* room for twice as many */
     size_t count;
 };
 
@@ -23,11 +26,29 @@ static inline int64_t field_of(const struct profdb_spool_entry *entry, enum fiel
     return field == GROUP ? entry->group : field == KEY ? entry->key : entry->rank;
 }
 
-static inline size_t digit_of(int64_t value, int64_t least, unsigned shift)
+/* Sorts by the digits that `range` has. Gives whichever of the two arrays holds the words then. */
+static const uint64_t *sort_words(uint64_t *from, uint64_t *to, size_t count, uint64_t range)
 {
-    return ((uint64_t)value - (uint64_t)least) >> shift & (DIGIT_VALUES - 1);
+    for (unsigned shift = INDEX_BITS; shift < 64 && range;
+         shift += DIGIT_BITS, range >>= DIGIT_BITS) {
+        uint32_t places[DIGIT_VALUES] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[from[i] >> shift & (DIGIT_VALUES - 1)]++;
+        for (uint32_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
+            uint32_t size = places[digit];
+            places[digit] = place;
+            place += size;
+        }
+        for (size_t i = 0; i < count; i++)
+            to[places[from[i] >> shift & (DIGIT_VALUES - 1)]++] = from[i];
+        uint64_t *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
 }
 
+/* The passes move a word for each entry, since those fit in the processor's cache. */
 __attribute__((always_inline)) static inline void sort_by(struct sorting *sorting, enum field field)
 {
     size_t count = sorting->count;
@@ -38,18 +59,15 @@ __attribute__((always_inline)) static inline void sort_by(struct sorting *sortin
         most = MAX(value, most);
     }
     uint64_t range = (uint64_t)most - (uint64_t)least;
-    for (unsigned shift = 0; shift < 64 && range >> shift; shift += DIGIT_BITS) {
+    for (unsigned shift = 0; shift < 64 && range >> shift; shift += PART_BITS) {
         struct profdb_spool_entry *from = sorting->held, *to = sorting->spare;
-        uint32_t places[DIGIT_VALUES] = {0};
+        uint64_t *words = sorting->words;
         for (size_t i = 0; i < count; i++)
-            places[digit_of(field_of(&from[i], field), least, shift)]++;
-        for (uint32_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
-            uint32_t size = places[digit];
-            places[digit] = place;
-            place += size;
-        }
+            words[i] =
+                ((uint64_t)field_of(&from[i], field) - (uint64_t)least) >> shift << INDEX_BITS | i;
+        const uint64_t *sorted = sort_words(words, words + count, count, range >> shift);
         for (size_t i = 0; i < count; i++)
-            to[places[digit_of(field_of(&from[i], field), least, shift)]++] = from[i];
+            to[i] = from[sorted[i] & ((1U << INDEX_BITS) - 1)];
         sorting->held = to;
         sorting->spare = from;
     }
@@ -66,17 +84,19 @@ static bool is_in_key_order(const struct sorting *sorting)
     return true;
 }
 
-static void sort_ties(struct profdb_spool_entry *ties, struct profdb_spool_entry *spare,
-                      size_t count)
+static void sort_ties(struct profdb_spool_entry *ties, const struct sorting *all, size_t count)
 {
-    if (count > FEW_TIES) {
-        struct sorting sorting = {ties, spare, count};
+    size_t in_order = 1;
+    while (in_order < count && ties[in_order - 1].rank <= ties[in_order].rank)
+        in_order++;
+    if (count > FEW_TIES && in_order < count) {
+        struct sorting sorting = {ties, all->spare, all->words, count};
         sort_by(&sorting, RANK);
         if (sorting.held != ties)
             memcpy(ties, sorting.held, count * sizeof *ties);
         return;
     }
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = in_order; i < count; i++) {
         struct profdb_spool_entry entry = ties[i];
         size_t place = i;
         for (; place && ties[place - 1].rank > entry.rank; place--)
@@ -86,9 +106,10 @@ static void sort_ties(struct profdb_spool_entry *ties, struct profdb_spool_entry
 }
 
 const struct profdb_spool_entry *profdb_spool_batch_sort(struct profdb_spool_batch *batch,
-                                                         struct profdb_spool_entry *spare)
+                                                         struct profdb_spool_entry *spare,
+                                                         uint64_t *words)
 {
-    struct sorting sorting = {batch->entries.items, spare, batch->entries.count};
+    struct sorting sorting = {batch->entries.items, spare, words, batch->entries.count};
     /* Interleaved threads are usually each in order, so sorting by group is enough. */
     if (!is_in_key_order(&sorting)) {
         sort_by(&sorting, GROUP);
@@ -103,7 +124,7 @@ const struct profdb_spool_entry *profdb_spool_batch_sort(struct profdb_spool_bat
                               entries[end].group == entries[first].group;)
             end++;
         if (end - first > 1)
-            sort_ties(entries + first, sorting.spare, end - first);
+            sort_ties(entries + first, &sorting, end - first);
     }
     return entries;
 }

@@ -19,6 +19,8 @@ struct profdb_spool_batch {
     uint32_t next_offset; /* where the payload of the next entry starts */
 };
 
-/* `spare` has room for as many entries. Gives whichever of the two holds them in order. */
+/* There are at most a million entries. `spare` has room for as many, and `words` for twice as many.
+ * Gives whichever of the two holds the entries in order. */
 const struct profdb_spool_entry *profdb_spool_batch_sort(struct profdb_spool_batch *batch,
-                                                         struct profdb_spool_entry *spare);
+                                                         struct profdb_spool_entry *spare,
+                                                         uint64_t *words);

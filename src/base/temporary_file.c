@@ -6,6 +6,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+const char *profdb_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
 profdb_error *profdb_temporary_file(const char *folder, mode_t mode, int *descriptor)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer name = {0};

@@ -6,6 +6,9 @@
 
 #include <sys/types.h>
 
+/* TMPDIR, or else /var/tmp, since /tmp may be RAM. */
+const char *profdb_temporary_folder(void);
+
 /* Gives a descriptor for reading and writing, which the caller closes. `mode` is as for open(), and
  * matters only if the file is later given a name. */
 profdb_error *profdb_temporary_file(const char *folder, mode_t mode, int *descriptor);

@@ -12,19 +12,19 @@ static void put_number(struct profdb_buffer *out, int64_t number)
     profdb_buffer_put(out, ',');
 }
 
-static void put_text(struct profdb_buffer *out, struct profdb_text text, char end)
+static void put_text(struct profdb_buffer *out, struct profdb_text text)
 {
     if (text.length)
         profdb_csv_cell(out, text);
-    profdb_buffer_put(out, end);
+    profdb_buffer_put(out, ',');
 }
 
 static void put_function(struct profdb_buffer *out, struct profdb_identity function)
 {
-    put_text(out, function.name, ',');
-    put_text(out, function.file, ',');
+    put_text(out, function.name);
+    put_text(out, function.file);
     put_number(out, function.line > 0 ? function.line : PROFDB_UNKNOWN);
-    put_text(out, function.library, ',');
+    put_text(out, function.library);
 }
 
 /* Threads may share a name or a tid, but a reader has only this cell to tell them apart. */
@@ -38,7 +38,7 @@ static profdb_error *make_thread_cell(const struct profdb_single_calls *calls,
     PROFDB_TRY(profdb_buffer_check(&name));
     PROFDB_TRY(profdb_intern_printf(used, "%s", name.data));
     profdb_buffer_clear(cell);
-    put_text(cell, profdb_buffer_text(&name), ',');
+    put_text(cell, profdb_buffer_text(&name));
     return profdb_buffer_check(cell);
 }
 
@@ -47,10 +47,13 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
     PROFDB_AUTO(single_calls) struct profdb_single_calls calls = {.job = job};
     PROFDB_AUTO(intern) struct profdb_intern thread_names = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer thread_cell = {0};
+    PROFDB_AUTO(array)
+    PROFDB_ARRAY(int64_t) open = {0}; /* the id of the latest row at each depth */
     struct profdb_buffer *out = &job->output.text;
     PROFDB_TRY(profdb_single_calls_open(&calls, put_function));
     profdb_buffer_puts(
-        out, "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs\n");
+        out,
+        "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs,parent\n");
     for (const struct profdb_step *step;
          PROFDB_TRY_NEXT(profdb_single_calls_next, &calls, &step);) {
         const struct profdb_frame *call = step->frame;
@@ -66,7 +69,12 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
         put_number(out, call->duration);
         put_number(out, call->cpu);
         put_number(out, (int64_t)step->depth);
-        put_text(out, call->attrs, '\n');
+        put_text(out, call->attrs);
+        PROFDB_TRY(PROFDB_EXTEND(&open, step->depth + 1));
+        open.items[step->depth] = call->id;
+        if (step->depth)
+            profdb_number_append_integer(out, open.items[step->depth - 1]);
+        profdb_buffer_put(out, '\n');
         PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }
     return NULL;

@@ -2,8 +2,8 @@
  * for each caller and callee, thicker the more cost goes along it. Negative costs are blue.
  */
 #include "export/job.h"
-#include "export/markup.h"
 #include "render/human_numbers.h"
+#include "render/markup.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -168,7 +168,9 @@ static profdb_error *write_caption(const struct drawing *drawing)
                                    drawing->boxes));
     if (drawing->estimated)
         PROFDB_TRY(PROFDB_JOB_NOTE(job, "~ and a dashed line mark an estimate"));
-    profdb_job_append_heading(job, drawing->summary, &heading);
+    profdb_job_append_subject(job, &heading);
+    profdb_human_cost(&heading, drawing->summary->total, drawing->summary->unit);
+    profdb_buffer_printf(&heading, " %s", drawing->summary->metric);
     profdb_buffer_puts(out, "  label=\"");
     profdb_markup_append(out, PROFDB_MARKUP_DOT, profdb_buffer_text(&heading), NOTE_COLUMNS);
     for (uint32_t i = 0; i < profdb_intern_count(&job->notes); i++) {

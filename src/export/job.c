@@ -4,14 +4,20 @@
 
 #include <inttypes.h>
 
+profdb_error *profdb_job_add_notes(struct profdb_job *job, const profdb_result *result)
+{
+    const struct profdb_summary *summary = profdb_result_summary(result);
+    for (size_t i = 0; i < summary->note_count; i++)
+        PROFDB_TRY(PROFDB_JOB_NOTE(job, "%s", summary->notes[i]));
+    return NULL;
+}
+
 profdb_error *profdb_job_ask(struct profdb_job *job, profdb_job_report *report,
                              const struct profdb_query *query, profdb_result **result)
 {
     PROFDB_AUTO(result) profdb_result *answer = NULL;
     PROFDB_TRY(report(job->db, query, &answer));
-    const struct profdb_summary *summary = profdb_result_summary(answer);
-    for (size_t i = 0; i < summary->note_count; i++)
-        PROFDB_TRY(PROFDB_JOB_NOTE(job, "%s", summary->notes[i]));
+    PROFDB_TRY(profdb_job_add_notes(job, answer));
     *result = PROFDB_MOVE(answer);
     return NULL;
 }
@@ -54,14 +60,11 @@ const char *profdb_job_database(const struct profdb_job *job)
     return slash ? slash + 1 : job->db->path;
 }
 
-void profdb_job_append_heading(const struct profdb_job *job, const struct profdb_summary *summary,
-                               struct profdb_buffer *out)
+void profdb_job_append_subject(const struct profdb_job *job, struct profdb_buffer *out)
 {
     if (job->query.selector)
         profdb_buffer_printf(out, "%s in ", job->query.selector);
     profdb_buffer_printf(out, "%s: ", profdb_job_database(job));
-    profdb_human_cost(out, summary->total, summary->unit);
-    profdb_buffer_printf(out, " %s", summary->metric);
 }
 
 profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *metrics)

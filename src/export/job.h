@@ -36,6 +36,8 @@ profdb_job_writer profdb_export_callgrind, profdb_export_chrome, profdb_export_c
 typedef profdb_error *profdb_job_report(profdb *db, const struct profdb_query *query,
                                         profdb_result **result);
 
+profdb_error *profdb_job_add_notes(struct profdb_job *job, const profdb_result *result);
+
 /* Runs a report, and keeps its notes. */
 profdb_error *profdb_job_ask(struct profdb_job *job, profdb_job_report *report,
                              const struct profdb_query *query, profdb_result **result);
@@ -54,21 +56,12 @@ profdb_error *profdb_job_find_estimates(struct profdb_job *job, const struct pro
 /* The database's file name. Exports get shared, so they do not name its folder. */
 const char *profdb_job_database(const struct profdb_job *job);
 
-/* Appends a picture's heading: "parse in app.pdb: 12.3 ms wall". */
-void profdb_job_append_heading(const struct profdb_job *job, const struct profdb_summary *summary,
-                               struct profdb_buffer *out);
+/* Appends what starts a picture's heading: "parse in app.pdb: ". */
+void profdb_job_append_subject(const struct profdb_job *job, struct profdb_buffer *out);
 
 /* Fills an empty table with the metrics to write in a format that holds several, the default
  * first. That is all of them, unless the query names one or cuts by cost. */
 profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *metrics);
-
-/* Goes through a result's rows. A failure returns from the enclosing function. */
-#define PROFDB_EACH_ROW(row, result)                    \
-    const struct profdb_row *row;                       \
-    ({                                                  \
-        PROFDB_TRY(profdb_result_next(result, &(row))); \
-        row;                                            \
-    });
 
 /* A boolean column of the current row, such as "self_estimated". */
 static inline bool profdb_job_flag(const profdb_result *result, const char *column)

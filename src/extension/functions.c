@@ -21,7 +21,7 @@ struct function {
 
 #define FUNCTION "name,file,line,library,"
 #define TREE "position,parent,depth," FUNCTION "calls,self,total,estimated,others"
-#define CALLS "position,id," FUNCTION "thread,start,duration,self,total,attrs,others"
+#define CALLS "position,id," FUNCTION "thread,start,duration,self,total,attrs,others,parent,depth"
 
 static const struct function functions[] = {
     {"profdb_top", false, "position," FUNCTION "calls,outermost,self,total,estimated,others"},

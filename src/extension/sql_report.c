@@ -171,8 +171,9 @@ profdb_error *profdb_report_sql(profdb *db, const char *sql, profdb_result **res
                              statement->db);
     PROFDB_TRY(prepare(statement, sql ? sql : ""));
     PROFDB_TRY(make_result(statement->stmt, result));
+    profdb_result_set_origin(*result, statement->db);
     profdb_result_set_locked(*result, statement->db);
-    profdb_result_stream(*result,
-                         (struct profdb_stream){next_row, free_statement, PROFDB_MOVE(statement)});
+    profdb_result_stream(*result, (struct profdb_stream){next_row, free_statement,
+                                                         .context = PROFDB_MOVE(statement)});
     return NULL;
 }

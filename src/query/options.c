@@ -385,6 +385,37 @@ profdb_error *profdb_query_set(struct profdb_query *query, const char *name, con
     return NULL;
 }
 
+void profdb_options_put(const struct profdb_query *query, struct profdb_buffer *out)
+{
+    for (const struct row *row = table; row < table + PROFDB_COUNT(table); row++) {
+        enum profdb_option_type type = row->option.type;
+        if (type != TEXT && type != LIST) {
+            profdb_message_put(out, value_of(query, row).count);
+            continue;
+        }
+        const char *text;
+        for (size_t i = 0; (text = profdb_options_text(query, &row->option, i)); i++) {
+            profdb_message_put(out, true);
+            profdb_message_put_text(out, profdb_text_of(text));
+        }
+        profdb_message_put(out, false);
+    }
+}
+
+profdb_error *profdb_options_take(struct profdb_query *query, struct profdb_message *message)
+{
+    for (const struct row *row = table; row < table + PROFDB_COUNT(table); row++) {
+        enum profdb_option_type type = row->option.type;
+        if (type != TEXT && type != LIST)
+            memcpy((char *)query + row->member, &(int64_t){profdb_message_take(message)},
+                   value_sizes[type]);
+        while ((type == TEXT || type == LIST) && profdb_message_take(message))
+            PROFDB_TRY(
+                profdb_query_set(query, row->option.name, profdb_message_take_text(message).data));
+    }
+    return profdb_message_check(message);
+}
+
 void profdb_query_clear(struct profdb_query *query)
 {
     if (!has_member(query, MEMBER(storage), sizeof(void *)))

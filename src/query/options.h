@@ -1,7 +1,7 @@
 /* Checking a query's options against the one table of them, which is in options.c. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/message.h"
 
 #include <profdb/report.h>
 
@@ -24,3 +24,7 @@ void profdb_options_append_word(struct profdb_buffer *command, struct profdb_tex
 /* Appends those of the query's options that the report takes, as a command line has them. */
 void profdb_options_append(struct profdb_buffer *command, const struct profdb_query *query,
                            const char *report);
+
+/* Writes the options for another process, which sets them in a query that has none. */
+void profdb_options_put(const struct profdb_query *query, struct profdb_buffer *out);
+profdb_error *profdb_options_take(struct profdb_query *query, struct profdb_message *message);

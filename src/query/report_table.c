@@ -63,7 +63,7 @@ profdb_error *profdb_report(profdb *db, const char *name, const struct profdb_qu
     PROFDB_TRY(report->make ? report->make(db, &asked, result)
                             : ask(db, &asked, report->answer, result));
     db->task.progress.done = db->task.progress.total = 0;
-    profdb_result_set_task(*result, &db->task);
+    profdb_result_set_origin(*result, db);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "store/handle.h"
 
 #include <stdio.h>
 
@@ -48,11 +49,14 @@ struct profdb_result {
     size_t next_row;
 
     struct profdb_stream stream;
+    union profdb_vector *vectors; /* NULL until a stream of them is read */
+    size_t vector_row, vector_rows;
     void *owned;
     void (*free_owned)(void *owned);
     struct profdb_task task;
+    const char *folder;
     profdb *locked;
-    bool ended;
+    bool begun, ended;
 
     struct profdb_value *values; /* with one more, always null, for columns that do not exist */
     struct profdb_row row;
@@ -98,6 +102,8 @@ static profdb_error *copy_columns(profdb_result *result, const struct profdb_sum
     result->summary.column_count = summary->column_count;
     for (size_t i = 0; i < PROFDB_COUNT(member_names); i++)
         result->members[i] = find_column(result, member_names[i]);
+    if (!summary->is_tree)
+        result->members[DEPTH] = summary->column_count;
     return NULL;
 }
 
@@ -107,7 +113,7 @@ profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_res
     PROFDB_TRY(
         PROFDB_NEW(made, .summary.total = summary->total, .summary.old_total = summary->old_total,
                    .summary.regressions = summary->regressions, .summary.is_tree = summary->is_tree,
-                   .summary.per_call = summary->per_call));
+                   .summary.per_call = summary->per_call, .summary.row_count = PROFDB_UNKNOWN));
     PROFDB_TRY(copy_string(made, summary->command, &made->summary.command));
     PROFDB_TRY(copy_string(made, summary->keys, &made->summary.keys));
     PROFDB_TRY(copy_string(made, summary->report, &made->summary.report));
@@ -153,7 +159,7 @@ static profdb_error *place_in_tree(profdb_result *result, const struct profdb_va
 {
     size_t column = result->members[DEPTH];
     size_t depth = 0;
-    if (result->summary.is_tree && column < result->summary.column_count)
+    if (column < result->summary.column_count)
         depth = (size_t)values[column].integer;
     if (depth < result->branch.count) {
         result->last_sibling.items[result->branch.items[depth]] = false;
@@ -206,9 +212,34 @@ void profdb_result_own(profdb_result *result, void *owned, void (*free_owned)(vo
     result->free_owned = free_owned;
 }
 
-void profdb_result_set_task(profdb_result *result, const struct profdb_task *task)
+void profdb_result_set_origin(profdb_result *result, const profdb *db)
 {
-    result->task = *task;
+    result->task = db->task;
+    result->folder = db->folder;
+}
+
+struct profdb_result_state profdb_result_state(profdb_result *result)
+{
+    return (struct profdb_result_state){&result->stream, result->folder, &result->task,
+                                        result->begun};
+}
+
+profdb_error *profdb_result_copy(const profdb_result *result, profdb_result **copy)
+{
+    if (result->summary.row_count == PROFDB_UNKNOWN)
+        return PROFDB_BAD_USAGE("the result can be read only once; keep it first");
+    return profdb_result_of_copy(&result->summary, &result->stream, copy);
+}
+
+profdb_error *profdb_result_of_copy(const struct profdb_summary *summary,
+                                    const struct profdb_stream *stream, profdb_result **result)
+{
+    PROFDB_AUTO(result) profdb_result *made = NULL;
+    PROFDB_TRY(profdb_result_new(summary, &made));
+    PROFDB_TRY(stream->copy(stream->context, &made->stream));
+    made->summary.row_count = stream->count;
+    *result = PROFDB_MOVE(made);
+    return NULL;
 }
 
 void profdb_result_set_locked(profdb_result *result, profdb *db)
@@ -283,13 +314,42 @@ static void fill_members(profdb_result *result, bool last_sibling)
     };
 }
 
+static profdb_error *next_of_vectors(profdb_result *result, struct profdb_streamed_row *row)
+{
+    if (!result->vectors)
+        PROFDB_TRY(PROFDB_ALLOCATE(result->vectors, result->summary.column_count));
+    if (result->vector_row == result->vector_rows) {
+        result->vector_row = 0;
+        PROFDB_TRY(result->stream.next_vectors(result->stream.context, result->vectors,
+                                               &result->vector_rows));
+    }
+    row->ended = !result->vector_rows;
+    row->last_sibling = ++result->next_row == (size_t)result->stream.count;
+    for (size_t i = 0, at = result->vector_row++; !row->ended && i < result->summary.column_count;
+         i++) {
+        enum profdb_type type = result->columns[i].type;
+        const union profdb_vector *vector = &result->vectors[i];
+        if (has_text(type) ? !vector->texts[at].data : vector->integers[at] == PROFDB_UNKNOWN)
+            continue;
+        row->values[i].type = type;
+        if (has_text(type))
+            row->values[i].text = vector->texts[at].data;
+        else
+            row->values[i].integer = vector->integers[at];
+    }
+    return NULL;
+}
+
 profdb_error *profdb_result_next(profdb_result *result, const struct profdb_row **row)
 {
     struct profdb_streamed_row next = {.values = result->values};
     profdb_error *err = result->ended ? NULL : profdb_task_poll(&result->task);
+    result->begun = true;
     clear_values(result);
     if (result->ended || err)
         next.ended = true;
+    else if (result->stream.next_vectors)
+        err = next_of_vectors(result, &next);
     else if (result->stream.next)
         err = result->stream.next(result->stream.context, &next);
     else
@@ -327,6 +387,7 @@ void profdb_result_free(profdb_result *result)
     profdb_buffer_cleanup(&result->texts);
     free(result->last_sibling.items);
     free(result->branch.items);
+    free(result->vectors);
     free(result->values);
     free(result);
 }

@@ -17,6 +17,13 @@
 
 PROFDB_DEFINE_CLEANUP(result, profdb_result *, profdb_result_free)
 
+/* Initialisers of a struct profdb_column: PROFDB_COLUMN("name", TEXT), PROFDB_FIGURE("self", COST).
+ */
+// clang-format off
+#define PROFDB_COLUMN(name, type) {name, PROFDB_MEASURE_NONE, PROFDB_##type}
+#define PROFDB_FIGURE(name, measure) {name, PROFDB_MEASURE_##measure, PROFDB_INTEGER}
+// clang-format on
+
 /* PROFDB_UNKNOWN is null. */
 static inline struct profdb_value profdb_value_integer(int64_t integer)
 {
@@ -53,6 +60,14 @@ static inline struct profdb_value profdb_value_json(const char *json)
     return (struct profdb_value){.type = json ? PROFDB_JSON : PROFDB_NULL, .text = json};
 }
 
+/* Goes through a result's rows. A failure returns from the enclosing function. */
+#define PROFDB_EACH_ROW(row, result)                    \
+    const struct profdb_row *row;                       \
+    ({                                                  \
+        PROFDB_TRY(profdb_result_next(result, &(row))); \
+        row;                                            \
+    });
+
 /* Copies the summary, with its strings, columns and notes. */
 profdb_error *profdb_result_new(const struct profdb_summary *summary, profdb_result **result);
 
@@ -75,15 +90,37 @@ struct profdb_streamed_row {
     bool ended; /* there was no further row */
 };
 
+enum {
+    PROFDB_VECTOR_ROWS = 256
+};
+
+/* One column of some rows. To hand over millions of rows a value at a time takes twice as long. */
+union profdb_vector {
+    int64_t integers[PROFDB_VECTOR_ROWS];         /* also flags; PROFDB_UNKNOWN is null */
+    struct profdb_text texts[PROFDB_VECTOR_ROWS]; /* also JSON; each ends in a NUL, or is zeroed */
+};
+
 struct profdb_stream {
     profdb_error *(*next)(void *context, struct profdb_streamed_row *row);
     void (*free)(void *context); /* may be NULL */
     void *context;
+    /* NULL, or makes a stream of all the rows from the first. That one needs no database, can be
+     * copied too, and may be read on another thread. It sets `*copy` as soon as there is something
+     * to free. */
+    profdb_error *(*copy)(void *context, struct profdb_stream *copy);
+    int64_t count; /* of the rows, where there is a `copy` */
+    /* Takes the place of `next` in a flat stream with a `copy`, whose columns have fixed types and
+     * no reals. It fills a vector for each with some rows, or none at the end. */
+    profdb_error *(*next_vectors)(void *context, union profdb_vector *vectors, size_t *rows);
 };
 
 /* Takes the rows from a stream instead. The result now owns its context, and does not call it
  * again after the end or a failure. */
 void profdb_result_stream(profdb_result *result, struct profdb_stream stream);
+
+/* A kept result, with a copy of the summary and one of the stream. */
+profdb_error *profdb_result_of_copy(const struct profdb_summary *summary,
+                                    const struct profdb_stream *stream, profdb_result **result);
 
 /* Appends all of a stream's rows at once. The caller keeps its context. */
 profdb_error *profdb_result_append_stream(profdb_result *result, struct profdb_stream stream);
@@ -91,8 +128,17 @@ profdb_error *profdb_result_append_stream(profdb_result *result, struct profdb_s
 /* Gives the result one more thing to free, after its stream. */
 void profdb_result_own(profdb_result *result, void *owned, void (*free_owned)(void *owned));
 
-/* Copies the task, so that reading the rows can be cancelled too. */
-void profdb_result_set_task(profdb_result *result, const struct profdb_task *task);
+/* Copies the handle's task, so that reading the rows can be cancelled too, and notes its folder. */
+void profdb_result_set_origin(profdb_result *result, const profdb *db);
+
+/* What profdb_result_keep must know. */
+struct profdb_result_state {
+    const struct profdb_stream *stream; /* zeroed if the rows were appended */
+    const char *folder;                 /* for a temporary file; NULL if any will do */
+    struct profdb_task *task;
+    bool begun; /* a row has been asked for */
+};
+struct profdb_result_state profdb_result_state(profdb_result *result);
 
 /* The handle that a stream keeps locked until its last row. Only that of `sql` reads the file as it
  * goes; for any other this is NULL. */

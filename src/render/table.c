@@ -31,11 +31,6 @@ void profdb_table_put(struct profdb_table *table, enum profdb_style style, struc
         profdb_buffer_puts(line, "\033[0m");
 }
 
-static bool is_markdown(const struct profdb_table *table)
-{
-    return table->render->options.layout == PROFDB_LAYOUT_MARKDOWN;
-}
-
 static void pad(struct profdb_table *table, size_t columns)
 {
     while (columns--)
@@ -142,7 +137,7 @@ static void fit_fields(struct profdb_table *table, bool first_page, bool last_pa
     measure_fields(table);
     for (size_t i = 0; first_page && last_page && i < table->fields.count; i++)
         table->fields.items[i].hidden = !table->fields.items[i].used;
-    if (is_markdown(table))
+    if (table->markup)
         return;
     while (first_page && drop_field(table))
         table->lost_to_width = true;
@@ -185,8 +180,8 @@ size_t profdb_table_put_bar(struct profdb_table *table, const struct profdb_fiel
 static profdb_error *print_wrapped(struct profdb_table *table, enum profdb_style style,
                                    struct profdb_text text, size_t indent, size_t most_lines)
 {
-    if (is_markdown(table))
-        return profdb_markdown_paragraph(table, text);
+    if (table->markup)
+        return table->markup->paragraph(table, text);
     PROFDB_AUTO(buffer) struct profdb_buffer last = {0};
     size_t room = line_width(table) - MIN(indent, line_width(table));
     room = MAX(room, LEAST_NAME_WIDTH);
@@ -241,8 +236,8 @@ static profdb_error *print_rule(struct profdb_table *table)
 
 static profdb_error *print_row(struct profdb_table *table, size_t index)
 {
-    if (is_markdown(table))
-        return profdb_markdown_row(table, index);
+    if (table->markup)
+        return table->markup->row(table, index);
     const struct profdb_table_row *row = &table->rows.items[index];
     if (table->entry > 0 && row->entry != table->entry)
         PROFDB_TRY(print_rule(table));
@@ -267,13 +262,15 @@ static profdb_error *print_row(struct profdb_table *table, size_t index)
 static profdb_error *print_header(struct profdb_table *table)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
+    if (table->markup)
+        profdb_buffer_puts(&table->render->output.text, table->markup->before);
     profdb_table_heading(table->render->summary, &text);
     if (text.length) {
         PROFDB_TRY(print_wrapped(table, PROFDB_STYLE_PLAIN, profdb_buffer_text(&text), 0, 2));
         PROFDB_TRY(end_line(table));
     }
-    if (is_markdown(table) && table->rows.count)
-        return profdb_buffer_check(&text) ?: profdb_markdown_titles(table);
+    if (table->markup && table->rows.count)
+        return profdb_buffer_check(&text) ?: table->markup->titles(table);
     for (size_t i = 0; i < table->fields.count; i++) {
         const struct profdb_field *field = &table->fields.items[i];
         profdb_buffer_clear(&text);
@@ -293,7 +290,7 @@ static profdb_error *print_note(struct profdb_table *table, const char *note, bo
 {
     if (!note)
         return NULL;
-    if (*first || is_markdown(table))
+    if (*first || table->markup)
         PROFDB_TRY(end_line(table));
     *first = false;
     PROFDB_AUTO(buffer) struct profdb_buffer text = {0};
@@ -309,8 +306,8 @@ static profdb_error *print_command(struct profdb_table *table, const char *comma
     profdb_terminal_append(&text, profdb_text_of(command));
     PROFDB_TRY(profdb_buffer_check(&text));
     PROFDB_TRY(print_note(table, "to check the first row:", first));
-    if (is_markdown(table))
-        return profdb_markdown_command(table, profdb_buffer_text(&text));
+    if (table->markup)
+        return table->markup->command(table, profdb_buffer_text(&text));
     pad(table, GAP);
     profdb_table_put(table, PROFDB_STYLE_PLAIN, profdb_buffer_text(&text));
     return end_line(table);
@@ -357,15 +354,23 @@ static profdb_error *read_page(struct profdb_table *table, bool *ended)
 static profdb_error *print_table(struct profdb_table *table)
 {
     PROFDB_TRY(profdb_table_choose_fields(table));
+    struct profdb_buffer *line = &table->render->line;
+    bool has_rows = false;
     for (bool first = true, ended = false; !ended; first = false) {
         PROFDB_TRY(read_page(table, &ended));
         fit_fields(table, first, ended);
+        has_rows |= table->rows.count > 0;
         if (first)
             PROFDB_TRY(print_header(table));
         for (size_t i = 0; i < table->rows.count; i++)
             PROFDB_TRY(print_row(table, i));
     }
-    return print_footer(table);
+    if (!table->markup)
+        return print_footer(table);
+    profdb_buffer_puts(line, has_rows ? table->markup->after_rows : "");
+    PROFDB_TRY(print_footer(table));
+    profdb_buffer_puts(line, table->markup->after);
+    return profdb_render_write(table->render);
 }
 
 static void profdb_table_cleanup(struct profdb_table *table)
@@ -381,6 +386,9 @@ static void profdb_table_cleanup(struct profdb_table *table)
 profdb_error *profdb_render_table(struct profdb_render *render)
 {
     PROFDB_AUTO(table) struct profdb_table table = {.render = render};
+    if (render->options.layout != PROFDB_LAYOUT_TABLE)
+        table.markup = render->options.layout == PROFDB_LAYOUT_HTML ? &profdb_table_html
+                                                                    : &profdb_table_markdown;
     /* Our text is UTF-8 whatever the program's locale, and is measured as such. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), before = uselocale(utf8);
     profdb_error *err = print_table(&table);

@@ -8,6 +8,7 @@
  *     table_cells.c   the text of a cell
  *     table_names.c   the name column: tree guides, shortening, telling equal names apart
  *     table_markdown.c  the same fields in markdown
+ *     table_html.c    the same fields in HTML
  *     table.c         fitting the fields to the width, and printing
  */
 #pragma once
@@ -83,6 +84,7 @@ struct profdb_table_row {
 
 struct profdb_table {
     struct profdb_render *render;
+    const struct profdb_table_markup *markup; /* NULL for a terminal */
     PROFDB_ARRAY(struct profdb_field) fields;
     bool whole; /* one page, however long, as bars share a scale */
 
@@ -141,8 +143,19 @@ size_t profdb_table_name_width(const struct profdb_table *table,
 profdb_error *profdb_table_put_name(struct profdb_table *table, const struct profdb_table_row *row,
                                     size_t room);
 
-/* Each of these writes whole lines of markdown. The text must be safe for a terminal. */
-profdb_error *profdb_markdown_paragraph(struct profdb_table *table, struct profdb_text text);
-profdb_error *profdb_markdown_command(struct profdb_table *table, struct profdb_text text);
-profdb_error *profdb_markdown_titles(struct profdb_table *table);
-profdb_error *profdb_markdown_row(struct profdb_table *table, size_t index);
+/* Replaces the scratch text with a row's name, where no line's width limits it. */
+profdb_error *profdb_table_name_alone(struct profdb_table *table,
+                                      const struct profdb_table_row *row);
+
+/* A language in which a table's width is not ours to fit. Each function writes whole lines, and
+ * any text must be safe for a terminal. `titles` and `after_rows` are left out if there are no
+ * rows. */
+struct profdb_table_markup {
+    profdb_error *(*paragraph)(struct profdb_table *table, struct profdb_text text);
+    profdb_error *(*command)(struct profdb_table *table, struct profdb_text text);
+    profdb_error *(*titles)(struct profdb_table *table);
+    profdb_error *(*row)(struct profdb_table *table, size_t index);
+    const char *before, *after_rows, *after;
+};
+
+extern const struct profdb_table_markup profdb_table_markdown, profdb_table_html;

@@ -49,7 +49,7 @@ static void append_code(struct profdb_buffer *out, struct profdb_text text)
     append_backticks(out, longest + 1);
 }
 
-profdb_error *profdb_markdown_paragraph(struct profdb_table *table, struct profdb_text text)
+static profdb_error *write_paragraph(struct profdb_table *table, struct profdb_text text)
 {
     /* These would begin a list. */
     size_t digits = 0;
@@ -66,7 +66,7 @@ profdb_error *profdb_markdown_paragraph(struct profdb_table *table, struct profd
 }
 
 /* An indented line is a block of code, in which nothing needs an escape. */
-profdb_error *profdb_markdown_command(struct profdb_table *table, struct profdb_text text)
+static profdb_error *write_command(struct profdb_table *table, struct profdb_text text)
 {
     profdb_buffer_puts(&table->render->line, "\n    ");
     profdb_buffer_append(&table->render->line, text);
@@ -74,7 +74,7 @@ profdb_error *profdb_markdown_command(struct profdb_table *table, struct profdb_
     return profdb_render_write(table->render);
 }
 
-profdb_error *profdb_markdown_titles(struct profdb_table *table)
+static profdb_error *write_titles(struct profdb_table *table)
 {
     struct profdb_buffer *line = &table->render->line;
     PROFDB_AUTO(buffer) struct profdb_buffer title = {0}, rule = {0};
@@ -98,13 +98,7 @@ profdb_error *profdb_markdown_titles(struct profdb_table *table)
 static profdb_error *append_name(struct profdb_table *table, const struct profdb_table_row *row)
 {
     struct profdb_render *render = table->render;
-    size_t start = render->line.length;
-    PROFDB_TRY(profdb_table_put_name(table, row, render->options.width ?: SIZE_MAX / 2));
-    PROFDB_TRY(profdb_buffer_check(&render->line));
-    profdb_buffer_set(
-        &render->scratch,
-        profdb_text_between(render->line.data + start, render->line.data + render->line.length));
-    profdb_buffer_truncate(&render->line, start);
+    PROFDB_TRY(profdb_table_name_alone(table, row));
     append_code(&render->line, profdb_buffer_text(&render->scratch));
     profdb_buffer_clear(&render->scratch);
     if (row->attrs)
@@ -113,7 +107,7 @@ static profdb_error *append_name(struct profdb_table *table, const struct profdb
     return NULL;
 }
 
-profdb_error *profdb_markdown_row(struct profdb_table *table, size_t index)
+static profdb_error *write_row(struct profdb_table *table, size_t index)
 {
     struct profdb_buffer *line = &table->render->line;
     for (size_t i = 0; i < table->fields.count; i++) {
@@ -134,3 +128,6 @@ profdb_error *profdb_markdown_row(struct profdb_table *table, size_t index)
     profdb_buffer_puts(line, "|\n");
     return profdb_render_write(table->render);
 }
+
+const struct profdb_table_markup profdb_table_markdown = {
+    write_paragraph, write_command, write_titles, write_row, "", "", ""};

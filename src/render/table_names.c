@@ -206,3 +206,17 @@ profdb_error *profdb_table_put_name(struct profdb_table *table, const struct pro
     profdb_table_put(table, row->regressed ? PROFDB_STYLE_RED : PROFDB_STYLE_FAINT, tag);
     return NULL;
 }
+
+profdb_error *profdb_table_name_alone(struct profdb_table *table,
+                                      const struct profdb_table_row *row)
+{
+    struct profdb_render *render = table->render;
+    size_t start = render->line.length;
+    PROFDB_TRY(profdb_table_put_name(table, row, render->options.width ?: SIZE_MAX / 2));
+    PROFDB_TRY(profdb_buffer_check(&render->line));
+    profdb_buffer_set(
+        &render->scratch,
+        profdb_text_between(render->line.data + start, render->line.data + render->line.length));
+    profdb_buffer_truncate(&render->line, start);
+    return NULL;
+}

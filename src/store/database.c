@@ -1,6 +1,7 @@
 #include "store/database.h"
 
 #include "base/limits.h"
+#include "base/temporary_file.h"
 #include "sql/schema.h"
 #include "sql/store.h"
 #include "store/file.h"
@@ -241,10 +242,8 @@ static char *spool_folder(const char *path)
     PROFDB_AUTO(memory) char *copy = strdup(path);
     if (!copy)
         return NULL;
-    const char *folder = dirname(copy), *temporary = getenv("TMPDIR");
-    if (!*path || access(folder, W_OK) != 0)
-        folder = temporary && *temporary ? temporary : "/var/tmp";
-    return strdup(folder);
+    const char *folder = dirname(copy);
+    return strdup(*path && access(folder, W_OK) == 0 ? folder : profdb_temporary_folder());
 }
 
 static profdb_error *new_handle(const char *path, profdb **db)
@@ -310,6 +309,16 @@ profdb_error *profdb_database_temporary(profdb **db)
     PROFDB_TRY(new_handle("a temporary file in TMPDIR or /var/tmp", &opened));
     if (sqlite3_open_v2("", &opened->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
         return profdb_sql_error(opened);
+    *db = PROFDB_MOVE(opened);
+    return NULL;
+}
+
+profdb_error *profdb_database_empty(const struct profdb_task *task, profdb **db)
+{
+    PROFDB_AUTO(database) profdb *opened = NULL;
+    PROFDB_TRY(profdb_database_temporary(&opened));
+    PROFDB_TRY(create_schema(opened));
+    opened->task = *task;
     *db = PROFDB_MOVE(opened);
     return NULL;
 }

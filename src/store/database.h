@@ -23,6 +23,9 @@ profdb_error *profdb_database_second_reader(const profdb *db, profdb **second);
 /* A handle on an empty database, in a file that has no name and goes when it is closed. */
 profdb_error *profdb_database_temporary(profdb **db);
 
+/* The same with our tables in it, and no runs. */
+profdb_error *profdb_database_empty(const struct profdb_task *task, profdb **db);
+
 /* Frees what the handle has kept from earlier questions. */
 void profdb_database_drop_snapshots(profdb *db);
 

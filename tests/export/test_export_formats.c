@@ -32,10 +32,10 @@ static void csv_has_a_row_for_each_call(void **state)
     import_text(*state, EXAMPLE);
     assert_string_equal(
         export_text(*state, PROFDB_EXPORT_CSV, QUERY(.selector = "a", .hide = WORDS("g"))),
-        "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs\n"
-        "7,7,a,,,app,55000,40000,,0,\n"
-        "8,7,f,,,app,60000,30000,,1,\"{\"\"n\"\":1}\"\n"
-        "10,7,h,,,libg,70000,10000,,2,\n");
+        "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs,parent\n"
+        "7,7,a,,,app,55000,40000,,0,,\n"
+        "8,7,f,,,app,60000,30000,,1,\"{\"\"n\"\":1}\",7\n"
+        "10,7,h,,,libg,70000,10000,,2,,8\n");
 }
 
 static void chrome_cuts_out_a_window(void **state)
@@ -60,9 +60,10 @@ static void short_calls_are_cut_and_counted(void **state)
     import_text(fixture, EXAMPLE);
     struct outcome csv = PROFDB_COMMAND(fixture, "export", fixture->path, "--as=csv", "--min=40%");
     assert_status(csv, 0);
-    assert_string_equal(strchr(csv.out, '\n') + 1, "1,7,main,,,app,0,100000,,0,\n"
-                                                   "2,7,f,,,app,10000,40000,,1,\"{\"\"n\"\":2}\"\n"
-                                                   "7,7,a,,,app,55000,40000,,1,\n");
+    assert_string_equal(strchr(csv.out, '\n') + 1,
+                        "1,7,main,,,app,0,100000,,0,,\n"
+                        "2,7,f,,,app,10000,40000,,1,\"{\"\"n\"\":2}\",1\n"
+                        "7,7,a,,,app,55000,40000,,1,,1\n");
     assert_contains(csv.err, "too short or too deep: 7");
 }
 

@@ -100,7 +100,7 @@ static void samples_a_program_that_was_not_built_for_it(void **state)
     assert_contains(
         run_shell(*state, "profdb breakdown a.pdb spin '$.line' --limit 2 --format csv").out,
         "\n3,");
-    assert_contains(run_shell(*state, "perf record -q -e cpu-clock -g -o - ./app | head -c -3000 | "
+    assert_contains(run_shell(*state, "perf record -q -e cpu-clock -g -o - ./app | head -c -3001 | "
                                       "profdb import a.pdb -")
                         .err,
                     "file that ends early");

@@ -48,8 +48,8 @@ struct problem {
     enum profdb_level by;
     enum profdb_sort sort;
     bool fold, cpu;
-    const char *sum;    /* NULL, "n" or "i0" */
     bool sampled;       /* the run has no single calls */
+    const char *sum;    /* NULL, "n" or "i0" */
     int thread;         /* 0 for all */
     int from, to;       /* `to` is 0 for no window */
     int percent, least; /* two forms of `min`: a share, or else ns */

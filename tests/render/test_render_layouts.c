@@ -9,10 +9,10 @@
 #define MARK profdb_value_boolean
 
 static const struct profdb_column tree_columns[] = {
-    {"depth", PROFDB_MEASURE_NONE},     {"name", PROFDB_MEASURE_NONE},
-    {"file", PROFDB_MEASURE_NONE},      {"calls", PROFDB_MEASURE_COUNT},
-    {"self", PROFDB_MEASURE_COST},      {"total", PROFDB_MEASURE_COST},
-    {"estimated", PROFDB_MEASURE_NONE}, {"others", PROFDB_MEASURE_NONE},
+    PROFDB_COLUMN("depth", INTEGER),     PROFDB_COLUMN("name", TEXT),
+    PROFDB_COLUMN("file", TEXT),         PROFDB_FIGURE("calls", COUNT),
+    PROFDB_FIGURE("self", COST),         PROFDB_FIGURE("total", COST),
+    PROFDB_COLUMN("estimated", BOOLEAN), PROFDB_COLUMN("others", BOOLEAN),
 };
 
 struct node {

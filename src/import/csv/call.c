@@ -207,7 +207,10 @@ static profdb_error *read_attributes(struct profdb_csv_calls *calls, struct prof
             return PROFDB_BAD_INPUT("the row has more cells than the header's %zu; put quotes "
                                     "around a cell that holds the separator",
                                     header->roles.count);
-        if (header->roles.items[i] == PROFDB_CSV_ATTRIBUTE)
+        /* The nesting already says what an id in `parent` does. Anything else there is a user's. */
+        enum profdb_csv_role role = header->roles.items[i];
+        if (role == PROFDB_CSV_ATTRIBUTE ||
+            (role == PROFDB_CSV_PARENT && !profdb_number_is_decimal(cell)))
             add_attribute(calls, i);
     }
     profdb_json_end_object(&calls->attrs);

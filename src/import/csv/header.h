@@ -11,8 +11,9 @@ enum profdb_csv_role {
     PROFDB_CSV_END,
     PROFDB_CSV_DURATION,
     PROFDB_CSV_LINE,
-    PROFDB_CSV_ID, /* ID, CPU, DEPTH and ATTRS are only in profdb's own exports */
+    PROFDB_CSV_ID, /* ID to DEPTH, and ATTRS, are only in profdb's own exports */
     PROFDB_CSV_CPU,
+    PROFDB_CSV_PARENT,
     PROFDB_CSV_DEPTH,
     PROFDB_CSV_FUNCTION,
     PROFDB_CSV_THREAD,
@@ -34,7 +35,7 @@ struct profdb_csv_header {
     size_t columns[PROFDB_CSV_ATTRIBUTE]; /* by role; SIZE_MAX where there is none */
     int powers[PROFDB_CSV_TIMES];         /* of ten, from the column's unit to nanoseconds */
     char separator;
-    bool is_export; /* it has every column that `profdb export --as csv` writes */
+    bool is_export; /* it has the columns that every `profdb export --as csv` has written */
 };
 
 /* A header needs a function, a start, and an end or a duration. Gives how many of those three the

@@ -53,7 +53,7 @@ profdb_error *profdb_perfetto_snapshot(struct profdb_perfetto_clocks *clocks, ui
 
 /* Reads a packet's timestamp. An incremental clock must be given each one, in order. */
 profdb_error *profdb_perfetto_stamp(struct profdb_perfetto_clocks *clocks, uint32_t sequence,
-                                    uint64_t clock, uint64_t timestamp,
+                                    uint64_t id, uint64_t timestamp,
                                     struct profdb_perfetto_stamp *stamp);
 
 /* False if no snapshot so far relates the stamp's clock to the trace's. The time is then as given.

@@ -58,7 +58,7 @@ profdb_error *profdb_perfetto_thread_descriptor(struct profdb_sink *sink, struct
 
 /* Fills in the event's thread and time. With an `async_id`, it is an async span of the track's
  * process, which nests only with others of that id. */
-profdb_error *profdb_perfetto_track_add(struct profdb_perfetto_tracks *tracks, uint32_t track,
+profdb_error *profdb_perfetto_track_add(struct profdb_perfetto_tracks *tracks, uint32_t index,
                                         struct profdb_perfetto_stamp stamp,
                                         struct profdb_event *event, struct profdb_text async_id);
 

@@ -49,7 +49,7 @@ profdb_error *profdb_uftrace_folder_list(struct profdb_uftrace_folder *folder)
 static profdb_error *find_recording(const struct profdb_tar *tar, struct profdb_text *prefix)
 {
     size_t found[2] = {0};
-    struct profdb_text prefixes[2];
+    struct profdb_text prefixes[2] = {{"", 0}, {"", 0}};
     for (uint32_t i = 0; i < tar->members.count; i++) {
         struct profdb_text path = profdb_intern_text(&tar->paths, i);
         if (!profdb_text_is(profdb_path_tail(path, 1), "task.txt"))
@@ -122,7 +122,7 @@ profdb_error *profdb_uftrace_folder_load(const struct profdb_uftrace_folder *fol
         return NULL;
     PROFDB_AUTO(input) struct profdb_input *input = NULL;
     PROFDB_TRY(open_file(folder, name, NULL, &input));
-    for (; !text->failed && profdb_input_need(input, 1); input->at = input->end)
+    for (; input && !text->failed && profdb_input_need(input, 1); input->at = input->end)
         profdb_buffer_append(text, profdb_text_between(input->at, input->end));
     PROFDB_TRY(profdb_error_at(profdb_input_check(input), "%s", name));
     return profdb_buffer_check(text);

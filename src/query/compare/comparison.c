@@ -287,7 +287,8 @@ static profdb_error *unite_sides(const struct profdb_run_set *sides, struct prof
 static profdb_error *note_empty_side(struct loader *loader)
 {
     struct profdb_comparison *comparison = loader->comparison;
-    struct profdb_run_choice choice = {&PROFDB_LAST(&comparison->runs[PROFDB_NEW]), &loader->among};
+    struct profdb_run_choice choice = {&PROFDB_LAST(&comparison->runs[PROFDB_NEW]),
+                                       .among = &loader->among};
     PROFDB_AUTO(question) struct profdb_question *question = NULL;
     PROFDB_TRY(profdb_question_open(comparison->db, &loader->query, &choice, &question));
     comparison->by_duration = question->selector && question->selector->least_duration > 0;

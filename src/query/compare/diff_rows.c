@@ -11,15 +11,15 @@ enum {
 /* A flat diff lacks the depth, and one above function level lacks the place. Only one with
  * many old runs has the spread. */
 static const struct profdb_column all_columns[] = {
-    {"depth", PROFDB_MEASURE_NONE},     {"name", PROFDB_MEASURE_NONE},
-    {"file", PROFDB_MEASURE_NONE},      {"line", PROFDB_MEASURE_NONE},
-    {"library", PROFDB_MEASURE_NONE},   {"old_calls", PROFDB_MEASURE_COUNT},
-    {"calls", PROFDB_MEASURE_COUNT},    {"old_self", PROFDB_MEASURE_COST},
-    {"self", PROFDB_MEASURE_COST},      {"old_total", PROFDB_MEASURE_COST},
-    {"total", PROFDB_MEASURE_COST},     {"change", PROFDB_MEASURE_COST},
-    {"regressed", PROFDB_MEASURE_NONE}, {"self_estimated", PROFDB_MEASURE_NONE},
-    {"estimated", PROFDB_MEASURE_NONE}, {"others", PROFDB_MEASURE_NONE},
-    {"spread", PROFDB_MEASURE_COST},
+    PROFDB_COLUMN("depth", INTEGER),     PROFDB_COLUMN("name", TEXT),
+    PROFDB_COLUMN("file", TEXT),         PROFDB_COLUMN("line", INTEGER),
+    PROFDB_COLUMN("library", TEXT),      PROFDB_FIGURE("old_calls", COUNT),
+    PROFDB_FIGURE("calls", COUNT),       PROFDB_FIGURE("old_self", COST),
+    PROFDB_FIGURE("self", COST),         PROFDB_FIGURE("old_total", COST),
+    PROFDB_FIGURE("total", COST),        PROFDB_FIGURE("change", COST),
+    PROFDB_COLUMN("regressed", BOOLEAN), PROFDB_COLUMN("self_estimated", BOOLEAN),
+    PROFDB_COLUMN("estimated", BOOLEAN), PROFDB_COLUMN("others", BOOLEAN),
+    PROFDB_FIGURE("spread", COST),
 };
 
 struct links {

@@ -3,6 +3,8 @@
  * A selector of one function, file or library is answered from each run's stored totals. Any other
  * question is put to each run in turn.
  */
+#include "query/compare/history.h"
+
 #include "base/json_writer.h"
 #include "query/compare/per_run.h"
 #include "query/rows/sql_row.h"
@@ -11,19 +13,11 @@
 #include <inttypes.h>
 
 /* The first four are the columns of the statement `run` in sql/compare.sql. */
-static const struct profdb_column columns[] = {
-    {"id", PROFDB_MEASURE_NONE},       {"name", PROFDB_MEASURE_NONE},
-    {"imported", PROFDB_MEASURE_NONE}, {"labels", PROFDB_MEASURE_NONE},
-    {"calls", PROFDB_MEASURE_COUNT},   {"self", PROFDB_MEASURE_COST},
-    {"total", PROFDB_MEASURE_COST},    {"estimated", PROFDB_MEASURE_NONE},
-};
-
-enum column {
-    LABELS = 3,
-    CALLS,
-    SELF,
-    TOTAL,
-    ESTIMATED
+const struct profdb_column profdb_history_columns[PROFDB_HISTORY_COLUMNS] = {
+    PROFDB_COLUMN("id", INTEGER),    PROFDB_COLUMN("name", TEXT),
+    PROFDB_COLUMN("imported", TEXT), PROFDB_COLUMN("labels", JSON),
+    PROFDB_FIGURE("calls", COUNT),   PROFDB_FIGURE("self", COST),
+    PROFDB_FIGURE("total", COST),    PROFDB_COLUMN("estimated", BOOLEAN),
 };
 
 enum statement {
@@ -248,57 +242,81 @@ static profdb_error *append_run(struct history *history, const struct profdb_run
     PROFDB_TRY(PROFDB_BIND(history->db, stmt, profdb_sql_integer(run->id)));
     if (!PROFDB_TRY_ROW(history->db, stmt))
         return NULL;
-    struct profdb_value values[PROFDB_COUNT(columns)];
+    struct profdb_value values[PROFDB_HISTORY_COLUMNS];
     PROFDB_TRY(profdb_sql_row_values(stmt, &history->texts, values));
-    values[LABELS] = profdb_value_json(values[LABELS].text);
-    values[CALLS] = profdb_value_integer(point.figures.calls);
-    values[SELF] = profdb_value_integer(point.figures.self);
-    values[TOTAL] = profdb_value_integer(point.figures.total);
-    values[ESTIMATED] = profdb_value_boolean(point.estimated);
+    values[PROFDB_HISTORY_LABELS] = profdb_value_json(values[PROFDB_HISTORY_LABELS].text);
+    values[PROFDB_HISTORY_CALLS] = profdb_value_integer(point.figures.calls);
+    values[PROFDB_HISTORY_SELF] = profdb_value_integer(point.figures.self);
+    values[PROFDB_HISTORY_TOTAL] = profdb_value_integer(point.figures.total);
+    values[PROFDB_HISTORY_ESTIMATED] = profdb_value_boolean(point.estimated);
     return profdb_result_append(history->result, values);
+}
+
+profdb_error *profdb_history_note_cut(profdb_result *result, int64_t limit, size_t runs)
+{
+    return (uint64_t)limit < runs ? profdb_result_note(result,
+                                                       "these are the latest %" PRId64
+                                                       " of %zu runs; --limit 0 shows all",
+                                                       limit, runs)
+                                  : NULL;
 }
 
 static profdb_error *append_runs(struct history *history)
 {
-    size_t count = history->runs.count, first = 0;
-    if ((uint64_t)history->question->cut.limit < count) {
-        first = count - (size_t)history->question->cut.limit;
-        PROFDB_TRY(profdb_result_note(history->result,
-                                      "these are the latest %zu of %zu runs; --limit 0 shows all",
-                                      count - first, count));
-    }
+    int64_t limit = history->question->cut.limit;
+    size_t count = history->runs.count, first = count - MIN(count, (size_t)limit);
+    PROFDB_TRY(profdb_history_note_cut(history->result, limit, count));
     for (size_t i = first; i < count; i++)
         PROFDB_TRY(append_run(history, &history->runs.items[i]));
     return NULL;
 }
 
+static profdb_error *note_runs(struct history *history, size_t left_out)
+{
+    PROFDB_AUTO(intern) struct profdb_intern notes = {0};
+    PROFDB_TRY(profdb_history_note_left_out(history->result, left_out));
+    PROFDB_TRY(profdb_metric_note_lacking(&history->metric, &history->runs, &notes));
+    return profdb_result_add_notes(history->result, &notes);
+}
+
+profdb_error *profdb_history_note_left_out(profdb_result *result, size_t runs)
+{
+    return runs ? profdb_result_note(result, "%zu %s left out, for lack of the metric %s", runs,
+                                     runs == 1 ? "run is" : "runs are",
+                                     profdb_result_summary(result)->metric)
+                : NULL;
+}
+
 profdb_error *profdb_make_history(profdb *db, const struct profdb_query *query,
                                   profdb_result **result)
 {
+    return profdb_history_of_file(db, query, NULL, result);
+}
+
+profdb_error *profdb_history_of_file(profdb *db, const struct profdb_query *query,
+                                     const struct profdb_vocabulary *vocabulary,
+                                     profdb_result **result)
+{
     PROFDB_AUTO(history) struct history history = {.db = db, .query = *query};
-    history.asking = (struct profdb_per_run){.db = db, .runs = &history.runs};
+    history.asking = (struct profdb_per_run){db, &history.runs, .vocabulary = vocabulary};
     size_t left_out = 0;
     PROFDB_TRY(profdb_run_set_choose(db, query->run, query->last ?: INT64_MAX, &history.runs));
     PROFDB_TRY(choose_runs(&history, &left_out));
     for (size_t i = 0; i < STATEMENTS; i++)
         PROFDB_TRY(profdb_sql_prepare(db, statement_texts[i], &history.statements[i]));
-    struct profdb_run_choice choice = {&PROFDB_LAST(&history.runs), &history.runs};
+    struct profdb_run_choice choice = {&PROFDB_LAST(&history.runs), &history.runs,
+                                       .vocabulary = vocabulary};
     PROFDB_TRY(profdb_question_open(db, &history.query, &choice, &history.question));
 
     struct profdb_summary summary = {.report = "history",
                                      .metric = history.metric.name,
                                      .unit = history.metric.unit,
                                      .total = PROFDB_UNKNOWN,
-                                     .columns = columns,
-                                     .column_count = PROFDB_COUNT(columns)};
+                                     .columns = profdb_history_columns,
+                                     .column_count = PROFDB_HISTORY_COLUMNS};
     PROFDB_TRY(profdb_question_notes_on(history.question, &history.runs, summary, &history.result));
-    if (left_out)
-        PROFDB_TRY(profdb_result_note(history.result, "%zu %s left out, for lack of the metric %s",
-                                      left_out, left_out == 1 ? "run is" : "runs are",
-                                      history.metric.name));
-    PROFDB_AUTO(intern) struct profdb_intern notes = {0};
-    PROFDB_TRY(profdb_metric_note_lacking(&history.metric, &history.runs, &notes));
-    PROFDB_TRY(profdb_result_add_notes(history.result, &notes));
+    if (!vocabulary)
+        PROFDB_TRY(note_runs(&history, left_out));
     PROFDB_TRY(study_selector(&history));
     PROFDB_TRY(append_runs(&history));
     *result = PROFDB_MOVE(history.result);

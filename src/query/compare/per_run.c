@@ -21,6 +21,10 @@ static profdb_error *open_with_others(struct profdb_per_run *asking,
                                       const struct profdb_run *run,
                                       struct profdb_question **question)
 {
+    if (asking->vocabulary)
+        return profdb_question_open(
+            asking->db, query, &(struct profdb_run_choice){run, .vocabulary = asking->vocabulary},
+            question);
     for (size_t i = asking->runs->count; !asking->searched && !asking->run_with_all_names && i--;) {
         PROFDB_AUTO(question) struct profdb_question *trial = NULL;
         PROFDB_TRY(try_alone(asking->db, query, &asking->runs->items[i], &trial));
@@ -28,12 +32,12 @@ static profdb_error *open_with_others(struct profdb_per_run *asking,
     }
     asking->searched = true;
     if (!asking->run_with_all_names)
-        return profdb_question_open(asking->db, query,
-                                    &(struct profdb_run_choice){run, asking->runs}, question);
+        return profdb_question_open(
+            asking->db, query, &(struct profdb_run_choice){run, .among = asking->runs}, question);
     struct profdb_run both[] = {*run, *asking->run_with_all_names};
     struct profdb_run_set among = {both, 2, 2};
-    return profdb_question_open(asking->db, query, &(struct profdb_run_choice){run, &among},
-                                question);
+    return profdb_question_open(asking->db, query,
+                                &(struct profdb_run_choice){run, .among = &among}, question);
 }
 
 profdb_error *profdb_per_run_ask(struct profdb_per_run *asking, profdb_answer *answer,

@@ -9,10 +9,11 @@
 
 #include "query/answers.h"
 
-/* Set the first two members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 struct profdb_per_run {
     profdb *db;
     const struct profdb_run_set *runs;
+    const struct profdb_vocabulary *vocabulary;  /* NULL unless the file is one of a fleet */
     const struct profdb_run *run_with_all_names; /* NULL if there is none */
     bool searched;                               /* whether that run has been looked for */
 };

@@ -40,18 +40,23 @@ static profdb_error *choose_metric(profdb *db, const struct profdb_query *query,
     return NULL;
 }
 
+profdb_error *profdb_run_counts_calls(profdb *db, const struct profdb_run *run, bool *counts)
+{
+    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
+    PROFDB_TRY(PROFDB_SELECT(db, profdb_sql_runs_counts_calls, &stmt, profdb_sql_integer(run->id),
+                             profdb_sql_integer(run->metric)));
+    *counts = !PROFDB_TRY_ROW(db, stmt) || sqlite3_column_int(stmt, 0);
+    return NULL;
+}
+
 static profdb_error *check_counts(profdb *db, struct profdb_dataset *dataset)
 {
     if (dataset->runs.count == 1 || dataset->kind != PROFDB_RUN_STACKS)
         return NULL;
-    PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
-    PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_counts_calls, &stmt));
-    for (size_t i = 0; i < dataset->runs.count; i++) {
-        const struct profdb_run *run = &dataset->runs.items[i];
-        PROFDB_TRY(
-            PROFDB_BIND(db, stmt, profdb_sql_integer(run->id), profdb_sql_integer(run->metric)));
-        if (PROFDB_TRY_ROW(db, stmt) && !sqlite3_column_int(stmt, 0))
-            dataset->uncounted = true;
+    for (size_t i = 0; i < dataset->runs.count && !dataset->uncounted; i++) {
+        bool counts;
+        PROFDB_TRY(profdb_run_counts_calls(db, &dataset->runs.items[i], &counts));
+        dataset->uncounted = !counts;
     }
     return NULL;
 }
@@ -108,7 +113,16 @@ static profdb_error *choose_lanes(profdb *db, const char *wanted, struct profdb_
             dataset->async_left_out |= !wanted && !run->beside_calls && sqlite3_column_int(stmt, 3);
         }
     }
-    return wanted && !dataset->lanes.count ? no_such_thread(db, wanted, &dataset->runs) : NULL;
+    return NULL;
+}
+
+profdb_error *profdb_thread_require(profdb *db, const char *wanted,
+                                    const struct profdb_run_set *runs)
+{
+    struct profdb_dataset trial = {.runs = *runs};
+    profdb_error *err = wanted ? choose_lanes(db, wanted, &trial) : NULL;
+    free(trial.lanes.items);
+    return err || !wanted || trial.lanes.count ? err : no_such_thread(db, wanted, runs);
 }
 
 static profdb_error *parse_bound(const char *option, const char *text, int64_t *time)

@@ -32,6 +32,13 @@ profdb_error *profdb_dataset_resolve(profdb *db, const struct profdb_query *quer
                                      struct profdb_dataset *dataset);
 void profdb_dataset_cleanup(struct profdb_dataset *dataset);
 
+/* Fails if `wanted`, which may be NULL, is no thread of the runs. */
+profdb_error *profdb_thread_require(profdb *db, const char *wanted,
+                                    const struct profdb_run_set *runs);
+
+/* Says whether a run has counts of calls beside the costs of its metric. */
+profdb_error *profdb_run_counts_calls(profdb *db, const struct profdb_run *run, bool *counts);
+
 static inline int64_t profdb_lane_calls(const struct profdb_lane *lane)
 {
     return MAX(lane->last_call - lane->first_call + 1, 0);

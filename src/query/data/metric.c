@@ -17,6 +17,17 @@ static char *copy_of(struct profdb_text text)
     return strndup(text.length ? text.data : "", text.length);
 }
 
+profdb_error *profdb_metric_set(struct profdb_metric *metric, struct profdb_text name,
+                                struct profdb_text unit)
+{
+    profdb_metric_cleanup(metric);
+    metric->name = copy_of(name);
+    metric->unit = copy_of(unit);
+    metric->scale = profdb_unit_scale(unit);
+    metric->fraction_digits = profdb_unit_fraction_digits(unit);
+    return metric->name && metric->unit ? NULL : profdb_error_no_memory();
+}
+
 /* The metric is named after the key, so a `name` that repeats it is no conflict. */
 static profdb_error *find_summed(profdb *db, struct profdb_run *run, const char *name,
                                  const char *sum, struct profdb_metric *metric)
@@ -29,13 +40,11 @@ static profdb_error *find_summed(profdb *db, struct profdb_run *run, const char 
         return NULL;
     struct profdb_decimal_places places;
     PROFDB_TRY(profdb_decimal_places_find(db, run->id, key.data, &places));
-    *metric =
-        (struct profdb_metric){copy_of(key),         strdup(profdb_unit_of_counts(places.count)),
-                               PROFDB_SCALE_COUNT,   places.count,
-                               PROFDB_METRIC_OF_KEY, places.rounded};
+    metric->source = PROFDB_METRIC_OF_KEY;
+    metric->rounded = places.rounded;
     run->fraction_digits = places.count;
     run->lacks_sum = places.no_numbers;
-    return metric->name && metric->unit ? NULL : profdb_error_no_memory();
+    return profdb_metric_set(metric, key, profdb_text_of(profdb_unit_of_counts(places.count)));
 }
 
 static enum profdb_metric_source source_of(const struct profdb_run *run, struct profdb_text name)
@@ -60,17 +69,15 @@ profdb_error *profdb_metric_find(profdb *db, struct profdb_run *run, const char 
         struct profdb_text stored = profdb_sql_column_text(stmt, 0);
         if (name && !profdb_text_is(stored, name))
             continue;
-        struct profdb_text unit = profdb_sql_column_text(stmt, 2);
-        *metric = (struct profdb_metric){copy_of(stored), copy_of(unit), profdb_unit_scale(unit),
-                                         profdb_unit_fraction_digits(unit),
-                                         .source = source_of(run, stored)};
+        PROFDB_TRY(profdb_metric_set(metric, stored, profdb_sql_column_text(stmt, 2)));
+        metric->source = source_of(run, stored);
         run->beside_calls =
             run->kind == PROFDB_RUN_CALLS && metric->source == PROFDB_METRIC_OF_STACKS;
         if (run->beside_calls)
             run->kind = PROFDB_RUN_STACKS;
         run->metric = sqlite3_column_int64(stmt, 1);
         run->fraction_digits = metric->fraction_digits;
-        return metric->name && metric->unit ? NULL : profdb_error_no_memory();
+        break;
     }
     return NULL;
 }

@@ -48,6 +48,10 @@ static inline enum profdb_pack_column profdb_metric_total_column(const struct pr
 
 void profdb_metric_cleanup(struct profdb_metric *metric);
 
+/* Replaces the name and the unit, and what follows from that. */
+profdb_error *profdb_metric_set(struct profdb_metric *metric, struct profdb_text name,
+                                struct profdb_text unit);
+
 /* Fills a zeroed metric with the run's of that name, or with its first if `name` is NULL, and notes
  * it in the run. `sum` is NULL, or an attribute to measure by instead. The metric stays zeroed if
  * the run has none of that name, or has no single calls to take the attribute from. */

@@ -85,3 +85,10 @@ bool profdb_is_recorder_note(const char *note)
     return profdb_text_starts(profdb_text_of(note), PROFDB_NET_NOTE) ||
            profdb_text_starts(profdb_text_of(note), CPU_NOTE);
 }
+
+const char *profdb_recorder_note_in_general(const char *note)
+{
+    if (profdb_text_starts(profdb_text_of(note), PROFDB_NET_NOTE))
+        return PROFDB_NET_NOTE ": the recorder's own time is taken off; --metric wall keeps it";
+    return profdb_is_recorder_note(note) ? CPU_NOTE : note;
+}

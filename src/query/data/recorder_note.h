@@ -9,3 +9,6 @@ profdb_error *profdb_recorder_note(profdb *db, const struct profdb_metric *metri
 
 /* Whether a note is one of those, which a report on more runs replaces with its own. */
 bool profdb_is_recorder_note(const char *note);
+
+/* Such a note without the figures of particular runs. Any other note stays as it is. */
+const char *profdb_recorder_note_in_general(const char *note);

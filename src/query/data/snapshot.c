@@ -47,6 +47,17 @@ static profdb_error *load_functions(struct profdb_snapshot *snapshot,
     return NULL;
 }
 
+profdb_error *profdb_snapshot_add_vocabulary(struct profdb_snapshot *snapshot)
+{
+    const struct profdb_function_table *functions = &snapshot->vocabulary->functions;
+    for (uint32_t i = 0; i < functions->all.count; i++) {
+        struct profdb_identity identity = profdb_function_table_get(functions, i);
+        PROFDB_TRY(profdb_function_table_add(&snapshot->functions, &identity, &(uint32_t){0}));
+        PROFDB_TRY(PROFDB_PUSH(&snapshot->function_ids, PROFDB_UNKNOWN));
+    }
+    return NULL;
+}
+
 profdb_error *profdb_snapshot_function(const struct profdb_snapshot *snapshot, int64_t id,
                                        uint32_t *function)
 {
@@ -200,7 +211,16 @@ void profdb_snapshot_release(struct profdb_snapshot *snapshot)
     free(snapshot);
 }
 
-PROFDB_DEFINE_CLEANUP(snapshot, struct profdb_snapshot *, profdb_snapshot_release)
+profdb_error *profdb_snapshot_load(profdb *db, const struct profdb_run_set *runs,
+                                   const struct profdb_vocabulary *vocabulary,
+                                   struct profdb_snapshot **snapshot)
+{
+    PROFDB_AUTO(snapshot) struct profdb_snapshot *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .db = db, .references = 1, .vocabulary = vocabulary));
+    PROFDB_TRY(load_functions(made, runs));
+    *snapshot = PROFDB_MOVE(made);
+    return NULL;
+}
 
 static void free_cache(struct profdb_snapshot_cache *cache)
 {
@@ -245,10 +265,7 @@ profdb_error *profdb_snapshot_acquire(profdb *db, const struct profdb_run_set *r
         at++;
     if (!kept[at] || !is_of_runs(kept[at], runs)) {
         profdb_snapshot_release(PROFDB_MOVE(kept[at]));
-        PROFDB_AUTO(snapshot) struct profdb_snapshot *made = NULL;
-        PROFDB_TRY(PROFDB_NEW(made, .db = db, .references = 1));
-        PROFDB_TRY(load_functions(made, runs));
-        kept[at] = PROFDB_MOVE(made);
+        PROFDB_TRY(profdb_snapshot_load(db, runs, NULL, &kept[at]));
     }
     *snapshot = kept[at];
     memmove(kept + 1, kept, at * sizeof *kept);

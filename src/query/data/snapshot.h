@@ -14,6 +14,7 @@
 #include "base/identity.h"
 #include "query/data/dataset.h"
 #include "query/data/id_cursor.h"
+#include "query/data/vocabulary.h"
 
 /* A path's number is greater than its parent's, and its depth is counted and not read. So even a
  * damaged file can make neither a cycle nor a wrong depth. */
@@ -34,6 +35,7 @@ struct profdb_snapshot {
     profdb *db;
     struct profdb_run_set runs;
     size_t references;
+    const struct profdb_vocabulary *vocabulary; /* NULL unless the file is one of a fleet */
 
     struct profdb_function_table functions;
     PROFDB_ARRAY(int64_t) function_ids; /* of each function, in table `function` */
@@ -75,7 +77,17 @@ static inline uint32_t profdb_snapshot_path(const struct profdb_snapshot *snapsh
  * load nothing more. */
 profdb_error *profdb_snapshot_acquire(profdb *db, const struct profdb_run_set *runs,
                                       struct profdb_snapshot **snapshot);
+
+/* Loads one that the handle does not keep. `vocabulary` may be NULL, and must outlive it. */
+profdb_error *profdb_snapshot_load(profdb *db, const struct profdb_run_set *runs,
+                                   const struct profdb_vocabulary *vocabulary,
+                                   struct profdb_snapshot **snapshot);
+
+/* Adds the vocabulary's functions, which have no ids, to a snapshot that has none. */
+profdb_error *profdb_snapshot_add_vocabulary(struct profdb_snapshot *snapshot);
+
 void profdb_snapshot_release(struct profdb_snapshot *snapshot);
+PROFDB_DEFINE_CLEANUP(snapshot, struct profdb_snapshot *, profdb_snapshot_release)
 
 /* The number of a stored function. An id that the runs lack means that the file is damaged. */
 profdb_error *profdb_snapshot_function(const struct profdb_snapshot *snapshot, int64_t id,

@@ -208,13 +208,13 @@ static profdb_error *append_others(struct report *report)
 static profdb_error *new_result(struct report *report)
 {
     static const struct profdb_column figures[FIGURE_COLUMNS] = {
-        {"calls", PROFDB_MEASURE_COUNT},        {"recursive", PROFDB_MEASURE_COUNT},
-        {"callee_calls", PROFDB_MEASURE_COUNT}, {"self", PROFDB_MEASURE_COST},
-        {"children", PROFDB_MEASURE_COST},      {"total", PROFDB_MEASURE_COST},
-        {"summed", PROFDB_MEASURE_COST}};
-    struct profdb_column columns[MOST_COLUMNS] = {{"entry", PROFDB_MEASURE_NONE},
-                                                  {"relation", PROFDB_MEASURE_NONE},
-                                                  {"index", PROFDB_MEASURE_NONE}};
+        PROFDB_FIGURE("calls", COUNT),        PROFDB_FIGURE("recursive", COUNT),
+        PROFDB_FIGURE("callee_calls", COUNT), PROFDB_FIGURE("self", COST),
+        PROFDB_FIGURE("children", COST),      PROFDB_FIGURE("total", COST),
+        PROFDB_FIGURE("summed", COST)};
+    struct profdb_column columns[MOST_COLUMNS] = {PROFDB_COLUMN("entry", INTEGER),
+                                                  PROFDB_COLUMN("relation", TEXT),
+                                                  PROFDB_COLUMN("index", INTEGER)};
     size_t count = LEADING_COLUMNS +
                    profdb_labels_columns(&report->graph.scope.labels, columns + LEADING_COLUMNS);
     memcpy(columns + count, figures, sizeof figures);

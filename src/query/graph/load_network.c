@@ -5,8 +5,8 @@
 
 struct loader {
     const struct profdb_question *question;
-    struct profdb_network *network;
-    struct profdb_intern keys; /* key number n belongs to vertex n + 1 */
+    struct profdb_recorded_graph *graph;
+    struct profdb_intern keys; /* numbered as the vertices are */
 };
 
 static void profdb_loader_cleanup(struct loader *loader)
@@ -48,7 +48,9 @@ static profdb_error *load_vertex(struct loader *loader, const struct profdb_lane
     struct profdb_vertex_costs costs = {figures[0],       figures[1],
                                         figures[2],       figures[3],
                                         .root = root > 0, .flat = root == PROFDB_UNKNOWN};
-    return profdb_network_record_vertex(loader->network, (uint32_t)lane->id, function, &costs);
+    uint32_t thread = (uint32_t)(lane - loader->question->dataset.lanes.items);
+    return PROFDB_PUSH(&loader->graph->vertices,
+                       (struct profdb_recorded_vertex){thread, function, costs});
 }
 
 static profdb_error *load_edge(struct loader *loader, const struct profdb_lane *lane,
@@ -62,7 +64,7 @@ static profdb_error *load_edge(struct loader *loader, const struct profdb_lane *
     int64_t figures[4] = {0};
     PROFDB_TRY(read_figures(loader, row, 4, figures));
     struct profdb_edge_costs costs = {figures[0], figures[1], figures[2], figures[3]};
-    return profdb_network_record_edge(loader->network, caller + 1, callee + 1, &costs);
+    return PROFDB_PUSH(&loader->graph->edges, (struct profdb_recorded_edge){caller, callee, costs});
 }
 
 static profdb_error *
@@ -83,12 +85,43 @@ load_rows(struct loader *loader, const char *sql,
     return NULL;
 }
 
+profdb_error *profdb_recorded_graph_load(const struct profdb_question *question,
+                                         struct profdb_recorded_graph *graph)
+{
+    PROFDB_AUTO(loader) struct loader loader = {question, .graph = graph};
+    PROFDB_TRY(load_rows(&loader, profdb_sql_graph_vertices, load_vertex));
+    return load_rows(&loader, profdb_sql_graph_edges, load_edge);
+}
+
+void profdb_recorded_graph_cleanup(struct profdb_recorded_graph *graph)
+{
+    free(graph->vertices.items);
+    free(graph->edges.items);
+}
+
+static profdb_error *record(const struct profdb_question *question, struct profdb_network *network)
+{
+    PROFDB_AUTO(recorded_graph) struct profdb_recorded_graph loaded = {0};
+    const struct profdb_recorded_graph *graph = question->summed_graph ?: &loaded;
+    if (!question->summed_graph)
+        PROFDB_TRY(profdb_recorded_graph_load(question, &loaded));
+    for (size_t i = 0; i < graph->vertices.count; i++) {
+        const struct profdb_recorded_vertex *vertex = &graph->vertices.items[i];
+        PROFDB_TRY(profdb_network_record_vertex(network, vertex->thread, vertex->function,
+                                                &vertex->costs));
+    }
+    for (size_t i = 0; i < graph->edges.count; i++) {
+        const struct profdb_recorded_edge *edge = &graph->edges.items[i];
+        PROFDB_TRY(
+            profdb_network_record_edge(network, edge->caller + 1, edge->callee + 1, &edge->costs));
+    }
+    return NULL;
+}
+
 profdb_error *profdb_load_network(const struct profdb_question *question,
                                   struct profdb_network *network)
 {
     network->task = &question->db->task;
-    PROFDB_AUTO(loader) struct loader loader = {question, .network = network};
-    PROFDB_TRY(load_rows(&loader, profdb_sql_graph_vertices, load_vertex));
-    PROFDB_TRY(load_rows(&loader, profdb_sql_graph_edges, load_edge));
+    PROFDB_TRY(record(question, network));
     return profdb_network_infer(network);
 }

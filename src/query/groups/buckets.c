@@ -1,25 +1,11 @@
 #include "query/groups/buckets.h"
 
-#include "base/limits.h"
-#include "query/rewrite/walk.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
 enum {
-    WIDEST_EXPONENT = 300, /* keeps every bound within a double */
-    BOUND_DIGITS = 13,     /* so that a double holds a bound exactly */
-};
-
-/* What the key's numeric values look like, from a first walk over them. */
-struct spread {
-    struct profdb_buffer least, most;
-    double low, high;                    /* the same two, as doubles */
-    int64_t least_integer, most_integer; /* they join the two above when the walk has ended */
-    double least_positive;
-    double sum, count;
-    bool fractions;
+    BOUND_DIGITS = 13, /* so that a double holds a bound exactly */
 };
 
 /* `digits` times ten to the `exponent`. */
@@ -27,76 +13,6 @@ struct bound {
     int64_t digits;
     int exponent;
 };
-
-static void profdb_spread_cleanup(struct spread *spread)
-{
-    profdb_buffer_cleanup(&spread->least);
-    profdb_buffer_cleanup(&spread->most);
-}
-
-static bool read_number(struct profdb_text value, double *number)
-{
-    int64_t integer;
-    if (!profdb_number_integer(value, &integer))
-        return profdb_number_real(value, number) && fabs(*number) < pow(10, WIDEST_EXPONENT);
-    *number = (double)integer;
-    return true;
-}
-
-static void note_extremes(struct spread *spread, struct profdb_text value, double number)
-{
-    bool first = !spread->least.length;
-    if (first || profdb_number_compare(value, profdb_buffer_text(&spread->least)) < 0) {
-        profdb_buffer_set(&spread->least, value);
-        spread->low = number;
-    }
-    if (first || profdb_number_compare(value, profdb_buffer_text(&spread->most)) > 0) {
-        profdb_buffer_set(&spread->most, value);
-        spread->high = number;
-    }
-}
-
-static void note_value(struct spread *spread, struct profdb_group_value value)
-{
-    double number = (double)value.number;
-    if (value.text) {
-        struct profdb_text plain = profdb_key_plain(profdb_group_value_text(value));
-        if (!read_number(plain, &number))
-            return;
-        note_extremes(spread, plain, number);
-        spread->fractions |= number != floor(number);
-    } else {
-        spread->least_integer = MIN(spread->least_integer, value.number);
-        spread->most_integer = MAX(spread->most_integer, value.number);
-    }
-    if (number > 0 && number < spread->least_positive)
-        spread->least_positive = number;
-    spread->sum += number;
-    spread->count++;
-}
-
-static profdb_error *measure_spread(struct profdb_question *question, struct spread *spread)
-{
-    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
-    PROFDB_AUTO(buffer) struct profdb_buffer scratch = {0};
-    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
-    for (PROFDB_EACH_STEP(step, walk)) {
-        if (step->frame) {
-            struct profdb_group_value value;
-            PROFDB_TRY(profdb_group_value_read(&question->key, step->frame, &scratch, &value));
-            note_value(spread, value);
-        }
-    }
-    const struct profdb_group_value ends[] = {{NULL, spread->least_integer},
-                                              {NULL, spread->most_integer}};
-    for (size_t i = 0; ends[0].number <= ends[1].number && i < PROFDB_COUNT(ends); i++) {
-        struct profdb_text digits = profdb_group_value_canonical(ends[i], &scratch);
-        PROFDB_TRY(profdb_buffer_check(&scratch));
-        note_extremes(spread, digits, (double)ends[i].number);
-    }
-    PROFDB_TRY(profdb_buffer_check(&spread->least));
-    return profdb_buffer_check(&spread->most);
-}
 
 struct spelling {
     char text[40];
@@ -127,7 +43,8 @@ static profdb_error *add_bound(struct profdb_intern *bounds, struct bound bound)
 
 static int exponent_of(double number)
 {
-    return number > pow(10, -WIDEST_EXPONENT) ? (int)floor(log10(number)) : -WIDEST_EXPONENT;
+    return number > pow(10, -PROFDB_WIDEST_EXPONENT) ? (int)floor(log10(number))
+                                                     : -PROFDB_WIDEST_EXPONENT;
 }
 
 /* How many steps make the greatest multiple of `step` that is not above a value. */
@@ -146,18 +63,18 @@ static struct bound next_round(struct bound bound)
     return (struct bound){bound.digits == 1 ? 2 : 5, bound.exponent};
 }
 
-static profdb_error *choose_even(const struct spread *spread, int64_t most,
+static profdb_error *choose_even(const struct profdb_value_range *values, int64_t most,
                                  struct profdb_intern *bounds)
 {
-    double size = fmax(fabs(spread->low), fabs(spread->high)), span = spread->high - spread->low;
-    double finest = span > 0 ? span / (double)most : spread->fractions ? size / 10 : 1;
-    finest = fmax(finest, fmax(size / pow(10, BOUND_DIGITS), spread->fractions ? 0 : 1));
+    double size = fmax(fabs(values->low), fabs(values->high)), span = values->high - values->low;
+    double finest = span > 0 ? span / (double)most : values->fractions ? size / 10 : 1;
+    finest = fmax(finest, fmax(size / pow(10, BOUND_DIGITS), values->fractions ? 0 : 1));
     struct bound step = {1, exponent_of(finest)};
     int64_t first, end;
     /* Zero is always a bound, so values of both signs take two steps however long those are. */
     for (;; step = next_round(step)) {
-        first = steps_to(step, &spread->least, spread->low);
-        end = steps_to(step, &spread->most, spread->high) + 1;
+        first = steps_to(step, &values->least, values->low);
+        end = steps_to(step, &values->most, values->high) + 1;
         if (end - first <= (most > 1 ? most : 2))
             break;
     }
@@ -167,49 +84,43 @@ static profdb_error *choose_even(const struct spread *spread, int64_t most,
 }
 
 /* Takes every `stride`-th of the bounds 1, 2, 5, 10...; a stride of 3 gives powers of ten. */
-static profdb_error *try_widening(const struct spread *spread, int stride,
+static profdb_error *try_widening(const struct profdb_value_range *values, int stride,
                                   struct profdb_intern *bounds)
 {
-    struct bound bound = {1, exponent_of(spread->least_positive)};
-    while (stride == 1 && !is_above(next_round(bound), &spread->least))
+    struct bound bound = {1, exponent_of(values->least_positive)};
+    while (stride == 1 && !is_above(next_round(bound), &values->least))
         bound = next_round(bound);
-    if (is_above(bound, &spread->least))
+    if (is_above(bound, &values->least))
         PROFDB_TRY(add_bound(bounds, (struct bound){0}));
     for (;;) {
         PROFDB_TRY(add_bound(bounds, bound));
-        if (is_above(bound, &spread->most))
+        if (is_above(bound, &values->most))
             return NULL;
         for (int i = 0; i < stride; i++)
             bound = next_round(bound);
     }
 }
 
-static bool is_skewed(const struct spread *spread)
+static bool is_skewed(const struct profdb_value_range *values)
 {
-    return !is_above((struct bound){0}, &spread->least) &&
-           spread->high >= 100 * spread->least_positive &&
-           spread->sum / spread->count < spread->high / 10;
+    return !is_above((struct bound){0}, &values->least) && values->least_positive > 0 &&
+           values->high >= 100 * values->least_positive &&
+           values->sum / values->count < values->high / 10;
 }
 
-static profdb_error *choose_bounds(struct profdb_question *question, struct profdb_intern *bounds)
+static profdb_error *choose_bounds(const struct profdb_value_range *values, int64_t most,
+                                   struct profdb_intern *bounds)
 {
     static const int strides[] = {1, 3, 6, 9};
-    int64_t most = question->query.buckets;
-    if (most > PROFDB_MAX_BUCKETS)
-        return PROFDB_BAD_USAGE("`buckets` must be from 1 to %d", PROFDB_MAX_BUCKETS);
-    PROFDB_AUTO(spread)
-    struct spread spread = {
-        .least_integer = INT64_MAX, .most_integer = INT64_MIN, .least_positive = INFINITY};
-    PROFDB_TRY(measure_spread(question, &spread));
-    if (spread.count == 0)
+    if (values->count == 0)
         return NULL;
-    for (size_t i = 0; is_skewed(&spread) && i < PROFDB_COUNT(strides); i++) {
-        PROFDB_TRY(try_widening(&spread, strides[i], bounds));
+    for (size_t i = 0; is_skewed(values) && i < PROFDB_COUNT(strides); i++) {
+        PROFDB_TRY(try_widening(values, strides[i], bounds));
         if (profdb_intern_count(bounds) <= (size_t)most + 1)
             return NULL;
         profdb_intern_cleanup(bounds);
     }
-    return choose_even(&spread, most, bounds);
+    return choose_even(values, most, bounds);
 }
 
 static int64_t integer_below(struct profdb_text bound)
@@ -222,10 +133,10 @@ static int64_t integer_below(struct profdb_text bound)
     return is_less ? nearest : nearest - 1;
 }
 
-profdb_error *profdb_buckets_choose(struct profdb_question *question,
+profdb_error *profdb_buckets_choose(const struct profdb_value_range *values, int64_t most,
                                     struct profdb_buckets *buckets)
 {
-    PROFDB_TRY(choose_bounds(question, &buckets->bounds));
+    PROFDB_TRY(choose_bounds(values, most, &buckets->bounds));
     for (uint32_t i = 0; i < profdb_intern_count(&buckets->bounds); i++)
         PROFDB_TRY(
             PROFDB_PUSH(&buckets->below, integer_below(profdb_intern_text(&buckets->bounds, i))));
@@ -251,7 +162,8 @@ uint32_t profdb_buckets_find(const struct profdb_buckets *buckets, struct profdb
 {
     double number;
     if (buckets->below.count < 2 ||
-        (value.text && !read_number(profdb_key_plain(profdb_group_value_text(value)), &number)))
+        (value.text &&
+         !profdb_value_range_read(profdb_key_plain(profdb_group_value_text(value)), &number)))
         return PROFDB_NONE;
     uint32_t range = 0;
     for (uint32_t left = (uint32_t)buckets->below.count - 1; left > 1; left -= left / 2)

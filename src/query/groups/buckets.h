@@ -7,7 +7,7 @@
 #pragma once
 
 #include "query/groups/group_value.h"
-#include "query/question/question.h"
+#include "query/groups/value_range.h"
 
 struct profdb_buckets {
     /* They rise, and there are at least two, unless no value is a number. Range i holds the values
@@ -16,8 +16,8 @@ struct profdb_buckets {
     PROFDB_ARRAY(int64_t) below; /* for each bound, the greatest integer that is less */
 };
 
-/* Fills a zeroed struct. */
-profdb_error *profdb_buckets_choose(struct profdb_question *question,
+/* Fills a zeroed struct with at most `most` ranges. */
+profdb_error *profdb_buckets_choose(const struct profdb_value_range *values, int64_t most,
                                     struct profdb_buckets *buckets);
 void profdb_buckets_cleanup(struct profdb_buckets *buckets);
 

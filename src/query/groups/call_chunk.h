@@ -7,8 +7,8 @@
  *
  * A call is a header, five numbers without their high zero bytes, and any text. The header has four
  * bits for the length of each number, and then the flags. So a number is copied as a whole word,
- * with no branch on its length, which a varint would need. These bytes never outlive the process,
- * so they are not checked.
+ * with no branch on its length, which a varint would need. These bytes stay in the process, or
+ * travel under a checksum, so they are not checked.
  */
 #pragma once
 
@@ -31,12 +31,6 @@ enum {
     PROFDB_CHUNK_WORD = sizeof(uint64_t),
 };
 
-static inline void profdb_call_chunk_put_word(char *at, uint64_t word)
-{
-    word = htole64(word);
-    memcpy(at, &word, sizeof word);
-}
-
 static inline profdb_error *profdb_call_chunk_add(struct profdb_buffer *chunk,
                                                   const struct profdb_valued_call *call)
 {
@@ -52,8 +46,8 @@ static inline profdb_error *profdb_call_chunk_add(struct profdb_buffer *chunk,
                       (call->outermost ? PROFDB_CHUNK_OUTERMOST : 0U);
 #pragma GCC unroll 5
     for (unsigned i = 0; i < PROFDB_CHUNK_NUMBERS; i++) {
-        unsigned length = (unsigned)(71 - __builtin_clzll(numbers[i] | 1)) / 8 - !numbers[i];
-        profdb_call_chunk_put_word(at, numbers[i]);
+        unsigned length = profdb_significant_bytes(numbers[i]);
+        profdb_put_little_endian(at, numbers[i]);
         at += length;
         header |= length << 4 * i;
     }

@@ -7,7 +7,6 @@ enum {
     MOST_GROUPS = 1 << 15, /* in memory, where they should fit in the processor's cache */
     MOST_TEXT_BYTES = 2 << 20,
     HASH_BITS = 19,
-    MANY_CALLS = 1 << 18,
     MOST_PARTITIONS = 512,
     SPARE_TABLES = 2,
     CHUNK_BYTES = 15 * 1024, /* so that a buffer of 16 KB seldom has to grow */
@@ -120,14 +119,6 @@ profdb_error *profdb_group_table_add(struct profdb_group_table *table, struct pr
 bool profdb_group_table_exceeds(const struct profdb_group_table *table, int64_t count)
 {
     return (int64_t)table->values.members.count > count;
-}
-
-bool profdb_group_table_is_large(const struct profdb_group_table *table)
-{
-    int64_t timed = 0;
-    for (size_t i = 0; i < table->statistics.groups.count; i++)
-        timed += table->statistics.groups.items[i].timed;
-    return table->is_full || timed > MANY_CALLS;
 }
 
 static profdb_error *visit_in_memory(struct profdb_group_table *table, struct profdb_task *task,

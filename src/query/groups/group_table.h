@@ -24,10 +24,6 @@ profdb_error *profdb_group_table_add(struct profdb_group_table *table, struct pr
 /* Whether more than `count` groups are known to exist. */
 bool profdb_group_table_exceeds(const struct profdb_group_table *table, int64_t count);
 
-/* Whether the calls are many, or their values are. The order of a visit then means nothing; in a
- * small table it is that of each group's first call. */
-bool profdb_group_table_is_large(const struct profdb_group_table *table);
-
 struct profdb_group_visitor {
     /* Sees every group's sums, and says whether its percentiles are worth finding. */
     profdb_error *(*choose)(void *context, struct profdb_group_value value,

@@ -118,6 +118,9 @@ static inline profdb_error *enter(struct encoder *encoder, const struct profdb_f
         calls->regroup(calls->context, &value);
     if (calls->question->more_keys.count)
         PROFDB_TRY(add_more_keys(encoder, frame, &value));
+    if (calls->shown)
+        value = (struct profdb_group_value){NULL, profdb_value_set_find(calls->shown, value) !=
+                                                      PROFDB_NONE};
     uint32_t chain = (uint32_t)(profdb_group_value_hash(value, 0) >> (64 - CHAIN_BITS));
     uint32_t same = encoder->chains[chain];
     while (same && !are_equal(value_of(encoder, &encoder->open.items[same - 1]), value))

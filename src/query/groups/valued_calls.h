@@ -19,6 +19,8 @@ struct profdb_valued_calls {
     struct profdb_question *question;
     profdb_regrouper *regroup; /* may be NULL */
     void *context;             /* for `regroup` */
+    /* If it is set, a call's value is only whether that has it: the integer 1 or 0. */
+    const struct profdb_value_set *shown;
 
     /* The walk sets these. */
     int64_t total; /* the cost of the scope */

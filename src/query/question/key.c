@@ -46,6 +46,13 @@ static profdb_error *find_holders(const struct profdb_snapshot *snapshot, struct
                 !numeric || sqlite3_column_int64(stmt, 2) < sqlite3_column_int64(stmt, 1);
         }
     }
+    const struct profdb_vocabulary *fleet = snapshot->vocabulary;
+    uint32_t index =
+        fleet ? profdb_intern_find(&fleet->keys, profdb_buffer_text(&key->name)) : PROFDB_NONE;
+    if (index != PROFDB_NONE) {
+        key->some_numeric |= fleet->values.items[index].some_numeric;
+        key->some_text |= fleet->values.items[index].some_text;
+    }
     return NULL;
 }
 
@@ -65,9 +72,22 @@ static bool has_last_part(struct profdb_text key, const char *part)
            profdb_text_is_nocase(profdb_text_between(end - length, end), part);
 }
 
+static bool passes(struct key_filter filter, struct profdb_text key, bool some_numeric)
+{
+    return (!filter.only_numeric || some_numeric) &&
+           (!filter.name || profdb_text_is_nocase(key, filter.name)) &&
+           (!filter.last_part || has_last_part(key, filter.last_part));
+}
+
 static profdb_error *gather_keys(const struct profdb_snapshot *snapshot, struct key_filter filter,
                                  struct profdb_intern *keys)
 {
+    const struct profdb_vocabulary *fleet = filter.functions ? NULL : snapshot->vocabulary;
+    for (uint32_t i = 0; fleet && i < fleet->values.count; i++) {
+        struct profdb_text key = profdb_intern_text(&fleet->keys, i);
+        if (passes(filter, key, fleet->values.items[i].some_numeric))
+            PROFDB_TRY(profdb_known_names_add(keys, key));
+    }
     profdb *db = snapshot->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_stacks_keys, &stmt));
@@ -78,9 +98,7 @@ static profdb_error *gather_keys(const struct profdb_snapshot *snapshot, struct 
             uint32_t function;
             PROFDB_TRY(
                 profdb_snapshot_function(snapshot, sqlite3_column_int64(stmt, 1), &function));
-            if ((!filter.only_numeric || sqlite3_column_int64(stmt, 3) > 0) &&
-                (!filter.name || profdb_text_is_nocase(key, filter.name)) &&
-                (!filter.last_part || has_last_part(key, filter.last_part)) &&
+            if (passes(filter, key, sqlite3_column_int64(stmt, 3) > 0) &&
                 (!filter.functions || filter.functions[function]))
                 PROFDB_TRY(profdb_known_names_add(keys, key));
         }

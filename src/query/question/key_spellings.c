@@ -26,7 +26,7 @@ static profdb_error *count_key(struct key_counts *counts, sqlite3_stmt *row)
 {
     struct profdb_text name = profdb_sql_column_text(row, 0);
     uint32_t key = profdb_intern_find(&counts->keys, name);
-    if (key != PROFDB_NONE)
+    if (key < counts->usages.count)
         return profdb_number_add(&counts->usages.items[key].calls, sqlite3_column_int64(row, 2));
     /* Past the bound, only a key that many calls have is worth a place. */
     int64_t calls = sqlite3_column_int64(row, 2);

@@ -9,11 +9,11 @@ enum {
     FAR = 1 << 30,
 };
 
-static struct profdb_text text_of(const struct profdb_snapshot *snapshot, size_t function,
+static struct profdb_text text_of(const struct profdb_function_table *functions, size_t function,
                                   enum profdb_key_kind kind)
 {
-    return profdb_intern_text(&snapshot->functions.texts,
-                              profdb_key_text(&snapshot->functions.all.items[function], kind));
+    return profdb_intern_text(&functions->texts,
+                              profdb_key_text(&functions->all.items[function], kind));
 }
 
 /* "f(int) const" is "f", but Go's "(*T).f" and a lambda's "f(int)::g" have no parameter list. */
@@ -49,34 +49,51 @@ static bool ends_in_components(struct profdb_text path, struct profdb_text tail)
     return is_separator(end[-1]);
 }
 
-static bool is_short_for(const struct profdb_snapshot *snapshot, size_t function,
+static bool is_short_for(const struct profdb_function_table *functions, size_t function,
                          enum profdb_key_kind kind, struct profdb_text name)
 {
-    struct profdb_text whole = text_of(snapshot, function, kind);
-    int64_t id;
-    struct profdb_text path, line;
+    struct profdb_text whole = text_of(functions, function, kind), path, line;
+    int64_t number;
     if (kind == PROFDB_KEY_FILE && profdb_text_split_last(name, ":", &path, &line) &&
-        profdb_number_integer(line, &id) && id == snapshot->functions.all.items[function].line &&
+        profdb_number_integer(line, &number) && number == functions->all.items[function].line &&
         (profdb_text_equal(whole, path) || ends_in_components(whole, path)))
         return true;
-    if (kind != PROFDB_KEY_FUNCTION)
-        return ends_in_components(whole, name);
-    return profdb_text_equal(without_parameters(whole), name) ||
-           (profdb_text_strip_prefix(&name, "#") && profdb_number_integer(name, &id) &&
-            id == snapshot->function_ids.items[function]);
+    return kind == PROFDB_KEY_FUNCTION ? profdb_text_equal(without_parameters(whole), name)
+                                       : ends_in_components(whole, name);
+}
+
+/* `found` may be NULL. */
+static bool find_in(const struct profdb_function_table *functions, enum profdb_key_kind kind,
+                    struct profdb_text name, bool whole, bool *found)
+{
+    uint32_t text = profdb_intern_find(&functions->texts, name);
+    bool any = false;
+    for (size_t i = 0; i < functions->all.count && (found || !any); i++) {
+        bool matches = whole ? profdb_key_text(&functions->all.items[i], kind) == text
+                             : is_short_for(functions, i, kind, name);
+        any |= matches;
+        if (found)
+            found[i] = matches;
+    }
+    return any;
 }
 
 bool profdb_names_find(const struct profdb_snapshot *snapshot, enum profdb_key_kind kind,
                        struct profdb_text name, bool *found)
 {
-    uint32_t text = profdb_intern_find(&snapshot->functions.texts, name);
-    bool any = false;
-    for (size_t i = 0; i < snapshot->functions.all.count; i++)
-        any |= found[i] = profdb_key_text(&snapshot->functions.all.items[i], kind) == text;
-    if (any)
+    const struct profdb_vocabulary *fleet = snapshot->vocabulary;
+    if (find_in(&snapshot->functions, kind, name, true, found) ||
+        (fleet && find_in(&fleet->functions, kind, name, true, NULL)))
         return true;
-    for (size_t i = 0; i < snapshot->functions.all.count; i++)
-        any |= found[i] = is_short_for(snapshot, i, kind, name);
+    bool any = find_in(&snapshot->functions, kind, name, false, found);
+    /* Each file of a fleet has ids of its own. */
+    if (fleet)
+        return any || find_in(&fleet->functions, kind, name, false, NULL);
+    int64_t id;
+    if (kind == PROFDB_KEY_FUNCTION && profdb_text_strip_prefix(&name, "#") &&
+        profdb_number_integer(name, &id))
+        for (size_t i = 0; i < snapshot->functions.all.count; i++)
+            any |= found[i] |= id == snapshot->function_ids.items[i];
     return any;
 }
 
@@ -93,7 +110,7 @@ bool profdb_names_glob(const struct profdb_snapshot *snapshot, enum profdb_key_k
 {
     bool any = false;
     for (size_t i = 0; i < snapshot->functions.all.count; i++) {
-        struct profdb_text text = text_of(snapshot, i, kind);
+        struct profdb_text text = text_of(&snapshot->functions, i, kind);
         found[i] = text.length && sqlite3_strglob(pattern, text.data) == 0;
         for (size_t at = 0; kind != PROFDB_KEY_FUNCTION && !found[i] && at < text.length; at++)
             found[i] =
@@ -172,9 +189,9 @@ static profdb_error *list_near(const struct profdb_snapshot *snapshot, enum prof
         near[i] = (struct near_name){FAR, PROFDB_NO_TEXT};
     for (enum profdb_key_kind kind = first; kind <= last; kind++)
         for (size_t i = 0; i < snapshot->functions.all.count; i++)
-            keep_if_nearer(
-                near, (struct near_name){distance(text_of(snapshot, i, kind), kind, typed),
-                                         profdb_key_text(&snapshot->functions.all.items[i], kind)});
+            keep_if_nearer(near, (struct near_name){
+                                     distance(text_of(&snapshot->functions, i, kind), kind, typed),
+                                     profdb_key_text(&snapshot->functions.all.items[i], kind)});
     for (size_t i = 0; i < NEAR_NAMES && near[i].distance < FAR; i++)
         profdb_buffer_printf(
             list, "%s'%.*s'", i ? ", " : "",
@@ -214,7 +231,8 @@ profdb_error *profdb_names_unknown(const struct profdb_snapshot *snapshot,
     else
         profdb_buffer_printf(&remedy, "top with `by` %s lists those that there are", nouns[first]);
     PROFDB_TRY(profdb_buffer_check(&remedy));
-    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "the run has no %s named '%s'; %s",
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "%s %s named '%s'; %s",
+                            snapshot->vocabulary ? "no file of the fleet has a" : "the run has no",
                             first == last ? nouns[first] : "function, file or library", typed.data,
                             remedy.data);
 }

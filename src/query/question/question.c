@@ -11,10 +11,10 @@ static profdb_error *note_key(struct profdb_question *question, const struct pro
 }
 
 static profdb_error *parse(struct profdb_question *question, const char *text,
-                           struct profdb_selector **selector)
+                           const char *narrowing, struct profdb_selector **selector)
 {
     PROFDB_TRY(PROFDB_PUSH(&question->selectors, NULL));
-    PROFDB_TRY(profdb_selector_parse(question->snapshot, text, selector));
+    PROFDB_TRY(profdb_selector_parse(question->snapshot, text, narrowing, selector));
     PROFDB_LAST(&question->selectors) = *selector;
     for (size_t i = 0; i < (*selector)->conditions.count; i++)
         PROFDB_TRY(note_key(question, &(*selector)->conditions.items[i].key));
@@ -26,7 +26,8 @@ static profdb_error *parse_list(struct profdb_question *question, const char *op
 {
     for (; texts && *texts; texts++) {
         PROFDB_TRY(PROFDB_PUSH(list, NULL));
-        PROFDB_TRY(profdb_error_at(parse(question, *texts, &PROFDB_LAST(list)), "`%s`", option));
+        PROFDB_TRY(
+            profdb_error_at(parse(question, *texts, NULL, &PROFDB_LAST(list)), "`%s`", option));
     }
     return NULL;
 }
@@ -71,15 +72,16 @@ static profdb_error *resolve_sum(struct profdb_question *question)
         profdb_buffer_string(&list));
 }
 
-static profdb_error *look_up(struct profdb_question *question, const struct profdb_run_set *among)
+static profdb_error *look_up(struct profdb_question *question, const char *narrowing)
 {
     const struct profdb_query *query = &question->query;
-    PROFDB_TRY(profdb_snapshot_acquire(question->db, among, &question->snapshot));
     question->functions = &question->snapshot->functions;
-    if (query->selector)
-        PROFDB_TRY(parse(question, query->selector, &question->selector));
+    if (query->selector || narrowing)
+        PROFDB_TRY(parse(question, query->selector ?: narrowing, query->selector ? narrowing : NULL,
+                         &question->selector));
     if (query->within)
-        PROFDB_TRY(profdb_error_at(parse(question, query->within, &question->within), "`within`"));
+        PROFDB_TRY(
+            profdb_error_at(parse(question, query->within, NULL, &question->within), "`within`"));
     PROFDB_TRY(parse_list(question, "under", query->under, &question->under));
     PROFDB_TRY(parse_list(question, "exclude", query->exclude, &question->exclude));
     PROFDB_TRY(parse_list(question, "hide", query->hide, &question->hide));
@@ -96,9 +98,10 @@ static profdb_error *look_up(struct profdb_question *question, const struct prof
 }
 
 /* The rows of a tree are cut as they are read, when the query's strings may be gone. */
-static profdb_error *copy_branch(struct profdb_question *question)
+static profdb_error *read_cut(struct profdb_question *question)
 {
     struct profdb_cut *cut = &question->cut;
+    PROFDB_TRY(profdb_cut_parse(&question->query, &question->dataset.metric, cut));
     PROFDB_TRY(PROFDB_EXTEND(&question->branch, cut->branch_length));
     for (size_t i = 0; i < cut->branch_length; i++)
         if (!(question->branch.items[i] = strdup(cut->branch[i])))
@@ -113,12 +116,40 @@ profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
 {
     PROFDB_AUTO(question) struct profdb_question *made = NULL;
     PROFDB_TRY(PROFDB_NEW(made, .db = db, .query = *query));
-    PROFDB_TRY(choice ? PROFDB_PUSH(&made->dataset.runs, *choice->run)
-                      : profdb_run_set_choose(db, query->run, query->last, &made->dataset.runs));
-    PROFDB_TRY(profdb_dataset_resolve(db, &made->query, &made->dataset));
-    PROFDB_TRY(profdb_cut_parse(&made->query, &made->dataset.metric, &made->cut));
-    PROFDB_TRY(copy_branch(made));
-    PROFDB_TRY(look_up(made, choice && choice->among ? choice->among : &made->dataset.runs));
+    struct profdb_run_choice chosen = choice ? *choice : (struct profdb_run_choice){0};
+    struct profdb_dataset *dataset = &made->dataset;
+    PROFDB_TRY(chosen.run ? PROFDB_PUSH(&dataset->runs, *chosen.run)
+                          : profdb_run_set_choose(db, query->run, query->last, &dataset->runs));
+    PROFDB_TRY(profdb_dataset_resolve(db, &made->query, dataset));
+    if (!chosen.vocabulary && !dataset->lanes.count)
+        PROFDB_TRY(profdb_thread_require(db, query->thread, &dataset->runs));
+    PROFDB_TRY(read_cut(made));
+    const struct profdb_run_set *among = chosen.among ?: &dataset->runs;
+    PROFDB_TRY(chosen.vocabulary
+                   ? profdb_snapshot_load(db, among, chosen.vocabulary, &made->snapshot)
+                   : profdb_snapshot_acquire(db, among, &made->snapshot));
+    PROFDB_TRY(look_up(made, chosen.narrowing));
+    *question = PROFDB_MOVE(made);
+    return NULL;
+}
+
+profdb_error *profdb_question_open_for_fleet(profdb *db, const struct profdb_query *query,
+                                             const struct profdb_vocabulary *vocabulary,
+                                             struct profdb_run run,
+                                             const struct profdb_metric *metric,
+                                             struct profdb_question **question)
+{
+    PROFDB_AUTO(question) struct profdb_question *made = NULL;
+    PROFDB_TRY(PROFDB_NEW(made, .db = db, .query = *query,
+                          .dataset = {.kind = run.kind, .windowed = query->from || query->to}));
+    PROFDB_TRY(PROFDB_PUSH(&made->dataset.runs, run));
+    PROFDB_TRY(profdb_metric_set(&made->dataset.metric, profdb_text_of(metric->name),
+                                 profdb_text_of(metric->unit)));
+    made->dataset.metric.rounded = metric->rounded;
+    PROFDB_TRY(read_cut(made));
+    PROFDB_TRY(profdb_snapshot_load(db, &made->dataset.runs, vocabulary, &made->snapshot));
+    PROFDB_TRY(profdb_snapshot_add_vocabulary(made->snapshot));
+    PROFDB_TRY(look_up(made, NULL));
     *question = PROFDB_MOVE(made);
     return NULL;
 }

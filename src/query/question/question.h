@@ -51,20 +51,36 @@ struct profdb_question {
     PROFDB_ARRAY(char *) branch; /* what the cut's points to */
     bool selected_none;          /* a walk ended without finding a selected call */
     bool hid_roots; /* a walk found cost in hidden frames that have no caller to take it */
+    /* What the files of a fleet have added up, for reports to take instead of reading the runs. */
+    struct profdb_tree *summed_tree;
+    const struct profdb_recorded_graph *summed_graph;
 };
 
 /* The run to ask about, where the library chooses it and not the user. */
 struct profdb_run_choice {
-    const struct profdb_run *run; /* takes the place of the query's `run` */
+    const struct profdb_run *run; /* unless it is NULL, takes the place of the query's `run` */
     /* NULL, or runs that include that one, in all of which names and keys are looked up. So one
      * side of a comparison may lack a function that the other has. */
     const struct profdb_run_set *among;
+    /* NULL, or the names and keys of the fleet that the file is in. The file may then lack the
+     * query's thread too. */
+    const struct profdb_vocabulary *vocabulary;
+    const char *narrowing; /* NULL, or a selector that the selected calls must match too */
 };
 
 /* `choice` may be NULL. */
 profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
                                    const struct profdb_run_choice *choice,
                                    struct profdb_question **question);
+
+/* The question about a whole fleet, which has the vocabulary's functions and no calls. `db` holds
+ * no runs, and `run` stands for them all. */
+profdb_error *profdb_question_open_for_fleet(profdb *db, const struct profdb_query *query,
+                                             const struct profdb_vocabulary *vocabulary,
+                                             struct profdb_run run,
+                                             const struct profdb_metric *metric,
+                                             struct profdb_question **question);
+
 void profdb_question_free(struct profdb_question *question);
 PROFDB_DEFINE_CLEANUP(question, struct profdb_question *, profdb_question_free)
 

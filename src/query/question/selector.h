@@ -1,6 +1,6 @@
 /* Selectors: names and conditions, joined by `and`, `or`, `not` and parentheses.
  *
- *     PROFDB_TRY(profdb_selector_parse(snapshot, "parse and not size>1000", &selector));
+ *     PROFDB_TRY(profdb_selector_parse(snapshot, "parse and not size>1000", NULL, &selector));
  *     if (profdb_selector_matches(selector, frame)) ...
  *
  * Parsing multiplies the parentheses out, into alternatives that each need all of some conditions.
@@ -38,8 +38,9 @@ struct profdb_selector {
     struct profdb_alternatives alternatives;
 };
 
+/* `narrowing` is NULL, or a second selector that a call must match too. */
 profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, const char *text,
-                                    struct profdb_selector **selector);
+                                    const char *narrowing, struct profdb_selector **selector);
 void profdb_selector_free(struct profdb_selector *selector);
 PROFDB_DEFINE_CLEANUP(selector, struct profdb_selector *, profdb_selector_free)
 

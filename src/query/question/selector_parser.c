@@ -222,7 +222,7 @@ static profdb_error *derive(const struct parser *parser, struct profdb_alternati
 }
 
 profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, const char *text,
-                                    struct profdb_selector **selector)
+                                    const char *narrowing, struct profdb_selector **selector)
 {
     size_t count = snapshot->functions.all.count;
     PROFDB_AUTO(memory) bool *found = NULL;
@@ -236,6 +236,12 @@ profdb_error *profdb_selector_parse(const struct profdb_snapshot *snapshot, cons
     profdb_error *err = read_whole(&parser, &made->alternatives);
     struct profdb_text place = parser.term.data ? parser.term : profdb_text_trim(parser.rest);
     PROFDB_TRY(profdb_error_set_place(err, (size_t)(place.data - text), place.length));
+    if (narrowing) {
+        PROFDB_AUTO(alternatives) struct profdb_alternatives second = {0};
+        parser.rest = profdb_text_of(narrowing);
+        PROFDB_TRY(read_whole(&parser, &second));
+        PROFDB_TRY(intersect(&parser, &made->alternatives, &second));
+    }
     for (size_t i = 0; i < made->alternatives.count; i++)
         PROFDB_TRY(derive(&parser, &made->alternatives.items[i]));
     for (size_t i = 0; i < made->conditions.count; i++)

@@ -43,7 +43,7 @@ profdb_error *profdb_template_families_find(const struct profdb_function_table *
     for (uint32_t i = 0; i < functions->all.count; i++) {
         uint32_t *number = &families->of_function[i];
         struct profdb_identity identity = profdb_function_table_get(functions, i);
-        if (*number != PROFDB_NONE) {
+        if (*number < profdb_intern_count(&names)) {
             identity = places.items[*number];
             identity.name = profdb_intern_text(&names, *number);
         }

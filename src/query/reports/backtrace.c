@@ -45,6 +45,7 @@ static profdb_error *read_frame(struct backtrace *trace, int64_t id, struct prof
                               .attrs = call->attrs,
                               .thread = trace->lane.id,
                               .id = id,
+                              .callers = trace->paths.snapshot->paths.items[path].depth,
                               .recorded = {call->duration, call->self, call->cpu, call->start}};
     return NULL;
 }
@@ -114,8 +115,9 @@ static profdb_error *add_frame(struct backtrace *trace, struct listed_frame list
                                   &(struct profdb_figures){1, listed.self, listed.total});
     }
     PROFDB_TRY(read_frame(trace, listed.id, &call, &frame));
-    int64_t fields[PROFDB_CALL_FIELDS] = {call.id,       frame.function, frame.thread, call.start,
-                                          call.duration, listed.self,    listed.total};
+    int64_t fields[PROFDB_CALL_FIELDS] = {call.id,        call.parent,  frame.callers,
+                                          frame.function, frame.thread, call.start,
+                                          call.duration,  listed.self,  listed.total};
     return profdb_call_listing_add(rows, (struct profdb_rank){.tie = rows->to_show++}, fields,
                                    call.attrs);
 }
@@ -215,7 +217,7 @@ profdb_error *profdb_make_backtrace(profdb *db, const struct profdb_query *query
         if (!trace.frames.items[i].hidden)
             PROFDB_TRY(add_frame(&trace, trace.frames.items[i]));
     PROFDB_TRY(
-        profdb_call_listing_stream(&trace.rows, "backtrace", trace.frames.items[0].total, result));
+        profdb_call_listing_stream(trace.rows, "backtrace", trace.frames.items[0].total, result));
     profdb_question_give(&trace.question, *result);
     return NULL;
 }

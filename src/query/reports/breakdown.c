@@ -1,22 +1,14 @@
 /* The `breakdown` report: the selected calls by the values of keys, or by numeric ranges. */
+#include "query/reports/breakdown.h"
+
 #include "base/json_writer.h"
+#include "base/limits.h"
 #include "query/answers.h"
-#include "query/groups/buckets.h"
-#include "query/groups/value_groups.h"
 #include "query/reports/no_match.h"
 
-struct breakdown {
-    struct profdb_question *question;
-    struct profdb_buckets buckets;
-    uint32_t range; /* with buckets, a group's value is the bytes of the number of its range */
-    struct profdb_value_groups groups; /* `count` and `shown` fall as the rows are read */
-    struct profdb_buffer name, array, scratch;
-    struct profdb_others_name others_name;
-};
-
-static void free_breakdown(void *context)
+void profdb_breakdown_free(void *context)
 {
-    struct breakdown *breakdown = context;
+    struct profdb_breakdown *breakdown = context;
     if (!breakdown)
         return;
     profdb_buckets_cleanup(&breakdown->buckets);
@@ -27,15 +19,14 @@ static void free_breakdown(void *context)
     free(breakdown);
 }
 
-PROFDB_DEFINE_CLEANUP(breakdown, struct breakdown *, free_breakdown)
-
-static bool has_buckets(const struct breakdown *breakdown)
+static bool has_buckets(const struct profdb_breakdown *breakdown)
 {
     return breakdown->question->query.buckets != 0;
 }
 
 /* The next key's part of a group's value. */
-static struct profdb_text take_value(const struct breakdown *breakdown, struct profdb_text *rest)
+static struct profdb_text take_value(const struct profdb_breakdown *breakdown,
+                                     struct profdb_text *rest)
 {
     return breakdown->question->more_keys.count ? profdb_combination_take(rest) : *rest;
 }
@@ -44,7 +35,7 @@ static struct profdb_text take_value(const struct breakdown *breakdown, struct p
 
 static void regroup_by_range(void *context, struct profdb_group_value *value)
 {
-    struct breakdown *breakdown = context;
+    struct profdb_breakdown *breakdown = context;
     bool is_absent = value->text && !value->number;
     if (is_absent)
         return;
@@ -68,7 +59,7 @@ static bool is_of_single_calls(enum profdb_sort sort)
 static struct profdb_rank rank_of(void *context, struct profdb_group_value value,
                                   const int64_t *statistics)
 {
-    const struct breakdown *breakdown = context;
+    const struct profdb_breakdown *breakdown = context;
     enum profdb_sort sort = breakdown->question->query.sort;
     int64_t total = statistics[PROFDB_STATISTIC_TOTAL], self = statistics[PROFDB_STATISTIC_SELF];
     if (sort == PROFDB_SORT_VALUE && !has_buckets(breakdown))
@@ -109,7 +100,7 @@ static struct profdb_value typed(struct profdb_text json, struct profdb_buffer *
     return profdb_value_json(json.data);
 }
 
-static void append_bound(struct breakdown *breakdown, struct profdb_text bound)
+static void append_bound(struct profdb_breakdown *breakdown, struct profdb_text bound)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     bool is_time = profdb_key_is_time(&breakdown->question->key);
@@ -121,7 +112,8 @@ static void append_bound(struct breakdown *breakdown, struct profdb_text bound)
 }
 
 /* `bounds` are the columns `low` and `high`. */
-static void append_range(struct breakdown *breakdown, uint32_t range, struct profdb_value *bounds)
+static void append_range(struct profdb_breakdown *breakdown, uint32_t range,
+                         struct profdb_value *bounds)
 {
     if (range == PROFDB_NONE) {
         profdb_buffer_puts(&breakdown->name, "(not a number)");
@@ -137,8 +129,8 @@ static void append_range(struct breakdown *breakdown, uint32_t range, struct pro
 }
 
 /* Adds one key's value to the row's name, and to the JSON array of its values. */
-static void append_value(struct breakdown *breakdown, struct profdb_text value, bool is_range,
-                         struct profdb_value *bounds)
+static void append_value(struct profdb_breakdown *breakdown, struct profdb_text value,
+                         bool is_range, struct profdb_value *bounds)
 {
     struct profdb_buffer *name = &breakdown->name, *array = &breakdown->array;
     profdb_buffer_puts(name, array->length ? ", " : "");
@@ -161,7 +153,7 @@ static void append_value(struct breakdown *breakdown, struct profdb_text value, 
 }
 
 /* The column `value` of a group whose name and array have been made. */
-static struct profdb_value value_of(struct breakdown *breakdown, struct profdb_text group)
+static struct profdb_value value_of(struct profdb_breakdown *breakdown, struct profdb_text group)
 {
     if (breakdown->question->more_keys.count)
         return profdb_value_json(profdb_buffer_string(&breakdown->array));
@@ -172,7 +164,7 @@ static struct profdb_value value_of(struct breakdown *breakdown, struct profdb_t
     return profdb_value_text(group.length > 1 ? profdb_buffer_string(&breakdown->name) : "");
 }
 
-static profdb_error *show_group(struct breakdown *breakdown, int64_t *statistics,
+static profdb_error *show_group(struct profdb_breakdown *breakdown, int64_t *statistics,
                                 struct profdb_value *values)
 {
     struct profdb_sorted_row row = {.numbers = statistics, .count = PROFDB_STATISTICS};
@@ -195,7 +187,7 @@ static profdb_error *show_group(struct breakdown *breakdown, int64_t *statistics
 
 static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
 {
-    struct breakdown *breakdown = context;
+    struct profdb_breakdown *breakdown = context;
     row->ended = !breakdown->groups.count;
     if (row->ended)
         return NULL;
@@ -217,7 +209,7 @@ static profdb_error *next_row(void *context, struct profdb_streamed_row *row)
     return NULL;
 }
 
-static profdb_error *new_result(const struct breakdown *breakdown, profdb_result **result)
+static profdb_error *new_result(const struct profdb_breakdown *breakdown, profdb_result **result)
 {
     static const char *const statistics[PROFDB_STATISTICS] = {
         "calls", "self", "total", "min", "mean", "p50", "p95", "p99", "max"};
@@ -225,15 +217,15 @@ static profdb_error *new_result(const struct breakdown *breakdown, profdb_result
     enum profdb_measure measure =
         profdb_key_is_time(&question->key) ? PROFDB_MEASURE_TIME : PROFDB_MEASURE_NONE;
     struct profdb_column columns[PROFDB_STATISTICS + 5] = {
-        {"name", PROFDB_MEASURE_NONE},
-        {"value", question->more_keys.count ? PROFDB_MEASURE_NONE : measure},
-        {"low", measure},
-        {"high", measure}};
+        PROFDB_COLUMN("name", TEXT),
+        {"value", question->more_keys.count ? PROFDB_MEASURE_NONE : measure, PROFDB_NULL},
+        {"low", measure, PROFDB_NULL},
+        {"high", measure, PROFDB_NULL}};
     size_t count = has_buckets(breakdown) ? 4 : 2;
     for (size_t i = 0; i < PROFDB_STATISTICS; i++)
-        columns[count++] =
-            (struct profdb_column){statistics[i], i ? PROFDB_MEASURE_COST : PROFDB_MEASURE_COUNT};
-    columns[count++] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
+        columns[count++] = (struct profdb_column){
+            statistics[i], i ? PROFDB_MEASURE_COST : PROFDB_MEASURE_COUNT, PROFDB_INTEGER};
+    columns[count++] = (struct profdb_column)PROFDB_COLUMN("others", BOOLEAN);
     PROFDB_AUTO(buffer) struct profdb_buffer keys = {0};
     for (size_t i = 0; i < question->more_keys.count; i++)
         profdb_buffer_printf(&keys, "%s, %s", i ? "" : profdb_buffer_string(&question->key.name),
@@ -251,36 +243,59 @@ static profdb_error *new_result(const struct breakdown *breakdown, profdb_result
                                        "total, so the totals add up to more than the whole");
 }
 
+profdb_error *profdb_breakdown_check(const struct profdb_question *question)
+{
+    if (is_of_single_calls(question->query.sort) && question->dataset.kind != PROFDB_RUN_CALLS)
+        return PROFDB_BAD_USAGE("this run keeps no single calls, so it has no percentiles; "
+                                "give `sort` total, self or calls");
+    if (question->query.buckets && !question->key.some_numeric)
+        return PROFDB_BAD_USAGE("'%s' is never a number, so it has no ranges; leave out `buckets`",
+                                profdb_buffer_string(&question->key.name));
+    if (question->query.buckets > PROFDB_MAX_BUCKETS)
+        return PROFDB_BAD_USAGE("`buckets` must be from 1 to %d", PROFDB_MAX_BUCKETS);
+    return NULL;
+}
+
+profdb_error *profdb_breakdown_new(struct profdb_question *question,
+                                   const struct profdb_value_range *values,
+                                   struct profdb_breakdown **breakdown)
+{
+    const struct profdb_query *query = &question->query;
+    PROFDB_TRY(PROFDB_NEW(*breakdown, .question = question));
+    (*breakdown)->groups = (struct profdb_value_groups){
+        {question, query->buckets ? regroup_by_range : NULL, .context = *breakdown},
+        .rank = rank_of,
+        .ranks_by_single_calls = is_of_single_calls(query->sort),
+        .ties_by_value = query->sort == PROFDB_SORT_VALUE};
+    return query->buckets ? profdb_buckets_choose(values, query->buckets, &(*breakdown)->buckets)
+                          : NULL;
+}
+
+profdb_error *profdb_breakdown_result(struct profdb_breakdown **breakdown, profdb_result **result)
+{
+    PROFDB_AUTO(result) profdb_result *made = NULL;
+    PROFDB_TRY(new_result(*breakdown, &made));
+    profdb_result_stream(made, (struct profdb_stream){next_row, profdb_breakdown_free,
+                                                      .context = PROFDB_MOVE(*breakdown)});
+    *result = PROFDB_MOVE(made);
+    return NULL;
+}
+
 profdb_error *profdb_answer_breakdown(struct profdb_question *question, profdb_result **result)
 {
     if (!question->query.key)
         return profdb_answer_keys(question, result);
     PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_AUTO(breakdown) struct breakdown *breakdown = NULL;
-    PROFDB_TRY(PROFDB_NEW(breakdown, .question = question));
-    struct profdb_value_groups *groups = &breakdown->groups;
-    *groups = (struct profdb_value_groups){
-        {question, .context = breakdown},
-        .rank = rank_of,
-        .ranks_by_single_calls = is_of_single_calls(question->query.sort),
-        .ties_by_value = question->query.sort == PROFDB_SORT_VALUE};
-    if (groups->ranks_by_single_calls && question->dataset.kind != PROFDB_RUN_CALLS)
-        return PROFDB_BAD_USAGE("this run keeps no single calls, so it has no percentiles; "
-                                "give `sort` total, self or calls");
-    if (has_buckets(breakdown)) {
-        if (!question->key.some_numeric)
-            return PROFDB_BAD_USAGE(
-                "'%s' is never a number, so it has no ranges; leave out `buckets`",
-                profdb_buffer_string(&question->key.name));
-        PROFDB_TRY(profdb_buckets_choose(question, &breakdown->buckets));
-        groups->calls.regroup = regroup_by_range;
-    }
-    PROFDB_TRY(profdb_value_groups_make(groups));
-    PROFDB_TRY(new_result(breakdown, &made));
+    PROFDB_AUTO(value_range) struct profdb_value_range values = {0};
+    PROFDB_AUTO(breakdown) struct profdb_breakdown *breakdown = NULL;
+    PROFDB_TRY(profdb_breakdown_check(question));
+    if (question->query.buckets)
+        PROFDB_TRY(profdb_value_range_measure(question, &values));
+    PROFDB_TRY(profdb_breakdown_new(question, &values, &breakdown));
+    PROFDB_TRY(profdb_value_groups_make(&breakdown->groups));
+    PROFDB_TRY(profdb_breakdown_result(&breakdown, &made));
     if (!question->selected_none)
         PROFDB_TRY(profdb_note_absent_key(question, made));
-    profdb_result_stream(made,
-                         (struct profdb_stream){next_row, free_breakdown, PROFDB_MOVE(breakdown)});
     *result = PROFDB_MOVE(made);
     return NULL;
 }

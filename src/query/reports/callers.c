@@ -248,7 +248,7 @@ profdb_error *profdb_answer_callers(struct profdb_question *question, profdb_res
     chains->profile.list.expand = add_callers;
     PROFDB_TRY(add_rows(chains, 0, chains->count, 0));
     PROFDB_TRY(profdb_profile_result(&chains->profile, tree->total, result));
-    profdb_result_stream(
-        *result, (struct profdb_stream){profdb_row_list_next, free_chains, PROFDB_MOVE(chains)});
+    profdb_result_stream(*result, (struct profdb_stream){profdb_row_list_next, free_chains,
+                                                         .context = PROFDB_MOVE(chains)});
     return NULL;
 }

@@ -4,6 +4,7 @@
  * smaller than the worst of those that it has found so far.
  */
 #include "query/answers.h"
+#include "query/reports/every_call.h"
 #include "query/rewrite/walk.h"
 #include "query/rows/call_listing.h"
 #include "query/scan/tally.h"
@@ -116,7 +117,9 @@ static profdb_error *enter(struct listing *listing, const struct profdb_frame *f
                                         [PROFDB_CALL_FUNCTION] = frame->function,
                                         [PROFDB_CALL_THREAD] = frame->thread,
                                         [PROFDB_CALL_START] = frame->start,
-                                        [PROFDB_CALL_DURATION] = frame->duration},
+                                        [PROFDB_CALL_DURATION] = frame->duration,
+                                        [PROFDB_CALL_PARENT] = frame->parent,
+                                        [PROFDB_CALL_DEPTH] = frame->callers},
                              .attrs = listing->open_attrs.length};
     listing->nested |= listing->open.count > 0;
     profdb_buffer_append(&listing->open_attrs, frame->attrs);
@@ -299,6 +302,11 @@ profdb_error *profdb_answer_calls(struct profdb_question *question, profdb_resul
 {
     if (question->query.sort == PROFDB_SORT_CALLS)
         return PROFDB_BAD_USAGE("each row of calls is one call; sort by total or self");
+    bool needs_no_walk;
+    PROFDB_TRY(profdb_plan_needs_no_walk(question, &needs_no_walk));
+    if (needs_no_walk && question->cut.limit == INT64_MAX && !question->cut.least &&
+        !question->cut.share)
+        return profdb_answer_every_call(question, result);
     /* Sorted by self, or before negative totals, the first rows may be too small for `min`, and so
      * not count to the limit. */
     bool first_suffice =
@@ -314,7 +322,7 @@ profdb_error *profdb_answer_calls(struct profdb_question *question, profdb_resul
         question->cut = PROFDB_NO_CUT;
         return profdb_answer_calls(question, result);
     }
-    return profdb_call_listing_stream(&listing.rows, "calls", listing.total, result);
+    return profdb_call_listing_stream(listing.rows, "calls", listing.total, result);
 }
 
 profdb_error *profdb_slowest_call(struct profdb_question *question, int64_t *id)

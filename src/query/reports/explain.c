@@ -15,10 +15,10 @@
 #include <math.h>
 
 static const struct profdb_column columns[] = {
-    {"selector", PROFDB_MEASURE_NONE},  {"calls", PROFDB_MEASURE_COUNT},
-    {"mean", PROFDB_MEASURE_COST},      {"rest_mean", PROFDB_MEASURE_COST},
-    {"excess", PROFDB_MEASURE_COST},    {"callee", PROFDB_MEASURE_NONE},
-    {"estimated", PROFDB_MEASURE_NONE},
+    PROFDB_COLUMN("selector", TEXT),     PROFDB_FIGURE("calls", COUNT),
+    PROFDB_FIGURE("mean", COST),         PROFDB_FIGURE("rest_mean", COST),
+    PROFDB_FIGURE("excess", COST),       PROFDB_COLUMN("callee", TEXT),
+    PROFDB_COLUMN("estimated", BOOLEAN),
 };
 
 /* A smaller ratio of the means would be written as 1.0. */

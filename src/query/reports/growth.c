@@ -300,11 +300,11 @@ static profdb_error *check_question(const struct profdb_question *question)
 profdb_error *profdb_answer_growth(struct profdb_question *question, profdb_result **result)
 {
     static const struct profdb_column figures[] = {
-        {"exponent", PROFDB_MEASURE_NONE}, {"fit", PROFDB_MEASURE_NONE},
-        {"total", PROFDB_MEASURE_COST},    {"projected", PROFDB_MEASURE_NONE},
-        {"shape", PROFDB_MEASURE_NONE},    {"low", PROFDB_MEASURE_NONE},
-        {"high", PROFDB_MEASURE_NONE},     {"estimated", PROFDB_MEASURE_NONE},
-        {"others", PROFDB_MEASURE_NONE}};
+        PROFDB_COLUMN("exponent", REAL), PROFDB_COLUMN("fit", REAL),
+        PROFDB_FIGURE("total", COST),    PROFDB_COLUMN("projected", REAL),
+        PROFDB_COLUMN("shape", JSON),    PROFDB_COLUMN("low", REAL),
+        PROFDB_COLUMN("high", REAL),     PROFDB_COLUMN("estimated", BOOLEAN),
+        PROFDB_COLUMN("others", BOOLEAN)};
     PROFDB_AUTO(report) struct report report = {.labels.question = question};
     PROFDB_TRY(check_question(question));
     PROFDB_TRY(profdb_self_costs_find(question, &report.scope));

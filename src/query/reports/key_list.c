@@ -1,24 +1,13 @@
 /* `breakdown` without a key: the attribute keys that the selected calls have. */
+#include "query/reports/key_list.h"
+
 #include "base/attrs.h"
 #include "query/answers.h"
 #include "query/options.h"
 #include "query/rewrite/walk.h"
 #include "sql/stacks.h"
 
-struct usage {
-    uint32_t key;
-    int64_t calls;
-    int64_t numeric; /* those of them whose value reads as a number */
-};
-
-struct key_counts {
-    struct profdb_intern keys;
-    PROFDB_ARRAY(struct usage) usages;
-    struct profdb_buffer key, plain;
-    int64_t calls; /* that the current frame stands for */
-};
-
-static void profdb_key_counts_cleanup(struct key_counts *counts)
+void profdb_key_usages_cleanup(struct profdb_key_usages *counts)
 {
     profdb_intern_cleanup(&counts->keys);
     free(counts->usages.items);
@@ -26,13 +15,13 @@ static void profdb_key_counts_cleanup(struct key_counts *counts)
     profdb_buffer_cleanup(&counts->plain);
 }
 
-static profdb_error *count_key(struct key_counts *counts, struct profdb_text key, int64_t calls,
-                               int64_t numeric)
+profdb_error *profdb_key_usages_add(struct profdb_key_usages *counts, struct profdb_text key,
+                                    int64_t calls, int64_t numeric)
 {
     uint32_t id;
     PROFDB_TRY(profdb_intern_add(&counts->keys, key, &id));
     if (id == counts->usages.count)
-        return PROFDB_PUSH(&counts->usages, (struct usage){id, calls, numeric});
+        return PROFDB_PUSH(&counts->usages, (struct profdb_key_usage){id, calls, numeric});
     PROFDB_TRY(profdb_number_add(&counts->usages.items[id].calls, calls));
     return profdb_number_add(&counts->usages.items[id].numeric, numeric);
 }
@@ -45,7 +34,8 @@ static bool is_stored(const struct profdb_question *question)
            !question->exclude.count && !question->hide.count;
 }
 
-static profdb_error *count_stored(const struct profdb_question *question, struct key_counts *counts)
+static profdb_error *count_stored(const struct profdb_question *question,
+                                  struct profdb_key_usages *counts)
 {
     profdb *db = question->db;
     PROFDB_AUTO(stmt) sqlite3_stmt *stmt = NULL;
@@ -57,8 +47,9 @@ static profdb_error *count_stored(const struct profdb_question *question, struct
             PROFDB_TRY(profdb_snapshot_function(question->snapshot, sqlite3_column_int64(stmt, 1),
                                                 &function));
             if (!question->selector || question->selector->admits[function])
-                PROFDB_TRY(count_key(counts, profdb_sql_column_text(stmt, 0),
-                                     sqlite3_column_int64(stmt, 2), sqlite3_column_int64(stmt, 3)));
+                PROFDB_TRY(profdb_key_usages_add(counts, profdb_sql_column_text(stmt, 0),
+                                                 sqlite3_column_int64(stmt, 2),
+                                                 sqlite3_column_int64(stmt, 3)));
         }
     }
     return NULL;
@@ -66,16 +57,17 @@ static profdb_error *count_stored(const struct profdb_question *question, struct
 
 static profdb_error *count_member(void *context, struct profdb_text key, struct profdb_text value)
 {
-    struct key_counts *counts = context;
+    struct profdb_key_usages *counts = context;
     profdb_buffer_clear(&counts->plain);
     bool numeric = profdb_template_placeholder(value) >= 0 ||
                    profdb_number_is_decimal(profdb_attrs_plain(value, &counts->plain));
     PROFDB_TRY(profdb_buffer_check(&counts->plain));
-    return count_key(counts, key, counts->calls,
-                     numeric || counts->calls == PROFDB_UNKNOWN ? counts->calls : 0);
+    return profdb_key_usages_add(counts, key, counts->calls,
+                                 numeric || counts->calls == PROFDB_UNKNOWN ? counts->calls : 0);
 }
 
-static profdb_error *count_walked(struct profdb_question *question, struct key_counts *counts)
+static profdb_error *count_walked(struct profdb_question *question,
+                                  struct profdb_key_usages *counts)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
@@ -91,19 +83,19 @@ static profdb_error *count_walked(struct profdb_question *question, struct key_c
 
 static int compare_usages(const void *left, const void *right, void *keys)
 {
-    const struct usage *a = left, *b = right;
+    const struct profdb_key_usage *a = left, *b = right;
     return PROFDB_ORDER(b->calls, a->calls)
                ?: profdb_text_compare(profdb_intern_text(keys, a->key),
                                       profdb_intern_text(keys, b->key));
 }
 
-static profdb_error *append_rows(const struct key_counts *counts, int64_t limit,
+static profdb_error *append_rows(const struct profdb_key_usages *counts, int64_t limit,
                                  profdb_result *result)
 {
     int64_t count = (int64_t)counts->usages.count;
     limit = profdb_cut_shown(limit, count);
     for (int64_t i = 0; i < count && i < limit; i++) {
-        const struct usage *usage = &counts->usages.items[i];
+        const struct profdb_key_usage *usage = &counts->usages.items[i];
         PROFDB_TRY(PROFDB_APPEND(
             result, profdb_value_text(profdb_intern_text(&counts->keys, usage->key).data),
             profdb_value_integer(usage->calls), profdb_value_integer(usage->numeric),
@@ -119,25 +111,40 @@ static profdb_error *append_rows(const struct key_counts *counts, int64_t limit,
                          profdb_value_boolean(true));
 }
 
-profdb_error *profdb_answer_keys(struct profdb_question *question, profdb_result **result)
+profdb_error *profdb_key_usages_check(const struct profdb_query *query)
 {
-    static const struct profdb_column columns[] = {{"name", PROFDB_MEASURE_NONE},
-                                                   {"calls", PROFDB_MEASURE_COUNT},
-                                                   {"numeric", PROFDB_MEASURE_COUNT},
-                                                   {"others", PROFDB_MEASURE_NONE}};
-    PROFDB_AUTO(key_counts) struct key_counts counts = {0};
+    return profdb_options_refuse(query, "buckets sort min merge_templates",
+                                 "breakdown without a key");
+}
+
+profdb_error *profdb_key_usages_count(struct profdb_question *question,
+                                      struct profdb_key_usages *counts)
+{
+    return is_stored(question) ? count_stored(question, counts) : count_walked(question, counts);
+}
+
+profdb_error *profdb_key_usages_result(const struct profdb_question *question,
+                                       struct profdb_key_usages *counts, profdb_result **result)
+{
+    static const struct profdb_column columns[] = {
+        PROFDB_COLUMN("name", TEXT), PROFDB_FIGURE("calls", COUNT), PROFDB_FIGURE("numeric", COUNT),
+        PROFDB_COLUMN("others", BOOLEAN)};
     PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_TRY(profdb_options_refuse(&question->query, "buckets sort min merge_templates",
-                                     "breakdown without a key"));
-    PROFDB_TRY(is_stored(question) ? count_stored(question, &counts)
-                                   : count_walked(question, &counts));
-    PROFDB_SORT_WITH(&counts.usages, compare_usages, &counts.keys);
+    PROFDB_SORT_WITH(&counts->usages, compare_usages, &counts->keys);
     struct profdb_summary summary = {.report = "keys",
                                      .total = PROFDB_UNKNOWN,
                                      .columns = columns,
                                      .column_count = PROFDB_COUNT(columns)};
     PROFDB_TRY(profdb_question_notes(question, summary, &made));
-    PROFDB_TRY(append_rows(&counts, question->cut.limit, made));
+    PROFDB_TRY(append_rows(counts, question->cut.limit, made));
     *result = PROFDB_MOVE(made);
     return NULL;
+}
+
+profdb_error *profdb_answer_keys(struct profdb_question *question, profdb_result **result)
+{
+    PROFDB_AUTO(key_usages) struct profdb_key_usages counts = {0};
+    PROFDB_TRY(profdb_key_usages_check(&question->query));
+    PROFDB_TRY(profdb_key_usages_count(question, &counts));
+    return profdb_key_usages_result(question, &counts, result);
 }

@@ -140,11 +140,10 @@ static profdb_error *add_note(struct report *report, int64_t total)
 
 profdb_error *profdb_answer_repeats(struct profdb_question *question, profdb_result **result)
 {
-    static const struct profdb_column figures[] = {{"calls", PROFDB_MEASURE_COUNT},
-                                                   {"distinct", PROFDB_MEASURE_COUNT},
-                                                   {"repeated", PROFDB_MEASURE_COUNT},
-                                                   {"total", PROFDB_MEASURE_COST},
-                                                   {"others", PROFDB_MEASURE_NONE}};
+    static const struct profdb_column figures[] = {
+        PROFDB_FIGURE("calls", COUNT), PROFDB_FIGURE("distinct", COUNT),
+        PROFDB_FIGURE("repeated", COUNT), PROFDB_FIGURE("total", COST),
+        PROFDB_COLUMN("others", BOOLEAN)};
     PROFDB_AUTO(report) struct report report = {.labels.question = question};
     PROFDB_AUTO(self_costs) struct profdb_self_costs scope = {0};
     PROFDB_TRY(profdb_plan_require_calls(question));

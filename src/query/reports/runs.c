@@ -6,13 +6,13 @@
 
 /* As in the query, whose last JSON_COLUMNS hold JSON. */
 static const struct profdb_column columns[] = {
-    {"id", PROFDB_MEASURE_NONE},       {"name", PROFDB_MEASURE_NONE},
-    {"kind", PROFDB_MEASURE_NONE},     {"imported", PROFDB_MEASURE_NONE},
-    {"calls", PROFDB_MEASURE_COUNT},   {"duration", PROFDB_MEASURE_TIME},
-    {"threads", PROFDB_MEASURE_COUNT}, {"metrics", PROFDB_MEASURE_NONE},
-    {"unit", PROFDB_MEASURE_NONE},     {"total", PROFDB_MEASURE_COST},
-    {"repairs", PROFDB_MEASURE_COUNT}, {"labels", PROFDB_MEASURE_NONE},
-    {"sources", PROFDB_MEASURE_NONE},
+    PROFDB_COLUMN("id", INTEGER),    PROFDB_COLUMN("name", TEXT),
+    PROFDB_COLUMN("kind", TEXT),     PROFDB_COLUMN("imported", TEXT),
+    PROFDB_FIGURE("calls", COUNT),   PROFDB_FIGURE("duration", TIME),
+    PROFDB_FIGURE("threads", COUNT), PROFDB_COLUMN("metrics", TEXT),
+    PROFDB_COLUMN("unit", TEXT),     PROFDB_FIGURE("total", COST),
+    PROFDB_FIGURE("repairs", COUNT), PROFDB_COLUMN("labels", JSON),
+    PROFDB_COLUMN("sources", JSON),
 };
 
 enum {

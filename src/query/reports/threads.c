@@ -6,10 +6,9 @@
 
 /* As in the query. */
 static const struct profdb_column columns[] = {
-    {"run", PROFDB_MEASURE_NONE},    {"name", PROFDB_MEASURE_NONE},
-    {"tid", PROFDB_MEASURE_NONE},    {"process", PROFDB_MEASURE_NONE},
-    {"pid", PROFDB_MEASURE_NONE},    {"lanes", PROFDB_MEASURE_COUNT},
-    {"calls", PROFDB_MEASURE_COUNT},
+    PROFDB_COLUMN("run", INTEGER),  PROFDB_COLUMN("name", TEXT), PROFDB_COLUMN("tid", NULL),
+    PROFDB_COLUMN("process", TEXT), PROFDB_COLUMN("pid", NULL),  PROFDB_FIGURE("lanes", COUNT),
+    PROFDB_FIGURE("calls", COUNT),
 };
 
 profdb_error *profdb_make_threads(profdb *db, const struct profdb_query *query,

@@ -35,13 +35,13 @@ enum column {
 };
 
 static const struct profdb_column columns[COLUMNS] = {
-    {"depth", PROFDB_MEASURE_NONE},   {"name", PROFDB_MEASURE_NONE},
-    {"file", PROFDB_MEASURE_NONE},    {"line", PROFDB_MEASURE_NONE},
-    {"library", PROFDB_MEASURE_NONE}, {"id", PROFDB_MEASURE_NONE},
-    {"start", PROFDB_MEASURE_TIME},   {"duration", PROFDB_MEASURE_TIME},
-    {"calls", PROFDB_MEASURE_COUNT},  {"total", PROFDB_MEASURE_COST},
-    {"attrs", PROFDB_MEASURE_NONE},   {"selected", PROFDB_MEASURE_NONE},
-    {"others", PROFDB_MEASURE_NONE},
+    PROFDB_COLUMN("depth", INTEGER),  PROFDB_COLUMN("name", TEXT),
+    PROFDB_COLUMN("file", TEXT),      PROFDB_COLUMN("line", INTEGER),
+    PROFDB_COLUMN("library", TEXT),   PROFDB_COLUMN("id", INTEGER),
+    PROFDB_FIGURE("start", TIME),     PROFDB_FIGURE("duration", TIME),
+    PROFDB_FIGURE("calls", COUNT),    PROFDB_FIGURE("total", COST),
+    PROFDB_COLUMN("attrs", JSON),     PROFDB_COLUMN("selected", BOOLEAN),
+    PROFDB_COLUMN("others", BOOLEAN),
 };
 
 struct open_call {

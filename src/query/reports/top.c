@@ -115,8 +115,8 @@ static profdb_error *answer(struct profdb_question *question, enum profdb_profil
     flat->profile.list.merge = merge_rows;
     PROFDB_TRY(add_rows(flat));
     PROFDB_TRY(profdb_profile_result(&flat->profile, flat->tree.total, result));
-    profdb_result_stream(
-        *result, (struct profdb_stream){profdb_row_list_next, free_flat, PROFDB_MOVE(flat)});
+    profdb_result_stream(*result, (struct profdb_stream){profdb_row_list_next, free_flat,
+                                                         .context = PROFDB_MOVE(flat)});
     return NULL;
 }
 

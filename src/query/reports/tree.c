@@ -50,7 +50,7 @@ profdb_error *profdb_answer_tree(struct profdb_question *question, profdb_result
     report->profile.list.expand = add_children;
     PROFDB_TRY(add_children(&report->profile.list, &(struct row){.node = 0}));
     PROFDB_TRY(profdb_profile_result(&report->profile, report->tree.total, result));
-    profdb_result_stream(
-        *result, (struct profdb_stream){profdb_row_list_next, free_report, PROFDB_MOVE(report)});
+    profdb_result_stream(*result, (struct profdb_stream){profdb_row_list_next, free_report,
+                                                         .context = PROFDB_MOVE(report)});
     return NULL;
 }

@@ -40,12 +40,19 @@ profdb_error *profdb_labels_find(struct profdb_labels *labels, const struct prof
     if (!question->query.split)
         return NULL;
     PROFDB_TRY(profdb_key_canonical(&question->split, frame, &labels->value));
-    if (!labels->value.length)
-        return NULL;
+    return labels->value.length
+               ? profdb_labels_split(labels, profdb_key_plain(profdb_buffer_text(&labels->value)),
+                                     label)
+               : NULL;
+}
 
+profdb_error *profdb_labels_split(struct profdb_labels *labels, struct profdb_text value,
+                                  uint32_t *label)
+{
+    const struct profdb_question *question = labels->question;
     profdb_buffer_clear(&labels->text);
     profdb_buffer_write(&labels->text, label, sizeof *label);
-    profdb_buffer_append(&labels->text, profdb_key_plain(profdb_buffer_text(&labels->value)));
+    profdb_buffer_append(&labels->text, value);
     PROFDB_TRY(profdb_buffer_check(&labels->text));
     PROFDB_TRY(profdb_intern_add(&labels->splits, profdb_buffer_text(&labels->text), label));
     if (*label >= PROFDB_MAX_SPLITS || labels->splits.bytes.length > PROFDB_MAX_SPLIT_BYTES)
@@ -57,6 +64,15 @@ profdb_error *profdb_labels_find(struct profdb_labels *labels, const struct prof
     return NULL;
 }
 
+struct profdb_text profdb_labels_unsplit(const struct profdb_labels *labels, uint32_t *label)
+{
+    if (*label < plain_count(labels))
+        return (struct profdb_text){0};
+    struct profdb_text key = profdb_intern_text(&labels->splits, *label - plain_count(labels));
+    memcpy(label, profdb_text_take(&key, sizeof *label).data, sizeof *label);
+    return key;
+}
+
 struct parts {
     struct profdb_function_entry entry; /* for a group, only `name` is set */
     struct profdb_text value;           /* its data is NULL unless the label is split */
@@ -64,12 +80,7 @@ struct parts {
 
 static struct parts parts_of(const struct profdb_labels *labels, uint32_t label)
 {
-    struct parts parts = {0};
-    if (label >= plain_count(labels)) {
-        struct profdb_text key = profdb_intern_text(&labels->splits, label - plain_count(labels));
-        memcpy(&label, key.data, sizeof label);
-        parts.value = (struct profdb_text){key.data + sizeof label, key.length - sizeof label};
-    }
+    struct parts parts = {.value = profdb_labels_unsplit(labels, &label)};
     if (by_function(labels))
         parts.entry = functions_of(labels)->all.items[label];
     else
@@ -101,10 +112,12 @@ int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32
 
 size_t profdb_labels_columns(const struct profdb_labels *labels, struct profdb_column *columns)
 {
-    static const char *const names[PROFDB_LABEL_COLUMNS] = {"name", "file", "line", "library"};
+    static const struct profdb_column all[PROFDB_LABEL_COLUMNS] = {
+        PROFDB_COLUMN("name", TEXT), PROFDB_COLUMN("file", TEXT), PROFDB_COLUMN("line", INTEGER),
+        PROFDB_COLUMN("library", TEXT)};
     size_t count = by_function(labels) ? PROFDB_LABEL_COLUMNS : 1;
     for (size_t i = 0; columns && i < count; i++)
-        columns[i] = (struct profdb_column){names[i], PROFDB_MEASURE_NONE};
+        columns[i] = all[i];
     return count;
 }
 

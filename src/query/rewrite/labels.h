@@ -36,6 +36,13 @@ static inline uint32_t profdb_labels_plain(const struct profdb_labels *labels, u
 profdb_error *profdb_labels_find(struct profdb_labels *labels, const struct profdb_frame *frame,
                                  uint32_t *label);
 
+/* Turns a plain label into that of one value. */
+profdb_error *profdb_labels_split(struct profdb_labels *labels, struct profdb_text value,
+                                  uint32_t *label);
+
+/* Makes a label plain, and gives its value, whose `data` is NULL if it was plain already. */
+struct profdb_text profdb_labels_unsplit(const struct profdb_labels *labels, uint32_t *label);
+
 /* Orders by name, then by whatever else tells labels apart. */
 int profdb_labels_compare(const struct profdb_labels *labels, uint32_t a, uint32_t b);
 

@@ -29,11 +29,17 @@ static void profdb_builder_cleanup(struct builder *builder)
     free(builder->used.items);
 }
 
-static profdb_error *add_node(struct builder *builder, uint32_t parent, uint32_t label,
-                              uint32_t *node)
+profdb_error *profdb_tree_begin(struct profdb_question *question, struct profdb_tree *tree)
 {
-    struct profdb_tree *tree = builder->tree;
-    if (builder->question->query.split && tree->nodes.count > PROFDB_MAX_SPLIT_NODES)
+    tree->labels.question = question;
+    return PROFDB_PUSH(&tree->nodes,
+                       (struct profdb_node){.label = PROFDB_NONE, .figures = PROFDB_NO_FIGURES});
+}
+
+profdb_error *profdb_tree_add_node(struct profdb_tree *tree, uint32_t parent, uint32_t label,
+                                   uint32_t *node)
+{
+    if (tree->labels.question->query.split && tree->nodes.count > PROFDB_MAX_SPLIT_NODES)
         return PROFDB_PAST_LIMIT("splitting makes more than the limit of %d nodes; narrow the "
                                  "selection, or use breakdown",
                                  PROFDB_MAX_SPLIT_NODES);
@@ -45,6 +51,13 @@ static profdb_error *add_node(struct builder *builder, uint32_t parent, uint32_t
                                              .figures = PROFDB_NO_FIGURES,
                                          }));
     tree->nodes.items[parent].first_child = *node;
+    return NULL;
+}
+
+static profdb_error *add_node(struct builder *builder, uint32_t parent, uint32_t label,
+                              uint32_t *node)
+{
+    PROFDB_TRY(profdb_tree_add_node(builder->tree, parent, label, node));
     PROFDB_TRY(PROFDB_EXTEND(&builder->used, (size_t)label + 1));
     builder->used.items[label] = true;
     return NULL;
@@ -137,10 +150,6 @@ static profdb_error *add_up_totals(struct profdb_tree *tree)
 
 static profdb_error *add_frames(struct builder *builder, struct profdb_walk *walk)
 {
-    PROFDB_TRY(PROFDB_PUSH(&builder->tree->nodes, (struct profdb_node){
-                                                      .label = PROFDB_NONE,
-                                                      .figures = PROFDB_NO_FIGURES,
-                                                  }));
     PROFDB_TRY(PROFDB_PUSH(&builder->frames, (struct open_frame){.label = PROFDB_NONE}));
     for (PROFDB_EACH_STEP(step, walk))
         PROFDB_TRY(step->frame ? enter(builder, step) : leave(builder, step));
@@ -150,6 +159,12 @@ static profdb_error *add_frames(struct builder *builder, struct profdb_walk *wal
 profdb_error *profdb_tree_build(struct profdb_question *question, enum profdb_tree_shape shape,
                                 struct profdb_tree *tree)
 {
+    if (question->summed_tree) {
+        *tree = *question->summed_tree;
+        *question->summed_tree = (struct profdb_tree){0};
+        profdb_cut_set_total(&question->cut, tree->total);
+        return NULL;
+    }
     bool scope = shape == PROFDB_TREE_SCOPE;
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(builder)
@@ -159,7 +174,7 @@ profdb_error *profdb_tree_build(struct profdb_question *question, enum profdb_tr
         .tree = tree,
         .deepest = scope && !question->query.fold_recursion ? question->cut.depth : INT64_MAX,
     };
-    tree->labels.question = question;
+    PROFDB_TRY(profdb_tree_begin(question, tree));
     PROFDB_TRY(profdb_walk_open(question, scope ? PROFDB_WALK_BENEATH : PROFDB_WALK_ABOVE, &walk));
     PROFDB_TRY(add_frames(&builder, walk));
     tree->total = profdb_walk_total(walk);

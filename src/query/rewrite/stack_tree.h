@@ -39,6 +39,11 @@ profdb_error *profdb_tree_build(struct profdb_question *question, enum profdb_tr
                                 struct profdb_tree *tree);
 void profdb_tree_cleanup(struct profdb_tree *tree);
 
+/* For building a tree in another way: gives a zeroed one its node 0, and then the others. */
+profdb_error *profdb_tree_begin(struct profdb_question *question, struct profdb_tree *tree);
+profdb_error *profdb_tree_add_node(struct profdb_tree *tree, uint32_t parent, uint32_t label,
+                                   uint32_t *node);
+
 /* A position in a depth-first traversal, in which each node is entered and then left. Start it
  * zeroed. */
 struct profdb_traversal {

@@ -6,10 +6,10 @@ enum {
 
 void profdb_mark_columns(struct profdb_column *columns)
 {
-    columns[0] = (struct profdb_column){"estimated", PROFDB_MEASURE_NONE};
-    columns[1] = (struct profdb_column){"calls_estimated", PROFDB_MEASURE_NONE};
-    columns[2] = (struct profdb_column){"self_estimated", PROFDB_MEASURE_NONE};
-    columns[3] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
+    columns[0] = (struct profdb_column)PROFDB_COLUMN("estimated", BOOLEAN);
+    columns[1] = (struct profdb_column)PROFDB_COLUMN("calls_estimated", BOOLEAN);
+    columns[2] = (struct profdb_column)PROFDB_COLUMN("self_estimated", BOOLEAN);
+    columns[3] = (struct profdb_column)PROFDB_COLUMN("others", BOOLEAN);
 }
 
 void profdb_mark_values(struct profdb_value *values, const struct profdb_marked_figures *row,
@@ -36,19 +36,19 @@ profdb_error *profdb_profile_result(const struct profdb_profile *profile, int64_
 {
     static const char *const reports[] = {"top", "callers", "tree", "callers"};
     bool is_top = profile->kind == PROFDB_PROFILE_TOP;
-    struct profdb_column columns[MOST_COLUMNS] = {{"depth", PROFDB_MEASURE_NONE}};
+    struct profdb_column columns[MOST_COLUMNS] = {PROFDB_COLUMN("depth", INTEGER)};
     size_t count = is_tree(profile);
     count += profdb_labels_columns(profile->labels, columns + count);
-    columns[count++] = (struct profdb_column){"calls", PROFDB_MEASURE_COUNT};
+    columns[count++] = (struct profdb_column)PROFDB_FIGURE("calls", COUNT);
     if (is_top)
-        columns[count++] = (struct profdb_column){"outermost", PROFDB_MEASURE_COUNT};
-    columns[count++] = (struct profdb_column){"self", PROFDB_MEASURE_COST};
-    columns[count++] = (struct profdb_column){"total", PROFDB_MEASURE_COST};
+        columns[count++] = (struct profdb_column)PROFDB_FIGURE("outermost", COUNT);
+    columns[count++] = (struct profdb_column)PROFDB_FIGURE("self", COST);
+    columns[count++] = (struct profdb_column)PROFDB_FIGURE("total", COST);
     if (is_top) {
-        columns[count++] = (struct profdb_column){"self_per_call", PROFDB_MEASURE_COST};
-        columns[count++] = (struct profdb_column){"total_per_call", PROFDB_MEASURE_COST};
+        columns[count++] = (struct profdb_column)PROFDB_FIGURE("self_per_call", COST);
+        columns[count++] = (struct profdb_column)PROFDB_FIGURE("total_per_call", COST);
     }
-    columns[count] = (struct profdb_column){"others", PROFDB_MEASURE_NONE};
+    columns[count] = (struct profdb_column)PROFDB_COLUMN("others", BOOLEAN);
     if (has_estimates(profile))
         profdb_mark_columns(columns + count);
     struct profdb_summary summary = {

@@ -3,7 +3,8 @@
  *
  *     struct profdb_row_list list = {sizeof(struct row), &question->cut, .write = write_row, ...};
  *     PROFDB_TRY(profdb_row_list_add(&list, &row.base));          for each root
- *     profdb_result_stream(result, (struct profdb_stream){profdb_row_list_next, free_all, &list});
+ *     profdb_result_stream(result, (struct profdb_stream){profdb_row_list_next, free_all, .context
+ * = &list});
  *
  * Rows come in pre-order. A row's children are asked for only when it is given, so a tree is never
  * built beyond its cut. A flat report is a tree of roots. A report puts the list first in its own

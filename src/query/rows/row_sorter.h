@@ -17,7 +17,7 @@
 
 struct profdb_sorted_row {
     int64_t *numbers;
-    size_t count;
+    size_t count; /* at most 16 */
     struct profdb_text text;
 };
 
@@ -40,6 +40,13 @@ void profdb_row_sorter_cleanup(struct profdb_row_sorter *sorter);
 
 profdb_error *profdb_row_sorter_add(struct profdb_row_sorter *sorter, struct profdb_rank rank,
                                     const struct profdb_sorted_row *row);
+
+/* Whether a row of this rank would be dropped at once, and so need not be made. */
+static inline bool profdb_row_sorter_drops(const struct profdb_row_sorter *sorter,
+                                           struct profdb_rank rank)
+{
+    return sorter->leaders.count && profdb_leaders_precede(&sorter->leaders, sorter->limit, rank);
+}
 
 /* The score that a new row must beat to be kept; PROFDB_UNKNOWN while every row is. */
 static inline int64_t profdb_row_sorter_worst(const struct profdb_row_sorter *sorter)

@@ -49,6 +49,16 @@ profdb_error *profdb_call_read(struct profdb_id_cursor *cursor, const struct pro
     return profdb_call_check_times(cursor->db, call->start, call->duration);
 }
 
+profdb_error *profdb_call_read_parent(struct profdb_id_cursor *cursor, int64_t id, int64_t *parent)
+{
+    PROFDB_TRY(profdb_id_cursor_find(cursor, id));
+    int64_t offset = sqlite3_column_int64(cursor->stmt, PARENT_OFFSET);
+    if (offset <= 0 || offset > id)
+        return profdb_database_damaged(cursor->db, "a call's caller is outside its thread");
+    *parent = id - offset;
+    return NULL;
+}
+
 profdb_error *profdb_call_read_attrs(struct profdb_id_cursor *cursor, int64_t id,
                                      struct profdb_text *attrs)
 {

@@ -36,6 +36,9 @@ struct profdb_id_cursor profdb_call_cursor(profdb *db);
 profdb_error *profdb_call_read(struct profdb_id_cursor *cursor, const struct profdb_lane *lane,
                                int64_t id, struct profdb_call *call);
 
+/* The id of the caller of a call that has one. */
+profdb_error *profdb_call_read_parent(struct profdb_id_cursor *cursor, int64_t id, int64_t *parent);
+
 profdb_error *profdb_call_read_attrs(struct profdb_id_cursor *cursor, int64_t id,
                                      struct profdb_text *attrs);
 

@@ -15,28 +15,30 @@ enum {
 };
 
 /* The search for one function's percentile. */
-struct search {
+struct profdb_function_search {
     code prefix;     /* the bits found so far */
     int64_t rank;    /* among the calls with that prefix, from 1; 0 before they are counted */
     size_t counters; /* where its own start */
 };
 
-struct finder {
-    const struct profdb_question *question;
-    struct profdb_condition *condition;
-    enum profdb_pack_column column;
-    struct search *searches;          /* by function */
-    struct profdb_selector unsettled; /* only its `admits` is set */
-    struct profdb_floor floor;
-    unsigned found_bits, digit_bits; /* by earlier passes, and by this one */
-    PROFDB_ARRAY(int64_t) counters;
-};
-
-static void profdb_finder_cleanup(struct finder *finder)
+profdb_error *profdb_percentile_search_open(struct profdb_percentile_search *search,
+                                            const struct profdb_condition *condition,
+                                            size_t functions)
 {
-    free(finder->searches);
-    free(finder->unsettled.admits);
-    free(finder->counters.items);
+    search->percentile = condition->percentile;
+    search->floor.column = profdb_filter_column(condition->key.kind);
+    search->count = functions;
+    PROFDB_TRY(PROFDB_ALLOCATE(search->functions, functions));
+    PROFDB_TRY(PROFDB_ALLOCATE(search->unsettled, functions));
+    return PROFDB_ALLOCATE(search->values, functions);
+}
+
+void profdb_percentile_search_cleanup(struct profdb_percentile_search *search)
+{
+    free(search->functions);
+    free(search->unsettled);
+    free(search->values);
+    free(search->counters.items);
 }
 
 /* The value must not be negative. */
@@ -61,32 +63,42 @@ static int64_t value_of(code whole)
 
 /* ---- One pass ---- */
 
-static profdb_error *count_batch(struct finder *finder, const struct profdb_matches *matches)
+static profdb_error *count_batch(struct profdb_percentile_search *search,
+                                 const struct profdb_matcher *matcher, const uint32_t *numbers)
 {
-    unsigned rest = CODE_BITS - finder->found_bits - finder->digit_bits;
-    for (size_t i = 0; i < matches->count; i++) {
-        const struct profdb_match *match = &matches->items[i];
+    unsigned rest = CODE_BITS - search->found_bits - search->digit_bits;
+    const struct profdb_snapshot *snapshot = matcher->cursor.context.paths.snapshot;
+    for (size_t i = 0; i < matcher->matches.count; i++) {
+        const struct profdb_match *match = &matcher->matches.items[i];
         int64_t value;
         uint32_t path;
-        PROFDB_TRY(profdb_pack_value(&match->list->pack, finder->column, match->index, &value));
+        PROFDB_TRY(
+            profdb_pack_value(&match->list->pack, search->floor.column, match->index, &value));
         PROFDB_TRY(profdb_call_list_path_of(match->list, match->index, &path));
-        const struct search *search =
-            &finder->searches[finder->question->snapshot->paths.items[path].function];
-        code digit = value < 0 ? ~(code)0
-                               : (code_of(value) >> rest) - (search->prefix << finder->digit_bits);
-        if (!(digit >> finder->digit_bits))
-            finder->counters.items[search->counters + (size_t)digit]++;
+        uint32_t function = snapshot->paths.items[path].function;
+        const struct profdb_function_search *own =
+            &search->functions[numbers ? numbers[function] : function];
+        code digit =
+            value < 0 ? ~(code)0 : (code_of(value) >> rest) - (own->prefix << search->digit_bits);
+        if (!(digit >> search->digit_bits))
+            search->counters.items[own->counters + (size_t)digit]++;
     }
     return NULL;
 }
 
-static profdb_error *count_calls(struct finder *finder)
+profdb_error *profdb_percentile_search_count(struct profdb_percentile_search *search,
+                                             const struct profdb_question *question,
+                                             const uint32_t *numbers)
 {
-    const struct profdb_question *question = finder->question;
+    PROFDB_AUTO(memory) bool *unsettled = NULL;
+    PROFDB_TRY(PROFDB_ALLOCATE(unsettled, question->functions->all.count));
+    for (uint32_t i = 0; i < question->functions->all.count; i++)
+        unsettled[i] = search->unsettled[numbers ? numbers[i] : i];
+    struct profdb_selector selector = {.admits = unsettled};
     PROFDB_AUTO(matcher)
     struct profdb_matcher matcher = {.cursor = profdb_stripe_cursor(question->snapshot)};
     PROFDB_AUTO(stmt) sqlite3_stmt *range = NULL;
-    PROFDB_TRY(profdb_matcher_add(&matcher, &finder->unsettled, &finder->floor, 1));
+    PROFDB_TRY(profdb_matcher_add(&matcher, &selector, &search->floor, 1));
     PROFDB_TRY(profdb_sql_prepare(question->db, profdb_sql_runs_calls, &range));
     for (size_t i = 0; i < question->dataset.runs.count; i++) {
         PROFDB_TRY(PROFDB_BIND(question->db, range,
@@ -96,79 +108,100 @@ static profdb_error *count_calls(struct finder *finder)
         int64_t last = MIN(sqlite3_column_int64(range, 1), INT64_MAX / 2);
         for (int64_t id = sqlite3_column_int64(range, 0); id <= last; id = matcher.last + 1) {
             PROFDB_TRY(profdb_matcher_fill(&matcher, id, 1));
-            PROFDB_TRY(count_batch(finder, &matcher.matches));
+            PROFDB_TRY(count_batch(search, &matcher, numbers));
         }
     }
     return NULL;
 }
 
 /* Adds the digit that the wanted rank falls in, and says whether that settles the value. */
-static bool take_digit(struct finder *finder, struct search *search, int64_t *least)
+static bool take_digit(struct profdb_percentile_search *search, size_t function)
 {
-    const int64_t *counters = &finder->counters.items[search->counters];
-    size_t digits = (size_t)1 << finder->digit_bits, digit = 0;
-    if (!search->rank) {
+    struct profdb_function_search *own = &search->functions[function];
+    const int64_t *counters = &search->counters.items[own->counters];
+    size_t digits = (size_t)1 << search->digit_bits, digit = 0;
+    if (!own->rank) {
         code calls = 0;
         for (size_t i = 0; i < digits; i++)
             calls += (uint64_t)counters[i];
-        search->rank = (int64_t)((calls * (uint64_t)finder->condition->percentile +
-                                  PROFDB_WHOLE_PERCENTILE - 1) /
-                                 PROFDB_WHOLE_PERCENTILE);
+        own->rank = (int64_t)((calls * (uint64_t)search->percentile + PROFDB_WHOLE_PERCENTILE - 1) /
+                              PROFDB_WHOLE_PERCENTILE);
     }
-    for (; digit + 1 < digits && search->rank > counters[digit]; digit++)
-        search->rank -= counters[digit];
-    search->prefix = search->prefix << finder->digit_bits | digit;
-    unsigned found = finder->found_bits + finder->digit_bits;
-    code whole = search->prefix << (CODE_BITS - found);
-    *least = value_of(whole);
-    return !search->rank || (found >= LENGTH_BITS && found + 1 >= LENGTH_BITS + length_of(whole));
+    for (; digit + 1 < digits && own->rank > counters[digit]; digit++)
+        own->rank -= counters[digit];
+    own->prefix = own->prefix << search->digit_bits | digit;
+    unsigned found = search->found_bits + search->digit_bits;
+    code whole = own->prefix << (CODE_BITS - found);
+    search->values[function] = value_of(whole);
+    return !own->rank || (found >= LENGTH_BITS && found + 1 >= LENGTH_BITS + length_of(whole));
 }
 
-/* Gives each unsettled function its counters, and says how many such functions there are. */
-static profdb_error *begin_pass(struct finder *finder, size_t *unsettled)
+profdb_error *profdb_percentile_search_begin_pass(struct profdb_percentile_search *search)
 {
-    size_t functions = finder->question->functions->all.count;
-    *unsettled = 0;
-    for (size_t i = 0; i < functions; i++)
-        *unsettled += finder->unsettled.admits[i];
-    finder->digit_bits = MIN(WIDEST_DIGIT, CODE_BITS - finder->found_bits);
-    while (finder->digit_bits > 2 && *unsettled << finder->digit_bits > MOST_COUNTERS)
-        finder->digit_bits--;
-    for (size_t i = 0, next = 0; i < functions; i++)
-        if (finder->unsettled.admits[i])
-            finder->searches[i].counters = next++ << finder->digit_bits;
-    finder->counters.count = 0;
-    return PROFDB_EXTEND(&finder->counters, *unsettled << finder->digit_bits);
+    size_t unsettled = 0;
+    for (size_t i = 0; i < search->count; i++)
+        unsettled += search->unsettled[i];
+    search->digit_bits = MIN(WIDEST_DIGIT, CODE_BITS - search->found_bits);
+    while (search->digit_bits > 2 && unsettled << search->digit_bits > MOST_COUNTERS)
+        search->digit_bits--;
+    for (size_t i = 0, next = 0; i < search->count; i++)
+        if (search->unsettled[i])
+            search->functions[i].counters = next++ << search->digit_bits;
+    search->counters.count = 0;
+    return PROFDB_EXTEND(&search->counters, unsettled << search->digit_bits);
 }
 
-static profdb_error *search_all(struct finder *finder, int64_t *thresholds)
+void profdb_percentile_search_end_pass(struct profdb_percentile_search *search)
 {
-    for (size_t unsettled;; finder->found_bits += finder->digit_bits) {
-        PROFDB_TRY(begin_pass(finder, &unsettled));
-        if (!unsettled)
-            return NULL;
-        PROFDB_TRY(count_calls(finder));
-        int64_t least = INT64_MAX;
-        for (size_t i = 0; i < finder->question->functions->all.count; i++) {
-            bool *searching = &finder->unsettled.admits[i];
-            *searching = *searching && !take_digit(finder, &finder->searches[i], &thresholds[i]);
-            least = *searching ? MIN(least, thresholds[i]) : least;
-        }
-        /* Starts have no maxima to skip by. */
-        finder->floor.least = finder->column == PROFDB_PACK_START ? 0 : least;
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < search->count; i++) {
+        search->unsettled[i] = search->unsettled[i] && !take_digit(search, i);
+        least = search->unsettled[i] ? MIN(least, search->values[i]) : least;
     }
+    search->found_bits += search->digit_bits;
+    /* Starts have no maxima to skip by. */
+    search->floor.least = search->floor.column == PROFDB_PACK_START ? 0 : least;
+}
+
+void profdb_percentile_search_put(const struct profdb_percentile_search *search,
+                                  struct profdb_buffer *out)
+{
+    profdb_message_put(out, search->found_bits);
+    profdb_message_put(out, search->floor.least);
+    for (size_t i = 0; i < search->count; i++) {
+        profdb_message_put(out, search->unsettled[i]);
+        profdb_message_put(out, search->values[i]);
+        profdb_message_put(out, search->functions[i].rank);
+        profdb_message_put(out, (int64_t)(search->functions[i].prefix >> 64));
+        profdb_message_put(out, (int64_t)search->functions[i].prefix);
+    }
+}
+
+profdb_error *profdb_percentile_search_take(struct profdb_percentile_search *search,
+                                            struct profdb_message *message)
+{
+    search->found_bits = (unsigned)profdb_message_take_index(message, CODE_BITS);
+    search->floor.least = profdb_message_take(message);
+    for (size_t i = 0; i < search->count; i++) {
+        search->unsettled[i] = profdb_message_take(message);
+        search->values[i] = profdb_message_take(message);
+        search->functions[i].rank = profdb_message_take(message);
+        search->functions[i].prefix = (code)(uint64_t)profdb_message_take(message) << 64;
+        search->functions[i].prefix |= (uint64_t)profdb_message_take(message);
+    }
+    return profdb_message_check(message);
 }
 
 /* ---- Conditions ---- */
 
-/* Empties the snapshot's percentiles, unless they are those that the finder seeks. */
-static profdb_error *choose_kept(const struct finder *finder)
+/* Empties the snapshot's percentiles, unless they are those that are sought. */
+static profdb_error *choose_kept(const struct profdb_question *question,
+                                 const struct profdb_percentile_search *search)
 {
-    const struct profdb_question *question = finder->question;
     struct profdb_snapshot *snapshot = question->snapshot;
     PROFDB_AUTO(buffer) struct profdb_buffer key = {0};
-    profdb_buffer_append(&key, PROFDB_BYTES(finder->condition->percentile));
-    profdb_buffer_append(&key, PROFDB_BYTES(finder->column));
+    profdb_buffer_append(&key, PROFDB_BYTES(search->percentile));
+    profdb_buffer_append(&key, PROFDB_BYTES(search->floor.column));
     for (size_t i = 0; i < question->dataset.runs.count; i++)
         profdb_buffer_append(&key, PROFDB_BYTES(question->dataset.runs.items[i].id));
     PROFDB_TRY(profdb_buffer_check(&key));
@@ -189,34 +222,42 @@ static profdb_error *find_for(const struct profdb_question *question,
                               struct profdb_condition *condition)
 {
     size_t functions = question->functions->all.count;
-    enum profdb_pack_column column = profdb_filter_column(condition->key.kind);
-    PROFDB_AUTO(finder)
-    struct finder finder = {question, condition, column, .floor.column = column};
-    PROFDB_AUTO(memory) int64_t *thresholds = NULL;
-    PROFDB_TRY(PROFDB_ALLOCATE(thresholds, functions));
-    PROFDB_TRY(PROFDB_ALLOCATE(finder.searches, functions));
-    PROFDB_TRY(PROFDB_ALLOCATE(finder.unsettled.admits, functions));
-    PROFDB_TRY(choose_kept(&finder));
+    PROFDB_AUTO(percentile_search) struct profdb_percentile_search search = {0};
+    PROFDB_TRY(profdb_percentile_search_open(&search, condition, functions));
+    PROFDB_TRY(choose_kept(question, &search));
     int64_t *kept = question->snapshot->percentiles.items;
     for (size_t i = 0; i < functions; i++)
-        finder.unsettled.admits[i] = selector->admits[i] && kept[i] == PROFDB_UNKNOWN;
-    PROFDB_TRY(search_all(&finder, thresholds));
+        search.unsettled[i] = selector->admits[i] && kept[i] == PROFDB_UNKNOWN;
+    while (!profdb_percentile_search_is_over(&search)) {
+        PROFDB_TRY(profdb_percentile_search_begin_pass(&search));
+        PROFDB_TRY(profdb_percentile_search_count(&search, question, NULL));
+        profdb_percentile_search_end_pass(&search);
+    }
     for (size_t i = 0; i < functions; i++)
         if (selector->admits[i])
-            thresholds[i] = kept[i] = kept[i] == PROFDB_UNKNOWN ? thresholds[i] : kept[i];
-    condition->thresholds = PROFDB_MOVE(thresholds);
+            search.values[i] = kept[i] = kept[i] == PROFDB_UNKNOWN ? search.values[i] : kept[i];
+    condition->thresholds = PROFDB_MOVE(search.values);
+    return NULL;
+}
+
+struct profdb_condition *profdb_percentile_at(const struct profdb_question *question, size_t index,
+                                              const struct profdb_selector **selector)
+{
+    for (size_t i = 0; i < question->selectors.count; i++) {
+        *selector = question->selectors.items[i];
+        for (size_t j = 0; j < (*selector)->conditions.count; j++)
+            if ((*selector)->conditions.items[j].percentile && !index--)
+                return &(*selector)->conditions.items[j];
+    }
     return NULL;
 }
 
 profdb_error *profdb_percentiles_find(const struct profdb_question *question)
 {
-    for (size_t i = 0; i < question->selectors.count; i++) {
-        struct profdb_selector *selector = question->selectors.items[i];
-        for (size_t j = 0; j < selector->conditions.count; j++) {
-            struct profdb_condition *condition = &selector->conditions.items[j];
-            if (condition->percentile && !condition->thresholds)
-                PROFDB_TRY(find_for(question, selector, condition));
-        }
-    }
+    const struct profdb_selector *selector;
+    struct profdb_condition *condition;
+    for (size_t i = 0; (condition = profdb_percentile_at(question, i, &selector)); i++)
+        if (!condition->thresholds)
+            PROFDB_TRY(find_for(question, selector, condition));
     return NULL;
 }

@@ -8,7 +8,7 @@
 #include "query/source/source.h"
 
 struct open_call {
-    int64_t last;
+    int64_t id, last;
     uint32_t depth;
 };
 
@@ -66,7 +66,7 @@ static profdb_error *open_call(struct call_source *source)
         profdb_open_stack_truncate(&source->stack, source->open.items[--source->open.count].depth);
     PROFDB_TRY(PROFDB_PUSH(
         &source->open,
-        (struct open_call){call->last, source->snapshot->paths.items[call->path].depth}));
+        (struct open_call){call->id, call->last, source->snapshot->paths.items[call->path].depth}));
     return source->plan.with_callers
                ? profdb_open_stack_plan(&source->stack, source->snapshot, call->path)
                : NULL;
@@ -76,7 +76,13 @@ static profdb_error *describe_call(struct call_source *source)
 {
     struct profdb_frame *frame = &source->frame;
     PROFDB_TRY(profdb_scan_describe(&source->scan, &source->call, frame));
-    return source->plan.in_full ? profdb_scan_keep_attrs(frame, &source->attrs) : NULL;
+    if (!source->plan.in_full)
+        return NULL;
+    const struct open_call *open = &PROFDB_LAST(&source->open);
+    bool follows_caller = source->open.count > 1 && open[-1].depth + 1 == open->depth;
+    frame->callers = open->depth;
+    frame->parent = follows_caller ? open[-1].id : PROFDB_UNKNOWN;
+    return profdb_scan_keep_attrs(frame, &source->attrs);
 }
 
 static profdb_error *next_frame(struct profdb_frame_source *base, enum profdb_descent descent,

@@ -114,7 +114,7 @@ CALLED void closes_files(void)
 CALLED void sink(int levels)
 {
     volatile char megabyte[1 << 20];
-    megabyte[work] = 0;
+    megabyte[0] = megabyte[work] = 0;
     if (levels)
         sink(levels - 1);
     work = megabyte[0] & 0;

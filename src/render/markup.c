@@ -1,4 +1,4 @@
-#include "export/markup.h"
+#include "render/markup.h"
 
 #include "render/terminal.h"
 

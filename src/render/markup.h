@@ -1,4 +1,4 @@
-/* Writing a name in an SVG or Graphviz picture: on one line, shortened, and with markup escaped.
+/* Writing a name in HTML, SVG or Graphviz: on one line, shortened, and with markup escaped.
  *
  *     profdb_markup_append(&out, PROFDB_MARKUP_XML, profdb_text_of("a<b"), 80);      a&#60;b
  */

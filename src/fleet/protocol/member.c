@@ -1,0 +1,149 @@
+#include "fleet/protocol/member.h"
+
+#include "fleet/protocol/envelope.h"
+#include "query/scan/percentiles.h"
+
+enum piece_kind {
+    OF_ROUND,
+    OF_FINDINGS
+};
+
+profdb_error *profdb_member_open_question(struct profdb_member *member)
+{
+    const struct profdb_request *request = &member->request;
+    struct profdb_run run = {.id = request->runs.count ? request->runs.items[0] : 0,
+                             .kind = request->kind};
+    profdb_question_free(PROFDB_MOVE(member->question));
+    return profdb_question_open_for_fleet(member->db, &request->query, &request->vocabulary, run,
+                                          &request->metric, &member->question);
+}
+
+profdb_error *profdb_member_begin(struct profdb_member *member, struct profdb_bytes request,
+                                  const struct profdb_round *const *rounds)
+{
+    struct profdb_message message;
+    PROFDB_TRY(profdb_envelope_open(request, &message));
+    PROFDB_TRY(profdb_request_take(&member->request, &message));
+    member->outbox.folder = member->db->folder;
+    member->round = rounds[member->request.round];
+    if (member->request.round != PROFDB_ROUND_SURVEY)
+        PROFDB_TRY(profdb_member_open_question(member));
+    if (!(member->state = calloc(1, member->round->state_size)))
+        return profdb_error_no_memory();
+    return member->round->begin ? member->round->begin(member) : NULL;
+}
+
+void profdb_member_cleanup(struct profdb_member *member)
+{
+    if (member->state)
+        member->round->cleanup(member->state);
+    free(member->state);
+    profdb_question_free(member->question);
+    profdb_request_cleanup(&member->request);
+    profdb_findings_cleanup(&member->findings);
+    profdb_buffer_cleanup(&member->piece);
+    profdb_chunk_file_cleanup(&member->outbox);
+    free(member->pieces.items);
+    free(member->slots.items);
+    profdb_result_free(member->answer);
+    *member = (struct profdb_member){.db = member->db};
+}
+
+/* ---- Pieces ---- */
+
+static struct profdb_buffer *begin_piece(struct profdb_member *member, size_t slot,
+                                         enum piece_kind kind)
+{
+    profdb_envelope_begin(&member->piece);
+    profdb_message_put_size(&member->piece, member->request.number);
+    profdb_message_put_size(&member->piece, slot);
+    profdb_message_put(&member->piece, kind);
+    member->piece_slot = slot;
+    return &member->piece;
+}
+
+struct profdb_buffer *profdb_member_write(struct profdb_member *member, size_t slot)
+{
+    return begin_piece(member, slot, OF_ROUND);
+}
+
+profdb_error *profdb_member_send(struct profdb_member *member)
+{
+    PROFDB_TRY(profdb_envelope_end(&member->piece));
+    PROFDB_TRY(PROFDB_PUSH(&member->slots, member->piece_slot));
+    return profdb_chunk_file_append(&member->outbox, &member->pieces,
+                                    profdb_buffer_text(&member->piece));
+}
+
+profdb_error *profdb_member_send_all(struct profdb_member *member)
+{
+    PROFDB_TRY(member->round->send(member));
+    profdb_findings_put(&member->findings, begin_piece(member, member->slot, OF_FINDINGS));
+    return profdb_member_send(member);
+}
+
+profdb_error *profdb_member_add(struct profdb_member *member, struct profdb_bytes piece)
+{
+    const struct profdb_request *request = &member->request;
+    struct profdb_message message;
+    PROFDB_TRY(profdb_task_report(&member->db->task));
+    PROFDB_TRY(profdb_envelope_open(piece, &message));
+    if (profdb_message_take_index(&message, SIZE_MAX) != request->number)
+        return PROFDB_BAD_USAGE("the piece is of another round");
+    size_t slot = profdb_message_take_index(&message, request->slots);
+    PROFDB_TRY(profdb_message_take(&message) == OF_FINDINGS
+                   ? profdb_findings_take(&member->findings, request->files.count, &message)
+                   : member->round->add(member, slot, &message));
+    return profdb_message_check(&message);
+}
+
+/* ---- Answers ---- */
+
+profdb_error *profdb_member_note(struct profdb_member *member,
+                                 const struct profdb_question *question)
+{
+    PROFDB_AUTO(result) profdb_result *notes = NULL;
+    member->findings.selected_any |= !question->selected_none;
+    PROFDB_TRY(profdb_question_notes(question, (struct profdb_summary){0}, &notes));
+    return profdb_findings_add_notes(&member->findings, notes);
+}
+
+profdb_error *profdb_member_answer(struct profdb_member *member, profdb_result *result)
+{
+    PROFDB_AUTO(result) profdb_result *made = result;
+    PROFDB_TRY(profdb_findings_note(&member->findings, made));
+    if (!member->findings.selected_any)
+        PROFDB_TRY(profdb_result_note(made, "no call of any file is selected"));
+    profdb_result_set_origin(made, member->db);
+    return profdb_result_keep(made, NULL, &member->answer);
+}
+
+size_t profdb_member_percentiles_found(const struct profdb_member *member)
+{
+    struct profdb_message found =
+        profdb_request_detail(&member->request, PROFDB_DETAIL_PERCENTILES);
+    size_t count = 0;
+    for (; profdb_message_has_more(&found); count++)
+        profdb_message_take_text(&found);
+    return count;
+}
+
+void profdb_member_choose_round(struct profdb_member *member)
+{
+    struct profdb_request *request = &member->request;
+    const struct profdb_selector *selector;
+    /* A history takes each run's percentiles from that run alone. */
+    if (request->report == PROFDB_FLEET_HISTORY)
+        request->round = PROFDB_ROUND_HISTORY;
+    else if (profdb_percentile_at(member->question, profdb_member_percentiles_found(member),
+                                  &selector))
+        request->round = PROFDB_ROUND_PERCENTILE;
+    else if (request->report == PROFDB_FLEET_CALLS)
+        request->round = PROFDB_ROUND_CALLS;
+    else if (request->report != PROFDB_FLEET_BREAKDOWN)
+        request->round = request->kind == PROFDB_RUN_GRAPH ? PROFDB_ROUND_GRAPH : PROFDB_ROUND_TREE;
+    else if (!request->query.key)
+        request->round = PROFDB_ROUND_KEYS;
+    else
+        request->round = request->query.buckets ? PROFDB_ROUND_RANGE : PROFDB_ROUND_GROUPS;
+}

@@ -5,6 +5,7 @@
 #     make test           run the tests, or only some: TESTS="test_chrome test_csv"
 #     make test-thorough  the same with the slow cases, and every fault where test tries a sample
 #     make test-browser   try the HTML report and the exports; lint runs the linters
+#     make test-python    build the Python package in an environment from conda-forge, and test it
 #     make install        install under PREFIX; package builds a .deb instead
 #     make bench          record a large history and measure profdb on it, or in part: BENCH=duckdb
 
@@ -20,13 +21,13 @@ NEED = @scripts/install-packages
 BUILD_PACKAGES = gcc cmake ninja-build libsqlite3-dev zlib1g-dev libiberty-dev libdw-dev \
 	libmicrohttpd-dev libzstd-dev libarchive-dev
 TEST_PACKAGES = g++ libcmocka-dev sqlite3 python3
-LINT_PACKAGES = git clang-format clang-tidy clang-tools shellcheck flake8 mypy
+LINT_PACKAGES = git clang-format clang-tidy clang-tools shellcheck flake8 mypy python3-dev
 BROWSER_PACKAGES = chromium firefox-esr sqlite3 valgrind graphviz golang-go
 
 CONFIGURE = @scripts/quiet-cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 COMPILE = @scripts/quiet-cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all demo test test-thorough test-browser lint install package bench clean
+.PHONY: all demo test test-thorough test-browser test-python lint install package bench clean
 .NOTPARALLEL:
 
 all:
@@ -53,9 +54,14 @@ test-browser: all node_modules
 	$(NEED) $(BROWSER_PACKAGES)
 	PROFDB=$(abspath $(BUILD))/profdb npm test
 
+test-python:
+	$(NEED) $(BUILD_PACKAGES) git
+	@scripts/install-python $(BUILD)
+	@scripts/test-python $(BUILD)
+
 lint: node_modules
 	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
-	$(CONFIGURE) -DPROFDB_TESTS=ON
+	$(CONFIGURE) -DPROFDB_TESTS=ON -DPROFDB_PYTHON=ON
 	@scripts/lint $(BUILD) $(JOBS)
 
 install: all

@@ -61,3 +61,14 @@ struct profdb_identity profdb_function_table_get(const struct profdb_function_ta
                                     profdb_intern_text(&table->texts, entry->file),
                                     profdb_intern_text(&table->texts, entry->library), entry->line};
 }
+
+int profdb_function_table_compare(const struct profdb_function_table *table, uint32_t left,
+                                  uint32_t right)
+{
+    struct profdb_identity a = profdb_function_table_get(table, left),
+                           b = profdb_function_table_get(table, right);
+    return profdb_text_compare(a.name, b.name)
+               ?: profdb_text_compare(a.file, b.file)
+               ?: PROFDB_ORDER(a.line, b.line)
+                      ?: profdb_text_compare(a.library, b.library);
+}

@@ -60,3 +60,7 @@ static inline const char *profdb_function_table_text(const struct profdb_functio
 {
     return text == PROFDB_NO_TEXT ? NULL : profdb_intern_text(&table->texts, text).data;
 }
+
+/* Orders two functions by what they are, and so alike in every file, unlike their numbers. */
+int profdb_function_table_compare(const struct profdb_function_table *table, uint32_t left,
+                                  uint32_t right);

@@ -508,7 +508,11 @@ static void write_call(struct sheet *sheet, const struct call *call)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer attrs = {0};
     write_attrs(call, &attrs);
-    profdb_buffer_printf(sheet->text, "%" PRId64 " %d %d %s ", call->id,
+    int depth = 0;
+    for (int at = call->parent; at != ABSENT; at = call_at(sheet, at)->parent)
+        depth++;
+    write_cost(sheet, depth ? call_at(sheet, call->parent)->id : NO_COST, " ");
+    profdb_buffer_printf(sheet->text, "%d %" PRId64 " %d %d %s ", depth, call->id,
                          MAX(call->start, sheet->problem->from), clipped(sheet->problem, call),
                          attrs.length ? attrs.data : "-");
 }
@@ -521,7 +525,7 @@ static void write_row(struct sheet *sheet, struct row *row, bool is_others)
     if (report != CALLS)
         profdb_buffer_printf(sheet->text, "%s %" PRId64 "/", sheet->path.data, row->calls);
     else if (is_others)
-        profdb_buffer_printf(sheet->text, "- - - - %s ", sheet->path.data);
+        profdb_buffer_printf(sheet->text, "- - - - - - %s ", sheet->path.data);
     else {
         write_call(sheet, call_at(sheet, row->call));
         profdb_buffer_printf(sheet->text, "%s ", sheet->path.data);
@@ -627,9 +631,13 @@ static void write_export(struct sheet *sheet)
     PROFDB_SORT(&calls, compare_ids);
     for (size_t i = 0; i < calls.count; i++) {
         const struct call *call = calls.items[i];
-        profdb_buffer_printf(sheet->text, "%" PRId64 " %d %d %d\n", call->id,
+        int depth = sheet->facts[call - sheet->history->calls].depth, parent = call->parent;
+        while (depth && sheet->facts[parent].hidden)
+            parent = call_at(sheet, parent)->parent;
+        profdb_buffer_printf(sheet->text, "%" PRId64 " %d %d %d ", call->id,
                              MAX(call->start, sheet->problem->from), clipped(sheet->problem, call),
-                             sheet->facts[call - sheet->history->calls].depth);
+                             depth);
+        write_cost(sheet, depth ? call_at(sheet, parent)->id : NO_COST, "\n");
     }
 }
 
@@ -648,7 +656,7 @@ const char *columns_of(enum report report)
     if (report == BREAKDOWN)
         return "name calls/self/total min/mean/p50/p95/p99/max";
     if (report == CALLS)
-        return "id start duration attrs name self/total";
+        return "parent depth id start duration attrs name self/total";
     if (report == REPEATS)
         return "name calls/repeated/total";
     return report == BACKTRACE ? "id" : "name calls/self/total";

@@ -59,7 +59,7 @@ struct problem {
 /* The columns that `solve` gives, for columns_text. An export has no such thing. */
 const char *columns_of(enum report report);
 
-/* Fills `text`. An export gives its lines, each with only the id, the times and the depth. Says
- * false for a breakdown with equal rows, whose order is left open. */
+/* Fills `text`. An export gives its lines, each with only the id, the times, the depth and the
+ * parent. Says false for a breakdown with equal rows, whose order is left open. */
 bool solve(const struct history *history, const struct problem *problem, struct profdb_buffer *text,
            int64_t *scope_total);

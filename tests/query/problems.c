@@ -311,13 +311,7 @@ static report_function *const reports[REPORTS] = {
     profdb_report_breakdown, profdb_report_calls,
     profdb_report_backtrace, [REPEATS] = profdb_report_repeats};
 
-/* A query, and the same in words for the message of a failure. */
-struct asking {
-    struct profdb_query query;
-    struct profdb_buffer words;
-};
-
-static void profdb_asking_cleanup(struct asking *asking)
+void profdb_asking_cleanup(struct asking *asking)
 {
     profdb_query_clear(&asking->query);
     profdb_buffer_cleanup(&asking->words);
@@ -331,7 +325,7 @@ static void set_text(struct asking *asking, const char *option, const char *valu
     profdb_buffer_printf(&asking->words, " --%s '%s'", option, value);
 }
 
-static void set_number(struct asking *asking, const char *option, int number, const char *unit)
+void set_number(struct asking *asking, const char *option, int number, const char *unit)
 {
     char text[24];
     snprintf(text, sizeof text, "%d%s", number, unit);
@@ -343,8 +337,7 @@ static void set_selector(struct asking *asking, const char *option, const struct
     set_text(asking, option, meaning ? meaning->text : NULL);
 }
 
-static void make_query(const struct history *history, const struct problem *problem,
-                       struct asking *asking)
+void make_query(const struct history *history, const struct problem *problem, struct asking *asking)
 {
     profdb_buffer_puts(&asking->words, report_names[problem->report]);
     asking->query.flat = problem->report == FLAT_CALLERS;
@@ -377,16 +370,17 @@ static void make_query(const struct history *history, const struct problem *prob
     set_number(asking, "limit", problem->limit, "");
 }
 
-/* Keeps the id, the times and the depth. No cell before those has a comma in it. */
+/* Keeps the id, the times, the depth and the parent, which is last. Only the attributes before it
+ * can have a comma in them. */
 static void shorten_line(struct profdb_text line, struct profdb_buffer *out)
 {
+    const char *end = line.data + line.length;
+    const char *parent = (const char *)memrchr(line.data, ',', line.length) + 1;
     struct profdb_text cell;
-    for (int column = 0; column < 10 && profdb_text_field(&line, ',', &cell); column++) {
-        if (column == 0 || column == 6 || column == 7 || column == 9) {
-            profdb_buffer_append(out, cell);
-            profdb_buffer_put(out, column == 9 ? '\n' : ' ');
-        }
-    }
+    for (int column = 0; column < 10 && profdb_text_field(&line, ',', &cell); column++)
+        if (column == 0 || column == 6 || column == 7 || column == 9)
+            profdb_buffer_printf(out, "%.*s ", PROFDB_SHOW(cell));
+    profdb_buffer_printf(out, "%.*s\n", (int)(end - parent) ?: 1, parent < end ? parent : "-");
 }
 
 static void export_lines(struct fixture *fixture, const struct profdb_query *query,
@@ -406,18 +400,6 @@ static void export_lines(struct fixture *fixture, const struct profdb_query *que
     for (bool is_header = true; profdb_text_field(&rest, '\n', &line); is_header = false)
         if (!is_header && line.length)
             shorten_line(line, out);
-}
-
-/* Answers can be megabytes long, so only the place where they differ is shown. */
-static void assert_same_answer(const char *question, const char *got, const char *expected)
-{
-    size_t at = 0;
-    while (got[at] && got[at] == expected[at])
-        at++;
-    size_t from = at - MIN(at, 150);
-    if (got[at] != expected[at])
-        fail_msg("%s, from byte %zu:\n     got %.300s\nexpected %.300s", question, from, got + from,
-                 expected + from);
 }
 
 void check_problem(struct fixture *fixture, const struct history *history,
@@ -443,8 +425,8 @@ void check_problem(struct fixture *fixture, const struct history *history,
         write_columns(result, columns_of(problem->report), &lines);
     }
     if (is_ordered)
-        assert_same_answer(asking.words.data, profdb_buffer_string(&lines),
-                           profdb_buffer_string(&expected));
+        assert_same_text(asking.words.data, profdb_buffer_string(&lines),
+                         profdb_buffer_string(&expected));
 }
 
 void check_random_problems(struct fixture *fixture, uint64_t *seed, const struct history *history,

@@ -123,3 +123,14 @@ profdb_error *try_report(struct fixture *fixture, report_function *report,
     while (row);
     return NULL;
 }
+
+void assert_same_text(const char *question, const char *got, const char *expected)
+{
+    size_t at = 0;
+    while (got[at] && got[at] == expected[at])
+        at++;
+    size_t from = at - MIN(at, 150);
+    if (got[at] != expected[at])
+        fail_msg("%s, from byte %zu:\n     got %.300s\nexpected %.300s", question, from, got + from,
+                 expected + from);
+}

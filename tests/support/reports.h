@@ -35,6 +35,9 @@ const char *summary_text(struct fixture *fixture, report_function *report,
 profdb_error *try_report(struct fixture *fixture, report_function *report,
                          const struct profdb_query *query);
 
+/* For texts that can be megabytes long: a failure shows only the place where they differ. */
+void assert_same_text(const char *question, const char *got, const char *expected);
+
 #define assert_report(fixture, report, rows, ...) \
     assert_string_equal(report_text(fixture, profdb_report_##report, QUERY(__VA_ARGS__)), rows)
 

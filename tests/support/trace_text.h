@@ -6,7 +6,11 @@
 /* The text with each ' made a ". */
 const char *double_quoted(struct fixture *fixture, const char *text);
 
-#define import_trace(fixture, text) import_text(fixture, double_quoted(fixture, text))
+static inline void import_trace(struct fixture *fixture, const char *text)
+{
+    import_text(fixture, double_quoted(fixture, text));
+}
+
 #define try_import_trace(fixture, text) try_import_text(fixture, double_quoted(fixture, text))
 
 /* The latest run's calls in order of id, in microseconds from its origin. A dot marks each level,

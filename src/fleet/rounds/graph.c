@@ -54,8 +54,8 @@ static profdb_error *append_graph(struct profdb_recorded_graph *graph, size_t fu
         take_numbers(&record, n, PROFDB_COUNT(n));
         PROFDB_TRY(PROFDB_PUSH(
             &graph->vertices,
-            (struct profdb_recorded_vertex){
-                first_thread + (uint32_t)n[0], function, {n[1], n[2], n[3], n[4], n[5], n[6]}}));
+            (struct profdb_recorded_vertex){first_thread + (uint32_t)n[0], function,
+                                            .costs = {n[1], n[2], n[3], n[4], n[5], n[6]}}));
     }
     while (profdb_message_has_more(&record)) {
         uint32_t caller = first + (uint32_t)profdb_message_take_index(&record, count);

@@ -20,12 +20,8 @@ profdb_error *profdb_vocabulary_add_key(struct profdb_vocabulary *vocabulary,
 
 static int compare_functions(const void *left, const void *right, void *functions)
 {
-    struct profdb_identity a = profdb_function_table_get(functions, *(const uint32_t *)left),
-                           b = profdb_function_table_get(functions, *(const uint32_t *)right);
-    return profdb_text_compare(a.name, b.name)
-               ?: profdb_text_compare(a.file, b.file)
-               ?: PROFDB_ORDER(a.line, b.line)
-                      ?: profdb_text_compare(a.library, b.library);
+    return profdb_function_table_compare(functions, *(const uint32_t *)left,
+                                         *(const uint32_t *)right);
 }
 
 profdb_error *profdb_vocabulary_put(const struct profdb_vocabulary *vocabulary,

@@ -6,12 +6,14 @@
 struct loader {
     const struct profdb_question *question;
     struct profdb_recorded_graph *graph;
-    struct profdb_intern keys; /* numbered as the vertices are */
+    struct profdb_intern keys; /* numbered as the vertices were read */
+    uint32_t *vertex_of;       /* for each key, once the vertices are sorted */
 };
 
 static void profdb_loader_cleanup(struct loader *loader)
 {
     profdb_intern_cleanup(&loader->keys);
+    free(loader->vertex_of);
 }
 
 struct key {
@@ -50,7 +52,7 @@ static profdb_error *load_vertex(struct loader *loader, const struct profdb_lane
                                         .root = root > 0, .flat = root == PROFDB_UNKNOWN};
     uint32_t thread = (uint32_t)(lane - loader->question->dataset.lanes.items);
     return PROFDB_PUSH(&loader->graph->vertices,
-                       (struct profdb_recorded_vertex){thread, function, costs});
+                       (struct profdb_recorded_vertex){thread, function, number, costs});
 }
 
 static profdb_error *load_edge(struct loader *loader, const struct profdb_lane *lane,
@@ -64,7 +66,9 @@ static profdb_error *load_edge(struct loader *loader, const struct profdb_lane *
     int64_t figures[4] = {0};
     PROFDB_TRY(read_figures(loader, row, 4, figures));
     struct profdb_edge_costs costs = {figures[0], figures[1], figures[2], figures[3]};
-    return PROFDB_PUSH(&loader->graph->edges, (struct profdb_recorded_edge){caller, callee, costs});
+    return PROFDB_PUSH(
+        &loader->graph->edges,
+        (struct profdb_recorded_edge){loader->vertex_of[caller], loader->vertex_of[callee], costs});
 }
 
 static profdb_error *
@@ -85,12 +89,34 @@ load_rows(struct loader *loader, const char *sql,
     return NULL;
 }
 
+static int compare_vertices(const void *left, const void *right, void *functions)
+{
+    const struct profdb_recorded_vertex *a = left, *b = right;
+    return PROFDB_ORDER(a->thread, b->thread)
+               ?: profdb_function_table_compare(functions, a->function, b->function)
+                      ?: PROFDB_ORDER(a->number, b->number);
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct profdb_recorded_edge *a = left, *b = right;
+    return PROFDB_ORDER(a->caller, b->caller) ?: PROFDB_ORDER(a->callee, b->callee);
+}
+
+/* Rows are stored by the ids of their functions, which depend on what else the file holds. The
+ * rounding of estimates follows the order, so the rows are put in one that does not. */
 profdb_error *profdb_recorded_graph_load(const struct profdb_question *question,
                                          struct profdb_recorded_graph *graph)
 {
     PROFDB_AUTO(loader) struct loader loader = {question, .graph = graph};
     PROFDB_TRY(load_rows(&loader, profdb_sql_graph_vertices, load_vertex));
-    return load_rows(&loader, profdb_sql_graph_edges, load_edge);
+    PROFDB_SORT_WITH(&graph->vertices, compare_vertices, (void *)question->functions);
+    PROFDB_TRY(PROFDB_ALLOCATE(loader.vertex_of, graph->vertices.count));
+    for (uint32_t i = 0; i < graph->vertices.count; i++)
+        loader.vertex_of[graph->vertices.items[i].number] = i;
+    PROFDB_TRY(load_rows(&loader, profdb_sql_graph_edges, load_edge));
+    PROFDB_SORT(&graph->edges, compare_edges);
+    return NULL;
 }
 
 void profdb_recorded_graph_cleanup(struct profdb_recorded_graph *graph)

@@ -11,6 +11,7 @@
 
 struct profdb_recorded_vertex {
     uint32_t thread, function;
+    uint32_t number; /* of its row, which orders the contexts of one function */
     struct profdb_vertex_costs costs;
 };
 

@@ -201,11 +201,20 @@ static int compare_incoming(const void *left, const void *right)
     return PROFDB_ORDER(a->label, b->label) ?: PROFDB_ORDER(a->edge, b->edge);
 }
 
-/* Groups the incoming edges from `first` on by label, and appends a copy of `model` for each. */
+static int compare_first_edges(const void *left, const void *right, void *incoming_edges)
+{
+    const struct profdb_pending_node *a = left, *b = right;
+    const struct profdb_incoming_edge *incoming = incoming_edges;
+    return PROFDB_ORDER(incoming[a->first].edge, incoming[b->first].edge);
+}
+
+/* Groups the incoming edges from `first` on by label, and appends a copy of `model` for each. They
+ * are in the order of their edges, so that rounding does not depend on how labels are numbered. */
 static profdb_error *add_nodes(struct profdb_expansion *expansion, size_t first,
                                struct profdb_pending_node model, struct profdb_pending_nodes *nodes)
 {
     const struct profdb_incoming_edge *incoming_edges = expansion->incoming_edges.items;
+    size_t first_node = nodes->count;
     model.siblings_end = expansion->incoming_edges.count;
     if (first < model.siblings_end)
         qsort(expansion->incoming_edges.items + first, model.siblings_end - first,
@@ -219,6 +228,9 @@ static profdb_error *add_nodes(struct profdb_expansion *expansion, size_t first,
         PROFDB_TRY(set_figures(expansion, &node));
         PROFDB_TRY(PROFDB_PUSH(nodes, node));
     }
+    if (first_node < nodes->count)
+        qsort_r(nodes->items + first_node, nodes->count - first_node, sizeof *nodes->items,
+                compare_first_edges, expansion->incoming_edges.items);
     return NULL;
 }
 

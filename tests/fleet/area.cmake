@@ -1,0 +1,4 @@
+add_library(profdb_test_files OBJECT fleet/files.c)
+target_link_libraries(profdb_test_files PUBLIC profdb_test_support)
+target_link_libraries(test_fleet_answers PRIVATE profdb_test_files profdb_test_oracle)
+target_link_libraries(test_fleet_files PRIVATE profdb_test_files)

@@ -71,15 +71,19 @@ class Bench:
         library = output_of(["cc", "-print-file-name=libsqlite3.a"]).strip()
         return self.compile("workload.c", "workload", "-O0", "-g", library, "-lm")
 
-    @property
-    def data(self) -> Path:
-        """The history as uftrace records it. It is kept between runs."""
-        path = self.folder / "uftrace.data"
+    def record(self, name: str, rounds: int) -> Path:
+        """The workload as uftrace records it. It is kept between runs."""
+        path = self.folder / name
         if not (path / "info").exists():  # uftrace writes this file last
             output_of(["uftrace", "record", "-d", path, "--no-event", "--no-libcall", "-P.",
                        "-Arun_statement@arg2/s", "-Arun_round@arg2/i32", "-Asqlite3Malloc@arg1/i32",
-                       self.workload, str(self.millions * ROUNDS_PER_MILLION)])
+                       self.workload, str(rounds)])
         return path
+
+    @property
+    def data(self) -> Path:
+        """The history."""
+        return self.record("uftrace.data", self.millions * ROUNDS_PER_MILLION)
 
     @property
     def trace(self) -> Path:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from asking import causes, cookbook, explorer, reports, whole
 from importing import callgrind, extremes, imports, orders, piped, scale
+from in_python import fleet, frames
 from inputs import Bench
 from measure import output_of
 from readers import readers
@@ -23,7 +24,7 @@ from versus_duckdb import HISTORIES, duckdb
 
 USUAL_PARTS = [imports, reports, causes, duckdb, whole, orders, scale, readers, extremes, cookbook,
                recorder, callgrind]
-PARTS = {part.__name__: part for part in [*USUAL_PARTS, piped, explorer]}
+PARTS = {part.__name__: part for part in [*USUAL_PARTS, piped, explorer, frames, fleet]}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Measures profdb.")
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("parts", nargs="*", metavar="part",
-                        help=f"{', '.join(PARTS)}; by default, all but the last two")
+                        help=f"{', '.join(PARTS)}; by default, all but the last four")
     parser.add_argument("--millions", type=int, default=10, help="of calls to record")
     parser.add_argument("--piped-millions", type=int, default=1000,
                         help="of calls for the part piped; 1000 by default")

@@ -11,7 +11,9 @@ from profdb.errors import RepairWarning, UsageError
 StrPath = str | os.PathLike[str]
 Words = tuple[bytes, ...]
 Attributes = tuple[Words, bool]
-ImportOptions = tuple[str | None, Words, str | None, bytes, str | None, bool, int, Words, Words, int]
+ImportOptions = tuple[
+    str | None, Words, str | None, bytes, str | None, bool, int, Words, Words, int
+]
 
 # `enum profdb_mode`.
 READ, WRITE, CREATE = range(3)
@@ -34,7 +36,9 @@ def spell(name: str, value: object) -> str:
         return str(value)
     if name in _NAMES_RUNS and isinstance(value, Iterable) and not isinstance(value, bytes):
         return ",".join(spell(name, run) for run in value)
-    raise UsageError(f"`{name}` takes a string, such as '1.5s' or '1%', or an integer, not {value!r}")
+    raise UsageError(
+        f"`{name}` takes a string, such as '1.5s' or '1%', or an integer, not {value!r}"
+    )
 
 
 def query(*options: Mapping[str, object]) -> Words:
@@ -80,7 +84,18 @@ def import_options(
             raise UsageError(f"the label {key!r} has an = in its key")
     pairs = words(f"{key}={value}" for key, value in (labels or {}).items())
     program = os.fsencode(executable or "")
-    return (name, pairs, format, program, time_unit, strict, exit_status, words(only), words(skip), min)
+    return (
+        name,
+        pairs,
+        format,
+        program,
+        time_unit,
+        strict,
+        exit_status,
+        words(only),
+        words(skip),
+        min,
+    )
 
 
 def warn_of_repairs(repairs: list[tuple[int, str]]) -> None:

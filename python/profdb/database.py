@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 # In the order of `enum profdb_export_format`.
-ExportFormat = Literal["json", "callgrind", "folded", "pprof", "chrome", "csv", "dot", "svg", "html"]
+ExportFormat = Literal[
+    "json", "callgrind", "folded", "pprof", "chrome", "csv", "dot", "svg", "html"
+]
 
 
 def open(path: StrPath, *, create: bool = False) -> Database:
@@ -75,7 +77,7 @@ class Database:
         return self._ask("callers", {"selector": selector}, options)
 
     def breakdown(self, selector: str | None, *keys: str, **options: Unpack[Options]) -> Result:
-        """The selected calls, grouped by the values of keys. With no key, the keys that they have."""
+        """The selected calls, grouped by the values of keys; with no key, their keys."""
         return self._ask("breakdown", {"selector": selector}, _arguments.keys(keys), options)
 
     def calls(
@@ -158,7 +160,9 @@ class Database:
         query = _arguments.query({"selector": selector}, options)
         old = None if base is None else _arguments.spell("old", base)
         with self._turn:
-            notes = _native.export(self._handle, query, formats.index(format), os.fsencode(path), old)
+            notes = _native.export(
+                self._handle, query, formats.index(format), os.fsencode(path), old
+            )
         return [note for _, note in notes]
 
     def check(self) -> None:

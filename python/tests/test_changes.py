@@ -24,7 +24,7 @@ def test_a_repair_warns_or_refuses(empty):
     with pytest.raises(profdb.InputError, match="bazel-unclosed"):
         empty.import_files(ROOT / "tests/data/chrome/pytorch-overlap.json", cut_off, strict=True)
     assert not empty.runs()
-    with pytest.warns(profdb.RepairWarning, match="1 x ") as warnings:
+    with pytest.warns(profdb.RepairWarning, match="2 x stray comma") as warnings:
         empty.import_files(ROOT / "tests/data/chrome/json-stray-comma.json")
     assert warnings[0].filename == __file__
 

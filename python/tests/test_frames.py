@@ -58,9 +58,10 @@ def test_each_library_reads_every_call(long_history):
     table = pyarrow.table(calls)
     table.validate(full=True)
     assert len(table.to_batches()) > 1
-    assert table.drop_columns("attrs").to_pylist()[::997] == [
-        {name: value for name, value in row.items() if name != "attrs"} for row in calls
-    ][::997]
+    assert (
+        table.drop_columns("attrs").to_pylist()[::997]
+        == [{name: value for name, value in row.items() if name != "attrs"} for row in calls][::997]
+    )
     expected = (400_000, long_history.top().total, 199_999)
     frame = polars.DataFrame(calls)
     assert (len(frame), frame["self"].sum(), frame["n"].max()) == expected

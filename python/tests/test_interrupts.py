@@ -23,7 +23,9 @@ def ctrl_c():
 
 def test_a_question_is_stopped(example):
     with ctrl_c():
-        example.sql("WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x FROM c) SELECT max(x) FROM c")
+        example.sql(
+            "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x FROM c) SELECT max(x) FROM c"
+        )
     assert example.top().total == 100
 
 

@@ -30,11 +30,11 @@ QUESTIONS = [
     ("calls", ["handle"], {"limit": 5, "sum": "rows"}, "handle --limit 5 --sum rows"),
     ("backtrace", [7], {}, "7"),
     ("graph", ["render"], {}, "render"),
-    ("timeline", [], {"min": "2ms"}, "--min 2ms"),
+    ("timeline", [], {"buckets": 9}, "--buckets 9"),
     ("explain", ["handle"], {}, "handle"),
     ("growth", ["handle", "rows"], {}, "handle rows"),
     ("repeats", [], {}, ""),
-    ("diff", [], {"old": "old", "new": 2}, "--old old --new 2"),
+    ("diff", [], {"old": "old", "new": 2}, "old 2"),
     ("history", ["render"], {}, "render"),
     ("runs", [], {}, ""),
     ("threads", [], {}, ""),
@@ -46,7 +46,8 @@ def test_each_report_has_the_rows_of_the_command(service, report, arguments, opt
     expected = rows_of_command(report, service.path, *shlex.split(words))
     rows = list(getattr(service, report)(*arguments, **options))
     assert expected
-    assert [{name: row[name] for name in expected[0]} for row in rows] == expected
+    for row, wanted in zip(rows, expected, strict=True):
+        assert {name: row[name] for name in wanted} == wanted
 
 
 def test_the_keywords_are_the_options_of_the_library():
@@ -123,8 +124,8 @@ def test_opening_makes_no_file_and_takes_no_other_kind(tmp_path):
 
 def test_a_result_shows_as_the_commands_table(service):
     top = service.top("handle")
-    assert top.to_text() == command("top", service.path, "handle", "--all").decode()
-    assert "| total |" in top.to_markdown().replace("| self |", "|").replace("| % |", "|")
+    assert top.to_text() == command("top", service.path, "handle", "--wide").decode()
+    assert top.to_markdown() == command("top", service.path, "handle", "--format=markdown").decode()
     assert "the first 30 of 2,000 rows" in repr(service.calls("handle"))
 
 

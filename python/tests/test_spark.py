@@ -64,7 +64,11 @@ def test_a_fleet_answers_as_one_file(fleet, merged, report, arguments, options):
     assert frame.select(*expected.columns).toArrow().to_pylist() == (
         pyarrow.table(expected).to_pylist()
     )
-    assert (fleet.metric, fleet.unit, fleet.total) == ("wall", "ns", expected.total)
+    assert (fleet.metric, fleet.unit, fleet.total) == (
+        expected.metric,
+        expected.unit,
+        expected.total,
+    )
 
 
 def test_a_name_that_all_files_lack_is_an_error(fleet):
@@ -119,7 +123,9 @@ def test_a_gathered_run_answers_the_command(fleet, merged, tmp_path):
 
 
 def test_a_faulty_file_fails_the_job_or_is_listed(spark, folder, tmp_path):
-    missing, damaged, sampled = (str(tmp_path / name) for name in ["gone.pdb", "cut.pdb", "perf.pdb"])
+    missing, damaged, sampled = (
+        str(tmp_path / name) for name in ["gone.pdb", "cut.pdb", "perf.pdb"]
+    )
     Path(damaged).write_bytes((folder / "host0.pdb").read_bytes()[:50_000])
     with profdb.open(sampled, create=True) as db:
         db.import_files(ROOT / "tests/data/folded/pyspy-shop.folded")

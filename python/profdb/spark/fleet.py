@@ -120,7 +120,7 @@ class Fleet:
         return self._frame("callers", {"selector": selector}, options)
 
     def breakdown(self, selector: str | None, *keys: str, **options: Unpack[Options]) -> DataFrame:
-        """The selected calls, grouped by the values of keys. With no key, the keys that they have."""
+        """The selected calls, grouped by the values of keys; with no key, their keys."""
         return self._frame("breakdown", {"selector": selector}, _arguments.keys(keys), options)
 
     def history(self, selector: str | None = None, **options: Unpack[Options]) -> DataFrame:
@@ -136,7 +136,7 @@ class Fleet:
     ) -> DataFrame:
         """Every selected call, in no order. Executors read them each time the frame is used.
 
-        Ids are those within the call's `database`. The named `attributes`, or all, get typed columns.
+        Ids are those within each `database`. The named `attributes`, or all, get typed columns.
         """
         answer = self._ask("calls", {"selector": selector}, options, attributes=attributes)
         return source.read(self._spark, answer.request, answer.result, answer.calls)

@@ -7,7 +7,7 @@ import json
 import os
 import weakref
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import pyarrow
 from pyspark.sql import DataFrame, SparkSession
@@ -79,11 +79,11 @@ class CallsSource(DataSource):
         return "profdb_calls"
 
     def reader(self, schema: StructType) -> DataSourceReader:
-        return CallsReader(cast(str, self.options["request"]), cast(str, self.options["partitions"]))
+        return CallsReader(self.options["request"], self.options["partitions"])
 
 
 def read(spark: SparkSession, request: bytes, columns: Result, files: list[Range]) -> DataFrame:
-    """The calls that a fleet's last request asks for. `columns` is its result, which has no rows."""
+    """The calls that a fleet's last request asks for. `columns` is its empty result."""
     if spark not in _registered:
         spark.dataSource.register(CallsSource)
         _registered.add(spark)

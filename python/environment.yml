@@ -11,7 +11,7 @@ dependencies:
   - pandas
   - polars
   - python-duckdb
-  - pytest
+  - pytest>=9
   - ruff
   - mypy
   - pandas-stubs

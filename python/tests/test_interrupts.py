@@ -11,6 +11,14 @@ import pytest
 from conftest import EXAMPLE
 
 
+@pytest.fixture(autouse=True)
+def sigint_raises():
+    """A shell starts a background job with SIGINT ignored, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @contextmanager
 def ctrl_c():
     """Another thread presses it, which it can do only if the call has released the GIL."""

@@ -6,6 +6,7 @@ import json
 import shutil
 import threading
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
@@ -86,7 +87,10 @@ class Result:
         except ImportError as error:
             raise ImportError("to_pandas needs pandas and pyarrow; install both") from error
         nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
-        table = pyarrow.table(self)
+        # Ctrl-C fails the reading. Its KeyboardInterrupt is raised when Python code next runs,
+        # which `closing` makes happen here and not in the caller's handler.
+        with closing(pyarrow.RecordBatchReader.from_stream(self)) as reader:
+            table = reader.read_all()
         return cast("pandas.DataFrame", table.to_pandas(types_mapper=nullable.get))
 
     def to_text(self, rows: int | None = None, width: int | None = None) -> str:

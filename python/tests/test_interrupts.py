@@ -10,6 +10,8 @@ import pyarrow
 import pytest
 from conftest import EXAMPLE
 
+from profdb import Result
+
 
 @pytest.fixture(autouse=True)
 def sigint_raises():
@@ -71,10 +73,18 @@ def test_an_import_from_a_silent_pipe_is_stopped(example, tmp_path):
     assert len(example.runs()) == 1
 
 
-@pytest.mark.parametrize("read", [pyarrow.table, lambda calls: calls.to_text()])
+@pytest.mark.parametrize("read", [Result.to_pandas, Result.to_text])
 def test_reading_a_result_is_stopped(long_history, read):
     calls = long_history.calls()
     with ctrl_c():
         while True:
             read(calls)
     assert len(pyarrow.table(calls)) == 400_000
+
+
+def test_another_library_gets_an_error_and_not_a_part_of_the_rows(long_history):
+    calls = long_history.calls()
+    with ctrl_c():
+        while True:
+            with suppress(OSError):
+                assert len(pyarrow.table(calls)) == 400_000

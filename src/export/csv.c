@@ -70,10 +70,10 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
         put_number(out, call->cpu);
         put_number(out, (int64_t)step->depth);
         put_text(out, call->attrs);
-        PROFDB_TRY(PROFDB_EXTEND(&open, step->depth + 1));
-        open.items[step->depth] = call->id;
-        if (step->depth)
-            profdb_number_append_integer(out, open.items[step->depth - 1]);
+        open.count = MIN(open.count, step->depth);
+        if (open.count)
+            profdb_number_append_integer(out, PROFDB_LAST(&open));
+        PROFDB_TRY(PROFDB_PUSH(&open, call->id));
         profdb_buffer_put(out, '\n');
         PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }

@@ -23,10 +23,10 @@ profdb_error *profdb_gather(profdb_result *tree, profdb *db,
             identity = (struct profdb_identity){.name = profdb_text_of("(others)")};
         uint32_t function;
         PROFDB_TRY(profdb_sink_function(sink, &identity, &function));
-        PROFDB_TRY(PROFDB_EXTEND(&paths, (size_t)row->depth + 1));
-        PROFDB_TRY(profdb_sink_path(sink, row->depth ? paths.items[row->depth - 1] : PROFDB_NONE,
-                                    function, &sample.path));
-        paths.items[row->depth] = sample.path;
+        paths.count = MIN(paths.count, (size_t)row->depth);
+        PROFDB_TRY(profdb_sink_path(sink, paths.count ? PROFDB_LAST(&paths) : PROFDB_NONE, function,
+                                    &sample.path));
+        PROFDB_TRY(PROFDB_PUSH(&paths, sample.path));
         sample.calls = row->calls;
         sample.self = profdb_number_or_zero(row->self);
         PROFDB_TRY(profdb_sink_sample(sink, &sample));

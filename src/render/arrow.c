@@ -45,9 +45,10 @@ PROFDB_DEFINE_CLEANUP(stream, struct stream *, free_stream)
 /* A schema's `private_data` is its name, or else its children. */
 static void release_schema(struct ArrowSchema *schema)
 {
+    struct ArrowSchema *fields = schema->private_data;
     for (int64_t i = 0; i < schema->n_children; i++)
-        if (schema->children[i]->release)
-            schema->children[i]->release(schema->children[i]);
+        if (fields[i].release)
+            fields[i].release(&fields[i]);
     free(schema->children);
     free(schema->private_data);
     schema->release = NULL;

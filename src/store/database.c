@@ -303,12 +303,19 @@ profdb_error *profdb_database_second_reader(const profdb *db, profdb **second)
     return NULL;
 }
 
+/* The caller closes the handle, also after a failure. */
+static profdb_error *open_temporary(profdb **db)
+{
+    PROFDB_TRY(new_handle("a temporary file in TMPDIR or /var/tmp", db));
+    if (sqlite3_open_v2("", &(*db)->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
+        return profdb_sql_error(*db);
+    return NULL;
+}
+
 profdb_error *profdb_database_temporary(profdb **db)
 {
     PROFDB_AUTO(database) profdb *opened = NULL;
-    PROFDB_TRY(new_handle("a temporary file in TMPDIR or /var/tmp", &opened));
-    if (sqlite3_open_v2("", &opened->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL))
-        return profdb_sql_error(opened);
+    PROFDB_TRY(open_temporary(&opened));
     *db = PROFDB_MOVE(opened);
     return NULL;
 }
@@ -316,7 +323,7 @@ profdb_error *profdb_database_temporary(profdb **db)
 profdb_error *profdb_database_empty(const struct profdb_task *task, profdb **db)
 {
     PROFDB_AUTO(database) profdb *opened = NULL;
-    PROFDB_TRY(profdb_database_temporary(&opened));
+    PROFDB_TRY(open_temporary(&opened));
     PROFDB_TRY(create_schema(opened));
     opened->task = *task;
     *db = PROFDB_MOVE(opened);

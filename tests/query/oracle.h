@@ -47,13 +47,13 @@ struct problem {
     enum key more_keys[2];
     enum profdb_level by;
     enum profdb_sort sort;
-    bool fold, cpu;
-    bool sampled;       /* the run has no single calls */
     const char *sum;    /* NULL, "n" or "i0" */
     int thread;         /* 0 for all */
     int from, to;       /* `to` is 0 for no window */
     int percent, least; /* two forms of `min`: a share, or else ns */
     int depth, limit;
+    bool fold, cpu;
+    bool sampled; /* the run has no single calls */
 };
 
 /* The columns that `solve` gives, for columns_text. An export has no such thing. */

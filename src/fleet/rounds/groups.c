@@ -271,8 +271,10 @@ static profdb_error *end_others(struct grouping *grouping)
 {
     struct profdb_member *member = grouping->member;
     PROFDB_AUTO(breakdown) struct profdb_breakdown *others = PROFDB_MOVE(grouping->breakdown);
-    PROFDB_TRY(profdb_breakdown_new(member->question, &grouping->range, &grouping->breakdown));
-    struct profdb_value_groups *groups = &grouping->breakdown->groups;
+    PROFDB_AUTO(breakdown) struct profdb_breakdown *whole = NULL;
+    PROFDB_TRY(profdb_breakdown_new(member->question, &grouping->range, &whole));
+    struct profdb_value_groups *groups = &whole->groups;
+    grouping->breakdown = PROFDB_MOVE(whole);
     if (!others->groups.chosen)
         return profdb_message_check(&(struct profdb_message){.failed = true});
     for (PROFDB_EACH_RECORD(row, others->groups.chosen))

@@ -71,7 +71,7 @@ static profdb_error *find_recording(const struct profdb_tar *tar, struct profdb_
 profdb_error *profdb_uftrace_folder_unpack(struct profdb_uftrace_folder *folder,
                                            struct profdb_input *archive)
 {
-    struct profdb_text prefix = {0};
+    struct profdb_text prefix = {"", 0};
     PROFDB_TRY(profdb_tar_unpack(archive, profdb_sink_folder(folder->sink), &folder->tar));
     PROFDB_TRY(find_recording(&folder->tar, &prefix));
     folder->task = profdb_sink_start_reading(folder->sink, folder->path);

@@ -294,7 +294,7 @@ profdb_error *profdb_attribute_columns_add(const struct profdb_attribute_columns
         .context = &model, .copy = copy_reading, .count = summary.row_count};
     PROFDB_AUTO(result) profdb_result *made = NULL;
     PROFDB_TRY(profdb_result_of_copy(&summary, &stream, &made));
-    PROFDB_TRY(note_absent(&ordered, made));
+    PROFDB_TRY(note_absent(columns, made));
     *wider = PROFDB_MOVE(made);
     return NULL;
 }

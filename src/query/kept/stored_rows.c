@@ -113,11 +113,11 @@ static profdb_error *store_rows(profdb_result *result, struct store *store, unsi
         store->count++;
         profdb_message_put(&chunk, row->last_sibling);
         if (store->columns > summary->column_count) {
-            PROFDB_TRY(PROFDB_EXTEND(&above, (size_t)row->depth + 1));
-            above.items[row->depth] = store->count;
+            above.count = MIN(above.count, (size_t)row->depth);
+            int64_t parent = above.count ? PROFDB_LAST(&above) : PROFDB_UNKNOWN;
+            PROFDB_TRY(PROFDB_PUSH(&above, store->count));
             profdb_value_put(&chunk, profdb_value_integer(store->count));
-            profdb_value_put(&chunk, profdb_value_integer(row->depth ? above.items[row->depth - 1]
-                                                                     : PROFDB_UNKNOWN));
+            profdb_value_put(&chunk, profdb_value_integer(parent));
         }
         for (size_t i = 0; i < summary->column_count; i++) {
             seen[i] |= profdb_seen_type(row->values[i]);

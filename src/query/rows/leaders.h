@@ -33,5 +33,6 @@ profdb_error *profdb_leaders_offer(struct profdb_leaders *leaders, int64_t limit
 static inline bool profdb_leaders_precede(const struct profdb_leaders *leaders, int64_t limit,
                                           struct profdb_rank rank)
 {
-    return (int64_t)leaders->count == limit && profdb_rank_precedes(leaders->items[0], rank);
+    return leaders->count && (int64_t)leaders->count == limit &&
+           profdb_rank_precedes(leaders->items[0], rank);
 }

@@ -148,7 +148,7 @@ profdb_error *profdb_percentile_search_begin_pass(struct profdb_percentile_searc
         if (search->unsettled[i])
             search->functions[i].counters = next++ << search->digit_bits;
     search->counters.count = 0;
-    return PROFDB_EXTEND(&search->counters, unsettled << search->digit_bits);
+    return PROFDB_EXTEND(&search->counters, MAX(unsettled << search->digit_bits, 1));
 }
 
 void profdb_percentile_search_end_pass(struct profdb_percentile_search *search)

@@ -100,7 +100,7 @@ PROFDB_API struct profdb_value profdb_result_value(const profdb_result *result, 
 struct profdb_keep_options {
     size_t size; /* sizeof this struct, as the caller compiled it */
     /* For single calls: keys of attributes, ending with NULL, that each get a column. One whose
-     * name is taken is named as in "$.file". */
+     * name is taken is named as in "$.file". If there are calls, some must have each key. */
     const char *const *attributes;
     bool all_attributes; /* every key that the calls have gets a column too */
 };

@@ -55,9 +55,10 @@ def query(*options: Mapping[str, object]) -> Words:
     return tuple(word.encode() for word in pairs)
 
 
-def keys(given: tuple[str, ...]) -> dict[str, object]:
-    """The options for the keys of a breakdown."""
-    return {"key": given[0], "more_keys": given[1:]} if given else {}
+def keys(given: tuple[str | Iterable[str], ...]) -> dict[str, object]:
+    """The options for the keys of a breakdown, which may come in lists."""
+    flat = [key for each in given for key in ([each] if isinstance(each, str) else each)]
+    return {"key": flat[0], "more_keys": flat[1:]} if flat else {}
 
 
 def attributes(wanted: bool | str | Iterable[str]) -> Attributes:

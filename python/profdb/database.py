@@ -76,7 +76,9 @@ class Database:
         """On whose behalf the selected calls ran: the reverse tree, or with `flat` a list."""
         return self._ask("callers", {"selector": selector}, options)
 
-    def breakdown(self, selector: str | None, *keys: str, **options: Unpack[Options]) -> Result:
+    def breakdown(
+        self, selector: str | None, *keys: str | Iterable[str], **options: Unpack[Options]
+    ) -> Result:
         """The selected calls, grouped by the values of keys; with no key, their keys."""
         return self._ask("breakdown", {"selector": selector}, _arguments.keys(keys), options)
 

@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from numbers import Integral, Real
 from types import TracebackType
 
 from profdb import _arguments, _native
+
+
+def _as_stored(key: str, value: object) -> float | str:
+    """NumPy's numbers count as Python's."""
+    if isinstance(value, bool):
+        return _arguments.spell(key, value)
+    if isinstance(value, int | float | str):
+        return value
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    raise TypeError(f"the attribute {key!r} takes a number or a string, not {value!r}")
 
 
 class Writer:
@@ -49,8 +61,7 @@ class Writer:
     def set(self, attributes: Mapping[str, float | str], *, thread: int = 0) -> None:
         """Sets attributes of that call. A bool is stored as the text "true" or "false"."""
         for key, value in attributes.items():
-            stored = _arguments.spell(key, value) if isinstance(value, bool) else value
-            _native.writer_set(self._handle, thread, key, stored)
+            _native.writer_set(self._handle, thread, key, _as_stored(key, value))
 
     def name_thread(self, name: str, *, thread: int = 0) -> None:
         """Gives a thread a name, by which reports can choose it."""

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -75,5 +76,8 @@ def spark(tmp_path_factory):
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }
-    with SparkSession.builder.config(map=settings).getOrCreate() as session:
+    # Spark writes a relative path beneath the folder in which it was started.
+    with chdir(tmp_path_factory.mktemp("spark")):
+        session = SparkSession.builder.config(map=settings).getOrCreate()
+    with session:
         yield session

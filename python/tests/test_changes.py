@@ -61,7 +61,7 @@ def test_the_writer_refuses_what_it_cannot_store(empty):
         writer.enter("f", 0)
         with pytest.raises(OverflowError):
             writer.set({"n": 2**63})
-        with pytest.raises(TypeError):
+        with pytest.raises(TypeError, match="the attribute 'n'"):
             writer.set({"n": [1]})
         writer.leave(1)
     assert [call["attrs"] for call in empty.calls()] == [None]

@@ -11,6 +11,8 @@ import pyarrow.parquet
 import pytest
 from conftest import write_calls
 
+import profdb
+
 BIG = 2**62 + 1  # which a float cannot hold
 
 
@@ -38,6 +40,8 @@ def test_attributes_become_typed_columns(mixed):
         "$.name": ["x", None],
     }
     assert mixed.calls(attributes="real").columns[-2:] == ("depth", "real")
+    with pytest.raises(profdb.NotFoundError, match="'REAL'; the keys are big, real"):
+        mixed.calls(attributes="REAL")
 
 
 def test_pandas_keeps_integers_beside_nulls(mixed):

@@ -122,6 +122,20 @@ def test_a_gathered_run_answers_the_command(fleet, merged, tmp_path):
     )
 
 
+def test_a_gathering_that_fails_leaves_no_file(fleet, tmp_path):
+    with pytest.raises(profdb.NotFoundError, match="nothing to gather"):
+        fleet.gather("rows>99999", tmp_path / "all.pdb")
+    assert not list(tmp_path.iterdir())
+
+
+def test_gathering_among_the_fleets_files_is_noticed(spark, tmp_path):
+    write_calls(tmp_path / "host.pdb", 3)
+    with pytest.warns(UserWarning, match="count its cost twice"):
+        Fleet(spark, tmp_path).gather(None, tmp_path / "all.pdb")
+    with pytest.raises(profdb.UsageError, match="one of the fleet's own files"):
+        Fleet(spark, tmp_path).gather(None, tmp_path / "all.pdb")
+
+
 def test_a_faulty_file_fails_the_job_or_is_listed(spark, folder, tmp_path):
     missing, damaged, sampled = (
         str(tmp_path / name) for name in ["gone.pdb", "cut.pdb", "perf.pdb"]

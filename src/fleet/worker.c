@@ -1,4 +1,5 @@
 /* A worker, which reads files or adds up pieces for one round. */
+#include "fleet/protocol/fingerprint.h"
 #include "fleet/rounds/rounds.h"
 
 #include <inttypes.h>
@@ -60,6 +61,12 @@ profdb_error *profdb_worker_new(struct profdb_bytes request,
 
 /* ---- Asking a file ---- */
 
+static profdb_error *replaced(void)
+{
+    return profdb_error_new(PROFDB_ERROR_DATABASE,
+                            "it was replaced or lost a run after the question began; ask again");
+}
+
 /* Temporary files go to this machine's own disk, and not beside a file on a shared one. */
 static profdb_error *open_file(const profdb_worker *worker, const char *path, struct asking *asking)
 {
@@ -71,9 +78,14 @@ static profdb_error *open_file(const profdb_worker *worker, const char *path, st
         return profdb_error_no_memory();
     PROFDB_TRY(profdb_transaction_read(file->db, &asking->reading));
     const struct profdb_fleet_file *chosen = &request->files.items[file->number];
-    for (size_t i = 0; i < chosen->run_count; i++)
-        profdb_buffer_printf(&asking->runs, "%s%" PRId64,
-                             i ? "," : "id:", request->runs.items[chosen->first_run + i]);
+    int64_t fingerprint = 0;
+    for (size_t i = 0; i < chosen->run_count; i++) {
+        int64_t run = request->runs.items[chosen->first_run + i];
+        profdb_buffer_printf(&asking->runs, "%s%" PRId64, i ? "," : "id:", run);
+        PROFDB_TRY(profdb_fingerprint_add_run(file->db, run, &fingerprint));
+    }
+    if (fingerprint != chosen->fingerprint)
+        return replaced();
     file->query = request->query;
     file->query.run = asking->runs.data;
     file->query.last = 0;
@@ -91,8 +103,7 @@ static profdb_error *number_functions(const struct profdb_vocabulary *vocabulary
         struct profdb_identity function = profdb_function_table_get(own, i);
         file->functions[i] = profdb_function_table_find(&vocabulary->functions, &function);
         if (file->functions[i] == PROFDB_NONE)
-            return profdb_error_new(PROFDB_ERROR_DATABASE,
-                                    "it was replaced while it was being asked; ask again");
+            return replaced();
     }
     return NULL;
 }
@@ -101,7 +112,8 @@ static profdb_error *open_question(const struct profdb_member *member, const cha
                                    struct profdb_asked_file *file)
 {
     const struct profdb_request *request = &member->request;
-    struct profdb_run_choice choice = {.vocabulary = &request->vocabulary, .narrowing = narrowing};
+    struct profdb_run_choice choice = {
+        .vocabulary = &request->vocabulary, .narrowing = narrowing, .may_lack_thread = true};
     PROFDB_TRY(profdb_question_open(file->db, &file->query, &choice, &file->question));
     struct profdb_dataset *dataset = &file->question->dataset;
     PROFDB_TRY(profdb_metric_set(&dataset->metric, profdb_text_of(request->metric.name),

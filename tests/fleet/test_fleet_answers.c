@@ -131,6 +131,28 @@ static void what_some_files_lack_matches_nothing_there(void **state)
     assert_same_answer(&files, "history", .selector = "parse");
     assert_same_answer(&files, "history", .selector = "as=svg", .limit = 2);
     assert_same_answer(&files, "history", .limit = 0);
+    assert_same_answer(&files, "history", .thread = "7");
+}
+
+static void check_reason(struct files *files, const char *selector, size_t file, const char *reason)
+{
+    for (int i = 0; i < 4; i++) {
+        PROFDB_AUTO(result) profdb_result *result = NULL;
+        struct cluster cluster = next_cluster(files);
+        assert_ok(ask_fleet(&cluster, "top", QUERY(.selector = selector), &result));
+        assert_int_equal(profdb_result_summary(result)->note_count, 1);
+        assert_contains(profdb_result_summary(result)->notes[0],
+                        format_text(files->merged, "in %s, %s", files->paths[file], reason));
+    }
+}
+
+static void an_empty_answer_gives_the_reason_of_the_first_file_with_the_function(void **state)
+{
+    PROFDB_AUTO(files) struct files files = {.merged = *state};
+    add_unlike_files(&files);
+    check_reason(&files, "draw and as=SVG", 1, "no value of 'as' is exactly that; try as=\"svg\"");
+    check_reason(&files, "parse and size>9000", 0, "'size' is between 4 and 2000");
+    check_reason(&files, "idle and size>1", 3, "no call has 'size'");
 }
 
 static void what_all_files_lack_is_refused(void **state)
@@ -147,6 +169,7 @@ static void what_all_files_lack_is_refused(void **state)
     assert_same_refusal(&files, "callers", .limit = 1);
     assert_same_refusal(&files, "breakdown", .selector = "parse", .key = "colour");
     assert_same_refusal(&files, "history", .selector = "prase");
+    assert_same_refusal(&files, "history", .thread = "9");
 }
 
 static void cuts_apply_after_the_sum(void **state)
@@ -232,6 +255,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_questions_about_stacks),
         FIXTURE_TEST(random_questions_about_long_histories),
         FIXTURE_TEST(what_some_files_lack_matches_nothing_there),
+        FIXTURE_TEST(an_empty_answer_gives_the_reason_of_the_first_file_with_the_function),
         FIXTURE_TEST(what_all_files_lack_is_refused),
         FIXTURE_TEST(cuts_apply_after_the_sum),
         FIXTURE_TEST(calls_and_samples_add_up_by_their_stacks),

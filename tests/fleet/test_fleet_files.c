@@ -62,7 +62,10 @@ static void check_fault(struct files *files, enum profdb_code code, const char *
         cluster.skip = true;
         assert_ok(run_fleet(&cluster, "top", QUERY(.selector = "n=1", .limit = 1), &fleet));
         assert_ok(profdb_fleet_result(fleet, &result));
-        assert_int_equal(profdb_result_summary(result)->total, 100);
+        const struct profdb_summary *summary = profdb_result_summary(result);
+        assert_int_equal(summary->total, 100);
+        assert_int_equal(summary->note_count, 1);
+        assert_string_equal(summary->notes[0], "1 of the 3 files is skipped");
         profdb_result_free(result);
         assert_null(profdb_fleet_skipped(fleet, 0));
         assert_contains(profdb_fleet_skipped(fleet, 1), reason);
@@ -141,6 +144,9 @@ static void misuse_is_refused(void **state)
                  "use top, tree");
     assert_fails(profdb_fleet_new(paths, "calls", QUERY(.limit = 3), NULL, &fleet),
                  PROFDB_ERROR_USAGE, "in no order");
+    assert_fails(
+        run_fleet(&(struct cluster){.paths = paths}, "breakdown", QUERY(.key = "@id"), &fleet),
+        PROFDB_ERROR_USAGE, "cannot group by @id");
 
     struct profdb_bytes request, piece;
     bool done;
@@ -195,6 +201,35 @@ static void ranges_of_calls_have_the_columns_of_the_whole_fleet(void **state)
     assert_false(profdb_fleet_calls(fleet, 2, &(int64_t){0}, &(int64_t){0}));
 }
 
+static void a_misspelt_attribute_gets_no_column(void **state)
+{
+    PROFDB_AUTO(files) struct files files = {.merged = *state};
+    PROFDB_AUTO(fleet) profdb_fleet *fleet = NULL;
+    add_three_files(&files);
+    struct profdb_keep_options keep = {sizeof keep, .attributes = SELECTORS("N")};
+    assert_fails(run_fleet(&(struct cluster){files.paths, .keep = &keep}, "calls", NULL, &fleet),
+                 PROFDB_ERROR_NOT_FOUND, "the attribute 'N'; the keys are n");
+}
+
+/* The new file has the same function, and the same ids for its run and its first call. */
+static void the_calls_of_a_replaced_file_are_refused(void **state)
+{
+    PROFDB_AUTO(files) struct files files = {.merged = *state};
+    PROFDB_AUTO(fleet) profdb_fleet *fleet = NULL;
+    PROFDB_AUTO(worker) profdb_worker *worker = NULL;
+    import_trace(add_file(&files), "[{'ph':'X','name':'f','ts':0,'dur':1,'args':{'n':2}}]");
+    import_trace(files.merged, "[{'ph':'X','name':'f','ts':0,'dur':5,'args':{'n':'text'}}]");
+    assert_ok(run_fleet(&(struct cluster){.paths = files.paths}, "calls", NULL, &fleet));
+    import_text(files.each[0], "a_later_run 1\n");
+    assert_string_equal(calls_between(&files, fleet, 0, 0, 9), "1 - f 1000/1000 - -");
+    struct profdb_bytes request;
+    profdb_result *calls;
+    assert_ok(profdb_fleet_request(fleet, &request, &(bool){false}));
+    assert_ok(profdb_worker_new(request, NULL, &worker));
+    assert_fails(profdb_worker_calls(worker, 0, files.merged->path, 1, 1, &calls),
+                 PROFDB_ERROR_DATABASE, "was replaced");
+}
+
 /* ---- Gathering ---- */
 
 static profdb_error *gather(struct files *files, const struct profdb_query *query)
@@ -241,6 +276,8 @@ int main(void)
         cmocka_unit_test(skipping_every_file_is_a_failure),
         FIXTURE_TEST(misuse_is_refused),
         FIXTURE_TEST(ranges_of_calls_have_the_columns_of_the_whole_fleet),
+        FIXTURE_TEST(a_misspelt_attribute_gets_no_column),
+        FIXTURE_TEST(the_calls_of_a_replaced_file_are_refused),
         FIXTURE_TEST(a_gathered_run_has_the_fleets_answers),
         FIXTURE_TEST(call_graphs_cannot_be_gathered),
     };

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import glob
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from profdb import _arguments, _native
 from profdb._arguments import StrPath
-from profdb.errors import NotFoundError
+from profdb.errors import NotFoundError, UsageError
 from profdb.options import Options
 from profdb.result import Result
 from profdb.spark import source
@@ -27,22 +29,38 @@ _MOST_SLOTS = 256  # a task holds a buffer for each
 _MOST_FILES_A_TASK = 500  # so that a task that fails loses little
 
 
-def _find(files: StrPath | Iterable[StrPath]) -> list[str]:
-    """Absolute paths, each file once. A path with no file is kept, to be reported as missing."""
+def _matches(given: Path) -> list[str]:
+    """A path with no file is kept, to be reported as missing."""
+    if given.is_dir():
+        return [str(file) for file in given.glob("*.pdb")]
+    if glob.escape(str(given)) != str(given) and not given.exists():
+        return glob.glob(str(given), recursive=True)  # noqa: PTH207, as it may be absolute
+    return [str(given)]
+
+
+def _find(places: list[Path]) -> list[str]:
+    """Absolute paths, each file once."""
     found: dict[Path, str] = {}
-    for given in map(os.fsdecode, _arguments.words(files)):
-        path = Path(given).expanduser()
-        if path.is_dir():
-            matches = [str(file) for file in path.glob("*.pdb")]
-        elif glob.escape(given) != given and not path.exists():
-            matches = glob.glob(str(path), recursive=True)  # noqa: PTH207, as it may be absolute
-        else:
-            matches = [str(path)]
-        if not matches:
-            raise NotFoundError(f"no database matches {given}")
+    for place in places:
+        if not (matches := _matches(place)):
+            raise NotFoundError(f"no database matches {place}")
         for match in sorted(matches):
             found.setdefault(Path(match).resolve(), str(Path(match).absolute()))
     return list(found.values())
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[_native.Handle]:
+    """Opens a database. One that is new goes again if the block fails."""
+    is_new = not path.exists()
+    database = _native.open(os.fsencode(path), _arguments.CREATE)
+    try:
+        yield database
+        is_new = False
+    finally:
+        _native.close(database)
+        if is_new:
+            path.unlink(missing_ok=True)
 
 
 def _pieces(worker: _native.Handle) -> Iterator[tuple[int, bytes]]:
@@ -95,7 +113,8 @@ class Fleet:
     def __init__(
         self, spark: SparkSession, files: StrPath | Iterable[StrPath], *, skip: bool = False
     ) -> None:
-        self.files = _find(files)
+        self._places = [Path(os.fsdecode(word)).expanduser() for word in _arguments.words(files)]
+        self.files = _find(self._places)
         self.skipped: dict[str, str] = {}
         self.notes: tuple[str, ...] = ()
         self.metric: str | None = None
@@ -119,7 +138,9 @@ class Fleet:
         """On whose behalf the selected calls ran: the reverse tree, or with `flat` a list."""
         return self._frame("callers", {"selector": selector}, options)
 
-    def breakdown(self, selector: str | None, *keys: str, **options: Unpack[Options]) -> DataFrame:
+    def breakdown(
+        self, selector: str | None, *keys: str | Iterable[str], **options: Unpack[Options]
+    ) -> DataFrame:
         """The selected calls, grouped by the values of keys; with no key, their keys."""
         return self._frame("breakdown", {"selector": selector}, _arguments.keys(keys), options)
 
@@ -151,13 +172,21 @@ class Fleet:
         **options: Unpack[Options],
     ) -> int:
         """Adds the merged tree to a local database, made if need be, as a run. Gives its id."""
-        fleet = self._ask("tree", {"selector": selector}, options).fleet
         described = _arguments.import_options(name or selector or "fleet", labels)
-        database = _native.open(os.fsencode(path), _arguments.CREATE)
-        try:
-            return _native.fleet_gather(fleet, database, described)
-        finally:
-            _native.close(database)
+        target = Path(path).resolve()
+        if any(Path(file).resolve() == target for file in self.files):
+            raise UsageError(f"{path} is one of the fleet's own files; gather into another")
+        fleet = self._ask("tree", {"selector": selector}, options).fleet
+        with _created(target) as database:
+            run = _native.fleet_gather(fleet, database, described)
+        found = (file for place in self._places for file in _matches(place))
+        if any(Path(file).resolve() == target for file in found):
+            warnings.warn(
+                f"{path} now lies among the fleet's files, so a new fleet of them would count its "
+                "cost twice; move it to another folder",
+                stacklevel=2,
+            )
+        return run
 
     def _frame(self, report: str, *options: Mapping[str, object]) -> DataFrame:
         return self._spark.createDataFrame(pyarrow.table(self._ask(report, *options).result))

@@ -8,6 +8,7 @@ void profdb_findings_cleanup(struct profdb_findings *findings)
         profdb_error_free(findings->faults.items[i].error);
     free(findings->faults.items);
     profdb_intern_cleanup(&findings->notes);
+    profdb_buffer_cleanup(&findings->reason);
     *findings = (struct profdb_findings){0};
 }
 
@@ -24,6 +25,17 @@ profdb_error *profdb_findings_add_fault(struct profdb_findings *findings, size_t
     if (err)
         profdb_error_free(error);
     return err;
+}
+
+profdb_error *profdb_findings_add_reason(struct profdb_findings *findings, size_t file,
+                                         struct profdb_text reason)
+{
+    if (!reason.length || !profdb_findings_want_reason(findings, file))
+        return NULL;
+    findings->reason_file = file;
+    profdb_buffer_clear(&findings->reason);
+    profdb_buffer_append_utf8(&findings->reason, reason);
+    return profdb_buffer_check(&findings->reason);
 }
 
 profdb_error *profdb_findings_add_notes(struct profdb_findings *findings,
@@ -63,6 +75,8 @@ void profdb_findings_put(const struct profdb_findings *findings, struct profdb_b
 {
     profdb_message_put_size(out, findings->files);
     profdb_message_put(out, findings->selected_any);
+    profdb_message_put_size(out, findings->reason_file);
+    profdb_message_put_text(out, profdb_buffer_text(&findings->reason));
     profdb_message_put_size(out, findings->faults.count);
     for (size_t i = 0; i < findings->faults.count; i++) {
         const struct profdb_fault *fault = &findings->faults.items[i];
@@ -80,6 +94,9 @@ profdb_error *profdb_findings_take(struct profdb_findings *findings, size_t file
 {
     findings->files += profdb_message_take_index(message, files + 1);
     findings->selected_any |= profdb_message_take(message) != 0;
+    size_t reason_file = profdb_message_take_index(message, files);
+    PROFDB_TRY(
+        profdb_findings_add_reason(findings, reason_file, profdb_message_take_text(message)));
     for (size_t left = profdb_message_take_count(message); left; left--) {
         size_t file = profdb_message_take_index(message, files);
         enum profdb_code code = (enum profdb_code)profdb_message_take(message);

@@ -13,6 +13,8 @@ struct profdb_fault {
 struct profdb_findings {
     size_t files;
     bool selected_any;
+    struct profdb_buffer reason; /* why no call is selected in one file; may be empty */
+    size_t reason_file;          /* the first that has given a reason */
     PROFDB_ARRAY(struct profdb_fault) faults;
     struct profdb_intern notes;
 };
@@ -26,6 +28,16 @@ profdb_error *profdb_error_naming(profdb_error *error, const char *path);
 /* Takes the error. */
 profdb_error *profdb_findings_add_fault(struct profdb_findings *findings, size_t file,
                                         profdb_error *error);
+
+/* Whether a reason from this file would be kept. */
+static inline bool profdb_findings_want_reason(const struct profdb_findings *findings, size_t file)
+{
+    return !findings->selected_any && (!findings->reason.length || file < findings->reason_file);
+}
+
+/* An empty reason changes nothing. */
+profdb_error *profdb_findings_add_reason(struct profdb_findings *findings, size_t file,
+                                         struct profdb_text reason);
 
 /* Adds the notes of one file's result, less the figures that hold only for that file. */
 profdb_error *profdb_findings_add_notes(struct profdb_findings *findings,

@@ -1,6 +1,7 @@
 #include "fleet/protocol/member.h"
 
 #include "fleet/protocol/envelope.h"
+#include "query/reports/no_match.h"
 #include "query/scan/percentiles.h"
 
 enum piece_kind {
@@ -99,21 +100,60 @@ profdb_error *profdb_member_add(struct profdb_member *member, struct profdb_byte
 
 /* ---- Answers ---- */
 
-profdb_error *profdb_member_note(struct profdb_member *member,
-                                 const struct profdb_question *question)
+/* A file that lacks the selector's functions has no reason worth giving. */
+static profdb_error *find_reason(struct profdb_findings *findings,
+                                 const struct profdb_asked_file *file)
+{
+    struct profdb_question *question = file->question;
+    if (!profdb_findings_want_reason(findings, file->number) || !question->selector ||
+        !memchr(question->selector->named, true, question->functions->all.count))
+        return NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer reason = {0};
+    PROFDB_TRY(profdb_no_match_reason(question, &reason));
+    return profdb_findings_add_reason(findings, file->number, profdb_buffer_text(&reason));
+}
+
+profdb_error *profdb_member_note(struct profdb_member *member, const struct profdb_asked_file *file)
 {
     PROFDB_AUTO(result) profdb_result *notes = NULL;
-    member->findings.selected_any |= !question->selected_none;
-    PROFDB_TRY(profdb_question_notes(question, (struct profdb_summary){0}, &notes));
+    member->findings.selected_any |= !file->question->selected_none;
+    PROFDB_TRY(find_reason(&member->findings, file));
+    PROFDB_TRY(profdb_question_notes(file->question, (struct profdb_summary){0}, &notes));
     return profdb_findings_add_notes(&member->findings, notes);
+}
+
+static profdb_error *note_no_match(const struct profdb_member *member, profdb_result *result)
+{
+    const struct profdb_findings *findings = &member->findings;
+    if (findings->selected_any)
+        return NULL;
+    PROFDB_AUTO(buffer) struct profdb_buffer note = {0};
+    profdb_buffer_puts(&note, "no call of any file is selected");
+    if (findings->reason.length) {
+        profdb_buffer_puts(&note, "; in ");
+        profdb_buffer_append_utf8(
+            &note, profdb_intern_text(member->paths, (uint32_t)findings->reason_file));
+        profdb_buffer_printf(&note, ", %s", findings->reason.data);
+    }
+    return profdb_buffer_check(&note) ?: profdb_result_note(result, "%s", note.data);
+}
+
+static profdb_error *note_skipped(const struct profdb_request *request, profdb_result *result)
+{
+    size_t skipped = 0;
+    for (size_t i = 0; i < request->files.count; i++)
+        skipped += request->files.items[i].skipped;
+    return skipped ? profdb_result_note(result, "%zu of the %zu files %s skipped", skipped,
+                                        request->files.count, skipped == 1 ? "is" : "are")
+                   : NULL;
 }
 
 profdb_error *profdb_member_answer(struct profdb_member *member, profdb_result *result)
 {
     PROFDB_AUTO(result) profdb_result *made = result;
     PROFDB_TRY(profdb_findings_note(&member->findings, made));
-    if (!member->findings.selected_any)
-        PROFDB_TRY(profdb_result_note(made, "no call of any file is selected"));
+    PROFDB_TRY(note_no_match(member, made));
+    PROFDB_TRY(note_skipped(&member->request, made));
     profdb_result_set_origin(made, member->db);
     return profdb_result_keep(made, NULL, &member->answer);
 }

@@ -84,7 +84,7 @@ profdb_error *profdb_member_add(struct profdb_member *member, struct profdb_byte
 
 /* Adds the notes of a file's question to the findings, once it has been answered. */
 profdb_error *profdb_member_note(struct profdb_member *member,
-                                 const struct profdb_question *question);
+                                 const struct profdb_asked_file *file);
 
 /* Takes a result that was made from the member's question, and keeps it as the answer. */
 profdb_error *profdb_member_answer(struct profdb_member *member, profdb_result *result);

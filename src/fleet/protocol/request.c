@@ -22,6 +22,7 @@ static void put_files(const struct profdb_request *request, struct profdb_buffer
         profdb_message_put(out, file->skipped);
         profdb_message_put(out, file->first_call);
         profdb_message_put(out, file->last_call);
+        profdb_message_put(out, file->fingerprint);
         profdb_message_put_size(out, file->run_count);
         for (size_t run = 0; run < file->run_count; run++)
             profdb_message_put(out, request->runs.items[file->first_run + run]);
@@ -35,6 +36,7 @@ static profdb_error *take_files(struct profdb_request *request, struct profdb_me
                                          .first_run = request->runs.count};
         file.first_call = profdb_message_take(message);
         file.last_call = profdb_message_take(message);
+        file.fingerprint = profdb_message_take(message);
         file.run_count = profdb_message_take_count(message);
         for (size_t run = 0; run < file.run_count; run++)
             PROFDB_TRY(PROFDB_PUSH(&request->runs, profdb_message_take(message)));

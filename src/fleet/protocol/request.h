@@ -49,6 +49,7 @@ struct profdb_fleet_file {
     bool skipped;
     size_t first_run, run_count; /* its part of the request's `runs` */
     int64_t first_call, last_call;
+    int64_t fingerprint; /* of those runs */
 };
 
 struct profdb_request {

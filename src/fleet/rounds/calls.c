@@ -26,7 +26,7 @@ static profdb_error *read_file(struct profdb_member *member, struct profdb_asked
         PROFDB_TRY(keep_calls(file, &calls));
     if (has_columns)
         PROFDB_TRY(profdb_attribute_columns_note(member->state, calls, &file->db->task));
-    return profdb_member_note(member, file->question);
+    return profdb_member_note(member, file);
 }
 
 static profdb_error *send(struct profdb_member *member)
@@ -43,6 +43,9 @@ static profdb_error *add(struct profdb_member *member, size_t slot, struct profd
 
 static profdb_error *end(struct profdb_member *member)
 {
+    const char *absent = profdb_attribute_columns_absent(member->state);
+    if (absent && member->findings.selected_any)
+        return profdb_attribute_absent_error(absent, &member->request.vocabulary.keys);
     struct profdb_buffer *columns = &member->request.details[PROFDB_DETAIL_COLUMNS];
     profdb_buffer_clear(columns);
     profdb_attribute_columns_put(member->state, columns);

@@ -22,7 +22,7 @@ static profdb_error *read_file(struct profdb_member *member, struct profdb_asked
     PROFDB_AUTO(recorded_graph) struct profdb_recorded_graph graph = {0};
     PROFDB_AUTO(buffer) struct profdb_buffer record = {0};
     PROFDB_TRY(profdb_recorded_graph_load(file->question, &graph));
-    PROFDB_TRY(profdb_member_note(member, file->question));
+    PROFDB_TRY(profdb_member_note(member, file));
     profdb_message_put_size(&record, graph.vertices.count);
     for (size_t i = 0; i < graph.vertices.count; i++) {
         const struct profdb_recorded_vertex *vertex = &graph.vertices.items[i];

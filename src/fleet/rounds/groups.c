@@ -152,7 +152,7 @@ static profdb_error *read_file(struct profdb_member *member, struct profdb_asked
     PROFDB_TRY(profdb_valued_calls_walk(&own, route_calls, grouping));
     all->overlaps |= own.overlaps;
     PROFDB_TRY(profdb_number_add(&all->total, own.total));
-    return profdb_member_note(member, file->question);
+    return profdb_member_note(member, file);
 }
 
 static profdb_error *send_rest(struct grouping *grouping)

@@ -5,7 +5,7 @@
 static profdb_error *read_file(struct profdb_member *member, struct profdb_asked_file *file)
 {
     PROFDB_TRY(profdb_key_usages_count(file->question, member->state));
-    return profdb_member_note(member, file->question);
+    return profdb_member_note(member, file);
 }
 
 static profdb_error *send(struct profdb_member *member)

@@ -2,6 +2,7 @@
  * the functions and keys by which a selector is read. Whatever is wrong with the question itself
  * comes to light at its end.
  */
+#include "fleet/protocol/fingerprint.h"
 #include "fleet/rounds/file_records.h"
 #include "fleet/rounds/offers.h"
 #include "fleet/rounds/rounds.h"
@@ -52,11 +53,12 @@ static profdb_error *put_runs(profdb *db, const struct profdb_run_set *runs,
                               struct profdb_buffer *record)
 {
     PROFDB_AUTO(stmt) sqlite3_stmt *range = NULL;
-    int64_t first = INT64_MAX, last = 0;
+    int64_t first = INT64_MAX, last = 0, fingerprint = 0;
     PROFDB_TRY(profdb_sql_prepare(db, profdb_sql_runs_calls, &range));
     profdb_message_put_size(record, runs->count);
     for (size_t i = 0; i < runs->count; i++) {
         profdb_message_put(record, runs->items[i].id);
+        PROFDB_TRY(profdb_fingerprint_add_run(db, runs->items[i].id, &fingerprint));
         PROFDB_TRY(PROFDB_BIND(db, range, profdb_sql_integer(runs->items[i].id)));
         if (PROFDB_TRY_ROW(db, range)) {
             first = MIN(first, sqlite3_column_int64(range, 0));
@@ -65,6 +67,7 @@ static profdb_error *put_runs(profdb *db, const struct profdb_run_set *runs,
     }
     profdb_message_put(record, first);
     profdb_message_put(record, last);
+    profdb_message_put(record, fingerprint);
     return NULL;
 }
 
@@ -136,6 +139,7 @@ static profdb_error *take_runs(struct profdb_member *member)
             PROFDB_TRY(PROFDB_PUSH(&request->runs, profdb_message_take(&record)));
         file->first_call = profdb_message_take(&record);
         file->last_call = profdb_message_take(&record);
+        file->fingerprint = profdb_message_take(&record);
         PROFDB_TRY(profdb_message_check(&record));
         place->offset += place->length - record.rest.length;
         place->length = record.rest.length;
@@ -224,9 +228,20 @@ static profdb_error *settle_kind(struct profdb_member *member, const struct prof
     return NULL;
 }
 
+static bool groups_by_id(const struct profdb_question *question)
+{
+    for (size_t i = 0; i < question->more_keys.count; i++)
+        if (question->more_keys.items[i].kind == PROFDB_KEY_ID)
+            return true;
+    return question->key.kind == PROFDB_KEY_ID || question->split.kind == PROFDB_KEY_ID;
+}
+
 static profdb_error *check_question(const struct profdb_member *member)
 {
     const struct profdb_request *request = &member->request;
+    if (groups_by_id(member->question))
+        return PROFDB_BAD_USAGE("each file has ids of its own, so a fleet cannot group by @id; "
+                                "`calls` lists single calls");
     if (request->report == PROFDB_FLEET_CALLS)
         return profdb_plan_require_calls(member->question);
     if (request->report != PROFDB_FLEET_BREAKDOWN)

@@ -118,7 +118,7 @@ static profdb_error *read_file(struct profdb_member *member, struct profdb_asked
     bool of_callers = member->request.report == PROFDB_FLEET_CALLERS;
     PROFDB_TRY(profdb_tree_build(file->question,
                                  of_callers ? PROFDB_TREE_CALLERS : PROFDB_TREE_SCOPE, &tree));
-    PROFDB_TRY(profdb_member_note(member, file->question));
+    PROFDB_TRY(profdb_member_note(member, file));
     PROFDB_TRY(put_tree(&tree, file->functions, &bytes));
     return add(member, 0, &(struct profdb_message){.rest = profdb_buffer_text(&bytes)});
 }

@@ -298,14 +298,17 @@ profdb_error *profdb_history_of_file(profdb *db, const struct profdb_query *quer
                                      profdb_result **result)
 {
     PROFDB_AUTO(history) struct history history = {.db = db, .query = *query};
-    history.asking = (struct profdb_per_run){db, &history.runs, .vocabulary = vocabulary};
+    history.asking =
+        (struct profdb_per_run){db, &history.runs, vocabulary, .may_lack_thread = true};
     size_t left_out = 0;
     PROFDB_TRY(profdb_run_set_choose(db, query->run, query->last ?: INT64_MAX, &history.runs));
     PROFDB_TRY(choose_runs(&history, &left_out));
+    if (!vocabulary)
+        PROFDB_TRY(profdb_thread_require(db, query->thread, &history.runs));
     for (size_t i = 0; i < STATEMENTS; i++)
         PROFDB_TRY(profdb_sql_prepare(db, statement_texts[i], &history.statements[i]));
-    struct profdb_run_choice choice = {&PROFDB_LAST(&history.runs), &history.runs,
-                                       .vocabulary = vocabulary};
+    struct profdb_run_choice choice = {&PROFDB_LAST(&history.runs), &history.runs, vocabulary,
+                                       .may_lack_thread = true};
     PROFDB_TRY(profdb_question_open(db, &history.query, &choice, &history.question));
 
     struct profdb_summary summary = {.report = "history",

@@ -21,23 +21,20 @@ static profdb_error *open_with_others(struct profdb_per_run *asking,
                                       const struct profdb_run *run,
                                       struct profdb_question **question)
 {
+    struct profdb_run_choice choice = {run, .vocabulary = asking->vocabulary,
+                                       .may_lack_thread = asking->may_lack_thread};
     if (asking->vocabulary)
-        return profdb_question_open(
-            asking->db, query, &(struct profdb_run_choice){run, .vocabulary = asking->vocabulary},
-            question);
+        return profdb_question_open(asking->db, query, &choice, question);
     for (size_t i = asking->runs->count; !asking->searched && !asking->run_with_all_names && i--;) {
         PROFDB_AUTO(question) struct profdb_question *trial = NULL;
         PROFDB_TRY(try_alone(asking->db, query, &asking->runs->items[i], &trial));
         asking->run_with_all_names = trial ? &asking->runs->items[i] : NULL;
     }
     asking->searched = true;
-    if (!asking->run_with_all_names)
-        return profdb_question_open(
-            asking->db, query, &(struct profdb_run_choice){run, .among = asking->runs}, question);
-    struct profdb_run both[] = {*run, *asking->run_with_all_names};
-    struct profdb_run_set among = {both, 2, 2};
-    return profdb_question_open(asking->db, query,
-                                &(struct profdb_run_choice){run, .among = &among}, question);
+    struct profdb_run both[] = {*run, *(asking->run_with_all_names ?: run)};
+    struct profdb_run_set pair = {both, 2, 2};
+    choice.among = asking->run_with_all_names ? &pair : asking->runs;
+    return profdb_question_open(asking->db, query, &choice, question);
 }
 
 profdb_error *profdb_per_run_ask(struct profdb_per_run *asking, profdb_answer *answer,

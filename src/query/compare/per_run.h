@@ -9,11 +9,12 @@
 
 #include "query/answers.h"
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct profdb_per_run {
     profdb *db;
     const struct profdb_run_set *runs;
     const struct profdb_vocabulary *vocabulary;  /* NULL unless the file is one of a fleet */
+    bool may_lack_thread;                        /* as in struct profdb_run_choice */
     const struct profdb_run *run_with_all_names; /* NULL if there is none */
     bool searched;                               /* whether that run has been looked for */
 };

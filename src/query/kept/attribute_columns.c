@@ -3,7 +3,12 @@
 #include "base/attrs.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "query/data/known_names.h"
 #include "query/kept/seen_types.h"
+
+enum {
+    SEEN_KEY = PROFDB_SEEN_LARGE << 1 /* a call has the key, though perhaps with the value null */
+};
 
 void profdb_attribute_columns_cleanup(struct profdb_attribute_columns *columns)
 {
@@ -116,7 +121,7 @@ static profdb_error *note_value(void *context, struct profdb_text key, struct pr
 {
     struct profdb_attribute_columns *columns = context;
     uint32_t index = profdb_intern_find(&columns->keys, key);
-    unsigned seen = profdb_seen_type(value_of(json));
+    unsigned seen = SEEN_KEY | profdb_seen_type(value_of(json));
     if (index == PROFDB_NONE)
         return add_key(columns, key, seen);
     columns->seen.items[index] |= seen;
@@ -137,6 +142,22 @@ profdb_error *profdb_attribute_columns_note(struct profdb_attribute_columns *col
                                 note_value, columns));
     }
     return NULL;
+}
+
+const char *profdb_attribute_columns_absent(const struct profdb_attribute_columns *columns)
+{
+    for (uint32_t i = 0; i < columns->named; i++)
+        if (!columns->seen.items[i])
+            return profdb_intern_text(&columns->keys, i).data;
+    return NULL;
+}
+
+profdb_error *profdb_attribute_absent_error(const char *key, const struct profdb_intern *known)
+{
+    PROFDB_AUTO(buffer) struct profdb_buffer list = {0};
+    PROFDB_TRY(profdb_known_names_write(known, &list));
+    return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "no selected call has the attribute '%s'%s%s",
+                            key, list.length ? "; the keys are " : "", profdb_buffer_string(&list));
 }
 
 /* ---- The wider rows ---- */
@@ -256,16 +277,6 @@ static profdb_error *add_name(struct profdb_intern *names, struct profdb_text ke
     return profdb_intern_add(names, profdb_buffer_text(&name), NULL);
 }
 
-static profdb_error *note_absent(const struct profdb_attribute_columns *columns,
-                                 profdb_result *result)
-{
-    for (uint32_t i = 0; i < columns->named; i++)
-        if (!columns->seen.items[i])
-            PROFDB_TRY(profdb_result_note(result, "none of these calls has the attribute '%s'",
-                                          profdb_intern_text(&columns->keys, i).data));
-    return NULL;
-}
-
 profdb_error *profdb_attribute_columns_add(const struct profdb_attribute_columns *columns,
                                            const profdb_result *kept, profdb_result **wider)
 {
@@ -284,7 +295,7 @@ profdb_error *profdb_attribute_columns_add(const struct profdb_attribute_columns
     for (size_t i = 0; i < ordered.seen.count; i++)
         all[own + i] = (struct profdb_column){
             profdb_intern_text(&names, (uint32_t)(own + i)).data, PROFDB_MEASURE_NONE,
-            profdb_type_holding(ordered.seen.items[i], PROFDB_NULL)};
+            profdb_type_holding(ordered.seen.items[i] & ~(unsigned)SEEN_KEY, PROFDB_NULL)};
 
     struct reading model = {ordered, .rows = (profdb_result *)kept};
     PROFDB_TRY(find_attrs(&summary, &model.attrs));
@@ -292,9 +303,5 @@ profdb_error *profdb_attribute_columns_add(const struct profdb_attribute_columns
     summary.column_count += ordered.seen.count;
     struct profdb_stream stream = {
         .context = &model, .copy = copy_reading, .count = summary.row_count};
-    PROFDB_AUTO(result) profdb_result *made = NULL;
-    PROFDB_TRY(profdb_result_of_copy(&summary, &stream, &made));
-    PROFDB_TRY(note_absent(columns, made));
-    *wider = PROFDB_MOVE(made);
-    return NULL;
+    return profdb_result_of_copy(&summary, &stream, wider);
 }

@@ -33,6 +33,12 @@ static inline bool profdb_attribute_columns_wanted(const struct profdb_attribute
 profdb_error *profdb_attribute_columns_note(struct profdb_attribute_columns *columns,
                                             const profdb_result *kept, struct profdb_task *task);
 
+/* The first named key that no noted call has, or NULL. Its column would hide a misspelling. */
+const char *profdb_attribute_columns_absent(const struct profdb_attribute_columns *columns);
+
+/* The error for such a key, which lists the `known` ones. */
+profdb_error *profdb_attribute_absent_error(const char *key, const struct profdb_intern *known);
+
 /* Writes them for another process, which adds them to those that it has. */
 void profdb_attribute_columns_put(const struct profdb_attribute_columns *columns,
                                   struct profdb_buffer *out);

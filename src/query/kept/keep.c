@@ -2,6 +2,17 @@
 #include "query/kept/attribute_columns.h"
 #include "query/kept/stored_rows.h"
 
+static profdb_error *require_named(const struct profdb_attribute_columns *columns,
+                                   const profdb_result *calls, struct profdb_task *task)
+{
+    const char *absent = profdb_attribute_columns_absent(columns);
+    if (!absent || !profdb_result_summary(calls)->row_count)
+        return NULL;
+    PROFDB_AUTO(attribute_columns) struct profdb_attribute_columns known = {.all = true};
+    PROFDB_TRY(profdb_attribute_columns_note(&known, calls, task));
+    return profdb_attribute_absent_error(absent, &known.keys);
+}
+
 profdb_error *profdb_result_keep(profdb_result *result, const struct profdb_keep_options *options,
                                  profdb_result **kept)
 {
@@ -22,5 +33,6 @@ profdb_error *profdb_result_keep(profdb_result *result, const struct profdb_keep
         return NULL;
     }
     PROFDB_TRY(profdb_attribute_columns_note(&columns, made, state.task));
+    PROFDB_TRY(require_named(&columns, made, state.task));
     return profdb_attribute_columns_add(&columns, made, kept);
 }

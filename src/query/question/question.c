@@ -121,7 +121,7 @@ profdb_error *profdb_question_open(profdb *db, const struct profdb_query *query,
     PROFDB_TRY(chosen.run ? PROFDB_PUSH(&dataset->runs, *chosen.run)
                           : profdb_run_set_choose(db, query->run, query->last, &dataset->runs));
     PROFDB_TRY(profdb_dataset_resolve(db, &made->query, dataset));
-    if (!chosen.vocabulary && !dataset->lanes.count)
+    if (!chosen.may_lack_thread && !dataset->lanes.count)
         PROFDB_TRY(profdb_thread_require(db, query->thread, &dataset->runs));
     PROFDB_TRY(read_cut(made));
     const struct profdb_run_set *among = chosen.among ?: &dataset->runs;

@@ -62,10 +62,10 @@ struct profdb_run_choice {
     /* NULL, or runs that include that one, in all of which names and keys are looked up. So one
      * side of a comparison may lack a function that the other has. */
     const struct profdb_run_set *among;
-    /* NULL, or the names and keys of the fleet that the file is in. The file may then lack the
-     * query's thread too. */
+    /* NULL, or the names and keys of the fleet that the file is in. */
     const struct profdb_vocabulary *vocabulary;
     const char *narrowing; /* NULL, or a selector that the selected calls must match too */
+    bool may_lack_thread;  /* the caller has found the query's thread in some run */
 };
 
 /* `choice` may be NULL. */

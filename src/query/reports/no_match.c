@@ -167,6 +167,11 @@ static profdb_error *describe_absent_key(const struct profdb_question *question,
         profdb_buffer_printf(reason, "in these calls, '%s' is spelt %s", name, list.data);
         return NULL;
     }
+    /* In a fleet, only other files may have the key. */
+    if (!profdb_intern_count(&holders)) {
+        profdb_buffer_printf(reason, "no call has '%s'", name);
+        return NULL;
+    }
     PROFDB_TRY(profdb_known_names_write(&holders, &list));
     profdb_buffer_printf(
         reason, "'%s' is not on these calls, but on those of %s; if that is a caller, write ^%s",
@@ -227,7 +232,7 @@ static profdb_error *find_reason(struct profdb_question *question, struct profdb
     return NULL;
 }
 
-static profdb_error *explain(struct profdb_question *question, struct profdb_buffer *reason)
+profdb_error *profdb_no_match_reason(struct profdb_question *question, struct profdb_buffer *reason)
 {
     /* A condition that was given to `under` may be the one that matches nothing. */
     for (size_t i = 0; i < question->under.count && !reason->length; i++) {
@@ -246,7 +251,7 @@ static profdb_error *explain(struct profdb_question *question, struct profdb_buf
 profdb_error *profdb_no_match_error(struct profdb_question *question)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer reason = {0};
-    PROFDB_TRY(explain(question, &reason));
+    PROFDB_TRY(profdb_no_match_reason(question, &reason));
     return profdb_error_new(PROFDB_ERROR_NOT_FOUND, "no call is selected; %s",
                             reason.length ? reason.data : "loosen the selector or the options");
 }
@@ -263,7 +268,7 @@ profdb_error *profdb_note_no_match(struct profdb_question *question, profdb_resu
 {
     PROFDB_AUTO(buffer) struct profdb_buffer reason = {0};
     if (question->selected_none)
-        PROFDB_TRY(explain(question, &reason));
+        PROFDB_TRY(profdb_no_match_reason(question, &reason));
     return add_note(&reason, result);
 }
 

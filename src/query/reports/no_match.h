@@ -3,8 +3,12 @@
 
 #include "query/question/question.h"
 
-/* The error for a report that needs a call and found none. Finding the reason reads the calls of
- * the functions that the selector names once more. */
+/* Fills an empty buffer, unless there is no selector to blame. It reads the calls of the functions
+ * that the selector names once more. */
+profdb_error *profdb_no_match_reason(struct profdb_question *question,
+                                     struct profdb_buffer *reason);
+
+/* The error for a report that needs a call and found none. */
 profdb_error *profdb_no_match_error(struct profdb_question *question);
 
 /* Adds that reason to the result's notes, if the answered question selected no call. */

@@ -85,9 +85,10 @@ bool profdb_row_sorter_next(struct profdb_row_sorter *sorter, struct profdb_sort
     }
     profdb_buffer_set(&sorter->bytes, record->payload);
     profdb_spool_pop(sorter->spool);
+    if ((*error = profdb_buffer_check(&sorter->bytes)))
+        return false;
     profdb_row_decode(profdb_buffer_text(&sorter->bytes), row);
-    *error = profdb_buffer_check(&sorter->bytes);
-    return !*error;
+    return true;
 }
 
 profdb_error *profdb_row_sorter_take(struct profdb_row_sorter *sorter,

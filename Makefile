@@ -6,6 +6,7 @@
 #     make test-thorough  the same with the slow cases, and every fault where test tries a sample
 #     make test-browser   try the HTML report and the exports; lint runs the linters
 #     make test-python    build the Python package in an environment from conda-forge, and test it
+#     make fuzz           fuzz every parser for five minutes, or otherwise: FUZZ="60 chrome query"
 #     make install        install under PREFIX; package builds a .deb instead
 #     make bench          record a large history and measure profdb on it, or in part: BENCH=duckdb
 
@@ -13,6 +14,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ ?= 300
 # If set, a test that is skipped for want of a package fails the run.
 STRICT ?=
 export CMAKE_GENERATOR ?= Ninja
@@ -27,7 +29,7 @@ BROWSER_PACKAGES = chromium firefox-esr sqlite3 valgrind graphviz golang-go
 CONFIGURE = @scripts/quiet-cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 COMPILE = @scripts/quiet-cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all demo test test-thorough test-browser test-python lint install package bench clean
+.PHONY: all demo test test-thorough test-browser test-python fuzz lint install package bench clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +60,10 @@ test-python:
 	$(NEED) $(BUILD_PACKAGES) git
 	@scripts/install-python $(BUILD)
 	@scripts/test-python $(BUILD)
+
+fuzz:
+	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES) clang libclang-rt-dev
+	@tests/fuzz/run $(FUZZ)
 
 lint: node_modules
 	$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)

@@ -3,6 +3,13 @@
 -- name: inherited_in_run
 SELECT coalesce(sum(inherited), 0) FROM thread WHERE run = ?1;
 
+-- name: inherited_ids
+-- The first and last id of each thread's inherited calls, in order.
+SELECT first_call, first_call + inherited - 1
+FROM thread
+WHERE run = ?1 AND inherited > 0
+ORDER BY first_call;
+
 -- name: inherited_in_threads
 -- One row for each of the query `threads` in runs.sql, in the same order.
 SELECT coalesce(sum(inherited), 0)

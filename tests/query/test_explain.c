@@ -408,6 +408,15 @@ static void says_where_unexplained_stalls_go(void **state)
     assert_contains(notes(*state), "100% of their extra cost is in gc");
 }
 
+/* Fewer than half of these calls are sampled. */
+static void a_sample_misses_no_stall(void **state)
+{
+    record_service(*state, (struct service){3, .requests = 140000, .noise = 0.3, .stalls = 0.0001});
+    const char *stalls = columns_text(*state, profdb_report_top, QUERY(.selector = "gc"), "calls");
+    assert_contains(notes(*state),
+                    format_text(*state, "no key explains %s of the slowest", stalls));
+}
+
 static void writes_conditions_that_select_their_calls(void **state)
 {
     PROFDB_AUTO(buffer) struct profdb_buffer json = {0};
@@ -465,6 +474,7 @@ int main(void)
         FIXTURE_TEST(says_when_stalls_hide_a_row),
         FIXTURE_TEST(writes_a_command_that_a_shell_reads_back),
         FIXTURE_TEST(says_where_unexplained_stalls_go),
+        FIXTURE_TEST(a_sample_misses_no_stall),
         FIXTURE_TEST(writes_conditions_that_select_their_calls),
         FIXTURE_TEST(refuses_what_it_cannot_answer),
     };

@@ -149,6 +149,21 @@ static void counts_no_inherited_call(void **state)
     assert_string_equal(report(*state, "tree copy.pdb '@id>0'", "calls"), "1, 1, 3");
 }
 
+static void keeps_inherited_calls_out_of_statistics(void **state)
+{
+    require_libdw();
+    build(*state, compilers, BOTH " -O2", "daemons.c");
+    assert_status(record(*state, "./app answer_all"), 0);
+    assert_string_equal(
+        report(*state, "explain test.pdb answer",
+               "iif(selector = 'not cached~*', '150 ' || rest_mean || ', ' || calls || ' ' || "
+               "mean, NULL)"),
+        report(*state, "breakdown test.pdb answer cached --sort value", "calls || ' ' || mean"));
+    assert_contains(run_shell(*state, "profdb growth test.pdb answer @id").out, " of 200 calls");
+    assert_string_equal(
+        report(*state, "breakdown test.pdb 'answer and duration<=p90' function", "calls"), "180");
+}
+
 static void assert_filtered(struct fixture *fixture, const char *options, const char *calls)
 {
     assert_status(
@@ -200,6 +215,7 @@ int main(void)
         FIXTURE_TEST(answers_every_question_by_net),
         FIXTURE_TEST(compares_by_wall_with_a_run_that_lacks_net),
         FIXTURE_TEST(counts_no_inherited_call),
+        FIXTURE_TEST(keeps_inherited_calls_out_of_statistics),
         FIXTURE_TEST(leaves_out_calls_on_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

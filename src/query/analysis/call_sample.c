@@ -1,6 +1,5 @@
 #include "query/analysis/call_sample.h"
 
-#include "query/analysis/sampling.h"
 #include "query/rewrite/walk.h"
 #include "query/rows/leaders.h"
 
@@ -30,6 +29,8 @@ struct sampler {
     PROFDB_ARRAY(struct column) columns;
     double share;              /* of the calls that are wanted */
     struct profdb_map slowest; /* its keys are the ids of calls */
+    int64_t least_of_slowest;  /* of their totals; 0 if there are too few */
+    bool can_skip;
     PROFDB_ARRAY(size_t) open; /* each open call's place in the sample, or SIZE_MAX */
     struct profdb_buffer scratch;
     size_t short_text_bytes, long_text_bytes;
@@ -131,28 +132,39 @@ static profdb_error *open_question(struct sampler *sampler, const struct profdb_
 
 /* ---- Reading the calls ---- */
 
+/* The other frames only lead to calls, or were inherited at a fork. */
+static bool is_call(const struct profdb_frame *frame)
+{
+    return frame->described && frame->calls;
+}
+
+static profdb_error *open_walk(const struct sampler *sampler, struct profdb_question *question,
+                               struct profdb_walk **walk)
+{
+    return profdb_walk_open(
+        question, PROFDB_WALK_ATTRS | (sampler->can_skip ? PROFDB_WALK_LARGEST : 0), walk);
+}
+
 static profdb_error *find_slowest(struct sampler *sampler, struct profdb_question *question)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) open = {0};
     PROFDB_AUTO(array) struct profdb_leaders leaders = {0};
     PROFDB_TRY(PROFDB_RESERVE(&open, 1));
-    bool can_skip;
-    PROFDB_TRY(profdb_plan_can_skip(question, &can_skip));
-    PROFDB_TRY(profdb_walk_open(
-        question, can_skip ? PROFDB_WALK_CALLS | PROFDB_WALK_LARGEST : PROFDB_WALK_ATTRS, &walk));
+    PROFDB_TRY(open_walk(sampler, question, &walk));
     for (PROFDB_EACH_STEP(step, walk)) {
         if (step->frame) {
-            PROFDB_TRY(
-                PROFDB_PUSH(&open, step->frame->described ? step->frame->id : PROFDB_UNKNOWN));
+            PROFDB_TRY(PROFDB_PUSH(&open, is_call(step->frame) ? step->frame->id : PROFDB_UNKNOWN));
             continue;
         }
         struct profdb_rank rank = {step->figures.total, open.items[--open.count]};
         bool leads;
         if (rank.tie != PROFDB_UNKNOWN)
             PROFDB_TRY(profdb_leaders_offer(&leaders, PROFDB_SLOWEST_CALLS, rank, &leads));
-        if (can_skip && leaders.count == PROFDB_SLOWEST_CALLS)
-            profdb_walk_set_floor(walk, PROFDB_SORT_TOTAL, leaders.items[0].score);
+        if (leaders.count == PROFDB_SLOWEST_CALLS) {
+            sampler->least_of_slowest = leaders.items[0].score;
+            profdb_walk_set_floor(walk, PROFDB_SORT_TOTAL, sampler->least_of_slowest);
+        }
     }
     for (size_t i = 0; i < leaders.count; i++)
         PROFDB_TRY(profdb_map_put(&sampler->slowest, (uint64_t)leaders.items[i].tie, 0));
@@ -204,6 +216,8 @@ static profdb_error *add_to_cluster(struct column *column, struct profdb_cluster
 static profdb_error *enter(struct sampler *sampler, const struct profdb_frame *frame)
 {
     struct profdb_call_sample *sample = sampler->sample;
+    if (!is_call(frame))
+        return PROFDB_PUSH(&sampler->open, SIZE_MAX);
     bool is_forced = profdb_map_get(&sampler->slowest, (uint64_t)frame->id) != PROFDB_NONE;
     if (!is_forced && profdb_uniform_hash(frame->id) >= sampler->share)
         return PROFDB_PUSH(&sampler->open, SIZE_MAX);
@@ -222,15 +236,11 @@ static profdb_error *enter(struct sampler *sampler, const struct profdb_frame *f
                        (struct profdb_sampled_call){frame->id, PROFDB_UNKNOWN, is_forced});
 }
 
-static profdb_error *leave(struct sampler *sampler, const struct profdb_figures *figures)
+static void leave(struct sampler *sampler, int64_t total)
 {
-    struct profdb_call_sample *sample = sampler->sample;
-    int64_t total = figures->calls ? figures->total : PROFDB_UNKNOWN; /* unless it is inherited */
     size_t place = sampler->open.items[--sampler->open.count];
     if (place != SIZE_MAX)
-        sample->calls.items[place].total = total;
-    sample->selected += total != PROFDB_UNKNOWN;
-    return profdb_number_add(&sample->sum, total);
+        sampler->sample->calls.items[place].total = total;
 }
 
 static void drop_unrecorded(struct sampler *sampler)
@@ -266,9 +276,15 @@ static profdb_error *read_calls(struct sampler *sampler)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(PROFDB_RESERVE(&sampler->open, 1));
-    PROFDB_TRY(profdb_walk_open(sampler->question, PROFDB_WALK_ATTRS, &walk));
-    for (PROFDB_EACH_STEP(step, walk))
-        PROFDB_TRY(step->frame ? enter(sampler, step->frame) : leave(sampler, &step->figures));
+    PROFDB_TRY(open_walk(sampler, sampler->question, &walk));
+    profdb_walk_set_floor(walk, PROFDB_SORT_TOTAL, sampler->least_of_slowest);
+    profdb_walk_keep_share(walk, sampler->share);
+    for (PROFDB_EACH_STEP(step, walk)) {
+        if (step->frame)
+            PROFDB_TRY(enter(sampler, step->frame));
+        else
+            leave(sampler, step->figures.total);
+    }
     for (size_t i = 0; i < sampler->columns.count; i++)
         drop_if_single_calls(&sampler->sample->clusters.items[i]);
     drop_unrecorded(sampler);
@@ -276,16 +292,20 @@ static profdb_error *read_calls(struct sampler *sampler)
 }
 
 profdb_error *profdb_call_sample_take(struct profdb_question *question,
+                                      struct profdb_selected_sum selected,
                                       struct profdb_call_sample *sample)
 {
     PROFDB_AUTO(sampler) struct sampler sampler = {.sample = sample};
     int64_t calls = 0;
+    sample->selected = selected.calls;
+    sample->sum = selected.sum;
     PROFDB_TRY(choose_keys(question, sample, &calls));
     if (!calls)
         return NULL;
     size_t wanted =
         MAX(MIN(MOST_VALUES / profdb_intern_count(&sample->keys), MOST_SAMPLED), FEWEST_SAMPLED);
     sampler.share = (double)wanted / (double)calls;
+    PROFDB_TRY(profdb_plan_can_skip(question, &sampler.can_skip));
     if (sampler.share < 1)
         PROFDB_TRY(find_slowest(&sampler, question));
     PROFDB_TRY(open_question(&sampler, question));

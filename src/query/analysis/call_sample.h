@@ -1,13 +1,14 @@
 /* A random sample of a question's selected calls, with each one's total and its values of every key
  * that could explain a cost: its attributes, those of its callers, its function, thread and source.
  *
- *     PROFDB_TRY(profdb_call_sample_take(question, &sample));
+ *     PROFDB_TRY(profdb_call_sample_take(question, selected, &sample));
  *     PROFDB_TRY(profdb_test_append(&sample, &test, &selector));
  *
  * All the calls are in it, if they are few. The slowest always are.
  */
 #pragma once
 
+#include "query/analysis/self_costs.h"
 #include "query/groups/group_value.h"
 #include "query/question/question.h"
 
@@ -77,8 +78,9 @@ struct profdb_call_sample {
     PROFDB_ARRAY(struct profdb_feature) features;
 };
 
-/* Fills a zeroed sample. Calls whose total is not recorded are left out of it and of its counts. */
+/* Fills a zeroed sample. Calls whose total is not recorded are left out of it. */
 profdb_error *profdb_call_sample_take(struct profdb_question *question,
+                                      struct profdb_selected_sum selected,
                                       struct profdb_call_sample *sample);
 void profdb_call_sample_cleanup(struct profdb_call_sample *sample);
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "query/analysis/sampling.h"
+#include "query/analysis/reals.h"
 
 enum {
     PROFDB_FIT_BINS = 32,

@@ -1,6 +1,6 @@
 /* Turning the values of a sample's keys into features, and tests of those into conditions. */
 #include "query/analysis/call_sample.h"
-#include "query/analysis/sampling.h"
+#include "query/analysis/reals.h"
 #include "query/question/selector_text.h"
 
 #include <inttypes.h>

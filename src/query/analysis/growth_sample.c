@@ -1,6 +1,6 @@
 #include "query/analysis/growth_sample.h"
 
-#include "query/analysis/sampling.h"
+#include "query/analysis/reals.h"
 #include "query/rewrite/walk.h"
 
 #include <math.h>
@@ -56,6 +56,8 @@ static profdb_error *count_call(struct sampler *sampler, const struct profdb_fra
 {
     struct profdb_growth_sample *sample = sampler->sample;
     double value = profdb_key_real(&sampler->question->key, frame);
+    if (!frame->calls) /* it was inherited at a fork */
+        return NULL;
     if (!(value > 0)) {
         sample->unusable++;
         return NULL;
@@ -131,7 +133,7 @@ static profdb_error *plan_bins(struct sampler *sampler, int64_t calls_in_scope)
 static bool begin_call(struct sampler *sampler, const struct profdb_frame *frame)
 {
     double value = profdb_key_real(&sampler->question->key, frame);
-    if (!(value > 0))
+    if (!frame->calls || !(value > 0))
         return false;
     uint32_t bin = bin_of(sampler->sample, step_of(value));
     if (sampler->has_read[bin] &&

@@ -9,36 +9,50 @@ void profdb_self_costs_cleanup(struct profdb_self_costs *costs)
     free(costs->is_callee);
 }
 
-/* A walk of all that is beneath the selected calls would not mark those that are nested. Calls come
- * added up, unless some may have no CPU time, which a sum would not show. */
-profdb_error *profdb_selected_sum_find(struct profdb_question *question,
-                                       struct profdb_selected_sum *selected)
+static profdb_error *add_selected(struct profdb_selected_sum *selected,
+                                  const struct profdb_step *step)
+{
+    if (step->frame || !step->selected || !step->figures.calls ||
+        step->figures.total == PROFDB_UNKNOWN)
+        return NULL;
+    PROFDB_TRY(profdb_number_add(&selected->calls, step->figures.calls));
+    return profdb_number_add(&selected->sum, step->figures.total);
+}
+
+/* Calls that come added up would hide those with no CPU time, and those inherited at a fork. */
+static bool needs_single_calls(const struct profdb_dataset *dataset)
+{
+    return dataset->metric.source == PROFDB_METRIC_OF_CPU || dataset->has_inherited;
+}
+
+static profdb_error *add_single_calls(struct profdb_question *question,
+                                      struct profdb_selected_sum *selected)
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
-    bool by_cpu = question->dataset.metric.source == PROFDB_METRIC_OF_CPU;
-    PROFDB_TRY(profdb_walk_open(question, by_cpu ? PROFDB_WALK_ATTRS : 0, &walk));
-    for (PROFDB_EACH_STEP(step, walk)) {
-        if (step->frame || step->figures.total == PROFDB_UNKNOWN)
-            continue;
-        PROFDB_TRY(profdb_number_add(&selected->calls, step->figures.calls));
-        PROFDB_TRY(profdb_number_add(&selected->sum, step->figures.total));
-    }
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
+    for (PROFDB_EACH_STEP(step, walk))
+        PROFDB_TRY(add_selected(selected, step));
     return NULL;
 }
 
 profdb_error *profdb_self_costs_find(struct profdb_question *question,
-                                     struct profdb_self_costs *costs)
+                                     struct profdb_self_costs *costs,
+                                     struct profdb_selected_sum *selected)
 {
+    bool in_one_walk = selected && !needs_single_calls(&question->dataset);
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(costs->of_function, question->functions->all.count));
     PROFDB_TRY(PROFDB_ALLOCATE(costs->calls_of_function, question->functions->all.count));
     PROFDB_TRY(PROFDB_ALLOCATE(costs->is_callee, question->functions->all.count));
     for (size_t i = 0; i < question->functions->all.count; i++)
         costs->of_function[i] = PROFDB_UNKNOWN;
-    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH, &walk));
+    PROFDB_TRY(profdb_walk_open(
+        question, PROFDB_WALK_BENEATH | (in_one_walk ? PROFDB_WALK_NESTED : 0), &walk));
     for (PROFDB_EACH_STEP(step, walk)) {
         if (step->frame)
             continue;
+        if (in_one_walk)
+            PROFDB_TRY(add_selected(selected, step));
         PROFDB_TRY(profdb_number_add(&costs->of_function[step->function], step->figures.self));
         PROFDB_TRY(profdb_number_add(&costs->calls, step->figures.calls));
         PROFDB_TRY(
@@ -48,5 +62,5 @@ profdb_error *profdb_self_costs_find(struct profdb_question *question,
             PROFDB_TRY(profdb_number_add(&costs->outermost, step->figures.calls));
     }
     costs->total = profdb_walk_total(walk);
-    return NULL;
+    return selected && !in_one_walk ? add_single_calls(question, selected) : NULL;
 }

@@ -17,9 +17,8 @@ struct profdb_selected_sum {
     int64_t calls, sum;
 };
 
-/* Each fills a zeroed struct. */
-profdb_error *profdb_selected_sum_find(struct profdb_question *question,
-                                       struct profdb_selected_sum *selected);
+/* Fills zeroed structs. `selected` may be NULL, which takes less time. */
 profdb_error *profdb_self_costs_find(struct profdb_question *question,
-                                     struct profdb_self_costs *costs);
+                                     struct profdb_self_costs *costs,
+                                     struct profdb_selected_sum *selected);
 void profdb_self_costs_cleanup(struct profdb_self_costs *costs);

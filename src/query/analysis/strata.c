@@ -1,7 +1,5 @@
 #include "query/analysis/strata.h"
 
-#include "query/analysis/sampling.h"
-
 #include <math.h>
 
 /* An outlier costs at least this many times the median. On a logarithmic scale it is also this many

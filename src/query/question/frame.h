@@ -41,6 +41,15 @@ struct profdb_frame {
     int64_t parent;   /* its caller's id, if the source has met that call; else PROFDB_UNKNOWN */
 };
 
+/* A number from 0 up to 1 that looks random, and is the same for a call every time. */
+static inline double profdb_uniform_hash(int64_t id)
+{
+    uint64_t hash = (uint64_t)id * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9U;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111ebU;
+    return (double)((hash ^ hash >> 31) >> 11) * 0x1p-53;
+}
+
 /* Makes it a frame that only leads to others. */
 static inline void profdb_frame_reset(struct profdb_frame *frame, uint32_t depth, uint32_t function)
 {

@@ -63,8 +63,7 @@ static profdb_error *measure_part(const struct report *report, struct profdb_par
     query.selector = report->selector.data;
     PROFDB_TRY(profdb_buffer_check(&report->selector));
     PROFDB_TRY(profdb_question_open(report->question->db, &query, NULL, &question));
-    PROFDB_TRY(profdb_selected_sum_find(question, &part->selected));
-    return profdb_self_costs_find(question, &part->costs);
+    return profdb_self_costs_find(question, &part->costs, &part->selected);
 }
 
 static profdb_error *find_callees(const struct report *report, struct profdb_part *parts,
@@ -302,9 +301,10 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     if (!question->selector)
         return PROFDB_BAD_USAGE("explain needs a selector; name the function whose calls are slow");
     PROFDB_TRY(profdb_plan_require_calls(question));
-    PROFDB_TRY(profdb_call_sample_take(question, &report.sample));
+    struct profdb_selected_sum selected = {0};
+    PROFDB_TRY(profdb_self_costs_find(question, &report.scope, &selected));
+    PROFDB_TRY(profdb_call_sample_take(question, selected, &report.sample));
     PROFDB_TRY(profdb_causes_find(&report.sample, &question->db->task, &report.causes));
-    PROFDB_TRY(profdb_self_costs_find(question, &report.scope));
     PROFDB_TRY(measure_causes(&report));
     if (report.parts.count) {
         PROFDB_TRY(write_selectors(&report, report.parts.items->cause));

@@ -307,7 +307,7 @@ profdb_error *profdb_answer_growth(struct profdb_question *question, profdb_resu
         PROFDB_COLUMN("others", BOOLEAN)};
     PROFDB_AUTO(report) struct report report = {.labels.question = question};
     PROFDB_TRY(check_question(question));
-    PROFDB_TRY(profdb_self_costs_find(question, &report.scope));
+    PROFDB_TRY(profdb_self_costs_find(question, &report.scope, NULL));
     PROFDB_TRY(
         profdb_growth_sample_take(question, &report.labels, report.scope.calls, &report.sample));
     profdb_cut_set_total(&question->cut, report.scope.total);

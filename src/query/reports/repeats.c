@@ -148,7 +148,7 @@ profdb_error *profdb_answer_repeats(struct profdb_question *question, profdb_res
     PROFDB_AUTO(self_costs) struct profdb_self_costs scope = {0};
     PROFDB_TRY(profdb_plan_require_calls(question));
     PROFDB_TRY(profdb_repeated_calls_find(question, &report.repeats));
-    PROFDB_TRY(profdb_self_costs_find(question, &scope));
+    PROFDB_TRY(profdb_self_costs_find(question, &scope, NULL));
     profdb_cut_set_total(&question->cut, scope.total);
     profdb_profile_init(&report.profile, &report.labels, PROFDB_PROFILE_FLAT_CALLERS,
                         sizeof(struct row));

@@ -225,7 +225,7 @@ static profdb_error *add_lane_of_calls(struct timeline *timeline)
 
 static profdb_error *add_calls(struct timeline *timeline)
 {
-    timeline->floor = (struct profdb_floor){PROFDB_PACK_DURATION, timeline->width};
+    timeline->floor = (struct profdb_floor){PROFDB_PACK_DURATION, .least = timeline->width};
     timeline->scan.with_starts = true;
     PROFDB_TRY(PROFDB_EXTEND(&timeline->under_until, timeline->question->under.count));
     PROFDB_TRY(profdb_matcher_add(&timeline->scan.matcher, NULL, &timeline->floor, 1));

@@ -193,6 +193,11 @@ void profdb_walk_set_floor(struct profdb_walk *walk, enum profdb_sort sort, int6
     profdb_plan_set_floor(&walk->plan, walk->question, sort, least);
 }
 
+void profdb_walk_keep_share(struct profdb_walk *walk, double share)
+{
+    walk->plan.floor.kept_share = share;
+}
+
 int64_t profdb_walk_total(const struct profdb_walk *walk)
 {
     return profdb_number_or_zero(walk->frames.items[0].nested);

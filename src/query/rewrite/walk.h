@@ -51,5 +51,8 @@ void profdb_walk_skip(struct profdb_walk *walk);
 /* Under PROFDB_WALK_LARGEST, lets it skip calls whose self or total, as `sort` says, is less. */
 void profdb_walk_set_floor(struct profdb_walk *walk, enum profdb_sort sort, int64_t least);
 
+/* Keeps, below the floor too, the calls whose profdb_uniform_hash is less than this share. */
+void profdb_walk_keep_share(struct profdb_walk *walk, double share);
+
 /* The cost of the scope, once the walk has ended. */
 int64_t profdb_walk_total(const struct profdb_walk *walk);

@@ -66,6 +66,12 @@ static bool has_floor(const struct profdb_filter *filter)
     return filter->floor && filter->floor->least > 0;
 }
 
+/* A list whose maximum is below the floor may still hold a share that is kept. */
+static bool skips_lists(const struct profdb_filter *filter)
+{
+    return has_floor(filter) && !(filter->floor->kept_share > 0);
+}
+
 static int64_t least_duration(const struct profdb_filter *filter)
 {
     return filter->alternative ? filter->alternative->least_duration : 0;
@@ -73,13 +79,13 @@ static int64_t least_duration(const struct profdb_filter *filter)
 
 bool profdb_filter_is_bounded(const struct profdb_filter *filter)
 {
-    return has_floor(filter) || least_duration(filter) > 0;
+    return skips_lists(filter) || least_duration(filter) > 0;
 }
 
 bool profdb_filter_may_pass(const struct profdb_filter *filter, const struct profdb_maxima *most)
 {
     return profdb_maximum(most, PROFDB_PACK_DURATION) >= least_duration(filter) &&
-           (!has_floor(filter) ||
+           (!skips_lists(filter) ||
             profdb_maximum(most, filter->floor->column) >= filter->floor->least);
 }
 
@@ -98,14 +104,29 @@ static bool accepts(const struct profdb_condition *condition, int64_t value, int
                                    : profdb_condition_accepts(condition, value, wanted);
 }
 
-static profdb_error *compare_column(const struct profdb_condition *condition,
-                                    struct profdb_call_list *list, enum profdb_pack_column column,
-                                    struct profdb_indexes *indexes)
+static profdb_error *apply_floor(struct profdb_floor floor, struct profdb_call_list *list,
+                                 struct profdb_indexes *indexes)
 {
+    PROFDB_TRY(profdb_pack_load(&list->pack, floor.column));
+    const int64_t *values = list->pack.values[floor.column];
+    if (floor.kept_share > 0)
+        KEEP_WHERE(indexes,
+                   (values[i] >= floor.least) |
+                       (profdb_uniform_hash(profdb_call_list_id(list, i)) < floor.kept_share));
+    else
+        KEEP_WHERE(indexes, values[i] >= floor.least);
+    return NULL;
+}
+
+/* The condition is a copy, which tells the compiler that writing the indexes cannot change it. */
+static profdb_error *compare_column(struct profdb_condition condition,
+                                    struct profdb_call_list *list, struct profdb_indexes *indexes)
+{
+    enum profdb_pack_column column = profdb_filter_column(condition.key.kind);
     PROFDB_TRY(profdb_pack_load(&list->pack, column));
     const int64_t *values = list->pack.values[column];
-    if (!condition->thresholds) {
-        KEEP_WHERE(indexes, accepts(condition, values[i], condition->integer));
+    if (!condition.thresholds) {
+        KEEP_WHERE(indexes, accepts(&condition, values[i], condition.integer));
         return NULL;
     }
     PROFDB_TRY(profdb_call_list_number_paths(list));
@@ -113,8 +134,8 @@ static profdb_error *compare_column(const struct profdb_condition *condition,
     const int64_t *places = list->pack.values[PROFDB_PACK_PATH];
     const struct profdb_path_entry *paths = list->context->paths.snapshot->paths.items;
     KEEP_WHERE(indexes,
-               accepts(condition, values[i],
-                       condition->thresholds[paths[list->paths.items[places[i]]].function]));
+               accepts(&condition, values[i],
+                       condition.thresholds[paths[list->paths.items[places[i]]].function]));
     return NULL;
 }
 
@@ -256,24 +277,23 @@ static profdb_error *compare_attribute(struct profdb_filter *filter,
 profdb_error *profdb_filter_apply(struct profdb_filter *filter, struct profdb_call_list *list,
                                   struct profdb_indexes *indexes)
 {
-    if (has_floor(filter)) {
-        struct profdb_condition floor = {.accepts = PROFDB_EQUAL | PROFDB_GREATER,
-                                         .integer = filter->floor->least};
-        PROFDB_TRY(compare_column(&floor, list, filter->floor->column, indexes));
-    }
+    if (has_floor(filter))
+        PROFDB_TRY(apply_floor(*filter->floor, list, indexes));
     for (size_t i = 0; i < condition_count(filter) && indexes->count; i++) {
         struct profdb_condition *condition = condition_at(filter, i);
         enum profdb_key_kind kind = condition->key.kind;
         if (kind < PROFDB_KEY_DURATION)
             compare_lanes(condition, list, indexes);
-        else if (kind != PROFDB_KEY_ATTRIBUTE)
-            PROFDB_TRY(compare_column(condition, list, profdb_filter_column(kind), indexes));
+        else if (kind != PROFDB_KEY_ATTRIBUTE && !condition->thresholds)
+            PROFDB_TRY(compare_column(*condition, list, indexes));
     }
     if (filter->named && indexes->count)
         PROFDB_TRY(keep_named(filter, list, indexes));
     for (size_t i = 0; i < condition_count(filter) && indexes->count; i++) {
         struct profdb_condition *condition = condition_at(filter, i);
-        if (condition->key.kind == PROFDB_KEY_ATTRIBUTE && !condition->key.own_holders)
+        if (condition->thresholds)
+            PROFDB_TRY(compare_column(*condition, list, indexes));
+        else if (condition->key.kind == PROFDB_KEY_ATTRIBUTE && !condition->key.own_holders)
             PROFDB_TRY(compare_attribute(filter, condition, list, indexes));
     }
     return NULL;

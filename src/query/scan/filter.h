@@ -16,6 +16,7 @@
 struct profdb_floor {
     enum profdb_pack_column column; /* one that has maxima */
     int64_t least;                  /* PROFDB_UNKNOWN while there is none */
+    double kept_share;              /* calls whose profdb_uniform_hash is less pass all the same */
 };
 
 /* An array of places in a list, in rising order. */

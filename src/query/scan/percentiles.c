@@ -1,6 +1,7 @@
 #include "query/scan/percentiles.h"
 
 #include "query/scan/matcher.h"
+#include "sql/recorded.h"
 #include "sql/runs.h"
 
 /* A value is written as its length in bits and then its bits after the first, which keeps the
@@ -63,8 +64,26 @@ static int64_t value_of(code whole)
 
 /* ---- One pass ---- */
 
+/* Goes through a run's ranges of calls that were inherited at a fork, which do not count. */
+struct inherited_ids {
+    profdb *db;
+    sqlite3_stmt *ranges; /* NULL in format 1, which has none */
+    int64_t first, last;
+};
+
+static profdb_error *seek_inherited(struct inherited_ids *ids, int64_t id)
+{
+    while (ids->last < id) {
+        bool found = ids->ranges && PROFDB_TRY_ROW(ids->db, ids->ranges);
+        ids->first = found ? sqlite3_column_int64(ids->ranges, 0) : INT64_MAX;
+        ids->last = found ? sqlite3_column_int64(ids->ranges, 1) : INT64_MAX;
+    }
+    return NULL;
+}
+
 static profdb_error *count_batch(struct profdb_percentile_search *search,
-                                 const struct profdb_matcher *matcher, const uint32_t *numbers)
+                                 const struct profdb_matcher *matcher,
+                                 struct inherited_ids *inherited, const uint32_t *numbers)
 {
     unsigned rest = CODE_BITS - search->found_bits - search->digit_bits;
     const struct profdb_snapshot *snapshot = matcher->cursor.context.paths.snapshot;
@@ -72,6 +91,9 @@ static profdb_error *count_batch(struct profdb_percentile_search *search,
         const struct profdb_match *match = &matcher->matches.items[i];
         int64_t value;
         uint32_t path;
+        PROFDB_TRY(seek_inherited(inherited, match->id));
+        if (match->id >= inherited->first)
+            continue;
         PROFDB_TRY(
             profdb_pack_value(&match->list->pack, search->floor.column, match->index, &value));
         PROFDB_TRY(profdb_call_list_path_of(match->list, match->index, &path));
@@ -105,10 +127,15 @@ profdb_error *profdb_percentile_search_count(struct profdb_percentile_search *se
                                profdb_sql_integer(question->dataset.runs.items[i].id)));
         if (!PROFDB_TRY_ROW(question->db, range))
             continue;
+        PROFDB_AUTO(stmt) sqlite3_stmt *ranges = NULL;
+        if (question->db->format > 1)
+            PROFDB_TRY(PROFDB_SELECT(question->db, profdb_sql_recorded_inherited_ids, &ranges,
+                                     profdb_sql_integer(question->dataset.runs.items[i].id)));
+        struct inherited_ids inherited = {question->db, ranges, .last = -1};
         int64_t last = MIN(sqlite3_column_int64(range, 1), INT64_MAX / 2);
         for (int64_t id = sqlite3_column_int64(range, 0); id <= last; id = matcher.last + 1) {
             PROFDB_TRY(profdb_matcher_fill(&matcher, id, 1));
-            PROFDB_TRY(count_batch(search, &matcher, numbers));
+            PROFDB_TRY(count_batch(search, &matcher, &inherited, numbers));
         }
     }
     return NULL;

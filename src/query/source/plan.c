@@ -58,7 +58,10 @@ static profdb_error *plan_calls(const struct profdb_question *question, unsigned
         question->under.count <= PROFDB_MOST_UNDER_MARKS)
         return profdb_aggregate_source_open(
             question,
-            (struct profdb_aggregate_plan){flags & PROFDB_WALK_BENEATH, flags & PROFDB_WALK_ABOVE},
+            (struct profdb_aggregate_plan){
+                .only_scope = flags & PROFDB_WALK_BENEATH && !(flags & PROFDB_WALK_NESTED),
+                .above = flags & PROFDB_WALK_ABOVE,
+            },
             &plan->source);
     plan->by_duration = flags & PROFDB_WALK_LARGEST;
     bool needs_few = plan->functions || (question->selector && !(flags & PROFDB_WALK_BENEATH));

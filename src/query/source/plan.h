@@ -15,9 +15,11 @@ enum profdb_walk_flag {
     PROFDB_WALK_ABOVE = 1 << 1, /* every caller of a selected frame; other frames may come too */
     PROFDB_WALK_ATTRS = 1 << 2, /* frames that differ in attributes come apart */
     PROFDB_WALK_CALLS = 1 << 3, /* single calls, with ids, times and attributes */
-    /* With the last, and where profdb_plan_can_skip says so: calls below a floor may be skipped, or
-     * come as frames that only lead to others. `innermost` and the walk's total are then wrong. */
+    /* With either of the last two, and where profdb_plan_can_skip says so: calls below a floor may
+     * be skipped, or come as frames that only lead to others. `innermost` and the walk's total are
+     * then wrong. */
     PROFDB_WALK_LARGEST = 1 << 4,
+    PROFDB_WALK_NESTED = 1 << 5, /* with the first, every selected frame is still `selected` */
 };
 
 struct profdb_plan {

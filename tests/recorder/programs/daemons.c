@@ -1,6 +1,8 @@
 /* What servers do to their processes. Each argument is a step, and the steps run in order. */
 #include "cases.h"
 
+#include <profdb/trace.h>
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -75,6 +77,24 @@ CALLED void spawn(void)
     }
 }
 
+/* A request that is not cached is slow, and leaves an inherited frame in its child. */
+CALLED void answer(int request)
+{
+    if (request % 4) {
+        PROFDB_TRACE_INTEGER("cached", 1);
+    } else if (!fork()) {
+        leaf();
+        exit(usleep(1000));
+    }
+    wait(NULL);
+}
+
+UNTRACED static void answer_all(void)
+{
+    for (int request = 0; request < 200; request++)
+        answer(request);
+}
+
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
@@ -85,6 +105,7 @@ int main(int argc, char **argv)
         STEP(drop);
         STEP(linger);
         STEP(spawn);
+        STEP(answer_all);
         if (strcmp(argv[i], "exec") == 0)
             require(execv(argv[0], argv + i) == 0);
     }

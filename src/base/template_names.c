@@ -42,8 +42,20 @@ static bool opens_template(struct profdb_text before)
            !profdb_text_ends((struct profdb_text){before.data, length}, "operator<");
 }
 
+/* Where the arguments start in gcc's "f(T) [with T = int]" or clang's "f(T) [T = int]"; else 0. */
+static size_t find_bindings(struct profdb_text name)
+{
+    struct profdb_text head, bindings;
+    bool found = profdb_text_ends(name, "]") && profdb_text_split(name, " [", &head, &bindings) &&
+                 profdb_text_contains(head, "(") && profdb_text_contains(bindings, " = ");
+    return found ? head.length : 0;
+}
+
 void profdb_name_drop_template_arguments(struct profdb_buffer *name)
 {
+    size_t bindings = find_bindings(profdb_buffer_text(name));
+    if (bindings)
+        profdb_buffer_truncate(name, bindings);
     size_t kept = 0;
     bool balanced = true;
     for (size_t at = 0; at < name->length; at++) {

@@ -10,5 +10,6 @@ bool profdb_name_opens_list(struct profdb_text before, char bracket);
 /* Where the bracket at `start` closes; 0 if it never does. */
 size_t profdb_name_list_end(struct profdb_text name, size_t start);
 
-/* Rewrites "std::vector<int>::size" as "std::vector<>::size", in place. */
+/* Rewrites "std::vector<int>::size" as "std::vector<>::size", and "f(T) [with T = int]" as "f(T)",
+ * in place. */
 void profdb_name_drop_template_arguments(struct profdb_buffer *name);

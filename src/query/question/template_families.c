@@ -33,7 +33,7 @@ profdb_error *profdb_template_families_find(const struct profdb_function_table *
         profdb_name_drop_template_arguments(&name);
         PROFDB_TRY(profdb_buffer_check(&name));
         *number = PROFDB_NONE;
-        if (!profdb_text_contains(profdb_buffer_text(&name), "<>"))
+        if (name.length == member.name.length && !profdb_text_contains(member.name, "<>"))
             continue;
         PROFDB_TRY(profdb_intern_add(&names, profdb_buffer_text(&name), number));
         if (*number == places.count)

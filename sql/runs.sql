@@ -24,7 +24,9 @@ SELECT id || ' (' || name || ')' FROM run ORDER BY id DESC;
 SELECT run.id, run.name, run.kind, run.imported,
        run.last_call - run.first_call + 1,
        run.duration,
-       (SELECT count(*) FROM thread WHERE thread.run = run.id AND lane = 0 AND NOT async),
+       (SELECT count(*)
+        FROM (SELECT DISTINCT source, pid, tid, name
+              FROM thread WHERE thread.run = run.id AND NOT async)),
        (SELECT group_concat(name, ', ')
         FROM (SELECT name FROM metric WHERE metric.run = run.id ORDER BY id)),
        first.unit, first.total,

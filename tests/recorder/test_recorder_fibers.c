@@ -108,6 +108,14 @@ static void ends_an_abandoned_fiber_where_it_last_ran(void **state)
     assert_query(*state, "SELECT lane FROM thread ORDER BY lane", "0, 1");
 }
 
+static void counts_a_thread_whose_calls_are_all_in_fibers(void **state)
+{
+    require_real_stacks();
+    build(*state, compilers, MACROS " -O2", "fibers.c");
+    assert_contains(run_shell(*state, "profdb record test.pdb --only task ./app adjacent").out,
+                    " in 1 thread,");
+}
+
 static void gives_a_forked_child_the_suspended_calls(void **state)
 {
     require_real_stacks();
@@ -196,6 +204,7 @@ int main(void)
         FIXTURE_TEST(follows_other_switches_by_the_stack_pointer),
         FIXTURE_TEST(follows_a_fiber_to_another_thread),
         FIXTURE_TEST(ends_an_abandoned_fiber_where_it_last_ran),
+        FIXTURE_TEST(counts_a_thread_whose_calls_are_all_in_fibers),
         FIXTURE_TEST(gives_a_forked_child_the_suspended_calls),
         FIXTURE_TEST(marks_the_fiber_that_was_running_at_a_crash),
         FIXTURE_TEST(gives_a_coroutine_its_attributes_or_drops_them),

@@ -201,6 +201,16 @@ static void calls_and_samples_add_up_by_their_stacks(void **state)
     assert_same_refusal(&files, "breakdown", .key = "n");
 }
 
+static void runs_with_and_without_net_add_up_by_wall(void **state)
+{
+    PROFDB_AUTO(files) struct files files = {.merged = *state};
+    import_file(add_file(&files), DATA_DIR "/format/version2.trace.gz");
+    import_trace(add_file(&files), "[{'ph':'X','name':'step','ts':0,'dur':9}]");
+    merge_files(&files);
+    assert_same_answer(&files, "top", .selector = "step");
+    assert_same_answer(&files, "history", .selector = "step");
+}
+
 /* ---- Real profiles ---- */
 
 static void check_real_files(struct fixture *merged, const char *const *inputs, const char *name)
@@ -259,6 +269,7 @@ int main(int argc, char **argv)
         FIXTURE_TEST(what_all_files_lack_is_refused),
         FIXTURE_TEST(cuts_apply_after_the_sum),
         FIXTURE_TEST(calls_and_samples_add_up_by_their_stacks),
+        FIXTURE_TEST(runs_with_and_without_net_add_up_by_wall),
         FIXTURE_TEST(call_graphs),
         FIXTURE_TEST(samples_of_several_metrics),
         FIXTURE_TEST(traces_of_several_tools),

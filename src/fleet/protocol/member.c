@@ -1,6 +1,7 @@
 #include "fleet/protocol/member.h"
 
 #include "fleet/protocol/envelope.h"
+#include "query/data/recorder_note.h"
 #include "query/reports/no_match.h"
 #include "query/scan/percentiles.h"
 
@@ -13,7 +14,8 @@ profdb_error *profdb_member_open_question(struct profdb_member *member)
 {
     const struct profdb_request *request = &member->request;
     struct profdb_run run = {.id = request->runs.count ? request->runs.items[0] : 0,
-                             .kind = request->kind};
+                             .kind = request->kind,
+                             .beside_calls = request->beside_calls};
     profdb_question_free(PROFDB_MOVE(member->question));
     return profdb_question_open_for_fleet(member->db, &request->query, &request->vocabulary, run,
                                           &request->metric, &member->question);
@@ -151,9 +153,14 @@ static profdb_error *note_skipped(const struct profdb_request *request, profdb_r
 profdb_error *profdb_member_answer(struct profdb_member *member, profdb_result *result)
 {
     PROFDB_AUTO(result) profdb_result *made = result;
+    const struct profdb_request *request = &member->request;
+    if (request->has_net && !request->query.metric && !request->query.sum &&
+        !strcmp(request->metric.name, "wall"))
+        PROFDB_TRY(
+            profdb_intern_add(&member->findings.notes, profdb_text_of(PROFDB_NO_NET_NOTE), NULL));
     PROFDB_TRY(profdb_findings_note(&member->findings, made));
     PROFDB_TRY(note_no_match(member, made));
-    PROFDB_TRY(note_skipped(&member->request, made));
+    PROFDB_TRY(note_skipped(request, made));
     profdb_result_set_origin(made, member->db);
     return profdb_result_keep(made, NULL, &member->answer);
 }

@@ -60,6 +60,8 @@ profdb_error *profdb_request_put(const struct profdb_request *request, struct pr
     profdb_message_put(out, request->metric.rounded);
     profdb_message_put(out, request->kind);
     profdb_message_put(out, request->uncounted);
+    profdb_message_put(out, request->beside_calls);
+    profdb_message_put(out, request->has_net);
     for (size_t i = 0; i < PROFDB_DETAILS; i++) {
         PROFDB_TRY(profdb_buffer_check(&request->details[i]));
         profdb_message_put_text(out, profdb_buffer_text(&request->details[i]));
@@ -84,6 +86,8 @@ profdb_error *profdb_request_take(struct profdb_request *request, struct profdb_
     request->metric.rounded = profdb_message_take(message);
     request->kind = (enum profdb_run_kind)profdb_message_take_index(message, PROFDB_RUN_GRAPH + 1);
     request->uncounted = profdb_message_take(message);
+    request->beside_calls = profdb_message_take(message);
+    request->has_net = profdb_message_take(message);
     for (size_t i = 0; i < PROFDB_DETAILS; i++) {
         profdb_buffer_set(&request->details[i], profdb_message_take_text(message));
         PROFDB_TRY(profdb_buffer_check(&request->details[i]));

@@ -66,7 +66,9 @@ struct profdb_request {
     struct profdb_vocabulary vocabulary;
     struct profdb_metric metric;
     enum profdb_run_kind kind;
-    bool uncounted; /* as in struct profdb_dataset */
+    bool uncounted;    /* as in struct profdb_dataset */
+    bool beside_calls; /* as in struct profdb_run */
+    bool has_net;      /* as the first metric of some run, whichever is chosen */
 
     struct profdb_buffer details[PROFDB_DETAILS];
 };

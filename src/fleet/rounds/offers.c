@@ -40,6 +40,7 @@ static profdb_error *put_offer(profdb *db, struct profdb_run_set *runs, const ch
         if (run->kind == PROFDB_RUN_STACKS)
             PROFDB_TRY(profdb_run_counts_calls(db, run, &counts));
         offer.uncounted |= !counts;
+        offer.beside_calls |= run->beside_calls;
         offer.kind = MAX(offer.kind, run->kind);
         graphs += run->kind == PROFDB_RUN_GRAPH;
         having++;
@@ -53,6 +54,7 @@ static profdb_error *put_offer(profdb *db, struct profdb_run_set *runs, const ch
     profdb_message_put(out, having == runs->count && (!graphs || graphs == having));
     profdb_message_put(out, merged.rounded);
     profdb_message_put(out, offer.uncounted);
+    profdb_message_put(out, offer.beside_calls);
     return NULL;
 }
 
@@ -82,6 +84,7 @@ profdb_error *profdb_offers_take(struct profdb_offers *offers, size_t file,
         offer.in_all_runs = profdb_message_take(message);
         offer.rounded = profdb_message_take(message);
         offer.uncounted = profdb_message_take(message);
+        offer.beside_calls = profdb_message_take(message);
         PROFDB_TRY(PROFDB_PUSH(offers, offer));
     }
     return profdb_message_check(message);

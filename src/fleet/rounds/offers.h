@@ -14,7 +14,7 @@ struct profdb_offer {
     struct profdb_text name, unit;
     enum profdb_run_kind kind; /* of the run that records least */
     size_t first_in;           /* the latest run whose first metric it is, from 1; 0 if none */
-    bool in_all_runs, rounded, uncounted;
+    bool in_all_runs, rounded, uncounted, beside_calls;
 };
 
 /* An array, by file. */

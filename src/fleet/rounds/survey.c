@@ -188,6 +188,9 @@ static profdb_error *choose_metric(struct profdb_member *member, struct profdb_o
         struct profdb_message record = profdb_file_records_at(records, i);
         PROFDB_TRY(profdb_offers_take(agreed, records->all.items[i].file, &record));
     }
+    for (size_t i = 0; i < agreed->count; i++)
+        request->has_net |=
+            agreed->items[i].first_in && profdb_text_is(agreed->items[i].name, "net");
     PROFDB_TRY(profdb_offers_choose(agreed, request->query.sum ? NULL : request->query.metric,
                                     request->report == PROFDB_FLEET_HISTORY));
     request->kind = PROFDB_RUN_GRAPH;
@@ -197,6 +200,7 @@ static profdb_error *choose_metric(struct profdb_member *member, struct profdb_o
             PROFDB_TRY(profdb_metric_set(&request->metric, offer->name, offer->unit));
         request->metric.rounded |= offer->rounded;
         request->uncounted |= offer->uncounted;
+        request->beside_calls |= offer->beside_calls;
         request->kind = MIN(request->kind, offer->kind);
     }
     return find_strays(member, agreed);

@@ -293,6 +293,18 @@ profdb_error *profdb_make_history(profdb *db, const struct profdb_query *query,
     return profdb_history_of_file(db, query, NULL, result);
 }
 
+/* In a fleet's notes, one file's run ids would mean nothing. */
+static profdb_error *note_runs_of_fleet(const struct history *history)
+{
+    for (size_t i = 0; i < history->runs.count; i++)
+        if (history->runs.items[i].lacks_sum)
+            return profdb_result_note(
+                history->result,
+                "no number for '%s' was recorded in some runs, so it counts as 0 there",
+                history->metric.name);
+    return NULL;
+}
+
 profdb_error *profdb_history_of_file(profdb *db, const struct profdb_query *query,
                                      const struct profdb_vocabulary *vocabulary,
                                      profdb_result **result)
@@ -318,8 +330,7 @@ profdb_error *profdb_history_of_file(profdb *db, const struct profdb_query *quer
                                      .columns = profdb_history_columns,
                                      .column_count = PROFDB_HISTORY_COLUMNS};
     PROFDB_TRY(profdb_question_notes_on(history.question, &history.runs, summary, &history.result));
-    if (!vocabulary)
-        PROFDB_TRY(note_runs(&history, left_out));
+    PROFDB_TRY(vocabulary ? note_runs_of_fleet(&history) : note_runs(&history, left_out));
     PROFDB_TRY(study_selector(&history));
     PROFDB_TRY(append_runs(&history));
     *result = PROFDB_MOVE(history.result);

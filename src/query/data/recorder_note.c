@@ -65,8 +65,7 @@ static profdb_error *note_wall(profdb *db, const struct profdb_run_set *runs,
     const char *fallback = NULL;
     PROFDB_TRY(profdb_metric_in_common(db, runs, &fallback));
     if (fallback)
-        profdb_buffer_puts(note,
-                           "some of the runs lack net; wall includes the recorder's own time");
+        profdb_buffer_puts(note, PROFDB_NO_NET_NOTE);
     return profdb_buffer_check(note);
 }
 

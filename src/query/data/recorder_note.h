@@ -3,6 +3,8 @@
 
 #include "query/data/metric.h"
 
+#define PROFDB_NO_NET_NOTE "some of the runs lack net; wall includes the recorder's own time"
+
 /* Leaves the note empty if there is nothing to say of these runs. */
 profdb_error *profdb_recorder_note(profdb *db, const struct profdb_metric *metric,
                                    const struct profdb_run_set *runs, struct profdb_buffer *note);

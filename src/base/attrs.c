@@ -173,16 +173,17 @@ static bool has_key(const struct key_set *keys, struct profdb_text wanted)
     return false;
 }
 
-void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more)
+void profdb_attrs_merge_at(struct profdb_buffer *json, size_t offset, struct profdb_text more)
 {
     if (more.length <= 2)
         return;
     struct key_set replaced = {.object = more};
-    PROFDB_AUTO(error) profdb_error *err = json->length ? index_keys(&replaced) : NULL;
+    PROFDB_AUTO(error) profdb_error *err = json->length > offset ? index_keys(&replaced) : NULL;
     json->failed |= err != NULL;
     /* Members that stay move down over those that go, each with its leading { or comma. */
-    size_t kept = 0;
-    struct profdb_text rest = profdb_buffer_text(json), key, value;
+    size_t kept = offset;
+    struct profdb_text rest = {profdb_buffer_string(json) + offset, json->length - offset}, key,
+                       value;
     for (const char *start = rest.data; profdb_attrs_next(&rest, &key, &value); start = rest.data) {
         if (!has_key(&replaced, key)) {
             memmove(json->data + kept, start, (size_t)(rest.data - start));
@@ -192,10 +193,18 @@ void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more)
     profdb_intern_cleanup(&replaced.table);
     profdb_buffer_truncate(json, kept);
     profdb_buffer_append(json, more);
-    if (!json->failed && kept) {
-        json->data[0] = '{';
+    if (!json->failed && kept > offset) {
+        json->data[offset] = '{';
         json->data[kept] = ',';
     }
+}
+
+struct profdb_text profdb_attrs_set_by_child(struct profdb_text attrs)
+{
+    struct profdb_text key, value;
+    while (profdb_attrs_next(&attrs, &key, &value) && !profdb_text_is(key, PROFDB_INHERITED_KEY))
+        continue;
+    return attrs;
 }
 
 struct walk {

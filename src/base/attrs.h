@@ -24,9 +24,21 @@ struct profdb_text profdb_attrs_plain(struct profdb_text value, struct profdb_bu
 /* Appends the inside of a JSON string, unescaped. False, at once, on an escape that JSON lacks. */
 bool profdb_attrs_unescape(struct profdb_buffer *out, struct profdb_text escaped);
 
-/* Adds the members of `more` to the object in `json`, which may be empty. They replace members
- * of the same key. */
-void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more);
+/* Adds the members of `more` after those of the object that `json` holds from `offset` on, which
+ * may be empty. Earlier members of the same keys are taken out. */
+void profdb_attrs_merge_at(struct profdb_buffer *json, size_t offset, struct profdb_text more);
+
+static inline void profdb_attrs_merge(struct profdb_buffer *json, struct profdb_text more)
+{
+    profdb_attrs_merge_at(json, 0, more);
+}
+
+/* The key that marks a call which a child inherited at a fork. The members before it are copied
+ * from the parent's call, and those after it were set by the child. */
+#define PROFDB_INHERITED_KEY "inherited"
+
+/* Those members of such a call that the child set, in a form that profdb_attrs_find takes. */
+struct profdb_text profdb_attrs_set_by_child(struct profdb_text attrs);
 
 /* Visits each value that is not an object with members, under its dotted key, built in `key`. */
 typedef profdb_error *profdb_attrs_visitor(void *context, struct profdb_text key,

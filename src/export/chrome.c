@@ -185,10 +185,10 @@ static profdb_error *begin_call(struct timeline *timeline, const struct profdb_s
     const struct profdb_single_calls *calls = &timeline->calls;
     const struct profdb_frame *call = step->frame;
     struct profdb_buffer *members = &timeline->members;
-    struct open_call open = {call->start, call->cpu, members->length,
+    struct open_call open = {call->start, calls->cpu, members->length,
                              calls->text_of_function.items[step->function]};
     PROFDB_TRY(profdb_number_add(&open.end, call->duration));
-    if (call->cpu != PROFDB_UNKNOWN)
+    if (calls->cpu != PROFDB_UNKNOWN)
         PROFDB_TRY(profdb_number_add(&open.cpu_end, timeline->cpu_clock));
 
     const struct profdb_function_table *functions = calls->job->question->functions;
@@ -201,6 +201,8 @@ static profdb_error *begin_call(struct timeline *timeline, const struct profdb_s
         profdb_json_put_raw(members, "args", call->attrs);
     PROFDB_TRY(profdb_buffer_check(members));
 
+    if (!call->calls)
+        write_metadata(timeline, "inherited_at_fork", &(struct profdb_buffer){0});
     if (call->start == timeline->time && timeline->picoseconds < MOST_PICOSECONDS)
         timeline->picoseconds += is_ambiguous(timeline, &open);
     advance(timeline, call->start);

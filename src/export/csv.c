@@ -52,8 +52,9 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
     struct profdb_buffer *out = &job->output.text;
     PROFDB_TRY(profdb_single_calls_open(&calls, put_function));
     profdb_buffer_puts(
-        out,
-        "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs,parent\n");
+        out, "id,thread,function,file,line,library,start_ns,duration_ns,cpu_ns,depth,attrs,parent");
+    bool has_inherited = job->question->dataset.has_inherited;
+    profdb_buffer_puts(out, has_inherited ? ",inherited_at_fork\n" : "\n");
     for (const struct profdb_step *step;
          PROFDB_TRY_NEXT(profdb_single_calls_next, &calls, &step);) {
         const struct profdb_frame *call = step->frame;
@@ -67,13 +68,15 @@ profdb_error *profdb_export_csv(struct profdb_job *job)
             out, profdb_intern_text(&calls.texts, calls.text_of_function.items[step->function]));
         put_number(out, call->start);
         put_number(out, call->duration);
-        put_number(out, call->cpu);
+        put_number(out, calls.cpu);
         put_number(out, (int64_t)step->depth);
         put_text(out, call->attrs);
         open.count = MIN(open.count, step->depth);
         if (open.count)
             profdb_number_append_integer(out, PROFDB_LAST(&open));
         PROFDB_TRY(PROFDB_PUSH(&open, call->id));
+        if (has_inherited)
+            profdb_buffer_puts(out, call->calls ? ",0" : ",1");
         profdb_buffer_put(out, '\n');
         PROFDB_TRY(profdb_output_flush_if_full(&job->output));
     }

@@ -17,7 +17,11 @@ profdb_error *profdb_job_ask(struct profdb_job *job, profdb_job_report *report,
 {
     PROFDB_AUTO(result) profdb_result *answer = NULL;
     PROFDB_TRY(report(job->db, query, &answer));
-    PROFDB_TRY(profdb_job_add_notes(job, answer));
+    /* That the selection has no cost in a further metric needs no explanation. */
+    const struct profdb_summary *summary = profdb_result_summary(answer);
+    if (summary->total || !query->metric ||
+        !strcmp(query->metric, job->question->dataset.metric.name))
+        PROFDB_TRY(profdb_job_add_notes(job, answer));
     *result = PROFDB_MOVE(answer);
     return NULL;
 }
@@ -67,18 +71,44 @@ void profdb_job_append_subject(const struct profdb_job *job, struct profdb_buffe
     profdb_buffer_printf(out, "%s: ", profdb_job_database(job));
 }
 
+profdb_error *profdb_job_leave_out(struct profdb_job *job, const char *metric, profdb_error *why)
+{
+    enum profdb_code code = profdb_error_code(why);
+    if (code != PROFDB_ERROR_NOT_FOUND && code != PROFDB_ERROR_UNAVAILABLE)
+        return why;
+    /* The remedy that follows the reason is for someone who chose that metric. */
+    PROFDB_AUTO(error) profdb_error *error = why;
+    const char *message = profdb_error_message(error);
+    return PROFDB_JOB_NOTE(job, "%s is left out: %.*s", metric, (int)strcspn(message, ";"),
+                           message);
+}
+
+/* A sampled metric beside the calls cannot answer a condition on their durations, for one. */
+static profdb_error *offer_metric(struct profdb_job *job, struct profdb_text name,
+                                  struct profdb_intern *metrics)
+{
+    PROFDB_AUTO(question) struct profdb_question *question = NULL;
+    struct profdb_query query = job->query;
+    query.metric = name.data;
+    profdb_error *error = profdb_question_open(job->db, &query, NULL, &question);
+    return error ? profdb_job_leave_out(job, name.data, error)
+                 : profdb_intern_add(metrics, name, NULL);
+}
+
 profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *metrics)
 {
     const struct profdb_dataset *dataset = &job->question->dataset;
-    if (!job->query.metric && !job->query.sum) {
-        PROFDB_TRY(profdb_metric_names(job->db, &dataset->runs, metrics));
-        if (profdb_intern_count(metrics) == 1 || !(job->query.min || job->query.limit))
-            return NULL;
-        PROFDB_TRY(PROFDB_JOB_NOTE(job, "the cut was made by %s, so no other metric is written",
-                                   dataset->metric.name));
-        profdb_intern_cleanup(metrics);
-    }
-    return profdb_intern_add(metrics, profdb_text_of(dataset->metric.name), NULL);
+    PROFDB_AUTO(intern) struct profdb_intern all = {0};
+    if (!job->query.metric && !job->query.sum)
+        PROFDB_TRY(profdb_metric_names(job->db, &dataset->runs, &all));
+    PROFDB_TRY(profdb_intern_add(metrics, profdb_text_of(dataset->metric.name), NULL));
+    if (profdb_intern_count(&all) > 1 && (job->query.min || job->query.limit))
+        return PROFDB_JOB_NOTE(job, "the cut was made by %s, so no other metric is written",
+                               dataset->metric.name);
+    for (uint32_t i = 0; i < profdb_intern_count(&all); i++)
+        if (!profdb_text_is(profdb_intern_text(&all, i), dataset->metric.name))
+            PROFDB_TRY(offer_metric(job, profdb_intern_text(&all, i), metrics));
+    return NULL;
 }
 
 struct profdb_identity profdb_job_identity(const struct profdb_row *row)

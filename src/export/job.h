@@ -59,8 +59,11 @@ const char *profdb_job_database(const struct profdb_job *job);
 /* Appends what starts a picture's heading: "parse in app.pdb: ". */
 void profdb_job_append_subject(const struct profdb_job *job, struct profdb_buffer *out);
 
+/* Takes an error over. If it says only that a metric cannot answer the query, it becomes a note. */
+profdb_error *profdb_job_leave_out(struct profdb_job *job, const char *metric, profdb_error *why);
+
 /* Fills an empty table with the metrics to write in a format that holds several, the default
- * first. That is all of them, unless the query names one or cuts by cost. */
+ * first. That is all that can answer the query, unless it names one or cuts by cost. */
 profdb_error *profdb_job_metrics(struct profdb_job *job, struct profdb_intern *metrics);
 
 /* A boolean column of the current row, such as "self_estimated". */

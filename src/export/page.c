@@ -104,16 +104,12 @@ static profdb_error *add_metrics(struct profdb_job *job, struct profdb_buffer *j
     for (uint32_t i = 1; i < count; i++) {
         const char *metric = profdb_intern_text(&metrics, i).data;
         size_t start = json->length;
-        PROFDB_AUTO(error)
         profdb_error *error = add_metric(job, metric, 0.5 / (double)(count - 1), json);
         if (!error)
             continue;
         /* The old side of a comparison may lack the metric. */
-        enum profdb_code code = profdb_error_code(error);
-        if (code != PROFDB_ERROR_NOT_FOUND && code != PROFDB_ERROR_UNAVAILABLE)
-            return PROFDB_MOVE(error);
         profdb_buffer_truncate(json, start);
-        PROFDB_TRY(PROFDB_JOB_NOTE(job, "%s is left out: %s", metric, profdb_error_message(error)));
+        PROFDB_TRY(profdb_job_leave_out(job, metric, error));
     }
     profdb_json_end_array(json);
     return NULL;

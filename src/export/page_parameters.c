@@ -90,7 +90,7 @@ static profdb_error *count_call(struct durations *durations, const struct profdb
     uint32_t frame = durations->frame_of_label.items[label] - 1;
     if (call->attrs.length && frame < durations->level->has_attrs.count)
         durations->level->has_attrs.items[frame] = true;
-    if (frame >= durations->histograms.count)
+    if (frame >= durations->histograms.count || !call->calls) /* or it was inherited at a fork */
         return NULL;
     struct histogram *histogram = &durations->histograms.items[frame];
     if (!histogram->calls++ || call->duration < histogram->min)

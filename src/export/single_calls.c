@@ -1,6 +1,7 @@
 #include "export/single_calls.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     WORD_BITS = 64,
@@ -73,8 +74,71 @@ void profdb_single_calls_cleanup(struct profdb_single_calls *calls)
     profdb_walk_free(calls->walk);
     profdb_intern_cleanup(&calls->texts);
     free(calls->small.items);
+    profdb_map_cleanup(&calls->clipped);
+    free(calls->clipped_cpu.items);
     free(calls->text_of_function.items);
     profdb_thread_description_cleanup(&calls->thread);
+}
+
+static bool is_clipped(const struct profdb_frame *call)
+{
+    return call->duration < call->recorded.duration;
+}
+
+/* A window clips self costs, so a clipped call's CPU time is the sum of those beneath it, as it is
+ * in reports. This adds it up for all such calls in the run of one. */
+static profdb_error *add_up_clipped(struct profdb_single_calls *calls, int64_t thread)
+{
+    const struct profdb_job *job = calls->job;
+    const struct profdb_lane *lane = job->question->dataset.lanes.items;
+    while (lane->id != thread)
+        lane++;
+    char run[32];
+    snprintf(run, sizeof run, "id:%" PRId64, lane->run->id);
+    struct profdb_query query = {sizeof query,
+                                 .run = run,
+                                 .thread = job->query.thread,
+                                 .metric = "cpu",
+                                 .from = job->query.from,
+                                 .to = job->query.to};
+    PROFDB_AUTO(question) struct profdb_question *question = NULL;
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_AUTO(array) PROFDB_ARRAY(int64_t) open = {0}; /* ids, of the calls that are clipped */
+    PROFDB_TRY(PROFDB_RESERVE(&open, 1));
+    PROFDB_TRY(profdb_question_open(job->db, &query, NULL, &question));
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
+    for (PROFDB_EACH_STEP(step, walk)) {
+        if (step->frame) {
+            PROFDB_TRY(
+                PROFDB_PUSH(&open, is_clipped(step->frame) ? step->frame->id : PROFDB_UNKNOWN));
+        } else if (open.items[--open.count] != PROFDB_UNKNOWN) {
+            PROFDB_TRY(profdb_map_put(&calls->clipped, (uint64_t)open.items[open.count],
+                                      (uint32_t)calls->clipped_cpu.count));
+            PROFDB_TRY(PROFDB_PUSH(&calls->clipped_cpu, step->figures.total));
+        }
+    }
+    return NULL;
+}
+
+static profdb_error *find_cpu(struct profdb_single_calls *calls, const struct profdb_frame *call)
+{
+    calls->cpu = call->recorded.cpu;
+    if (calls->cpu == PROFDB_UNKNOWN || !is_clipped(call))
+        return NULL;
+    if (profdb_map_get(&calls->clipped, (uint64_t)call->id) == PROFDB_NONE)
+        PROFDB_TRY(add_up_clipped(calls, call->thread));
+    uint32_t place = profdb_map_get(&calls->clipped, (uint64_t)call->id);
+    calls->cpu = place == PROFDB_NONE ? PROFDB_UNKNOWN : calls->clipped_cpu.items[place];
+    return NULL;
+}
+
+static profdb_error *enter(struct profdb_single_calls *calls, const struct profdb_frame *call)
+{
+    calls->thread_is_new = call->thread != calls->thread_id;
+    calls->thread_id = call->thread;
+    if (calls->thread_is_new)
+        PROFDB_TRY(profdb_thread_describe(calls->job->db, call->thread, &calls->thread));
+    return find_cpu(calls, call);
 }
 
 static bool is_cut(const struct profdb_single_calls *calls, const struct profdb_step *step)
@@ -99,11 +163,8 @@ bool profdb_single_calls_next(struct profdb_single_calls *calls, const struct pr
         } else if (open_skipped) {
             open_skipped--;
         } else {
-            calls->thread_is_new = frame && frame->thread != calls->thread_id;
-            if (!calls->thread_is_new)
-                return true;
-            calls->thread_id = frame->thread;
-            *error = profdb_thread_describe(calls->job->db, frame->thread, &calls->thread);
+            calls->thread_is_new = false;
+            *error = frame ? enter(calls, frame) : NULL;
             return !*error;
         }
     }

@@ -24,6 +24,10 @@ struct profdb_single_calls {
     struct profdb_intern texts;              /* how the format writes each function */
     PROFDB_ARRAY(uint32_t) text_of_function; /* an id in `texts` for each step's `function` */
 
+    int64_t cpu; /* of the call that was last entered, within the window; or PROFDB_UNKNOWN */
+    struct profdb_map clipped; /* for a call's id, its place in `clipped_cpu` */
+    PROFDB_ARRAY(int64_t) clipped_cpu;
+
     /* The thread of the current step. */
     bool thread_is_new;
     int64_t thread_id;

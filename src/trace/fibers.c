@@ -139,7 +139,7 @@ static void switch_to(struct profdb_trace_recorder *recorder, struct profdb_trac
         recorder->own = recorder->stack;
     recorder->stack = next;
     recorder->has_switched = true;
-    profdb_trace_announce_stack(recorder);
+    profdb_trace_announce_stack(recorder, 0);
 }
 
 static void widen(struct profdb_trace_stack *stack, struct profdb_trace_bounds frame)

@@ -8,7 +8,8 @@
  * A record starts with the number (ns since the stream's last record) << 2 | kind. In a stream with
  * CPU time, the CPU ns since the last record follow. Numbers are LEB128, and a text is its length
  * and its bytes. Processes, streams, modules and sites take their ids, from 1, from one counter;
- * each is defined earlier in the file than it is used. So do fibers, which need no definition.
+ * each is defined earlier in the file than it is used. So do forks, and fibers, which need no
+ * definition.
  *
  * A process that is recording holds a read lock on the file, of the kind F_OFD_SETLK.
  */
@@ -73,7 +74,9 @@ enum profdb_trace_type {
     PROFDB_TRACE_UNWIND,    /* the depth that is left; calls above it were jumped out of */
     PROFDB_TRACE_THREAD_END,
     PROFDB_TRACE_PROCESS_END,
-    PROFDB_TRACE_INHERIT, /* site, whether inline; a call that was open when the process forked */
+    /* Site, whether inline, and the id of the parent's FORK or 0; a call that was open when the
+     * process forked. */
+    PROFDB_TRACE_INHERIT,
     /* The fiber that runs from now on, or 0 for the thread's own stack; and how often it has run
      * before, on any thread. Depths and calls are of that stack. */
     PROFDB_TRACE_SWITCH,
@@ -83,6 +86,7 @@ enum profdb_trace_type {
     /* A number that each exec changes. Recorders that share it and a pid are in one program, as a
      * plugin's own copy is. */
     PROFDB_TRACE_IMAGE,
+    PROFDB_TRACE_FORK, /* an id, by which the child finds the attributes of the calls open now */
 };
 
 /* What the recorder adds, in ps. The part in a call lies between its two times, and the part around

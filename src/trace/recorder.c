@@ -40,7 +40,7 @@ void profdb_trace_unwind(struct profdb_trace_recorder *recorder, size_t depth)
     PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_UNWIND, {.number = depth});
 }
 
-void profdb_trace_announce_stack(struct profdb_trace_recorder *recorder)
+void profdb_trace_announce_stack(struct profdb_trace_recorder *recorder, uint32_t fork)
 {
     struct profdb_trace_stack *stack = &recorder->stack;
     bool inherited = stack->depth && stack->process != recorder->process;
@@ -52,5 +52,6 @@ void profdb_trace_announce_stack(struct profdb_trace_recorder *recorder)
                            {.number = stack->turns++});
     for (size_t i = 0; inherited && i < stack->depth; i++)
         PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_INHERIT,
-                           {.number = stack->calls[i].site}, {.number = stack->calls[i].inlined});
+                           {.number = stack->calls[i].site}, {.number = stack->calls[i].inlined},
+                           {.number = fork});
 }

@@ -14,6 +14,7 @@ struct profdb_trace_recorder {
     struct profdb_trace_sites sites;
     uint32_t scopes;  /* how many it has begun */
     uint32_t process; /* the id of the process that began its stream */
+    uint32_t fork;    /* the id of its last FORK record, for a child to read; 0 if it wrote none */
     bool of_handler;  /* it serves signal handlers that interrupt the thread's first recorder */
     bool has_switched;
     struct profdb_trace_stack
@@ -32,5 +33,6 @@ void profdb_trace_recorder_free(struct profdb_trace_recorder *recorder);
 /* Ends the calls above `depth`, which were left without a call of their exit hooks. */
 void profdb_trace_unwind(struct profdb_trace_recorder *recorder, size_t depth);
 
-/* Records which stack is running. If its calls began before a fork, it records those too. */
-void profdb_trace_announce_stack(struct profdb_trace_recorder *recorder);
+/* Records which stack is running. If its calls began before a fork, it records those too.
+ * `fork` is the id of that fork if this stack made it, and else 0. */
+void profdb_trace_announce_stack(struct profdb_trace_recorder *recorder, uint32_t fork);

@@ -67,7 +67,7 @@ static void start_stream(struct profdb_trace_recorder *recorder)
     stream->has_cpu = process.has_cpu;
     PROFDB_TRACE_WRITE(stream, PROFDB_TRACE_IMAGE, {.number = image_number()});
     profdb_trace_stream_name(stream);
-    profdb_trace_announce_stack(recorder);
+    profdb_trace_announce_stack(recorder, recorder->fork);
     profdb_trace_write_pause(stream, start);
 }
 
@@ -163,10 +163,21 @@ static struct profdb_trace_recorder *start_recorder(size_t level);
 
 static PROFDB_TRACE_TLS struct profdb_trace_critical forking;
 
+/* A child that forks before its first call passes on the fork that made it. */
+static void note_fork(struct profdb_trace_recorder *recorder)
+{
+    if (!recorder || !is_writable(recorder))
+        return;
+    recorder->fork = recorder->busy || !recorder->stack.depth ? 0 : profdb_trace_file_next_id();
+    if (recorder->fork)
+        PROFDB_TRACE_WRITE(&recorder->stream, PROFDB_TRACE_FORK, {.number = recorder->fork});
+}
+
 /* No handler may run in the child while its chunks are still the parent's. */
 static void before_fork(void)
 {
     profdb_trace_critical_begin(&forking);
+    note_fork(recorders[0]);
     profdb_trace_first_recorder = NULL;
 }
 

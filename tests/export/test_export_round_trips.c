@@ -51,6 +51,20 @@ static void single_calls_come_back_exactly(void **state)
     }
 }
 
+/* All of the CPU time is in the first half of `outer`. */
+static void a_window_keeps_the_cpu_time_that_lies_in_it(void **state)
+{
+    const enum profdb_export_format formats[] = {PROFDB_EXPORT_CHROME, PROFDB_EXPORT_CSV};
+    import_text(*state, "[" CALL("outer", "", 0, 1000, ",\"tdur\":500")
+                            CALL("work", "", 0, 500, ",\"tdur\":500")
+                                CALL("sleep", "", 500, 500, ",\"tdur\":0") "]");
+    for (size_t i = 0; i < PROFDB_COUNT(formats); i++) {
+        import_file(*state, export_file(*state, formats[i], QUERY(.run = "1", .from = "400us")));
+        assert_string_equal(costs_text(*state, "function, self, total", "cpu"),
+                            "outer|0|100000, work|100000|100000");
+    }
+}
+
 static void merged_runs_keep_their_threads_apart(void **state)
 {
     import_text(*state, EXAMPLE);
@@ -153,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(single_calls_come_back_exactly),
+        FIXTURE_TEST(a_window_keeps_the_cpu_time_that_lies_in_it),
         FIXTURE_TEST(merged_runs_keep_their_threads_apart),
         FIXTURE_TEST(folded_comes_back),
         FIXTURE_TEST(folded_keeps_semicolons),

@@ -54,6 +54,7 @@ static void every_command_takes_such_a_run(void **state)
                               "export --as csv",
                               "export --as pprof -o a.pb",
                               "export --as callgrind",
+                              "export Task --as callgrind",
                               "report -o a.html"};
     for (size_t i = 0; i < PROFDB_COUNT(commands); i++) {
         struct outcome outcome =
@@ -70,6 +71,18 @@ static void every_command_takes_such_a_run(void **state)
         0);
     assert_contains(run_shell(fixture, "profdb diff copy.pdb '$.line=3' --metric samples").out,
                     "4 → 4");
+}
+
+static void an_export_leaves_out_the_metrics_that_have_no_durations(void **state)
+{
+    import_trace(*state, trace);
+    struct outcome outcome =
+        run_shell(*state, "profdb export test.pdb 'duration>1us' --as callgrind");
+    assert_status(outcome, 0);
+    assert_contains(outcome.out, "Task");
+    assert_contains(
+        outcome.err,
+        "samples is left out: this metric of run 1 is sampled, so it has no durations\n");
 }
 
 static void files_of_two_kinds_are_still_refused(void **state)
@@ -96,6 +109,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(each_metric_answers_as_its_kind_does),
         FIXTURE_TEST(every_command_takes_such_a_run),
+        FIXTURE_TEST(an_export_leaves_out_the_metrics_that_have_no_durations),
         FIXTURE_TEST(files_of_two_kinds_are_still_refused),
         FIXTURE_TEST(agrees_with_a_trace_of_chromium),
     };

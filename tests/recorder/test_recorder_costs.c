@@ -159,9 +159,40 @@ static void keeps_inherited_calls_out_of_statistics(void **state)
                "iif(selector = 'not cached~*', '150 ' || rest_mean || ', ' || calls || ' ' || "
                "mean, NULL)"),
         report(*state, "breakdown test.pdb answer cached --sort value", "calls || ' ' || mean"));
-    assert_contains(run_shell(*state, "profdb growth test.pdb answer @id").out, " of 200 calls");
+    assert_contains(run_shell(*state, "profdb growth test.pdb answer request").out,
+                    "50 of those were inherited");
+    assert_string_equal(report(*state, "breakdown test.pdb answer", "name || ' ' || calls"),
+                        "bytes 200, request 200, cached 150, inherited 0");
+    assert_string_equal(
+        report(*state, "timeline test.pdb --buckets 1 --limit 2", "iif(depth = 0, calls, NULL)"),
+        "201, 1");
     assert_string_equal(
         report(*state, "breakdown test.pdb 'answer and duration<=p90' function", "calls"), "180");
+}
+
+static void gives_inherited_calls_their_parents_attributes(void **state)
+{
+    require_libdw();
+    build(*state, compilers, BOTH " -O2", "daemons.c");
+    assert_status(record(*state, "./app answer_all"), 0);
+    for (int round = 0; round < 3; round++) {
+        assert_string_equal(report(*state, "top test.pdb 'leaf and ^request<=40'", "calls"), "10");
+        assert_string_equal(report(*state, "top test.pdb answer --sum request --hide leaf",
+                                   "calls || ' ' || total"),
+                            "200 20100");
+        assert_string_equal(report(*state, "top test.pdb answer --sum bytes --hide leaf", "total"),
+                            "50200");
+        assert_status(
+            run_shell(*state,
+                      format_text(*state,
+                                  "profdb export test.pdb --as %s | profdb import test.pdb -",
+                                  round ? "csv" : "chrome")),
+            0);
+    }
+    assert_status(record(*state, "./app descend"), 0);
+    assert_string_equal(report(*state, "breakdown test.pdb leaf ^first ^third", "name"), "1, 3");
+    assert_string_equal(report(*state, "top test.pdb descend --sum third --hide leaf", "total"),
+                        "3");
 }
 
 static void assert_filtered(struct fixture *fixture, const char *options, const char *calls)
@@ -215,6 +246,7 @@ int main(void)
         FIXTURE_TEST(answers_every_question_by_net),
         FIXTURE_TEST(compares_by_wall_with_a_run_that_lacks_net),
         FIXTURE_TEST(counts_no_inherited_call),
+        FIXTURE_TEST(gives_inherited_calls_their_parents_attributes),
         FIXTURE_TEST(keeps_inherited_calls_out_of_statistics),
         FIXTURE_TEST(leaves_out_calls_on_request),
     };

@@ -240,7 +240,10 @@ profdb_error *profdb_csv_calls_add(struct profdb_csv_calls *calls, bool is_last_
     if (!calls->header->is_export)
         return profdb_sink_event(calls->sink, &call);
 
-    int64_t id, depth;
+    int64_t id, depth, inherited;
+    PROFDB_TRY(read_count(calls, PROFDB_CSV_INHERITED, &inherited));
+    if (inherited)
+        profdb_sink_inherit(calls->sink, call.thread);
     PROFDB_TRY(read_count(calls, PROFDB_CSV_ID, &id));
     PROFDB_TRY(read_count(calls, PROFDB_CSV_DEPTH, &depth));
     PROFDB_TRY(read_count(calls, PROFDB_CSV_CPU, &call.cpu));

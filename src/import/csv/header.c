@@ -20,6 +20,7 @@ static const char *const column_names[PROFDB_CSV_ATTRIBUTE][8] = {
     [PROFDB_CSV_ID] = {"id"},
     [PROFDB_CSV_CPU] = {"cpuns"},
     [PROFDB_CSV_PARENT] = {"parent"},
+    [PROFDB_CSV_INHERITED] = {"inheritedatfork"},
     [PROFDB_CSV_DEPTH] = {"depth"},
     [PROFDB_CSV_FUNCTION] = {"function", "name", "functionname", "func", "funcname", "method",
                              "methodname"},

@@ -14,6 +14,7 @@ enum profdb_csv_role {
     PROFDB_CSV_ID, /* ID to DEPTH, and ATTRS, are only in profdb's own exports */
     PROFDB_CSV_CPU,
     PROFDB_CSV_PARENT,
+    PROFDB_CSV_INHERITED,
     PROFDB_CSV_DEPTH,
     PROFDB_CSV_FUNCTION,
     PROFDB_CSV_THREAD,

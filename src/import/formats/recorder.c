@@ -57,7 +57,7 @@ struct reader {
 static void profdb_reader_cleanup(struct reader *reader)
 {
     for (size_t i = 0; i < reader->streams.count; i++)
-        free(reader->streams.items[i].own.open.items);
+        profdb_recorded_calls_cleanup(&reader->streams.items[i].own);
     free(reader->streams.items);
     free(reader->threads.items);
     free(reader->processes.items);
@@ -169,7 +169,7 @@ static profdb_error *find_site(const struct reader *reader, uint64_t id, uint32_
 
 static inline profdb_error *read_enter(struct reader *reader, struct stream *stream,
                                        enum profdb_recorded_action action, uint64_t id,
-                                       bool inlined)
+                                       bool inlined, uint32_t fork)
 {
     uint32_t site;
     PROFDB_TRY(find_site(reader, id, &site));
@@ -182,7 +182,7 @@ static inline profdb_error *read_enter(struct reader *reader, struct stream *str
     profdb_overhead_add_ps(&stream->overhead,
                            is_scope ? scope - MIN(scope, around) : costs[PROFDB_TRACE_COST_IN_HOOK],
                            action == PROFDB_STEP_ENTER);
-    return TAKE_STEP(action, .site = site, .inlined = inlined);
+    return TAKE_STEP(action, .site = site, .fork = fork, .inlined = inlined);
 }
 
 static profdb_error *read_attribute(struct reader *reader, struct stream *stream,
@@ -205,8 +205,7 @@ static profdb_error *end_thread(struct reader *reader, struct stream *stream)
 {
     PROFDB_TRY(TAKE_STEP(PROFDB_STEP_PASS));
     PROFDB_TRY(profdb_recorded_calls_end(&stream->own));
-    free(PROFDB_MOVE(stream->own.open.items));
-    stream->own.open.capacity = 0;
+    profdb_recorded_calls_cleanup(&stream->own);
     stream->fiber = 0;
     return NULL;
 }
@@ -225,7 +224,10 @@ static profdb_error *read_numbers(struct reader *reader, struct stream *stream, 
     case PROFDB_TRACE_UNWIND:
         return TAKE_STEP(PROFDB_STEP_UNWIND, .depth = (uint32_t)MIN(numbers[0], UINT32_MAX));
     case PROFDB_TRACE_INHERIT:
-        return read_enter(reader, stream, PROFDB_STEP_INHERIT, numbers[0], numbers[1]);
+        return read_enter(reader, stream, PROFDB_STEP_INHERIT, numbers[0], numbers[1],
+                          (uint32_t)numbers[2]);
+    case PROFDB_TRACE_FORK:
+        return TAKE_STEP(PROFDB_STEP_FORK, .fork = (uint32_t)numbers[0]);
     case PROFDB_TRACE_SWITCH:
         PROFDB_TRY(TAKE_STEP(PROFDB_STEP_PASS));
         stream->fiber = (uint32_t)numbers[0];
@@ -274,10 +276,12 @@ static profdb_error *read_other(struct reader *reader, struct stream *stream, ui
     case PROFDB_TRACE_LATE_END:
     case PROFDB_TRACE_PAUSE:
     case PROFDB_TRACE_IMAGE:
+    case PROFDB_TRACE_FORK:
         return read_numbers(reader, stream, type, fields, 1);
-    case PROFDB_TRACE_INHERIT:
     case PROFDB_TRACE_SWITCH:
         return read_numbers(reader, stream, type, fields, 2);
+    case PROFDB_TRACE_INHERIT:
+        return read_numbers(reader, stream, type, fields, 3);
     case PROFDB_TRACE_CALIBRATION:
         return read_numbers(reader, stream, type, fields, PROFDB_TRACE_COSTS);
     case PROFDB_TRACE_THREAD_END:
@@ -322,7 +326,7 @@ static profdb_error *read_record(struct reader *reader, struct stream *stream,
         return read_other(reader, stream, operand, fields);
     if (kind != PROFDB_TRACE_LEAVE)
         return read_enter(reader, stream, PROFDB_STEP_ENTER, operand,
-                          kind == PROFDB_TRACE_ENTER_INLINE);
+                          kind == PROFDB_TRACE_ENTER_INLINE, 0);
     profdb_overhead_add(&stream->overhead, PROFDB_TRACE_COST_AROUND_HOOK, 1);
     return TAKE_STEP(PROFDB_STEP_LEAVE);
 }

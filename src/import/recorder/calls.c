@@ -1,6 +1,7 @@
 /* Turning the steps of one stack into events: where calls end, and whose each attribute is. */
 #include "import/recorder/calls.h"
 
+#include "base/attrs.h"
 #include "base/limits.h"
 
 #define REPAIR_UNPLACED                                                                          \
@@ -9,7 +10,7 @@
 #define ROUTINE_SUSPENDED \
     "call of a coroutine that was suspended: ended at its last event before that"
 #define SUSPENDED "(suspended)" /* the query `overhead` looks for this name */
-#define INHERITED "{\"inherited\":true}"
+#define INHERITED "{\"" PROFDB_INHERITED_KEY "\":true}"
 
 enum {
     MAX_INLINED = 256 /* how many open calls of one stack frame are examined for each event */
@@ -22,12 +23,20 @@ struct profdb_recorded_call {
     enum profdb_call_verdict verdict; /* of the options `only` and `skip` */
     bool inherited;
     bool unplaced; /* without debug information, some event may have been inside or outside it */
+    size_t attrs;  /* where its own start in the stack's */
     int64_t noted; /* when it last got an attribute, or began */
     struct profdb_moment start;
     struct profdb_moment last;    /* its latest event, or the end of its latest child */
     struct profdb_moment outside; /* since when the program has been seen outside it */
     struct profdb_moment unwound; /* when a jump first landed in its stack frame */
 };
+
+void profdb_recorded_calls_cleanup(struct profdb_recorded_calls *calls)
+{
+    free(PROFDB_MOVE(calls->open.items));
+    calls->open.capacity = 0;
+    profdb_buffer_cleanup(&calls->attrs);
+}
 
 static profdb_error *emit(const struct profdb_recorded_calls *calls, enum profdb_event_type type,
                           uint32_t function, struct profdb_moment when, struct profdb_text attrs)
@@ -164,6 +173,7 @@ static profdb_error *enter(struct profdb_recorded_calls *calls,
     struct profdb_recorded_call call = {.site = step->site,
                                         .inlined = step->inlined && calls->open.count,
                                         .verdict = site->verdict,
+                                        .attrs = calls->attrs.length,
                                         .inherited = step->action == PROFDB_STEP_INHERIT};
     if (call.inlined &&
         profdb_recorded_sites_repeats(calls->sites, PROFDB_LAST(&calls->open).site, call.site)) {
@@ -188,6 +198,14 @@ static struct profdb_recorded_call *innermost(const struct profdb_recorded_calls
     return calls->open.count ? &PROFDB_LAST(&calls->open) : NULL;
 }
 
+static profdb_error *remember_attrs(struct profdb_recorded_calls *calls, struct profdb_text attrs)
+{
+    size_t offset = innermost(calls)->attrs;
+    profdb_attrs_merge_at(&calls->attrs, offset, attrs);
+    PROFDB_TRY(profdb_buffer_check(&calls->attrs));
+    return calls->attrs.length - offset > PROFDB_MAX_ATTRS ? profdb_attrs_too_long() : NULL;
+}
+
 static profdb_error *annotate_innermost(struct profdb_recorded_calls *calls,
                                         struct profdb_text attrs)
 {
@@ -196,6 +214,7 @@ static profdb_error *annotate_innermost(struct profdb_recorded_calls *calls,
     struct profdb_recorded_call *call = &PROFDB_LAST(&calls->open);
     if (call->verdict == PROFDB_VERDICT_KEPT) {
         PROFDB_TRY(begin_open_calls(calls));
+        PROFDB_TRY(remember_attrs(calls, attrs));
         PROFDB_TRY(emit(calls, PROFDB_EVENT_ANNOTATE, PROFDB_NONE, calls->now, attrs));
     }
     if (site_of(calls, call)->in_coroutine)
@@ -210,11 +229,38 @@ static profdb_error *hold_for_innermost(struct profdb_recorded_calls *calls, uin
     struct profdb_recorded_call *call = innermost(calls);
     if (call->verdict == PROFDB_VERDICT_KEPT) {
         PROFDB_TRY(begin_open_calls(calls));
+        PROFDB_TRY(remember_attrs(calls, attrs));
         PROFDB_TRY(profdb_coroutines_hold(&calls->sites->coroutines, calls->sites->source->sink,
                                           function, calls->lane, calls->now.time, attrs));
     }
     note_own_event(calls, call);
     return NULL;
+}
+
+static profdb_error *note_fork(struct profdb_recorded_calls *calls, uint32_t fork)
+{
+    size_t end = calls->attrs.length;
+    for (size_t depth = calls->open.count; end && depth--; end = calls->open.items[depth].attrs) {
+        size_t start = calls->open.items[depth].attrs;
+        if (start < end)
+            PROFDB_TRY(profdb_recorded_forks_add(
+                &calls->sites->forks, fork, (uint32_t)depth,
+                (struct profdb_text){calls->attrs.data + start, end - start}));
+    }
+    return NULL;
+}
+
+/* The mark is set again, which puts it after the members that were copied. */
+static profdb_error *inherit(struct profdb_recorded_calls *calls,
+                             const struct profdb_recorded_step *step)
+{
+    struct profdb_text copied =
+        profdb_recorded_forks_find(&calls->sites->forks, step->fork, (uint32_t)calls->open.count);
+    PROFDB_TRY(enter(calls, step));
+    if (!copied.length)
+        return NULL;
+    PROFDB_TRY(annotate_innermost(calls, copied));
+    return annotate_innermost(calls, profdb_text_of(INHERITED));
 }
 
 static profdb_error *drop_attribute(const struct profdb_recorded_calls *calls)
@@ -282,6 +328,7 @@ static profdb_error *end_innermost(struct profdb_recorded_calls *calls, struct p
     bool is_stored = is_shown(call) && calls->begun == calls->open.count;
     if (!is_stored && !call->duplicate && !call->inherited)
         calls->sites->filter.calls[is_shown(call) ? PROFDB_VERDICT_TOO_SHORT : call->verdict]++;
+    profdb_buffer_truncate(&calls->attrs, call->attrs);
     calls->open.count--;
     calls->begun = MIN(calls->begun, calls->open.count);
     if (calls->open.count) {
@@ -437,8 +484,11 @@ profdb_error *profdb_recorded_calls_apply(struct profdb_recorded_calls *calls,
     calls->has_cpu = step->has_cpu;
     switch (step->action) {
     case PROFDB_STEP_ENTER:
-    case PROFDB_STEP_INHERIT:
         return enter(calls, step);
+    case PROFDB_STEP_INHERIT:
+        return inherit(calls, step);
+    case PROFDB_STEP_FORK:
+        return note_fork(calls, step->fork);
     case PROFDB_STEP_ANNOTATE:
         return annotate(calls, step);
     case PROFDB_STEP_LEAVE:

@@ -34,6 +34,7 @@ enum profdb_recorded_action {
     PROFDB_STEP_PASS, /* only time passes */
     PROFDB_STEP_ENTER,
     PROFDB_STEP_INHERIT, /* enters a call that began before a fork */
+    PROFDB_STEP_FORK,
     PROFDB_STEP_ANNOTATE,
     PROFDB_STEP_LEAVE,
     PROFDB_STEP_UNWIND,    /* the calls above `depth` were jumped out of */
@@ -46,6 +47,7 @@ struct profdb_recorded_step {
     enum profdb_recorded_action action;
     uint32_t site; /* an index into the sites */
     uint32_t depth;
+    uint32_t fork;   /* an id, or 0 */
     uint32_t thread; /* the sink's id of the thread that ran it */
     bool inlined;    /* the site is in the stack frame of the innermost open call */
     bool has_cpu;
@@ -63,8 +65,12 @@ struct profdb_recorded_calls {
     struct profdb_moment clock;
     struct profdb_moment now; /* the clock, or just ahead of it to keep events in order */
     PROFDB_ARRAY(struct profdb_recorded_call) open;
-    size_t begun; /* how many of those the sink has been told of, or is never to be */
+    size_t begun;               /* how many of those the sink has been told of, or is never to be */
+    struct profdb_buffer attrs; /* of the open calls, end to end, in case the process forks */
 };
+
+/* Frees the memory. Steps may still follow, if no call was open. */
+void profdb_recorded_calls_cleanup(struct profdb_recorded_calls *calls);
 
 profdb_error *profdb_recorded_calls_apply(struct profdb_recorded_calls *calls,
                                           const struct profdb_recorded_step *step);

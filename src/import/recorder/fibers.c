@@ -21,7 +21,7 @@ void profdb_recorded_fibers_cleanup(struct profdb_recorded_fibers *fibers)
     for (size_t i = 0; i < fibers->lanes.count; i++)
         free(fibers->lanes.items[i].heap.items);
     free(fibers->lanes.items);
-    free(fibers->calls.open.items);
+    profdb_recorded_calls_cleanup(&fibers->calls);
 }
 
 profdb_error *profdb_recorded_fibers_add(struct profdb_recorded_fibers *fibers, uint32_t fiber,
@@ -60,7 +60,8 @@ static profdb_error *claim_lane(struct profdb_recorded_fibers *fibers,
 static profdb_error *replay_fiber(struct profdb_recorded_fibers *fibers, uint32_t fiber)
 {
     struct profdb_recorded_calls *calls = &fibers->calls;
-    *calls = (struct profdb_recorded_calls){.sites = fibers->sites, .open = calls->open};
+    *calls = (struct profdb_recorded_calls){
+        .sites = fibers->sites, .open = calls->open, .attrs = calls->attrs};
     uint32_t thread = PROFDB_NONE;
     for (const struct profdb_record *record;
          (record = profdb_spool_peek_group(fibers->steps, fiber));

@@ -35,6 +35,7 @@ void profdb_recorded_sites_cleanup(struct profdb_recorded_sites *sites)
     profdb_intern_cleanup(&sites->names);
     profdb_intern_cleanup(&sites->code_names);
     profdb_coroutines_cleanup(&sites->coroutines);
+    profdb_recorded_forks_cleanup(&sites->forks);
     profdb_intern_cleanup(&sites->filter.matched);
     profdb_buffer_cleanup(&sites->scratch);
 }

@@ -11,6 +11,7 @@
 #include "import/format.h"
 #include "import/recorder/coroutine.h"
 #include "import/recorder/filter.h"
+#include "import/recorder/forks.h"
 #include "import/symbols.h"
 #include "trace/layout.h"
 
@@ -62,6 +63,7 @@ struct profdb_recorded_sites {
     struct profdb_intern code_names;
     struct profdb_coroutines coroutines;
     struct profdb_call_filter filter;
+    struct profdb_recorded_forks forks;
     struct profdb_map positions; /* caches profdb_recorded_sites_position */
     struct profdb_buffer scratch;
 };

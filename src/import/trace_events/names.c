@@ -224,9 +224,14 @@ profdb_error *profdb_trace_metadata(struct profdb_trace_names *names,
         name = rest;
     if (profdb_text_is(what, "process_name") && !(numbered && tid.length))
         return profdb_sink_name_process(names->sink, pid, name);
+    uint32_t thread, named;
+    /* profdb's own export writes one for each call that the thread inherited. */
+    if (profdb_text_is(what, "inherited_at_fork")) {
+        PROFDB_TRY(profdb_trace_thread(names, event, &thread));
+        profdb_sink_inherit(names->sink, thread);
+    }
     if (!profdb_text_is(what, "thread_name"))
         return NULL;
-    uint32_t thread, named;
     if (pid.length && !tid.length) {
         PROFDB_TRY(profdb_intern_add(&names->pid_only_ids, pid, &named));
         PROFDB_TRY(PROFDB_EXTEND(&names->pid_only_names, (size_t)named + 1));

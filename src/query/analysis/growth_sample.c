@@ -17,17 +17,19 @@ struct sampler {
     struct profdb_question *question;
     const struct profdb_labels *labels;
     struct profdb_growth_sample *sample;
-    struct profdb_map calls_at_step;
-    double calls_in_bin[PROFDB_FIT_BINS];
+    struct profdb_map calls_at_step, inherited_at_step;
+    double calls_in_bin[PROFDB_FIT_BINS], inherited_in_bin[PROFDB_FIT_BINS];
     bool has_read[PROFDB_FIT_BINS];
     double wanted;                  /* from each bin */
     float x;                        /* the logarithm of the value of the call that is being read */
+    float weight;                   /* of its costs */
     PROFDB_ARRAY(uint32_t) touched; /* the labels with a cost in it */
 };
 
 static void profdb_sampler_cleanup(struct sampler *sampler)
 {
     profdb_map_cleanup(&sampler->calls_at_step);
+    profdb_map_cleanup(&sampler->inherited_at_step);
     free(sampler->touched.items);
 }
 
@@ -52,22 +54,31 @@ static uint32_t bin_of(const struct profdb_growth_sample *sample, int64_t step)
 
 /* ---- Counting ---- */
 
+static uint32_t count_of(const struct profdb_map *counts, uint64_t step)
+{
+    uint32_t count = profdb_map_get(counts, step);
+    return count == PROFDB_NONE ? 0 : count;
+}
+
+static profdb_error *count_at(struct profdb_map *counts, uint64_t step)
+{
+    return profdb_map_put(counts, step, MIN(count_of(counts, step) + 1, PROFDB_NONE - 1));
+}
+
 static profdb_error *count_call(struct sampler *sampler, const struct profdb_frame *frame)
 {
     struct profdb_growth_sample *sample = sampler->sample;
     double value = profdb_key_real(&sampler->question->key, frame);
-    if (!frame->calls) /* it was inherited at a fork */
-        return NULL;
     if (!(value > 0)) {
-        sample->unusable++;
+        sample->unusable += frame->calls;
         return NULL;
     }
     sample->least = sample->calls++ ? fmin(sample->least, value) : value;
     sample->most = fmax(sample->most, value);
     uint64_t step = (uint64_t)step_of(value);
-    uint32_t earlier = profdb_map_get(&sampler->calls_at_step, step);
-    return profdb_map_put(&sampler->calls_at_step, step,
-                          earlier == PROFDB_NONE ? 1 : MIN(earlier + 1, PROFDB_NONE - 1));
+    PROFDB_TRY(count_at(&sampler->calls_at_step, step));
+    sample->inherited += !frame->calls;
+    return frame->calls ? NULL : count_at(&sampler->inherited_at_step, step);
 }
 
 static profdb_error *count_calls(struct sampler *sampler)
@@ -108,10 +119,12 @@ static profdb_error *plan_bins(struct sampler *sampler, int64_t calls_in_scope)
         return no_values(sampler->question);
     size_t bins = 0;
     for (int64_t step = step_of(sample->least); step <= step_of(sample->most); step++) {
-        uint32_t calls = profdb_map_get(&sampler->calls_at_step, (uint64_t)step);
+        uint32_t calls = count_of(&sampler->calls_at_step, (uint64_t)step);
         double *in_bin = &sampler->calls_in_bin[bin_of(sample, step)];
-        bins += calls != PROFDB_NONE && *in_bin == 0;
-        *in_bin += calls == PROFDB_NONE ? 0 : calls;
+        bins += calls && *in_bin == 0;
+        *in_bin += calls;
+        sampler->inherited_in_bin[bin_of(sample, step)] +=
+            count_of(&sampler->inherited_at_step, (uint64_t)step);
     }
     const char *unit = profdb_key_is_time(&sampler->question->key) ? " ns" : "";
     if (bins < PROFDB_FEWEST_FIT_BINS || sample->most < sample->least * NARROWEST_RANGE)
@@ -133,7 +146,7 @@ static profdb_error *plan_bins(struct sampler *sampler, int64_t calls_in_scope)
 static bool begin_call(struct sampler *sampler, const struct profdb_frame *frame)
 {
     double value = profdb_key_real(&sampler->question->key, frame);
-    if (!frame->calls || !(value > 0))
+    if (!(value > 0))
         return false;
     uint32_t bin = bin_of(sampler->sample, step_of(value));
     if (sampler->has_read[bin] &&
@@ -141,6 +154,8 @@ static bool begin_call(struct sampler *sampler, const struct profdb_frame *frame
         return false;
     sampler->has_read[bin] = true;
     sampler->x = (float)log(value);
+    double counted = sampler->calls_in_bin[bin] - sampler->inherited_in_bin[bin];
+    sampler->weight = counted > 0 ? (float)(sampler->calls_in_bin[bin] / counted) : 1;
     return true;
 }
 
@@ -159,8 +174,9 @@ static profdb_error *end_call(struct sampler *sampler)
         struct profdb_label_costs *costs =
             &sampler->sample->costs.items[PROFDB_LAST(&sampler->touched)];
         if (costs->in_call > 0)
-            PROFDB_TRY(PROFDB_PUSH(&costs->points,
-                                   (struct profdb_point){sampler->x, (float)costs->in_call}));
+            PROFDB_TRY(PROFDB_PUSH(
+                &costs->points,
+                (struct profdb_point){sampler->x, (float)costs->in_call * sampler->weight}));
         costs->in_call = 0;
     }
     return PROFDB_PUSH(&sampler->sample->read, sampler->x);

@@ -4,6 +4,9 @@
  * Only outermost selected calls count, and only those whose value is a positive number. Their range
  * is divided into bins of equal ratio, and about as many calls are read from each. So rare large
  * values are not missed, and the work does not grow with the history.
+ *
+ * A call that was inherited at a fork is read too, but does not count. So each bin's costs are
+ * scaled up, until their mean is the cost for each call that does.
  */
 #pragma once
 
@@ -17,6 +20,7 @@ struct profdb_label_costs {
 
 struct profdb_growth_sample {
     int64_t calls, unusable;  /* how many have such a value, and how many do not */
+    int64_t inherited;        /* how many of the first were inherited at a fork */
     double least, most;       /* of those values */
     struct profdb_reals read; /* the logarithm of the value of each call that was read, sorted */
     PROFDB_ARRAY(struct profdb_label_costs) costs; /* by label */

@@ -35,7 +35,6 @@ struct profdb_frame {
         total; /* in the metric, as recorded but clipped; PROFDB_UNKNOWN if it must be added up */
     struct profdb_recorded recorded;
     int64_t start, duration; /* clipped to the window */
-    int64_t cpu; /* PROFDB_UNKNOWN if not recorded; in proportion where the call was clipped */
     /* Only where the walk is over single calls. */
     uint32_t callers; /* how many calls are above it, whether or not the walk gives them */
     int64_t parent;   /* its caller's id, if the source has met that call; else PROFDB_UNKNOWN */

@@ -77,7 +77,8 @@ static profdb_error *project(struct report *report, struct row *row)
     row->is_fitted = fit.found;
     row->projected =
         fit.found ? profdb_power_fit_at(&fit, log(sample->most) + log(FACTOR))
-                  : log(fmax((double)row->total, 0) / (double)(sample->calls + sample->unusable));
+                  : log(fmax((double)row->total, 0) /
+                        (double)MAX(sample->calls - sample->inherited + sample->unusable, 1));
     return NULL;
 }
 
@@ -273,6 +274,12 @@ static profdb_error *add_notes(struct report *report)
         "the exponent, fit, projection and shape are estimates from %zu of %" PRId64
         " calls, with values from %.15g to %.15g%s",
         sample->read.count, sample->calls, sample->least, sample->most, unit_of_key(report)));
+    if (sample->inherited)
+        PROFDB_TRY(profdb_result_note(report->result,
+                                      "%" PRId64
+                                      " of those were inherited at a fork, and their cost "
+                                      "counts as that of the others",
+                                      sample->inherited));
     return sample->unusable
                ? profdb_result_note(
                      report->result,

@@ -5,6 +5,7 @@
 #include "query/answers.h"
 #include "query/options.h"
 #include "query/rewrite/walk.h"
+#include "query/scan/call_reader.h"
 #include "sql/stacks.h"
 
 void profdb_key_usages_cleanup(struct profdb_key_usages *counts)
@@ -26,12 +27,52 @@ profdb_error *profdb_key_usages_add(struct profdb_key_usages *counts, struct pro
     return profdb_number_add(&counts->usages.items[id].numeric, numeric);
 }
 
+static profdb_error *count_member(void *context, struct profdb_text key, struct profdb_text value)
+{
+    struct profdb_key_usages *counts = context;
+    profdb_buffer_clear(&counts->plain);
+    bool numeric = profdb_template_placeholder(value) >= 0 ||
+                   profdb_number_is_decimal(profdb_attrs_plain(value, &counts->plain));
+    PROFDB_TRY(profdb_buffer_check(&counts->plain));
+    return profdb_key_usages_add(counts, key, counts->calls,
+                                 numeric || counts->calls == PROFDB_UNKNOWN ? counts->calls : 0);
+}
+
+static profdb_error *count_attrs(struct profdb_key_usages *counts, struct profdb_text attrs,
+                                 int64_t calls)
+{
+    counts->calls = calls;
+    profdb_buffer_clear(&counts->key);
+    return profdb_attrs_walk(attrs, &counts->key, count_member, counts);
+}
+
 /* Table `attribute` has the answer where whole functions are selected, in whole runs. */
 static bool is_stored(const struct profdb_question *question)
 {
     return question->dataset.kind == PROFDB_RUN_CALLS && question->dataset.every_lane &&
            !profdb_question_is_per_call(question) && !question->under.count &&
            !question->exclude.count && !question->hide.count;
+}
+
+/* The table counts the calls that were inherited at a fork too. */
+static profdb_error *take_off_inherited(const struct profdb_question *question,
+                                        struct profdb_key_usages *counts)
+{
+    PROFDB_AUTO(id_cursor) struct profdb_id_cursor rows = profdb_call_cursor(question->db);
+    PROFDB_AUTO(path_reader) struct profdb_path_reader paths = {.snapshot = question->snapshot};
+    for (size_t i = 0; i < question->dataset.lanes.count; i++) {
+        const struct profdb_lane *lane = &question->dataset.lanes.items[i];
+        for (int64_t id = lane->first_call; id < lane->first_call + lane->inherited; id++) {
+            struct profdb_call call;
+            uint32_t path;
+            PROFDB_TRY(profdb_call_read(&rows, lane, id, &call));
+            PROFDB_TRY(profdb_path_reader_find(&paths, call.path, &path));
+            if (!question->selector ||
+                question->selector->admits[question->snapshot->paths.items[path].function])
+                PROFDB_TRY(count_attrs(counts, call.attrs, -1));
+        }
+    }
+    return NULL;
 }
 
 static profdb_error *count_stored(const struct profdb_question *question,
@@ -52,18 +93,7 @@ static profdb_error *count_stored(const struct profdb_question *question,
                                                  sqlite3_column_int64(stmt, 3)));
         }
     }
-    return NULL;
-}
-
-static profdb_error *count_member(void *context, struct profdb_text key, struct profdb_text value)
-{
-    struct profdb_key_usages *counts = context;
-    profdb_buffer_clear(&counts->plain);
-    bool numeric = profdb_template_placeholder(value) >= 0 ||
-                   profdb_number_is_decimal(profdb_attrs_plain(value, &counts->plain));
-    PROFDB_TRY(profdb_buffer_check(&counts->plain));
-    return profdb_key_usages_add(counts, key, counts->calls,
-                                 numeric || counts->calls == PROFDB_UNKNOWN ? counts->calls : 0);
+    return take_off_inherited(question, counts);
 }
 
 static profdb_error *count_walked(struct profdb_question *question,
@@ -72,11 +102,10 @@ static profdb_error *count_walked(struct profdb_question *question,
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
     for (PROFDB_EACH_STEP(step, walk)) {
-        if (step->frame && step->frame->attrs.length) {
-            counts->calls = question->dataset.uncounted ? PROFDB_UNKNOWN : step->frame->calls;
-            profdb_buffer_clear(&counts->key);
-            PROFDB_TRY(profdb_attrs_walk(step->frame->attrs, &counts->key, count_member, counts));
-        }
+        if (step->frame && step->frame->attrs.length)
+            PROFDB_TRY(
+                count_attrs(counts, step->frame->attrs,
+                            question->dataset.uncounted ? PROFDB_UNKNOWN : step->frame->calls));
     }
     return NULL;
 }

@@ -203,7 +203,8 @@ static profdb_error *add_lane_of_calls(struct timeline *timeline)
     const struct profdb_question *question = timeline->question;
     struct profdb_scan *scan = &timeline->scan;
     const struct profdb_lane *lane = scan->window.lane;
-    PROFDB_TRY(append_thread(timeline, lane, scan->window.last - scan->window.first + 1));
+    int64_t first_counted = MAX(scan->window.first, lane->first_call + lane->inherited);
+    PROFDB_TRY(append_thread(timeline, lane, MAX(scan->window.last - first_counted + 1, 0)));
     PROFDB_TRY(PROFDB_PUSH(&timeline->open,
                            (struct open_call){lane->last_call, timeline->to, 1,
                                               !question->selector && !question->under.count}));

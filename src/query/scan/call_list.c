@@ -108,15 +108,14 @@ profdb_error *profdb_call_list_read(struct profdb_call_list *list, size_t index,
     frame->calls = 1;
     frame->id = profdb_call_list_id(list, index);
     frame->start = 0;
-    frame->cpu = PROFDB_UNKNOWN;
+    int64_t cpu = PROFDB_UNKNOWN;
     if (with_start)
         PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_START, index, &frame->start));
     if (pack->header.sizes[PROFDB_PACK_CPU])
-        PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_CPU, index, &frame->cpu));
+        PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_CPU, index, &cpu));
     PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_DURATION, index, &frame->duration));
     PROFDB_TRY(profdb_pack_value(pack, PROFDB_PACK_SELF, index, &frame->self));
-    frame->recorded =
-        (struct profdb_recorded){frame->duration, frame->self, frame->cpu, frame->start};
+    frame->recorded = (struct profdb_recorded){frame->duration, frame->self, cpu, frame->start};
     frame->total = frame->duration;
     if (profdb_metric_self_column(metric) != PROFDB_PACK_SELF) {
         PROFDB_TRY(profdb_pack_value(pack, profdb_metric_self_column(metric), index, &frame->self));

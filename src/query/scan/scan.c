@@ -1,5 +1,6 @@
 #include "query/scan/scan.h"
 
+#include "base/attrs.h"
 #include "query/scan/percentiles.h"
 
 struct profdb_scan profdb_scan_of(const struct profdb_question *question)
@@ -79,7 +80,6 @@ static profdb_error *describe_row(struct profdb_scan *scan, const struct profdb_
     frame->id = call.id;
     frame->start = call.start;
     frame->duration = call.duration;
-    frame->cpu = call.cpu;
     return NULL;
 }
 
@@ -96,7 +96,14 @@ profdb_error *profdb_scan_describe(struct profdb_scan *scan, const struct profdb
     if (metric->source != PROFDB_METRIC_OF_KEY)
         return NULL;
     frame->total = PROFDB_UNKNOWN;
-    return profdb_key_scaled(&scan->question->sum, frame, metric->fraction_digits, &frame->self);
+    /* What an inherited call has copied is added up once, in the parent. */
+    struct profdb_text attrs = frame->attrs;
+    if (!frame->calls)
+        frame->attrs = profdb_attrs_set_by_child(attrs);
+    PROFDB_TRY(
+        profdb_key_scaled(&scan->question->sum, frame, metric->fraction_digits, &frame->self));
+    frame->attrs = attrs;
+    return NULL;
 }
 
 profdb_error *profdb_scan_keep_attrs(struct profdb_frame *frame, struct profdb_buffer *storage)

@@ -19,8 +19,7 @@ struct pairing {
     uint32_t *open_counts; /* by function without its library */
     PROFDB_ARRAY(struct open_call) stack;
     struct profdb_buffer attrs; /* of the open calls, end to end */
-    struct profdb_buffer merged;
-    int64_t overhead; /* at the latest event */
+    int64_t overhead;           /* at the latest event */
     int64_t opened, stray_ends, stray_annotations, closed_inside, cpu_went_back;
 };
 
@@ -28,7 +27,6 @@ static void profdb_pairing_cleanup(struct pairing *pairing)
 {
     free(pairing->stack.items);
     profdb_buffer_cleanup(&pairing->attrs);
-    profdb_buffer_cleanup(&pairing->merged);
 }
 
 static struct profdb_text innermost_attrs(const struct pairing *pairing)
@@ -40,18 +38,13 @@ static struct profdb_text innermost_attrs(const struct pairing *pairing)
 
 static profdb_error *annotate(struct pairing *pairing, struct profdb_text attrs)
 {
-    struct profdb_text held = innermost_attrs(pairing);
-    if (held.length) {
-        profdb_buffer_set(&pairing->merged, held);
-        profdb_attrs_merge(&pairing->merged, attrs);
-        PROFDB_TRY(profdb_buffer_check(&pairing->merged));
-        if (pairing->merged.length > PROFDB_MAX_ATTRS)
-            return profdb_attrs_too_long();
-        attrs = profdb_buffer_text(&pairing->merged);
-        profdb_buffer_truncate(&pairing->attrs, pairing->attrs.length - held.length);
-    }
-    profdb_buffer_append(&pairing->attrs, attrs);
-    return profdb_buffer_check(&pairing->attrs);
+    size_t offset = PROFDB_LAST(&pairing->stack).attrs_offset;
+    if (offset == pairing->attrs.length)
+        profdb_buffer_append(&pairing->attrs, attrs);
+    else
+        profdb_attrs_merge_at(&pairing->attrs, offset, attrs);
+    PROFDB_TRY(profdb_buffer_check(&pairing->attrs));
+    return pairing->attrs.length - offset > PROFDB_MAX_ATTRS ? profdb_attrs_too_long() : NULL;
 }
 
 static profdb_error *begin_call(struct pairing *pairing, const struct profdb_event *event,

@@ -80,18 +80,36 @@ CALLED void spawn(void)
 /* A request that is not cached is slow, and leaves an inherited frame in its child. */
 CALLED void answer(int request)
 {
+    PROFDB_TRACE_INTEGER("request", request);
+    PROFDB_TRACE_INTEGER("bytes", 1);
     if (request % 4) {
         PROFDB_TRACE_INTEGER("cached", 1);
     } else if (!fork()) {
+        PROFDB_TRACE_INTEGER("bytes", 1000);
         leaf();
         exit(usleep(1000));
     }
     wait(NULL);
 }
 
+/* The first child makes no call before it forks again, and the second sets an attribute. */
+CALLED void descend(void)
+{
+    PROFDB_TRACE_INTEGER("first", 1);
+    for (int generation = 0; generation < 3; generation++) {
+        if (generation == 2)
+            PROFDB_TRACE_INTEGER("third", 3);
+        if (fork()) {
+            wait(NULL);
+            return;
+        }
+    }
+    leaf();
+}
+
 UNTRACED static void answer_all(void)
 {
-    for (int request = 0; request < 200; request++)
+    for (int request = 1; request <= 200; request++)
         answer(request);
 }
 
@@ -106,6 +124,7 @@ int main(int argc, char **argv)
         STEP(linger);
         STEP(spawn);
         STEP(answer_all);
+        STEP(descend);
         if (strcmp(argv[i], "exec") == 0)
             require(execv(argv[0], argv + i) == 0);
     }

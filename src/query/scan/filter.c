@@ -93,9 +93,18 @@ bool profdb_filter_may_pass(const struct profdb_filter *filter, const struct pro
 
 enum profdb_pack_column profdb_filter_column(enum profdb_key_kind kind)
 {
-    static const enum profdb_pack_column columns[] = {
-        PROFDB_PACK_DURATION, PROFDB_PACK_SELF, PROFDB_PACK_CPU, PROFDB_PACK_START, PROFDB_PACK_ID};
-    return columns[kind - PROFDB_KEY_DURATION];
+    switch (kind) {
+    case PROFDB_KEY_DURATION:
+        return PROFDB_PACK_DURATION;
+    case PROFDB_KEY_SELF:
+        return PROFDB_PACK_SELF;
+    case PROFDB_KEY_CPU:
+        return PROFDB_PACK_CPU;
+    case PROFDB_KEY_START:
+        return PROFDB_PACK_START;
+    default:
+        return PROFDB_PACK_ID;
+    }
 }
 
 static bool accepts(const struct profdb_condition *condition, int64_t value, int64_t wanted)

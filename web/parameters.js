@@ -41,10 +41,10 @@ class ParametersTab {
   show(state) {
     const { server, hasCalls } = this.page;
     const inputs = [picked(state), state.by];
-    this.durations.root.hidden = Boolean(server) && !hasCalls;
+    const canHaveDurations = !server || hasCalls;
+    if (!this.durations.isFor(inputs)) this.durations.root.hidden = !canHaveDurations;
     this.causes.root.hidden = !server || !hasCalls;
-    if (!this.durations.root.hidden)
-      this.durations.load(inputs, (work) => this.showDurations(work, state));
+    if (canHaveDurations) this.durations.load(inputs, (work) => this.showDurations(work, state));
     if (server && hasCalls)
       this.causes.load(inputs, (work) => this.showCauses(work, server, state));
     this.attributes.load(inputs, async (work) => {
@@ -57,7 +57,7 @@ class ParametersTab {
     /** @type {KeyRow[]} */
     const keys = this.keys ?? [];
     const key = keys.find(({ name }) => name === state.key) ?? keys[0];
-    const grows = server && hasCalls && key && key.numeric === key.calls;
+    const grows = server && hasCalls && key && isNumeric(key);
     this.values.root.hidden = !key;
     this.growth.root.hidden = !grows;
     if (this.keys)

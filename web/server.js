@@ -1,6 +1,6 @@
 /* The explorer's source: every figure is the answer to a question that the command line can ask. */
 "use strict";
-/* exported ServerSource, Refusal */
+/* exported ServerSource, Refusal, isNumeric */
 
 const MOST_FLAT_ROWS = 20000;
 const MOST_VALUES = 20;
@@ -8,6 +8,14 @@ const MOST_KEYS = 40;
 /* A histogram's columns are put together from this many ranges at most. */
 const DURATION_RANGES = 2000;
 const CACHE_CHARACTERS = 3e7;
+
+/**
+ * A key that only the calls inherited at a fork have is counted in none.
+ * @param {KeyRow} key
+ */
+function isNumeric({ calls, numeric }) {
+  return numeric === calls && calls !== 0;
+}
 
 /** The server's reason for giving no answer. */
 class Refusal extends Error {
@@ -228,12 +236,13 @@ class ServerSource {
   }
 
   /** @type {Source["breakdown"]} */
-  async breakdown(work, state, { name, calls, numeric }) {
+  async breakdown(work, state, key) {
+    const { name } = key;
     const options = { ...picked(state), key: keySelector(name), limit: MOST_VALUES };
     const attempt = work.aside();
     /** @type {Answer<ValueRow>} */
     const answer = await this.ask(attempt, "breakdown", options);
-    if (numeric === calls && answer.rows.some(({ others }) => others))
+    if (isNumeric(key) && answer.rows.some(({ others }) => others))
       return this.ranges(work, state, name);
     work.adopt(attempt);
     return answer;

@@ -230,7 +230,9 @@ class Toolbar {
    * @returns {State}
    */
   acrossRuns(state) {
-    const metric = state.sum ? "" : this.page.metric;
+    /* Unless net was chosen, the server falls back on wall where some runs lack it. */
+    const isLeftOpen = state.sum || (!state.metric && this.page.metric === "net");
+    const metric = isLeftOpen ? "" : this.page.metric;
     const threads = this.chosen?.threads ?? [];
     const own = threads.find(({ tid }) => String(tid) === state.thread);
     if (!own) return { ...state, metric };

@@ -382,6 +382,15 @@ test("History measures the chosen run's own metric", async (t) => {
   assert.equal((await rerun(page, "#picture")).metric, answer("top", mixed, "--run", "2").metric);
 });
 
+test("a recording is compared by wall with a run that lacks net", async (t) => {
+  const mixed = database("recorded.pdb", [call("step", "", 0, 9)]);
+  profdb("import", mixed, resolve("tests/data/format/version2.trace.gz"));
+  const page = await explore(t, mixed);
+  await choose(page, "#views", "changes");
+  assert.deepEqual(await errors(page), []);
+  assert.equal((await rerun(page, "#picture")).metric, "wall");
+});
+
 test("a thread is followed over runs by its name, or else set aside", async (t) => {
   const run = (tid, dur) => [
     ...thread(tid, "io", "read", dur),

@@ -301,6 +301,19 @@ test("every metric of a heap profile can be chosen", async (t) => {
   assert.match(await text(page, "#subtitle"), /alloc_objects/);
 });
 
+test("durations are of the calls that count, and samples have none", async (t) => {
+  const inherited = { ph: "M", pid: 1, tid: 2, name: "inherited_at_fork", args: { name: "" } };
+  const calls = [call("f", "", 0, 9), inherited, { ...call("f", "", 5, 30), pid: 1, tid: 2 }];
+  const forked = await openReport(t, [database("forked.pdb", calls)]);
+  await pick(forked, "f");
+  await choose(forked, "#tabs", "parameters");
+  assert.equal(await text(forked, "#durations-summary"), "1 call");
+  const sampled = await openReport(t, [database("sampled.pdb", "main;f 5\n")]);
+  await pick(sampled, "f");
+  await choose(sampled, "#tabs", "parameters");
+  assert.equal(await sampled.locator("#durations").isVisible(), false);
+});
+
 test("a search is exact, or gives its bounds, where the flame graph was cut", async (t) => {
   const stacks = "main;a;leaf_x 3\nmain;a;leaf_x;leaf_y 4\nmain;b;leaf_y 1\nmain;b;c;d 92\n";
   const page = await openReport(t, [database("cut.pdb", stacks), "--depth", "2"]);

@@ -258,6 +258,14 @@ static void a_gathered_run_has_the_fleets_answers(void **state)
                  "nothing to gather");
 }
 
+static void gathered_net_time_is_still_an_estimate(void **state)
+{
+    PROFDB_AUTO(files) struct files files = {.merged = *state};
+    import_file(add_file(&files), DATA_DIR "/format/version2.trace.gz");
+    assert_ok(gather(&files, QUERY()));
+    assert_non_null(strstr(summary_text(*state, profdb_report_top, QUERY()), "net is an estimate"));
+}
+
 static void call_graphs_cannot_be_gathered(void **state)
 {
     PROFDB_AUTO(files) struct files files = {.merged = *state};
@@ -279,6 +287,7 @@ int main(void)
         FIXTURE_TEST(a_misspelt_attribute_gets_no_column),
         FIXTURE_TEST(the_calls_of_a_replaced_file_are_refused),
         FIXTURE_TEST(a_gathered_run_has_the_fleets_answers),
+        FIXTURE_TEST(gathered_net_time_is_still_an_estimate),
         FIXTURE_TEST(call_graphs_cannot_be_gathered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

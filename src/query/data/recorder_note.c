@@ -6,6 +6,7 @@
 #include "sql/runs.h"
 
 #define CPU_NOTE "cpu includes the recorder's own time"
+#define TAKEN_OFF_NOTE PROFDB_NET_NOTE ": the recorder's own time is taken off"
 
 /* The most ns that the recorder added to a call, in the runs that have CPU time; 0 if none has. */
 static profdb_error *find_cost_of_call(profdb *db, const struct profdb_run_set *runs, double *most)
@@ -76,7 +77,12 @@ profdb_error *profdb_recorder_note(profdb *db, const struct profdb_metric *metri
         return note_net(db, runs, note);
     if (metric->source == PROFDB_METRIC_OF_WALL)
         return note_wall(db, runs, note);
-    return metric->source == PROFDB_METRIC_OF_CPU ? note_cpu(db, runs, note) : NULL;
+    if (metric->source == PROFDB_METRIC_OF_CPU)
+        return note_cpu(db, runs, note);
+    /* Stacks that were gathered or exported from recordings keep only the metric's name. */
+    if (metric->scale == PROFDB_SCALE_TIME && !strcmp(metric->name, "net"))
+        profdb_buffer_puts(note, TAKEN_OFF_NOTE);
+    return profdb_buffer_check(note);
 }
 
 bool profdb_is_recorder_note(const char *note)
@@ -88,6 +94,6 @@ bool profdb_is_recorder_note(const char *note)
 const char *profdb_recorder_note_in_general(const char *note)
 {
     if (profdb_text_starts(profdb_text_of(note), PROFDB_NET_NOTE))
-        return PROFDB_NET_NOTE ": the recorder's own time is taken off; --metric wall keeps it";
+        return TAKEN_OFF_NOTE "; --metric wall keeps it";
     return profdb_is_recorder_note(note) ? CPU_NOTE : note;
 }

@@ -42,20 +42,24 @@ static bool opens_template(struct profdb_text before)
            !profdb_text_ends((struct profdb_text){before.data, length}, "operator<");
 }
 
-/* Where the arguments start in gcc's "f(T) [with T = int]" or clang's "f(T) [T = int]"; else 0. */
-static size_t find_bindings(struct profdb_text name)
+struct profdb_text profdb_name_without_bindings(struct profdb_text name)
 {
-    struct profdb_text head, bindings;
-    bool found = profdb_text_ends(name, "]") && profdb_text_split(name, " [", &head, &bindings) &&
-                 profdb_text_contains(head, "(") && profdb_text_contains(bindings, " = ");
-    return found ? head.length : 0;
+    size_t opened = 0, closed = 0;
+    for (size_t at = 0; at < name.length; at++) {
+        struct profdb_text rest = {name.data + at, name.length - at};
+        opened += name.data[at] == '(';
+        closed += name.data[at] == ')';
+        if (closed && closed == opened && profdb_text_starts(rest, " [")) {
+            bool binds = profdb_text_ends(rest, "]") && profdb_text_contains(rest, " = ");
+            return (struct profdb_text){name.data, binds ? at : name.length};
+        }
+    }
+    return name;
 }
 
 void profdb_name_drop_template_arguments(struct profdb_buffer *name)
 {
-    size_t bindings = find_bindings(profdb_buffer_text(name));
-    if (bindings)
-        profdb_buffer_truncate(name, bindings);
+    profdb_buffer_truncate(name, profdb_name_without_bindings(profdb_buffer_text(name)).length);
     size_t kept = 0;
     bool balanced = true;
     for (size_t at = 0; at < name->length; at++) {

@@ -145,6 +145,7 @@ static void drops_template_arguments(void **state)
         {"A<int>::operator<=>(B<int>)", "A<>::operator<=>(B<>)"},
         {"Box<T>::get() [with T = int [3]]", "Box<>::get()"},
         {"f(T) [T = long]", "f(T)"},
+        {"f(T (&) [3]) const [with T = void (*)(int)]", "f(T (&) [3]) const"},
         {"f(int) [clone .cold]", "f(int) [clone .cold]"},
         {"<module>", "<module>"},
         {"f.<locals>.<lambda>", "f.<locals>.<lambda>"},
@@ -169,8 +170,9 @@ static void merges_names_and_values(void **state)
                   .merge_templates = true);
     assert_report(*state, breakdown, "V<> 2/10000/10000, W 1/5000/5000", .key = "of",
                   .merge_templates = true);
-    import_text(*state, "main;f(T) [with T = int] 2\nmain;f(T) [with T = char] 3\n");
+    import_text(*state, "main;f(T) [with T = int] 2\nmain;f(T) [with T = void (*)()] 3\n");
     assert_columns(*state, top, "name total", "f(T) 5, main 5", .merge_templates = true);
+    assert_columns(*state, top, "total", "3, 2", .selector = "f");
     import_text(*state, "events: Ir\nfn=main\n1 1\ncfn=f<1>\ncalls=1 1\n1 5\ncfn=f<2>\ncalls=2 "
                         "1\n1 7\nfn=f<1>\n1 5\nfn=f<2>\n1 7\n");
     assert_columns(*state, top, "name total", "f<> 12, main 13", .merge_templates = true);

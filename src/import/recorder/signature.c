@@ -1,6 +1,8 @@
 /* Just enough of C++'s declarator syntax to see where a function's name starts. */
 #include "import/recorder/signature.h"
 
+#include "base/template_names.h"
+
 static bool starts_operator(struct profdb_text signature, size_t at)
 {
     struct profdb_text rest = {signature.data + at, signature.length - at};
@@ -49,9 +51,7 @@ void profdb_signature_append_name(struct profdb_buffer *name, struct profdb_text
 
 size_t profdb_signature_find_parameters(struct profdb_text name)
 {
-    struct profdb_text with;
-    struct profdb_text head = name;
-    profdb_text_split(name, " [", &head, &with); /* as in "f(T) [with T = int]" */
+    struct profdb_text head = profdb_name_without_bindings(name);
     size_t depth = 0;
     for (size_t at = head.length; at--;) {
         depth += head.data[at] == ')';

@@ -1,6 +1,7 @@
 #include "query/question/name_lookup.h"
 
 #include "base/number.h"
+#include "base/template_names.h"
 #include "sql/calls.h"
 
 enum {
@@ -19,6 +20,7 @@ static struct profdb_text text_of(const struct profdb_function_table *functions,
 /* "f(int) const" is "f", but Go's "(*T).f" and a lambda's "f(int)::g" have no parameter list. */
 static struct profdb_text without_parameters(struct profdb_text name)
 {
+    name = profdb_name_without_bindings(name);
     const char *close = memrchr(name.data, ')', name.length);
     if (!close || (close[1] && close[1] != ' ' && close[1] != '&'))
         return name;

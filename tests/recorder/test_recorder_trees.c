@@ -78,6 +78,8 @@ static void check_scopes_among_hooks(struct fixture *fixture)
     assert_records(fixture, "./app nested", "main, .nested, ..load, ...step, ..step");
     assert_query(fixture, ATTRIBUTES, "step|{\"size\":1}, step|{\"size\":2}");
     assert_records(fixture, "./app jumping", "main, .jumping, ..attempt, ...step, ..step");
+    assert_records(fixture, "./app quitting", "main, .quitting, ..step");
+    assert_query(fixture, ATTRIBUTES, "quitting|{\"status\":0}, step|{\"size\":1}");
 }
 
 static void counts_a_function_with_a_hook_and_a_macro_once(void **state)

@@ -7,10 +7,14 @@
 #define REPAIR_UNPLACED                                                                          \
     "inlined call or scope left by an exception or longjmp, in code without debug information: " \
     "its end is a guess; build with -g, and profdb with libdw"
+#define REPAIR_MARK                    \
+    "attribute '" PROFDB_INHERITED_KEY \
+    "' set on a call that a fork inherited: dropped, as that name marks such calls"
 #define ROUTINE_SUSPENDED \
     "call of a coroutine that was suspended: ended at its last event before that"
 #define SUSPENDED "(suspended)" /* the query `overhead` looks for this name */
-#define INHERITED "{\"" PROFDB_INHERITED_KEY "\":true}"
+#define MARK "{\"" PROFDB_INHERITED_KEY "\":"
+#define INHERITED MARK "true}"
 
 enum {
     MAX_INLINED = 256 /* how many open calls of one stack frame are examined for each event */
@@ -60,13 +64,16 @@ static bool is_block(const struct profdb_recorded_calls *calls,
 }
 
 /* Like profdb_recorded_sites_position. The debug information shows the copies of a block in an
- * unrolled loop as one block, so to enter that block again counts as being outside it. */
+ * unrolled loop as one block, so to enter that block again counts as being outside it. A scope that
+ * follows its own function's hook does not enter it again. */
 static profdb_error *find_position(struct profdb_recorded_sites *sites, uint32_t from,
                                    uint32_t site, bool inlined, enum profdb_position *position)
 {
     PROFDB_TRY(profdb_recorded_sites_position(sites, from, site, inlined, position));
-    if (*position != PROFDB_POSITION_INSIDE || !inlined ||
-        sites->sites.items[from].function != sites->sites.items[site].function)
+    const struct profdb_recorded_site *first = &sites->sites.items[from];
+    const struct profdb_recorded_site *second = &sites->sites.items[site];
+    if (*position != PROFDB_POSITION_INSIDE || !inlined || first->function != second->function ||
+        (first->type == PROFDB_TRACE_HOOK_SITE && second->type == PROFDB_TRACE_SCOPE_SITE))
         return NULL;
     enum profdb_position back;
     PROFDB_TRY(profdb_recorded_sites_position(sites, site, from, true, &back));
@@ -297,6 +304,8 @@ static profdb_error *annotate(struct profdb_recorded_calls *calls,
     const struct profdb_recorded_site *site = &calls->sites->sites.items[step->site];
     PROFDB_TRY(note_position(calls, step->site, step->inlined));
     const struct profdb_recorded_call *call = innermost(calls);
+    if (calls->open.count && call->inherited && profdb_text_starts(step->attrs, MARK))
+        return profdb_sink_repair(calls->sites->source->sink, REPAIR_MARK, 1);
     if (site->resumable)
         return annotate_coroutine(calls, site->code, step);
     if (step->inlined)

@@ -86,6 +86,7 @@ CALLED void answer(int request)
         PROFDB_TRACE_INTEGER("cached", 1);
     } else if (!fork()) {
         PROFDB_TRACE_INTEGER("bytes", 1000);
+        PROFDB_TRACE_INTEGER("inherited", 9);
         leaf();
         exit(usleep(1000));
     }

@@ -65,6 +65,18 @@ CALLED void many(void)
         step(i);
 }
 
+/* The hook and the scope are of the same function only if they share their line. */
+#define ON_ONE_LINE(name)                  \
+    CALLED void name(void)                 \
+    {                                      \
+        PROFDB_TRACE_FUNCTION();           \
+        PROFDB_TRACE_INTEGER("status", 0); \
+        step(1);                           \
+        exit(0);                           \
+    }
+
+ON_ONE_LINE(quitting)
+
 int main(int argc, char **argv)
 {
     CASE(nested);
@@ -72,5 +84,6 @@ int main(int argc, char **argv)
     CASE(values);
     CASE(long_text);
     CASE(many);
+    CASE(quitting);
     CASE(leaf);
 }

@@ -159,6 +159,8 @@ static void keeps_inherited_calls_out_of_statistics(void **state)
                "iif(selector = 'not cached~*', '150 ' || rest_mean || ', ' || calls || ' ' || "
                "mean, NULL)"),
         report(*state, "breakdown test.pdb answer cached --sort value", "calls || ' ' || mean"));
+    assert_contains(run_shell(*state, "profdb explain test.pdb answer --sum bytes").out,
+                    "bytes: 200 in total");
     assert_contains(run_shell(*state, "profdb growth test.pdb answer request").out,
                     "50 of those were inherited");
     assert_string_equal(report(*state, "breakdown test.pdb answer", "name || ' ' || calls"),
@@ -168,6 +170,8 @@ static void keeps_inherited_calls_out_of_statistics(void **state)
         "201, 1");
     assert_string_equal(
         report(*state, "breakdown test.pdb 'answer and duration<=p90' function", "calls"), "180");
+    assert_status(record(*state, "./app answer_all answer_all"), 0);
+    assert_contains(run_shell(*state, "profdb repeats test.pdb").out, "some of these calls forked");
 }
 
 static void gives_inherited_calls_their_parents_attributes(void **state)

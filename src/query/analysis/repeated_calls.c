@@ -122,7 +122,9 @@ static profdb_error *enter(struct finder *finder, const struct profdb_step *step
     const struct profdb_frame *frame = step->frame;
     struct open_call open = {.call.number = finder->entered++,
                              .set_start = finder->open_sets.length};
-    if (frame->attrs.length && frame->calls) { /* an inherited call is not one more */
+    if (frame->attrs.length && !frame->calls) {
+        finder->repeats->of_function[step->function].has_copies = true;
+    } else if (frame->attrs.length) {
         while (finder->lane + 1 < dataset->lanes.count &&
                dataset->lanes.items[finder->lane].id != frame->thread)
             finder->lane++;

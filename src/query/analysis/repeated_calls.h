@@ -15,7 +15,8 @@
 struct profdb_repeat_counts {
     int64_t calls; /* that have attributes */
     int64_t repeated;
-    int64_t total; /* of the repeated calls, where one beneath another counts once */
+    int64_t total;   /* of the repeated calls, where one beneath another counts once */
+    bool has_copies; /* inherited at a fork, which are in none of those */
 };
 
 struct profdb_repeated_calls {

@@ -30,8 +30,58 @@ static profdb_error *add_single_calls(struct profdb_question *question,
 {
     PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_ATTRS, &walk));
-    for (PROFDB_EACH_STEP(step, walk))
+    for (PROFDB_EACH_STEP(step, walk)) {
+        const struct profdb_frame *frame = step->frame;
+        selected->has_copies |= frame && step->selected && frame->described && !frame->calls;
         PROFDB_TRY(add_selected(selected, step));
+    }
+    return NULL;
+}
+
+static profdb_error *add_cost(struct profdb_self_costs *costs, const struct profdb_step *step,
+                              bool is_outermost)
+{
+    PROFDB_TRY(profdb_number_add(&costs->of_function[step->function], step->figures.self));
+    PROFDB_TRY(profdb_number_add(&costs->calls, step->figures.calls));
+    PROFDB_TRY(profdb_number_add(&costs->calls_of_function[step->function], step->figures.calls));
+    costs->is_callee[step->function] |= !is_outermost;
+    return is_outermost ? profdb_number_add(&costs->outermost, step->figures.calls) : NULL;
+}
+
+/* `selected` may be NULL. */
+static profdb_error *add_scope(struct profdb_question *question, struct profdb_self_costs *costs,
+                               struct profdb_selected_sum *selected)
+{
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH | (selected ? PROFDB_WALK_NESTED : 0),
+                                &walk));
+    for (PROFDB_EACH_STEP(step, walk)) {
+        if (selected)
+            PROFDB_TRY(add_selected(selected, step));
+        if (!step->frame)
+            PROFDB_TRY(add_cost(costs, step, !step->depth));
+    }
+    costs->total = profdb_walk_total(walk);
+    return NULL;
+}
+
+static profdb_error *add_scope_without_copies(struct profdb_question *question,
+                                              struct profdb_self_costs *costs)
+{
+    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
+    size_t outermost = SIZE_MAX; /* the depth of the open call that is selected and no copy */
+    PROFDB_TRY(profdb_walk_open(question, PROFDB_WALK_BENEATH | PROFDB_WALK_ATTRS, &walk));
+    for (PROFDB_EACH_STEP(step, walk)) {
+        if (step->frame && step->selected && step->frame->calls)
+            outermost = MIN(outermost, step->depth);
+        if (step->frame || step->depth < outermost)
+            continue;
+        PROFDB_TRY(add_cost(costs, step, step->depth == outermost));
+        if (step->depth == outermost) {
+            PROFDB_TRY(profdb_number_add(&costs->total, step->figures.total));
+            outermost = SIZE_MAX;
+        }
+    }
     return NULL;
 }
 
@@ -39,28 +89,14 @@ profdb_error *profdb_self_costs_find(struct profdb_question *question,
                                      struct profdb_self_costs *costs,
                                      struct profdb_selected_sum *selected)
 {
-    bool in_one_walk = selected && !needs_single_calls(&question->dataset);
-    PROFDB_AUTO(walk) struct profdb_walk *walk = NULL;
     PROFDB_TRY(PROFDB_ALLOCATE(costs->of_function, question->functions->all.count));
     PROFDB_TRY(PROFDB_ALLOCATE(costs->calls_of_function, question->functions->all.count));
     PROFDB_TRY(PROFDB_ALLOCATE(costs->is_callee, question->functions->all.count));
     for (size_t i = 0; i < question->functions->all.count; i++)
         costs->of_function[i] = PROFDB_UNKNOWN;
-    PROFDB_TRY(profdb_walk_open(
-        question, PROFDB_WALK_BENEATH | (in_one_walk ? PROFDB_WALK_NESTED : 0), &walk));
-    for (PROFDB_EACH_STEP(step, walk)) {
-        if (step->frame)
-            continue;
-        if (in_one_walk)
-            PROFDB_TRY(add_selected(selected, step));
-        PROFDB_TRY(profdb_number_add(&costs->of_function[step->function], step->figures.self));
-        PROFDB_TRY(profdb_number_add(&costs->calls, step->figures.calls));
-        PROFDB_TRY(
-            profdb_number_add(&costs->calls_of_function[step->function], step->figures.calls));
-        costs->is_callee[step->function] |= step->depth > 0;
-        if (!step->depth)
-            PROFDB_TRY(profdb_number_add(&costs->outermost, step->figures.calls));
-    }
-    costs->total = profdb_walk_total(walk);
-    return selected && !in_one_walk ? add_single_calls(question, selected) : NULL;
+    if (!selected || !needs_single_calls(&question->dataset))
+        return add_scope(question, costs, selected);
+    PROFDB_TRY(add_single_calls(question, selected));
+    return selected->has_copies ? add_scope_without_copies(question, costs)
+                                : add_scope(question, costs, NULL);
 }

@@ -15,9 +15,11 @@ struct profdb_self_costs {
 /* Selected calls whose total is recorded, and the sum of those totals, nested ones included. */
 struct profdb_selected_sum {
     int64_t calls, sum;
+    bool has_copies; /* the selector also matches some that were inherited at a fork */
 };
 
-/* Fills zeroed structs. `selected` may be NULL, which takes less time. */
+/* Fills zeroed structs. `selected` may be NULL, which takes less time. If it is not, the costs are
+ * those of the calls that it counts, and so leave out what children did in the copies. */
 profdb_error *profdb_self_costs_find(struct profdb_question *question,
                                      struct profdb_self_costs *costs,
                                      struct profdb_selected_sum *selected);

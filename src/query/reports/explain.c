@@ -31,6 +31,7 @@ struct report {
     struct profdb_call_sample sample;
     struct profdb_causes causes;
     struct profdb_self_costs scope;
+    struct profdb_selected_sum selected;
     PROFDB_ARRAY(struct profdb_part) parts; /* for each cause */
     struct profdb_part unexplained;
     bool has_low_mean; /* in some row, the mean does not show that the calls cost more */
@@ -276,6 +277,11 @@ static profdb_error *add_notes(struct report *report, size_t shown)
         PROFDB_TRY(profdb_result_note(report->result,
                                       "the search stopped before it had found every condition; to "
                                       "see more, leave these out of the selector with `not`"));
+    if (report->selected.has_copies)
+        PROFDB_TRY(profdb_result_note(report->result,
+                                      "some of these calls forked, and each is judged by its own "
+                                      "process's cost; for the children's, explain a function "
+                                      "that they call"));
     if (sample->values_left_out)
         PROFDB_TRY(profdb_result_note(
             report->result,
@@ -301,9 +307,8 @@ profdb_error *profdb_answer_explain(struct profdb_question *question, profdb_res
     if (!question->selector)
         return PROFDB_BAD_USAGE("explain needs a selector; name the function whose calls are slow");
     PROFDB_TRY(profdb_plan_require_calls(question));
-    struct profdb_selected_sum selected = {0};
-    PROFDB_TRY(profdb_self_costs_find(question, &report.scope, &selected));
-    PROFDB_TRY(profdb_call_sample_take(question, selected, &report.sample));
+    PROFDB_TRY(profdb_self_costs_find(question, &report.scope, &report.selected));
+    PROFDB_TRY(profdb_call_sample_take(question, report.selected, &report.sample));
     PROFDB_TRY(profdb_causes_find(&report.sample, &question->db->task, &report.causes));
     PROFDB_TRY(measure_causes(&report));
     if (report.parts.count) {

@@ -278,7 +278,7 @@ static profdb_error *add_notes(struct report *report)
         PROFDB_TRY(profdb_result_note(report->result,
                                       "%" PRId64
                                       " of those were inherited at a fork, and their cost "
-                                      "counts as that of the others",
+                                      "counts as that of the others, which lowers the fit",
                                       sample->inherited));
     return sample->unusable
                ? profdb_result_note(

@@ -22,6 +22,7 @@ struct report {
     struct profdb_labels labels;
     struct profdb_repeated_calls repeats;
     bool has_rows;
+    bool has_forks; /* in a function with repeated calls */
     struct profdb_buffer command;
     profdb_result *result;
 };
@@ -110,6 +111,7 @@ static profdb_error *add_rows(struct report *report)
             counts->repeated};
         if (!counts->calls)
             continue;
+        report->has_forks |= counts->repeated && counts->has_copies;
         PROFDB_TRY(profdb_profile_add(&report->profile, &row.base));
         if (!report->has_rows || profdb_row_list_compare(&row, &first, &report->profile.list) < 0)
             first = row;
@@ -128,6 +130,10 @@ static profdb_error *add_note(struct report *report, int64_t total)
                    ? NULL
                    : profdb_result_note(report->result, "no call here has attributes to compare; "
                                                         "record the parameters of a function");
+    if (report->has_forks)
+        PROFDB_TRY(profdb_result_note(report->result,
+                                      "some of these calls forked, and their total is their own "
+                                      "process's cost; the children's calls have their own rows"));
     if (cost <= 0 || total <= 0)
         return NULL;
     return profdb_result_note(

@@ -166,7 +166,7 @@ static void keeps_inherited_calls_out_of_statistics(void **state)
     assert_string_equal(report(*state, "breakdown test.pdb answer", "name || ' ' || calls"),
                         "bytes 200, request 200, cached 150, inherited 0");
     assert_string_equal(
-        report(*state, "timeline test.pdb --buckets 1 --limit 2", "iif(depth = 0, calls, NULL)"),
+        report(*state, "timeline test.pdb --buckets 1 --limit 2", "iif(depth = '0', calls, NULL)"),
         "201, 1");
     assert_string_equal(
         report(*state, "breakdown test.pdb 'answer and duration<=p90' function", "calls"), "180");

@@ -9,7 +9,7 @@ static inline struct profdb_text profdb_path_tail(struct profdb_text path, size_
     size_t start = path.length;
     while (count && start && (!strchr("/\\", path.data[start - 1]) || --count))
         start--;
-    return (struct profdb_text){path.data + start, path.length - start};
+    return start ? (struct profdb_text){path.data + start, path.length - start} : path;
 }
 
 /* Adds components to an absolute path, or to an empty one, and resolves "." and "..". */

@@ -100,7 +100,9 @@ static void samples_a_program_that_was_not_built_for_it(void **state)
     assert_contains(
         run_shell(*state, "profdb breakdown a.pdb spin '$.line' --limit 2 --format csv").out,
         "\n3,");
-    assert_contains(run_shell(*state, "perf record -q -e cpu-clock -g -o - ./app | head -c -3001 | "
+    /* perf notices only a cut in an event's body, so this adds the start of a 64-byte sample. */
+    assert_contains(run_shell(*state, "{ perf record -q -e cpu-clock -g -o - ./app; "
+                                      "printf '\\11\\0\\0\\0\\0\\0\\100\\0part'; } | "
                                       "profdb import a.pdb -")
                         .err,
                     "file that ends early");

@@ -44,15 +44,15 @@ static bool opens_template(struct profdb_text before)
 
 struct profdb_text profdb_name_without_bindings(struct profdb_text name)
 {
+    if (!profdb_text_ends(name, "]"))
+        return name;
     size_t opened = 0, closed = 0;
     for (size_t at = 0; at < name.length; at++) {
         struct profdb_text rest = {name.data + at, name.length - at};
         opened += name.data[at] == '(';
         closed += name.data[at] == ')';
-        if (closed && closed == opened && profdb_text_starts(rest, " [")) {
-            bool binds = profdb_text_ends(rest, "]") && profdb_text_contains(rest, " = ");
-            return (struct profdb_text){name.data, binds ? at : name.length};
-        }
+        if (closed && closed == opened && profdb_text_starts(rest, " ["))
+            return profdb_text_contains(rest, " = ") ? (struct profdb_text){name.data, at} : name;
     }
     return name;
 }
